@@ -1,0 +1,249 @@
+"""The one wording of a condition, for text, rules, reasons and pictures.
+
+A Condition holds exact thresholds and level sets. Only its text is rounded or shortened.
+"""
+
+from __future__ import annotations
+
+import json
+import math
+import re
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass, replace
+from enum import IntEnum
+from fractions import Fraction
+from itertools import count
+
+import numpy as np
+
+from gainwood.data.schema import Column, Level, Schema
+from gainwood.model.tree import AS_MISSING, SHARE, Tree
+
+MAX_LEVELS = 8  # named in one condition, unless the caller asks for more
+
+_DATE_STEPS = (Fraction(86400), Fraction(60), Fraction(1), Fraction(1, 10**3), Fraction(1, 10**6))
+_LATEST_DATE = 9e12  # seconds; as many microseconds still fit in 64 bits
+# What could be taken for the wording around a name.
+_AMBIGUOUS = re.compile(r'[,{}"<>=]|^[\s|]|\s$|^$|^missing$|^\.\.\.|\s(or|and|is|in|not)(\s|$)')
+
+
+class Passes(IntEnum):
+    """Whether a missing value meets a condition. Along a path, the least of these holds."""
+
+    NEVER = 0
+    PARTLY = 1  # a share of the row does, or it depends on surrogates
+    ALWAYS = 2
+
+
+@dataclass(frozen=True, order=True)
+class Cut:
+    """A threshold, and the training values on its two sides."""
+
+    threshold: float
+    below: float
+    above: float
+
+    def text(self, column: Column) -> str:
+        """The roundest value that parts the training values as the threshold does, and is nearest to it."""
+        exact = Fraction(repr(self.threshold))
+        steps = _DATE_STEPS if column.kind == "date" else (Fraction(1, 10**places) for places in count())
+        for step in steps:
+            floor = exact // step * step
+            if floor == exact:
+                break
+            nearest_first = (floor, floor + step) if 2 * (exact - floor) <= step else (floor + step, floor)
+            for shown in map(float, nearest_first):
+                if self.below <= shown < self.above:
+                    return value_text(shown, column)
+        return value_text(self.threshold, column)
+
+
+@dataclass(frozen=True)
+class Condition:
+    """What one column must hold: one of `levels` if it has levels, otherwise low < value <= high."""
+
+    feature: int
+    column: Column
+    low: Cut | None = None
+    high: Cut | None = None
+    levels: frozenset[int] = frozenset()
+    known: bool = True  # False if no known value passes
+    missing: Passes = Passes.NEVER
+    saw_missing: bool = False  # whether training met a gap here, so that it is worth a mention
+
+    def __and__(self, other: Condition) -> Condition:
+        """Both conditions, which must be on the same column."""
+        low = max(filter(None, (self.low, other.low)), default=None)
+        high = min(filter(None, (self.high, other.high)), default=None)
+        levels = self.levels & other.levels
+        if self.column.has_levels:
+            overlap = bool(levels)
+        else:
+            overlap = low is None or high is None or low.threshold < high.threshold
+        return replace(
+            self,
+            low=low,
+            high=high,
+            levels=levels,
+            known=self.known and other.known and overlap,
+            missing=min(self.missing, other.missing),
+            saw_missing=self.saw_missing or other.saw_missing,
+        )
+
+    def text(self, max_levels: int | None = MAX_LEVELS) -> str:
+        """The condition in words. With `max_levels=None`, no level is left out of a long set."""
+        name = quote(self.column.name)
+        if not self.known:
+            return f"{name} is missing" if self.missing else f"{name} in {{}}"
+        if not self.column.has_levels:
+            low, high = (cut.text(self.column) if cut else None for cut in (self.low, self.high))
+            words = _interval_text(name, low, high)
+        else:
+            words = _levels_text(name, self.column, self.levels, max_levels)
+        if self.missing == Passes.ALWAYS and self.saw_missing:
+            return f"{words} or missing" if words else f"{name} is anything"
+        return words or f"{name} is not missing"
+
+    def __str__(self) -> str:
+        return self.text()
+
+
+Path = Mapping[int, Condition]  # by column, in the order that they were first tested
+
+
+def edge_conditions(tree: Tree, schema: Schema, node: int, path: Path | None = None) -> list[Condition]:
+    """The condition on each branch of an inner node, by its primary test.
+
+    Given the `path` to the node, levels that the test does not list and that cannot get here are left out.
+    """
+    record = tree.nodes[node]
+    test, rule, n_branches = int(record["first_test"]), int(record["missing"]), int(record["n_children"])
+    feature = int(tree.tests["feature"][test])
+    blank = Condition(feature, schema.columns[feature], known=False, saw_missing=bool(record["saw_missing"]))
+    has_surrogates = record["n_tests"] > 1
+    if tree.tests["n_levels"][test]:
+        possible = path[feature].levels if path and feature in path else range(len(blank.column.levels))
+        groups = _level_groups(tree, test, possible, None if has_surrogates else rule)
+        sides = {branch: replace(blank, levels=frozenset(group), known=True) for branch, group in groups}
+    else:
+        sides = _threshold_sides(tree, test, blank)
+
+    def passes(branch: int) -> Passes:
+        if has_surrogates or rule == SHARE:
+            return Passes.PARTLY
+        return Passes.ALWAYS if rule == branch else Passes.NEVER
+
+    return [replace(sides.get(branch, blank), missing=passes(branch)) for branch in range(n_branches)]
+
+
+def extended(path: Path, edge: Condition) -> Path:
+    """A path with one more condition, merged into any earlier one on the same column."""
+    return {**path, edge.feature: path[edge.feature] & edge if edge.feature in path else edge}
+
+
+def path_conditions(tree: Tree, schema: Schema, node: int) -> list[Condition]:
+    """What leads from the root to a node, as one condition for each column tested."""
+    steps = []
+    while node > 0:
+        parent = int(tree.parents[node])
+        steps.append((parent, node - tree.children(parent).start))
+        node = parent
+    path: Path = {}
+    for parent, branch in reversed(steps):
+        path = extended(path, edge_conditions(tree, schema, parent, path)[branch])
+    return list(path.values())
+
+
+def walk(tree: Tree, schema: Schema) -> Iterator[tuple[int, Condition, Path]]:
+    """Each node below the root, depth first, with the condition on its edge and its merged path."""
+    waiting: list[tuple[int, Condition, Path]] = []
+    node = 0
+    path: Path = {}
+    while True:
+        if children := tree.children(node):
+            edges = zip(children, edge_conditions(tree, schema, node, path), strict=True)
+            waiting += reversed([(child, edge, extended(path, edge)) for child, edge in edges])
+        if not waiting:
+            return
+        node, edge, path = waiting.pop()
+        yield node, edge, path
+
+
+def quote(name: Level) -> str:
+    """A name or level as typed, or in double quotes with escapes where it could be misread."""
+    if not isinstance(name, str):
+        return _number_text(name) if isinstance(name, float) else str(name)
+    if name.isprintable() and not _AMBIGUOUS.search(name):
+        return name
+    escaped = (char if char.isprintable() and char not in '"\\' else json.dumps(char)[1:-1] for char in name)
+    return f'"{"".join(escaped)}"'
+
+
+def value_text(value: float, column: Column) -> str:
+    """A cell of a number or date column."""
+    if column.kind == "date" and abs(value) < _LATEST_DATE:
+        moment = np.datetime64(round(Fraction(repr(value)) * 10**6), "us")
+        return str(np.datetime_as_string(moment, unit="auto")).replace("T", " ")
+    return _number_text(value)
+
+
+def _number_text(value: float) -> str:
+    return repr(float(value) + 0.0).removesuffix(".0")  # adding 0.0 drops the sign of -0.0
+
+
+def _level_groups(
+    tree: Tree, test: int, possible: Iterable[int], gaps_go: int | None
+) -> Iterable[tuple[int, list[int]]]:
+    """The levels that go to each branch, those that the test does not list included."""
+    listed = dict(tree.level_map(test).tolist())
+    unlisted = int(tree.tests["unlisted"][test])
+    groups: dict[int, list[int]] = {}
+    for level, branch in (dict.fromkeys(possible, unlisted) | listed).items():
+        goes = gaps_go if branch == AS_MISSING else branch
+        if goes is not None and goes >= 0:
+            groups.setdefault(goes, []).append(level)
+    return groups.items()
+
+
+def _threshold_sides(tree: Tree, test: int, blank: Condition) -> dict[int, Condition]:
+    """The known values that go each way at a threshold, by branch."""
+    record = tree.tests[test]
+    cut = Cut(float(record["threshold"]), float(record["below"]), float(record["above"]))
+    if blank.column.has_levels:
+        every = frozenset(range(len(blank.column.levels)))
+        lower = frozenset(level for level in every if level <= cut.threshold)
+        low, high = (replace(blank, levels=side, known=bool(side)) for side in (lower, every - lower))
+    elif math.isinf(cut.threshold):
+        low, high = replace(blank, known=cut.threshold > 0), replace(blank, known=cut.threshold < 0)
+    else:
+        low, high = replace(blank, high=cut, known=True), replace(blank, low=cut, known=True)
+    return {1: low, 0: high} if record["low_branch"] else {0: low, 1: high}
+
+
+def _interval_text(name: str, low: str | None, high: str | None) -> str:
+    """Empty if every known value passes."""
+    if low and high:
+        return f"{low} < {name} <= {high}"
+    if low or high:
+        return f"{name} > {low}" if low else f"{name} <= {high}"
+    return ""
+
+
+def _levels_text(name: str, column: Column, levels: frozenset[int], max_levels: int | None) -> str:
+    """Empty if every known value passes."""
+    first, last, n_levels = min(levels), max(levels), len(column.levels)
+    if first == last:
+        return f"{name} = {quote(column.levels[first])}"
+    if len(levels) == n_levels:
+        return ""
+    if column.kind == "ordered" and last - first + 1 == len(levels):
+        low = quote(column.levels[first - 1]) if first > 0 else None
+        high = quote(column.levels[last]) if last < n_levels - 1 else None
+        return _interval_text(name, low, high)
+    verb, named = "in", sorted(levels)
+    if len(levels) > max(MAX_LEVELS, n_levels - len(levels)):
+        verb, named = "not in", [level for level in range(n_levels) if level not in levels]
+    words = [quote(column.levels[level]) for level in named[:max_levels]]
+    if len(words) < len(named):
+        words.append(f"... {len(named) - len(words):,} more")
+    return f"{name} {verb} {{{', '.join(words)}}}"

@@ -1,0 +1,106 @@
+"""A fitted model: what every learner returns, and what everything else reads."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field, fields, replace
+from functools import cached_property
+from os import PathLike
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from gainwood.data import conform
+from gainwood.data.schema import Column, Schema
+from gainwood.errors import GainwoodError
+from gainwood.model.checks import check_model
+from gainwood.model.conditions import quote
+from gainwood.model.predictor import Predictor, TreePredictor
+from gainwood.model.text import counted
+from gainwood.model.tree import Floats, Tree
+
+
+@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
+class Model:
+    """A fitted model. It predicts, prints, saves and pickles without its learner or scikit-learn.
+
+    Get one from `gainwood.load` or from a fitted estimator's `model_`.
+    """
+
+    schema: Schema
+    target: Column  # its levels are the classes; it has none in regression
+    predictor: Tree
+    learner: str
+    settings: dict[str, Any] = field(default_factory=dict)
+    costs: Floats | None = None  # [true class, predicted class]
+
+    def predict(self, X: Any, n_threads: int = 1) -> NDArray[Any]:
+        """Each row's class of least expected cost (without costs, the likeliest), or its number."""
+        values = conform(X, self.schema).values
+        if self.target.has_levels:
+            return self.classes.take(self._answers.decide(values, n_threads))
+        return self._answers.estimate(values, n_threads)[:, 0]
+
+    def predict_proba(self, X: Any, n_threads: int = 1) -> Floats:
+        """Each row's class probabilities, in the order of `classes`."""
+        if not self.target.has_levels:
+            raise GainwoodError("this model predicts a number, so it has no class probabilities")
+        return self._answers.estimate(conform(X, self.schema).values, n_threads)
+
+    def save(self, path: str | PathLike[str]) -> None:
+        """Write the model as JSON, for `gainwood.load`. A failure leaves an existing file as it was."""
+        from gainwood.model.file import save  # that module builds Models, so it imports this one
+
+        save(self, path)
+
+    @cached_property
+    def classes(self) -> NDArray[Any]:
+        """The class labels; empty in regression."""
+        levels = self.target.levels
+        mixed = len({type(level) for level in levels}) > 1
+        return np.array(levels, dtype=object if mixed else None)
+
+    @property
+    def n_leaves(self) -> int:
+        """The number of leaves, including any that no training row reached."""
+        return self._answers.n_leaves
+
+    @property
+    def n_rules(self) -> int:
+        """The number of rules; a tree has one for each leaf."""
+        return self._answers.n_rules
+
+    @property
+    def depth(self) -> int:
+        """The most tests on any path; 0 for a single leaf."""
+        return self._answers.depth
+
+    @property
+    def importances(self) -> Floats:
+        """Each column's share of the impurity that the tests remove; all 0 if there is no test."""
+        gains = np.maximum(self._answers.gains(), 0)
+        total = float(gains.sum())
+        return gains / total if total > 0 else gains
+
+    @cached_property
+    def _answers(self) -> Predictor:
+        return TreePredictor(self.predictor, self.schema, self.target, self.costs)
+
+    def _summary(self) -> str:
+        size = f"{counted(self.n_leaves, 'leaf', 'leaves')}, depth {self.depth}"
+        return f"{quote(self.learner)} model of {quote(self.target.name)}: {size}"
+
+    def __str__(self) -> str:
+        return "\n".join([self._summary(), "", *self._answers.lines()])
+
+    def __repr__(self) -> str:
+        return f"<{self._summary()}>"
+
+    def __getstate__(self) -> dict[str, Any]:
+        # Caches are left out: a router cannot be pickled, and loading could not check the rest.
+        state = {item.name: getattr(self, item.name) for item in fields(self)}
+        return state | {"predictor": replace(self.predictor)}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        self.__dict__.update(state)
+        check_model(self.schema, self.target, self.predictor, self.costs)

@@ -1,0 +1,132 @@
+"""What a model asks of the structure inside it, and how a single tree answers."""
+
+from __future__ import annotations
+
+from functools import cached_property
+from typing import Protocol
+
+import numpy as np
+from numpy.typing import NDArray
+
+from gainwood.data.schema import Column, Schema
+from gainwood.model.routing import Router
+from gainwood.model.text import tree_lines
+from gainwood.model.tree import Floats, Tree
+
+Classes = NDArray[np.intp]  # positions in the target's levels
+
+TIE = 1e-9  # relative; wider than any rounding, so that the order of a sum cannot decide a label
+
+
+class Predictor(Protocol):
+    """All that differs between kinds of model. `values` has a row a case, in the schema's columns."""
+
+    @property
+    def n_leaves(self) -> int: ...
+
+    @property
+    def n_rules(self) -> int: ...
+
+    @property
+    def depth(self) -> int: ...
+
+    def estimate(self, values: Floats, n_threads: int) -> Floats:
+        """Each row's class probabilities, or its predicted number as a single column."""
+
+    def decide(self, values: Floats, n_threads: int) -> Classes:
+        """Each row's class."""
+
+    def gains(self) -> Floats:
+        """How much each column of the schema contributes, in any unit."""
+
+    def lines(self) -> list[str]:
+        """The structure as text."""
+
+
+def cheapest_class(probabilities: Floats, costs: Floats | None) -> Classes:
+    """For each row, the class of least expected cost (without costs, the likeliest); the first on a tie."""
+    loss = -probabilities if costs is None else probabilities @ costs
+    least = loss.min(axis=1, keepdims=True)
+    classes: Classes = np.argmax(loss <= least + TIE * np.abs(least), axis=1)
+    return classes
+
+
+class TreePredictor:
+    """A single tree. Most rows end whole at one node, so each node's answer is worked out only once."""
+
+    def __init__(self, tree: Tree, schema: Schema, target: Column, costs: Floats | None) -> None:
+        self.tree = tree
+        self.schema = schema
+        self.target = target
+        self.costs = costs
+
+    @property
+    def n_leaves(self) -> int:
+        return self.tree.n_leaves
+
+    @property
+    def n_rules(self) -> int:
+        return self.tree.n_leaves
+
+    @property
+    def depth(self) -> int:
+        return int(self.tree.depths.max())
+
+    @cached_property
+    def router(self) -> Router:
+        return Router(self.tree)
+
+    @cached_property
+    def node_estimates(self) -> Floats:
+        """The estimate for a row that ends whole at each node."""
+        return self._finish(self._payload)
+
+    @cached_property
+    def node_decisions(self) -> Classes:
+        """The class of a row that ends whole at each node."""
+        return cheapest_class(self.node_estimates, self.costs)
+
+    def estimate(self, values: Floats, n_threads: int) -> Floats:
+        ends = self.router.end_nodes(values, n_threads)
+        estimates = self.node_estimates.take(ends, axis=0)
+        shared = np.flatnonzero(ends < 0)
+        if shared.size:
+            estimates[shared] = self._blend(values[shared], n_threads)
+        return estimates
+
+    def decide(self, values: Floats, n_threads: int) -> Classes:
+        ends = self.router.end_nodes(values, n_threads)
+        decisions = self.node_decisions.take(ends)
+        shared = np.flatnonzero(ends < 0)
+        if shared.size:
+            decisions[shared] = cheapest_class(self._blend(values[shared], n_threads), self.costs)
+        return decisions
+
+    def gains(self) -> Floats:
+        return self.tree.gains_by_feature(len(self.schema.columns))
+
+    def lines(self) -> list[str]:
+        decisions = self.node_decisions if self.target.has_levels else None
+        return tree_lines(self.tree, self.schema, self.target, decisions)
+
+    @cached_property
+    def _payload(self) -> Floats:
+        """What is blended over a row's end nodes: their values and, for smoothing, their weight."""
+        tree = self.tree
+        if not tree.smoothed:
+            return np.ascontiguousarray(tree.values)
+        weight = tree.nodes["weight"]
+        # An empty leaf speaks for its parent, with the parent's weight as well as its rates.
+        support = np.where(weight > 0, weight, weight[np.maximum(tree.parents, 0)])
+        return np.column_stack([tree.values, support])
+
+    def _blend(self, values: Floats, n_threads: int) -> Floats:
+        return self._finish(self.router.blend(values, self._payload, n_threads))
+
+    def _finish(self, blended: Floats) -> Floats:
+        """Smoothing adds one row with the root's class rates to those behind the answer."""
+        if not self.tree.smoothed:
+            return blended
+        rates, support = blended[:, :-1], blended[:, -1:]
+        smoothed: Floats = (support * rates + self.tree.values[0]) / (support + 1)
+        return smoothed

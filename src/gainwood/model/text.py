@@ -1,0 +1,92 @@
+"""A tree as indented text, with the plain row counts that people expect."""
+
+from __future__ import annotations
+
+import numpy as np
+from numpy.typing import NDArray
+
+from gainwood.data.schema import Column, Schema
+from gainwood.model.conditions import Condition, quote, value_text, walk
+from gainwood.model.tree import Tree
+
+MAX_INDENT = 20  # deeper lines give their depth as a number, so that text grows only with the nodes
+LEAST_COUNT = 0.05  # less prints as no rows
+
+
+def tree_lines(tree: Tree, schema: Schema, target: Column, decisions: NDArray[np.intp] | None) -> list[str]:
+    """A line for each branch. `decisions` has each node's class, and is None in regression."""
+
+    def outcome(node: int, counts: NDArray[np.float64]) -> str:
+        total = float(counts.sum())
+        if decisions is None:
+            return f"-> {_estimate_text(float(tree.values[node, 0]), target)} ({counted(total)})"
+        label = quote(target.levels[decisions[node]])
+        if total < LEAST_COUNT:
+            return f"-> {label} (no rows)"
+        right = float(counts[decisions[node]])
+        return f"-> {label} ({_count_text(right)} of {counted(total)}, {_percent(right / total)})"
+
+    if not tree.children(0):
+        return [f"every row {outcome(0, tree.counts[0])}"]
+    stopped = _stopped_counts(tree)
+    lines = []
+    for node, edge, _ in walk(tree, schema):
+        parent, indent = int(tree.parents[node]), _indent(int(tree.depths[node]))
+        first = node == tree.children(parent).start
+        if first and stopped[parent].sum() >= LEAST_COUNT:
+            lines.append(f"{indent}no branch applies {outcome(parent, stopped[parent])}")
+        counts = tree.counts[node]
+        end = f"({counted(float(counts.sum()))})" if tree.children(node) else outcome(node, counts)
+        lines.append(f"{indent}{edge}{_test_notes(tree, schema, parent, edge) if first else ''} {end}")
+    if np.abs(tree.counts - tree.counts.round()).max() >= LEAST_COUNT:
+        lines += ["", "A row that lacks a tested value is shared among the branches, and counts in part."]
+    return lines
+
+
+def counted(number: float, one: str = "row", many: str = "rows") -> str:
+    """A count with its noun."""
+    text = _count_text(number)
+    return f"{text} {one if text == '1' else many}"
+
+
+def _count_text(number: float) -> str:
+    return f"{number:,.1f}".removesuffix(".0")
+
+
+def _percent(rate: float) -> str:
+    """A whole percentage, which is 0 or 100 only when that is so."""
+    if 0.995 <= rate < 1 - 1e-9:
+        return ">99%"
+    return "<1%" if 1e-9 < rate <= 0.005 else f"{rate:.0%}"
+
+
+def _estimate_text(value: float, target: Column) -> str:
+    """Five significant digits, but every digit before the point."""
+    return value_text(float(round(value)) if abs(value) >= 1e4 else float(f"{value:.5g}"), target)
+
+
+def _indent(depth: int) -> str:
+    if depth > MAX_INDENT:
+        return "|   " * MAX_INDENT + f"[{depth}] "
+    return "|   " * (depth - 1)
+
+
+def _stopped_counts(tree: Tree) -> NDArray[np.float64]:
+    """The training rows of each node that are in none of its children."""
+    stopped = tree.counts.copy()
+    np.subtract.at(stopped, tree.parents[1:], tree.counts[1:])
+    return np.maximum(stopped, 0)
+
+
+def _test_notes(tree: Tree, schema: Schema, node: int, edge: Condition) -> str:
+    """What the conditions of a node's branches leave unsaid: a soft threshold, and surrogates in use."""
+    first = tree.nodes["first_test"][node]
+    primary, *surrogates = tree.tests[first : first + tree.nodes["n_tests"][node]]
+    notes = ""
+    if not edge.column.has_levels and primary["soft_low"] < primary["soft_high"]:
+        low, high = (value_text(float(primary[end]), edge.column) for end in ("soft_low", "soft_high"))
+        notes += f" [soft from {low} to {high}]"
+    if surrogates and edge.saw_missing:
+        names = ", ".join(quote(schema.columns[test["feature"]].name) for test in surrogates)
+        notes += f" [if missing, by {names}]"
+    return notes
