@@ -1,6 +1,7 @@
 """Names, kinds and levels of columns: what a model must remember about its training table."""
 
 from dataclasses import dataclass
+from functools import cached_property, lru_cache
 from typing import Literal
 
 Kind = Literal["number", "date", "category", "ordered"]
@@ -19,6 +20,10 @@ class Column:
     def has_levels(self) -> bool:
         return self.kind in ("category", "ordered")
 
+    @cached_property
+    def positions(self) -> dict[Level, int]:
+        return {level: position for position, level in enumerate(self.levels)}
+
 
 @dataclass(frozen=True)
 class Schema:
@@ -30,3 +35,15 @@ class Schema:
     @property
     def names(self) -> list[str]:
         return [column.name for column in self.columns]
+
+    @cached_property
+    def all_numbers(self) -> bool:
+        return all(column.kind == "number" for column in self.columns)
+
+
+@lru_cache(maxsize=16)
+def numeric_schema(names: tuple[str, ...] | int) -> Schema:
+    """Columns of numbers with these names, or this many with made-up names."""
+    if isinstance(names, int):
+        return Schema(tuple(Column(f"x{index}") for index in range(names)), named=False)
+    return Schema(tuple(map(Column, names)))

@@ -1,0 +1,201 @@
+"""One typed column, the form that every kind of input takes on its way into a table."""
+
+import math
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
+from datetime import UTC, date, datetime, time, timedelta
+from decimal import Decimal
+from numbers import Real
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from gainwood.data.schema import Column, Kind, Level
+from gainwood.errors import GainwoodError
+
+Array = NDArray[Any]
+Floats = NDArray[np.float64]
+Value = Level | datetime | None
+
+EPOCH = datetime(1970, 1, 1)
+LARGEST_EXACT_INTEGER = 2**53
+
+
+class CellTypeError(GainwoodError, TypeError):
+    """A cell holds something that is not a single value. scikit-learn expects a TypeError."""
+
+
+@dataclass(frozen=True, eq=False)
+class Cells:
+    """A column and its cells: numbers, seconds or positions in the levels.
+
+    `values` keeps the numeric dtype of its source, so that large integers stay exact until they are
+    known not to be codes. A cell is missing where it is NaN or `gaps` is true.
+    """
+
+    column: Column
+    values: Array
+    gaps: NDArray[np.bool_] | None = None
+
+    def __len__(self) -> int:
+        return len(self.values)
+
+    def __array__(self, dtype: Any = None, copy: bool | None = None) -> Array:
+        """The cells as the user would write them, for code that wants plain labels."""
+        if not self.column.has_levels:
+            return np.asarray(self.floats(), dtype=dtype)
+        levels, known = self.column.levels, self.known()
+        if known.all() and len(set(map(type, levels))) == 1:
+            return np.asarray(np.array(levels)[self.codes()], dtype=dtype)
+        return np.asarray(np.array([*levels, None], dtype=object)[self.codes()], dtype=dtype)
+
+    def known(self) -> NDArray[np.bool_]:
+        known: NDArray[np.bool_] = ~np.isnan(self.values)
+        return known if self.gaps is None else known & ~self.gaps
+
+    def floats(self) -> Floats:
+        values = self.values.astype(np.float64, copy=False)
+        return values if self.gaps is None else np.where(self.gaps, np.nan, values)
+
+    def codes(self) -> NDArray[np.intp]:
+        """Positions in the levels, and -1 for a missing cell."""
+        codes = self.floats() if self.values.dtype.kind == "f" else self.values.astype(np.intp)
+        return np.where(self.known(), codes, -1).astype(np.intp, copy=False)
+
+    def distinct(self) -> tuple[list[Value], NDArray[np.intp]]:
+        """The distinct values, and each cell's position among them (-1 if it is missing)."""
+        if self.column.has_levels:
+            return list(self.column.levels), self.codes()
+        known = self.known()
+        codes = np.full(len(self), -1, dtype=np.intp)
+        numbers, codes[known] = np.unique(self.values[known], return_inverse=True)
+        if self.column.kind == "date":
+            return [EPOCH + timedelta(seconds=seconds) for seconds in numbers.tolist()], codes
+        return numbers.tolist(), codes
+
+    def as_category(self) -> "Cells":
+        if self.column.has_levels:
+            return self
+        values, codes = self.distinct()
+        if all(isinstance(value, float) and value.is_integer() for value in values):
+            values = [int(value) for value in values if isinstance(value, float)]
+        return from_levels(self.column.name, values, codes, "category")
+
+
+def plain(cell: Any, name: str) -> Value:
+    """A cell as a built-in value, or None if it is missing. Blank text is missing."""
+    if isinstance(cell, str):
+        return str.__str__(cell) if cell.strip() else None
+    if isinstance(cell, float):
+        return None if math.isnan(cell) else float(cell)
+    if cell is None or type(cell).__name__ in ("NAType", "NaTType"):  # pandas' own missing values
+        return None
+    if isinstance(cell, int):
+        return cell if isinstance(cell, bool) else int(cell)
+    if isinstance(cell, np.datetime64):
+        return plain(cell.astype("datetime64[us]").item(), name)
+    if isinstance(cell, timedelta | np.timedelta64):
+        return plain(float(np.timedelta64(cell) / np.timedelta64(1, "s")), name)
+    if isinstance(cell, np.bool_ | np.integer):
+        return plain(cell.item(), name)
+    if isinstance(cell, Real | Decimal):
+        return plain(float(cell), name)
+    if isinstance(cell, datetime):
+        return cell.astimezone(UTC).replace(tzinfo=None) if cell.tzinfo else cell
+    if isinstance(cell, date):
+        return datetime.combine(cell, time())
+    if isinstance(cell, time):
+        return cell.isoformat()
+    if isinstance(cell, bytes):
+        return plain(cell.decode(errors="backslashreplace"), name)
+    raise unusable(name, type(cell).__name__)
+
+
+def unusable(name: str, type_name: str) -> GainwoodError:
+    if "complex" in type_name:
+        return GainwoodError(f"Complex data not supported: column {name!r} holds complex numbers")
+    return CellTypeError(
+        f"column {name!r} holds a {type_name}, but each cell of the argument must be "
+        "a string, a number, a boolean or a date"
+    )
+
+
+def seconds_of(moment: datetime) -> float:
+    return (moment - EPOCH).total_seconds()
+
+
+def as_level(value: Level | datetime) -> Level:
+    """A date that serves as a level is its ISO text."""
+    return value.isoformat(" ").removesuffix(" 00:00:00") if isinstance(value, datetime) else value
+
+
+def sort_levels(levels: Iterable[Level]) -> list[Level]:
+    return sorted(levels, key=lambda level: (isinstance(level, str), level))
+
+
+def spread(per_value: Sequence[float], codes: Array) -> Floats:
+    """Give each cell the number for its code; code -1 gets NaN."""
+    cells: Floats = np.array([*per_value, np.nan], dtype=np.float64)[codes]
+    return cells
+
+
+def from_levels(name: str, values: Sequence[Value], codes: Array, declared: Kind | None = None) -> Cells:
+    """A category whose cells are `values[codes]`. Levels are sorted unless their kind was `declared`."""
+    labels = [None if value is None else as_level(value) for value in values]
+    levels = list(dict.fromkeys(label for label in labels if label is not None))
+    column = Column(name, declared or "category", tuple(levels if declared else sort_levels(levels)))
+    positions = [np.nan if label is None else column.positions[label] for label in labels]
+    return Cells(column, spread(positions, codes))
+
+
+def from_distinct(name: str, distinct: Iterable[Any], codes: Array) -> Cells:
+    """Type the column `distinct[codes]` by what its cells hold."""
+    values = [plain(cell, name) for cell in distinct]
+    present = [value for value in values if value is not None]
+    if present and all(isinstance(value, bool) for value in present):
+        return from_levels(name, [False, True, *values], np.where(codes < 0, -1, codes + 2))
+    if present and all(isinstance(value, datetime) for value in present):
+        seconds = [seconds_of(value) if isinstance(value, datetime) else np.nan for value in values]
+        return Cells(Column(name, "date"), spread(seconds, codes))
+    if any(isinstance(value, str | datetime) for value in present):
+        return from_levels(name, values, codes)
+    gaps = np.array([value is None for value in [*values, None]])
+    numbers = np.array([value or 0 for value in [*values, None]])
+    if numbers.dtype == object:  # integers beyond 64 bits
+        numbers = numbers.astype(np.float64)
+    return Cells(Column(name), numbers[codes], gaps[codes])
+
+
+def from_objects(name: str, array: Array) -> Cells:
+    cells = array.tolist()
+    types = set(map(type, cells))
+    if types <= {float, np.float64}:
+        return Cells(Column(name), array.astype(np.float64))
+    for cell_type in types:
+        if cell_type.__hash__ is None:
+            raise unusable(name, cell_type.__name__)
+    positions = {cell: position for position, cell in enumerate(dict.fromkeys(cells))}
+    codes = np.fromiter(map(positions.__getitem__, cells), dtype=np.intp, count=len(cells))
+    return from_distinct(name, positions, codes)
+
+
+def from_numpy(name: str, array: Array, gaps: NDArray[np.bool_] | None = None) -> Cells:
+    """Type a one-dimensional array by its dtype."""
+    kind = array.dtype.kind
+    if kind in "fiu":
+        return Cells(Column(name), array, gaps)
+    if kind == "b":
+        return Cells(Column(name, "category", (False, True)), array.view(np.uint8), gaps)
+    if kind == "M":
+        if np.datetime_data(array.dtype)[0] in ("Y", "M", "generic"):
+            array = array.astype("datetime64[s]")
+        seconds = (array - np.datetime64(0, "s")) / np.timedelta64(1, "s")
+        return Cells(Column(name, "date"), seconds, gaps)
+    if kind == "m":
+        return Cells(Column(name), array / np.timedelta64(1, "s"), gaps)
+    if kind in "US":
+        return replace(from_distinct(name, *np.unique(array, return_inverse=True)), gaps=gaps)
+    if kind in "OT":
+        return from_objects(name, array.astype(object, copy=False))
+    raise unusable(name, array.dtype.name)

@@ -1,0 +1,187 @@
+"""Arrays, lists and data frames behind one interface. No frame library is imported unless it is in use."""
+
+import sys
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
+from itertools import chain
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from gainwood.data.cells import Array, Cells, from_distinct, from_levels, from_numpy, plain
+from gainwood.data.table import Table
+from gainwood.errors import GainwoodError
+
+MAX_SPARSE_CELLS = 250_000_000  # 2 GB once dense
+
+
+class Source(NamedTuple):
+    """Columns that are typed only when asked for, so that an unused one can hold anything."""
+
+    shape: tuple[int, ...]
+    names: tuple[str, ...] | None
+    cells: Callable[[int, str], Cells]  # from a column's position and the name to give it
+    matrix: Array | None = None  # every cell, if they are in one array already
+
+
+def open_source(X: Any) -> Source:
+    if isinstance(X, Table):
+        names = tuple(X.schema.names) if X.schema.named else None
+        return Source(X.shape, names, lambda index, name: _renamed(X.cells(index), name))
+    if isinstance(X, np.ndarray):
+        return _from_array(X)
+    if _is_a(X, "pandas", "DataFrame"):
+        return _from_pandas_frame(X)
+    if _is_a(X, "pyarrow", "Table") or _is_a(X, "pyarrow", "RecordBatch"):
+        return _from_columns(X.column_names, X.columns)
+    if hasattr(X, "toarray") and hasattr(X, "nnz"):
+        return _from_sparse(X)
+    if isinstance(X, Mapping):
+        return _from_columns(list(X), list(X.values()))
+    if isinstance(X, list | tuple):
+        return _from_rows(X)
+    if isinstance(X, str) or hasattr(X, "__fspath__"):
+        raise GainwoodError(f"X must be a table, not a path: read it with gainwood.read_table({str(X)!r})")
+    if hasattr(X, "collect"):
+        raise GainwoodError("X is a lazy frame: call its collect() first")
+    if hasattr(X, "columns"):
+        import narwhals
+
+        frame = narwhals.from_native(X, eager_only=True, pass_through=True)
+        if isinstance(frame, narwhals.DataFrame):
+            return _from_columns(frame.columns, list(frame.iter_columns()))
+    return _from_array(np.asarray(X))
+
+
+def column_cells(data: Any, name: str) -> Cells:
+    """Type one column: an array, a list, a series of any frame library, or a table's column."""
+    if isinstance(data, Cells):
+        return _renamed(data, name)
+    if _is_a(data, "pandas", "Series") or _is_a(data, "pandas", "Index"):
+        return _from_pandas(name, data)
+    if _is_a(data, "pandas", "Categorical"):
+        return _from_pandas(name, sys.modules["pandas"].Series(data))
+    if _is_a(data, "pyarrow", "Array") or _is_a(data, "pyarrow", "ChunkedArray"):
+        from gainwood.data.arrow import from_arrow
+
+        return from_arrow(name, data)
+    if hasattr(data, "to_arrow"):
+        return _from_series(name, data)
+    array = as_array(data)
+    if array.ndim != 1:
+        raise GainwoodError(f"{name!r} should be a 1d array, but has shape {array.shape}")
+    return from_numpy(name, array)
+
+
+def as_array(data: Any) -> Array:
+    """Like `np.asarray`, but a list that mixes types keeps them, and masked cells are missing."""
+    if isinstance(data, list | tuple):
+        array = np.array(data, dtype=object)
+        return np.array(data) if set(map(type, array.flat)) in ({int}, {float}) else array
+    if _is_a(data, "numpy.ma", "MaskedArray"):
+        return np.where(np.ma.getmaskarray(data), np.array(None), data.data.astype(object))
+    return np.asarray(data)
+
+
+def _is_a(value: Any, module: str, class_name: str) -> bool:
+    return isinstance(value, getattr(sys.modules.get(module), class_name, ()))
+
+
+def _renamed(cells: Cells, name: str) -> Cells:
+    return cells if cells.column.name == name else replace(cells, column=replace(cells.column, name=name))
+
+
+def _from_array(array: Array) -> Source:
+    if array.dtype.names and array.ndim == 1:
+        return _from_columns(array.dtype.names, [array[name] for name in array.dtype.names])
+    matrix = array if type(array) is np.ndarray else as_array(array)
+    if matrix.ndim != 2:
+        raise GainwoodError(
+            f"Expected a 2D table of rows and columns, got {matrix.ndim}D data. Reshape your data with "
+            "reshape(-1, 1) if it is one column, or reshape(1, -1) if it is one row"
+        )
+    return Source(matrix.shape, None, lambda index, name: from_numpy(name, matrix[:, index]), matrix)
+
+
+def _from_rows(rows: Sequence[Any]) -> Source:
+    if rows and all(isinstance(row, Mapping) for row in rows):
+        names = list(dict.fromkeys(chain.from_iterable(rows)))
+        return _from_columns(names, [[row.get(name) for row in rows] for name in names])
+    if rows and all(isinstance(row, list | tuple | np.ndarray) for row in rows):
+        for number, row in enumerate(rows, start=1):
+            if len(row) != len(rows[0]):
+                raise GainwoodError(f"row {number} has {len(row)} cells, but row 1 has {len(rows[0])}")
+    return _from_array(as_array(rows))
+
+
+def _from_sparse(matrix: Any) -> Source:
+    if np.prod(matrix.shape, dtype=float) > MAX_SPARSE_CELLS:
+        raise GainwoodError(
+            f"a sparse matrix is made dense, and shape {matrix.shape} is over the limit of "
+            f"{MAX_SPARSE_CELLS:,} cells"
+        )
+    return _from_array(matrix.toarray())
+
+
+def _names(labels: Sequence[Any]) -> tuple[str, ...] | None:
+    """As in scikit-learn, a frame with no text among its labels has no names."""
+    return tuple(map(str, labels)) if any(isinstance(label, str) for label in labels) else None
+
+
+def _from_columns(labels: Sequence[Any], columns: Sequence[Any]) -> Source:
+    for label, column in zip(labels, columns, strict=True):
+        if isinstance(column, str) or not hasattr(column, "__len__"):
+            raise GainwoodError(f"column {label!r} is a single value; pass one row as [row]")
+        if len(column) != len(columns[0]):
+            raise GainwoodError(f"columns {labels[0]!r} and {label!r} differ in length")
+    shape = (len(columns[0]) if columns else 0, len(columns))
+    return Source(shape, _names(labels), lambda index, name: column_cells(columns[index], name))
+
+
+def _from_pandas_frame(frame: Any) -> Source:
+    names = _names(frame.columns.tolist())
+    dtypes = set(frame.dtypes.tolist())
+    if all(isinstance(dtype, np.dtype) and dtype.kind == "f" for dtype in dtypes):
+        return _from_array(frame.to_numpy(dtype=np.float64))._replace(names=names)
+    return Source(frame.shape, names, lambda index, name: _from_pandas(name, frame.iloc[:, index]))
+
+
+def _from_pandas(name: str, series: Any) -> Cells:
+    dtype = series.dtype
+    if isinstance(dtype, np.dtype):
+        return from_numpy(name, series.to_numpy())
+    if dtype.name == "category":
+        labels = dtype.categories
+        if labels.dtype.name.startswith(("interval", "period")):
+            labels = labels.astype(str)
+        values = [plain(label, name) for label in labels.tolist()]
+        return from_levels(name, values, series.array.codes, "ordered" if dtype.ordered else "category")
+    if dtype.name.startswith("period"):
+        return from_numpy(name, series.array.to_timestamp().to_numpy())
+    if hasattr(dtype, "pyarrow_dtype"):
+        return column_cells(series.array.__arrow_array__(), name)
+    if dtype.kind == "M":
+        return from_numpy(name, series.array.tz_convert(None).to_numpy())
+    if dtype.kind in "biuf" and hasattr(dtype, "numpy_dtype"):
+        values = series.to_numpy(dtype=dtype.numpy_dtype, na_value=dtype.numpy_dtype.type(0))
+        return from_numpy(name, np.asarray(values), np.asarray(series.isna()))
+    codes, distinct = series.factorize()
+    return from_distinct(name, distinct.tolist(), codes)
+
+
+def _from_series(name: str, native: Any) -> Cells:
+    """A series of polars or any other library that narwhals knows."""
+    import narwhals
+
+    from gainwood.data.arrow import from_arrow
+
+    series = narwhals.from_native(native, series_only=True)
+    if isinstance(series.dtype, narwhals.Enum):
+        levels = [plain(level, name) for level in series.dtype.categories]
+        used, codes = from_arrow(name, series.cast(narwhals.String).to_arrow()).distinct()
+        return from_levels(name, levels + used, np.where(codes < 0, -1, codes + len(levels)), "ordered")
+    if series.dtype == narwhals.Categorical:  # polars shares one list of these levels between columns
+        series = series.cast(narwhals.String)
+    if series.dtype == narwhals.Object:
+        return from_numpy(name, series.to_numpy())
+    return from_arrow(name, series.to_arrow())

@@ -1,0 +1,99 @@
+"""The table that learners and models read: one float64 matrix and its schema."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from difflib import get_close_matches
+from typing import Any, overload
+
+import numpy as np
+
+from gainwood.data.cells import Array, Cells, Floats
+from gainwood.data.schema import Level, Schema
+from gainwood.errors import GainwoodError
+
+
+@dataclass(frozen=True, eq=False)
+class Spelling:
+    """The text that a table was typed from, so that a model can read it by its own schema.
+
+    Once `1.10` is a number or `NA` a gap, only the text can tell which level of a category it was.
+    """
+
+    texts: Mapping[str, Any]  # an Arrow array of strings for each column, by name
+    rows: Array | None = None  # which of their rows the table holds; None for all
+
+
+@dataclass(frozen=True, eq=False)
+class Table:
+    """Typed rows. `values` has shape (rows, columns), any strides, and may be read-only.
+
+    A cell is a number, seconds since 1970, or the position of a level; NaN is missing. `unseen` maps
+    column index, then row, to a value that the schema had no level for. Such a cell is NaN.
+    """
+
+    schema: Schema
+    values: Floats
+    unseen: Mapping[int, Mapping[int, Level]] = field(default_factory=dict)
+    spelling: Spelling | None = field(default=None, repr=False)
+
+    def __len__(self) -> int:
+        return len(self.values)
+
+    @property
+    def shape(self) -> tuple[int, ...]:
+        return self.values.shape
+
+    @overload
+    def __getitem__(self, key: str) -> Cells: ...
+    @overload
+    def __getitem__(self, key: Array | slice | list[int] | tuple[Any, ...]) -> "Table": ...
+    def __getitem__(self, key: Any) -> "Cells | Table":
+        """A column by name, or some rows, which is how scikit-learn cuts folds."""
+        if isinstance(key, str):
+            return self.cells(find_column(key, self.schema.names))
+        if isinstance(key, tuple):
+            if key[1:] not in ((...,), (slice(None),)):
+                raise GainwoodError("a table takes a column name or rows as its index, not both")
+            key = key[0]
+        return self.take(key)
+
+    def cells(self, index: int) -> Cells:
+        return Cells(self.schema.columns[index], self.values[:, index])
+
+    def take(self, rows: Any) -> "Table":
+        """The rows at some positions, in a slice or under a boolean mask."""
+        rows = np.atleast_1d(np.arange(len(self))[rows])
+        by_column = self.values.flags.f_contiguous
+        values = self.values.T.take(rows, axis=1).T if by_column else self.values[rows]
+        unseen = {
+            index: {new: cells[old] for new, old in enumerate(rows.tolist()) if old in cells}
+            for index, cells in self.unseen.items()
+        }
+        spelling = self.spelling
+        if spelling is not None:
+            spelling = replace(spelling, rows=rows if spelling.rows is None else spelling.rows[rows])
+        return Table(self.schema, values, {key: cells for key, cells in unseen.items() if cells}, spelling)
+
+    def drop(self, names: str | Iterable[str]) -> "Table":
+        """The table without the named columns."""
+        own_names = self.schema.names
+        dropped = {find_column(name, own_names) for name in ([names] if isinstance(names, str) else names)}
+        kept = [index for index in range(len(own_names)) if index not in dropped]
+        schema = replace(self.schema, columns=tuple(self.schema.columns[index] for index in kept))
+        unseen = {new: self.unseen[old] for new, old in enumerate(kept) if old in self.unseen}
+        return Table(schema, self.values.T[kept].T, unseen, self.spelling)
+
+
+def find_column(name: str, names: Sequence[str]) -> int:
+    if name in names:
+        return names.index(name)
+    folded = {other.casefold(): other for other in names}
+    if close := get_close_matches(name.casefold(), folded, n=1):
+        raise GainwoodError(f"there is no column {name!r}; did you mean {folded[close[0]]!r}?")
+    raise GainwoodError(f"there is no column {name!r}; the columns are {quoted(names)}")
+
+
+def quoted(values: Sequence[object], limit: int = 8) -> str:
+    """The first few values, for a message."""
+    rest = f" and {len(values) - limit:,} more" if len(values) > limit else ""
+    return ", ".join(map(repr, values[:limit])) + rest

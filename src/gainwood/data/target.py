@@ -1,0 +1,96 @@
+"""What a learner is to predict, and how much each row counts."""
+
+from dataclasses import dataclass
+from typing import Any, Literal
+
+import numpy as np
+
+from gainwood.data.cells import Cells, Floats, Value, from_levels
+from gainwood.data.matching import match_cells
+from gainwood.data.schema import Column
+from gainwood.data.sources import as_array, column_cells, open_source
+from gainwood.errors import GainwoodError
+
+
+@dataclass(frozen=True, eq=False)
+class Target:
+    """For each row, the position of its class in `column.levels`, or its number. NaN is missing."""
+
+    column: Column
+    values: Floats
+
+    def __len__(self) -> int:
+        return len(self.values)
+
+
+def as_target(y: Any, task: Literal["classification", "regression"]) -> Target:
+    """Type a target. The classes are the labels that occur, sorted."""
+    if y is None:
+        raise GainwoodError("fitting requires y to be passed, but the target y is None")
+    cells = _target_cells(y)
+    name = cells.column.name
+    if not cells.known().any():
+        raise GainwoodError(f"the target {name!r} has no values: every one is missing (NaN)")
+    if np.isinf(cells.floats()).any():
+        raise GainwoodError(f"the target {name!r} holds infinity")
+    if task == "regression":
+        numbers = match_cells(cells, Column(name))[0] if cells.column.has_levels else cells.floats()
+        return Target(Column(name), np.ascontiguousarray(numbers))
+    if cells.column.kind == "number":
+        _refuse_fractions(cells)
+    # A table keeps no dtype, and its whole numbers were most likely written as integers.
+    labels, codes = (cells.as_category() if isinstance(y, Cells) else cells).distinct()
+    counts = np.bincount(codes + 1, minlength=len(labels) + 1)[1:].tolist()
+    used: list[Value] = [label if count else None for label, count in zip(labels, counts, strict=True)]
+    classes = from_levels(name, used, codes)
+    return Target(classes.column, classes.values)
+
+
+def _target_cells(y: Any) -> Cells:
+    if isinstance(y, Cells):
+        return y
+    if isinstance(y, Target):
+        return Cells(y.column, y.values)
+    if isinstance(y, list | tuple):
+        y = as_array(y)
+    shape: tuple[int, ...] = getattr(y, "shape", ())
+    if len(shape) == 2:
+        if shape[1] != 1:
+            raise GainwoodError(f"y should be a 1d array, one label a row, but has shape {shape}")
+        source = open_source(y)
+        return source.cells(0, source.names[0] if source.names else "target")
+    name = getattr(y, "name", None)
+    return column_cells(y, name if isinstance(name, str) and name else "target")
+
+
+def _refuse_fractions(cells: Cells) -> None:
+    if cells.values.dtype.kind == "f":
+        numbers = cells.floats()
+        fractions = numbers[np.floor(numbers) < numbers]
+        if len(fractions):
+            raise GainwoodError(
+                f"Unknown label type: the target {cells.column.name!r} holds continuous numbers such as "
+                f"{fractions[0]}; if they are classes, declare it categorical"
+            )
+
+
+def as_weights(sample_weight: Any, n_rows: int) -> Floats | None:
+    """A new array of one finite, non-negative weight a row. One number is the weight of every row."""
+    if sample_weight is None:
+        return None
+    if np.isscalar(sample_weight) or getattr(sample_weight, "shape", None) == ():
+        sample_weight = np.full(n_rows, sample_weight)
+    name = sample_weight.column.name if isinstance(sample_weight, Cells) else "sample_weight"
+    weights = np.array(match_cells(column_cells(sample_weight, name), Column(name))[0])
+    if len(weights) != n_rows:
+        raise GainwoodError(f"{name!r} has {len(weights):,} weights for {n_rows:,} rows")
+    usable = np.isfinite(weights) & (weights >= 0)
+    if not usable.all():
+        row = int(usable.argmin())
+        found = "none" if np.isnan(weights[row]) else f"{weights[row]:g}"
+        raise GainwoodError(
+            f"the weights in {name!r} must be finite and not negative, but row {row + 1} has {found}"
+        )
+    if not weights.any():
+        raise GainwoodError(f"the weights in {name!r} are all zero")
+    return weights
