@@ -1,0 +1,67 @@
+"""Fast, exact decision trees for tables as they are."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+from gainwood.errors import GainwoodError, GainwoodWarning
+
+if TYPE_CHECKING:
+    from gainwood.data import read_table
+    from gainwood.estimators import C45Classifier, ID3Classifier
+    from gainwood.measures import (
+        binary_cross_entropy,
+        binary_entropy,
+        conditional_entropy,
+        cross_entropy,
+        entropy,
+        gain_ratio,
+        gini,
+        information_gain,
+        label_entropy,
+    )
+    from gainwood.model.file import load
+    from gainwood.model.model import Model
+
+__version__ = "0.1.0"
+
+__all__ = [
+    "C45Classifier",
+    "GainwoodError",
+    "GainwoodWarning",
+    "ID3Classifier",
+    "Model",
+    "binary_cross_entropy",
+    "binary_entropy",
+    "conditional_entropy",
+    "cross_entropy",
+    "entropy",
+    "gain_ratio",
+    "gini",
+    "information_gain",
+    "label_entropy",
+    "load",
+    "read_table",
+]
+
+# Each name loads its module on first use, so that only the estimators pay for scikit-learn's import.
+_NAMES_BY_MODULE = {
+    "data": "read_table",
+    "estimators": "C45Classifier ID3Classifier",
+    "measures": "binary_cross_entropy binary_entropy conditional_entropy cross_entropy entropy gain_ratio "
+    "gini information_gain label_entropy",
+    "model.file": "load",
+    "model.model": "Model",
+}
+
+if not TYPE_CHECKING:  # a type checker would take this to mean that every misspelt name exists
+
+    def __getattr__(name: str) -> Any:
+        for module, names in _NAMES_BY_MODULE.items():
+            if name in names.split():
+                globals()[name] = getattr(import_module(f"{__name__}.{module}"), name)
+                return globals()[name]
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+
+
+def __dir__() -> list[str]:
+    return [*__all__, "__version__"]

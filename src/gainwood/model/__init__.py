@@ -1,0 +1,1 @@
+"""Fitted models: the tree, its predictions, its wording and its file."""

@@ -84,14 +84,14 @@ def _check_branches(tree: Tree) -> None:
 def _check_numbers(tree: Tree, target: Column) -> None:
     amounts = np.column_stack([tree.weights, tree.counts, tree.nodes["weight"]])
     _require_each(
-        (np.isfinite(amounts) & (amounts >= 0)).all(axis=1),
+        np.isfinite(amounts.sum(axis=1)) & (amounts.min(axis=1) >= 0),
         "its weights and counts must be finite and not negative",
     )
     _require_each(
         np.isclose(tree.weights.sum(axis=1), tree.nodes["weight"], rtol=1e-6, atol=1e-9 * amounts.max()),
         "its weight is not the total of its weights",
     )
-    _require_each(np.isfinite(tree.values).all(axis=1), "its values must be finite")
+    _require_each(np.isfinite(tree.values.sum(axis=1)), "its values must be finite")
     _require_each(np.isfinite(tree.nodes["impurity"]), "its impurity must be finite")
     if target.has_levels:
         are_rates = (tree.values >= 0).all(axis=1) & (np.abs(tree.values.sum(axis=1) - 1) < 1e-6)
@@ -115,6 +115,7 @@ def _check_tests(tree: Tree, schema: Schema, owners: Positions) -> None:
     hard = (soft_low == threshold) & (soft_high == threshold)
     soft = (soft_low <= threshold) & (threshold <= soft_high) & np.isfinite(soft_low) & np.isfinite(soft_high)
     _require_each(hard | soft, "its soft range must be finite and hold the threshold", cut_owners)
+    _require_each(hard | (cuts["low_branch"] == 0), "a soft threshold cannot be reversed", cut_owners)
 
 
 def _check_level_maps(tree: Tree, schema: Schema, owners: Positions) -> None:

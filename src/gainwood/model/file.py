@@ -1,0 +1,134 @@
+"""Saves and loads the model file: versioned JSON, which runs no code."""
+
+from __future__ import annotations
+
+import math
+from os import PathLike
+from pathlib import Path
+from typing import Any
+
+import msgspec
+import numpy as np
+
+from gainwood.data.atomic import write_atomically
+from gainwood.data.schema import Column, Schema
+from gainwood.errors import GainwoodError
+from gainwood.model.checks import check_columns, check_model
+from gainwood.model.conditions import quote
+from gainwood.model.model import Model
+from gainwood.model.records import ColumnRecord, ModelRecord, TreeRecord, tree_from_record, tree_to_record
+
+FORMAT = "gainwood-model"
+VERSION = 1
+
+
+class _Header(msgspec.Struct):
+    """Read first and alone, so that a newer file is called newer rather than damaged."""
+
+    format: Any = None
+    version: Any = None
+
+
+def load(path: str | PathLike[str]) -> Model:
+    """Read a model that `Model.save` or `gainwood fit` wrote.
+
+    Nothing in the file is run, and all of it is checked. A file that cannot be used raises GainwoodError.
+    """
+    try:
+        return from_json(Path(path).read_text(encoding="utf-8-sig"))
+    except OSError as error:
+        problem = f"cannot read the model: {error.strerror}"
+    except UnicodeDecodeError:
+        problem = "not a gainwood model file: it is not UTF-8 text"
+    except GainwoodError as error:
+        problem = str(error)
+    raise GainwoodError(" ".join(f"{path}: {problem}".splitlines()))
+
+
+def save(model: Model, path: str | PathLike[str]) -> None:
+    """Write a model, replacing any file at the path only once the new one is whole."""
+    write_atomically(path, to_json(model))
+
+
+def to_json(model: Model) -> bytes:
+    for column in (*model.schema.columns, model.target):
+        if any(isinstance(level, float) and not math.isfinite(level) for level in column.levels):
+            raise GainwoodError(f"cannot save the model: column {quote(column.name)} has an infinite level")
+    record = ModelRecord(
+        format=FORMAT,
+        version=VERSION,
+        learner=model.learner,
+        settings=model.settings,
+        target=_column_record(model.target),
+        costs=None if model.costs is None else model.costs.tolist(),
+        named=model.schema.named,
+        columns=[_column_record(column) for column in model.schema.columns],
+        predictor=tree_to_record(model.predictor, model.schema),
+    )
+    try:
+        return _laid_out(record, b"") + b"\n"
+    except (TypeError, UnicodeEncodeError) as error:
+        raise GainwoodError(f"cannot save the model as JSON: {error}") from None
+
+
+def from_json(text: str | bytes) -> Model:
+    try:
+        _check_header(msgspec.json.decode(text, type=_Header))
+    except msgspec.ValidationError:
+        raise GainwoodError("not a gainwood model file") from None
+    except (msgspec.DecodeError, RecursionError) as error:
+        raise GainwoodError(f"not a whole gainwood model file: {error}") from None
+    try:
+        return _model(msgspec.json.decode(text, type=ModelRecord))
+    except (msgspec.DecodeError, RecursionError, GainwoodError) as error:
+        raise GainwoodError(f"the model file is damaged: {error}") from None
+
+
+def _check_header(header: _Header) -> None:
+    if header.format != FORMAT or type(header.version) is not int or header.version < 1:
+        raise GainwoodError("not a gainwood model file")
+    if header.version > VERSION:
+        raise GainwoodError(
+            f"the model file has version {header.version}, and this gainwood reads up to version {VERSION}; "
+            "upgrade gainwood"
+        )
+
+
+def _model(record: ModelRecord) -> Model:
+    schema = Schema(tuple(map(_column, record.columns)), record.named)
+    target = _column(record.target)
+    check_columns(schema, target)
+    tree = tree_from_record(record.predictor, schema, max(len(target.levels), 1))
+    if len({len(row) for row in record.costs or ()}) > 1:
+        raise GainwoodError("the rows of costs differ in length")
+    costs = None if record.costs is None else np.array(record.costs, np.float64)
+    check_model(schema, target, tree, costs)
+    return Model(
+        schema=schema,
+        target=target,
+        predictor=tree,
+        learner=record.learner,
+        settings=record.settings,
+        costs=costs,
+    )
+
+
+def _column(record: ColumnRecord) -> Column:
+    return Column(record.name, record.kind, record.levels)
+
+
+def _column_record(column: Column) -> ColumnRecord:
+    return ColumnRecord(column.name, column.kind, column.levels)
+
+
+def _laid_out(value: Any, indent: bytes) -> bytes:
+    """JSON with a line for each column and each node, which reads and compares well."""
+    inner = indent + b"  "
+    if isinstance(value, ModelRecord | TreeRecord):
+        tag = value.__struct_config__.tag
+        fields = ({"type": tag} if tag else {}) | msgspec.structs.asdict(value)
+        items = [b'"%b": %b' % (name.encode(), _laid_out(item, inner)) for name, item in fields.items()]
+        return b"{\n%b\n%b}" % (b",\n".join(inner + item for item in items), indent)
+    if isinstance(value, list) and value and isinstance(value[0], msgspec.Struct):
+        return b"[\n%b\n%b]" % (b",\n".join(inner + _laid_out(item, inner) for item in value), indent)
+    return msgspec.json.format(msgspec.json.encode(value), indent=0)

@@ -1,0 +1,231 @@
+"""The layout of the model file, and a tree's way into and out of it.
+
+The file names columns and levels where the arrays number them, and is independent of the arrays' layout.
+"""
+
+from __future__ import annotations
+
+import math
+from typing import Annotated, Any, Literal
+
+import numpy as np
+from msgspec import Meta, Struct
+
+from gainwood.data.schema import Kind, Level, Schema
+from gainwood.errors import GainwoodError
+from gainwood.model.conditions import quote
+from gainwood.model.tree import AS_MISSING, LEVEL, NODE, SHARE, STOP, TEST, Floats, Tree
+
+Index = Annotated[int, Meta(ge=0, lt=2**31)]
+Real = float | Literal["inf", "-inf", "nan"]  # JSON has no numbers for those
+Route = Index | Literal["share", "stop", "as_missing"]
+
+_ROUTE_CODES: dict[Route, int] = {"share": SHARE, "stop": STOP, "as_missing": AS_MISSING}
+_ROUTE_NAMES = {code: name for name, code in _ROUTE_CODES.items()}
+
+
+class Record(Struct, forbid_unknown_fields=True, omit_defaults=True):
+    """A misspelt field is an error, since ignoring it would change predictions without a word."""
+
+
+class ColumnRecord(Record):
+    name: str
+    kind: Kind
+    levels: tuple[Level, ...] = ()
+
+
+class ThresholdRecord(Record, tag="threshold", kw_only=True):
+    column: str
+    threshold: Real
+    below: Real
+    above: Real
+    low_branch: Literal[0, 1] = 0
+    soft: tuple[float, float] | None = None
+    gain: float
+    agreement: float
+
+
+class LevelsRecord(Record, tag="levels", kw_only=True):
+    column: str
+    levels: Annotated[list[tuple[Level, Route]], Meta(min_length=1)]
+    unlisted: Route
+    gain: float
+    agreement: float
+
+
+class NodeRecord(Record, kw_only=True):
+    id: Index
+    children: tuple[Index, ...] = ()
+    tests: tuple[ThresholdRecord | LevelsRecord, ...] = ()
+    missing: Route | None = None
+    saw_missing: bool = False
+    counts: list[float]
+    values: list[float]
+    weights: list[float]
+    weight: float
+    impurity: float
+
+
+class TreeRecord(Record, tag="tree"):
+    smoothed: bool
+    nodes: list[NodeRecord]
+
+
+class ModelRecord(Record):
+    format: str
+    version: int
+    learner: str
+    settings: dict[str, Any]
+    target: ColumnRecord
+    costs: list[list[float]] | None
+    named: bool
+    columns: list[ColumnRecord]
+    predictor: TreeRecord
+
+
+def tree_to_record(tree: Tree, schema: Schema) -> TreeRecord:
+    tests = [_test_to_record(tree, schema, test) for test in _as_dicts(tree.tests)]
+    amounts = zip(tree.counts.tolist(), tree.values.tolist(), tree.weights.tolist(), strict=True)
+    nodes = [
+        NodeRecord(
+            id=index,
+            children=tuple(tree.children(index)),
+            tests=tuple(tests[node["first_test"] : node["first_test"] + node["n_tests"]]),
+            missing=_route(node["missing"]) if node["n_children"] else None,
+            saw_missing=bool(node["saw_missing"]),
+            counts=counts,
+            values=values,
+            weights=weights,
+            weight=node["weight"],
+            impurity=node["impurity"],
+        )
+        for index, (node, (counts, values, weights)) in enumerate(
+            zip(_as_dicts(tree.nodes), amounts, strict=True)
+        )
+    ]
+    return TreeRecord(bool(tree.smoothed), nodes)
+
+
+def tree_from_record(record: TreeRecord, schema: Schema, n_outputs: int) -> Tree:
+    """The arrays that a record describes. They still need `check_tree`."""
+    reader = _TreeReader(schema)
+    for index, node in enumerate(record.nodes):
+        try:
+            reader.add_node(node, n_outputs)
+        except GainwoodError as error:
+            raise GainwoodError(f"node {index}: {error}") from None
+
+    def matrix(name: str) -> Floats:
+        return np.array([getattr(node, name) for node in record.nodes], np.float64).reshape(-1, n_outputs)
+
+    return Tree(
+        nodes=_as_array(reader.nodes, NODE),
+        tests=_as_array(reader.tests, TEST),
+        levels=np.array(reader.levels, LEVEL),
+        weights=matrix("weights"),
+        counts=matrix("counts"),
+        values=matrix("values"),
+        smoothed=record.smoothed,
+    )
+
+
+def _test_to_record(tree: Tree, schema: Schema, test: dict[str, Any]) -> ThresholdRecord | LevelsRecord:
+    column = schema.columns[test["feature"]]
+    shared = {"column": column.name, "gain": test["gain"], "agreement": test["agreement"]}
+    if test["n_levels"]:
+        listed = tree.levels[test["first_level"] : test["first_level"] + test["n_levels"]].tolist()
+        levels = [(column.levels[level], _route(branch)) for level, branch in listed]
+        return LevelsRecord(levels=levels, unlisted=_route(test["unlisted"]), **shared)
+    return ThresholdRecord(
+        threshold=_real(test["threshold"]),
+        below=_real(test["below"]),
+        above=_real(test["above"]),
+        low_branch=test["low_branch"],
+        soft=(test["soft_low"], test["soft_high"]) if test["soft_low"] < test["soft_high"] else None,
+        **shared,
+    )
+
+
+class _TreeReader:
+    """Collects the rows of a tree's arrays, turning names back into positions."""
+
+    def __init__(self, schema: Schema) -> None:
+        self.features = {name: feature for feature, name in enumerate(schema.names)}
+        self.positions = [{level: i for i, level in enumerate(column.levels)} for column in schema.columns]
+        self.nodes: list[dict[str, float]] = []
+        self.tests: list[dict[str, float]] = []
+        self.levels: list[tuple[int, int]] = []
+
+    def add_node(self, node: NodeRecord, n_outputs: int) -> None:
+        first_child = node.children[0] if node.children else 0
+        if node.id != len(self.nodes):
+            raise GainwoodError(f"its id is {node.id}, but nodes must be numbered in order")
+        if node.children != tuple(range(first_child, first_child + len(node.children))):
+            raise GainwoodError("its children must be consecutive")
+        if node.children and node.missing is None:
+            raise GainwoodError("it does not say where missing values go")
+        if not len(node.counts) == len(node.values) == len(node.weights) == n_outputs:
+            raise GainwoodError(f"its counts, values and weights must each have {n_outputs} numbers")
+        self.nodes.append(
+            {
+                "first_child": first_child,
+                "n_children": len(node.children),
+                "first_test": len(self.tests),
+                "n_tests": len(node.tests),
+                "missing": STOP if node.missing is None else _code(node.missing),
+                "saw_missing": node.saw_missing,
+                "weight": node.weight,
+                "impurity": node.impurity,
+            }
+        )
+        for test in node.tests:
+            if test.column not in self.features:
+                raise GainwoodError(f"it tests {quote(test.column)}, which is not among the columns")
+            own = self._level_fields(test) if isinstance(test, LevelsRecord) else _threshold_fields(test)
+            shared = {"feature": self.features[test.column], "gain": test.gain, "agreement": test.agreement}
+            self.tests.append(own | shared)
+
+    def _level_fields(self, test: LevelsRecord) -> dict[str, float]:
+        positions, first = self.positions[self.features[test.column]], len(self.levels)
+        for level, _ in test.levels:
+            if level not in positions:
+                raise GainwoodError(f"column {quote(test.column)} has no level {quote(level)}")
+        self.levels += sorted((positions[level], _code(route)) for level, route in test.levels)
+        return {"first_level": first, "n_levels": len(test.levels), "unlisted": _code(test.unlisted)}
+
+
+def _threshold_fields(test: ThresholdRecord) -> dict[str, float]:
+    threshold = float(test.threshold)
+    soft_low, soft_high = test.soft or (threshold, threshold)
+    return {
+        "low_branch": test.low_branch,
+        "threshold": threshold,
+        "below": float(test.below),
+        "above": float(test.above),
+        "soft_low": soft_low,
+        "soft_high": soft_high,
+    }
+
+
+def _as_dicts(array: np.ndarray[Any, Any]) -> list[dict[str, Any]]:
+    return [dict(zip(array.dtype.names or (), row, strict=True)) for row in array.tolist()]
+
+
+def _as_array(rows: list[dict[str, float]], dtype: np.dtype[Any]) -> np.ndarray[Any, Any]:
+    """Fields that a row does not give are 0."""
+    names = dtype.names or ()
+    return np.array([tuple([row.get(name, 0) for name in names]) for row in rows], dtype)
+
+
+def _real(number: float) -> Real:
+    if math.isfinite(number):
+        return number
+    return "nan" if math.isnan(number) else "inf" if number > 0 else "-inf"
+
+
+def _route(code: int) -> Route:
+    return _ROUTE_NAMES.get(code, code)
+
+
+def _code(route: Route) -> int:
+    return _ROUTE_CODES[route] if isinstance(route, str) else route

@@ -1,0 +1,74 @@
+import pickle
+from dataclasses import replace
+
+import pytest
+from model.trees import AGE, JOB, NUMBER, by_level, cut, every_feature, leaf, model_of, rows, split
+
+from gainwood import load
+
+EVERY_FEATURE = """\
+hand model of status: 9 leaves, depth 3
+
+job = fixed (12 rows)
+|   day <= 2024-03-17 -> good (5 of 6 rows, 83%)
+|   day > 2024-03-17 -> bad (4 of 4 rows, 100%)
+|   day is missing -> bad (2 of 2 rows, 100%)
+job = freelance (17 rows)
+|   age <= 30 [soft from 25 to 40] -> bad (6.5 of 7.5 rows, 87%)
+|   age > 30 -> good (9 of 9.5 rows, 95%)
+job = part-time (14 rows)
+|   no branch applies -> bad (1 of 1 row, 100%)
+|   size <= M [if missing, by age, job] (10 rows)
+|   |   age is not missing -> good (7 of 7 rows, 100%)
+|   |   age is missing -> bad (3 of 3 rows, 100%)
+|   size > M -> bad (2 of 3 rows, 67%)
+job = none -> bad (no rows)
+
+A row that lacks a tested value is shared among the branches, and counts in part."""
+
+
+def test_every_feature_prints():
+    assert str(every_feature()) == EVERY_FEATURE
+
+
+def test_a_single_leaf():
+    assert str(model_of(leaf(0, 1))).splitlines() == [
+        "hand model of status: 1 leaf, depth 0",
+        "",
+        "every row -> good (1 of 1 row, 100%)",
+    ]
+
+
+def test_counts_are_plain_rows_whatever_the_weights():
+    model = model_of(leaf(10, 8))
+    tree = replace(model.predictor, counts=model.predictor.counts / [5, 1])
+    assert "-> bad (2 of 10 rows, 20%)" in str(replace(model, predictor=tree))
+
+
+def test_a_rate_is_not_rounded_up_to_certainty():
+    assert "(1,999 of 2,000 rows, >99%)" in str(model_of(leaf(1, 1999)))
+
+
+def test_regression_leaves_give_their_number():
+    model = model_of(split(cut(AGE, 3), leaf(4, value=1 / 3), leaf(2, value=1234567.8)), NUMBER)
+    assert str(model).splitlines()[2:] == ["age <= 3 -> 0.33333 (4 rows)", "age > 3 -> 1234568 (2 rows)"]
+
+
+def test_levels_that_cannot_reach_a_branch_are_left_out():
+    inner = split(by_level(JOB, {0: 0}, unlisted=1), leaf(2, 0), leaf(0, 2))
+    model = model_of(split(by_level(JOB, {0: 0, 1: 0}, unlisted=1), inner, leaf(1, 0)))
+    assert "|   job = freelance -> good" in str(model)
+
+
+@pytest.mark.slow
+def test_a_very_deep_tree_predicts_prints_saves_and_pickles(tmp_path):
+    node = leaf(0, 1)
+    for age in reversed(range(2399)):
+        node = split(cut(AGE, age), leaf(1 - age % 2, age % 2), node)
+    model_of(node).save(tmp_path / "deep.json")
+    model = pickle.loads(pickle.dumps(load(tmp_path / "deep.json")))
+    assert model.depth == 2399
+    assert model.predict(rows(age=[0, 1, 2398, 2399])).tolist() == ["bad", "good", "bad", "good"]
+    lines = str(model).splitlines()
+    assert lines[-1].endswith("[2399] age > 2398 -> good (1 of 1 row, 100%)")
+    assert max(map(len, lines)) < 140
