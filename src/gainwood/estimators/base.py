@@ -1,0 +1,208 @@
+"""What every estimator shares: it hands its parameters to a learner and keeps the model that comes back."""
+
+from __future__ import annotations
+
+import warnings
+from dataclasses import fields
+from numbers import Integral
+from typing import Any, ClassVar, Literal, Self
+
+import numpy as np
+from joblib import effective_n_jobs  # type: ignore[import-untyped]
+from numpy.typing import NDArray
+from scipy.sparse import csr_matrix
+from sklearn.base import BaseEstimator, ClassifierMixin
+from sklearn.exceptions import DataConversionWarning, NotFittedError
+
+from gainwood.data import as_table, as_target, as_weights, conform
+from gainwood.errors import GainwoodError
+from gainwood.model.model import Model
+from gainwood.model.routing import Router
+from gainwood.model.tree import Floats
+
+
+class Estimator(BaseEstimator):  # type: ignore[misc]
+    """A subclass names its learner, and has a parameter for each of that learner's fields."""
+
+    _learner: ClassVar[Any]
+    _task: ClassVar[Literal["classification", "regression"]]
+
+    categorical_features: Any
+    n_jobs: int | None
+
+    def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
+        """Learn a model from the training rows.
+
+        Parameters
+        ----------
+        X : array-like or data frame of shape (n_samples, n_features)
+            Numbers, text, booleans, dates and categories, with or without missing values.
+        y : array-like of shape (n_samples,)
+            The target.
+        sample_weight : array-like of shape (n_samples,), default=None
+            Row weights, which are never rescaled. A row of weight 0 is left out.
+
+        Returns
+        -------
+        self : object
+            The fitted estimator.
+        """
+        learner = self._learner(**{item.name: getattr(self, item.name) for item in fields(self._learner)})
+        n_threads = self._n_threads()
+        table = as_table(X, self.categorical_features)
+        target = as_target(y, self._task)
+        if len(getattr(y, "shape", ())) == 2:
+            message = "A column-vector y was passed when a 1d array was expected. Pass shape (n_samples,)."
+            warnings.warn(message, DataConversionWarning, stacklevel=2)
+        weights = as_weights(sample_weight, len(table.values))
+        self.model_: Model = learner.fit(table, target, weights, n_threads)
+        self.n_features_in_ = len(table.schema.columns)
+        if table.schema.named:
+            self.feature_names_in_ = np.array(table.schema.names, dtype=object)
+        elif hasattr(self, "feature_names_in_"):
+            del self.feature_names_in_
+        return self
+
+    def predict(self, X: Any) -> NDArray[Any]:
+        """Predict the target of each row.
+
+        A classifier gives the class of least expected cost under `predict_proba`; without `costs`, that is
+        the likeliest class. A tie goes to the first of `classes_`.
+
+        Parameters
+        ----------
+        X : array-like or data frame of shape (n_samples, n_features)
+            A frame's columns are matched by name if the training columns had names.
+
+        Returns
+        -------
+        y : ndarray of shape (n_samples,)
+            The predictions.
+        """
+        return self._model().predict(X, self._n_threads())
+
+    @property
+    def feature_importances_(self) -> Floats:
+        """Each feature's share of the impurity that the model's tests remove."""
+        return self._model().importances
+
+    def get_n_leaves(self) -> int:
+        """Return the number of leaves, including any that no training row reached."""
+        return self._model().n_leaves
+
+    def get_depth(self) -> int:
+        """Return the most tests on any path from the root to a leaf."""
+        return self._model().depth
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.allow_nan = True
+        tags.input_tags.sparse = True
+        return tags
+
+    def _model(self) -> Model:
+        # check_is_fitted builds the estimator's tags, which takes longer than predicting a row.
+        if not hasattr(self, "model_"):
+            raise NotFittedError(f"This {type(self).__name__} instance is not fitted yet. Call 'fit' first.")
+        return self.model_
+
+    def _n_threads(self) -> int:
+        if self.n_jobs is None:
+            return 1
+        if not isinstance(self.n_jobs, Integral) or self.n_jobs == 0:
+            raise GainwoodError(f"n_jobs must be None or a whole number other than 0, not {self.n_jobs!r}")
+        return int(self.n_jobs if self.n_jobs > 0 else effective_n_jobs(self.n_jobs))
+
+
+class Classifier(ClassifierMixin, Estimator):  # type: ignore[misc]
+    """An estimator of classes."""
+
+    _task = "classification"
+
+    @property
+    def classes_(self) -> NDArray[Any]:
+        """The class labels, sorted."""
+        return self._model().classes
+
+    def predict_proba(self, X: Any) -> Floats:
+        """Predict the class probabilities of each row.
+
+        Parameters
+        ----------
+        X : array-like or data frame of shape (n_samples, n_features)
+            The rows, as for `predict`.
+
+        Returns
+        -------
+        proba : ndarray of shape (n_samples, n_classes)
+            The probabilities, in the order of `classes_`.
+        """
+        return self._model().predict_proba(X, self._n_threads())
+
+    def predict_log_proba(self, X: Any) -> Floats:
+        """Predict the natural logarithm of each class probability.
+
+        Parameters
+        ----------
+        X : array-like or data frame of shape (n_samples, n_features)
+            The rows, as for `predict`.
+
+        Returns
+        -------
+        log_proba : ndarray of shape (n_samples, n_classes)
+            In the order of `classes_`; -inf where the probability is 0.
+        """
+        with np.errstate(divide="ignore"):
+            return np.log(self.predict_proba(X))
+
+
+class SingleTree(Estimator):
+    """An estimator whose model is one tree, so that a row has a path through it."""
+
+    def apply(self, X: Any) -> NDArray[np.intp]:
+        """Return the index of the node where each row ends.
+
+        That is a leaf, unless a test has no branch for the row. A row that is shared among branches gets
+        the node with its largest share.
+
+        Parameters
+        ----------
+        X : array-like or data frame of shape (n_samples, n_features)
+            The rows, as for `predict`.
+
+        Returns
+        -------
+        nodes : ndarray of shape (n_samples,)
+            Node indices; the root is 0.
+        """
+        model = self._model()
+        values, tree = conform(X, model.schema).values, model.predictor
+        router = Router(tree)
+        ends = router.end_nodes(values, self._n_threads()).astype(np.intp)
+        shared = np.flatnonzero(ends < 0)
+        if shared.size:
+            starts, nodes, shares = router.visits(values[shared])
+            rows = np.repeat(np.arange(len(shared)), np.diff(starts))
+            offsets = rows * len(tree.nodes)
+            goes_on = np.isin(offsets + nodes, (offsets + tree.parents[nodes])[nodes > 0])
+            ends[shared] = nodes[np.lexsort((nodes, -shares, goes_on, rows))[starts[:-1]]]
+        return ends
+
+    def decision_path(self, X: Any) -> csr_matrix:
+        """Return the nodes that each row passes.
+
+        Parameters
+        ----------
+        X : array-like or data frame of shape (n_samples, n_features)
+            The rows, as for `predict`.
+
+        Returns
+        -------
+        indicator : sparse matrix of shape (n_samples, n_nodes)
+            In CSR format, with a 1 wherever the row, or a share of it, passes the node.
+        """
+        model = self._model()
+        values, tree = conform(X, model.schema).values, model.predictor
+        starts, nodes, _ = Router(tree).visits(values)
+        shape = (len(values), len(tree.nodes))
+        return csr_matrix((np.ones(len(nodes), np.intp), nodes, starts), shape).sorted_indices()
