@@ -117,6 +117,7 @@ NODES = ("predictor", "nodes")
     ("place", "value", "cause"),
     [
         (("version",), 2, "upgrade gainwood"),
+        (("version",), "1", "$.version"),
         (("costs",), [[0, 1]], "a row and a column for each class"),
         (("costs", 0), [0], "differ in length"),
         (("columns", 1, "name"), "age", "same name"),

@@ -85,9 +85,9 @@ def from_json(text: str | bytes) -> Model:
 
 
 def _check_header(header: _Header) -> None:
-    if header.format != FORMAT or type(header.version) is not int or header.version < 1:
+    if header.format != FORMAT:
         raise GainwoodError("not a gainwood model file")
-    if header.version > VERSION:
+    if isinstance(header.version, int) and header.version > VERSION:
         raise GainwoodError(
             f"the model file has version {header.version}, and this gainwood reads up to version {VERSION}; "
             "upgrade gainwood"

@@ -73,7 +73,7 @@ class TreeRecord(Record, tag="tree"):
 
 class ModelRecord(Record):
     format: str
-    version: int
+    version: Annotated[int, Meta(ge=1)]
     learner: str
     settings: dict[str, Any]
     target: ColumnRecord
