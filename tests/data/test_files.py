@@ -51,6 +51,11 @@ def test_numbers_are_read_as_python_reads_them(read):
     assert read(column_file(numbers)).values[:, 0].tolist() == numbers
 
 
+def test_levels_that_look_alike_warn(read):
+    with pytest.warns(GainwoodWarning, match="'Red' and 'red'"):
+        read(column_file(["Red", "red"]))
+
+
 def test_large_integers(read):
     content = column_file([2**60 + 1, 2**60])
     with pytest.warns(GainwoodWarning, match="tell apart"):
@@ -68,6 +73,7 @@ def test_declared_categories(read, cells, levels):
     [
         "\ufeffa,b\r\n1,p\r\n\r\n2,q",
         "a\tb\n1\tp\n2\tq\n",
+        "a,b\n1,p\n  \n2,q\n",
         "a;b\r1;p\r2;q\r",
         "a, b,\n1, p,\n2, q,\n",
         '"a","b"\n"1","p"\n"2","q"\n',
@@ -83,12 +89,13 @@ def test_ways_to_save_one_table(read, content):
     ("content", "message"),
     [
         ("", "empty"),
-        ("a,b\n1,2\n3\n", "3.*2 columns"),
+        ("a,b\n1,2\n3\n", "2 column.*row 2 under it has 1"),
         ("a,a\n1,2\n", "named 'a'"),
         (b"a\n\xe9\n", "line 2 is not UTF-8"),
         (column_file([1, 2, "oops", 3]), "'x' has 'oops' in row 3.*--categorical"),
         (column_file([1, '"1,234"']), "'1,234' in row 2"),
         (column_file(["01/02/2024"]), "write dates"),
+        (column_file(["1 Mar 2024"]), "write dates"),
         (column_file(["2024-02-30"]), "not a real date"),
     ],
 )

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable
+from contextlib import suppress
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -60,18 +61,37 @@ def _read_delimited(data: bytes) -> Sheet:
 
 
 def _parse(data: bytes, delimiter: str) -> Any:
-    parsing = pa.csv.ParseOptions(delimiter=delimiter, newlines_in_values=b'"' in data)
+    ragged = []
 
-    def read(use_threads: bool) -> Any:
-        reading = pa.csv.ReadOptions(block_size=BLOCK_BYTES, use_threads=use_threads)
-        names = pa.csv.open_csv(pa.BufferReader(data), reading, parsing).schema.names
-        as_text = pa.csv.ConvertOptions(column_types=dict.fromkeys(names, pa.large_string()))
-        return pa.csv.read_csv(pa.BufferReader(data), reading, parsing, as_text)
+    def skip_if_blank(row: Any) -> str:
+        if not row.text.strip():
+            return "skip"
+        ragged.append(row)
+        return "error"
 
+    with suppress(pa.ArrowInvalid):
+        return _read_as_text(data, delimiter, None)
     try:
-        return read(use_threads=True)
+        return _read_as_text(data, delimiter, skip_if_blank)
     except pa.ArrowInvalid:
-        return read(use_threads=False)  # only then does the error give the number of the faulty row
+        if not ragged:
+            raise
+    row = ragged[0]
+    raise GainwoodError(
+        f"the first line names {row.expected_columns} column(s), but row {row.number - 1} under it has "
+        f"{row.actual_columns}: {row.text[:60]!r}"
+    )
+
+
+def _read_as_text(data: bytes, delimiter: str, on_ragged_row: Callable[[Any], str] | None) -> Any:
+    # Arrow numbers the rows only when it reads on one thread.
+    reading = pa.csv.ReadOptions(block_size=BLOCK_BYTES, use_threads=on_ragged_row is None)
+    parsing = pa.csv.ParseOptions(
+        delimiter=delimiter, newlines_in_values=b'"' in data, invalid_row_handler=on_ragged_row
+    )
+    names = pa.csv.open_csv(pa.BufferReader(data), reading, parsing).schema.names
+    as_text = pa.csv.ConvertOptions(column_types=dict.fromkeys(names, pa.large_string()))
+    return pa.csv.read_csv(pa.BufferReader(data), reading, parsing, as_text)
 
 
 READERS: dict[str, Callable[[bytes], Sheet]] = {".parquet": _read_parquet, ".pq": _read_parquet}

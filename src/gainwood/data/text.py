@@ -1,5 +1,7 @@
 """Type a column of text cells. Every format that has no types of its own goes through here."""
 
+import unicodedata
+import warnings
 from typing import Any
 
 import numpy as np
@@ -10,14 +12,21 @@ from gainwood.data.arrow import distinct_texts, flags, text_array, view
 from gainwood.data.cells import LARGEST_EXACT_INTEGER, Array, Cells, Value, from_distinct, from_levels
 from gainwood.data.matching import GAP_TEXTS, ISO_DATE, NUMBER, parse
 from gainwood.data.schema import Column
-from gainwood.errors import GainwoodError
+from gainwood.errors import GainwoodError, GainwoodWarning
 
 LEADING_ZERO = r"^0[0-9]+$"
+MONTH = "(?i:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*"
+OTHER_DATES = (
+    r"[0-9]{1,2}[-/.][0-9]{1,2}[-/.][0-9]{4}",
+    r"([0-9]{1,2}|[0-9]{4})/[0-9]{1,2}/[0-9]{1,2}",
+    rf"([0-9]+[- ]{MONTH}|{MONTH} [0-9]+),?[- ][0-9]+",
+)
 # Read as categories, these would silently lose their order.
 OTHER_SPELLINGS = {
-    r"[+-]?[0-9]+([,.'’ \x{a0}\x{202f}][0-9]+)*": "write numbers as 1234.5",
-    r"([0-9]{1,2}[-/.][0-9]{1,2}[-/.][0-9]{4}|[0-9]{1,2}/[0-9]{1,2}/[0-9]{2}|[0-9]{4}/[0-9]{1,2}/[0-9]{1,2})"
-    r"( [0-9:]+( ?[AP]M)?)?": "write dates as 2024-12-31",
+    rf"({'|'.join(OTHER_DATES)})( [0-9:]+( ?[AP]M)?)?": "write dates as 2024-12-31",
+    r"[+-]?[0-9]+([.'’ \x{a0}\x{202f}][0-9]{3})*([,.][0-9]+)?|[+-]?[0-9]+(,[0-9]{2,3})+(\.[0-9]+)?": (
+        "write numbers as 1234.5"
+    ),
 }
 STRAY_SHARE = 0.05  # words this rare among numbers or dates are more likely slips than levels
 PROBE_ROWS = 64
@@ -38,6 +47,7 @@ def type_text(name: str, texts: Any, categorical: bool = False) -> Cells:
         return _dates(name, distinct, codes)
     if not _any_match(distinct, LEADING_ZERO):
         _refuse_ambiguous(name, distinct, codes, is_date)
+    _warn_of_look_alikes(name, distinct)
     return from_levels(name, distinct.to_pylist(), codes)
 
 
@@ -107,7 +117,7 @@ def _dates(name: str, distinct: Any, codes: Array) -> Cells:
 def _refuse_ambiguous(name: str, distinct: Any, codes: Array, is_date: Array) -> None:
     counts = np.bincount(codes + 1, minlength=len(distinct) + 1)[1:]
     is_number = _matches(distinct, NUMBER)
-    for pattern, advice in reversed(OTHER_SPELLINGS.items()):
+    for pattern, advice in OTHER_SPELLINGS.items():
         if (is_number | is_date | _matches(distinct, pattern)).all() and not (is_number | is_date).all():
             raise _ambiguous(name, distinct, codes, ~(is_number | is_date), advice)
     for kind, fits in (("numbers", is_number), ("dates", is_date)):
@@ -115,6 +125,16 @@ def _refuse_ambiguous(name: str, distinct: Any, codes: Array, is_date: Array) ->
         if fits.sum() > 2 and 0 < strays <= max(1, STRAY_SHARE * counts.sum()):
             advice = f"the column is mostly {kind}, so correct the cell or leave it blank"
             raise _ambiguous(name, distinct, codes, ~fits, advice)
+
+
+def _warn_of_look_alikes(name: str, distinct: Any) -> None:
+    first_spelling: dict[str, str] = {}
+    for text in distinct.to_pylist():
+        first = first_spelling.setdefault(unicodedata.normalize("NFKC", text).casefold(), text)
+        if first != text:
+            message = f"column {name!r} has both {first!r} and {text!r}, which are taken as different levels"
+            warnings.warn(message, GainwoodWarning, stacklevel=2)
+            return
 
 
 def _ambiguous(name: str, distinct: Any, codes: Array, at_fault: Array, advice: str) -> GainwoodError:
