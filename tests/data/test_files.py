@@ -36,6 +36,7 @@ def column_file(cells):
         (['"a,b"', "é", '"two\nlines"'], "category", ("a,b", "two\nlines", "é"), [0, 2, 1]),
         (["1970-01-02", "1970-01-01 00:01", ""], "date", (), [86400, 60, NAN]),
         (["1970-01-01T01:00:00+01:00", "1970-01-01T00:00:05Z"], "date", (), [0, 5]),
+        ([1, 2, 3] * 20 + ["U"] * 2, "category", ("1", "2", "3", "U"), [0, 1, 2] * 20 + [3] * 2),
         (["", "NA"], "number", (), [NAN, NAN]),
     ],
 )
@@ -93,6 +94,7 @@ def test_ways_to_save_one_table(read, content):
         ("a,a\n1,2\n", "named 'a'"),
         (b"a\n\xe9\n", "line 2 is not UTF-8"),
         (column_file([1, 2, "oops", 3]), "'x' has 'oops' in row 3.*--categorical"),
+        (column_file([*range(60), "-", "-"]), "'-' in row 61"),
         (column_file([1, '"1,234"']), "'1,234' in row 2"),
         (column_file(["01/02/2024"]), "write dates"),
         (column_file(["1 Mar 2024"]), "write dates"),

@@ -29,6 +29,7 @@ OTHER_SPELLINGS = {
     ),
 }
 STRAY_SHARE = 0.05  # words this rare among numbers or dates are more likely slips than levels
+FEW_CODES = 10  # this few numbers beside a word that recurs, as in 1, 2, 3, U, are codes
 PROBE_ROWS = 64
 
 
@@ -122,7 +123,8 @@ def _refuse_ambiguous(name: str, distinct: Any, codes: Array, is_date: Array) ->
             raise _ambiguous(name, distinct, codes, ~(is_number | is_date), advice)
     for kind, fits in (("numbers", is_number), ("dates", is_date)):
         strays = counts[~fits].sum()
-        if fits.sum() > 2 and 0 < strays <= max(1, STRAY_SHARE * counts.sum()):
+        rare = fits.sum() > FEW_CODES and 0 < strays <= STRAY_SHARE * counts.sum()
+        if rare or (strays == 1 and fits.sum() > 2):
             advice = f"the column is mostly {kind}, so correct the cell or leave it blank"
             raise _ambiguous(name, distinct, codes, ~fits, advice)
 
