@@ -1,0 +1,1 @@
+"""Compiled passes over rows (the modules named _*.py), and the Python that steers them."""

@@ -1,0 +1,29 @@
+cimport cython
+from libc.math cimport log2
+
+from gainwood.engine._draft cimport Draft
+from gainwood.engine._rules cimport *
+from gainwood.engine._store cimport RowStore
+from gainwood.model._walk cimport Index, Level
+
+cdef class Ballot:
+    cdef Rules rules
+    cdef Feature[::1] features
+    cdef Candidate[::1] candidates
+    cdef Level[::1] levels
+    cdef int[::1] shuffled
+    cdef double bar
+
+    cdef void open(self, RowStore store, Draft draft, Index node) noexcept nogil
+    @cython.locals(seed=Word, other=Index)
+    cdef void _draw(self, RowStore store, Draft draft, Index node) noexcept nogil
+    cdef double tolerance(self, Draft draft, Index node) noexcept nogil
+    cdef Index choose(self, Draft draft, Index node) noexcept nogil
+    cdef inline double _net(self, Index feature) noexcept nogil
+    @cython.locals(offered=bint)
+    cdef Index _by_gain(self, double tolerance, double least) noexcept nogil
+    cdef Index _c45(self, double weight) noexcept nogil
+    @cython.locals(narrower=bint)
+    cdef Index _c50(self, double weight) noexcept nogil
+
+cdef Word next_seed(Word seed, Word salt) noexcept nogil

@@ -1,0 +1,200 @@
+"""Every column's best test at a node, and each method's choice among them."""
+
+from __future__ import annotations
+
+import cython
+import numpy as np
+
+from gainwood.engine._levels import as_struct
+from gainwood.engine.rules import CANDIDATE
+from gainwood.engine.rules import Rules as Settings
+from gainwood.model._walk import Array, records
+from gainwood.model.tree import LEVEL
+
+if not cython.compiled:
+    from math import log2
+
+    from gainwood.engine._draft import Draft
+    from gainwood.engine._store import RowStore
+    from gainwood.engine.rules import (
+        BELOW_AVERAGE,
+        C45,
+        C50,
+        CART,
+        CHOSEN,
+        ENTROPY,
+        GINI,
+        NO_GAIN,
+        NOT_TRIED,
+        OUTSCORED,
+        RANK_SHIFT,
+        TIED,
+        UNUSED,
+    )
+
+
+def next_seed(seed: int, salt: int) -> int:
+    """Scramble 31 bits. A node's seed comes from its parent's, so the order of growth cannot matter."""
+    seed = ((seed + salt + 1) & 0x7FFFFFFF) * 0x2C1B3C6D & 0x7FFFFFFF
+    seed = (seed ^ seed >> 15) * 0x297A2D39 & 0x7FFFFFFF
+    return seed ^ seed >> 14
+
+
+class Ballot:
+    """A candidate stands at OUTSCORED until it is chosen or a reason is found to rule it out.
+
+    `bar` is the gain per unit of weight that the last choice asked of its contenders.
+    """
+
+    def __init__(self, rules: Settings, features: Array) -> None:
+        self.rules: Settings = as_struct(rules)
+        self.features: Array = records(features)
+        self.candidates: Array = records(np.zeros(len(features), CANDIDATE))
+        self.levels: Array = records(np.empty(features["n_levels"].sum() + 1, LEVEL))
+        self.shuffled: Array = np.empty(len(features), np.intc)
+
+    def open(self, store: RowStore, draft: Draft, node: int) -> None:
+        """Enter the columns that are to be scored at a node."""
+        for feature in range(self.features.shape[0]):
+            self.candidates[feature].n_children = 0
+            self.candidates[feature].verdict = NOT_TRIED
+        if self.rules.max_features < self.features.shape[0]:
+            self._draw(store, draft, node)
+        else:
+            for feature in range(self.features.shape[0]):
+                if self.features[feature].role != UNUSED:
+                    self.candidates[feature].verdict = OUTSCORED
+        if self.rules.first_split >= 0 and draft.places[node].depth == 0:
+            self.candidates[self.rules.first_split].verdict = OUTSCORED
+
+    def _draw(self, store: RowStore, draft: Draft, node: int) -> None:
+        """Draw columns until `max_features` have been, and one of those varies here, as scikit-learn does."""
+        n_features = self.features.shape[0]
+        for k in range(n_features):
+            self.shuffled[k] = k
+        seed = draft.places[node].seed
+        n_varying = 0
+        for k in range(n_features):
+            if k >= self.rules.max_features and n_varying:
+                break
+            seed = next_seed(seed, -7)
+            other = k + (seed * (n_features - k) >> 31)
+            feature = self.shuffled[other]
+            self.shuffled[other] = self.shuffled[k]
+            first = feature * store.capacity + draft.places[node].start
+            last = first + draft.places[node].size - 1
+            if (
+                self.features[feature].role != UNUSED
+                and (store.words[first] ^ store.words[last]) >> RANK_SHIFT
+            ):
+                self.candidates[feature].verdict = OUTSCORED
+                n_varying += 1
+
+    def tolerance(self, draft: Draft, node: int) -> float:
+        """Return by how much one gain must exceed another not to be a tie."""
+        if self.rules.method != CART:
+            return (1e-9 if self.rules.method == C50 else 1e-6) * draft.nodes[node].weight
+        if self.rules.criterion in (ENTROPY, GINI):
+            return 1e-12 * draft.nodes[node].weight
+        return 1e-12 * draft.nodes[node].impurity
+
+    def choose(self, draft: Draft, node: int) -> int:
+        """Return the column to test, or -1."""
+        tolerance = self.tolerance(draft, node)
+        self.bar = 0.0
+        if self.rules.method == C45:
+            chosen = self._c45(draft.nodes[node].weight)
+        elif self.rules.method == C50:
+            chosen = self._c50(draft.nodes[node].weight)
+        elif self.rules.method == CART and not self.rules.needs_gain:
+            chosen = self._by_gain(tolerance, self.rules.min_gain - tolerance)
+        else:
+            chosen = self._by_gain(tolerance, max(tolerance, self.rules.min_gain - tolerance))
+        if self.rules.first_split >= 0 and draft.places[node].depth == 0:
+            chosen = self.rules.first_split if self.candidates[self.rules.first_split].n_children else -1
+        if chosen >= 0:
+            self.candidates[chosen].verdict = CHOSEN
+        return chosen
+
+    def _net(self, feature: int) -> float:
+        return self.candidates[feature].gain - self.candidates[feature].penalty
+
+    def _by_gain(self, tolerance: float, least: float) -> int:
+        chosen = -1
+        for feature in range(self.features.shape[0]):
+            if self.candidates[feature].verdict != OUTSCORED or self.candidates[feature].n_children == 0:
+                continue
+            if self.candidates[feature].gain < least:
+                self.candidates[feature].verdict = NO_GAIN
+            elif chosen < 0 or self.candidates[feature].gain > self.candidates[chosen].gain + tolerance:
+                chosen = feature
+        for feature in range(chosen + 1 if chosen >= 0 else self.features.shape[0], self.features.shape[0]):
+            offered = (
+                self.candidates[feature].verdict == OUTSCORED and self.candidates[feature].n_children > 0
+            )
+            if offered and self.candidates[feature].gain >= self.candidates[chosen].gain - tolerance:
+                self.candidates[feature].verdict = TIED
+        return chosen
+
+    def _c45(self, weight: float) -> int:
+        """The highest gain ratio among the columns of at least average gain."""
+        total, count = 0.0, 0
+        for feature in range(self.features.shape[0]):
+            if self.candidates[feature].verdict == OUTSCORED and not self.features[feature].many_valued:
+                total += self._net(feature) / weight
+                count += 1
+        self.bar = total / count - 0.001 if count else 1e300
+        chosen, lead = -1, 0.0
+        for feature in range(self.features.shape[0]):
+            if self.candidates[feature].verdict != OUTSCORED:
+                continue
+            split_info = self.candidates[feature].split_info
+            ratio = self._net(feature) / split_info if split_info >= 1e-6 else 0.0
+            if self._net(feature) / weight < self.bar:
+                self.candidates[feature].verdict = BELOW_AVERAGE
+            elif ratio > lead + 1e-6:
+                chosen, lead = feature, ratio
+            elif ratio <= 1e-6:
+                self.candidates[feature].verdict = NO_GAIN
+            elif ratio >= lead - 1e-6:
+                self.candidates[feature].verdict = TIED
+        for feature in range(chosen):  # these tied with a leader that then lost
+            if self.candidates[feature].verdict == TIED:
+                self.candidates[feature].verdict = OUTSCORED
+        return chosen
+
+    def _c50(self, weight: float) -> int:
+        """The highest gain ratio above a floor of gain; a near tie goes to fewer branches, then more gain."""
+        total, count = 0.0, 0
+        for feature in range(self.features.shape[0]):
+            if self.candidates[feature].verdict != OUTSCORED:
+                continue
+            if self._net(feature) < 1e-4 * weight:
+                self.candidates[feature].verdict = NO_GAIN
+            else:
+                total += self._net(feature)
+                count += 1
+        if count == 0:
+            return -1
+        floor = self.rules.average_part * total / count + self.rules.mdl_part * 0.9 * log2(count)
+        self.bar = 0.999 * floor / weight
+        chosen, lead = -1, 0.0
+        for feature in range(self.features.shape[0]):
+            if self.candidates[feature].verdict != OUTSCORED or self.candidates[feature].split_info <= 0:
+                continue
+            ratio = self._net(feature) / self.candidates[feature].split_info
+            if self._net(feature) < 0.999 * floor:
+                self.candidates[feature].verdict = BELOW_AVERAGE
+            elif chosen < 0 or ratio > lead * (1 + 1e-7):
+                chosen, lead = feature, ratio
+            elif ratio > 0.999 * lead:
+                narrower = self.candidates[feature].width < self.candidates[chosen].width
+                if narrower or (
+                    self.candidates[feature].width == self.candidates[chosen].width
+                    and self._net(feature) > self._net(chosen) * (1 + 1e-7)
+                ):
+                    self.candidates[chosen].verdict = TIED
+                    chosen, lead = feature, ratio
+                else:
+                    self.candidates[feature].verdict = TIED
+        return chosen

@@ -1,0 +1,290 @@
+"""The best threshold for a class target, found without scoring most cuts.
+
+1. Count the classes along the column, and *mark* the sums every few rows.
+2. The best mark is a floor under the answer.
+3. Between two marks the sums stay in a box. Gain is convex in the sums, which gives a *ceiling* over the
+   box; only a block whose ceiling is above the floor and the leader is scanned row by row.
+
+Ceilings take n·log n from a table, interpolating upward or downward as needed, so only a cut that may
+take the lead pays for logarithms. They never decide between cuts: Tally.gain does.
+"""
+
+from __future__ import annotations
+
+import cython
+import numpy as np
+
+from gainwood.model._walk import Array
+
+if not cython.compiled:
+    from gainwood.engine._store import RowStore
+    from gainwood.engine._tally import Tally
+    from gainwood.engine.rules import CLASS_MASK, ENTROPY, ENTRY_BITS, ENTRY_MASK, RANK_SHIFT
+
+
+@cython.final
+@cython.cclass
+class ClassCuts(Tally):
+    """`low_terms[n]` is `terms[n]` less the most that the chord from n to n + 1 can be too high."""
+
+    def __init__(
+        self, criterion: int, n_classes: int, store: RowStore, terms: Array, low_terms: Array
+    ) -> None:
+        super().__init__(criterion, n_classes, store, terms)
+        self.low_terms = low_terms
+        self.parts: Array = np.empty(n_classes)
+        self._grow(store.capacity)
+
+    def _grow(self, size: int) -> None:
+        n_marks = size // 8 + 3
+        self.marks: Array = np.empty(n_marks, np.int64)
+        self.mark_weights: Array = np.empty(n_marks)
+        self.ceilings: Array = np.empty(n_marks)
+        self.mark_sums: Array = np.empty(8 * n_marks + 3 * self.width)
+
+    def prepare(self, size: int) -> int:
+        if size // 8 + 3 > self.marks.shape[0]:
+            with cython.gil:
+                self._grow(2 * size)
+        # Fractional weights are stretched over the table: far enough for tight ceilings, yet in cache.
+        self.scale = 1.0 if self.whole else min(16 * size + 256, self.terms.shape[0] - 3) / self.weight
+        self.unscale = 1.0 / self.scale
+        return 0
+
+    def _over(self, weight: float) -> float:
+        if self.whole:
+            return self.terms[cython.cast(cython.Py_ssize_t, weight)]
+        weight *= self.scale
+        n = cython.cast(cython.Py_ssize_t, weight)
+        return self.terms[n] + (weight - n) * (self.terms[n + 1] - self.terms[n])
+
+    def _under(self, weight: float) -> float:
+        if self.whole:
+            return self.terms[cython.cast(cython.Py_ssize_t, weight)]
+        weight *= self.scale
+        n = cython.cast(cython.Py_ssize_t, weight)
+        return self.low_terms[n] + (weight - n) * (self.terms[n + 1] - self.terms[n])
+
+    def _class_part(self, k: int, left: float) -> float:
+        return self._over(left) + self._over(self.total[k] - left)
+
+    def _side_part(self, low: float) -> float:
+        return self._under(low) + self._under(self.weight - low)
+
+    def _pair_ceiling(self, one: float, two: float) -> float:
+        """Return at least the gain of a left side with these weights of the only two classes."""
+        low = one + two
+        if self.criterion == ENTROPY:
+            parts = self._class_part(self.present[0], one) + self._class_part(self.present[1], two)
+            return self.base + (parts - self._side_part(low)) * self.unscale
+        excess = two * self.total[self.present[0]] - one * self.total[self.present[1]]
+        spread = low * (self.weight - low) * self.weight
+        return 2 * excess * excess / spread if spread > 0 else 0.0
+
+    def _left_ceiling(self, low: float) -> float:
+        if self.n_present == 2:
+            return self._pair_ceiling(self.left[self.present[0]], self.left[self.present[1]])
+        if self.criterion != ENTROPY:
+            return self.gain()
+        parts = 0.0
+        for slot in range(self.n_present):
+            parts += self._class_part(self.present[slot], self.left[self.present[slot]])
+        return self.base + (parts - self._side_part(low)) * self.unscale
+
+    def search(self, first: int, count: int) -> None:
+        block = max(8 if count < 200 else 16 if count < 1500 else 32 if count < 20000 else 64, self.n_present)
+        self.clear()
+        if count <= 3 * block:
+            self._scan(first, 0, count - 1)
+            return
+        for mark in range(self._mark(first, count, block)):
+            start, end = self.marks[mark], self.marks[mark + 1]
+            # A block is stretched to the end of a run of equal values, which holds no cut.
+            last = min(start + block, end) - 1
+            varies = self.words[first + start] >> RANK_SHIFT != self.words[first + last] >> RANK_SHIFT
+            if varies and self._block_ceiling(mark) > self.bar:
+                self._load(mark)
+                self._scan(first, start, last)
+            if self.ceilings[mark + 1] > self.bar:
+                self._load(mark + 1)
+                self.offer_left(end)
+
+    def _mark(self, first: int, count: int, block: int) -> int:
+        """Set marks at 0, at `count` and at cuts in between; raise the floor; return the number of blocks."""
+        n_marks = end = best = 0
+        while True:
+            low = 0.0
+            for slot in range(self.n_present):
+                self.mark_sums[n_marks * self.n_present + slot] = self.left[self.present[slot]]
+                low += self.left[self.present[slot]]
+            self.marks[n_marks], self.mark_weights[n_marks] = end, low
+            self.ceilings[n_marks] = self._left_ceiling(low)
+            if self.ceilings[n_marks] > self.ceilings[best] and self.first_cut <= end <= self.last_cut:
+                best = n_marks
+            if end == count:
+                break
+            start, end = end, min(end + block, count)
+            rank = self.words[first + end - 1] >> RANK_SHIFT
+            while end < count and self.words[first + end] >> RANK_SHIFT == rank:
+                end += 1
+            self.add(first + start, first + end)
+            n_marks += 1
+        if best and self.may_skip and not self.direction and self.ceilings[best] > self.bar:
+            self._load(best)
+            self.raise_floor(self.gain())
+        return n_marks
+
+    def _load(self, mark: int) -> None:
+        for slot in range(self.n_present):
+            self.left[self.present[slot]] = self.mark_sums[mark * self.n_present + slot]
+
+    def _block_ceiling(self, mark: int) -> float:
+        if self.n_present == 2:
+            at = 2 * mark
+            return max(
+                max(self.ceilings[mark], self._pair_ceiling(self.mark_sums[at], self.mark_sums[at + 3])),
+                max(
+                    self.ceilings[mark + 1],
+                    self._pair_ceiling(self.mark_sums[at + 2], self.mark_sums[at + 1]),
+                ),
+            )
+        if self.criterion == ENTROPY:
+            return self._entropy_block_ceiling(mark)
+        return self._gini_block_ceiling(mark)
+
+    def _entropy_block_ceiling(self, mark: int) -> float:
+        """Gain is a convex part for each class, less a convex part for the sides' weights. Replace each by
+        its chord, allow for how far the last can sag, and what is left is linear: take each class or not."""
+        low, end = self.mark_weights[mark], self.mark_weights[mark + 1]
+        moved = end - low
+        if moved <= 0:
+            return max(self.ceilings[mark], self.ceilings[mark + 1])
+        slope = (self._side_part(end) - self._side_part(low)) / moved
+        rise = 0.0
+        for slot in range(self.n_present):
+            before = self.mark_sums[mark * self.n_present + slot]
+            after = self.mark_sums[(mark + 1) * self.n_present + slot]
+            k = self.present[slot]
+            rise += max(
+                0.0, self._class_part(k, after) - self._class_part(k, before) - slope * (after - before)
+            )
+        # A chord of x·log2(x) over [a, a + d] is too high by at most d²/(8a·ln 2), and by at most 0.531·d.
+        least = 0.339 * moved
+        sag = 0.181 * moved * (moved / max(low, least) + moved / max(self.weight - end, least))
+        return self.ceilings[mark] + rise * self.unscale + sag
+
+    def _gini_block_ceiling(self, mark: int) -> float:
+        low, end = self.mark_weights[mark], self.mark_weights[mark + 1]
+        spread = min(low * (self.weight - low), end * (self.weight - end))
+        if spread <= 0:
+            return self.weight
+        squares = 0.0
+        per_weight = 1.0 / self.weight
+        for slot in range(self.n_present):
+            rate = self.total[self.present[slot]] * per_weight
+            before = self.mark_sums[mark * self.n_present + slot]
+            moved = self.mark_sums[(mark + 1) * self.n_present + slot] - before
+            excess = before - low * rate
+            excess = max(excess + moved * (1 - rate), (end - low - moved) * rate - excess)
+            squares += excess * excess
+        return squares * self.weight / spread
+
+    def _scan(self, first: int, low: int, high: int) -> None:
+        """With `left` at the cut `low`, try the cuts after it up to `high`."""
+        if self.criterion != ENTROPY:
+            if self.n_present == 2:
+                self._scan_gini_pair(first, low, high)
+            else:
+                self._scan_gini(first, low, high)
+        elif self.n_present == 2 and self.unit and self.whole:
+            self._scan_counted_pair(first, low, high)
+        else:
+            self._scan_entropy(first, low, high)
+
+    def _scan_counted_pair(self, first: int, low: int, high: int) -> None:
+        second = self.present[1]
+        two = cython.cast(cython.Py_ssize_t, self.left[second])
+        all_one = cython.cast(cython.Py_ssize_t, self.total[self.present[0]])
+        all_two = cython.cast(cython.Py_ssize_t, self.total[second])
+        needed = self.bar - self.base
+        for cut in range(low + 1, high + 1):
+            word = self.words[first + cut - 1]
+            two += (word >> ENTRY_BITS & CLASS_MASK) == second
+            one = cut - two
+            parts = (self.terms[one] + self.terms[all_one - one]) + (
+                self.terms[two] + self.terms[all_two - two]
+            )
+            parts -= self.terms[cut] + self.terms[all_one + all_two - cut]
+            if parts > needed and word >> RANK_SHIFT != self.words[first + cut] >> RANK_SHIFT:
+                if self.direction:
+                    self.left[self.present[0]], self.left[second] = one, two
+                    self.offer_left(cut)
+                else:
+                    self.offer(cut, self.base + parts, cut)
+                needed = self.bar - self.base
+
+    def _scan_entropy(self, first: int, low: int, high: int) -> None:
+        parts = low_weight = 0.0
+        for slot in range(self.n_present):
+            k = self.present[slot]
+            self.parts[k] = self._class_part(k, self.left[k])
+            parts += self.parts[k]
+            low_weight += self.left[k]
+        needed = (self.bar - self.base) * self.scale
+        for cut in range(low + 1, high + 1):
+            word = self.words[first + cut - 1]
+            moved = word >> ENTRY_BITS & CLASS_MASK
+            weight = self.store.weights[self.start + (word & ENTRY_MASK)]
+            low_weight += weight
+            self.left[moved] += weight
+            part = self._class_part(moved, self.left[moved])
+            parts += part - self.parts[moved]
+            self.parts[moved] = part
+            promising = parts - self._side_part(low_weight) > needed
+            if promising and word >> RANK_SHIFT != self.words[first + cut] >> RANK_SHIFT:
+                self.offer_left(cut)
+                needed = (self.bar - self.base) * self.scale
+
+    def _scan_gini_pair(self, first: int, low: int, high: int) -> None:
+        second = self.present[1]
+        one, two = self.left[self.present[0]], self.left[second]
+        all_one, all_two = self.total[self.present[0]], self.total[second]
+        needed = 0.5 * self.bar * self.weight
+        for cut in range(low + 1, high + 1):
+            word = self.words[first + cut - 1]
+            weight = self.store.weights[self.start + (word & ENTRY_MASK)]
+            part = weight * ((word >> ENTRY_BITS & CLASS_MASK) == second)
+            one += weight - part
+            two += part
+            excess = two * all_one - one * all_two
+            promising = excess * excess >= needed * (one + two) * (self.weight - (one + two))
+            if promising and word >> RANK_SHIFT != self.words[first + cut] >> RANK_SHIFT:
+                self.left[self.present[0]], self.left[second] = one, two
+                self.offer_left(cut)
+                needed = 0.5 * self.bar * self.weight
+
+    def _scan_gini(self, first: int, low: int, high: int) -> None:
+        low_squares = high_squares = all_squares = low_weight = 0.0
+        for slot in range(self.n_present):
+            left, total = self.left[self.present[slot]], self.total[self.present[slot]]
+            low_weight += left
+            low_squares += left * left
+            high_squares += (total - left) * (total - left)
+            all_squares += total * total
+        needed = self.bar + all_squares / self.weight
+        for cut in range(low + 1, high + 1):
+            word = self.words[first + cut - 1]
+            moved = word >> ENTRY_BITS & CLASS_MASK
+            weight = self.store.weights[self.start + (word & ENTRY_MASK)]
+            left = self.left[moved]
+            self.left[moved] = left + weight
+            low_weight += weight
+            low_squares += weight * (2 * left + weight)
+            high_squares -= weight * (2 * (self.total[moved] - left) - weight)
+            high_weight = self.weight - low_weight
+            promising = (
+                low_squares * high_weight + high_squares * low_weight >= needed * low_weight * high_weight
+            )
+            if promising and word >> RANK_SHIFT != self.words[first + cut] >> RANK_SHIFT:
+                self.offer_left(cut)
+                needed = self.bar + all_squares / self.weight

@@ -1,0 +1,26 @@
+cimport cython
+from libc.math cimport nextafter
+
+from gainwood.engine._rules cimport *
+from gainwood.model._walk cimport AS_MISSING, Index, STOP, Walker
+
+cdef class Draft(Walker):
+    cdef readonly Index width, n_nodes, n_tests, n_levels
+    cdef readonly dict arrays
+    cdef Place[::1] places
+    cdef double[::1] sums, counts
+
+    cpdef reserve(self, Index n_nodes, Index n_tests, Index n_levels)
+    cdef Index add_nodes(self, Index count) except -1 nogil
+    cdef Index add_tests(self, Index count) except -1 nogil
+    cdef Index add_levels(self, Index count) except -1 nogil
+    cdef void set_threshold(self, Index test, double below, double above, int placement) noexcept nogil
+    cdef void copy_node(self, Index node, Draft source, Index original) noexcept nogil
+    cdef double errors(self, Index node) noexcept nogil
+    @cython.locals(errors=double[::1], node=Index, child=Index)
+    cpdef collapse(self, bint relative, bint keep_root)
+    @cython.locals(root=Index, node=Index)
+    cpdef graft(self, Draft other, roots, nodes)
+
+@cython.locals(order=cython.longlong[::1], length=Index, position=Index, child=Index)
+cpdef breadth_first(Walker tree)

@@ -1,0 +1,169 @@
+"""A tree under construction: the arrays of a Tree, with room to grow and with what growth needs."""
+
+from __future__ import annotations
+
+import cython
+import numpy as np
+
+from gainwood.engine import rules
+from gainwood.model import tree as layout
+from gainwood.model._walk import Array, records
+
+if not cython.compiled:
+    from math import inf as INFINITY
+    from math import nextafter
+
+    from gainwood.engine.rules import OVER_MIDPOINT, UNDER_MIDPOINT
+    from gainwood.model._walk import Walker
+    from gainwood.model.tree import AS_MISSING, STOP
+
+
+class Draft(Walker):
+    """`sums` and `counts` hold `width` numbers a node. Pruning leaves nodes that nothing points to."""
+
+    def __init__(self, width: int) -> None:
+        self.width = width
+        self.n_nodes = self.n_tests = self.n_levels = 0
+        self.arrays: dict[str, Array] = {
+            "nodes": np.empty(0, layout.NODE),
+            "places": np.empty(0, rules.PLACE),
+            "sums": np.empty((0, width)),
+            "counts": np.empty((0, width)),
+            "tests": np.empty(0, layout.TEST),
+            "levels": np.empty(0, layout.LEVEL),
+        }
+        self.reserve(256, 128, 128)
+
+    def reserve(self, n_nodes: int, n_tests: int, n_levels: int) -> None:
+        for name, old in list(self.arrays.items()):
+            needed = n_tests if name == "tests" else n_levels if name == "levels" else n_nodes
+            if needed > len(old):
+                self.arrays[name] = np.empty((max(needed, 4 * len(old)), *old.shape[1:]), old.dtype)
+                # As bytes, because NumPy copies records field by field.
+                self.arrays[name][: len(old)].view(np.uint8)[:] = old.view(np.uint8)
+        self.nodes = records(self.arrays["nodes"])
+        self.tests = records(self.arrays["tests"])
+        self.levels = records(self.arrays["levels"])
+        self.places: Array = records(self.arrays["places"])
+        self.sums: Array = self.arrays["sums"].ravel()
+        self.counts: Array = self.arrays["counts"].ravel()
+
+    def clear(self) -> None:
+        self.n_nodes = self.n_tests = self.n_levels = 0
+
+    def add_nodes(self, count: int) -> int:
+        """Append empty leaves, and return the first."""
+        first = self.n_nodes
+        if first + count > self.nodes.shape[0]:
+            with cython.gil:
+                self.reserve(first + count, 0, 0)
+        self.n_nodes += count
+        for node in range(first, first + count):
+            self.nodes[node].first_child = self.nodes[node].n_children = 0
+            self.nodes[node].first_test = self.nodes[node].n_tests = self.nodes[node].saw_missing = 0
+            self.nodes[node].missing = STOP
+            self.nodes[node].weight = self.nodes[node].impurity = 0.0
+            self.places[node].label = 0
+        for at in range(first * self.width, (first + count) * self.width):
+            self.sums[at] = self.counts[at] = 0.0
+        return first
+
+    def add_tests(self, count: int) -> int:
+        first = self.n_tests
+        if first + count > self.tests.shape[0]:
+            with cython.gil:
+                self.reserve(0, first + count, 0)
+        self.n_tests += count
+        for test in range(first, first + count):
+            self.tests[test].feature = self.tests[test].first_level = self.tests[test].n_levels = 0
+            self.tests[test].low_branch = 0
+            self.tests[test].unlisted = AS_MISSING
+            self.tests[test].threshold = self.tests[test].below = self.tests[test].above = 0.0
+            self.tests[test].soft_low = self.tests[test].soft_high = self.tests[test].gain = 0.0
+            self.tests[test].agreement = 1.0
+        return first
+
+    def add_levels(self, count: int) -> int:
+        if self.n_levels + count > self.levels.shape[0]:
+            with cython.gil:
+                self.reserve(0, 0, self.n_levels + count)
+        self.n_levels += count
+        return self.n_levels - count
+
+    def set_threshold(self, test: int, below: float, above: float, placement: int) -> None:
+        threshold = 0.5 * below + 0.5 * above
+        if placement == UNDER_MIDPOINT:
+            threshold = nextafter(threshold, -INFINITY)
+        elif placement == OVER_MIDPOINT:
+            # In decimal data a value often is the midpoint, and rounding must not decide its side.
+            threshold += 1e-12 * max(abs(below), abs(above))
+        if not below <= threshold < above:
+            threshold = below
+        self.tests[test].below, self.tests[test].above = below, above
+        self.tests[test].threshold = self.tests[test].soft_low = self.tests[test].soft_high = threshold
+
+    def copy_node(self, node: int, source: Draft, original: int) -> None:
+        self.nodes[node] = source.nodes[original]
+        self.places[node] = source.places[original]
+        for k in range(self.width):
+            self.sums[node * self.width + k] = source.sums[original * self.width + k]
+            self.counts[node * self.width + k] = source.counts[original * self.width + k]
+
+    def errors(self, node: int) -> float:
+        """Return the weight outside the node's heaviest class."""
+        most = 0.0
+        for k in range(self.width):
+            most = max(most, self.sums[node * self.width + k])
+        return self.nodes[node].weight - most
+
+    def collapse(self, relative: bool, keep_root: bool) -> None:
+        """Make a leaf of each subtree, as grown, that removes no training error to speak of.
+
+        C4.5 asks for 0.001 fewer errors in the leaves as grown; C5.0 (`relative`) for 0.1% fewer in the
+        leaves that are left.
+        """
+        errors = np.empty(self.n_nodes)
+        for node in range(self.n_nodes - 1, -1, -1):
+            own = errors[node] = self.errors(node)
+            if self.nodes[node].n_children == 0 or (keep_root and node == 0):
+                continue
+            errors[node] = 0.0
+            for child in range(
+                self.nodes[node].first_child, self.nodes[node].first_child + self.nodes[node].n_children
+            ):
+                if not relative or self.nodes[child].weight >= 0.05:
+                    errors[node] += errors[child]
+            if errors[node] >= (0.999 * own if relative else own - 0.001):
+                self.nodes[node].n_children = 0
+                if relative:
+                    errors[node] = own
+
+    def graft(self, other: Draft, roots: Array, nodes: Array) -> None:
+        """Replace some nodes by the subtrees at the `roots` of another draft."""
+        spans = {"tests": (self.n_tests, other.n_tests), "levels": (self.n_levels, other.n_levels)}
+        node_span = (self.n_nodes, other.n_nodes)
+        self.reserve(sum(node_span), sum(spans["tests"]), sum(spans["levels"]))
+        for name, array in self.arrays.items():
+            at, count = spans.get(name, node_span)
+            array[at : at + count].view(np.uint8)[:] = other.arrays[name][:count].view(np.uint8)
+        self.arrays["nodes"]["first_child"][self.n_nodes : sum(node_span)] += self.n_nodes
+        self.arrays["nodes"]["first_test"][self.n_nodes : sum(node_span)] += self.n_tests
+        self.arrays["tests"]["first_level"][self.n_tests : sum(spans["tests"])] += self.n_levels
+        for root, node in zip(roots, nodes, strict=True):
+            self.copy_node(node, self, self.n_nodes + root)
+        self.n_nodes += other.n_nodes
+        self.n_tests += other.n_tests
+        self.n_levels += other.n_levels
+
+
+def breadth_first(tree: Walker) -> Array:
+    """Return the nodes that the root leads to, a level at a time."""
+    order = np.zeros(tree.nodes.shape[0], np.int64)
+    length, position = 1, 0
+    while position < length:
+        node = order[position]
+        for child in range(tree.nodes[node].n_children):
+            order[length] = tree.nodes[node].first_child + child
+            length += 1
+        position += 1
+    return np.asarray(order)[:length]

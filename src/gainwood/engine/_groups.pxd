@@ -1,0 +1,31 @@
+cimport cython
+from libc.math cimport log2
+
+from gainwood.engine._levels cimport Bins
+from gainwood.engine._rules cimport *
+from gainwood.engine._tally cimport Tally
+from gainwood.model._walk cimport Index
+
+cdef class Groups(Bins):
+    cdef const double[:, ::1] stirling
+    cdef Index most, n_present, n_groups, n_merges, best_merges
+    cdef int[::1] groups, hosts, merged_at
+    cdef double[::1] entropies, losses
+    cdef double node_weight, current_gain, best_score
+
+    @cython.locals(n_large=Index)
+    cdef int group(self, double node_weight) noexcept nogil
+    cdef void _merge(self, Index host, Index guest) noexcept nogil
+    @cython.locals(count=Index)
+    cdef void _drop_merged(self) noexcept nogil
+    cdef bint _is_large(self, Index bin) noexcept nogil
+    @cython.locals(count=Index)
+    cdef Index _count_large(self) noexcept nogil
+    cdef void _score(self, Index spare_level) noexcept nogil
+    @cython.locals(allowance=Index)
+    cdef void _merge_equals(self) noexcept nogil
+    cdef bint _are_equal(self, Index host, Index guest) noexcept nogil
+    cdef void _coarsen(self) noexcept nogil
+    cdef double _loss(self, Index one, Index other) noexcept nogil
+    @cython.locals(host=Index, guest=Index, guarded=bint)
+    cdef void _merge_greedily(self) noexcept nogil

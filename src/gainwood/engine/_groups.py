@@ -1,0 +1,210 @@
+"""C5.0's grouping of a column's levels: merge them step by step, and keep the best stage by gain ratio."""
+
+from __future__ import annotations
+
+import cython
+import numpy as np
+
+from gainwood.engine.rules import Rules as Settings
+from gainwood.model._walk import Array
+
+if not cython.compiled:
+    from math import inf as INFINITY
+    from math import log2
+
+    from gainwood.engine._levels import Bins
+    from gainwood.engine._tally import Tally
+    from gainwood.engine.rules import OUTSCORED, TOO_FEW
+
+MOST_GROUPS = 256  # the greedy search is cubic, so it starts from no more than this
+
+
+class Groups(Bins):
+    """A group is known by its first bin, its *host*, which holds its sums. `groups` lists the hosts.
+
+    `stirling[n, k]` is log2 of the number of ways to put n levels in k groups: the bits to name a grouping.
+    """
+
+    def __init__(self, tally: Tally, rules: Settings, max_bins: int, stirling: Array) -> None:
+        super().__init__(tally, rules, max_bins)
+        self.stirling = stirling
+        self.most = min(max_bins, MOST_GROUPS)
+        self.groups: Array = np.empty(max_bins, np.intc)
+        self.hosts: Array = np.empty(max_bins, np.intc)
+        self.merged_at: Array = np.empty(max_bins, np.intc)
+        self.entropies: Array = np.empty(max_bins)
+        self.losses: Array = np.empty(self.most * self.most)
+
+    def group(self, node_weight: float) -> int:
+        self.node_weight, self.current_gain, self.best_score = node_weight, self.tally.base, -INFINITY
+        self.n_groups = self.n_merges = n_large = 0
+        for bin in range(self.count):
+            self.hosts[bin] = -1
+            if self.weights[bin] > 1e-4:
+                self.groups[self.n_groups] = self.hosts[bin] = bin
+                self.n_groups += 1
+                n_large += self.weights[bin] >= self.rules.min_cases * (1 - 1e-6)
+        if n_large == 0 or self.n_groups < 2:
+            return TOO_FEW
+        self.n_present = self.n_groups
+        for k in range(self.n_groups):
+            self.load(self.groups[k])
+            self.current_gain -= self.tally.left_entropy()
+        self._score(0)
+        self._merge_equals()
+        if self.n_merges and self._count_large() >= 2:
+            self._score(1)
+        if self.n_groups > self.most:
+            self._coarsen()
+        self._merge_greedily()
+        self.n_children = 0
+        for bin in range(self.count):
+            if self.hosts[bin] < 0:
+                self.branches[bin] = -1
+            elif self.hosts[bin] != bin and self.merged_at[bin] < self.best_merges:
+                self.branches[bin] = self.branches[self.hosts[bin]]
+            else:
+                self.branches[bin] = self.n_children
+                self.n_children += 1
+        return OUTSCORED
+
+    def _merge(self, host: int, guest: int) -> None:
+        for slot in range(self.tally.n_present):
+            k = self.tally.present[slot]
+            self.sums[host * self.width + k] += self.sums[guest * self.width + k]
+        self.weights[host] += self.weights[guest]
+        self.hosts[guest], self.merged_at[guest] = host, self.n_merges
+        self.n_merges += 1
+
+    def _drop_merged(self) -> None:
+        count = 0
+        for k in range(self.n_groups):
+            if self.hosts[self.groups[k]] == self.groups[k]:
+                self.groups[count] = self.groups[k]
+                count += 1
+        self.n_groups = count
+
+    def _is_large(self, bin: int) -> bool:
+        return self.weights[bin] >= self.rules.min_cases - 1e-4
+
+    def _count_large(self) -> int:
+        count = 0
+        for k in range(self.n_groups):
+            count += self._is_large(self.groups[k])
+        return count
+
+    def _score(self, spare_level: int) -> None:
+        """Keep the present grouping if it is the best so far; a later one wins a tie."""
+        bits = split_terms = 0.0
+        if self.n_groups < self.n_present:
+            bits = (
+                self.stirling[self.n_present, self.n_groups]
+                if self.n_present < self.stirling.shape[0]
+                else INFINITY
+            )
+        if bits == INFINITY:  # too many ways for a double to count
+            bits = (self.n_present - self.n_groups + spare_level) * log2(self.n_groups)
+        for k in range(self.n_groups):
+            split_terms += self.tally.term(self.weights[self.groups[k]])
+        split_info = (
+            self.tally.term(self.node_weight)
+            - split_terms
+            - self.tally.term(self.node_weight - self.tally.weight)
+        )
+        score = (self.current_gain - bits) / split_info
+        if score >= self.best_score - 1e-9:
+            self.best_score, self.best_merges = score, self.n_merges
+            self.gain, self.split_terms = self.current_gain, split_terms
+            self.penalty = bits * self.node_weight / self.tally.weight
+
+    def _are_equal(self, host: int, guest: int) -> bool:
+        slack = 0.001 * self.weights[host] * self.weights[guest]
+        for slot in range(self.tally.n_present):
+            k = self.tally.present[slot]
+            if (
+                abs(
+                    self.sums[host * self.width + k] * self.weights[guest]
+                    - self.sums[guest * self.width + k] * self.weights[host]
+                )
+                > slack
+            ):
+                return False
+        return True
+
+    def _merge_equals(self) -> None:
+        """Each group absorbs the later ones with its class proportions, until the work is out of proportion."""
+        allowance = 64 * self.n_groups + 500_000
+        for k in range(self.n_groups):
+            host = self.groups[k]
+            if self.hosts[host] == host and allowance > 0:
+                allowance -= self.n_groups - k
+                for later in range(k + 1, self.n_groups):
+                    guest = self.groups[later]
+                    if self.hosts[guest] == guest and self._are_equal(host, guest):
+                        self._merge(host, guest)
+        self._drop_merged()
+
+    def _coarsen(self) -> None:
+        """Line the groups up by their heaviest class and its share, and merge neighbours until few enough."""
+        for k in range(self.n_groups):
+            bin = self.order[k] = self.groups[k]
+            most = 0.0
+            for slot in range(self.tally.n_present):
+                share = self.sums[bin * self.width + self.tally.present[slot]] / self.weights[bin]
+                if share > most:
+                    most, self.keys[bin] = share, slot + share
+        self.sort(self.n_groups)
+        self.current_gain = self.tally.base
+        for part in range(self.most):
+            first, end = part * self.n_groups // self.most, (part + 1) * self.n_groups // self.most
+            host = self.order[first]
+            for k in range(first, end):
+                host = min(host, self.order[k])
+            for k in range(first, end):
+                if self.order[k] != host:
+                    self._merge(host, self.order[k])
+            self.load(host)
+            self.current_gain -= self.tally.left_entropy()
+        self._drop_merged()
+
+    def _loss(self, one: int, other: int) -> float:
+        """Return the gain that merging two groups would lose."""
+        joined = self.tally.term(self.weights[one] + self.weights[other])
+        for slot in range(self.tally.n_present):
+            k = self.tally.present[slot]
+            joined -= self.tally.term(self.sums[one * self.width + k] + self.sums[other * self.width + k])
+        return joined - self.entropies[one] - self.entropies[other]
+
+    def _merge_greedily(self) -> None:
+        """`losses` is a table over the groups' first places in the list, which `order` remembers."""
+        for k in range(self.n_groups if self.n_groups > 2 else 0):
+            self.order[k] = k
+            self.load(self.groups[k])
+            self.entropies[self.groups[k]] = self.tally.left_entropy()
+            for earlier in range(k):
+                self.losses[earlier * self.most + k] = self._loss(self.groups[earlier], self.groups[k])
+        while self.n_groups > 2:
+            guarded = self._count_large() == 2
+            host, guest, bar = -1, -1, self.current_gain
+            for one in range(self.n_groups):
+                row = self.order[one] * self.most
+                for other in range(one + 1, self.n_groups):
+                    if self.losses[row + self.order[other]] < bar and not (
+                        guarded and self._is_large(self.groups[one]) and self._is_large(self.groups[other])
+                    ):
+                        host, guest = one, other
+                        bar = self.losses[row + self.order[other]] - 1e-4 * self.node_weight
+            if host < 0:
+                return
+            loss = self.losses[self.order[host] * self.most + self.order[guest]]
+            self.current_gain -= loss
+            self.entropies[self.groups[host]] += self.entropies[self.groups[guest]] + loss
+            self._merge(self.groups[host], self.groups[guest])
+            self.n_groups -= 1
+            for k in range(guest, self.n_groups):
+                self.groups[k], self.order[k] = self.groups[k + 1], self.order[k + 1]
+            for k in range(self.n_groups if self.n_groups > 2 else 0):
+                if k != host:
+                    at = self.order[min(k, host)] * self.most + self.order[max(k, host)]
+                    self.losses[at] = self._loss(self.groups[k], self.groups[host])
+            self._score(0)

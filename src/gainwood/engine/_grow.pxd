@@ -1,0 +1,49 @@
+cimport cython
+
+from gainwood.engine._ballot cimport Ballot, next_seed
+from gainwood.engine._draft cimport Draft
+from gainwood.engine._rules cimport *
+from gainwood.engine._score cimport Scorer
+from gainwood.engine._store cimport ColumnMover, Division, RowStore
+from gainwood.engine._summary cimport Summariser
+from gainwood.engine._surrogates cimport Surrogates
+from gainwood.model._walk cimport AS_MISSING, Index, SHARE, STOP
+
+@cython.final
+cdef class Grower:
+    cdef Rules rules
+    cdef readonly Draft draft
+    cdef readonly RowStore store
+    cdef readonly Ballot ballot
+    cdef readonly Division division
+    cdef readonly Scorer scorer
+    cdef readonly ColumnMover mover
+    cdef Summariser summariser
+    cdef Surrogates surrogates
+    cdef const double[:, :] values
+    cdef const double[::1] plain
+    cdef long long[::1] stack
+    cdef Index n_open, top
+    cdef readonly double settled
+
+    cpdef Index add_root(self, Index size, Index depth) except -1
+    cpdef Index adopt(self, Grower other, Index node) except -1
+    cdef int _push(self, Index node) except -1 nogil
+    cpdef list take_open(self)
+    cpdef bint run(self, Index work) except -1
+    cpdef open_ballot(self, Index node)
+    cpdef double propose(self, Index node) except? -1
+    cpdef bint divide_rows(self, Index node) except -1
+    cpdef finish(self, Index node)
+    @cython.locals(n_low=Index)
+    cdef bint _settle(self, Index node) except -1 nogil
+    cdef int _write_levels(self, Index node, Index feature) except -1 nogil
+    cdef void _write_threshold(self, Index node, Index feature, Index cut) noexcept nogil
+    @cython.locals(branch=int, level=Word)
+    cdef Index _route_known(self, Index node) noexcept nogil
+    cdef int _route_missing(self, Index node, Index n_known) except -1 nogil
+    @cython.locals(drops_light=bint)
+    cdef void _share(self, Index node, Index n_known) noexcept nogil
+    @cython.locals(needed=bint)
+    cdef bint _divide_rows(self, Index node) except -1 nogil
+    cdef int _finish(self, Index node) except -1 nogil

@@ -1,0 +1,106 @@
+"""A categorical column at a node: its sums by level, and the test with a branch for each."""
+
+from __future__ import annotations
+
+import cython
+import numpy as np
+
+from gainwood.engine.rules import Rules as Settings
+from gainwood.model._walk import Array
+
+if not cython.compiled:
+    from gainwood.engine._tally import Tally
+    from gainwood.engine.rules import NOT_TRIED, RANK_SHIFT
+
+
+def as_struct(rules: Settings) -> Array:
+    """Return the rules in the form that a kernel's `rules` attribute takes."""
+    return vars(rules) if cython.compiled else rules
+
+
+class Bins:
+    """A bin for each level present, in level order. Tests are scored from the bins alone, not from rows.
+
+    A search leaves each bin's branch in `branches` (-1 to leave it unlisted), and sets `n_children`,
+    `gain`, `penalty` and `split_terms`, the sum of w·log2(w) over the branches' weights.
+    """
+
+    def __init__(self, tally: Tally, rules: Settings, max_bins: int) -> None:
+        self.tally = tally
+        self.rules: Settings = as_struct(rules)
+        self.width = self.tally.width
+        self.levels: Array = np.empty(max_bins, np.intc)
+        self.rows: Array = np.empty(max_bins, np.intc)
+        self.branches: Array = np.empty(max_bins, np.intc)
+        self.order: Array = np.empty(max_bins, np.intc)
+        self.spare: Array = np.empty(max_bins, np.intc)
+        self.sums: Array = np.empty(max_bins * self.width)
+        self.weights: Array = np.empty(max_bins)
+        self.keys: Array = np.empty(max_bins)
+
+    def fill(self, first: int, size: int) -> None:
+        """Sum the runs of equal rank among some words."""
+        self.count, self.first_word = 0, first
+        position = first
+        while position < first + size:
+            rank = self.tally.words[position] >> RANK_SHIFT
+            end = position + 1
+            while end + 8 <= first + size and self.tally.words[end + 7] >> RANK_SHIFT == rank:
+                end += 8
+            while end < first + size and self.tally.words[end] >> RANK_SHIFT == rank:
+                end += 1
+            self.tally.clear()
+            self.tally.add(position, end)
+            for slot in range(self.tally.n_present):
+                k = self.tally.present[slot]
+                self.sums[self.count * self.width + k] = self.tally.left[k]
+            self.levels[self.count], self.rows[self.count] = rank, end - position
+            self.weights[self.count] = self.tally.left_weight()
+            self.count += 1
+            position = end
+
+    def load(self, bin: int) -> None:
+        self.tally.clear()
+        self.shift(bin, 1.0)
+
+    def shift(self, bin: int, sign: float) -> None:
+        """Add a bin to the tally's left side, or take it away."""
+        for slot in range(self.tally.n_present):
+            k = self.tally.present[slot]
+            self.tally.left[k] += sign * self.sums[bin * self.width + k]
+
+    def sort(self, count: int) -> None:
+        """Sort the first bins listed in `order` by their `keys`: a stable merge sort."""
+        run = 1
+        while run < count:
+            for k in range(count):
+                self.spare[k] = self.order[k]
+            start = 0
+            while start + run < count:
+                low, high = start, start + run
+                middle, end = high, min(high + run, count)
+                for k in range(start, end):
+                    if high == end or (
+                        low < middle and self.keys[self.spare[low]] <= self.keys[self.spare[high]]
+                    ):
+                        self.order[k] = self.spare[low]
+                        low += 1
+                    else:
+                        self.order[k] = self.spare[high]
+                        high += 1
+                start = end
+            run *= 2
+
+    def keep_apart(self) -> None:
+        """Score the test that gives each bin a branch."""
+        self.gain, self.penalty, self.split_terms = self.tally.base, 0.0, 0.0
+        self.n_children = self.count
+        for bin in range(self.count):
+            self.branches[bin] = bin
+            self.load(bin)
+            self.gain -= self.tally.left_entropy()
+            self.split_terms += self.tally.term(self.weights[bin])
+
+    def group(self, node_weight: float) -> int:
+        """Search for groups of levels, as a subclass does. Return why there is no test, or OUTSCORED."""
+        return NOT_TRIED

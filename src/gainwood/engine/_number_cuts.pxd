@@ -1,0 +1,26 @@
+cimport cython
+
+from gainwood.engine._rules cimport *
+from gainwood.engine._store cimport RowStore
+from gainwood.engine._tally cimport Tally
+from gainwood.model._walk cimport Index
+
+cdef class MeanCuts(Tally):
+    cdef void search(self, Index first, Index count) noexcept nogil
+    cdef double _scan(self, Index first, Index count, bint offering) noexcept nogil
+
+cdef class MedianCuts(Tally):
+    cdef Index size
+    cdef int[::1] ranks
+    cdef double[::1] sorted_targets, tree_weights, tree_sums, errors, medians
+    cdef double held_weight, held_sum, median
+
+    cdef int prepare(self, Index size) except -1 nogil
+    cpdef _grow(self, Index size)
+    cdef void _empty(self) noexcept nogil
+    @cython.locals(slot=Index)
+    cdef void _insert(self, Word word) noexcept nogil
+    @cython.locals(rank=Index, step=Index)
+    cdef double _error(self, double half) noexcept nogil
+    cdef double _least_error(self) noexcept nogil
+    cdef void search(self, Index first, Index count) noexcept nogil

@@ -1,0 +1,146 @@
+"""The best threshold for a numeric target."""
+
+from __future__ import annotations
+
+import cython
+import numpy as np
+
+from gainwood.model._walk import Array
+
+if not cython.compiled:
+    from gainwood.engine._store import RowStore
+    from gainwood.engine._tally import Tally
+    from gainwood.engine.rules import ENTRY_MASK, POISSON, RANK_SHIFT
+
+
+@cython.final
+@cython.cclass
+class MeanCuts(Tally):
+    """Squared error and Poisson deviance, where each side predicts its mean."""
+
+    def search(self, first: int, count: int) -> None:
+        """Squared error is so cheap to score that offers are the cost; a first pass finds the floor."""
+        if self.may_skip and self.criterion != POISSON and not self.direction:
+            best = self._scan(first, count, False)
+            if best <= self.bar:
+                return
+            self.raise_floor(best * (1 - 1e-9))
+        self._scan(first, count, True)
+
+    def _scan(self, first: int, count: int, offering: bool) -> float:
+        low = moment = 0.0
+        total, drift = self.weight, self.total[1] / self.weight
+        needed = -1.0 if self.criterion == POISSON else self.bar / total
+        best = self.bar
+        for cut in range(1, self.last_cut + 1):
+            word = self.words[first + cut - 1]
+            entry = self.start + (word & ENTRY_MASK)
+            low += 1.0 if self.unit else self.store.weights[entry]
+            moment += self.store.moments[entry]
+            excess = moment - low * drift
+            spread = low * (total - low)
+            if (
+                excess * excess <= needed * spread
+                or word >> RANK_SHIFT == self.words[first + cut] >> RANK_SHIFT
+            ):
+                continue
+            if offering:
+                self.left[0], self.left[1] = low, moment
+                self.offer_left(cut)
+                needed = -1.0 if self.criterion == POISSON else self.bar / total
+            elif cut >= self.first_cut and spread > 0:
+                needed = excess * excess / spread
+                best = needed * total
+        return best
+
+
+@cython.final
+@cython.cclass
+class MedianCuts(Tally):
+    """Absolute error, where each side predicts its median.
+
+    The store's last column is the target. A side's rows are held in a Fenwick tree over the target's
+    ranks, which gives the weighted median and the error around it in logarithmic time.
+    """
+
+    def __init__(self, criterion: int, n_classes: int, store: RowStore, terms: Array) -> None:
+        super().__init__(criterion, n_classes, store, terms)
+        self._grow(store.capacity)
+
+    def _grow(self, size: int) -> None:
+        self.ranks: Array = np.empty(size + 1, np.intc)
+        self.sorted_targets: Array = np.empty(size + 1)
+        self.tree_weights: Array = np.empty(size + 1)
+        self.tree_sums: Array = np.empty(size + 1)
+        self.errors: Array = np.empty(size + 1)
+        self.medians: Array = np.empty(size + 1)
+
+    def prepare(self, size: int) -> int:
+        if size >= self.ranks.shape[0]:
+            with cython.gil:
+                self._grow(2 * size)
+        self.size = size
+        first = (self.store.n_columns - 1) * self.store.capacity + self.start
+        for rank in range(size):
+            entry = self.store.words[first + rank] & ENTRY_MASK
+            self.ranks[entry] = rank
+            self.sorted_targets[rank] = self.store.targets[self.start + entry] - self.mean
+        return 0
+
+    def _empty(self) -> None:
+        self.held_weight = self.held_sum = 0.0
+        for slot in range(self.size + 1):
+            self.tree_weights[slot] = self.tree_sums[slot] = 0.0
+
+    def _insert(self, word: int) -> None:
+        weight = self.store.weights[self.start + (word & ENTRY_MASK)]
+        slot = self.ranks[word & ENTRY_MASK] + 1
+        moment = weight * self.sorted_targets[slot - 1]
+        self.held_weight += weight
+        self.held_sum += moment
+        while slot <= self.size:
+            self.tree_weights[slot] += weight
+            self.tree_sums[slot] += moment
+            slot += slot & -slot
+
+    def _error(self, half: float) -> float:
+        """Set `median` to the first target at which the held weight reaches `half`; return its error."""
+        rank, step = 0, 1
+        weight = moment = 0.0
+        while 2 * step < self.size:
+            step *= 2
+        while step:
+            if rank + step < self.size and weight + self.tree_weights[rank + step] < half:
+                rank += step
+                weight += self.tree_weights[rank]
+                moment += self.tree_sums[rank]
+            step >>= 1
+        self.median = self.sorted_targets[rank]
+        return self.held_sum - 2 * moment - self.median * (self.held_weight - 2 * weight)
+
+    def _least_error(self) -> float:
+        error = self._error(self.held_weight * (0.5 - 1e-13))
+        if self.direction:  # the constraint needs the true median, which may lie between two targets
+            lower = self.median
+            self._error(self.held_weight * (0.5 + 1e-13))
+            self.median = 0.5 * (lower + self.median)
+        return error
+
+    def search(self, first: int, count: int) -> None:
+        self._empty()
+        for cut in range(count - 1, -1, -1):
+            word = self.words[first + cut]
+            self._insert(word)
+            if cut == 0 or word >> RANK_SHIFT != self.words[first + cut - 1] >> RANK_SHIFT:
+                self.errors[cut] = self._least_error()
+                self.medians[cut] = self.median
+        self._empty()
+        for cut in range(1, self.last_cut + 1):
+            word = self.words[first + cut - 1]
+            self._insert(word)
+            if word >> RANK_SHIFT != self.words[first + cut] >> RANK_SHIFT:
+                gain = self.errors[0] - self.errors[cut] - self._least_error()
+                if not self.direction or self.in_order(
+                    self.mean + self.median, self.mean + self.medians[cut]
+                ):
+                    self.offer(cut, gain, self.held_weight)

@@ -1,0 +1,15 @@
+cimport cython
+
+from gainwood.engine._rules cimport *
+from gainwood.model._walk cimport Index
+
+@cython.locals(key=Word, value=double, least=double, most=double)
+cpdef write_keys(const double[:, :] values, const unsigned char[::1] coded, Word[:, ::1] words, Index first, Index end)
+
+cdef bint _mend_run(const double[:, :] values, Word[:, ::1] words, Index column, Index first, Index end) noexcept nogil
+
+@cython.locals(rank=Word, position=Index, end=Index)
+cpdef int write_ranks(const double[:, :] values, Word[:, ::1] words, Index column, bint exact) except -2
+
+@cython.locals(low=Index, high=Index)
+cpdef snap(const double[:] values, const Word[::1] words, const unsigned char[::1] used, double[::1] below, double[::1] above)

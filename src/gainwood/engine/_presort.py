@@ -1,0 +1,106 @@
+"""The passes around the one sort of each column.
+
+Sorting plain integers is about three times as fast as an argsort. So each value becomes a 37-bit key
+that never decreases with the value, packed above its row number; after the sort, rows whose keys are
+equal are put in order by their true values, and keys are replaced by ranks.
+"""
+
+from __future__ import annotations
+
+import cython
+
+from gainwood.model._walk import Array
+
+if not cython.compiled:
+    from math import inf as INFINITY
+
+    from gainwood.engine.rules import ENTRY_BITS, ENTRY_MASK, MISSING_RANK, RANK_SHIFT
+
+
+def write_keys(values: Array, coded: Array, words: Array, first: int, end: int) -> None:
+    """Fill the words of some columns. A coded column's values are its ranks, so it needs only the sort."""
+    with cython.nogil:
+        for column in range(first, end):
+            least, most = INFINITY, -INFINITY
+            for row in range(0 if coded[column] else values.shape[0]):
+                value = values[row, column]
+                least = value if value < least else least
+                most = value if value > most else most
+            half_range = 0.5 * most - 0.5 * least  # halved, so that it cannot overflow
+            scale = 68719476736.0 / half_range if half_range > 1e-290 else 0.0  # 2 ** 36
+            for row in range(values.shape[0]):
+                value = values[row, column]
+                if value != value:
+                    key = cython.cast(cython.longlong, MISSING_RANK) << RANK_SHIFT
+                elif coded[column]:
+                    key = cython.cast(cython.longlong, value) << RANK_SHIFT
+                else:
+                    key = cython.cast(cython.longlong, (0.5 * value - 0.5 * least) * scale) << ENTRY_BITS
+                words[column, row] = key | row
+
+
+def _mend_run(values: Array, words: Array, column: int, first: int, end: int) -> bool:
+    """Order a run of equal keys by value, by insertion; give up if that proves slow."""
+    allowance = 8 * (end - first)
+    for position in range(first + 1, end):
+        word = words[column, position]
+        value = values[word & ENTRY_MASK, column]
+        hole = position
+        while hole > first and values[words[column, hole - 1] & ENTRY_MASK, column] > value:
+            words[column, hole] = words[column, hole - 1]
+            hole -= 1
+        words[column, hole] = word
+        allowance -= position - hole
+        if allowance < 0:
+            return False
+    return True
+
+
+def write_ranks(values: Array, words: Array, column: int, exact: bool) -> int:
+    """Turn a column's sorted keys into ranks. Return 1 if values repeat, 0 if not, or -1 on giving up.
+
+    With `exact` the words are row numbers in true order, and their keys are ignored.
+    """
+    n_rows = words.shape[1]
+    rank = -1
+    position = 0
+    with cython.nogil:
+        while position < n_rows and words[column, position] >> RANK_SHIFT != MISSING_RANK:
+            key = words[column, position] >> ENTRY_BITS
+            end = position + 1
+            while end < n_rows and words[column, end] >> ENTRY_BITS == key:
+                end += 1
+            if end == position + 1:
+                rank += 1
+                words[column, position] = rank << RANK_SHIFT | (words[column, position] & ENTRY_MASK)
+            elif exact or _mend_run(values, words, column, position, end):
+                last = -INFINITY
+                for member in range(position, end):
+                    row = words[column, member] & ENTRY_MASK
+                    rank += values[row, column] != last
+                    last = values[row, column]
+                    words[column, member] = rank << RANK_SHIFT | row
+            else:
+                return -1
+            position = end
+    return int(rank + 1 < position)
+
+
+def snap(values: Array, words: Array, used: Array, below: Array, above: Array) -> None:
+    """Replace each threshold in `below` by the last used value up to it; put the next in `above`."""
+    with cython.nogil:
+        for k in range(below.shape[0]):
+            low, high = 0, words.shape[0]
+            while low < high:
+                middle = (low + high) >> 1
+                if values[words[middle] & ENTRY_MASK] <= below[k]:
+                    low = middle + 1
+                else:
+                    high = middle
+            # A threshold lies between two used values, so both searches end.
+            while not used[words[low - 1] & ENTRY_MASK]:
+                low -= 1
+            while not used[words[high] & ENTRY_MASK]:
+                high += 1
+            below[k] = values[words[low - 1] & ENTRY_MASK]
+            above[k] = values[words[high] & ENTRY_MASK]

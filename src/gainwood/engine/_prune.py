@@ -1,0 +1,459 @@
+"""Pessimistic pruning with subtree raising, for C4.5 and C5.0.
+
+The training rows are sent down the tree. On the way back up, each inner node compares three estimates
+of its errors: as a leaf, as the subtree it is, and with all its rows sent through its *heir*, a heavy
+child. If the heir wins it replaces the node, which is then pruned again.
+"""
+
+from __future__ import annotations
+
+import cython
+import numpy as np
+
+from gainwood.engine._levels import as_struct
+from gainwood.engine.rules import Rules as Settings
+from gainwood.model._walk import Array, records
+
+if not cython.compiled:
+    from math import pow, sqrt
+
+    from gainwood.engine._draft import Draft
+    from gainwood.engine._summary import Summariser
+    from gainwood.engine.rules import C50, GROUPED, THRESHOLD
+    from gainwood.model.tree import AS_MISSING, STOP
+
+    ARRIVING, DESCENDING, REGROWING = range(3)
+
+# A node on the path, with its rows: those of each branch together, then those that lack the tested value.
+VISIT = np.dtype(
+    [(name, np.int64) for name in ("node", "start", "size", "n_missing", "first_branch", "next_branch")]
+    + [("top", np.int64), ("stage", np.int64), ("second_pass", np.int64)]
+    + [("as_leaf", np.float64), ("as_tree", np.float64)]
+)
+BRANCH = np.dtype([("start", np.int64), ("size", np.int64), ("share", np.float64), ("weight", np.float64)])
+
+
+class Pessimism:
+    """The upper confidence limit on a leaf's errors. C4.5 and C5.0 differ only in very small leaves."""
+
+    def __init__(self, confidence: float, z: float, as_c50: bool) -> None:
+        self.confidence, self.z, self.as_c50 = confidence, z, as_c50
+
+    def charge(self, weight: float, errors: float) -> float:
+        if weight < 1e-6:
+            return 0.0
+        if errors >= (0.9999 if self.as_c50 else 1.0) or (self.as_c50 and weight <= 1 and errors >= 1e-6):
+            return self._bound(weight, errors)
+        flawless = weight * (1 - pow(self.confidence, 1 / weight))
+        return flawless + errors * (self._bound(weight, 1.0) - flawless) if errors > 0 else flawless
+
+    def _bound(self, weight: float, errors: float) -> float:
+        if errors + 0.5 >= weight:
+            return errors + 0.67 * (weight - errors) if self.as_c50 else max(weight, errors)
+        errors += 0.5
+        square = self.z * self.z
+        spread = self.z * sqrt(errors * (1 - errors / weight) + square / 4)
+        return weight * (errors + square / 2 + spread) / (weight + square)
+
+
+class Pruner:
+    """Prunes a draft in place, a few steps a call, with the path kept in `visits` instead of by recursion.
+
+    A child without shared rows works on its part of its parent's rows; otherwise on a copy above `top`.
+    """
+
+    def __init__(
+        self,
+        rules: Settings,
+        draft: Draft,
+        summariser: Summariser,
+        pessimism: Pessimism,
+        features: Array,
+        values: Array,
+        classes: Array,
+        plain: Array,
+    ) -> None:
+        self.rules: Settings = as_struct(rules)
+        self.draft, self.summariser, self.pessimism = draft, summariser, pessimism
+        self.features: Array = records(features)
+        self.values, self.classes, self.plain = values, classes, plain
+        self.costed = bool((plain != 1).any())
+        self.sums: Array = np.empty(draft.width)
+        self.level_branches: Array = np.empty(features["n_levels"].max() + 1, np.intc)
+        self.visits: Array = records(np.empty(64, VISIT))
+        self.branches: Array = records(np.empty(256, BRANCH))
+
+    def start(self, rows: Array, weights: Array, raising: bool, regrowing: bool) -> None:
+        self.raising, self.regrowing = raising, regrowing
+        self.rows: Array = np.array(rows, np.intc)
+        self.weights: Array = np.array(weights)
+        self.keys: Array = np.empty(len(rows), np.intc)
+        self.spare_rows: Array = np.empty(len(rows), np.intc)
+        self.spare_weights: Array = np.empty(len(rows))
+        self.n_visits = 0
+        self.regrow_at = -1
+        self._open(0, 0, len(rows), len(rows), 0)
+
+    def run(self, work: int) -> bool:
+        """Go on until about `work` rows have been routed, or a node is to be regrown. Say if more is left."""
+        self.work = work
+        if self.regrow_at >= 0:
+            self.regrow_at = -1
+            self.n_visits -= 1
+        with cython.nogil:
+            while self.n_visits and self.work > 0 and self.regrow_at < 0:
+                self._step()
+        return self.n_visits > 0
+
+    def rows_to_regrow(self) -> tuple[Array, Array, int]:
+        """Return the rows, weights and depth from which the caller is to grow `regrow_at` afresh."""
+        start = self.visits[self.n_visits - 1].start
+        end = start + self.visits[self.n_visits - 1].size
+        return np.array(self.rows[start:end]), np.array(self.weights[start:end]), self.n_visits - 1
+
+    def _open(self, node: int, start: int, size: int, top: int, first_branch: int) -> int:
+        if self.n_visits == self.visits.shape[0]:
+            with cython.gil:
+                self.visits = records(np.resize(np.asarray(self.visits).view(VISIT), 2 * self.n_visits))
+        visit = self.n_visits
+        self.n_visits += 1
+        self.visits[visit].node, self.visits[visit].start, self.visits[visit].size = node, start, size
+        self.visits[visit].top, self.visits[visit].first_branch = top, first_branch
+        self.visits[visit].stage = ARRIVING
+        self.visits[visit].second_pass = visit > 0 and self.visits[visit - 1].second_pass != 0
+        self.work -= size + 16
+        return 0
+
+    def _clear(self) -> None:
+        for k in range(self.draft.width):
+            self.sums[k] = 0.0
+
+    def _add(self, start: int, size: int, share: float) -> None:
+        for entry in range(start, start + size):
+            self.sums[self.classes[self.rows[entry]]] += share * self.weights[entry]
+
+    def _estimate(self, weight: float) -> float:
+        """Return the estimated errors of a leaf with these `sums` and this weight (their total, if negative)."""
+        label, total = 0, 0.0
+        for k in range(self.draft.width):
+            total += self.sums[k]
+            if self.sums[k] > self.sums[label] * (1 + 1e-6):
+                label = k
+        weight = total if weight < 0 else weight
+        errors = max(0.0, weight - self.sums[label])
+        if not self.costed:
+            return self.pessimism.charge(weight, errors)
+        # With costs on two classes, the doubt is about plain rows, and each doubtful one has its cost.
+        errors *= self.plain[1 - label]
+        return (
+            self.pessimism.charge(self.sums[label] * self.plain[label] + errors, errors)
+            / self.plain[1 - label]
+        )
+
+    def _leaf_estimate(self, visit: int) -> float:
+        self._clear()
+        self._add(self.visits[visit].start, self.visits[visit].size, 1.0)
+        return self._estimate(-1.0)
+
+    def _refill(self, visit: int) -> None:
+        """Describe the node by the rows that now reach it, which `sums` holds. It keeps its first label."""
+        node = self.visits[visit].node
+        at, label = node * self.draft.width, self.draft.places[node].label
+        for k in range(self.draft.width):
+            self.draft.sums[at + k] = self.sums[k]
+            self.draft.counts[at + k] = self.sums[k] if self.summariser.counted else 0.0
+        if not self.summariser.counted:
+            for entry in range(self.visits[visit].start, self.visits[visit].start + self.visits[visit].size):
+                row = self.rows[entry]
+                self.draft.counts[at + self.classes[row]] += (
+                    self.weights[entry] / self.summariser.row_weights[row]
+                )
+        self.summariser.describe_classes(self.draft, node)
+        if self.draft.nodes[node].n_children:
+            self.draft.places[node].label = label
+
+    def _deal(self, visit: int) -> int:
+        """Sort the visit's rows by branch, and find the branches' shares and weights."""
+        node = self.visits[visit].node
+        test = self.draft.nodes[node].first_test
+        room = self.visits[visit].first_branch + self.features[self.draft.tests[test].feature].n_levels + 3
+        if room > self.branches.shape[0]:
+            with cython.gil:
+                self.branches = records(np.resize(np.asarray(self.branches).view(BRANCH), 2 * room))
+        if self.draft.tests[test].n_levels:
+            self._deal_by_level(visit)
+        else:
+            self._deal_two_ways(visit)
+        self._weigh(visit)
+        self.visits[visit].next_branch = 0
+        return 0
+
+    def _deal_two_ways(self, visit: int) -> None:
+        test = self.draft.nodes[self.visits[visit].node].first_test
+        feature, threshold = self.draft.tests[test].feature, self.draft.tests[test].threshold
+        start, first = self.visits[visit].start, self.visits[visit].first_branch
+        low, n_high, end = start, 0, self.visits[visit].size
+        for entry in range(start, start + self.visits[visit].size):
+            row, weight = self.rows[entry], self.weights[entry]
+            value = self.values[row, feature]
+            if value != value:
+                end -= 1
+                self.spare_rows[end], self.spare_weights[end] = row, weight
+                continue
+            self.rows[low] = self.spare_rows[n_high] = row
+            self.weights[low] = self.spare_weights[n_high] = weight
+            low += value <= threshold
+            n_high += value > threshold
+        for k in range(n_high):
+            self.rows[low + k], self.weights[low + k] = self.spare_rows[k], self.spare_weights[k]
+        for k in range(end, self.visits[visit].size):
+            self.rows[start + k], self.weights[start + k] = self.spare_rows[k], self.spare_weights[k]
+        self.visits[visit].n_missing = self.visits[visit].size - end
+        self.branches[first].start, self.branches[first].size = start, low - start
+        self.branches[first + 1].start, self.branches[first + 1].size = low, n_high
+
+    def _deal_by_level(self, visit: int) -> int:
+        node, start, size = self.visits[visit].node, self.visits[visit].start, self.visits[visit].size
+        test, first = self.draft.nodes[node].first_test, self.visits[visit].first_branch
+        n_children = self.draft.nodes[node].n_children
+        for branch in range(n_children + 1):
+            self.branches[first + branch].size = 0
+        for k in range(size):
+            self.spare_rows[k], self.spare_weights[k] = self.rows[start + k], self.weights[start + k]
+            key = self.draft.test_branch(
+                test, self.values[self.rows[start + k], self.draft.tests[test].feature]
+            )
+            if key == STOP:
+                self._add_leaves(visit)
+                return self._deal_by_level(visit)  # once only: every level now has a branch
+            self.keys[k] = n_children if key == AS_MISSING else key
+            self.branches[first + self.keys[k]].size += 1
+        for branch in range(n_children + 1):
+            self.branches[first + branch].start = start
+            start += self.branches[first + branch].size
+            self.branches[first + branch].size = 0
+        for k in range(size):
+            at = first + self.keys[k]
+            entry = self.branches[at].start + self.branches[at].size
+            self.branches[at].size += 1
+            self.rows[entry], self.weights[entry] = self.spare_rows[k], self.spare_weights[k]
+        self.visits[visit].n_missing = self.branches[first + n_children].size
+        return 0
+
+    def _add_leaves(self, visit: int) -> int:
+        """Give empty leaves to the levels that reach a test for the first time: one each, or one for all."""
+        node = self.visits[visit].node
+        test, old_first = self.draft.nodes[node].first_test, self.draft.nodes[node].first_child
+        feature, n_children = self.draft.tests[test].feature, self.draft.nodes[node].n_children
+        if self.features[feature].role == GROUPED:
+            first = self.draft.add_nodes(n_children + 1)
+            for branch in range(n_children):
+                self.draft.copy_node(first + branch, self.draft, old_first + branch)
+            self.draft.tests[test].unlisted = n_children
+            self.draft.nodes[node].first_child, self.draft.nodes[node].n_children = first, n_children + 1
+            return 0
+        for level in range(self.features[feature].n_levels):
+            self.level_branches[level] = self.draft.test_branch(test, level)
+        count = n_children
+        for entry in range(self.visits[visit].start, self.visits[visit].start + self.visits[visit].size):
+            value = self.values[self.rows[entry], feature]
+            if value == value and self.level_branches[cython.cast(cython.Py_ssize_t, value)] == STOP:
+                self.level_branches[cython.cast(cython.Py_ssize_t, value)] = n_children
+                count += 1
+        first, first_level = self.draft.add_nodes(count), self.draft.add_levels(count)
+        count = 0
+        for level in range(self.features[feature].n_levels):
+            if self.level_branches[level] != STOP:
+                if self.level_branches[level] < n_children:
+                    self.draft.copy_node(first + count, self.draft, old_first + self.level_branches[level])
+                self.draft.levels[first_level + count].level = level
+                self.draft.levels[first_level + count].branch = count
+                count += 1
+        self.draft.tests[test].first_level, self.draft.tests[test].n_levels = first_level, count
+        self.draft.nodes[node].first_child, self.draft.nodes[node].n_children = first, count
+        return 0
+
+    def _weigh(self, visit: int) -> None:
+        """Shares go by plain weights, and so does the missing weight that a branch is credited with."""
+        first, n_children = (
+            self.visits[visit].first_branch,
+            self.draft.nodes[self.visits[visit].node].n_children,
+        )
+        n_missing, end = self.visits[visit].n_missing, self.visits[visit].start + self.visits[visit].size
+        if n_missing == 0 and self.rules.method != C50:
+            return
+        known = unknown = 0.0
+        for branch in range(first, first + n_children):
+            weight = plain = 0.0
+            for entry in range(
+                self.branches[branch].start, self.branches[branch].start + self.branches[branch].size
+            ):
+                weight += self.weights[entry]
+                if self.costed:
+                    plain += self.weights[entry] * self.plain[self.classes[self.rows[entry]]]
+            self.branches[branch].weight, self.branches[branch].share = (
+                weight,
+                plain if self.costed else weight,
+            )
+            known += self.branches[branch].share
+        for entry in range(end - n_missing, end):
+            unknown += self.weights[entry] * (
+                self.plain[self.classes[self.rows[entry]]] if self.costed else 1.0
+            )
+        for branch in range(first, first + n_children):
+            self.branches[branch].share = (
+                self.branches[branch].share / known if known > 0 else 1.0 / n_children
+            )
+            self.branches[branch].weight += self.branches[branch].share * unknown
+
+    def _is_pooled(self, branch: int) -> bool:
+        return self.rules.method == C50 and self.branches[branch].weight < self.rules.min_cases * (1 - 1e-6)
+
+    def _pool(self, visit: int) -> float:
+        """C5.0 estimates all the branches that are lighter than `min_cases` as one leaf."""
+        first, n_missing = self.visits[visit].first_branch, self.visits[visit].n_missing
+        weight = share = 0.0
+        for branch in range(first, first + self.draft.nodes[self.visits[visit].node].n_children):
+            if self._is_pooled(branch) and self.branches[branch].weight >= 0.05:
+                if weight == 0:
+                    self._clear()
+                self._add(self.branches[branch].start, self.branches[branch].size, 1.0)
+                weight += self.branches[branch].weight
+                share += self.branches[branch].share
+        if weight == 0:
+            return 0.0
+        self._add(self.visits[visit].start + self.visits[visit].size - n_missing, n_missing, share)
+        return self._estimate(weight)
+
+    def _descend(self, visit: int) -> int:
+        """Open a visit to the next child."""
+        node, top, n_missing = self.visits[visit].node, self.visits[visit].top, self.visits[visit].n_missing
+        child = self.draft.nodes[node].first_child + self.visits[visit].next_branch
+        branch = self.visits[visit].first_branch + self.visits[visit].next_branch
+        free_branch = self.visits[visit].first_branch + self.draft.nodes[node].n_children
+        start, size = self.branches[branch].start, self.branches[branch].size
+        self.visits[visit].next_branch += 1
+        if n_missing == 0 or self.branches[branch].share == 0:
+            return self._open(child, start, size, top, free_branch)
+        if top + size + n_missing > self.rows.shape[0]:
+            with cython.gil:
+                self.rows = np.resize(self.rows, 2 * (top + size + n_missing))
+                self.weights = np.resize(self.weights, self.rows.shape[0])
+        for k in range(size):
+            self.rows[top + k], self.weights[top + k] = self.rows[start + k], self.weights[start + k]
+        start = self.visits[visit].start + self.visits[visit].size - n_missing
+        for k in range(n_missing):
+            self.rows[top + size + k] = self.rows[start + k]
+            self.weights[top + size + k] = self.weights[start + k] * self.branches[branch].share
+        return self._open(child, top, size + n_missing, top + size + n_missing, free_branch)
+
+    def _try(self, visit: int, heir: int, limit: float) -> float:
+        """Return the heir's estimate on all the visit's rows, or any number over `limit` if it is."""
+        self._open(
+            heir,
+            self.visits[visit].start,
+            self.visits[visit].size,
+            self.visits[visit].top,
+            self.visits[visit].first_branch,
+        )
+        estimate = 0.0
+        while self.n_visits > visit + 1 and estimate <= limit:
+            last = self.n_visits - 1
+            n_children = self.draft.nodes[self.visits[last].node].n_children
+            if n_children == 0 or self.visits[last].size == 0:
+                estimate += self._leaf_estimate(last)
+                self.n_visits -= 1
+            elif self.visits[last].stage == ARRIVING:
+                self._deal(last)
+                estimate += self._pool(last)
+                self.visits[last].stage = DESCENDING
+            elif self.visits[last].next_branch == n_children:
+                self.n_visits -= 1
+            elif self._is_pooled(self.visits[last].first_branch + self.visits[last].next_branch):
+                self.visits[last].next_branch += 1
+            else:
+                self._descend(last)
+        self.n_visits = visit + 1
+        return estimate
+
+    def _heir(self, node: int) -> int:
+        """C4.5 takes the last heaviest child; C5.0 the first heaviest that is a real, different subtree."""
+        feature = self.draft.tests[self.draft.nodes[node].first_test].feature
+        heir, most = -1, 0.0
+        first = self.draft.nodes[node].first_child
+        for child in range(first, first + self.draft.nodes[node].n_children):
+            weight = self.draft.nodes[child].weight
+            if self.rules.method != C50:
+                if weight > most - 1e-6:
+                    heir, most = child, weight
+            elif (
+                self.draft.nodes[child].n_children
+                and weight > most * (1 + 1e-6)
+                and weight >= 0.1 * self.draft.nodes[node].weight * (1 - 1e-6)
+                and not (
+                    self.features[feature].role == THRESHOLD
+                    and self.draft.tests[self.draft.nodes[child].first_test].feature == feature
+                )
+            ):
+                heir, most = child, weight
+        return heir if heir >= 0 and self.draft.nodes[heir].n_children else -1
+
+    def _decide(self, visit: int) -> int:
+        node, as_leaf, as_tree = (
+            self.visits[visit].node,
+            self.visits[visit].as_leaf,
+            self.visits[visit].as_tree,
+        )
+        if visit == 0 and self.rules.first_split >= 0:
+            self._close(as_tree)
+            return 0
+        margin = 0.1 + 1e-6
+        heir = self._heir(node) if self.raising else -1
+        limit = as_leaf - margin if as_leaf <= as_tree + margin else as_tree + margin
+        if heir < 0 or self._try(visit, heir, limit) > limit:
+            if as_leaf <= as_tree + margin:
+                self.draft.nodes[node].n_children = 0
+            self._close(as_leaf if as_leaf <= as_tree + margin else as_tree)
+            return 0
+        light = self.draft.nodes[heir].weight < 0.95 * self.draft.nodes[node].weight
+        self.visits[visit].stage = ARRIVING
+        label = self.draft.places[node].label
+        self.draft.copy_node(node, self.draft, heir)
+        if self.regrowing and light and not self.visits[visit].second_pass:
+            self.draft.places[node].label = label
+            self._deal(visit)
+            self.visits[visit].stage = REGROWING
+        self.visits[visit].second_pass = True
+        return 0
+
+    def _close(self, estimate: float) -> None:
+        self.n_visits -= 1
+        self.result = estimate
+        parent = self.n_visits - 1
+        if parent >= 0 and not self._is_pooled(
+            self.visits[parent].first_branch + self.visits[parent].next_branch - 1
+        ):
+            self.visits[parent].as_tree += estimate
+
+    def _step(self) -> int:
+        visit = self.n_visits - 1
+        node = self.visits[visit].node
+        if self.visits[visit].stage == ARRIVING:
+            self.visits[visit].as_leaf = self._leaf_estimate(visit)
+            self._refill(visit)
+            if self.draft.nodes[node].n_children == 0 or self.visits[visit].size == 0:
+                self._close(self.visits[visit].as_leaf)
+                return 0
+            self._deal(visit)
+            self.draft.nodes[node].saw_missing = self.visits[visit].n_missing > 0
+            self.visits[visit].as_tree = self._pool(visit)
+            self.visits[visit].stage = DESCENDING
+        elif self.visits[visit].next_branch < self.draft.nodes[node].n_children:
+            self._descend(visit)
+            if self.visits[visit].stage == REGROWING:
+                self.regrow_at = self.visits[visit + 1].node
+        elif self.visits[visit].stage == REGROWING:
+            self.visits[visit].stage = ARRIVING
+        else:
+            self._decide(visit)
+        return 0

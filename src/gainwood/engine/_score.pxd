@@ -1,0 +1,47 @@
+cimport cython
+from libc.math cimport ceil, log2, rint
+
+from gainwood.engine._ballot cimport Ballot
+from gainwood.engine._draft cimport Draft
+from gainwood.engine._levels cimport Bins
+from gainwood.engine._rules cimport *
+from gainwood.engine._store cimport RowStore
+from gainwood.engine._tally cimport Tally
+from gainwood.model._walk cimport AS_MISSING, Index
+
+@cython.final
+cdef class Scorer:
+    cdef Rules rules
+    cdef Ballot ballot
+    cdef RowStore store
+    cdef Tally tally
+    cdef Bins bins
+    cdef const double[:, :] values
+    cdef Word[::1] reordered
+    cdef double[::1] node_sums
+    cdef Index size
+    cdef double weight, impurity, tolerance, best, cap
+    cdef bint partial, thorough, exhaustive
+
+    cdef int open(self, Draft draft, Index node) except -1 nogil
+    @cython.locals(verdict=int)
+    cdef int score(self, Index first, Index end) except -1 nogil
+    cpdef score_columns(self, Draft draft, Index node, Index first, Index end)
+    cdef void _count_all(self) noexcept nogil
+    cdef double _count_known(self, Index first, Index n_known) noexcept nogil
+    cdef double _weight_at(self, Index position) noexcept nogil
+    @cython.locals(low=Index, high=Index)
+    cdef bint _limit_cuts(self, Index first, Index count, double least_weight) noexcept nogil
+    cdef void _record_cut(self, Index feature, Index cut, int missing) noexcept nogil
+    cdef int _cart_cut(self, Index feature, Index first, Index n_known) except -1 nogil
+    cdef int _id3_cut(self, Index feature, Index first, Index n_known) noexcept nogil
+    @cython.locals(n_cuts=Index)
+    cdef int _penalised_cut(self, Index feature, Index first, Index n_known) noexcept nogil
+    cdef double _value_at(self, Index feature, Index position) noexcept nogil
+    cdef int _use_reordered(self) except -1 nogil
+    @cython.locals(n_large=Index, n_branches=Index, n_listed=Index, verdict=int)
+    cdef int _level_test(self, Index feature, Index first, Index n_known) except -1 nogil
+    @cython.locals(length=Index)
+    cdef int _median_subset(self) except -1 nogil
+    @cython.locals(n_listed=Index)
+    cdef void _record_levels(self, Index feature, double unknown) noexcept nogil

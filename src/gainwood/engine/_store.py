@@ -1,0 +1,258 @@
+"""Where the rows of open nodes live, and how a node's rows are dealt to its children.
+
+A node owns a range of *entries*: a row, its weight there and its target. For each column it owns the
+same range of words, sorted by value, and each word names its entry by its place *within the node*.
+Dividing a node renumbers the entries, so what a scan looks up is always packed together, and a row can
+be in several nodes with a different weight in each.
+"""
+
+from __future__ import annotations
+
+import cython
+import numpy as np
+
+from gainwood.errors import GainwoodError
+from gainwood.model._walk import Array
+
+if not cython.compiled:
+    from gainwood.engine.rules import ENTRY_MASK, MISSING_RANK, RANK_SHIFT
+    from gainwood.model.tree import SHARE
+
+
+class RowStore:
+    """Column c's words start at c * capacity. `moments` are weight times the target less the node's mean."""
+
+    def __init__(self, n_columns: int, capacity: int, limit: int) -> None:
+        self.n_columns = n_columns
+        self.limit = limit
+        self.capacity = 0
+        self.reserve(capacity, 0)
+
+    def reserve(self, capacity: int, used: int) -> None:
+        """Make room for `capacity` entries, keeping the first `used`."""
+        if capacity > self.limit:
+            raise GainwoodError(
+                f"sharing rows with missing values among branches would hold over {self.limit:,} of them at"
+                " once: leave out the columns that have both many levels and gaps, or use CART"
+            )
+        # A filter writes one word past those that it keeps. Pages that are never touched cost nothing.
+        capacity = max(capacity, min(2 * self.capacity, self.limit)) + 1
+        words = np.empty((self.n_columns, capacity), np.int64)
+        rows = np.empty(capacity, np.intc)
+        weights, targets, moments = np.empty((3, capacity))
+        if used:
+            words[:, :used] = np.asarray(self.words).reshape(self.n_columns, -1)[:, :used]
+            rows[:used], weights[:used] = self.rows[:used], self.weights[:used]
+            targets[:used], moments[:used] = self.targets[:used], self.moments[:used]
+        self.capacity = capacity
+        self.words: Array = words.ravel()
+        self.rows: Array = rows
+        self.weights: Array = weights
+        self.targets: Array = targets
+        self.moments: Array = moments
+
+    def load_rows(self, rows: Array, weights: Array, targets: Array) -> None:
+        np.asarray(self.rows)[: len(rows)] = rows
+        np.asarray(self.weights)[: len(rows)] = weights
+        np.asarray(self.targets)[: len(rows)] = targets
+
+    def load_last_column(self, words: Array) -> None:
+        np.asarray(self.words)[(self.n_columns - 1) * self.capacity :][: len(words)] = words
+
+    def load_columns(self, sorted_words: Array, tags: Array, first: int, end: int) -> None:
+        """Copy presorted columns, giving each row its tag (class and entry); a negative tag leaves it out."""
+        with cython.nogil:
+            for column in range(first, end):
+                position = column * self.capacity
+                for k in range(sorted_words.shape[1]):
+                    word = sorted_words[column, k]
+                    tag = tags[word & ENTRY_MASK]
+                    self.words[position] = (word >> RANK_SHIFT << RANK_SHIFT) | tag
+                    position += tag >= 0
+
+    def copy_from(self, other: RowStore, start: int, size: int) -> None:
+        """Put another store's node at the start of this one."""
+        for k in range(size):
+            self.rows[k] = other.rows[start + k]
+            self.weights[k] = other.weights[start + k]
+            self.targets[k] = other.targets[start + k]
+            self.moments[k] = other.moments[start + k]
+        for column in range(self.n_columns):
+            source = column * other.capacity + start
+            target = column * self.capacity
+            for k in range(size):
+                self.words[target + k] = other.words[source + k]
+
+    def count_known(self, first: int, size: int) -> int:
+        """Return how many of the words from `first` on have a value."""
+        while size and self.words[first + size - 1] >> RANK_SHIFT == MISSING_RANK:
+            size -= 1
+        return size
+
+
+class Division:
+    """The plan for dealing out one node's entries: each goes to a branch, to all (SHARE) or to none.
+
+    Shared entries come first in every child, so they have one new number in all of them. An entry's
+    *move* is the bits to flip in its number, above two flags: goes to branch 1, goes to branch 0.
+    """
+
+    def __init__(self, store: RowStore, max_branches: int) -> None:
+        self.store = store
+        self.sizes: Array = np.empty(max_branches, np.int64)
+        self.starts: Array = np.empty(max_branches, np.int64)
+        self.shares: Array = np.empty(max_branches)
+        self._grow(store.capacity)
+
+    def _grow(self, size: int) -> None:
+        self.capacity = size
+        self.branches: Array = np.empty(size, np.intc)
+        self.moves: Array = np.empty(size, np.intc)
+        self.spare_rows: Array = np.empty(size, np.intc)
+        self.spare_weights: Array = np.empty(size)
+        self.spare_targets: Array = np.empty(size)
+
+    def open(self, start: int, size: int, n_branches: int) -> int:
+        if size > self.capacity:
+            with cython.gil:
+                self._grow(2 * size)
+        self.start, self.size, self.n_branches = start, size, n_branches
+        self.skip_high = False
+        return 0
+
+    def count(self) -> int:
+        """With `branches` filled in, find each child's size, and return their total."""
+        n_shared = 0
+        if self.n_branches == 2:
+            n_low = n_high = 0
+            for entry in range(self.size):
+                n_low += self.branches[entry] == 0
+                n_high += self.branches[entry] == 1
+                n_shared += self.branches[entry] == SHARE
+            self.sizes[0], self.sizes[1] = n_low, n_high
+        else:
+            for branch in range(self.n_branches):
+                self.sizes[branch] = 0
+            for entry in range(self.size):
+                if self.branches[entry] >= 0:
+                    self.sizes[self.branches[entry]] += 1
+                n_shared += self.branches[entry] == SHARE
+        self.n_shared = n_shared
+        total = 0
+        for branch in range(self.n_branches):
+            self.sizes[branch] += n_shared
+            self.starts[branch] = total
+            total += self.sizes[branch]
+        return total
+
+    def _number_entries(self) -> None:
+        n_shared = 0
+        if self.n_branches == 2:
+            n_low = n_high = self.n_shared
+            for entry in range(self.size):
+                low, high = self.branches[entry] == 0, self.branches[entry] == 1
+                shared = self.branches[entry] == SHARE
+                number = n_low * low + n_high * high + n_shared * shared
+                self.moves[entry] = (entry ^ number) << 2 | (2 * high + 1 * low + 3 * shared)
+                n_low += low
+                n_high += high
+                n_shared += shared
+            return
+        for branch in range(self.n_branches):
+            self.sizes[branch] = self.n_shared
+        for entry in range(self.size):
+            branch = self.branches[entry]
+            if branch >= 0:
+                self.moves[entry] = (entry ^ self.sizes[branch]) << 2
+                self.sizes[branch] += 1
+            elif branch == SHARE:
+                self.moves[entry] = (entry ^ n_shared) << 2
+                n_shared += 1
+
+    def move_rows(self, target: int) -> None:
+        """Write the children's entries from `target` on, which may be where the node itself starts."""
+        self.target = target
+        self._number_entries()
+        for entry in range(self.size):
+            self.spare_rows[entry] = self.store.rows[self.start + entry]
+            self.spare_weights[entry] = self.store.weights[self.start + entry]
+            self.spare_targets[entry] = self.store.targets[self.start + entry]
+        for entry in range(self.size):
+            branch = self.branches[entry]
+            if branch >= 0:
+                position = target + self.starts[branch] + (entry ^ self.moves[entry] >> 2)
+                self.store.rows[position] = self.spare_rows[entry]
+                self.store.weights[position] = self.spare_weights[entry]
+                self.store.targets[position] = self.spare_targets[entry]
+            elif branch == SHARE:
+                for each in range(self.n_branches):
+                    position = target + self.starts[each] + (entry ^ self.moves[entry] >> 2)
+                    self.store.rows[position] = self.spare_rows[entry]
+                    self.store.weights[position] = self.spare_weights[entry] * self.shares[each]
+                    self.store.targets[position] = self.spare_targets[entry]
+
+
+def _move_two_ways(words: Array, spare: Array, moves: Array, source: int, size: int, target: int) -> int:
+    """Write every word to both sides and advance only where it belongs: there is no jump to guess."""
+    n_high = 0
+    for position in range(source, source + size):
+        word = words[position]
+        move = moves[word & ENTRY_MASK]
+        word ^= move >> 2
+        words[target] = word
+        spare[n_high] = word
+        target += move & 1
+        n_high += move >> 1 & 1
+    return n_high
+
+
+class ColumnMover:
+    """Carries out a division on columns, keeping their order. Each thread has its own."""
+
+    def __init__(self, division: Division) -> None:
+        self.division = division
+        self.cursors: Array = np.empty(self.division.sizes.shape[0], np.int64)
+        self.spare: Array = np.empty(self.division.capacity + 1, np.int64)
+
+    def fit(self) -> int:
+        if self.spare.shape[0] <= self.division.size:
+            with cython.gil:
+                self.spare = np.empty(self.division.capacity + 1, np.int64)
+        return 0
+
+    def move_columns(self, first: int, end: int) -> None:
+        with cython.nogil:
+            self.fit()
+            self.move(first, end)
+
+    def move(self, first: int, end: int) -> None:
+        for column in range(first, end):
+            source = column * self.division.store.capacity + self.division.start
+            target = column * self.division.store.capacity + self.division.target
+            if self.division.n_branches != 2:
+                self._move_many_ways(source, target)
+                continue
+            n_high = _move_two_ways(
+                self.division.store.words, self.spare, self.division.moves, source, self.division.size, target
+            )
+            if not self.division.skip_high:
+                target += self.division.starts[1]
+                for k in range(n_high):
+                    self.division.store.words[target + k] = self.spare[k]
+
+    def _move_many_ways(self, source: int, target: int) -> None:
+        for k in range(self.division.size):
+            self.spare[k] = self.division.store.words[source + k]
+        for each in range(self.division.n_branches):
+            self.cursors[each] = target + self.division.starts[each]
+        for k in range(self.division.size):
+            entry = self.spare[k] & ENTRY_MASK
+            word = self.spare[k] ^ self.division.moves[entry] >> 2
+            branch = self.division.branches[entry]
+            if branch >= 0:
+                self.division.store.words[self.cursors[branch]] = word
+                self.cursors[branch] += 1
+            elif branch == SHARE:
+                for each in range(self.division.n_branches):
+                    self.division.store.words[self.cursors[each]] = word
+                    self.cursors[each] += 1

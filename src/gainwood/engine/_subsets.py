@@ -1,0 +1,162 @@
+"""CART's division of a column's levels into two subsets."""
+
+from __future__ import annotations
+
+import cython
+import numpy as np
+
+from gainwood.engine.rules import Rules as Settings
+from gainwood.model._walk import Array
+
+if not cython.compiled:
+    from math import inf as INFINITY
+    from math import sqrt
+
+    from gainwood.engine._levels import Bins
+    from gainwood.engine._tally import Tally
+    from gainwood.engine.rules import OUTSCORED, TOO_FEW
+
+
+class Subsets(Bins):
+    """The division being tried is in `is_low` and the tally's left sums; the best so far, in `branches`."""
+
+    def __init__(self, tally: Tally, rules: Settings, max_bins: int) -> None:
+        super().__init__(tally, rules, max_bins)
+        self.is_low: Array = np.empty(max_bins, np.uint8)
+        self.axis: Array = np.empty(self.width)
+        self.next_axis: Array = np.empty(self.width)
+
+    def group(self, node_weight: float) -> int:
+        self.gain, self.penalty, self.split_terms, self.n_children = -INFINITY, 0.0, 0.0, 2
+        self.n_rows = 0
+        for bin in range(self.count):
+            self.n_rows += self.rows[bin]
+        if self.width == 2:
+            # The best subset is a prefix of the levels in order of their means (Breiman et al., 1984, 9.4).
+            self._order_by(1 if self.tally.regression else self.tally.present[0])
+            self._keep(self._best_prefix())
+        elif self.count <= self.rules.max_exhaustive_levels:
+            self._try_all()
+        else:
+            self._search_many()
+        if self.gain == -INFINITY:
+            return TOO_FEW
+        low = 0.0
+        for bin in range(self.count):
+            low += self.weights[bin] * (1 - self.branches[bin])
+        self.split_terms = self.tally.term(low) + self.tally.term(self.tally.weight - low)
+        return OUTSCORED
+
+    def _empty(self) -> None:
+        self.tally.clear()
+        self.low_rows = 0
+        for bin in range(self.count):
+            self.is_low[bin] = 0
+
+    def _move(self, bin: int) -> None:
+        """Send a bin to the other side."""
+        self.shift(bin, -1.0 if self.is_low[bin] else 1.0)
+        self.low_rows += -self.rows[bin] if self.is_low[bin] else self.rows[bin]
+        self.is_low[bin] = 1 - self.is_low[bin]
+
+    def _score(self) -> float:
+        if min(self.low_rows, self.n_rows - self.low_rows) < self.rules.min_leaf_rows:
+            return -INFINITY
+        if self.rules.min_leaf_weight > 0:
+            low = self.tally.left_weight()
+            if min(low, self.tally.weight - low) < self.rules.min_leaf_weight * (1 - 1e-12):
+                return -INFINITY
+        return self.tally.gain()
+
+    def _keep(self, gain: float) -> None:
+        if gain > self.gain + self.tally.tolerance:
+            self.gain = gain
+            for bin in range(self.count):
+                self.branches[bin] = 1 - self.is_low[bin]
+
+    def _order_by(self, k: int) -> None:
+        """Order the bins by one of their sums over their weight or, for k = -1, along `axis`."""
+        for bin in range(self.count):
+            self.order[bin] = bin
+            self.keys[bin] = self.sums[bin * self.width + k] / self.weights[bin] if k >= 0 else 0.0
+            for slot in range(self.tally.n_present if k < 0 else 0):
+                part = self.sums[bin * self.width + self.tally.present[slot]]
+                self.keys[bin] += self.axis[slot] * part / self.weights[bin]
+        self.sort(self.count)
+
+    def _best_prefix(self) -> float:
+        """Put the best prefix of the order on the low side, and return its gain."""
+        self._empty()
+        best, length = -INFINITY, 0
+        for k in range(self.count - 1):
+            self._move(self.order[k])
+            gain = self._score()
+            if gain > best + self.tally.tolerance:
+                best, length = gain, k + 1
+        self._empty()
+        for k in range(length):
+            self._move(self.order[k])
+        return best
+
+    def _try_all(self) -> None:
+        """Go through the divisions in Gray code order, where each differs from the last by one level."""
+        self._empty()
+        for step in range(1, 1 << (self.count - 1)):
+            bin = 0
+            while not step >> bin & 1:
+                bin += 1
+            self._move(bin)
+            self._keep(self._score())
+
+    def _search_many(self) -> None:
+        """Start from the best prefix of several orders: along the principal component of the levels' class
+        shares (Coppersmith, Hong and Hosking, 1999), and by the share of each class that is not very rare."""
+        self._find_axis()
+        self._order_by(-1)
+        self._improve()
+        for slot in range(self.tally.n_present):
+            if (
+                self.tally.n_present <= 32
+                or 32 * self.tally.total[self.tally.present[slot]] > self.tally.weight
+            ):
+                self._order_by(self.tally.present[slot])
+                self._improve()
+
+    def _improve(self) -> None:
+        """Move the level that helps most, while one does. Fewer moves for more levels keep this near linear."""
+        gain = self._best_prefix()
+        for _ in range(min(self.count, max(2, 1024 // self.count))):
+            best = -1
+            for bin in range(self.count):
+                self._move(bin)
+                moved = self._score()
+                self._move(bin)
+                if moved > gain + self.tally.tolerance:
+                    best, gain = bin, moved
+            if best < 0:
+                break
+            self._move(best)
+        self._keep(gain)
+
+    def _find_axis(self) -> None:
+        """Power iteration, which never forms the covariance matrix."""
+        for slot in range(self.tally.n_present):
+            self.axis[slot] = sqrt(slot + 1.0)
+        for _ in range(20):
+            centre = length = 0.0
+            for slot in range(self.tally.n_present):
+                centre += self.axis[slot] * self.tally.total[self.tally.present[slot]] / self.tally.weight
+                self.next_axis[slot] = 0.0
+            for bin in range(self.count):
+                score = 0.0
+                for slot in range(self.tally.n_present):
+                    score += self.axis[slot] * self.sums[bin * self.width + self.tally.present[slot]]
+                score = score / self.weights[bin] - centre
+                for slot in range(self.tally.n_present):
+                    self.next_axis[slot] += score * self.sums[bin * self.width + self.tally.present[slot]]
+            for slot in range(self.tally.n_present):
+                length += self.next_axis[slot] * self.next_axis[slot]
+            if length == 0:
+                return
+            for slot in range(self.tally.n_present):
+                self.axis[slot] = self.next_axis[slot] / sqrt(length)

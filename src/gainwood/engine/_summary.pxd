@@ -1,0 +1,24 @@
+cimport cython
+from libc.math cimport log, log2, rint
+
+from gainwood.engine._draft cimport Draft
+from gainwood.engine._rules cimport *
+from gainwood.engine._store cimport RowStore
+from gainwood.model._walk cimport Index
+
+cdef class Summariser:
+    cdef Rules rules
+    cdef const double[::1] row_weights
+    cdef const double[:, ::1] losses
+    cdef bint counted
+
+    @cython.locals(unit=bint, whole=bint, label=Index)
+    cdef void summarise(self, RowStore store, Draft draft, Index node) noexcept nogil
+    @cython.locals(label=Index)
+    cdef void describe_classes(self, Draft draft, Index node) noexcept nogil
+    cdef void _describe_numbers(self, RowStore store, Draft draft, Index node) noexcept nogil
+    @cython.locals(error=double, median=double)
+    cdef void find_median(self, RowStore store, Draft draft, Index node) noexcept nogil
+    @cython.locals(risk=double)
+    cdef double _risk(self, Draft draft, Index node) noexcept nogil
+    cdef bint may_split(self, Draft draft, Index node) noexcept nogil

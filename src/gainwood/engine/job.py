@@ -1,0 +1,141 @@
+"""One tree to be grown: its rows, its rules, and the kernels that suit them."""
+
+from dataclasses import dataclass
+from functools import cache, cached_property, lru_cache
+
+import numpy as np
+from numpy.typing import NDArray
+
+from gainwood.engine import rules as kinds
+from gainwood.engine._ballot import Ballot
+from gainwood.engine._class_cuts import ClassCuts
+from gainwood.engine._groups import Groups
+from gainwood.engine._grow import Grower
+from gainwood.engine._levels import Bins
+from gainwood.engine._number_cuts import MeanCuts, MedianCuts
+from gainwood.engine._score import Scorer
+from gainwood.engine._store import RowStore
+from gainwood.engine._subsets import Subsets
+from gainwood.engine._summary import Summariser
+from gainwood.engine._tally import Tally
+from gainwood.engine.crew import Crew
+from gainwood.engine.presort import Presort
+from gainwood.engine.rules import Rules
+from gainwood.model.tree import Floats, Records
+
+Rows = NDArray[np.integer]
+
+# Sharing rows among branches may take this many words (2 GiB), or 16 times the table if that is more.
+MAX_SHARED_WORDS = 1 << 28
+
+
+@dataclass(frozen=True)
+class Job:
+    """Arrays have an item for every row of the presort. A row of weight 0 takes no part."""
+
+    presort: Presort
+    targets: Floats  # class positions, or numbers
+    weights: Floats  # with any class factors
+    plain: Floats  # for each class, what takes its factor back out; [1] in regression
+    features: Records  # FEATURE records
+    rules: Rules
+    losses: Floats | None = None  # for `rules.min_risk`
+
+    @cached_property
+    def rows(self) -> Rows:
+        return np.flatnonzero(self.weights)
+
+    @cached_property
+    def columns(self) -> Records:
+        """The features, with what the engine adds to them."""
+        features = self.features.copy()
+        features["first_level"] = np.cumsum(features["n_levels"]) - features["n_levels"]
+        features["has_ties"] = self.presort.has_ties
+        return features
+
+    @cached_property
+    def summariser(self) -> Summariser:
+        return Summariser(self.rules, self.weights, np.zeros((1, 1)) if self.losses is None else self.losses)
+
+    @cached_property
+    def _terms(self) -> tuple[Floats, Floats]:
+        n_rows = len(self.weights)
+        size = max(1024, n_rows, min(self.weights.sum(), 4 * n_rows)) + 4
+        return _entropy_terms(1 << int(size).bit_length() if size < 1 << 16 else int(size))
+
+    @cached_property
+    def _max_bins(self) -> int:
+        return int(min(self.features["n_levels"].max(), len(self.weights))) + 1
+
+    def grower(self, capacity: int, exhaustive: bool = False) -> Grower:
+        n_columns = len(self.features) + (self.rules.criterion == kinds.ABSOLUTE_ERROR)
+        limit = max(MAX_SHARED_WORDS // (n_columns + 4), 16 * len(self.weights))
+        if self.rules.missing == kinds.SHARED and self.presort.has_gaps.any():
+            capacity = min(4 * capacity, limit)
+        store = RowStore(n_columns, capacity, limit)
+        scorer = self.scorer(store, Ballot(self.rules, self.columns), exhaustive)
+        return Grower(self.rules, scorer, self.summariser, self.columns, self.plain)
+
+    def scorer(self, store: RowStore, ballot: Ballot, exhaustive: bool = False) -> Scorer:
+        criterion, (terms, low_terms) = self.rules.criterion, self._terms
+        tally: Tally
+        if criterion in (kinds.ENTROPY, kinds.GINI):
+            tally = ClassCuts(criterion, len(self.plain), store, terms, low_terms)
+        else:
+            tally = (MedianCuts if criterion == kinds.ABSOLUTE_ERROR else MeanCuts)(
+                criterion, 1, store, terms
+            )
+        bins: Bins
+        if self.rules.method == kinds.C50:
+            bins = Groups(tally, self.rules, self._max_bins, _log_stirling(min(self._max_bins, 1030)))
+        else:
+            bins = (Subsets if self.rules.method == kinds.CART else Bins)(tally, self.rules, self._max_bins)
+        return Scorer(self.rules, ballot, bins, self.presort.values, exhaustive)
+
+    def load(self, grower: Grower, rows: Rows, weights: Floats, crew: Crew) -> None:
+        """Put some rows, with these weights, at the start of a grower's store."""
+        store, presort, targets = grower.store, self.presort, self.targets[rows]
+        if len(rows) >= store.capacity:
+            store.reserve(len(rows), 0)
+        store.load_rows(rows, weights, targets)
+        tags = np.arange(len(rows))
+        if self.rules.criterion == kinds.ABSOLUTE_ERROR:
+            store.load_last_column(np.argsort(targets, kind="stable"))
+        elif self.rules.criterion in (kinds.ENTROPY, kinds.GINI):
+            tags |= targets.astype(np.int64) << kinds.ENTRY_BITS
+        if 16 * len(rows) < len(self.weights):  # so few that sorting them is quicker than picking them out
+            presort = Presort(presort.values[rows], presort.coded, crew.alone())
+        else:
+            tags, own_tags = np.full(len(self.weights), -1), tags
+            tags[rows] = own_tags
+        crew.share(
+            crew.spans(len(self.features)), lambda _, span: store.load_columns(presort.words, tags, *span)
+        )
+
+
+def _tabulate_terms(size: int) -> tuple[Floats, Floats]:
+    """Return n·log2(n) for n below `size`, and the same less the sag of the curve under its next chord."""
+    counts = np.arange(size, dtype=np.float64)
+    counts[0] = 1
+    terms = counts * np.log2(counts)
+    low_terms = terms - 0.181 / counts
+    low_terms[0] = -0.531
+    return terms, low_terms
+
+
+_small_terms = cache(_tabulate_terms)
+
+
+def _entropy_terms(size: int) -> tuple[Floats, Floats]:
+    return _small_terms(size) if size <= 1 << 16 else _tabulate_terms(size)
+
+
+@lru_cache(4)
+def _log_stirling(size: int) -> Floats:
+    """Return log2 of the Stirling numbers of the second kind up to `size`; infinite where they overflow."""
+    ways = np.zeros((size + 1, size + 1))
+    ways[0, 0] = 1
+    with np.errstate(over="ignore", divide="ignore"):
+        for n in range(1, size + 1):
+            ways[n, 1:] = np.arange(1, size + 1) * ways[n - 1, 1:] + ways[n - 1, :-1]
+        return np.log2(ways)

@@ -1,0 +1,36 @@
+"""Steers pessimistic pruning, and the regrowth that C5.0 asks of it."""
+
+import numpy as np
+
+from gainwood.engine._draft import Draft
+from gainwood.engine._grow import Grower
+from gainwood.engine._prune import Pessimism, Pruner
+from gainwood.engine.crew import Crew
+from gainwood.engine.growth import CELLS_A_CALL
+from gainwood.engine.job import Job
+
+
+def prune(
+    job: Job, draft: Draft, pessimism: Pessimism, crew: Crew, raising: bool, regrowing: bool = False
+) -> None:
+    """Prune a draft on the job's rows, which need not be those that it was grown on."""
+    classes = job.targets.astype(np.intc)
+    pruner = Pruner(
+        job.rules, draft, job.summariser, pessimism, job.columns, job.presort.values, classes, job.plain
+    )
+    pruner.start(job.rows, job.weights[job.rows], raising, regrowing)
+    grower: Grower | None = None
+    while pruner.run(CELLS_A_CALL):
+        crew.check()
+        if pruner.regrow_at < 0:
+            continue
+        rows, weights, depth = pruner.rows_to_regrow()
+        grower = grower or job.grower(len(rows))
+        grower.draft.clear()
+        if len(rows):
+            job.load(grower, rows, weights, crew.alone())
+        grower.add_root(len(rows), depth)
+        while grower.run(CELLS_A_CALL):
+            crew.check()
+        grower.draft.collapse(True, False)
+        draft.graft(grower.draft, [0], [pruner.regrow_at])

@@ -1,0 +1,7 @@
+"""Learners: settings that turn a Table and a Target into a Model."""
+
+from gainwood.learners.base import Learner
+from gainwood.learners.c45 import C45
+from gainwood.learners.id3 import ID3
+
+__all__ = ["C45", "ID3", "Learner"]

@@ -1,0 +1,118 @@
+"""What all learners share: the checks on their input, the class weights and costs, and the Model."""
+
+import math
+import warnings
+from abc import ABC, abstractmethod
+from collections.abc import Mapping
+from dataclasses import dataclass, fields
+from functools import cache
+from numbers import Integral, Real
+from typing import Any, ClassVar
+
+import numpy as np
+
+from gainwood.data import Table, Target
+from gainwood.engine import rules
+from gainwood.engine.crew import Crew, Progress
+from gainwood.errors import GainwoodError, GainwoodWarning
+from gainwood.learners.sample import Sample
+from gainwood.model._walk import COMPILED
+from gainwood.model.model import Model
+from gainwood.model.tree import Floats
+
+
+@dataclass(frozen=True, kw_only=True)
+class Learner(ABC):
+    """Settings that turn a table into a Model. They are checked when the learner is made."""
+
+    name: ClassVar[str]
+
+    max_depth: int | None = None
+    class_weight: Mapping[Any, float] | str | None = None
+    costs: Mapping[Any, Any] | None = None
+    first_split: str | int | None = None
+
+    def __post_init__(self) -> None:
+        if self.max_depth is not None:
+            self._check_whole("max_depth", 1)
+
+    def fit(
+        self,
+        table: Table,
+        target: Target,
+        weights: Floats | None = None,
+        n_threads: int = 1,
+        progress: Progress | None = None,
+    ) -> Model:
+        """Learn a model. Rows without a target, or of weight 0, take no part."""
+        if not COMPILED:
+            _say_uncompiled()
+        with Crew(n_threads, progress) as crew:
+            with crew.stage(0.0, 0.1):
+                sample = Sample.of(table, target, weights, self.class_weight, self.costs, crew)
+            with crew.stage(0.1, 1.0):
+                return self._model(sample, self.learn(sample, crew))
+
+    @abstractmethod
+    def learn(self, sample: Sample, crew: Crew) -> Any:
+        """Return the model's predictor."""
+
+    def _model(self, sample: Sample, predictor: Any) -> Model:
+        settings = {field.name: _plain(getattr(self, field.name)) for field in fields(self)}
+        return Model(
+            schema=sample.schema,
+            target=sample.target,
+            predictor=predictor,
+            learner=self.name,
+            settings=settings,
+            costs=sample.costs,
+        )
+
+    def _common_rules(self, sample: Sample) -> dict[str, Any]:
+        return {
+            "max_depth": int(min(self.max_depth or rules.UNLIMITED, rules.UNLIMITED)),
+            "first_split": -1
+            if self.first_split is None
+            else sample.position_of(self.first_split, "first_split"),
+        }
+
+    def _check_whole(self, name: str, least: int, most: float = math.inf) -> None:
+        value = getattr(self, name)
+        if isinstance(value, bool) or not isinstance(value, Integral) or not least <= int(value) <= most:
+            bounds = f"of at least {least}" if most == math.inf else f"from {least} to {most}"
+            raise GainwoodError(f"{name} must be a whole number {bounds}, not {value!r}")
+
+    def _check_number(
+        self, name: str, least: float, most: float = math.inf, *, open_below: bool = False
+    ) -> None:
+        value = getattr(self, name)
+        number = float(value) if isinstance(value, Real) and not isinstance(value, bool) else math.nan
+        if not (math.isfinite(number) and least <= number <= most) or (open_below and number == least):
+            bounds = f"{'above' if open_below else 'of at least'} {least:g}"
+            bounds += f" and at most {most:g}" if most < math.inf else ""
+            raise GainwoodError(f"{name} must be a number {bounds}, not {value!r}")
+
+    def _check_choice(self, name: str, *choices: object) -> None:
+        value = getattr(self, name)
+        if not (value is None or isinstance(value, str | bool | np.bool_)) or value not in choices:
+            raise GainwoodError(f"{name} must be one of {', '.join(map(repr, choices))}, not {value!r}")
+
+
+@cache
+def _say_uncompiled() -> None:
+    warnings.warn(
+        "gainwood was installed without a C compiler, so it is hundreds of times slower; reinstall it with one",
+        GainwoodWarning,
+        stacklevel=4,
+    )
+
+
+def _plain(value: Any) -> Any:
+    """Return a setting as JSON can hold it."""
+    if isinstance(value, np.generic | np.ndarray):
+        value = value.tolist()
+    if isinstance(value, Mapping):
+        return {str(key): _plain(item) for key, item in value.items()}
+    if isinstance(value, list | tuple):
+        return [_plain(item) for item in value]
+    return value if value is None or isinstance(value, str | int | float) else type(value).__name__

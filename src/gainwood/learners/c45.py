@@ -1,0 +1,59 @@
+"""C4.5 release 8, as Weka's J48 has it: gain ratio, shared missing values and pessimistic pruning."""
+
+from dataclasses import dataclass
+from statistics import NormalDist
+
+from gainwood.engine import rules
+from gainwood.engine._prune import Pessimism
+from gainwood.engine.crew import Crew
+from gainwood.engine.finishing import drop_empty_leaves, finish, snap_thresholds
+from gainwood.engine.growth import grow
+from gainwood.engine.pruning import prune
+from gainwood.learners.base import Learner
+from gainwood.learners.sample import Sample
+from gainwood.model.tree import Records, Tree
+
+
+@dataclass(frozen=True, kw_only=True)
+class C45(Learner):
+    name = "c45"
+
+    confidence: float = 0.25
+    min_cases: float = 2
+    prune: bool = True
+    subtree_raising: bool = True
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        self._check_number("confidence", 1e-9, 0.5)
+        self._check_number("min_cases", 0, open_below=True)
+        self._check_choice("prune", True, False)
+        self._check_choice("subtree_raising", True, False)
+
+    def learn(self, sample: Sample, crew: Crew) -> Tree:
+        sample.need_classes("C4.5")
+        sample.warn_if_lighter_than(self.min_cases)
+        settings = rules.Rules(
+            rules.C45, placement=rules.OVER_MIDPOINT, min_cases=self.min_cases, **self._common_rules(sample)
+        )
+        factors = sample.cost_factors()
+        job = sample.job(_features(sample), settings, factors)
+        with crew.stage(0.0, 0.85):
+            draft = grow(job, crew)
+        draft.collapse(False, self.first_split is not None)
+        if self.prune:
+            pessimism = Pessimism(self.confidence, NormalDist().inv_cdf(1 - self.confidence), False)
+            prune(job, draft, pessimism, crew, bool(self.subtree_raising))
+        tree = finish(job, draft, 1 / factors)[0]
+        tree = drop_empty_leaves(tree, tree.nodes["weight"] == 0)
+        snap_thresholds(job, tree)
+        return tree
+
+
+def _features(sample: Sample) -> Records:
+    """A column with nearly a level a row gains a lot by chance, so it does not count in the average gain."""
+    features = sample.features(rules.THRESHOLD, rules.MULTIWAY, rules.MULTIWAY)
+    total = sample.weighted_by(sample.class_weights).sum()
+    many_valued = sample.presort.coded & (features["n_levels"] > 0.3 * total - 1e-6)
+    features["many_valued"] = many_valued & ~many_valued.all()
+    return features

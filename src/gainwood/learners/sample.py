@@ -1,0 +1,150 @@
+"""The training rows as learners see them: sorted once, with their weights and costs worked out."""
+
+from __future__ import annotations
+
+import warnings
+from collections.abc import Mapping
+from dataclasses import dataclass
+from numbers import Integral
+from typing import Any
+
+import numpy as np
+
+from gainwood.data import Table, Target
+from gainwood.data.schema import Column, Schema
+from gainwood.engine import rules
+from gainwood.engine.crew import Crew
+from gainwood.engine.job import Job
+from gainwood.engine.presort import Presort
+from gainwood.errors import GainwoodError, GainwoodWarning
+from gainwood.learners.costs import class_factors, cost_matrix
+from gainwood.model.tree import Floats, Records
+
+MAX_LEVEL_SUMS = 1 << 27  # levels of one column times classes: 1 GiB of sums
+ROLE_OF_KIND = {"number": 0, "date": 0, "ordered": 1, "category": 2}
+
+
+@dataclass(frozen=True)
+class Sample:
+    """A row of weight 0 takes no part, so a fold is the same sample with other weights."""
+
+    schema: Schema
+    target: Column
+    presort: Presort
+    targets: Floats
+    row_weights: Floats  # the user's sample weights
+    class_weights: Floats  # [1] in regression
+    costs: Floats | None  # [true, predicted]
+
+    @staticmethod
+    def of(
+        table: Table,
+        target: Target,
+        weights: Floats | None,
+        class_weight: Mapping[Any, float] | str | None,
+        costs: Mapping[Any, Any] | None,
+        crew: Crew,
+    ) -> Sample:
+        _check_sizes(table, target)
+        known = ~np.isnan(target.values)
+        weights = known * (1.0 if weights is None else weights)
+        if not weights.any():
+            raise GainwoodError(f"no row has both a value of {target.column.name!r} and a weight above zero")
+        targets = np.where(known, target.values, 0.0)
+        classes = target.column.levels
+        if not classes and (class_weight is not None or costs is not None):
+            raise GainwoodError(
+                f"class weights and costs need classes, and {target.column.name!r} is a number"
+            )
+        factors = class_factors(class_weight, classes, targets, weights) if classes else np.ones(1)
+        if classes and class_weight is not None:
+            weights = weights * (factors > 0)[targets.astype(np.intp)]
+            if not weights.any():
+                raise GainwoodError("class_weight leaves no row with a weight above zero")
+            factors = np.where(factors > 0, factors, 1.0)
+        coded = np.array([column.has_levels for column in table.schema.columns])
+        presort = Presort(table.values, coded, crew)
+        return Sample(
+            table.schema, target.column, presort, targets, weights, factors, cost_matrix(costs, classes)
+        )
+
+    @property
+    def n_classes(self) -> int:
+        return len(self.target.levels)
+
+    def weighted_by(self, factors: Floats) -> Floats:
+        """Return the row weights times a factor for each class."""
+        if (factors == 1).all():
+            return self.row_weights
+        return self.row_weights * factors[self.targets.astype(np.intp)]
+
+    def class_totals(self, weights: Floats) -> Floats:
+        return np.bincount(self.targets.astype(np.intp), weights, self.n_classes).astype(np.float64)
+
+    def cost_factors(self) -> Floats:
+        """Return class factors, averaging 1 over the rows, that make growth mind what an error costs."""
+        if self.costs is None or not self.costs.any():
+            return np.ones(len(self.class_weights))
+        totals = self.class_totals(self.weighted_by(self.class_weights))
+        factors = self.costs.sum(axis=1)
+        factors = np.maximum(
+            factors, 1e-6 * factors.max()
+        )  # a class that is free to get wrong keeps its rows
+        return np.asarray(factors * totals.sum() / (factors @ totals))
+
+    def features(self, number: int, ordered: int, category: int) -> Records:
+        """Return FEATURE records that give each kind of column a role."""
+        features = np.zeros(len(self.schema.columns), rules.FEATURE)
+        roles = (number, ordered, category)
+        features["role"] = [roles[ROLE_OF_KIND[column.kind]] for column in self.schema.columns]
+        features["n_levels"] = [len(column.levels) for column in self.schema.columns]
+        return features
+
+    def job(self, features: Records, settings: rules.Rules, factors: Floats) -> Job:
+        """Return the job of growing on these rows, with their class weights and these further factors."""
+        weights = self.weighted_by(self.class_weights * factors)
+        return Job(self.presort, self.targets, weights, np.ones(len(factors)), features, settings)
+
+    def need_classes(self, algorithm: str) -> None:
+        if not self.n_classes:
+            raise GainwoodError(
+                f"{algorithm} predicts classes, and {self.target.name!r} is a number: use CART"
+            )
+
+    def warn_if_lighter_than(self, min_cases: float) -> None:
+        total = self.weighted_by(self.class_weights).sum()
+        if total < 2 * min_cases - 1e-6 and total < np.count_nonzero(self.row_weights) - 1e-6:
+            warnings.warn(
+                f"the weights total {total:.6g}, too small to allow a split with min_cases={min_cases:g}:"
+                " weights are counts of rows, so scale them up",
+                GainwoodWarning,
+                stacklevel=5,
+            )
+
+    def position_of(self, column: object, setting: str) -> int:
+        names = self.schema.names
+        if isinstance(column, str) and column in names:
+            return names.index(column)
+        if isinstance(column, Integral) and not isinstance(column, bool) and 0 <= int(column) < len(names):
+            return int(column)
+        raise GainwoodError(f"{setting}: there is no column {column!r} among the {len(names)} to learn from")
+
+
+def _check_sizes(table: Table, target: Target) -> None:
+    n_classes = len(target.column.levels)
+    if len(target.values) != len(table):
+        raise GainwoodError(
+            f"inconsistent numbers of samples: the table has {len(table)} rows and the target {len(target.values)}"
+        )
+    if len(table) > rules.MAX_ROWS:
+        raise GainwoodError(f"the table has {len(table):,} rows, and the limit is {rules.MAX_ROWS:,}")
+    if n_classes > rules.MAX_CLASSES:
+        raise GainwoodError(
+            f"{target.column.name!r} has {n_classes:,} classes, and the limit is {rules.MAX_CLASSES:,}"
+        )
+    for column in table.schema.columns:
+        if len(column.levels) * max(n_classes, 4) > MAX_LEVEL_SUMS:
+            raise GainwoodError(
+                f"column {column.name!r} has {len(column.levels):,} levels, and the limit for this target is"
+                f" {MAX_LEVEL_SUMS // max(n_classes, 4):,}"
+            )
