@@ -1,0 +1,78 @@
+"""Results go to standard output or a file; notes and progress go to standard error."""
+
+import sys
+import time
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager
+from pathlib import Path
+from typing import Any
+
+from gainwood.errors import GainwoodError
+
+SECONDS_BEFORE_BAR = 0.5
+
+
+def note(message: str) -> None:
+    """One line, with any line break or terminal code from the user's data made visible."""
+    print("".join(char if char.isprintable() else repr(char)[1:-1] for char in message), file=sys.stderr)
+
+
+def show_warning(message: Warning | str, *_: Any, **__: Any) -> None:
+    note(f"note: {message}")
+
+
+def emit(result: str | bytes) -> None:
+    """Print a line of text, or write bytes as they are."""
+    try:
+        if isinstance(result, str):
+            print(result)
+        else:
+            sys.stdout.buffer.write(result)
+        sys.stdout.flush()
+    except BrokenPipeError:
+        raise  # Typer ends quietly on this one
+    except OSError as error:
+        sys.stdout = None  # or Python would try the same write again at exit
+        raise GainwoodError(f"cannot write to standard output: {error.strerror}") from None
+
+
+def check_output(output: Path | None, *inputs: Path) -> None:
+    """Refuse, before the work starts, an output that cannot be written or would replace an input."""
+    if output is None:
+        return
+    try:
+        if output.is_dir():
+            raise GainwoodError(f"{output}: the output must be a file, not a folder")
+        if not output.parent.is_dir():
+            raise GainwoodError(f"{output}: there is no folder {str(output.parent)!r}")
+        if output.is_file() and any(path.exists() and output.samefile(path) for path in inputs):
+            raise GainwoodError(f"{output}: the output would replace an input; choose another name")
+    except OSError as error:
+        raise GainwoodError(f"{error.filename}: {error.strerror}") from None
+
+
+@contextmanager
+def progress_bar(label: str) -> Iterator[Callable[[float], None] | None]:
+    """A function that takes the fraction done, or None if there is no terminal to show it on.
+
+    The bar appears, and Rich is imported, only once the work has proved to be long.
+    """
+    if not sys.stderr.isatty():
+        yield None
+        return
+    due = time.monotonic() + SECONDS_BEFORE_BAR
+    bar = None
+
+    def report(fraction: float) -> None:
+        nonlocal bar
+        if bar is None and time.monotonic() >= due:
+            from rich.console import Console
+            from rich.progress import Progress
+
+            bar = stack.enter_context(Progress(console=Console(stderr=True), transient=True))
+            bar.add_task(label, total=1)
+        if bar is not None:
+            bar.update(bar.task_ids[0], completed=fraction)
+
+    with ExitStack() as stack:
+        yield report

@@ -1,0 +1,37 @@
+"""gainwood fit"""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from gainwood.cli.algorithms import Settings
+from gainwood.cli.console import check_output, emit, note, progress_bar
+from gainwood.cli.options import Jobs, thread_count
+from gainwood.cli.training import TrainingFile, describe
+from gainwood.data.files import naming
+
+
+def fit(
+    file: TrainingFile,
+    settings: Settings,
+    output: Annotated[
+        Path | None, typer.Option("--output", "-o", metavar="MODEL.json", help="Save the model here.")
+    ] = None,
+    jobs: Jobs = None,
+) -> None:
+    """Learn a tree from a table and print it.
+
+    Example: gainwood fit penguins.csv --target species -o model.json
+    """
+    check_output(output, file.data)
+    training = file.read()
+    learner = settings.learner(training.target.column)
+    with naming(file.data), progress_bar("Fitting") as progress:
+        model = learner.fit(*training, n_threads=thread_count(jobs), progress=progress)
+    if output is not None:
+        model.save(output)  # first, so that a closed pipe cannot lose the model
+    describe(training)
+    emit(str(model))
+    if output is not None:
+        note(f"Saved the model to {output}")

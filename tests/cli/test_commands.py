@@ -1,0 +1,168 @@
+import csv
+import io
+import shlex
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import pandas as pd
+import pytest
+
+from gainwood.cli import console, main
+from gainwood.cli.algorithms import parse_costs
+from gainwood.cli.predict import spreadsheet_safe
+from gainwood.data import Column
+from gainwood.model.file import load
+
+EXAMPLES = Path(__file__).parents[2] / "examples"
+FIT = "fit weather.csv --target play"
+
+
+@pytest.fixture
+def run(tmp_path, monkeypatch, capsys):
+    shutil.copytree(EXAMPLES, tmp_path, dirs_exist_ok=True)
+    monkeypatch.chdir(tmp_path)
+
+    def run(command, status=0):
+        with pytest.raises(SystemExit) as stop:
+            main(shlex.split(command))
+        printed = capsys.readouterr()
+        assert stop.value.code == status, printed.err
+        return printed
+
+    return run
+
+
+def rows(text):
+    return list(csv.DictReader(io.StringIO(text)))
+
+
+@pytest.mark.parametrize("algorithm", ["id3", "c45"])
+def test_fit_show_predict(run, algorithm):
+    fitted = run(f"{FIT} --algorithm {algorithm} -o model.json")
+    assert "outlook = overcast" in fitted.out
+    assert run("show model.json").out == fitted.out
+    predicted = run("predict model.json weather.csv").out
+    assert rows(predicted) == [{"prediction": row["play"]} for row in rows(Path("weather.csv").read_text())]
+    assert run("predict model.json weather.csv -o out.csv").out == ""
+    assert Path("out.csv").read_text() == predicted
+
+
+def test_fit_says_how_it_typed_each_column(run):
+    notes = run("fit penguins.csv -t species --categorical year --ignore island --max-depth 1").err
+    lines = [" ".join(line.split()) for line in notes.splitlines()]
+    assert {"year category, 3 levels", "body_mass_g number, 2 missing"} <= set(lines)
+    assert "island" not in notes
+
+
+def test_options_reach_the_learner(run):
+    run(f"{FIT} --confidence 0.1 --min-cases 1 --no-prune --no-subtree-raising --first-split windy -o m.json")
+    given = {"confidence": 0.1, "min_cases": 1, "prune": False, "subtree_raising": False}
+    assert (given | {"first_split": "windy"}).items() <= load("m.json").settings.items()
+
+
+def test_costs_and_balance(run):
+    Path("loans.csv").write_text("x,y\n" + "1,bad\n" * 3 + "1,good\n" * 7)
+
+    def first_row(options):
+        run(f"fit loans.csv -t y -o m.json {options}")
+        row = rows(run("predict m.json loans.csv --proba").out)[0]
+        return row["prediction"], round(float(row["p_bad"]), 6)
+
+    assert first_row("") == ("good", 0.3)
+    assert first_row("--cost bad=5") == first_row("--cost bad:good=5") == ("bad", 0.3)
+    assert first_row("--balanced")[1] == 0.5
+
+
+def test_costs_name_classes_by_value():
+    assert parse_costs(["0=2", "0:1=5"], Column("y", "category", (0, 1, 2))) == {0: {1: 5, 2: 2}}
+    target = Column("y", "category", ("<=5", "a:b"))
+    assert parse_costs(["<=5=2", "a:b:<=5=3"], target) == {"<=5": 2, "a:b": {"<=5": 3}}
+
+
+def test_weights_dropped_rows_and_warnings(run):
+    Path("w.csv").write_text("x,w,y\na,5,0\nb,5,1\nb,0,0\na,1,\n")
+    notes = run("fit w.csv -t y --weight w -o m.json").err
+    assert "1 row with no 'y'" in notes
+    assert "1 row of weight 0" in notes
+    assert run("predict m.json w.csv").out == "prediction\n0\n1\n1\n0\n"
+    Path("w.csv").write_text("x,w,y\n" + "a,0.05,p\nb,0.05,q\n" * 10)
+    first_note = run("fit w.csv -t y --weight w").err.splitlines()[0]
+    assert first_note.startswith("note: ")
+    assert "weight" in first_note
+
+
+def test_prediction_reads_codes_as_in_training(run):
+    Path("codes.csv").write_text("code,y\n" + "007,=1+1\n7,-\n" * 3)
+    run("fit codes.csv -t y -o m.json")
+    Path("new.csv").write_text("code\n7\n007\n8\n")
+    printed = run("predict m.json new.csv")
+    assert printed.out.splitlines()[1:3] == ["-", "'=1+1"]
+    assert "unseen in training in 1 row, taken as missing: '8'" in printed.err
+    Path("new.csv").write_text("code")
+    assert run("predict m.json new.csv --proba").out == "prediction,p_-,p_=1+1\n"
+
+
+def test_only_formulas_are_escaped():
+    harmless, formulas = ["+", "-", "-1.5", "<=50K", "a=b"], ["=A1", "@SUM(1)", "-1+A1", "\t=A1"]
+    assert [spreadsheet_safe(text) for text in harmless + formulas] == harmless + [f"'{f}" for f in formulas]
+
+
+@pytest.mark.parametrize(
+    ("command", "words"),
+    [
+        ("fit absent.csv -t y", ["absent.csv", "No such file"]),
+        ("fit penguins.csv -t speces", ["penguins.csv", "'speces'", "'species'"]),
+        ("fit penguins.csv -t bill_depth_mm", ["penguins.csv", "'bill_depth_mm'", "continuous"]),
+        (f"{FIT} --ignore wind", ["weather.csv", "'windy'"]),
+        (f"{FIT} --ignore play", ["'play'", "ignored"]),
+        (f"{FIT} --weight windy --categorical nothing", ["'nothing'"]),
+        (f"{FIT} --weight outlook", ["'outlook'", "numbers"]),
+        (f"{FIT} --first-split nothing", ["nothing"]),
+        (f"{FIT} --confidence 7", ["confidence"]),
+        (f"{FIT} -a id4", ["id4", "c45"]),
+        (f"{FIT} -a id3 --no-prune", ["id3", "--no-prune"]),
+        (f"{FIT} --cost maybe=5", ["'maybe'", "'yes'"]),
+        (f"{FIT} --cost yes", ["CLASS=COST"]),
+        (f"{FIT} -o weather.csv", ["replace an input"]),
+        (f"{FIT} -o absent/m.json", ["no folder"]),
+        ("predict m.json weather.csv", ["weather.csv", "'size'"]),
+        ("predict m.json text.csv", ["text.csv", "'size'", "row 2", "'big'"]),
+        ("predict m.json text.csv -o m.json", ["replace an input"]),
+        ("show weather.csv", ["weather.csv"]),
+        ("show absent.json", ["absent.json"]),
+    ],
+)
+def test_a_mistake_gives_one_line(run, command, words):
+    Path("sizes.csv").write_text("size,y\n1,p\n2,q\n")
+    Path("text.csv").write_text("size\n1\nbig\n")
+    run("fit sizes.csv -t y -o m.json")
+    printed = run(command, status=1)
+    (line,) = printed.err.splitlines()
+    assert printed.out == ""
+    assert [word for word in words if word not in line] == []
+
+
+def test_help(run):
+    assert "Example" in run("fit --help").out
+
+
+def test_long_work_shows_a_bar_on_a_terminal(capsys, monkeypatch):
+    monkeypatch.setattr(sys.stderr, "isatty", lambda: True)
+    monkeypatch.setattr(console, "SECONDS_BEFORE_BAR", 0)
+    monkeypatch.setenv("TERM", "xterm")
+    with console.progress_bar("Fitting") as progress:
+        progress(0.5)
+    assert "50%" in capsys.readouterr().err
+
+
+@pytest.mark.parametrize("command", [FIT, "predict m.json weather.parquet --proba"])
+def test_commands_load_no_heavy_library(run, command):
+    run(f"{FIT} -o m.json")
+    pd.read_csv("weather.csv").to_parquet("weather.parquet")
+    arguments = [sys.executable, "-X", "importtime", "-m", "gainwood", *command.split()]
+    log = subprocess.run(arguments, capture_output=True, text=True, check=True).stderr
+    loaded = {line.rpartition("|")[2].strip() for line in log.splitlines()}
+    assert "pyarrow" in loaded
+    assert not loaded & {"sklearn", "scipy", "pandas", "matplotlib"}
