@@ -87,7 +87,7 @@ class Estimator(BaseEstimator):  # type: ignore[misc]
         return self._model().importances
 
     def get_n_leaves(self) -> int:
-        """Return the number of leaves, including any that no training row reached."""
+        """Return the number of leaves."""
         return self._model().n_leaves
 
     def get_depth(self) -> int:

@@ -62,7 +62,7 @@ class Model:
 
     @property
     def n_leaves(self) -> int:
-        """The number of leaves, including any that no training row reached."""
+        """The number of leaves."""
         return self._answers.n_leaves
 
     @property
