@@ -11,10 +11,10 @@ import numpy as np
 from joblib import effective_n_jobs  # type: ignore[import-untyped]
 from numpy.typing import NDArray
 from scipy.sparse import csr_matrix
-from sklearn.base import BaseEstimator, ClassifierMixin
+from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin
 from sklearn.exceptions import DataConversionWarning, NotFittedError
 
-from gainwood.data import as_table, as_target, as_weights, conform
+from gainwood.data import Table, Target, as_table, as_target, as_weights, conform
 from gainwood.errors import GainwoodError
 from gainwood.model.model import Model
 from gainwood.model.routing import Router
@@ -22,7 +22,7 @@ from gainwood.model.tree import Floats
 
 
 class Estimator(BaseEstimator):  # type: ignore[misc]
-    """A subclass names its learner, and has a parameter for each of that learner's fields."""
+    """A subclass names its learner, and has parameters with the names of that learner's fields."""
 
     _learner: ClassVar[Any]
     _task: ClassVar[Literal["classification", "regression"]]
@@ -47,14 +47,8 @@ class Estimator(BaseEstimator):  # type: ignore[misc]
         self : object
             The fitted estimator.
         """
-        learner = self._learner(**{item.name: getattr(self, item.name) for item in fields(self._learner)})
-        n_threads = self._n_threads()
-        table = as_table(X, self.categorical_features)
-        target = as_target(y, self._task)
-        if len(getattr(y, "shape", ())) == 2:
-            message = "A column-vector y was passed when a 1d array was expected. Pass shape (n_samples,)."
-            warnings.warn(message, DataConversionWarning, stacklevel=2)
-        weights = as_weights(sample_weight, len(table.values))
+        learner, n_threads = self._new_learner(), self._n_threads()
+        table, target, weights = self._training(X, y, sample_weight)
         self.model_: Model = learner.fit(table, target, weights, n_threads)
         self.n_features_in_ = len(table.schema.columns)
         if table.schema.named:
@@ -99,6 +93,23 @@ class Estimator(BaseEstimator):  # type: ignore[misc]
         tags.input_tags.allow_nan = True
         tags.input_tags.sparse = True
         return tags
+
+    def _new_learner(self) -> Any:
+        names = {item.name for item in fields(self._learner)}
+        return self._learner(**{name: value for name, value in vars(self).items() if name in names})
+
+    def _training(self, X: Any, y: Any, sample_weight: Any) -> tuple[Table, Target, Floats | None]:
+        shape: tuple[int, ...] = getattr(y, "shape", ())
+        if len(shape) == 2 and shape[1] > 1:
+            raise GainwoodError(
+                f"y should be a 1d array, but has shape {shape}: several outputs are not supported, so fit"
+                " a tree for each, as MultiOutputClassifier and MultiOutputRegressor do"
+            )
+        table, target = as_table(X, self.categorical_features), as_target(y, self._task)
+        if len(shape) == 2:
+            message = "A column-vector y was passed when a 1d array was expected. Pass shape (n_samples,)."
+            warnings.warn(message, DataConversionWarning, stacklevel=3)
+        return table, target, as_weights(sample_weight, len(table.values))
 
     def _model(self) -> Model:
         # check_is_fitted builds the estimator's tags, which takes longer than predicting a row.
@@ -154,6 +165,12 @@ class Classifier(ClassifierMixin, Estimator):  # type: ignore[misc]
         """
         with np.errstate(divide="ignore"):
             return np.log(self.predict_proba(X))
+
+
+class Regressor(RegressorMixin, Estimator):  # type: ignore[misc]
+    """An estimator of a number."""
+
+    _task = "regression"
 
 
 class SingleTree(Estimator):

@@ -3,56 +3,14 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
-from typing import Any, TypeVar
+from typing import Any
 
 from gainwood.estimators.base import Classifier, SingleTree
+from gainwood.estimators.docs import with_shared_docs
 from gainwood.learners import C45, ID3
 
-_Class = TypeVar("_Class", bound=type)
 
-_SHARED_DOCS = """\
-    max_depth : int, default=None
-        The most tests on any path. None sets no limit.
-    class_weight : dict or "balanced", default=None
-        A factor on the weight of each class's rows, as ``{label: factor}``. "balanced" gives every class
-        the same total. It moves the probabilities; to move only the decisions, use `costs`.
-    costs : dict, default=None
-        ``{"bad": 5}`` says that getting a true "bad" wrong costs 5, and any other error 1.
-        ``{"bad": {"good": 5}}`` gives the true class, then the predicted class. `predict` chooses the
-        class of least expected cost, and the probabilities stay the true class rates.
-    first_split : str or int, default=None
-        The name or position of a feature to test at the root. The rest of the tree is learned.
-    categorical_features : "from_dtype" or array-like of str, int or bool, default="from_dtype"
-        Text, boolean and categorical columns are always categories. Names, positions or a mask make
-        further columns, such as numeric codes, categories too.
-    n_jobs : int, default=None
-        The number of threads. None is one and -1 is all. The tree does not depend on it.
-
-    Attributes
-    ----------
-    model_ : gainwood.Model
-        The fitted tree, which prints, saves and predicts without scikit-learn.
-    classes_ : ndarray of shape (n_classes,)
-        The class labels, sorted.
-    feature_importances_ : ndarray of shape (n_features,)
-        Each feature's share of the entropy that the tree's tests remove.
-    n_features_in_ : int
-        The number of features seen during `fit`.
-    feature_names_in_ : ndarray of shape (n_features_in_,)
-        The names of the features seen during `fit`. Defined only when `X` has names.
-"""
-
-
-def _with_shared_docs(estimator: _Class) -> _Class:
-    if estimator.__doc__:  # python -OO drops docstrings
-        before, after = estimator.__doc__.split("{shared}\n")
-        # From Python 3.13 on, the compiler removes a docstring's indent.
-        shared = _SHARED_DOCS if before.endswith(" ") else _SHARED_DOCS.replace("\n    ", "\n")
-        estimator.__doc__ = before + shared.lstrip() + after
-    return estimator
-
-
-@_with_shared_docs
+@with_shared_docs
 class ID3Classifier(Classifier, SingleTree):
     """An ID3 decision tree: the test of highest information gain at each node, and no pruning.
 
@@ -61,7 +19,13 @@ class ID3Classifier(Classifier, SingleTree):
 
     Parameters
     ----------
-    {shared}
+    {class_parameters}
+    {parameters}
+
+    Attributes
+    ----------
+    {class_attributes}
+    {attributes}
 
     See Also
     --------
@@ -99,7 +63,7 @@ class ID3Classifier(Classifier, SingleTree):
         self.n_jobs = n_jobs
 
 
-@_with_shared_docs
+@with_shared_docs
 class C45Classifier(Classifier, SingleTree):
     """A C4.5 decision tree: tests chosen by gain ratio, then pruned by a pessimistic estimate of error.
 
@@ -117,7 +81,13 @@ class C45Classifier(Classifier, SingleTree):
         Whether to prune the grown tree.
     subtree_raising : bool, default=True
         Whether pruning may replace a node by its largest branch, as well as by a leaf.
-    {shared}
+    {class_parameters}
+    {parameters}
+
+    Attributes
+    ----------
+    {class_attributes}
+    {attributes}
 
     See Also
     --------

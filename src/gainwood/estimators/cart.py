@@ -1,0 +1,200 @@
+"""CART, for classes and for numbers. The classes are dataclasses so that they can share their parameters."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any, NoReturn, Self
+
+import numpy as np
+from numpy.typing import NDArray
+from sklearn.utils import Bunch
+
+from gainwood.estimators.base import Classifier, Regressor, SingleTree
+from gainwood.estimators.docs import with_shared_docs
+from gainwood.learners import CART, RPART
+
+
+@dataclass(kw_only=True, repr=False, eq=False)
+class _CARTEstimator(SingleTree):
+    _learner = CART
+
+    criterion: str
+    splitter: str = "best"
+    max_depth: int | None = None
+    min_samples_split: float = 2
+    min_samples_leaf: float = 1
+    min_weight_fraction_leaf: float = 0.0
+    max_features: float | str | None = None
+    random_state: Any = None
+    max_leaf_nodes: int | None = None
+    min_impurity_decrease: float = 0.0
+    ccp_alpha: float = 0.0
+    monotonic_cst: Any = None
+    cp: float | None = None
+    cp_rule: str | None = None
+    cv: Any = 10
+    missing: str = "learn"
+    max_surrogates: int = 5
+    at_threshold: str = "left"
+    max_exhaustive_levels: int = 12
+    first_split: str | int | None = None
+    categorical_features: Any = "from_dtype"
+    n_jobs: int | None = None
+
+    @classmethod
+    def rpart(cls, **overrides: Any) -> Self:
+        """Return an estimator with the defaults of R's rpart.
+
+        Those are ``cp=0.01, missing="surrogate", at_threshold="right", min_samples_split=20,
+        min_samples_leaf=7, max_depth=30``.
+
+        Parameters
+        ----------
+        **overrides : dict
+            Any parameters of the estimator, which take the place of those defaults.
+
+        Returns
+        -------
+        estimator : object
+            A new, unfitted estimator.
+        """
+        return cls(**{**RPART, **overrides})
+
+    def cost_complexity_pruning_path(self, X: Any, y: Any, sample_weight: Any = None) -> Bunch:
+        """Grow a tree without pruning, and find the values of `ccp_alpha` at which it shrinks.
+
+        Parameters
+        ----------
+        X : array-like or data frame of shape (n_samples, n_features)
+            The training rows, as for `fit`.
+        y : array-like of shape (n_samples,)
+            The target.
+        sample_weight : array-like of shape (n_samples,), default=None
+            Row weights.
+
+        Returns
+        -------
+        path : Bunch
+            `ccp_alphas`, rising from 0, and `impurities`, the total impurity of the leaves at each.
+        """
+        learner = self._new_learner()
+        alphas, impurities = learner.pruning_path(*self._training(X, y, sample_weight), self._n_threads())
+        return Bunch(ccp_alphas=alphas, impurities=impurities)
+
+    @property
+    def cp_table_(self) -> NDArray[np.void]:
+        """The size and error of each pruning, as rpart tabulates them."""
+        columns = self._model().findings.get("cp_table")
+        if columns is None:
+            raise AttributeError("cp_table_ is made only by a fit with cp or cp_rule")
+        layout = [(name, np.int64 if name == "nsplit" else np.float64) for name in columns]
+        return np.array(list(zip(*columns.values(), strict=True)), layout)
+
+    @property
+    def max_features_(self) -> int:
+        """The number of features that each node looks at."""
+        model = self._model()
+        return CART(max_features=model.settings["max_features"])._features_a_node(len(model.schema.columns))
+
+    @property
+    def n_outputs_(self) -> int:
+        """The number of targets, which is 1."""
+        self._model()
+        return 1
+
+    @property
+    def tree_(self) -> NoReturn:
+        """Not offered: use `model_`."""
+        raise AttributeError(
+            "tree_ is scikit-learn's own structure, which cannot hold categories or surrogates:"
+            " print(estimator.model_) shows the tree, and apply and decision_path follow rows through it"
+        )
+
+
+@with_shared_docs
+@dataclass(kw_only=True, repr=False, eq=False)
+class CARTClassifier(Classifier, _CARTEstimator):
+    """A CART tree of classes: two-way tests on thresholds and on subsets of levels.
+
+    The defaults give scikit-learn's `DecisionTreeClassifier`, and `CARTClassifier.rpart()` gives R's rpart.
+
+    Parameters
+    ----------
+    criterion : "gini", "entropy" or "log_loss", default="gini"
+        The impurity that splits reduce. The last two are the same, in bits.
+    {cart}
+    {class_parameters}
+    {parameters}
+
+    Attributes
+    ----------
+    {class_attributes}
+    n_classes_ : int
+        The number of classes.
+    {attributes}
+    {cart_attributes}
+
+    See Also
+    --------
+    CARTRegressor : The same for a numeric target.
+
+    References
+    ----------
+    {cart_references}
+
+    Examples
+    --------
+    >>> from gainwood import CARTClassifier
+    >>> tree = CARTClassifier().fit([["red"], ["amber"], ["green"]], ["stop", "stop", "go"])
+    >>> tree.get_n_leaves(), tree.predict([["amber"]]).tolist()
+    (2, ['stop'])
+    """
+
+    criterion: str = "gini"
+    class_weight: Mapping[Any, float] | str | None = None
+    costs: Mapping[Any, Any] | None = None
+
+    @property
+    def n_classes_(self) -> int:
+        """The number of classes."""
+        return len(self.classes_)
+
+
+@with_shared_docs
+@dataclass(kw_only=True, repr=False, eq=False)
+class CARTRegressor(Regressor, _CARTEstimator):
+    """A CART tree of numbers: two-way tests on thresholds and on subsets of levels.
+
+    The defaults give scikit-learn's `DecisionTreeRegressor`, and `CARTRegressor.rpart()` gives R's rpart.
+
+    Parameters
+    ----------
+    criterion : "squared_error", "absolute_error" or "poisson", default="squared_error"
+        The error that splits reduce. A leaf predicts its median under "absolute_error", and otherwise its
+        mean. "friedman_mse" is taken as "squared_error".
+    {cart}
+    {parameters}
+
+    Attributes
+    ----------
+    {attributes}
+    {cart_attributes}
+
+    See Also
+    --------
+    CARTClassifier : The same for classes.
+
+    References
+    ----------
+    {cart_references}
+
+    Examples
+    --------
+    >>> from gainwood import CARTRegressor
+    >>> tree = CARTRegressor(max_depth=1).fit([[1], [2], [8], [9]], [10, 12, 30, 34])
+    >>> tree.predict([[0], [7]]).tolist()
+    [11.0, 32.0]
+    """
+
+    criterion: str = "squared_error"
