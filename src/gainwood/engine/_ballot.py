@@ -82,7 +82,7 @@ class Ballot:
             feature = self.shuffled[other]
             self.shuffled[other] = self.shuffled[k]
             first = feature * store.capacity + draft.places[node].start
-            last = first + draft.places[node].size - 1
+            last = first + draft.places[node].length - 1
             if (
                 self.features[feature].role != UNUSED
                 and (store.words[first] ^ store.words[last]) >> RANK_SHIFT

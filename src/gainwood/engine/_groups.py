@@ -132,7 +132,7 @@ class Groups(Bins):
         return True
 
     def _merge_equals(self) -> None:
-        """Each group absorbs the later ones with its class proportions, until the work is out of proportion."""
+        """Each group absorbs the later ones with its class proportions, within a bound on the work."""
         allowance = 64 * self.n_groups + 500_000
         for k in range(self.n_groups):
             host = self.groups[k]

@@ -64,7 +64,7 @@ class Grower:
         """Make a node of the entries that have been loaded into the store."""
         node = self.draft.add_nodes(1)
         self.draft.places[node].start = 0
-        self.draft.places[node].size = self.top = size
+        self.draft.places[node].length = self.top = size
         self.draft.places[node].depth = depth
         self.draft.places[node].seed = self.rules.seed
         self.draft.places[node].unit = False
@@ -77,7 +77,7 @@ class Grower:
 
     def adopt(self, other: Grower, node: int) -> int:
         """Copy one of another grower's open nodes as a new root."""
-        size = other.draft.places[node].size
+        size = other.draft.places[node].length
         if size >= self.store.capacity:
             self.store.reserve(size, 0)
         with cython.nogil:
@@ -103,18 +103,18 @@ class Grower:
         """Hand over the open nodes, with their sizes, to a caller that will steer their growth."""
         taken = []
         for k in range(self.n_open):
-            taken.append((int(self.stack[k]), int(self.draft.places[self.stack[k]].size)))
+            taken.append((int(self.stack[k]), int(self.draft.places[self.stack[k]].length)))
         self.n_open = 0
         return taken
 
     def run(self, work: int) -> bool:
-        """Grow depth first, so that small nodes stay in cache, for about `work` cells. Say if more is left."""
+        """Grow depth first, which keeps small nodes in cache, for about `work` cells. Say if any remain."""
         with cython.nogil:
             while self.n_open and work > 0:
                 self.n_open -= 1
                 node = self.stack[self.n_open]
-                self.top = self.draft.places[node].start + self.draft.places[node].size
-                work -= (self.draft.places[node].size + 8) * self.store.n_columns
+                self.top = self.draft.places[node].start + self.draft.places[node].length
+                work -= (self.draft.places[node].length + 8) * self.store.n_columns
                 self.ballot.open(self.store, self.draft, node)
                 self.scorer.open(self.draft, node)
                 self.scorer.score(0, self.ballot.features.shape[0])
@@ -162,7 +162,9 @@ class Grower:
             n_low += self.ballot.levels[first + k].branch == 0
         if self.rules.method == CART and n_low in (0, self.ballot.candidates[feature].n_levels):
             start = feature * self.store.capacity + self.draft.places[node].start
-            self._write_threshold(node, feature, self.store.count_known(start, self.draft.places[node].size))
+            self._write_threshold(
+                node, feature, self.store.count_known(start, self.draft.places[node].length)
+            )
             self.draft.nodes[node].missing = 1  # all levels against the gaps: an "is missing" test
         else:
             self._write_levels(node, feature)
@@ -253,7 +255,7 @@ class Grower:
 
     def _divide_rows(self, node: int) -> bool:
         """Make the node's children. Say whether any of them needs the sorted columns."""
-        start, size = self.draft.places[node].start, self.draft.places[node].size
+        start, size = self.draft.places[node].start, self.draft.places[node].length
         feature = self.draft.tests[self.draft.nodes[node].first_test].feature
         n_children = 2 if self.rules.method == CART else self.ballot.candidates[feature].n_children
         self.division.open(start, size, n_children)
@@ -275,7 +277,7 @@ class Grower:
             child = first + branch
             self.draft.places[child] = self.draft.places[node]
             self.draft.places[child].start = target + self.division.starts[branch]
-            self.draft.places[child].size = self.division.sizes[branch]
+            self.draft.places[child].length = self.division.sizes[branch]
             self.draft.places[child].depth += 1
             self.draft.places[child].seed = next_seed(self.draft.places[node].seed, branch)
             self.draft.places[child].unit = self.draft.places[node].unit and self.division.n_shared == 0

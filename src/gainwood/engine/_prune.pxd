@@ -10,11 +10,11 @@ cdef enum:
     ARRIVING, DESCENDING, REGROWING
 
 cdef struct Visit:
-    long long node, start, size, n_missing, first_branch, next_branch, top, stage, second_pass
+    long long node, start, length, n_missing, first_branch, next_branch, top, stage, second_pass
     double as_leaf, as_tree
 
 cdef struct Branch:
-    long long start, size
+    long long start, length
     double share, weight
 
 @cython.final

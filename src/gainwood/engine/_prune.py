@@ -26,11 +26,11 @@ if not cython.compiled:
 
 # A node on the path, with its rows: those of each branch together, then those that lack the tested value.
 VISIT = np.dtype(
-    [(name, np.int64) for name in ("node", "start", "size", "n_missing", "first_branch", "next_branch")]
+    [(name, np.int64) for name in ("node", "start", "length", "n_missing", "first_branch", "next_branch")]
     + [("top", np.int64), ("stage", np.int64), ("second_pass", np.int64)]
     + [("as_leaf", np.float64), ("as_tree", np.float64)]
 )
-BRANCH = np.dtype([("start", np.int64), ("size", np.int64), ("share", np.float64), ("weight", np.float64)])
+BRANCH = np.dtype([("start", np.int64), ("length", np.int64), ("share", np.float64), ("weight", np.float64)])
 
 
 class Pessimism:
@@ -90,7 +90,7 @@ class Pruner:
         self.keys: Array = np.empty(len(rows), np.intc)
         self.spare_rows: Array = np.empty(len(rows), np.intc)
         self.spare_weights: Array = np.empty(len(rows))
-        self.n_visits = 0
+        self.n_visits = self.work = 0
         self.regrow_at = -1
         self._open(0, 0, len(rows), len(rows), 0)
 
@@ -108,7 +108,7 @@ class Pruner:
     def rows_to_regrow(self) -> tuple[Array, Array, int]:
         """Return the rows, weights and depth from which the caller is to grow `regrow_at` afresh."""
         start = self.visits[self.n_visits - 1].start
-        end = start + self.visits[self.n_visits - 1].size
+        end = start + self.visits[self.n_visits - 1].length
         return np.array(self.rows[start:end]), np.array(self.weights[start:end]), self.n_visits - 1
 
     def _open(self, node: int, start: int, size: int, top: int, first_branch: int) -> int:
@@ -117,7 +117,7 @@ class Pruner:
                 self.visits = records(np.resize(np.asarray(self.visits).view(VISIT), 2 * self.n_visits))
         visit = self.n_visits
         self.n_visits += 1
-        self.visits[visit].node, self.visits[visit].start, self.visits[visit].size = node, start, size
+        self.visits[visit].node, self.visits[visit].start, self.visits[visit].length = node, start, size
         self.visits[visit].top, self.visits[visit].first_branch = top, first_branch
         self.visits[visit].stage = ARRIVING
         self.visits[visit].second_pass = visit > 0 and self.visits[visit - 1].second_pass != 0
@@ -133,7 +133,7 @@ class Pruner:
             self.sums[self.classes[self.rows[entry]]] += share * self.weights[entry]
 
     def _estimate(self, weight: float) -> float:
-        """Return the estimated errors of a leaf with these `sums` and this weight (their total, if negative)."""
+        """Estimate the errors of a leaf with these `sums` and this weight (their total, if negative)."""
         label, total = 0, 0.0
         for k in range(self.draft.width):
             total += self.sums[k]
@@ -152,7 +152,7 @@ class Pruner:
 
     def _leaf_estimate(self, visit: int) -> float:
         self._clear()
-        self._add(self.visits[visit].start, self.visits[visit].size, 1.0)
+        self._add(self.visits[visit].start, self.visits[visit].length, 1.0)
         return self._estimate(-1.0)
 
     def _refill(self, visit: int) -> None:
@@ -163,7 +163,9 @@ class Pruner:
             self.draft.sums[at + k] = self.sums[k]
             self.draft.counts[at + k] = self.sums[k] if self.summariser.counted else 0.0
         if not self.summariser.counted:
-            for entry in range(self.visits[visit].start, self.visits[visit].start + self.visits[visit].size):
+            for entry in range(
+                self.visits[visit].start, self.visits[visit].start + self.visits[visit].length
+            ):
                 row = self.rows[entry]
                 self.draft.counts[at + self.classes[row]] += (
                     self.weights[entry] / self.summariser.row_weights[row]
@@ -192,8 +194,8 @@ class Pruner:
         test = self.draft.nodes[self.visits[visit].node].first_test
         feature, threshold = self.draft.tests[test].feature, self.draft.tests[test].threshold
         start, first = self.visits[visit].start, self.visits[visit].first_branch
-        low, n_high, end = start, 0, self.visits[visit].size
-        for entry in range(start, start + self.visits[visit].size):
+        low, n_high, end = start, 0, self.visits[visit].length
+        for entry in range(start, start + self.visits[visit].length):
             row, weight = self.rows[entry], self.weights[entry]
             value = self.values[row, feature]
             if value != value:
@@ -206,18 +208,18 @@ class Pruner:
             n_high += value > threshold
         for k in range(n_high):
             self.rows[low + k], self.weights[low + k] = self.spare_rows[k], self.spare_weights[k]
-        for k in range(end, self.visits[visit].size):
+        for k in range(end, self.visits[visit].length):
             self.rows[start + k], self.weights[start + k] = self.spare_rows[k], self.spare_weights[k]
-        self.visits[visit].n_missing = self.visits[visit].size - end
-        self.branches[first].start, self.branches[first].size = start, low - start
-        self.branches[first + 1].start, self.branches[first + 1].size = low, n_high
+        self.visits[visit].n_missing = self.visits[visit].length - end
+        self.branches[first].start, self.branches[first].length = start, low - start
+        self.branches[first + 1].start, self.branches[first + 1].length = low, n_high
 
     def _deal_by_level(self, visit: int) -> int:
-        node, start, size = self.visits[visit].node, self.visits[visit].start, self.visits[visit].size
+        node, start, size = self.visits[visit].node, self.visits[visit].start, self.visits[visit].length
         test, first = self.draft.nodes[node].first_test, self.visits[visit].first_branch
         n_children = self.draft.nodes[node].n_children
         for branch in range(n_children + 1):
-            self.branches[first + branch].size = 0
+            self.branches[first + branch].length = 0
         for k in range(size):
             self.spare_rows[k], self.spare_weights[k] = self.rows[start + k], self.weights[start + k]
             key = self.draft.test_branch(
@@ -227,17 +229,17 @@ class Pruner:
                 self._add_leaves(visit)
                 return self._deal_by_level(visit)  # once only: every level now has a branch
             self.keys[k] = n_children if key == AS_MISSING else key
-            self.branches[first + self.keys[k]].size += 1
+            self.branches[first + self.keys[k]].length += 1
         for branch in range(n_children + 1):
             self.branches[first + branch].start = start
-            start += self.branches[first + branch].size
-            self.branches[first + branch].size = 0
+            start += self.branches[first + branch].length
+            self.branches[first + branch].length = 0
         for k in range(size):
             at = first + self.keys[k]
-            entry = self.branches[at].start + self.branches[at].size
-            self.branches[at].size += 1
+            entry = self.branches[at].start + self.branches[at].length
+            self.branches[at].length += 1
             self.rows[entry], self.weights[entry] = self.spare_rows[k], self.spare_weights[k]
-        self.visits[visit].n_missing = self.branches[first + n_children].size
+        self.visits[visit].n_missing = self.branches[first + n_children].length
         return 0
 
     def _add_leaves(self, visit: int) -> int:
@@ -255,7 +257,7 @@ class Pruner:
         for level in range(self.features[feature].n_levels):
             self.level_branches[level] = self.draft.test_branch(test, level)
         count = n_children
-        for entry in range(self.visits[visit].start, self.visits[visit].start + self.visits[visit].size):
+        for entry in range(self.visits[visit].start, self.visits[visit].start + self.visits[visit].length):
             value = self.values[self.rows[entry], feature]
             if value == value and self.level_branches[cython.cast(cython.Py_ssize_t, value)] == STOP:
                 self.level_branches[cython.cast(cython.Py_ssize_t, value)] = n_children
@@ -279,14 +281,14 @@ class Pruner:
             self.visits[visit].first_branch,
             self.draft.nodes[self.visits[visit].node].n_children,
         )
-        n_missing, end = self.visits[visit].n_missing, self.visits[visit].start + self.visits[visit].size
+        n_missing, end = self.visits[visit].n_missing, self.visits[visit].start + self.visits[visit].length
         if n_missing == 0 and self.rules.method != C50:
             return
         known = unknown = 0.0
         for branch in range(first, first + n_children):
             weight = plain = 0.0
             for entry in range(
-                self.branches[branch].start, self.branches[branch].start + self.branches[branch].size
+                self.branches[branch].start, self.branches[branch].start + self.branches[branch].length
             ):
                 weight += self.weights[entry]
                 if self.costed:
@@ -317,12 +319,12 @@ class Pruner:
             if self._is_pooled(branch) and self.branches[branch].weight >= 0.05:
                 if weight == 0:
                     self._clear()
-                self._add(self.branches[branch].start, self.branches[branch].size, 1.0)
+                self._add(self.branches[branch].start, self.branches[branch].length, 1.0)
                 weight += self.branches[branch].weight
                 share += self.branches[branch].share
         if weight == 0:
             return 0.0
-        self._add(self.visits[visit].start + self.visits[visit].size - n_missing, n_missing, share)
+        self._add(self.visits[visit].start + self.visits[visit].length - n_missing, n_missing, share)
         return self._estimate(weight)
 
     def _descend(self, visit: int) -> int:
@@ -331,7 +333,7 @@ class Pruner:
         child = self.draft.nodes[node].first_child + self.visits[visit].next_branch
         branch = self.visits[visit].first_branch + self.visits[visit].next_branch
         free_branch = self.visits[visit].first_branch + self.draft.nodes[node].n_children
-        start, size = self.branches[branch].start, self.branches[branch].size
+        start, size = self.branches[branch].start, self.branches[branch].length
         self.visits[visit].next_branch += 1
         if n_missing == 0 or self.branches[branch].share == 0:
             return self._open(child, start, size, top, free_branch)
@@ -341,7 +343,7 @@ class Pruner:
                 self.weights = np.resize(self.weights, self.rows.shape[0])
         for k in range(size):
             self.rows[top + k], self.weights[top + k] = self.rows[start + k], self.weights[start + k]
-        start = self.visits[visit].start + self.visits[visit].size - n_missing
+        start = self.visits[visit].start + self.visits[visit].length - n_missing
         for k in range(n_missing):
             self.rows[top + size + k] = self.rows[start + k]
             self.weights[top + size + k] = self.weights[start + k] * self.branches[branch].share
@@ -352,7 +354,7 @@ class Pruner:
         self._open(
             heir,
             self.visits[visit].start,
-            self.visits[visit].size,
+            self.visits[visit].length,
             self.visits[visit].top,
             self.visits[visit].first_branch,
         )
@@ -360,7 +362,7 @@ class Pruner:
         while self.n_visits > visit + 1 and estimate <= limit:
             last = self.n_visits - 1
             n_children = self.draft.nodes[self.visits[last].node].n_children
-            if n_children == 0 or self.visits[last].size == 0:
+            if n_children == 0 or self.visits[last].length == 0:
                 estimate += self._leaf_estimate(last)
                 self.n_visits -= 1
             elif self.visits[last].stage == ARRIVING:
@@ -441,7 +443,7 @@ class Pruner:
         if self.visits[visit].stage == ARRIVING:
             self.visits[visit].as_leaf = self._leaf_estimate(visit)
             self._refill(visit)
-            if self.draft.nodes[node].n_children == 0 or self.visits[visit].size == 0:
+            if self.draft.nodes[node].n_children == 0 or self.visits[visit].length == 0:
                 self._close(self.visits[visit].as_leaf)
                 return 0
             self._deal(visit)

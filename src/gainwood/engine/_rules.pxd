@@ -34,7 +34,7 @@ cdef struct Candidate:
 
 cdef struct Place:
     long long start, seed
-    int size, depth, cut
+    int length, depth, cut
     short label
     signed char unit, whole
     double value, lower, upper

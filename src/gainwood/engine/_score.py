@@ -62,7 +62,7 @@ class Scorer:
         self.reordered: Array = np.empty(1, np.int64)
 
     def open(self, draft: Draft, node: int) -> int:
-        self.size = draft.places[node].size
+        self.size = draft.places[node].length
         self.weight, self.impurity = draft.nodes[node].weight, draft.nodes[node].impurity
         self.tally.tolerance = self.tolerance = self.ballot.tolerance(draft, node)
         self.best = -self.impurity - 4 * self.tolerance
@@ -133,7 +133,7 @@ class Scorer:
             self.partial = False
 
     def _count_known(self, first: int, n_known: int) -> float:
-        """Make it that of the rows with a value. Return the others' weight, and leave their sums in `left`."""
+        """Make it that of the rows with a value. Return the others' weight, with their sums in `left`."""
         if n_known == self.size:
             self._count_all()
             return 0.0
@@ -197,7 +197,7 @@ class Scorer:
         return 0
 
     def _cart_cut(self, feature: int, first: int, n_known: int) -> int:
-        """Missing values are left out, or else tried on the high side (which they may fill) and on the low."""
+        """Missing values are left out, or tried on the high side (which they may fill) and on the low."""
         count = self.size if self.rules.missing == LEARNED_SIDE else n_known
         least_weight = self.rules.min_leaf_weight * (1 - 1e-12)
         self._count_known(first, count)
@@ -227,7 +227,7 @@ class Scorer:
         unknown = self._count_known(first, n_known)
         parting = self.impurity - self.tally.base - self.tally.left_entropy() if unknown > 0 else 0.0
         self._limit_cuts(first, n_known, 0.0)
-        self.tally.best_cut(first, n_known, self.best, -INFINITY)
+        self.tally.best_cut(first, n_known, 0.0 if unknown > 0 else self.best, -INFINITY)
         if self.tally.cut == 0:
             self.tally.lead, self.tally.low_weight = 0.0, self.tally.weight
             self._record_cut(feature, n_known, 1)

@@ -123,7 +123,7 @@ class Subsets(Bins):
                 self._improve()
 
     def _improve(self) -> None:
-        """Move the level that helps most, while one does. Fewer moves for more levels keep this near linear."""
+        """Move the level that helps most, while one does. The cap keeps this near linear in the levels."""
         gain = self._best_prefix()
         for _ in range(min(self.count, max(2, 1024 // self.count))):
             best = -1

@@ -20,7 +20,7 @@ if not cython.compiled:
 
 
 class Summariser:
-    """`row_weights` are the rows' whole weights; `losses[k, m]` is the risk of predicting m for a unit of k."""
+    """`row_weights` are those of whole rows; `losses[k, m]` is the risk of calling a unit of k an m."""
 
     def __init__(self, rules: Settings, row_weights: Array, losses: Array) -> None:
         self.rules: Settings = as_struct(rules)
@@ -30,7 +30,7 @@ class Summariser:
 
     def summarise(self, store: RowStore, draft: Draft, node: int) -> None:
         """Fill in a new node from its entries."""
-        start, end = draft.places[node].start, draft.places[node].start + draft.places[node].size
+        start, end = draft.places[node].start, draft.places[node].start + draft.places[node].length
         at = node * draft.width
         unit = whole = True
         if not draft.places[node].unit:
@@ -85,7 +85,7 @@ class Summariser:
 
     def _describe_numbers(self, store: RowStore, draft: Draft, node: int) -> None:
         """Everything is measured from one of the node's own targets, so a large offset costs no precision."""
-        start, end = draft.places[node].start, draft.places[node].start + draft.places[node].size
+        start, end = draft.places[node].start, draft.places[node].start + draft.places[node].length
         origin = store.targets[start]
         weight = moment = impurity = 0.0
         for entry in range(start, end):
@@ -108,7 +108,7 @@ class Summariser:
 
     def find_median(self, store: RowStore, draft: Draft, node: int) -> None:
         """Describe a node by absolute error instead, from the store's last column, which is the target."""
-        start, size = draft.places[node].start, draft.places[node].size
+        start, size = draft.places[node].start, draft.places[node].length
         first = (store.n_columns - 1) * store.capacity + start
         half = 0.5 * draft.nodes[node].weight
         weight, lower, upper = 0.0, INFINITY, 0.0
@@ -138,7 +138,7 @@ class Summariser:
         return least
 
     def may_split(self, draft: Draft, node: int) -> bool:
-        weight, size = draft.nodes[node].weight, draft.places[node].size
+        weight, size = draft.nodes[node].weight, draft.places[node].length
         if draft.places[node].depth >= self.rules.max_depth or not draft.nodes[node].impurity > 0:
             return False
         if self.rules.method == ID3:

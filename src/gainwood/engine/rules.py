@@ -61,7 +61,7 @@ PLACE = np.dtype(
     [
         ("start", np.int64),  # its entries in the row store
         ("seed", np.int64),
-        ("size", np.int32),
+        ("length", np.int32),
         ("depth", np.int32),
         ("cut", np.int32),
         ("label", np.int16),  # the heaviest class when it was grown

@@ -4,7 +4,7 @@ import math
 import warnings
 from abc import ABC, abstractmethod
 from collections.abc import Mapping
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, field, fields
 from functools import cache
 from numbers import Integral, Real
 from typing import Any, ClassVar
@@ -19,6 +19,12 @@ from gainwood.learners.sample import Sample
 from gainwood.model._walk import COMPILED
 from gainwood.model.model import Model
 from gainwood.model.tree import Floats
+
+
+@dataclass(frozen=True)
+class Learned:
+    predictor: Any
+    findings: dict[str, Any] = field(default_factory=dict)  # what the fit found out, as JSON can hold it
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -49,22 +55,26 @@ class Learner(ABC):
             _say_uncompiled()
         with Crew(n_threads, progress) as crew:
             with crew.stage(0.0, 0.1):
-                sample = Sample.of(table, target, weights, self.class_weight, self.costs, crew)
+                sample = self.sample(table, target, weights, crew)
             with crew.stage(0.1, 1.0):
                 return self._model(sample, self.learn(sample, crew))
 
-    @abstractmethod
-    def learn(self, sample: Sample, crew: Crew) -> Any:
-        """Return the model's predictor."""
+    def sample(self, table: Table, target: Target, weights: Floats | None, crew: Crew) -> Sample:
+        return Sample.of(table, target, weights, self.class_weight, self.costs, crew)
 
-    def _model(self, sample: Sample, predictor: Any) -> Model:
-        settings = {field.name: _plain(getattr(self, field.name)) for field in fields(self)}
+    @abstractmethod
+    def learn(self, sample: Sample, crew: Crew) -> Learned:
+        """Learn from the rows of the sample that have weight."""
+
+    def _model(self, sample: Sample, learned: Learned) -> Model:
+        settings = {item.name: _plain(getattr(self, item.name)) for item in fields(self)}
         return Model(
             schema=sample.schema,
             target=sample.target,
-            predictor=predictor,
+            predictor=learned.predictor,
             learner=self.name,
             settings=settings,
+            findings=learned.findings,
             costs=sample.costs,
         )
 
@@ -101,7 +111,7 @@ class Learner(ABC):
 @cache
 def _say_uncompiled() -> None:
     warnings.warn(
-        "gainwood was installed without a C compiler, so it is hundreds of times slower; reinstall it with one",
+        "gainwood was installed without a C compiler, so it is very slow; reinstall it with one",
         GainwoodWarning,
         stacklevel=4,
     )
@@ -114,5 +124,7 @@ def _plain(value: Any) -> Any:
     if isinstance(value, Mapping):
         return {str(key): _plain(item) for key, item in value.items()}
     if isinstance(value, list | tuple):
+        if any(isinstance(item, list | tuple) for item in value):
+            return f"{len(value)} given"  # folds, which are as long as the table
         return [_plain(item) for item in value]
     return value if value is None or isinstance(value, str | int | float) else type(value).__name__

@@ -9,9 +9,9 @@ from gainwood.engine.crew import Crew
 from gainwood.engine.finishing import drop_empty_leaves, finish, snap_thresholds
 from gainwood.engine.growth import grow
 from gainwood.engine.pruning import prune
-from gainwood.learners.base import Learner
+from gainwood.learners.base import Learned, Learner
 from gainwood.learners.sample import Sample
-from gainwood.model.tree import Records, Tree
+from gainwood.model.tree import Records
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -30,7 +30,7 @@ class C45(Learner):
         self._check_choice("prune", True, False)
         self._check_choice("subtree_raising", True, False)
 
-    def learn(self, sample: Sample, crew: Crew) -> Tree:
+    def learn(self, sample: Sample, crew: Crew) -> Learned:
         sample.need_classes("C4.5")
         sample.warn_if_lighter_than(self.min_cases)
         settings = rules.Rules(
@@ -47,7 +47,7 @@ class C45(Learner):
         tree = finish(job, draft, 1 / factors)[0]
         tree = drop_empty_leaves(tree, tree.nodes["weight"] == 0)
         snap_thresholds(job, tree)
-        return tree
+        return Learned(tree)
 
 
 def _features(sample: Sample) -> Records:

@@ -6,9 +6,8 @@ from gainwood.engine import rules
 from gainwood.engine.crew import Crew
 from gainwood.engine.finishing import finish
 from gainwood.engine.growth import grow
-from gainwood.learners.base import Learner
+from gainwood.learners.base import Learned, Learner
 from gainwood.learners.sample import Sample
-from gainwood.model.tree import Tree
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -17,10 +16,10 @@ class ID3(Learner):
 
     name = "id3"
 
-    def learn(self, sample: Sample, crew: Crew) -> Tree:
+    def learn(self, sample: Sample, crew: Crew) -> Learned:
         sample.need_classes("ID3")
         features = sample.features(rules.THRESHOLD, rules.MULTIWAY, rules.MULTIWAY)
         settings = rules.Rules(rules.ID3, missing=rules.OWN_BRANCH, **self._common_rules(sample))
         factors = sample.cost_factors()
         job = sample.job(features, settings, factors)
-        return finish(job, grow(job, crew), 1 / factors)[0]
+        return Learned(finish(job, grow(job, crew), 1 / factors)[0])

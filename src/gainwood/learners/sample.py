@@ -44,7 +44,9 @@ class Sample:
         class_weight: Mapping[Any, float] | str | None,
         costs: Mapping[Any, Any] | None,
         crew: Crew,
+        balance_rows: bool = False,
     ) -> Sample:
+        """With `balance_rows`, "balanced" evens out the classes' row counts instead of their weights."""
         _check_sizes(table, target)
         known = ~np.isnan(target.values)
         weights = known * (1.0 if weights is None else weights)
@@ -56,7 +58,8 @@ class Sample:
             raise GainwoodError(
                 f"class weights and costs need classes, and {target.column.name!r} is a number"
             )
-        factors = class_factors(class_weight, classes, targets, weights) if classes else np.ones(1)
+        to_balance = np.sign(weights) if balance_rows else weights
+        factors = class_factors(class_weight, classes, targets, to_balance) if classes else np.ones(1)
         if classes and class_weight is not None:
             weights = weights * (factors > 0)[targets.astype(np.intp)]
             if not weights.any():
@@ -134,7 +137,7 @@ def _check_sizes(table: Table, target: Target) -> None:
     n_classes = len(target.column.levels)
     if len(target.values) != len(table):
         raise GainwoodError(
-            f"inconsistent numbers of samples: the table has {len(table)} rows and the target {len(target.values)}"
+            f"inconsistent numbers of samples: {len(table)} in the table, {len(target.values)} in the target"
         )
     if len(table) > rules.MAX_ROWS:
         raise GainwoodError(f"the table has {len(table):,} rows, and the limit is {rules.MAX_ROWS:,}")

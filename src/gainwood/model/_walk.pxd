@@ -56,3 +56,9 @@ cdef int _careful_step(Walker tree, int node, const double[:, :] values, Index r
 cpdef find_end_nodes(
     Walker tree, Step[::1] steps, const double[:, :] values, Index first_row, Index end_row, int[::1] ends
 )
+
+@cython.locals(test=Index)
+cpdef add_votes(
+    Walker tests, const int[:, ::1] rules, const double[:, :] values, Index first_row, Index end_row,
+    double[:, ::1] totals, double[:, ::1] narrowest, double[::1] n_matches
+)

@@ -15,10 +15,13 @@ if not cython.compiled:
 COMPILED: bool = cython.compiled
 Array = Any  # a NumPy array here, and a typed memoryview once compiled
 
+# NumPy's own `size` attribute would hide a field of that name.
+_Record = type("_Record", (np.record,), {"size": property(lambda record: record["size"])})
+
 
 def records(array: Any) -> Any:
     """Return a structured array whose fields read as attributes, compiled or not."""
-    return array if cython.compiled else array.view(np.recarray)
+    return array if cython.compiled else array.view((_Record, array.dtype))
 
 
 class Walker:
@@ -197,3 +200,28 @@ def find_end_nodes(
                     moving[n_kept] = row
                     n_kept += steps[child].first_child != 0
                 n_moving = n_kept
+
+
+def add_votes(
+    tests: Walker,
+    rules: Array,
+    values: Array,
+    first_row: int,
+    end_row: int,
+    totals: Array,
+    narrowest: Array,
+    n_matches: Array,
+) -> None:
+    """Count the rules that apply to each row. A rule is (first test, tests, label, vote), narrowest first."""
+    with cython.nogil:
+        for row in range(first_row, end_row):
+            for rule in range(rules.shape[0]):
+                for test in range(rules[rule, 0], rules[rule, 0] + rules[rule, 1]):
+                    if tests.test_branch(test, values[row, tests.tests[test].feature]) != 0:
+                        break
+                else:
+                    label = rules[rule, 2]
+                    if totals[row, label] == 0:
+                        narrowest[row, label] = rules[rule, 3]
+                    totals[row, label] += rules[rule, 3]
+                    n_matches[row] += 1

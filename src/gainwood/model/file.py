@@ -59,6 +59,7 @@ def to_json(model: Model) -> bytes:
         version=VERSION,
         learner=model.learner,
         settings=model.settings,
+        findings=model.findings,
         target=_column_record(model.target),
         costs=None if model.costs is None else model.costs.tolist(),
         named=model.schema.named,
@@ -109,6 +110,7 @@ def _model(record: ModelRecord) -> Model:
         predictor=tree,
         learner=record.learner,
         settings=record.settings,
+        findings=record.findings,
         costs=costs,
     )
 

@@ -32,6 +32,7 @@ class Model:
     predictor: Tree
     learner: str
     settings: dict[str, Any] = field(default_factory=dict)
+    findings: dict[str, Any] = field(default_factory=dict)  # what the fit found out, as JSON can hold it
     costs: Floats | None = None  # [true class, predicted class]
 
     def predict(self, X: Any, n_threads: int = 1) -> NDArray[Any]:

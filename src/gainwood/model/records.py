@@ -76,6 +76,7 @@ class ModelRecord(Record):
     version: Annotated[int, Meta(ge=1)]
     learner: str
     settings: dict[str, Any]
+    findings: dict[str, Any]
     target: ColumnRecord
     costs: list[list[float]] | None
     named: bool

@@ -18,7 +18,9 @@ class Router:
     """A tree made ready for the kernels. `values` is a table's matrix, in the tree's own columns."""
 
     def __init__(self, tree: Tree) -> None:
-        arrays = (np.require(array, requirements="CWA") for array in (tree.nodes, tree.tests, tree.levels))
+        arrays = (
+            np.require(array, requirements=["C", "W", "A"]) for array in (tree.nodes, tree.tests, tree.levels)
+        )
         self.walker = Walker(*arrays)
         inner = np.flatnonzero(tree.nodes["n_children"])
         primary = tree.nodes["first_test"][inner]
@@ -35,7 +37,7 @@ class Router:
     def end_nodes(self, values: Floats, n_threads: int = 1) -> Indices:
         """Return the node where each row ends whole, or -1 for a row that is shared among branches."""
         ends = np.zeros(len(values), np.int32)
-        _in_batches(
+        in_batches(
             lambda first, end: find_end_nodes(self.walker, self._steps, values, first, end, ends),
             len(values),
             n_threads,
@@ -46,7 +48,7 @@ class Router:
         """Return for each row the sum of share * payload[node] over the nodes where it ends."""
         payload = np.ascontiguousarray(payload, np.float64)
         out = np.zeros((len(values), payload.shape[1]))
-        _in_batches(
+        in_batches(
             lambda first, end: Trail(self.walker, values, least_share).blend(first, end, payload, out),
             len(values),
             n_threads,
@@ -64,7 +66,7 @@ class Router:
         return starts, nodes, shares
 
 
-def _in_batches(work: Callable[[int, int], None], n_rows: int, n_threads: int) -> None:
+def in_batches(work: Callable[[int, int], None], n_rows: int, n_threads: int) -> None:
     if n_rows <= ROWS_A_CALL:
         return work(0, n_rows)
     starts = range(0, n_rows, ROWS_A_CALL)

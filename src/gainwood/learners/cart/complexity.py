@@ -1,0 +1,127 @@
+"""Cost-complexity pruning, in scikit-learn's way (on impurity) and in rpart's (on risk).
+
+A split's *complexity* is the price of a split at which it is pruned away.
+"""
+
+from collections.abc import Iterable
+from dataclasses import replace
+
+import numpy as np
+
+from gainwood.engine import _complexity
+from gainwood.engine.finishing import cut_off
+from gainwood.learners.folds import Mask
+from gainwood.learners.sample import Sample
+from gainwood.model._walk import records
+from gainwood.model.predictor import cheapest_class
+from gainwood.model.routing import Router
+from gainwood.model.tree import STOP, Floats, Indices, Tree
+
+TIE = 1e-12  # of the root's risk
+
+
+def impurity_rates(tree: Tree) -> tuple[Floats, Floats]:
+    """Return the `ccp_alpha` at which each split would go by itself, and the impurity that would return."""
+    rates, savings = np.empty((2, len(tree.nodes)))
+    impurities = tree.nodes["impurity"] / tree.nodes["weight"][0]
+    _complexity.exact_rates(records(tree.nodes), impurities, rates, savings)
+    return rates, savings
+
+
+def impurity_path(tree: Tree) -> tuple[Floats, Floats]:
+    """Return each `ccp_alpha` at which the tree shrinks, from 0 on, and its leaves' impurity from then."""
+    total = tree.nodes["weight"][0]
+    rates, savings = impurity_rates(tree)
+    steps = np.flatnonzero(savings >= 0)
+    steps = steps[np.argsort(rates[steps], kind="stable")]
+    grown = tree.nodes["impurity"][tree.nodes["n_children"] == 0].sum() / total
+    return np.append(0.0, rates[steps]), np.cumsum(np.append(grown, savings[steps]))
+
+
+def loss_matrix(sample: Sample) -> Floats:
+    return 1 - np.eye(max(sample.n_classes, 1)) if sample.costs is None else sample.costs
+
+
+class RiskPath:
+    """The nested prunings of a grown tree by rpart's rule, down from the complexity `alpha`."""
+
+    def __init__(self, tree: Tree, sample: Sample, alpha: float, tolerance: float, keep_root: bool) -> None:
+        self.tree, self.sample, self.alpha, self.tolerance = tree, sample, alpha, tolerance
+        self.risks = node_risks(tree, sample)
+        self.seconds = _second_children(tree)
+        self.complexities = np.empty(len(tree.nodes))
+        nodes = records(tree.nodes)
+        _complexity.rpart_rates(nodes, self.risks, self.seconds, alpha, tolerance, self.complexities)
+        if keep_root:
+            self.complexities[0] = np.inf
+        _complexity.cap_at_parents(nodes, self.complexities)
+
+    def pruned(self, complexity: float) -> Tree:
+        return cut_off(self.tree, self.complexities <= complexity + self.tolerance)
+
+    def steps(self) -> Floats:
+        """Return the distinct complexities, falling, with alpha last: one for each pruning."""
+        rising = np.unique(np.append(self.complexities[np.isfinite(self.complexities)], self.alpha))
+        return rising[np.append(np.diff(rising) > self.tolerance, True)][::-1]
+
+    def totals(self, steps: Floats, as_leaf: Floats) -> Floats:
+        """Return for each falling step the sum of `as_leaf` over the leaves of the tree pruned there."""
+        inner = np.flatnonzero(self.tree.nodes["n_children"])
+        low = self.tree.nodes["first_child"][inner]
+        return as_leaf[0] + self.over_splits(steps, as_leaf[low] + as_leaf[low + 1] - as_leaf[inner])
+
+    def over_splits(self, steps: Floats, amounts: Floats | None = None) -> Floats:
+        """Return for each falling step the number of splits left, or the sum of an amount for each."""
+        complexities = self.complexities[self.tree.nodes["n_children"] > 0]
+        first_kept = np.searchsorted(-steps, self.tolerance - complexities, side="right")
+        return np.cumsum(np.bincount(first_kept, amounts, len(steps) + 1))[:-1].astype(np.float64)
+
+    def held_out_errors(self, test: Mask, steps: Floats, criterion: int) -> Floats:
+        """Return the test rows' summed errors, and summed squares of errors, at each step."""
+        sample, nodes = self.sample, self.tree.nodes.copy()
+        nodes["missing"] = np.where(nodes["missing"] == STOP, self.seconds, nodes["missing"])
+        ends = Router(replace(self.tree, nodes=nodes)).end_nodes(sample.presort.values[test])
+        answers = (
+            cheapest_class(self.tree.values, sample.costs) if sample.n_classes else self.tree.values[:, 0]
+        )
+        sums = np.zeros((len(nodes), 2))
+        _complexity.add_errors(
+            self.tree.parents,
+            ends,
+            sample.targets[test],
+            sample.row_weights[test],
+            answers.astype(np.float64),
+            loss_matrix(sample) * sample.class_weights[:, None],
+            criterion,
+            sums,
+        )
+        return np.array([self.totals(steps, column) for column in sums.T])
+
+
+def node_risks(tree: Tree, sample: Sample) -> Floats:
+    """Return each node's loss as a leaf: its least cost or, in regression, its impurity."""
+    if not sample.n_classes:
+        return tree.nodes["impurity"].copy()
+    if sample.costs is None:
+        return np.asarray(tree.nodes["weight"] - tree.weights.max(axis=1))
+    return np.asarray((tree.weights @ sample.costs).min(axis=1))
+
+
+def _second_children(tree: Tree) -> Indices:
+    """rpart's second child, which wins its ties, is the one of higher mean target or class position."""
+    means = tree.values[:, 0] if tree.values.shape[1] == 1 else tree.values @ np.arange(tree.values.shape[1])
+    low = tree.nodes["first_child"]
+    return np.asarray(means[low] < means[np.minimum(low + 1, len(means) - 1)], np.int32)
+
+
+def cross_validated(path: RiskPath, folds: Iterable[tuple[RiskPath, float, Mask]], criterion: int) -> Floats:
+    """Return the error and its standard error at each step. A fold is its path, share and test rows."""
+    steps, weights = path.steps(), path.sample.row_weights
+    # A pruning is the best between two complexities, and is tried at their geometric mean.
+    typical = np.append(10 * steps[0], np.sqrt(steps[:-1]) * np.sqrt(steps[1:]))
+    sums, tested = np.zeros((2, len(steps))), 0.0
+    for fold, share, test in folds:
+        sums += fold.held_out_errors(test, typical * share, criterion)
+        tested += weights[test].sum()
+    errors, squares = sums * (weights.sum() / tested)
+    return np.array([errors, np.sqrt(np.maximum(squares - errors**2 / weights.sum(), 0))])

@@ -1,0 +1,120 @@
+"""Grows and prunes a CART tree."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from gainwood.data import Table, Target
+from gainwood.engine.crew import Crew
+from gainwood.engine.finishing import cut_off, finish
+from gainwood.engine.growth import grow
+from gainwood.engine.job import Job
+from gainwood.learners.base import Learned
+from gainwood.learners.cart import complexity
+from gainwood.learners.cart.complexity import RiskPath
+from gainwood.learners.cart.settings import Settings
+from gainwood.learners.folds import Mask, folds
+from gainwood.learners.sample import Sample
+from gainwood.model.tree import STOP, Floats, Tree
+
+
+@dataclass(frozen=True, kw_only=True)
+class CART(Settings):
+    """With `cp` or `cp_rule`, the findings hold "cp_table": its columns, by rpart's names for them."""
+
+    name = "cart"
+
+    def sample(self, table: Table, target: Target, weights: Floats | None, crew: Crew) -> Sample:
+        if self.missing == "surrogate" and len(table) == len(target.values):
+            blank = np.isnan(table.values).all(axis=1)  # no test could ever send such a row on
+            if blank.any() and not blank.all():
+                weights = ~blank * (1.0 if weights is None else weights)
+        return Sample.of(table, target, weights, self.class_weight, self.costs, crew, balance_rows=True)
+
+    def learn(self, sample: Sample, crew: Crew) -> Learned:
+        job = self.job(sample)
+        if self.prunes_by_risk:
+            learned = self._prune_by_risk(sample, job, crew)
+        else:
+            learned = Learned(self._prune_by_impurity(self._grow(sample, job, crew)))
+        if self.missing == "surrogate":
+            _send_the_rest_with_most_rows(learned.predictor)
+        return learned
+
+    def pruning_path(
+        self, table: Table, target: Target, weights: Floats | None = None, n_threads: int = 1
+    ) -> tuple[Floats, Floats]:
+        """Return the values of `ccp_alpha` at which the grown tree shrinks, and its impurity from each."""
+        grower = replace(self, cp=None, cp_rule=None, ccp_alpha=0.0)
+        return complexity.impurity_path(grower.fit(table, target, weights, n_threads).predictor)
+
+    def job(self, sample: Sample) -> Job:
+        factors = sample.cost_factors()
+        job = sample.job(self.engine_features(sample), self.engine_rules(sample), factors)
+        losses = complexity.loss_matrix(sample) / factors[:, None] if self.prunes_by_risk else None
+        return replace(job, plain=1 / (factors * sample.class_weights), losses=losses)
+
+    def _grow(self, sample: Sample, job: Job, crew: Crew) -> Tree:
+        factors = job.plain * sample.class_weights
+        tree, places = finish(job, grow(job, crew, self.max_leaf_nodes), factors)
+        if not job.features["direction"].any() or sample.n_classes == 1:
+            return tree
+        bounded = np.clip(places["value"], places["lower"], places["upper"])[:, None]
+        if sample.n_classes:
+            bounded = np.hstack([1 - bounded, bounded]) * factors
+            bounded /= bounded.sum(axis=1, keepdims=True)
+        return replace(tree, values=bounded)
+
+    def _prune_by_impurity(self, tree: Tree) -> Tree:
+        if self.ccp_alpha == 0:
+            return tree
+        weak = complexity.impurity_rates(tree)[0] <= self.ccp_alpha
+        weak[0] &= self.first_split is None
+        return cut_off(tree, weak)
+
+    def _prune_by_risk(self, sample: Sample, job: Job, crew: Crew) -> Learned:
+        root_risk = _root_risk(sample, job, crew)
+        splits = folds(self.cv, sample) if self.cp_rule else []
+        share = 1 / (len(splits) + 1)
+        alpha, tolerance = (self.cp or 0.0) * root_risk, complexity.TIE * root_risk
+
+        def path_of(job: Job, alpha: float, turn: int) -> RiskPath:
+            job = replace(job, rules=replace(job.rules, min_risk=alpha + tolerance))
+            with crew.stage(turn * share, (turn + 1) * share):
+                tree = self._grow(sample, job, crew)
+            return RiskPath(tree, sample, alpha, tolerance, self.first_split is not None)
+
+        def fold_paths() -> Iterator[tuple[RiskPath, float, Mask]]:
+            for turn, (train, test) in enumerate(splits, 1):
+                part = sample.row_weights[train].sum() / sample.row_weights.sum()
+                fold = replace(job, weights=job.weights * train)
+                yield path_of(fold, alpha * part, turn), part, test
+
+        path = path_of(job, alpha, 0)
+        steps, scale = path.steps(), root_risk or 1.0
+        table = {"cp": steps / scale, "nsplit": path.over_splits(steps).astype(int)}
+        table["rel_error"] = path.totals(steps, path.risks) / scale
+        chosen = len(steps) - 1
+        if splits and len(path.tree.nodes) > 1:
+            errors, spreads = complexity.cross_validated(path, fold_paths(), job.rules.criterion)
+            table["xerror"], table["xstd"] = errors / scale, spreads / scale
+            chosen = int(np.argmax(errors <= errors.min() + tolerance))
+            if self.cp_rule == "1se":
+                chosen = int(np.argmax(errors <= errors[chosen] + spreads[chosen] + tolerance))
+        findings = {"cp_table": {name: column.tolist() for name, column in table.items()}, "cp_row": chosen}
+        return Learned(path.pruned(steps[chosen]), findings)
+
+
+def _root_risk(sample: Sample, job: Job, crew: Crew) -> float:
+    """Growth stops at nodes of too little risk, so it must know the root's before it starts."""
+    stump = replace(job, rules=replace(job.rules, max_depth=0, first_split=-1))
+    root = finish(stump, grow(stump, crew.alone()), job.plain * sample.class_weights)[0]
+    return max(0.0, float(complexity.node_risks(root, sample)[0]))
+
+
+def _send_the_rest_with_most_rows(tree: Tree) -> None:
+    """In training, a row that no surrogate can send follows the weight; in prediction, the rows."""
+    inner = np.flatnonzero(tree.nodes["n_children"])
+    rows, low = tree.counts.sum(axis=1), tree.nodes["first_child"][inner]
+    tree.nodes["missing"][inner] = np.where(rows[low] == rows[low + 1], STOP, rows[low] < rows[low + 1])

@@ -1,0 +1,48 @@
+"""Folds for cross-validation."""
+
+from collections.abc import Iterable
+from numbers import Integral
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from gainwood.errors import GainwoodError
+from gainwood.learners.sample import Sample
+
+Mask = NDArray[np.bool_]
+
+
+def folds(cv: Any, sample: Sample) -> list[tuple[Mask, Mask]]:
+    """Return masks of training and test rows. `cv` is a number, a splitter, or pairs of row positions."""
+    used = sample.row_weights > 0
+    if isinstance(cv, Integral) and int(cv) >= 2:
+        return _dealt(sample, used, int(cv))
+    if isinstance(cv, str) or not (hasattr(cv, "split") or isinstance(cv, Iterable)):
+        raise GainwoodError(
+            f"cv must be a number of folds, at least 2, a splitter or a list of splits, not {cv!r}"
+        )
+    pairs = cv.split(sample.presort.values, sample.targets) if hasattr(cv, "split") else cv
+    masks = [(_mask(train, used), _mask(test, used)) for train, test in pairs]
+    if not masks or not all(train.any() for train, _ in masks) or not any(test.any() for _, test in masks):
+        raise GainwoodError("cv must give training rows in every split, and some test rows")
+    return masks
+
+
+def _dealt(sample: Sample, used: Mask, n_folds: int) -> list[tuple[Mask, Mask]]:
+    """Shuffle the rows, always alike, and deal them out class by class so that each fold has its share."""
+    rows = np.random.default_rng(0).permutation(np.flatnonzero(used))
+    if sample.n_classes:
+        rows = rows[np.argsort(sample.targets[rows], kind="stable")]
+    fold_of = np.full(len(used), -1)
+    fold_of[rows] = np.arange(len(rows)) % n_folds
+    return [(used & (fold_of != fold), fold_of == fold) for fold in range(min(n_folds, len(rows)))]
+
+
+def _mask(rows: Any, used: Mask) -> Mask:
+    mask = np.zeros(len(used), bool)
+    try:
+        mask[rows] = True
+    except IndexError:
+        raise GainwoodError(f"cv must give positions among the {len(used)} rows") from None
+    return mask & used

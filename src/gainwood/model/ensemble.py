@@ -1,0 +1,15 @@
+"""Several trees or rule sets that answer together."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+from gainwood.model.rule_set import RuleSet
+from gainwood.model.tree import Tree
+
+
+@dataclass(frozen=True, eq=False)
+class Ensemble:
+    """With "boosted" voting each member votes for its own label only, with its confidence in that label."""
+
+    members: tuple[Tree, ...] | tuple[RuleSet, ...]
+    voting: Literal["boosted"] = "boosted"
