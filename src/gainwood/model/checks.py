@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Any
 
 import numpy as np
@@ -10,12 +12,27 @@ from numpy.typing import NDArray
 from gainwood.data.schema import Column, Schema
 from gainwood.errors import GainwoodError
 from gainwood.model.conditions import quote
-from gainwood.model.tree import AS_MISSING, LEVEL, NODE, SHARE, STOP, TEST, Floats, Tree
+from gainwood.model.ensemble import Ensemble
+from gainwood.model.rule_set import RULE, RuleSet
+from gainwood.model.tree import AS_MISSING, LEVEL, NODE, SHARE, STOP, TEST, Floats, HoldsTests, Records, Tree
 
 Positions = NDArray[np.int64]
 
 
-def check_model(schema: Schema, target: Column, tree: Tree, costs: Floats | None) -> None:
+class _FaultAt(GainwoodError):
+    """A message that starts with the position of a node or a rule."""
+
+
+@contextmanager
+def within(place: str, kind: type[GainwoodError] = GainwoodError) -> Iterator[None]:
+    """Start the message of any error with where it was found."""
+    try:
+        yield
+    except kind as error:
+        raise GainwoodError(f"{place}{error}") from None
+
+
+def check_model(schema: Schema, target: Column, predictor: object, costs: Floats | None) -> None:
     """Raise a GainwoodError unless the parts fit together and are safe to predict with."""
     check_columns(schema, target)
     n_classes = len(target.levels)
@@ -25,7 +42,10 @@ def check_model(schema: Schema, target: Column, tree: Tree, costs: Floats | None
             "costs must have a row and a column for each class",
         )
         _require(np.isfinite(costs).all() and (costs >= 0).all(), "costs must be finite and not negative")
-    check_tree(tree, schema, target)
+    if isinstance(predictor, Ensemble):
+        _check_ensemble(predictor, schema, target)
+    else:
+        _check_member(predictor, schema, target)
 
 
 def check_columns(schema: Schema, target: Column) -> None:
@@ -38,22 +58,75 @@ def check_columns(schema: Schema, target: Column) -> None:
         _require(len(set(column.levels)) == len(column.levels), f"column {name} has a level twice")
 
 
-def check_tree(tree: Tree, schema: Schema, target: Column) -> None:
+def _check_ensemble(ensemble: Ensemble, schema: Schema, target: Column) -> None:
+    _require(ensemble.voting == "boosted", "the ensemble votes in an unknown way")
+    _require(target.has_levels, "boosted members need classes to vote for")
+    _require(
+        len({type(member) for member in ensemble.members}) == 1, "an ensemble needs members, all of one kind"
+    )
+    for index, member in enumerate(ensemble.members):
+        with within(f"member {index}: "):
+            _check_member(member, schema, target)
+
+
+def _check_member(member: object, schema: Schema, target: Column) -> None:
+    if isinstance(member, Tree):
+        with within("node ", _FaultAt):
+            _check_tree(member, schema, target)
+    elif isinstance(member, RuleSet):
+        with within("rule ", _FaultAt):
+            _check_rule_set(member, schema, len(target.levels))
+    else:
+        raise GainwoodError("expected a tree or a rule set")
+
+
+def _check_tree(tree: Tree, schema: Schema, target: Column) -> None:
     """Each step relies on those before it, to index safely."""
     _check_arrays(tree, max(len(target.levels), 1))
     _check_branches(tree)
     _check_numbers(tree, target)
-    tests, owners = _ranges(tree.nodes["first_test"], tree.nodes["n_tests"], len(tree.tests), "tests")
-    _require(_is_each_once(tests, 0, len(tree.tests)), "every test must belong to exactly one node")
-    owners = owners[np.argsort(tests)]
-    _check_tests(tree, schema, owners)
-    _check_level_maps(tree, schema, owners)
+    owners = _test_owners(tree.nodes, len(tree.tests))
+    _check_tests(tree, schema, owners, tree.nodes["n_children"][owners])
+    _check_level_maps(tree, schema, owners, tree.nodes["n_children"][owners])
+
+
+def _check_rule_set(rule_set: RuleSet, schema: Schema, n_classes: int) -> None:
+    _check_layouts(rule_set, rules=RULE, tests=TEST, levels=LEVEL)
+    rules, tests, default, rates = rule_set.rules, rule_set.tests, rule_set.default, rule_set.default_rates
+    _require(isinstance(default, int | np.integer) and 0 <= default < n_classes, "the default is not a class")
+    _require(
+        _is_array(rates, np.float64, (n_classes,)) and _are_rates(rates[None]).all(),
+        "the default rates must be class rates that add up to 1",
+    )
+    _require_each(_is_route(rules["label"], n_classes), "its label is not a class")
+    _require_each(_is_route(rules["vote"], 1001), "its vote must be from 0 to 1000")
+    for name in ("cover", "correct", "lift", "rows", "correct_rows"):
+        _require_each(
+            np.isfinite(rules[name]) & (rules[name] >= 0), f"{name} must be finite and not negative"
+        )
+    _require_each(rules["n_tests"] > 0, "it has no tests")
+    owners = _test_owners(rules, len(tests))
+    met_or_not = np.full(len(tests), 2, np.int32)
+    _check_tests(rule_set, schema, owners, met_or_not)
+    _check_level_maps(rule_set, schema, owners, met_or_not)
+    _require_each(~(tests["soft_low"] < tests["soft_high"]), "its thresholds cannot be soft", owners)
+
+
+def _test_owners(parts: Records, n_tests: int) -> Positions:
+    """The node or rule that each test belongs to."""
+    tests, owners = _ranges(parts["first_test"], parts["n_tests"], n_tests, "tests")
+    _require(_is_each_once(tests, 0, n_tests), "every test must belong to exactly one node or rule")
+    return owners[np.argsort(tests)]
+
+
+def _check_layouts(holder: HoldsTests, **layouts: np.dtype[Any]) -> None:
+    for name, dtype in layouts.items():
+        array = getattr(holder, name)
+        _require(_is_array(array, dtype, (np.size(array),)), f"the {name} have an unknown layout")
 
 
 def _check_arrays(tree: Tree, n_outputs: int) -> None:
-    for name, dtype in (("nodes", NODE), ("tests", TEST), ("levels", LEVEL)):
-        array = getattr(tree, name)
-        _require(_is_array(array, dtype, (np.size(array),)), f"the tree's {name} have an unknown layout")
+    _check_layouts(tree, nodes=NODE, tests=TEST, levels=LEVEL)
     _require(len(tree.nodes) > 0, "the tree has no nodes")
     for name in ("weights", "counts", "values"):
         _require(
@@ -94,13 +167,12 @@ def _check_numbers(tree: Tree, target: Column) -> None:
     _require_each(np.isfinite(tree.values.sum(axis=1)), "its values must be finite")
     _require_each(np.isfinite(tree.nodes["impurity"]), "its impurity must be finite")
     if target.has_levels:
-        are_rates = (tree.values >= 0).all(axis=1) & (np.abs(tree.values.sum(axis=1) - 1) < 1e-6)
-        _require_each(are_rates, "its values must be class rates that add up to 1")
+        _require_each(_are_rates(tree.values), "its values must be class rates that add up to 1")
     _require(target.has_levels or not tree.smoothed, "only class rates can be smoothed")
 
 
-def _check_tests(tree: Tree, schema: Schema, owners: Positions) -> None:
-    tests, n_branches = tree.tests, tree.nodes["n_children"][owners]
+def _check_tests(tree: HoldsTests, schema: Schema, owners: Positions, n_branches: NDArray[Any]) -> None:
+    tests = tree.tests
     _require_each(_is_route(tests["feature"], len(schema.columns)), "it tests an unknown column", owners)
     finite = np.isfinite(tests["gain"]) & np.isfinite(tests["agreement"])
     _require_each(finite, "a test's gain and agreement must be finite", owners)
@@ -118,8 +190,8 @@ def _check_tests(tree: Tree, schema: Schema, owners: Positions) -> None:
     _require_each(hard | (cuts["low_branch"] == 0), "a soft threshold cannot be reversed", cut_owners)
 
 
-def _check_level_maps(tree: Tree, schema: Schema, owners: Positions) -> None:
-    tests, n_branches = tree.tests, tree.nodes["n_children"][owners]
+def _check_level_maps(tree: HoldsTests, schema: Schema, owners: Positions, n_branches: NDArray[Any]) -> None:
+    tests = tree.tests
     _require_each(
         (tests["n_levels"] == 0) | _is_route(tests["unlisted"], n_branches, (STOP, AS_MISSING)),
         "unlisted levels go to a branch that it lacks",
@@ -145,9 +217,14 @@ def _ranges(
     starts, lengths = starts.astype(np.int64), lengths.astype(np.int64)
     inside = (lengths == 0) | ((lengths > 0) & (starts >= 0) & (starts + lengths <= size))
     _require_each(inside, f"its {what} do not exist", nodes)
-    _require(lengths.sum() <= size, f"some {what} belong to more than one node")
+    _require(lengths.sum() <= size, f"some {what} belong to more than one node or rule")
     owners = np.repeat(np.arange(len(starts)), lengths)
     return np.arange(len(owners)) + (starts + lengths - lengths.cumsum())[owners], owners
+
+
+def _are_rates(values: Floats) -> NDArray[np.bool_]:
+    valid: NDArray[np.bool_] = (values >= 0).all(axis=1) & (np.abs(values.sum(axis=1) - 1) < 1e-6)
+    return valid
 
 
 def _is_each_once(positions: Positions, start: int, stop: int) -> bool:
@@ -169,7 +246,7 @@ def _require(holds: bool | np.bool_, problem: str) -> None:
 
 
 def _require_each(holds: NDArray[np.bool_], problem: str, nodes: Positions | None = None) -> None:
-    """Name the first node at fault. `nodes` gives the node of each entry, if the entries are not nodes."""
+    """Name the first node or rule at fault. `nodes` gives that of each entry, if the entries are others."""
     if not holds.all():
         first = int(np.argmin(holds))
-        raise GainwoodError(f"node {first if nodes is None else nodes[first]}: {problem}")
+        raise _FaultAt(f"{first if nodes is None else nodes[first]}: {problem}")

@@ -17,7 +17,8 @@ from itertools import count
 import numpy as np
 
 from gainwood.data.schema import Column, Level, Schema
-from gainwood.model.tree import AS_MISSING, SHARE, Tree
+from gainwood.model.rule_set import RuleSet
+from gainwood.model.tree import AS_MISSING, SHARE, HoldsTests, Tree
 
 MAX_LEVELS = 8  # named in one condition, unless the caller asks for more
 
@@ -121,12 +122,7 @@ def edge_conditions(tree: Tree, schema: Schema, node: int, path: Path | None = N
     feature = int(tree.tests["feature"][test])
     blank = Condition(feature, schema.columns[feature], known=False, saw_missing=bool(record["saw_missing"]))
     has_surrogates = record["n_tests"] > 1
-    if tree.tests["n_levels"][test]:
-        possible = path[feature].levels if path and feature in path else range(len(blank.column.levels))
-        groups = _level_groups(tree, test, possible, None if has_surrogates else rule)
-        sides = {branch: replace(blank, levels=frozenset(group), known=True) for branch, group in groups}
-    else:
-        sides = _threshold_sides(tree, test, blank)
+    sides = _sides(tree, test, blank, path or {}, None if has_surrogates else rule)
 
     def passes(branch: int) -> Passes:
         if has_surrogates or rule == SHARE:
@@ -151,6 +147,16 @@ def path_conditions(tree: Tree, schema: Schema, node: int) -> list[Condition]:
     path: Path = {}
     for parent, branch in reversed(steps):
         path = extended(path, edge_conditions(tree, schema, parent, path)[branch])
+    return list(path.values())
+
+
+def rule_conditions(rule_set: RuleSet, schema: Schema, rule: int) -> list[Condition]:
+    """What a row must meet for a rule to apply, as one condition for each column tested."""
+    path: Path = {}
+    for test in rule_set.tests_of(rule):
+        feature = int(rule_set.tests["feature"][test])
+        blank = Condition(feature, schema.columns[feature], known=False)
+        path = extended(path, _sides(rule_set, test, blank, path, None).get(0, blank))
     return list(path.values())
 
 
@@ -191,8 +197,19 @@ def _number_text(value: float) -> str:
     return repr(float(value) + 0.0).removesuffix(".0")  # adding 0.0 drops the sign of -0.0
 
 
+def _sides(
+    tree: HoldsTests, test: int, blank: Condition, path: Path, gaps_go: int | None
+) -> dict[int, Condition]:
+    """The known values that a test sends to each branch."""
+    if not tree.tests["n_levels"][test]:
+        return _threshold_sides(tree, test, blank)
+    possible = path[blank.feature].levels if blank.feature in path else range(len(blank.column.levels))
+    groups = _level_groups(tree, test, possible, gaps_go)
+    return {branch: replace(blank, levels=frozenset(group), known=True) for branch, group in groups}
+
+
 def _level_groups(
-    tree: Tree, test: int, possible: Iterable[int], gaps_go: int | None
+    tree: HoldsTests, test: int, possible: Iterable[int], gaps_go: int | None
 ) -> Iterable[tuple[int, list[int]]]:
     """The levels that go to each branch, those that the test does not list included."""
     listed = dict(tree.level_map(test).tolist())
@@ -205,7 +222,7 @@ def _level_groups(
     return groups.items()
 
 
-def _threshold_sides(tree: Tree, test: int, blank: Condition) -> dict[int, Condition]:
+def _threshold_sides(tree: HoldsTests, test: int, blank: Condition) -> dict[int, Condition]:
     """The known values that go each way at a threshold, by branch."""
     record = tree.tests[test]
     cut = Cut(float(record["threshold"]), float(record["below"]), float(record["above"]))

@@ -16,7 +16,13 @@ from gainwood.errors import GainwoodError
 from gainwood.model.checks import check_columns, check_model
 from gainwood.model.conditions import quote
 from gainwood.model.model import Model
-from gainwood.model.records import ColumnRecord, ModelRecord, TreeRecord, tree_from_record, tree_to_record
+from gainwood.model.records import (
+    ColumnRecord,
+    ModelRecord,
+    PredictorRecord,
+    predictor_from_record,
+    predictor_to_record,
+)
 
 FORMAT = "gainwood-model"
 VERSION = 1
@@ -64,7 +70,7 @@ def to_json(model: Model) -> bytes:
         costs=None if model.costs is None else model.costs.tolist(),
         named=model.schema.named,
         columns=[_column_record(column) for column in model.schema.columns],
-        predictor=tree_to_record(model.predictor, model.schema),
+        predictor=predictor_to_record(model.predictor, model.schema, model.target),
     )
     try:
         return _laid_out(record, b"") + b"\n"
@@ -99,15 +105,15 @@ def _model(record: ModelRecord) -> Model:
     schema = Schema(tuple(map(_column, record.columns)), record.named)
     target = _column(record.target)
     check_columns(schema, target)
-    tree = tree_from_record(record.predictor, schema, max(len(target.levels), 1))
+    predictor = predictor_from_record(record.predictor, schema, target)
     if len({len(row) for row in record.costs or ()}) > 1:
         raise GainwoodError("the rows of costs differ in length")
     costs = None if record.costs is None else np.array(record.costs, np.float64)
-    check_model(schema, target, tree, costs)
+    check_model(schema, target, predictor, costs)
     return Model(
         schema=schema,
         target=target,
-        predictor=tree,
+        predictor=predictor,
         learner=record.learner,
         settings=record.settings,
         findings=record.findings,
@@ -124,9 +130,9 @@ def _column_record(column: Column) -> ColumnRecord:
 
 
 def _laid_out(value: Any, indent: bytes) -> bytes:
-    """JSON with a line for each column and each node, which reads and compares well."""
+    """JSON with a line for each column, node and rule, which reads and compares well."""
     inner = indent + b"  "
-    if isinstance(value, ModelRecord | TreeRecord):
+    if isinstance(value, ModelRecord | PredictorRecord):
         tag = value.__struct_config__.tag
         fields = ({"type": tag} if tag else {}) | msgspec.structs.asdict(value)
         items = [b'"%b": %b' % (name.encode(), _laid_out(item, inner)) for name, item in fields.items()]

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, field, fields, replace
+from dataclasses import dataclass, field, fields
 from functools import cached_property
 from os import PathLike
 from typing import Any
@@ -15,9 +15,9 @@ from gainwood.data.schema import Column, Schema
 from gainwood.errors import GainwoodError
 from gainwood.model.checks import check_model
 from gainwood.model.conditions import quote
-from gainwood.model.predictor import Predictor, TreePredictor
-from gainwood.model.text import counted
+from gainwood.model.predictor import Predictor
 from gainwood.model.tree import Floats, Tree
+from gainwood.model.voting import Structure, predictor_for
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
@@ -29,14 +29,18 @@ class Model:
 
     schema: Schema
     target: Column  # its levels are the classes; it has none in regression
-    predictor: Tree
+    predictor: Structure
     learner: str
     settings: dict[str, Any] = field(default_factory=dict)
     findings: dict[str, Any] = field(default_factory=dict)  # what the fit found out, as JSON can hold it
     costs: Floats | None = None  # [true class, predicted class]
 
     def predict(self, X: Any, n_threads: int = 1) -> NDArray[Any]:
-        """Each row's class of least expected cost (without costs, the likeliest), or its number."""
+        """Each row's class or number.
+
+        A tree gives the class of least expected cost (without costs, the likeliest). Rules and boosted
+        members vote.
+        """
         values = conform(X, self.schema).values
         if self.target.has_levels:
             return self.classes.take(self._answers.decide(values, n_threads))
@@ -63,7 +67,7 @@ class Model:
 
     @property
     def n_leaves(self) -> int:
-        """The number of leaves."""
+        """The number of leaves, over all the members of an ensemble. A rule counts as one."""
         return self._answers.n_leaves
 
     @property
@@ -73,23 +77,25 @@ class Model:
 
     @property
     def depth(self) -> int:
-        """The most tests on any path; 0 for a single leaf."""
+        """The most tests on any path or in any rule; 0 for a single leaf."""
         return self._answers.depth
 
     @property
     def importances(self) -> Floats:
-        """Each column's share of the impurity that the tests remove; all 0 if there is no test."""
+        """Each column's share of the impurity that the tests remove; all 0 if there is no test.
+
+        In a rule set, each rule shares the training weight that it gets right equally among its columns.
+        """
         gains = np.maximum(self._answers.gains(), 0)
         total = float(gains.sum())
         return gains / total if total > 0 else gains
 
     @cached_property
     def _answers(self) -> Predictor:
-        return TreePredictor(self.predictor, self.schema, self.target, self.costs)
+        return predictor_for(self.predictor, self.schema, self.target, self.costs)
 
     def _summary(self) -> str:
-        size = f"{counted(self.n_leaves, 'leaf', 'leaves')}, depth {self.depth}"
-        return f"{quote(self.learner)} model of {quote(self.target.name)}: {size}"
+        return f"{quote(self.learner)} model of {quote(self.target.name)}: {self._answers.size()}"
 
     def __str__(self) -> str:
         return "\n".join([self._summary(), "", *self._answers.lines()])
@@ -98,10 +104,16 @@ class Model:
         return f"<{self._summary()}>"
 
     def __getstate__(self) -> dict[str, Any]:
-        # Caches are left out: a router cannot be pickled, and loading could not check the rest.
-        state = {item.name: getattr(self, item.name) for item in fields(self)}
-        return state | {"predictor": replace(self.predictor)}
+        # Caches are left out: a router cannot be pickled.
+        return {item.name: getattr(self, item.name) for item in fields(self)}
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         self.__dict__.update(state)
         check_model(self.schema, self.target, self.predictor, self.costs)
+
+
+def single_tree(model: Model, purpose: str) -> Tree:
+    """The model's tree, for a purpose that a rule set or an ensemble cannot serve."""
+    if not isinstance(model.predictor, Tree):
+        raise GainwoodError(f"{purpose} needs a single tree, but this model has {model._answers.size()}")
+    return model.predictor

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from gainwood.data.schema import Column, Schema
 from gainwood.model.routing import Router
-from gainwood.model.text import tree_lines
+from gainwood.model.text import counted, tree_lines
 from gainwood.model.tree import Floats, Tree
 
 Classes = NDArray[np.intp]  # positions in the target's levels
@@ -39,13 +39,20 @@ class Predictor(Protocol):
     def gains(self) -> Floats:
         """How much each column of the schema contributes, in any unit."""
 
+    def size(self) -> str:
+        """How large the structure is, in a few words."""
+
     def lines(self) -> list[str]:
         """The structure as text."""
 
 
-def cheapest_class(probabilities: Floats, costs: Floats | None) -> Classes:
+def cheapest_class(
+    probabilities: Floats, costs: Floats | None, eligible: NDArray[np.bool_] | None = None
+) -> Classes:
     """For each row, the class of least expected cost (without costs, the likeliest); the first on a tie."""
     loss = -probabilities if costs is None else probabilities @ costs
+    if eligible is not None:
+        loss = np.where(eligible, loss, np.inf)
     least = loss.min(axis=1, keepdims=True)
     classes: Classes = np.argmax(loss <= least + TIE * np.abs(least), axis=1)
     return classes
@@ -104,6 +111,9 @@ class TreePredictor:
 
     def gains(self) -> Floats:
         return self.tree.gains_by_feature(len(self.schema.columns))
+
+    def size(self) -> str:
+        return f"{counted(self.n_leaves, 'leaf', 'leaves')}, depth {self.depth}"
 
     def lines(self) -> list[str]:
         decisions = self.node_decisions if self.target.has_levels else None

@@ -1,4 +1,4 @@
-"""The layout of the model file, and a tree's way into and out of it.
+"""The layout of the model file, and a predictor's way into and out of it.
 
 The file names columns and levels where the arrays number them, and is independent of the arrays' layout.
 """
@@ -10,11 +10,16 @@ from typing import Annotated, Any, Literal
 
 import numpy as np
 from msgspec import Meta, Struct
+from msgspec.structs import asdict
 
-from gainwood.data.schema import Kind, Level, Schema
+from gainwood.data.schema import Column, Kind, Level, Schema
 from gainwood.errors import GainwoodError
+from gainwood.model.checks import within
 from gainwood.model.conditions import quote
-from gainwood.model.tree import AS_MISSING, LEVEL, NODE, SHARE, STOP, TEST, Floats, Tree
+from gainwood.model.ensemble import Ensemble
+from gainwood.model.rule_set import RULE, RuleSet
+from gainwood.model.tree import AS_MISSING, LEVEL, NODE, SHARE, STOP, TEST, Floats, HoldsTests, Tree
+from gainwood.model.voting import Structure
 
 Index = Annotated[int, Meta(ge=0, lt=2**31)]
 Real = float | Literal["inf", "-inf", "nan"]  # JSON has no numbers for those
@@ -71,6 +76,31 @@ class TreeRecord(Record, tag="tree"):
     nodes: list[NodeRecord]
 
 
+class RuleRecord(Record, kw_only=True):
+    label: Level
+    tests: tuple[ThresholdRecord | LevelsRecord, ...]
+    vote: Index
+    cover: float
+    correct: float
+    lift: float
+    rows: float
+    correct_rows: float
+
+
+class RuleSetRecord(Record, tag="rules"):
+    default: Level
+    default_rates: list[float]
+    rules: list[RuleRecord]
+
+
+class EnsembleRecord(Record, tag="ensemble"):
+    voting: Literal["boosted"]
+    members: list[TreeRecord | RuleSetRecord]
+
+
+PredictorRecord = TreeRecord | RuleSetRecord | EnsembleRecord
+
+
 class ModelRecord(Record):
     format: str
     version: Annotated[int, Meta(ge=1)]
@@ -81,10 +111,64 @@ class ModelRecord(Record):
     costs: list[list[float]] | None
     named: bool
     columns: list[ColumnRecord]
-    predictor: TreeRecord
+    predictor: PredictorRecord
 
 
-def tree_to_record(tree: Tree, schema: Schema) -> TreeRecord:
+def predictor_to_record(predictor: Structure, schema: Schema, target: Column) -> PredictorRecord:
+    def member_record(member: Tree | RuleSet) -> TreeRecord | RuleSetRecord:
+        if isinstance(member, Tree):
+            return _tree_to_record(member, schema)
+        return _rule_set_to_record(member, schema, target)
+
+    if isinstance(predictor, Ensemble):
+        return EnsembleRecord(predictor.voting, [member_record(member) for member in predictor.members])
+    return member_record(predictor)
+
+
+def predictor_from_record(record: PredictorRecord, schema: Schema, target: Column) -> Structure:
+    """The arrays that a record describes. They still need `check_model`."""
+    if isinstance(record, TreeRecord):
+        return _tree_from_record(record, schema, max(len(target.levels), 1))
+    if isinstance(record, RuleSetRecord):
+        return _rule_set_from_record(record, schema, target)
+    members: list[Any] = []
+    for index, member in enumerate(record.members):
+        with within(f"member {index}: "):
+            members.append(predictor_from_record(member, schema, target))
+    return Ensemble(tuple(members), record.voting)
+
+
+def _rule_set_to_record(rule_set: RuleSet, schema: Schema, target: Column) -> RuleSetRecord:
+    tests = [_test_to_record(rule_set, schema, test) for test in _as_dicts(rule_set.tests)]
+    rules = []
+    for rule in _as_dicts(rule_set.rules):
+        first, n_tests, label = rule.pop("first_test"), rule.pop("n_tests"), rule.pop("label")
+        rules.append(
+            RuleRecord(label=target.levels[label], tests=tuple(tests[first : first + n_tests]), **rule)
+        )
+    return RuleSetRecord(target.levels[rule_set.default], rule_set.default_rates.tolist(), rules)
+
+
+def _rule_set_from_record(record: RuleSetRecord, schema: Schema, target: Column) -> RuleSet:
+    def position(label: Level) -> int:
+        if label not in target.positions:
+            raise GainwoodError(f"there is no class {quote(label)}")
+        return target.positions[label]
+
+    reader, rules = _Reader(schema), []
+    for index, rule in enumerate(record.rules):
+        with within(f"rule {index}: "):
+            rules.append(asdict(rule) | reader.add_tests(rule.tests) | {"label": position(rule.label)})
+    return RuleSet(
+        rules=_as_array(rules, RULE),
+        tests=_as_array(reader.tests, TEST),
+        levels=np.array(reader.levels, LEVEL),
+        default=position(record.default),
+        default_rates=np.array(record.default_rates, np.float64),
+    )
+
+
+def _tree_to_record(tree: Tree, schema: Schema) -> TreeRecord:
     tests = [_test_to_record(tree, schema, test) for test in _as_dicts(tree.tests)]
     amounts = zip(tree.counts.tolist(), tree.values.tolist(), tree.weights.tolist(), strict=True)
     nodes = [
@@ -107,14 +191,11 @@ def tree_to_record(tree: Tree, schema: Schema) -> TreeRecord:
     return TreeRecord(bool(tree.smoothed), nodes)
 
 
-def tree_from_record(record: TreeRecord, schema: Schema, n_outputs: int) -> Tree:
-    """The arrays that a record describes. They still need `check_tree`."""
-    reader = _TreeReader(schema)
+def _tree_from_record(record: TreeRecord, schema: Schema, n_outputs: int) -> Tree:
+    reader = _Reader(schema)
     for index, node in enumerate(record.nodes):
-        try:
+        with within(f"node {index}: "):
             reader.add_node(node, n_outputs)
-        except GainwoodError as error:
-            raise GainwoodError(f"node {index}: {error}") from None
 
     def matrix(name: str) -> Floats:
         return np.array([getattr(node, name) for node in record.nodes], np.float64).reshape(-1, n_outputs)
@@ -130,7 +211,7 @@ def tree_from_record(record: TreeRecord, schema: Schema, n_outputs: int) -> Tree
     )
 
 
-def _test_to_record(tree: Tree, schema: Schema, test: dict[str, Any]) -> ThresholdRecord | LevelsRecord:
+def _test_to_record(tree: HoldsTests, schema: Schema, test: dict[str, Any]) -> ThresholdRecord | LevelsRecord:
     column = schema.columns[test["feature"]]
     shared = {"column": column.name, "gain": test["gain"], "agreement": test["agreement"]}
     if test["n_levels"]:
@@ -147,8 +228,8 @@ def _test_to_record(tree: Tree, schema: Schema, test: dict[str, Any]) -> Thresho
     )
 
 
-class _TreeReader:
-    """Collects the rows of a tree's arrays, turning names back into positions."""
+class _Reader:
+    """Collects the rows of a tree's or a rule set's arrays, turning names back into positions."""
 
     def __init__(self, schema: Schema) -> None:
         self.features = {name: feature for feature, name in enumerate(schema.names)}
@@ -171,20 +252,24 @@ class _TreeReader:
             {
                 "first_child": first_child,
                 "n_children": len(node.children),
-                "first_test": len(self.tests),
-                "n_tests": len(node.tests),
+                **self.add_tests(node.tests),
                 "missing": STOP if node.missing is None else _code(node.missing),
                 "saw_missing": node.saw_missing,
                 "weight": node.weight,
                 "impurity": node.impurity,
             }
         )
-        for test in node.tests:
+
+    def add_tests(self, tests: tuple[ThresholdRecord | LevelsRecord, ...]) -> dict[str, int]:
+        """Return the fields by which their node or rule finds them."""
+        place = {"first_test": len(self.tests), "n_tests": len(tests)}
+        for test in tests:
             if test.column not in self.features:
                 raise GainwoodError(f"it tests {quote(test.column)}, which is not among the columns")
             own = self._level_fields(test) if isinstance(test, LevelsRecord) else _threshold_fields(test)
             shared = {"feature": self.features[test.column], "gain": test.gain, "agreement": test.agreement}
             self.tests.append(own | shared)
+        return place
 
     def _level_fields(self, test: LevelsRecord) -> dict[str, float]:
         positions, first = self.positions[self.features[test.column]], len(self.levels)

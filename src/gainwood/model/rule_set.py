@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from gainwood.model._walk import Walker, add_votes
 from gainwood.model.routing import in_batches
-from gainwood.model.tree import NODE, Floats, Records
+from gainwood.model.tree import NODE, Floats, HoldsTests, Records
 
 RULE = np.dtype(
     [
@@ -28,7 +28,7 @@ RULE = np.dtype(
 
 
 @dataclass(frozen=True, eq=False)
-class RuleSet:
+class RuleSet(HoldsTests):
     """A rule applies to a row if each of its tests sends the row to branch 0; a missing value fails.
 
     Tests and levels are a tree's records. `x > t` is a threshold test with `low_branch` 1, and a set of
@@ -40,6 +40,10 @@ class RuleSet:
     levels: Records
     default: int  # the class when no rule applies
     default_rates: Floats  # and the probabilities
+
+    def tests_of(self, rule: int) -> range:
+        first = int(self.rules["first_test"][rule])
+        return range(first, first + int(self.rules["n_tests"][rule]))
 
 
 class Votes(NamedTuple):

@@ -1,4 +1,4 @@
-"""A tree as indented text, with the plain row counts that people expect."""
+"""Trees, rule sets and ensembles as text, with the plain row counts that people expect."""
 
 from __future__ import annotations
 
@@ -6,11 +6,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from gainwood.data.schema import Column, Schema
-from gainwood.model.conditions import Condition, quote, value_text, walk
+from gainwood.model.conditions import Condition, quote, rule_conditions, value_text, walk
+from gainwood.model.rule_set import RuleSet
 from gainwood.model.tree import Tree
 
 MAX_INDENT = 20  # deeper lines give their depth as a number, so that text grows only with the nodes
 LEAST_COUNT = 0.05  # less prints as no rows
+SHARED_ROWS = ["", "A row that lacks a tested value is shared among the branches, and counts in part."]
 
 
 def tree_lines(tree: Tree, schema: Schema, target: Column, decisions: NDArray[np.intp] | None) -> list[str]:
@@ -39,8 +41,33 @@ def tree_lines(tree: Tree, schema: Schema, target: Column, decisions: NDArray[np
         end = f"({counted(float(counts.sum()))})" if tree.children(node) else outcome(node, counts)
         lines.append(f"{indent}{edge}{_test_notes(tree, schema, parent, edge) if first else ''} {end}")
     if np.abs(tree.counts - tree.counts.round()).max() >= LEAST_COUNT:
-        lines += ["", "A row that lacks a tested value is shared among the branches, and counts in part."]
+        lines += SHARED_ROWS
     return lines
+
+
+def rule_lines(rule_set: RuleSet, schema: Schema, target: Column) -> list[str]:
+    """A paragraph for each rule, and a line for the default class."""
+    lines = []
+    for index, rule in enumerate(rule_set.rules):
+        cover = f"{_count_text(rule['correct_rows'])} of {counted(rule['rows'])} right"
+        lines.append(
+            f"Rule {index + 1}: {cover}, confidence {rule['vote'] / 1000:.3f}, lift {rule['lift']:.1f}"
+        )
+        for position, condition in enumerate(rule_conditions(rule_set, schema, index)):
+            lines.append(f"    {'and' if position else 'if'} {condition}")
+        lines += [f"    -> {quote(target.levels[rule['label']])}", ""]
+    return [*lines, f"no rule applies -> {quote(target.levels[rule_set.default])}"]
+
+
+def ensemble_lines(noun: str, members: list[tuple[str, list[str]]]) -> list[str]:
+    """Each member's lines under a heading with its size. The note on shared rows comes once, at the end."""
+    lines: list[str] = []
+    note: list[str] = []
+    for number, (size, own) in enumerate(members, 1):
+        if own[-len(SHARED_ROWS) :] == SHARED_ROWS:
+            own, note = own[: -len(SHARED_ROWS)], SHARED_ROWS
+        lines += ["", f"== {noun.capitalize()} {number} of {len(members)}: {size} ==", "", *own]
+    return lines[1:] + note
 
 
 def counted(number: float, one: str = "row", many: str = "rows") -> str:

@@ -9,7 +9,7 @@ test, then any surrogates. If none has, the node's `missing` rule applies.
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 from functools import cached_property
 from typing import Any
 
@@ -59,8 +59,19 @@ TEST = np.dtype(
 LEVEL = np.dtype([("level", np.int32), ("branch", np.int32)])
 
 
+class HoldsTests:
+    """What trees and rule sets have in common."""
+
+    tests: Records
+    levels: Records
+
+    def level_map(self, test: int) -> Records:
+        first = self.tests["first_level"][test]
+        return self.levels[first : first + self.tests["n_levels"][test]]
+
+
 @dataclass(frozen=True, eq=False)
-class Tree:
+class Tree(HoldsTests):
     """A fitted tree. The last three arrays have a row a node and a column a class (one in regression)."""
 
     nodes: Records
@@ -70,6 +81,10 @@ class Tree:
     counts: Floats  # plain rows, for people; a row that was shared among branches counts in part
     values: Floats  # class rates, or the predicted number
     smoothed: bool = False  # whether probabilities are drawn toward the root's rates, as C5.0's are
+
+    def __getstate__(self) -> dict[str, Any]:
+        # Caches are left out, since loading could not check them.
+        return {item.name: getattr(self, item.name) for item in fields(self)}
 
     @property
     def n_leaves(self) -> int:
@@ -95,10 +110,6 @@ class Tree:
     def children(self, node: int) -> range:
         first = int(self.nodes["first_child"][node])
         return range(first, first + int(self.nodes["n_children"][node]))
-
-    def level_map(self, test: int) -> Records:
-        first = self.tests["first_level"][test]
-        return self.levels[first : first + self.tests["n_levels"][test]]
 
     def gains_by_feature(self, n_features: int) -> Floats:
         """The impurity that each column's tests remove, surrogates included."""
