@@ -6,12 +6,17 @@ from pathlib import Path
 import numpy as np
 import pytest
 from model.trees import AGE, by_level, cut, every_feature, leaf, model_of, random_model, random_rows, split
+from model.voters import some_boosted_trees, some_rules
 
 from gainwood import GainwoodError, load
 from gainwood.data.schema import Column, Schema
 from gainwood.model.file import from_json, to_json
 
 VERSION_1 = Path(__file__).with_name("version-1.json")
+RULES, BOOSTED = (VERSION_1.with_stem(f"version-1-{kind}") for kind in ("rules", "boosted"))
+SAVED = pytest.mark.parametrize(
+    ("path", "make"), [(VERSION_1, every_feature), (RULES, some_rules), (BOOSTED, some_boosted_trees)]
+)
 
 
 def refusal(path):
@@ -22,9 +27,9 @@ def refusal(path):
     return message
 
 
-def edited(place, value):
+def edited(place, value, path=VERSION_1):
     """The saved file with one value replaced. `place` is a sequence of keys."""
-    document = part = json.loads(VERSION_1.read_text())
+    document = part = json.loads(path.read_text())
     for key in place[:-1]:
         part = part[key]
     part[place[-1]] = value
@@ -38,16 +43,18 @@ def places(part, place=()):
         yield from places(part[key], (*place, key))
 
 
-def test_a_file_of_version_1_still_gives_its_answers():
-    model, expected, table = load(VERSION_1), every_feature(), random_rows(0)
+@SAVED
+def test_a_file_of_version_1_still_gives_its_answers(path, make):
+    model, expected, table = load(path), make(), random_rows(0)
     np.testing.assert_array_equal(model.predict_proba(table), expected.predict_proba(table))
     np.testing.assert_array_equal(model.predict(table), expected.predict(table))
     assert str(model) == str(expected)
 
 
-def test_what_is_written_is_version_1_and_strict_json():
-    text = to_json(every_feature()).decode()
-    assert text == VERSION_1.read_text()
+@SAVED
+def test_what_is_written_is_version_1_and_strict_json(path, make):
+    text = to_json(make()).decode()
+    assert text == path.read_text()
     assert json.loads(text, parse_constant=pytest.fail)["version"] == 1
 
 
@@ -145,15 +152,37 @@ def test_an_edited_file_is_refused_with_the_cause(tmp_path, place, value, cause)
     assert cause in refusal(tmp_path / "model.json")
 
 
+@pytest.mark.parametrize(
+    ("path", "place", "value", "cause"),
+    [
+        (RULES, ("default",), "fair", "there is no class fair"),
+        (RULES, ("default_rates",), [1], "default rates"),
+        (RULES, ("rules", 1, "label"), 0, "rule 1: there is no class 0"),
+        (RULES, ("rules", 1, "vote"), 1001, "rule 1: its vote"),
+        (RULES, ("rules", 1, "cover"), -1, "rule 1: cover"),
+        (RULES, ("rules", 1, "tests"), [], "rule 1: it has no tests"),
+        (RULES, ("rules", 0, "tests", 2, "soft"), [40, 50], "rule 0: its thresholds cannot be soft"),
+        (BOOSTED, ("members",), [], "needs members"),
+        (BOOSTED, ("voting",), "loudest", "$.predictor.voting"),
+        (BOOSTED, ("members", 1, "nodes", 0, "children"), [2, 3], "member 1: node 0: its children"),
+        (BOOSTED, ("members", 1, "nodes", 2, "id"), 7, "member 1: node 2: its id"),
+    ],
+)
+def test_edited_rules_and_ensembles_are_refused_with_the_cause(tmp_path, path, place, value, cause):
+    (tmp_path / "model.json").write_text(edited(("predictor", *place), value, path))
+    assert cause in refusal(tmp_path / "model.json")
+
+
 @pytest.mark.slow
+@pytest.mark.parametrize("path", [VERSION_1, RULES, BOOSTED], ids=lambda path: path.stem)
 @pytest.mark.parametrize(
     "value", [-1, 0, 3, 2**31 - 1, 10**400, None, "inf", "stop", []], ids=lambda v: str(v)[:10]
 )
-def test_any_edit_is_refused_or_leaves_a_working_model(value):
+def test_any_edit_is_refused_or_leaves_a_working_model(path, value):
     table = random_rows(0, 10)
-    for place in places(json.loads(VERSION_1.read_text())):
+    for place in places(json.loads(path.read_text())):
         try:
-            model = from_json(edited(place, value))
+            model = from_json(edited(place, value, path))
         except GainwoodError:
             continue
         probabilities = model.predict_proba(replace(table, schema=model.schema))

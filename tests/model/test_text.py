@@ -3,8 +3,11 @@ from dataclasses import replace
 
 import pytest
 from model.trees import AGE, JOB, NUMBER, by_level, cut, every_feature, leaf, model_of, rows, split
+from model.voters import model_with, rule_set, some_boosted_trees, some_rules
 
 from gainwood import load
+from gainwood.model.ensemble import Ensemble
+from gainwood.model.tree import STOP
 
 EVERY_FEATURE = """\
 hand model of status: 9 leaves, depth 3
@@ -26,9 +29,61 @@ job = none -> bad (no rows)
 
 A row that lacks a tested value is shared among the branches, and counts in part."""
 
+RULES = """\
+hand model of status: 3 rules
+
+Rule 1: 7 of 8 rows right, confidence 0.800, lift 1.6
+    if 30 < age <= 45
+    and job in {fixed, freelance}
+    -> bad
+
+Rule 2: 1 of 1 row right, confidence 0.667, lift 1.3
+    if day <= 2024-03-17
+    -> good
+
+Rule 3: 11 of 18 rows right, confidence 0.600, lift 1.2
+    if size > M
+    -> good
+
+no rule applies -> bad"""
+
+BOOSTED = """\
+hand model of status: 2 boosted trees, 4 leaves in all
+
+== Tree 1 of 2: 2 leaves, depth 1 ==
+
+age <= 3 -> bad (6.5 of 7.5 rows, 87%)
+age > 3 -> good (9 of 9.5 rows, 95%)
+
+== Tree 2 of 2: 2 leaves, depth 1 ==
+
+job = fixed -> good (4 of 5.5 rows, 73%)
+job in {freelance, none, part-time} -> good (6 of 11.5 rows, 52%)
+
+A row that lacks a tested value is shared among the branches, and counts in part."""
+
 
 def test_every_feature_prints():
     assert str(every_feature()) == EVERY_FEATURE
+
+
+def test_rules_print_with_merged_conditions():
+    assert str(some_rules()) == RULES
+
+
+def test_boosted_members_print_in_turn():
+    assert str(some_boosted_trees()) == BOOSTED
+    lines = str(model_with(Ensemble((some_rules().predictor, rule_set(default=1))))).splitlines()
+    assert lines[0] == "hand model of status: 2 boosted rule sets, 3 rules in all"
+    assert lines[-3:] == ["== Rule set 2 of 2: 0 rules ==", "", "no rule applies -> good"]
+
+
+def test_a_level_that_stops_is_on_no_branch():
+    model = model_of(split(by_level(JOB, {0: 0, 2: STOP}, unlisted=1), leaf(2, 0), leaf(0, 3)))
+    assert str(model).splitlines()[2:] == [
+        "job = fixed -> bad (2 of 2 rows, 100%)",
+        "job in {freelance, part-time} -> good (3 of 3 rows, 100%)",
+    ]
 
 
 def test_a_single_leaf():

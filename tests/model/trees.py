@@ -49,6 +49,13 @@ def split(tests, *children, missing=SHARE, saw_missing=False, stopped=0):
     }
 
 
+def add_tests(new, gain, tests, levels):
+    for test in new:
+        fields = {"first_level": len(levels), "gain": gain, "agreement": 1, **test}
+        tests.append(tuple(fields.get(name, 0) for name in TEST.names))
+        levels += sorted(test.get("branches", {}).items())
+
+
 def build(root, smoothed=False):
     """Flatten nested nodes, breadth first. An empty leaf takes its parent's rates."""
     queue, nodes, tests, levels, values = [(root, None)], [], [], [], []
@@ -59,10 +66,7 @@ def build(root, smoothed=False):
         place = (len(queue), len(node["children"]), len(tests), len(node["tests"]))
         nodes.append((*place, node.get("missing", STOP), node.get("saw_missing", 0), weight, 0))
         queue += [(child, rates) for child in node["children"]]
-        for test in node["tests"]:
-            fields = {"first_level": len(levels), "gain": weight, "agreement": 1, **test}
-            tests.append(tuple(fields.get(name, 0) for name in TEST.names))
-            levels += sorted(test.get("branches", {}).items())
+        add_tests(node["tests"], weight, tests, levels)
     counts = np.array([node["counts"] for node, _ in queue])
     arrays = np.array(nodes, NODE), np.array(tests, TEST), np.array(levels, LEVEL)
     return Tree(*arrays, weights=counts.copy(), counts=counts, values=np.array(values), smoothed=smoothed)
