@@ -34,30 +34,52 @@ def cut_off(tree: Tree, leaves: NDArray[np.bool_]) -> Tree:
     """Return the tree with these nodes made leaves, and without what can no longer be reached."""
     nodes = tree.nodes.copy()
     nodes["n_children"][leaves] = 0
-    return _keep(replace(tree, nodes=nodes), breadth_first(Walker(nodes, tree.tests, tree.levels)))
+    return compacted(replace(tree, nodes=nodes))[0]
 
 
-def drop_empty_leaves(tree: Tree, empty: NDArray[np.bool_]) -> Tree:
-    """Remove some leaves of level tests. Their levels become unlisted, so that such rows stop above."""
-    if not empty.any():
+def compacted(tree: Tree) -> tuple[Tree, Positions]:
+    """Return the tree without the nodes that cannot be reached, and where its nodes were before."""
+    order = breadth_first(Walker(tree.nodes, tree.tests, tree.levels))
+    weights, counts, values = (
+        array.take(order, axis=0) for array in (tree.weights, tree.counts, tree.values)
+    )
+    records = _gather(tree.nodes, tree.tests, tree.levels, order)
+    return Tree(*records, weights, counts, values, tree.smoothed), order
+
+
+def reroute(tree: Tree, hosts: Positions) -> Tree:
+    """Remove leaves of level tests. A node's host is itself, the sibling that takes its levels, or -1 for
+    none, so that such rows stop at the parent. A test that is left with one branch goes too."""
+    kept = hosts == np.arange(len(hosts))
+    if kept.all():
         return tree
     nodes, tests, levels = tree.nodes.copy(), tree.tests.copy(), tree.levels.copy()
-    position = np.cumsum(~empty) - 1
-    for parent in np.unique(tree.parents[empty]):
-        children, test = tree.children(parent), nodes["first_test"][parent]
-        kept = ~empty[children.start : children.stop]
-        branches = np.where(kept, np.cumsum(kept) - 1, STOP)
-        listed = tree.level_map(test)[kept[tree.level_map(test)["branch"]]]
-        listed["branch"] = branches[listed["branch"]]
-        levels[tests["first_level"][test] :][: len(listed)] = listed
-        tests["n_levels"][test] = len(listed)
-        if tests["unlisted"][test] >= 0:
-            tests["unlisted"][test] = branches[tests["unlisted"][test]]
-        nodes["n_children"][parent] = kept.sum() if kept.sum() > 1 else 0
-        nodes["first_child"][parent] = children.start + kept.argmax()
-    nodes["first_child"] = position[nodes["first_child"]]
-    slim = Tree(nodes[~empty], tests, levels, tree.weights[~empty], tree.counts[~empty], tree.values[~empty])
-    return replace(cut_off(slim, np.zeros(len(slim.nodes), bool)), smoothed=tree.smoothed)
+    kept_before = np.append(0, np.cumsum(kept))
+
+    def moved(parents: Positions, branches: Records) -> Records:
+        first = tree.nodes["first_child"][parents]
+        host = hosts[first + np.maximum(branches, 0)]
+        return np.where(
+            branches < 0, branches, np.where(host < 0, STOP, kept_before[host] - kept_before[first])
+        )
+
+    owners = np.repeat(np.arange(len(nodes)), nodes["n_tests"])
+    tests["unlisted"] = moved(owners, tests["unlisted"])
+    levels["branch"] = moved(np.repeat(owners, tests["n_levels"]), levels["branch"])
+    n_children = kept_before[nodes["first_child"] + nodes["n_children"]] - kept_before[nodes["first_child"]]
+    nodes["first_child"], nodes["n_children"] = (
+        kept_before[nodes["first_child"]],
+        n_children * (n_children > 1),
+    )
+    weights, counts, values = tree.weights[kept], tree.counts[kept], tree.values[kept]
+    return compacted(Tree(nodes[kept], tests, levels, weights, counts, values, tree.smoothed))[0]
+
+
+def light_leaves(tree: Tree, least: float) -> NDArray[np.bool_]:
+    """Mark the leaves of level tests that hold less than this weight, and so count as empty."""
+    light = (tree.nodes["weight"] < least) & (tree.nodes["n_children"] == 0) & (tree.parents >= 0)
+    light[light] = tree.tests["n_levels"][tree.nodes["first_test"][tree.parents[light]]] > 0
+    return light
 
 
 def snap_thresholds(job: Job, tree: Tree) -> None:
@@ -68,13 +90,6 @@ def snap_thresholds(job: Job, tree: Tree) -> None:
         below, tests["above"][own] = job.presort.snap(column, tests["threshold"][own], used)
         for field in ("threshold", "below", "soft_low", "soft_high"):
             tests[field][own] = below
-
-
-def _keep(tree: Tree, order: Positions) -> Tree:
-    weights, counts, values = (
-        array.take(order, axis=0) for array in (tree.weights, tree.counts, tree.values)
-    )
-    return Tree(*_gather(tree.nodes, tree.tests, tree.levels, order), weights, counts, values, tree.smoothed)
 
 
 def _gather(

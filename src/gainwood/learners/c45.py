@@ -3,10 +3,12 @@
 from dataclasses import dataclass
 from statistics import NormalDist
 
+import numpy as np
+
 from gainwood.engine import rules
 from gainwood.engine._prune import Pessimism
 from gainwood.engine.crew import Crew
-from gainwood.engine.finishing import drop_empty_leaves, finish, snap_thresholds
+from gainwood.engine.finishing import finish, light_leaves, reroute, snap_thresholds
 from gainwood.engine.growth import grow
 from gainwood.engine.pruning import prune
 from gainwood.learners.base import Learned, Learner
@@ -45,7 +47,7 @@ class C45(Learner):
             pessimism = Pessimism(self.confidence, NormalDist().inv_cdf(1 - self.confidence), False)
             prune(job, draft, pessimism, crew, bool(self.subtree_raising))
         tree = finish(job, draft, 1 / factors)[0]
-        tree = drop_empty_leaves(tree, tree.nodes["weight"] == 0)
+        tree = reroute(tree, np.where(light_leaves(tree, 1e-6), -1, np.arange(len(tree.nodes))))
         snap_thresholds(job, tree)
         return Learned(tree)
 

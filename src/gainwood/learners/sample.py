@@ -21,6 +21,7 @@ from gainwood.learners.costs import class_factors, cost_matrix
 from gainwood.model.tree import Floats, Records
 
 MAX_LEVEL_SUMS = 1 << 27  # levels of one column times classes: 1 GiB of sums
+IDENTIFIER_LEVELS = 30  # with fewer, a small table may just have varied values
 ROLE_OF_KIND = {"number": 0, "date": 0, "ordered": 1, "category": 2}
 
 
@@ -66,6 +67,7 @@ class Sample:
                 raise GainwoodError("class_weight leaves no row with a weight above zero")
             factors = np.where(factors > 0, factors, 1.0)
         coded = np.array([column.has_levels for column in table.schema.columns])
+        _warn_of_identifiers(table)
         presort = Presort(table.values, coded, crew)
         return Sample(
             table.schema, target.column, presort, targets, weights, factors, cost_matrix(costs, classes)
@@ -151,3 +153,17 @@ def _check_sizes(table: Table, target: Target) -> None:
                 f"column {column.name!r} has {len(column.levels):,} levels, and the limit for this target is"
                 f" {MAX_LEVEL_SUMS // max(n_classes, 4):,}"
             )
+
+
+def _warn_of_identifiers(table: Table) -> None:
+    for column, values in zip(table.schema.columns, table.values.T, strict=True):
+        if column.kind == "category" and len(column.levels) >= max(IDENTIFIER_LEVELS, 0.5 * len(table)):
+            known = values[~np.isnan(values)]
+            n_levels = np.count_nonzero(np.bincount(known.astype(np.intp)))
+            if n_levels >= max(IDENTIFIER_LEVELS, 0.9 * len(known)):
+                warnings.warn(
+                    f"column {column.name!r} looks like an identifier, with {n_levels:,} different values in"
+                    f" {len(known):,} rows; it can teach nothing about new rows, so leave it out",
+                    GainwoodWarning,
+                    stacklevel=6,
+                )

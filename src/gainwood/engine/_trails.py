@@ -1,0 +1,79 @@
+"""What C5.0 learns by sending training rows down a finished tree."""
+
+from __future__ import annotations
+
+import cython
+import numpy as np
+
+from gainwood.model._walk import Array
+
+if not cython.compiled:
+    from gainwood.model._walk import Trail, Walker
+
+
+def mark_usage(trail: Trail, used: Array) -> None:
+    """Mark each row's values that a test reads."""
+    with cython.nogil:
+        for row in range(used.shape[0]):
+            for step in range(trail.follow(row, 0)):
+                node = trail.nodes[step]
+                if trail.tree.nodes[node].n_children:
+                    feature = trail.tree.tests[trail.tree.nodes[node].first_test].feature
+                    used[row, feature] = trail.values[row, feature] == trail.values[row, feature]
+
+
+def mark_rule_usage(tests: Walker, ends: Array, values: Array, used: Array) -> None:
+    """Mark each row's values that a rule which applies to it reads. Rule k's tests end at `ends[k]`."""
+    with cython.nogil:
+        for row in range(used.shape[0]):
+            for rule in range(ends.shape[0]):
+                test = first = ends[rule - 1] if rule else 0
+                while (
+                    test < ends[rule] and tests.test_branch(test, values[row, tests.tests[test].feature]) == 0
+                ):
+                    test += 1
+                for met in range(first, test if test == ends[rule] else first):
+                    used[row, tests.tests[met].feature] = True
+
+
+class Softener:
+    """Finds the bounds of soft thresholds. Each node's `rows` and `weights` lie together, sorted by value."""
+
+    def __init__(
+        self, trail: Trail, rates: Array, losses: Array, targets: Array, rows: Array, weights: Array
+    ) -> None:
+        self.trail, self.rates, self.losses = trail, rates, losses
+        self.targets, self.rows, self.weights = targets, rows, weights
+        self.blend: Array = np.empty(len(losses))
+
+    def _is_wrong(self, row: int, node: int) -> bool:
+        """Say whether the subtree at a node gives the row the wrong class."""
+        for k in range(self.blend.shape[0]):
+            self.blend[k] = 0.0
+        for step in range(self.trail.follow(row, node)):
+            for k in range(self.blend.shape[0] if self.trail.ends[step] else 0):
+                self.blend[k] += self.trail.shares[step] * self.rates[self.trail.nodes[step], k]
+        label, least = 0, 0.0
+        for predicted in range(self.blend.shape[0]):
+            loss = 0.0
+            for k in range(self.blend.shape[0]):
+                loss += self.blend[k] * self.losses[k, predicted]
+            if predicted == 0 or loss < least * (1 - 1e-6):
+                label, least = predicted, loss
+        return label != self.targets[row]
+
+    def bound(self, feature: int, own: int, other: int, entry: int, end: int, spread: float) -> float:
+        """Go from the threshold toward `end`, to the value where the `other` subtree has done clearly worse."""
+        step = 1 if end > entry else -1
+        own_errors = other_errors = 0.0
+        value = self.trail.values[self.rows[entry], feature]
+        with cython.nogil:
+            while entry != end:
+                value = self.trail.values[self.rows[entry], feature]
+                while entry != end and self.trail.values[self.rows[entry], feature] == value:
+                    own_errors += self.weights[entry] * self._is_wrong(self.rows[entry], own)
+                    other_errors += self.weights[entry] * self._is_wrong(self.rows[entry], other)
+                    entry += step
+                if other_errors > 2 * own_errors + 1 + 1e-9 or other_errors - own_errors > spread + 1e-9:
+                    break
+        return value

@@ -1,0 +1,92 @@
+"""C5.0's boosting: each trial gives more weight to the rows that the last got wrong."""
+
+from collections.abc import Callable
+from dataclasses import replace
+
+import numpy as np
+
+from gainwood.engine import rules
+from gainwood.engine.crew import Crew
+from gainwood.learners.c50.classifying import classify
+from gainwood.learners.c50.tidying import descents
+from gainwood.learners.c50.trial import Trial
+from gainwood.model.rule_set import RuleSet
+from gainwood.model.tree import Floats, Records, Tree
+
+Member = Tree | RuleSet
+
+TRIM_ABOVE_ROWS = 4001
+
+
+def boost(
+    first: Trial, build: Callable[[Trial], tuple[Tree, Member]], n_trials: int, stops_early: bool, crew: Crew
+) -> tuple[list[Member], str | None]:
+    """Return the members, and why there are fewer than `n_trials` if so. `build` also gives a member's tree."""
+    job, trial = first.job, first
+    unit = job.weights.sum() / len(job.rows)  # the reference's limits are for weights that average 1
+    lightest = unit * (1 / job.plain).min()  # the weight of a row that has always been right
+    votes = np.zeros((len(job.weights), len(job.plain)))
+    rows, classes = np.arange(len(votes)), job.targets.astype(np.intp)
+    members: list[Member] = []
+    for number in range(n_trials):
+        with crew.stage(number / n_trials, (number + 1) / n_trials):
+            tree, member = build(trial)
+        members.append(member)
+        if number == n_trials - 1:
+            break
+        if number == 0:
+            cap = 1.1 * _count_leaves(tree, job.features, member) / job.weights.sum()
+            trial = replace(trial.with_rules(leaves_per_weight=cap), merges_levels=False, regrows=False)
+        labels, confidences = classify(member, job.presort.values, first.costs, crew)
+        votes[rows, labels] += confidences
+        weights = trial.job.weights
+        if number + 1 > n_trials / 2:  # drop the rows that the trials to come could not put right
+            weights = weights * (votes.max(axis=1) - votes[rows, classes] <= n_trials - 1 - number)
+        wrong = (labels != classes) & (weights > 0)
+        errors, total = weights[wrong].sum(), unit * np.count_nonzero(weights)
+        if stops_early and errors < 0.1 * unit:
+            return _stopped(members, "the last trial made almost no errors")
+        if stops_early and (errors >= 0.49 * total or (number > 0 and _is_trivial(member))):
+            return _stopped(members[: max(number, 1)], "the last trial was too inaccurate")
+        if 0 < errors < weights.sum():
+            weights, shrinkage = _reweighted(weights, wrong, total, 0.001 * unit)
+            lightest *= shrinkage
+        trial = trial.with_weights(weights if weights.any() else trial.job.weights)
+        if len(job.rows) > TRIM_ABOVE_ROWS and lightest <= 0.2 * unit:
+            heavy = weights > lightest + 0.001 * unit
+            trial = replace(trial, growing_rows=heavy if heavy.any() else None)
+    return (
+        _stopped(members, "two trials cannot outvote each other")
+        if stops_early and n_trials == 2
+        else (members, None)
+    )
+
+
+def _stopped(members: list[Member], reason: str) -> tuple[list[Member], str]:
+    return members if len(members) > 2 else members[:1], reason
+
+
+def _reweighted(weights: Floats, wrong: Records, total: float, least: float) -> tuple[Floats, float]:
+    """Move a quarter of the right rows' excess weight, evenly, to the wrong ones. Also return the factor on
+    a right row's weight."""
+    errors, right = weights[wrong].sum(), weights[~wrong].sum()
+    moved, scale = (right - errors) / 4, total / (right + errors)
+    shrinkage = scale * (1 - moved / right)
+    changed = np.where(wrong, scale * (weights + moved / wrong.sum()), shrinkage * weights)
+    return np.maximum(changed, least) * (weights > 0), shrinkage
+
+
+def _is_trivial(member: Member) -> bool:
+    return len(member.tests) == 0
+
+
+def _count_leaves(tree: Tree, features: Records, member: Member) -> int:
+    """Where levels are not grouped, a leaf of a tree counts once for each level that leads to it."""
+    if isinstance(member, RuleSet) or (features["role"] == rules.GROUPED).any() or tree.n_leaves == 1:
+        return tree.n_leaves
+    leaves = tree.nodes["n_children"] == 0
+    return sum(
+        1 if levels is None else int(levels.sum())
+        for node, _, levels in descents(tree, features)
+        if leaves[node]
+    )

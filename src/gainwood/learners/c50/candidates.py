@@ -1,0 +1,139 @@
+"""The rules that a tree suggests: one for each node, simplified, with the bits that it takes to state."""
+
+import math
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+
+import numpy as np
+from numpy.typing import NDArray
+
+from gainwood.engine import rules
+from gainwood.engine._conditions import PathRows
+from gainwood.engine.crew import Crew
+from gainwood.engine.job import Job
+from gainwood.learners.c50.classifying import labels_of
+from gainwood.learners.c50.tidying import descents
+from gainwood.model.tree import Floats, Tree
+
+
+@dataclass(frozen=True)
+class Condition:
+    """A side of a threshold, or a set of levels."""
+
+    feature: int
+    levels: tuple[int, ...] = ()
+    high: bool = False
+    threshold: float = 0.0
+    above: float = 0.0  # the next training value
+
+
+@dataclass(frozen=True)
+class Candidate:
+    conditions: tuple[Condition, ...]
+    label: int
+    rows: NDArray[np.intc]  # those that it covers
+    cover: float  # their weight, without cost factors
+    correct: float
+
+    @property
+    def confidence(self) -> float:
+        return (self.correct + 1) / (self.cover + 2)
+
+
+class Prices:
+    """The bits that it takes to state a condition, given the training rows."""
+
+    def __init__(self, job: Job, n_columns: int) -> None:
+        self._job, self._column_bits = job, math.log2(max(n_columns, 1))
+        self._counts: dict[int, NDArray[np.intp]] = {}
+        self.free_thresholds = np.zeros(len(job.features), bool)  # columns whose thresholds cost no more bits
+
+    def __call__(self, condition: Condition) -> float:
+        feature, n_levels = self._job.features[condition.feature], len(condition.levels)
+        counts = self._value_counts(condition.feature)
+        if feature["role"] == rules.THRESHOLD:
+            free = len(counts) <= 2 or self.free_thresholds[condition.feature]
+            bits = 0.0 if free else 1 + math.log2(len(counts) - 1) / 2
+        elif feature["role"] == rules.ORDERED_CUT:
+            bits = 1 + math.log2(feature["n_levels"]) / 2
+        elif n_levels == 1:
+            shares = counts / len(self._job.rows)
+            bits = float(-(shares * np.log2(shares)).sum())
+        else:
+            bits = math.log2(math.comb(len(counts), min(n_levels, len(counts) - 1)))
+        return self._column_bits + bits
+
+    def _value_counts(self, feature: int) -> NDArray[np.intp]:
+        if feature not in self._counts:
+            column = self._job.presort.values[self._job.rows, feature]
+            self._counts[feature] = np.unique(column[~np.isnan(column)], return_counts=True)[1]
+        return self._counts[feature]
+
+
+def candidates(
+    tree: Tree, job: Job, costs: Floats | None, losses: Floats, prices: Prices, crew: Crew
+) -> list[Candidate]:
+    """Return the distinct rules that pay for themselves and beat their class's base rate, children first."""
+    classes = job.targets.astype(np.intc)
+    plain = job.weights * job.plain[classes]
+    totals = np.bincount(classes, job.weights, len(job.plain))
+    base_rates = totals * job.plain / plain.sum()
+    labels = labels_of(tree.values, costs)
+    path_rows = PathRows(job.presort.values, job.weights, classes, losses, int(tree.depths.max()))
+    found: dict[tuple[int, frozenset[Condition]], Candidate] = {}
+    for node, path, bits in _paths(tree, job, path_rows, prices):
+        crew.check()
+        label, kept = int(labels[node]), np.ones(len(path), np.uint8)
+        if tree.nodes["weight"][node] < 1 - 1e-6 or not path_rows.simplify(
+            kept, np.array(bits), label, totals[label]
+        ):
+            continue
+        conditions = tuple(condition for condition, keep in zip(path, kept, strict=True) if keep)
+        if (label, frozenset(conditions)) not in found:
+            rows = path_rows.covered()
+            rule = Candidate(
+                conditions, label, rows, plain[rows].sum(), plain[rows] @ (classes[rows] == label)
+            )
+            if rule.cover > 0.99 and rule.confidence >= 0.95 * base_rates[label]:
+                found[label, frozenset(conditions)] = rule
+    return list(found.values())
+
+
+def _paths(
+    tree: Tree, job: Job, path_rows: PathRows, prices: Prices
+) -> Iterator[tuple[int, list[Condition], list[float]]]:
+    """Yield each node after its children, with its path's conditions and prices, and `path_rows` set to them."""
+    nodes: list[int] = []
+    path: list[Condition] = []
+    bits: list[float] = []
+    for node, depth, levels in (*descents(tree, job.features), (0, 1, None)):
+        while len(nodes) >= depth:
+            yield nodes.pop(), path, bits
+            del path[-1], bits[-1]
+        if node == 0:
+            return
+        parent = tree.nodes[tree.parents[node]]
+        test = tree.tests[parent["first_test"]]
+        if levels is None:
+            high = bool(node > parent["first_child"])
+            condition = Condition(
+                int(test["feature"]), (), high, float(test["threshold"]), float(test["above"])
+            )
+        else:
+            condition = Condition(int(test["feature"]), tuple(np.flatnonzero(levels).tolist()))
+        mask = np.zeros(0, np.uint8) if levels is None else levels.view(np.uint8)
+        path_rows.set_condition(depth - 1, condition.feature, condition.threshold, condition.high, mask)
+        nodes.append(node)
+        path.append(condition)
+        bits.append(prices(condition))
+
+
+def narrowed(rule: Candidate, values: Floats) -> Candidate:
+    """Return the rule with each set of levels cut down to those of the rows that it covers."""
+    conditions = tuple(
+        replace(condition, levels=tuple(np.unique(values[rule.rows, condition.feature]).astype(int).tolist()))
+        if len(condition.levels) > 1
+        else condition
+        for condition in rule.conditions
+    )
+    return replace(rule, conditions=conditions)

@@ -1,0 +1,115 @@
+"""C5.0's settings, and the order of its stages."""
+
+import math
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+
+from gainwood.engine import rules as engine
+from gainwood.engine.crew import Crew
+from gainwood.engine.finishing import snap_thresholds
+from gainwood.learners.base import Learned, Learner
+from gainwood.learners.c50.boosting import Member, boost
+from gainwood.learners.c50.candidates import Prices
+from gainwood.learners.c50.rule_sets import make_rules
+from gainwood.learners.c50.softening import soften
+from gainwood.learners.c50.trial import Trial
+from gainwood.learners.c50.usage import column_usage
+from gainwood.learners.c50.winnowing import winnow
+from gainwood.learners.sample import Sample
+from gainwood.model.ensemble import Ensemble
+from gainwood.model.tree import Records, Tree
+
+MAX_TRIALS = 1000
+
+
+@dataclass(frozen=True, kw_only=True)
+class C50(Learner):
+    """The findings hold "usage" by column and, where they apply, "winnowed", "trials" and "stopped"."""
+
+    name = "c50"
+
+    confidence: float = 0.25
+    min_cases: float = 2
+    group_levels: bool = True
+    global_pruning: bool = True
+    soft_thresholds: bool = False
+    winnow: bool = False
+    rules: bool = False
+    trials: int = 1
+    early_stopping: bool = True
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        self._check_number("confidence", 0, 1, open_below=True)
+        self._check_number("min_cases", 0, open_below=True)
+        self._check_whole("trials", 1, MAX_TRIALS)
+        for name in (
+            "group_levels",
+            "global_pruning",
+            "soft_thresholds",
+            "winnow",
+            "rules",
+            "early_stopping",
+        ):
+            self._check_choice(name, True, False)
+
+    def learn(self, sample: Sample, crew: Crew) -> Learned:
+        sample.need_classes("C5.0")
+        sample.warn_if_lighter_than(self.min_cases)
+        trial, names = self._first_trial(sample), np.array(sample.schema.names, object)
+        findings: dict[str, Any] = {}
+        dropped = np.zeros(len(names), bool)
+        winnowing = self.winnow / (1 + self.trials)
+        if self.winnow:
+            with crew.stage(0.0, winnowing):
+                dropped = winnow(trial, crew) & (np.arange(len(names)) != trial.job.rules.first_split)
+            trial, findings["winnowed"] = trial.without(dropped), names[dropped].tolist()
+        with crew.stage(winnowing, 1.0):
+            members, stopped = self._members(trial, Prices(trial.job, np.count_nonzero(~dropped)), crew)
+        if self.trials > 1:
+            findings |= {"trials": len(members)} | ({"stopped": stopped} if stopped else {})
+        usage = column_usage(members, sample.presort.values, sample.row_weights, crew)
+        findings["usage"] = dict(zip(names, usage.tolist(), strict=True))
+        return Learned(members[0] if len(members) == 1 else Ensemble(tuple(members)), findings)  # type: ignore[arg-type]
+
+    def _members(self, first: Trial, prices: Prices, crew: Crew) -> tuple[list[Member], str | None]:
+        def build(trial: Trial) -> tuple[Tree, Member]:
+            with crew.stage(0.0, 0.4 if self.rules else 0.8):
+                draft = trial.grown(crew)
+            tree = trial.pruned(draft, crew)
+            snap_thresholds(first.job, tree)
+            if not self.rules:
+                return tree, soften(tree, trial.job, trial.costs) if self.soft_thresholds else tree
+            rule_set = make_rules(tree, trial.job, trial.costs, prices, self.group_levels, crew)
+            if trial is first:  # C5.0 only ever counts the values of the first tree's columns
+                prices.free_thresholds = ~np.isin(np.arange(len(first.job.features)), tree.tests["feature"])
+            return tree, rule_set
+
+        return boost(first, build, self.trials, self.early_stopping, crew)
+
+    def _first_trial(self, sample: Sample) -> Trial:
+        factors = sample.cost_factors() if sample.n_classes == 2 else np.ones(sample.n_classes)
+        total = sample.weighted_by(sample.class_weights).sum()
+        # Small problems keep to columns of average gain, as C4.5 does; large ones go by the ratio alone.
+        large = min(1.0, max(0.0, (math.floor(total / sample.n_classes + 1e-6) - 500) / 500))
+        settings = engine.Rules(
+            engine.C50,
+            placement=engine.OVER_MIDPOINT,
+            min_cases=self.min_cases * max(factors.min(), 0.01),
+            average_part=1 - large,
+            mdl_part=large,
+            **self._common_rules(sample),
+        )
+        job = replace(sample.job(self._features(sample, total), settings, factors), plain=1 / factors)
+        return Trial(job, sample.costs, self.confidence, self.global_pruning, merges_levels=not self.rules)
+
+    def _features(self, sample: Sample, total: float) -> Records:
+        category = engine.GROUPED if self.group_levels else engine.MULTIWAY
+        features = sample.features(engine.THRESHOLD, engine.ORDERED_CUT, category)
+        features["role"][sample.presort.coded & (features["n_levels"] < 3)] = engine.MULTIWAY
+        too_many = sample.presort.coded & (features["n_levels"] + 1 >= 0.3 * total)
+        if not self.group_levels and not too_many.all():
+            features["role"][too_many] = engine.UNUSED
+        return features

@@ -1,0 +1,122 @@
+"""Chooses a rule set from a tree's candidate rules."""
+
+import math
+
+import numpy as np
+from numpy.typing import NDArray
+
+from gainwood.engine._selection import Selection
+from gainwood.engine.crew import Crew
+from gainwood.engine.job import Job
+from gainwood.learners.c50.candidates import Candidate, Prices, candidates, narrowed
+from gainwood.learners.c50.classifying import labels_of, node_errors
+from gainwood.model.rule_set import RULE, RuleSet
+from gainwood.model.tree import LEVEL, STOP, TEST, Floats, Tree
+
+PRICED = np.dtype([("label", np.int32), ("vote", np.int32), ("length", np.float64)])
+
+
+def make_rules(
+    tree: Tree, job: Job, costs: Floats | None, prices: Prices, narrows: bool, crew: Crew
+) -> RuleSet:
+    classes, n_classes = job.targets.astype(np.intc), len(job.plain)
+    priors = np.bincount(classes, job.weights, n_classes) / job.weights.sum()
+    many_costs = costs if n_classes > 2 else None  # the costs of two classes are in the weights already
+    losses = _losses(many_costs, priors)
+    found = candidates(tree, job, costs, losses, prices, crew)
+    if narrows:
+        found = [narrowed(rule, job.presort.values) for rule in found]
+    chosen = _cover_each_class(found, job)
+    if found:
+        priced = np.array([(rule.label, _vote(rule), _length(rule, prices)) for rule in found], PRICED)
+        covers = [rule.rows for rule in found]
+        selection = Selection(
+            priced, covers, chosen, classes, job.weights, losses, _error_rate(tree, job, costs)
+        )
+        while selection.step():
+            crew.check()
+    found = sorted((found[k] for k in np.flatnonzero(chosen)), key=lambda rule: (rule.label, -_vote(rule)))
+
+    uncovered = job.weights.copy()
+    for rule in found:
+        uncovered[rule.rows] = 0
+    left = np.bincount(classes, uncovered, n_classes)
+    default = labels_of(((left + 1) / (left.sum() + 2.001) + priors)[None], many_costs)[0]
+    default_rates = left * job.plain + tree.values[0]
+    return _rule_set(found, classes, tree.values[0], int(default), default_rates / default_rates.sum())
+
+
+def _losses(costs: Floats | None, priors: Floats) -> Floats:
+    """Scale the costs so that a typical error counts about 1."""
+    if costs is None:
+        return 1 - np.eye(len(priors))
+    typical = (priors @ costs * priors / np.maximum(1 - priors, 1e-12)).sum()
+    return np.asarray(costs / ((1 + typical) / 2))
+
+
+def _vote(rule: Candidate) -> int:
+    return max(1, math.floor(1000 * rule.confidence + 0.5))
+
+
+def _length(rule: Candidate, prices: Prices) -> float:
+    count = len(rule.conditions)
+    return sum(map(prices, rule.conditions)) + math.log2(count) - math.log2(math.factorial(count))
+
+
+def _error_rate(tree: Tree, job: Job, costs: Floats | None) -> float:
+    """The chance of an error that the description length assumes. With costs, C5.0 takes the root's."""
+    errors = node_errors(tree, costs)
+    total = errors[tree.nodes["n_children"] == 0].sum() if costs is None else errors[0]
+    rate = (total + len(job.plain) - 1) / (job.weights.sum() + len(job.plain))
+    return float(rate) if rate <= 0.5 else 0.45
+
+
+def _cover_each_class(found: list[Candidate], job: Job) -> NDArray[np.uint8]:
+    """The selection starts from each class's most confident rules, while they add more right than wrong."""
+    chosen, least = np.zeros(len(found), np.uint8), job.rules.min_cases
+    by_vote = sorted(range(len(found)), key=lambda k: -_vote(found[k]))
+    for label in range(len(job.plain)):
+        fresh = np.where(job.targets == label, job.weights, -job.weights)
+        uncovered, wrong = fresh[fresh > 0].sum(), 0.0
+        for k in by_vote:
+            if found[k].label != label or found[k].correct < least * (1 - 1e-6) or uncovered <= wrong + 1e-9:
+                continue
+            gains = fresh[found[k].rows]
+            if gains.sum() > least + 1e-4:
+                chosen[k], fresh[found[k].rows] = True, 0
+                uncovered -= gains[gains > 0].sum()
+                wrong -= gains[gains < 0].sum()
+    return chosen
+
+
+def _rule_set(
+    found: list[Candidate], classes: NDArray[np.intc], priors: Floats, default: int, default_rates: Floats
+) -> RuleSet:
+    rules, tests = np.zeros(len(found), RULE), np.zeros(sum(len(rule.conditions) for rule in found), TEST)
+    levels: list[tuple[int, int]] = []
+    n_tests = 0
+    for k, rule in enumerate(found):
+        count, n_right = len(rule.conditions), np.count_nonzero(classes[rule.rows] == rule.label)
+        lift = rule.confidence / max(priors[rule.label], 1e-12)
+        rules[k] = (
+            n_tests,
+            count,
+            rule.label,
+            _vote(rule),
+            rule.cover,
+            rule.correct,
+            lift,
+            len(rule.rows),
+            n_right,
+        )
+        for condition, test in zip(rule.conditions, tests[n_tests:], strict=False):
+            test["feature"], test["low_branch"], test["unlisted"] = condition.feature, condition.high, STOP
+            test["first_level"], test["n_levels"] = (
+                len(levels) * bool(condition.levels),
+                len(condition.levels),
+            )
+            test["threshold"] = test["below"] = test["soft_low"] = test["soft_high"] = condition.threshold
+            test["above"], test["gain"], test["agreement"] = condition.above, rule.correct / count, 1
+            levels += [(level, 0) for level in condition.levels]
+        n_tests += count
+    return RuleSet(rules, tests, np.array(levels, LEVEL), default, default_rates)

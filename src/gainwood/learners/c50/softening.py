@@ -1,0 +1,65 @@
+"""Gives each threshold a band in which rows are shared between its two sides."""
+
+import math
+from dataclasses import replace
+
+import numpy as np
+
+from gainwood.engine._trails import Softener
+from gainwood.engine.job import Job
+from gainwood.learners.c50.classifying import LEAST_SHARE, node_errors
+from gainwood.model._walk import Trail
+from gainwood.model.routing import Router
+from gainwood.model.tree import Floats, Tree
+
+
+def soften(tree: Tree, job: Job, costs: Floats | None) -> Tree:
+    """A band reaches as far as the subtree on the other side does not do clearly worse on training rows."""
+    inner = tree.nodes["n_children"] > 0
+    tested = np.full(len(inner), -1)
+    tested[inner] = tree.tests["feature"][tree.nodes["first_test"][inner]]
+    values, router, tests = job.presort.values, Router(tree), tree.tests.copy()
+    starts, nodes, shares = router.visits(values)
+    rows = np.repeat(np.arange(len(values), dtype=np.intc), np.diff(starts))
+    weights = shares * (job.weights * job.plain[job.targets.astype(np.intp)])[rows]
+    errors = _errors_below(tree, costs)
+    losses = 1 - np.eye(len(job.plain)) if costs is None else costs
+    trail, entry_features = (
+        Trail(router.walker, values, LEAST_SHARE),
+        np.where(weights > 0, tested[nodes], -1),
+    )
+    for feature in np.unique(tested[inner & ~job.presort.coded[tested]]):
+        entries = np.flatnonzero(entry_features == feature)
+        entries = entries[~np.isnan(values[rows[entries], feature])]
+        entries = entries[np.lexsort((values[rows[entries], feature], nodes[entries]))]
+        softener = Softener(trail, tree.values, losses, job.targets, rows[entries], weights[entries])
+        sorted_values = values[rows[entries], feature]
+        for node, first, count in zip(
+            *np.unique(nodes[entries], return_index=True, return_counts=True), strict=True
+        ):
+            test, low, end = tree.nodes["first_test"][node], tree.nodes["first_child"][node], first + count
+            cut = first + np.searchsorted(sorted_values[first:end], tests["threshold"][test], side="right")
+            if first < cut < end:
+                known = weights[entries[first:end]].sum()
+                spread = math.sqrt(max(0.0, errors[node] * (known - errors[node])) / (known + 0.001))
+                tests["soft_low"][test] = softener.bound(feature, low, low + 1, cut - 1, first - 1, spread)
+                tests["soft_high"][test] = softener.bound(feature, low + 1, low, cut, end, spread)
+    return replace(tree, tests=tests)
+
+
+def _errors_below(tree: Tree, costs: Floats | None) -> list[float]:
+    """Return the training errors of each node's leaves.
+
+    As in C5.0, the first node on a path that shares a row counts as flawless, unless two classes have costs.
+    """
+    parents, shares = tree.parents.tolist(), (tree.nodes["saw_missing"] > 0).tolist()
+    errors = (node_errors(tree, costs) * (tree.nodes["n_children"] == 0)).tolist()
+    below_a_share = [costs is not None and len(costs) == 2] * len(parents)
+    for node in range(1, len(parents)):
+        below_a_share[node] = below_a_share[parents[node]] or shares[parents[node]]
+    for node in range(len(parents) - 1, -1, -1):
+        if shares[node] and not below_a_share[node]:
+            errors[node] = 0.0
+        if node:
+            errors[parents[node]] += errors[node]
+    return [float(error) for error in errors]

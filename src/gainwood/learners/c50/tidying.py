@@ -1,0 +1,78 @@
+"""Merges the sibling leaves of a level test that give the same class, and removes empty ones."""
+
+from collections.abc import Iterator
+
+import numpy as np
+from numpy.typing import NDArray
+
+from gainwood.engine import rules
+from gainwood.engine.finishing import compacted, light_leaves, reroute
+from gainwood.learners.c50.classifying import labels_of
+from gainwood.model.tree import STOP, Floats, Records, Tree
+
+LevelMask = NDArray[np.bool_]
+
+
+def tidy(
+    tree: Tree, grown_labels: Records, features: Records, costs: Floats | None, merges_levels: bool
+) -> Tree:
+    """In a test of groups, an empty branch has the label that its parent was grown with, and merges by it."""
+    tree, order = compacted(tree)
+    if len(order) == 1:
+        return tree
+    nodes, n_classes = tree.nodes, tree.values.shape[1]
+    tested = features[tree.tests["feature"]][nodes["first_test"]]
+    grouped = (nodes["n_children"] > 0) & (tested["role"] == rules.GROUPED)
+    merging = grouped | (merges_levels & (tested["role"] == rules.MULTIWAY) & (tested["n_levels"] >= 3))
+    empty = light_leaves(tree, 1e-9)
+    leaves = np.flatnonzero((nodes["n_children"] == 0) & ~empty & merging[tree.parents])
+
+    keys = tree.parents[leaves].astype(np.int64) * n_classes + labels_of(tree.values[leaves], costs)
+    kinds, firsts, kind_of_leaf = np.unique(keys, return_index=True, return_inverse=True)
+    hosts = np.where(empty, -1, np.arange(len(nodes)))
+    hosts[leaves] = leaves[firsts][kind_of_leaf]
+    _pool(tree, leaves[hosts[leaves] != leaves], hosts)
+
+    # The leaf, if any, that takes in each test's empty branches.
+    takers = np.full(len(nodes), -1)
+    agrees = (kinds % n_classes == grown_labels[order][kinds // n_classes]) & grouped[kinds // n_classes]
+    takers[kinds[agrees] // n_classes] = leaves[firsts][agrees]
+    hosts[empty] = takers[tree.parents[empty]]
+    adopting = np.flatnonzero((takers >= 0) & (tree.tests["unlisted"][nodes["first_test"]] == STOP))
+    tree.tests["unlisted"][nodes["first_test"][adopting]] = takers[adopting] - nodes["first_child"][adopting]
+    return reroute(tree, hosts)
+
+
+def _pool(tree: Tree, guests: NDArray[np.intp], hosts: NDArray[np.intp]) -> None:
+    np.add.at(tree.weights, hosts[guests], tree.weights[guests])
+    np.add.at(tree.counts, hosts[guests], tree.counts[guests])
+    pools = np.unique(hosts[guests])
+    weights = tree.weights[pools]
+    tree.nodes["weight"][pools] = weights.sum(axis=1)
+    tree.values[pools] = rates = weights / weights.sum(axis=1, keepdims=True)
+    tree.nodes["impurity"][pools] = -(weights * np.log2(np.where(rates > 0, rates, 1))).sum(axis=1)
+
+
+def descents(tree: Tree, features: Records) -> Iterator[tuple[int, int, LevelMask | None]]:
+    """Yield each node below the root, depth first: (node, depth, the levels that lead to it, if any do).
+
+    Levels that a test higher up has ruled out are left out.
+    """
+    stack: list[tuple[int, int, LevelMask | None, dict[int, LevelMask]]] = [(0, 0, None, {})]
+    while stack:
+        node, depth, levels, possible = stack.pop()
+        if node:
+            yield node, depth, levels
+        children, test = tree.children(node), int(tree.nodes["first_test"][node])
+        feature = int(tree.tests["feature"][test]) if children else 0
+        if not children or features["role"][feature] == rules.THRESHOLD:
+            stack += [(child, depth + 1, None, possible) for child in reversed(children)]
+            continue
+        if tree.tests["n_levels"][test]:
+            branches = np.full(features["n_levels"][feature], tree.tests["unlisted"][test])
+            branches[tree.level_map(test)["level"]] = tree.level_map(test)["branch"]
+        else:
+            branches = np.arange(features["n_levels"][feature]) > tree.tests["threshold"][test]
+        for child in reversed(children):
+            levels = (branches == child - children.start) & possible.get(feature, True)
+            stack.append((child, depth + 1, levels, possible | {feature: levels}))

@@ -1,0 +1,70 @@
+"""One C5.0 tree: grown, pruned locally and globally, and tidied."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+from numpy.typing import NDArray
+
+from gainwood.engine import rules
+from gainwood.engine._draft import Draft
+from gainwood.engine._prune import Pessimism
+from gainwood.engine.crew import Crew
+from gainwood.engine.finishing import finish, light_leaves
+from gainwood.engine.growth import grow
+from gainwood.engine.job import Job
+from gainwood.engine.pruning import prune
+from gainwood.learners.c50.global_pruning import prune_globally
+from gainwood.learners.c50.tidying import tidy
+from gainwood.model.tree import Floats, Tree
+
+LEAST_BRANCH = 0.05  # a lighter branch is empty
+# C5.0 reads its normal deviate from this table, between whose points it interpolates.
+CONFIDENCES = (0, 0.001, 0.005, 0.01, 0.05, 0.1, 0.2, 0.4, 1)
+DEVIATES = (4, 3.09, 2.58, 2.33, 1.65, 1.28, 0.84, 0.25, 0)
+
+
+@dataclass(frozen=True)
+class Trial:
+    """Everything that one tree is made from. Winnowing and boosting vary it."""
+
+    job: Job
+    costs: Floats | None
+    confidence: float
+    global_pruning: bool
+    merges_levels: bool  # whether leaves of a test with a branch a level are merged when they agree
+    regrows: bool = True
+    growing_rows: NDArray[np.bool_] | None = None  # if not all; the rest still take part in pruning
+
+    def with_rules(self, **changes: float) -> "Trial":
+        return replace(self, job=replace(self.job, rules=replace(self.job.rules, **changes)))  # type: ignore[arg-type]
+
+    def with_weights(self, weights: Floats) -> "Trial":
+        return replace(self, job=replace(self.job, weights=weights))
+
+    def without(self, columns: NDArray[np.bool_]) -> "Trial":
+        features = self.job.features.copy()
+        features["role"][columns] = rules.UNUSED
+        return replace(self, job=replace(self.job, features=features))
+
+    def grown(self, crew: Crew) -> Draft:
+        job = (
+            self.job
+            if self.growing_rows is None
+            else replace(self.job, weights=self.job.weights * self.growing_rows)
+        )
+        draft = grow(job, crew)
+        draft.collapse(True, job.rules.first_split >= 0)
+        return draft
+
+    def pruned(self, draft: Draft, crew: Crew) -> Tree:
+        """Return the finished tree, but for its thresholds, which are still midpoints."""
+        pessimism = Pessimism(self.confidence, float(np.interp(self.confidence, CONFIDENCES, DEVIATES)), True)
+        prune(self.job, draft, pessimism, crew, raising=True, regrowing=self.regrows)
+        tree, places = finish(self.job, draft, self.job.plain)
+        empty = light_leaves(tree, LEAST_BRANCH)
+        tree.weights[empty] = tree.nodes["weight"][empty] = 0
+        tree.values[empty] = tree.values[tree.parents[empty]]
+        if self.global_pruning and self.costs is None:
+            prune_globally(tree, self.job, crew)
+        tree = tidy(tree, places["label"], self.job.features, self.costs, self.merges_levels)
+        return replace(tree, smoothed=True)

@@ -1,0 +1,55 @@
+"""Leaves out the columns that a tree on half the rows does not use, or does better without."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from gainwood.engine.crew import Crew
+from gainwood.engine.finishing import finish
+from gainwood.learners.c50.classifying import classify
+from gainwood.learners.c50.trial import Trial
+from gainwood.model.tree import Tree
+
+Mask = NDArray[np.bool_]
+
+
+def winnow(trial: Trial, crew: Crew) -> Mask:
+    """Return a mask of the columns to leave out."""
+    job = trial.job
+    building = _first_half(job.targets, job.weights > 0)
+    checking = (job.weights > 0) & ~building
+    dropped = np.ones(len(job.features), bool)
+    if not building.any():
+        return dropped
+    half = trial.with_weights(job.weights * building).with_rules(
+        min_cases=max(job.rules.min_cases / 2, 2), average_part=0, mdl_part=0, first_split=-1
+    )
+    values, classes = job.presort.values[checking], job.targets[checking].astype(np.intp)
+    losses = 1 - np.eye(len(job.plain)) if trial.costs is None else trial.costs
+
+    def loss(tree: Tree) -> float:
+        return float(losses[classes, classify(tree, values, trial.costs, crew)[0]].sum())
+
+    with crew.stage(0.0, 0.5):
+        draft = half.grown(crew)
+    dropped[finish(half.job, draft, job.plain)[0].tests["feature"]] = False
+    tree = half.pruned(draft, crew)
+    base, harmful = loss(tree), np.zeros(len(dropped), bool)
+    for feature in np.unique(tree.tests["feature"]):
+        column, values[:, feature] = values[:, feature].copy(), np.nan
+        harmful[feature] = loss(tree) < base
+        values[:, feature] = column
+    if harmful.any():
+        with crew.stage(0.5, 1.0):
+            second = half.without(harmful)
+            dropped |= harmful & (loss(second.pruned(second.grown(crew), crew)) <= base)
+    return dropped
+
+
+def _first_half(targets: NDArray[np.float64], used: Mask) -> Mask:
+    """Take every other row of each class, in order, until that makes half of them."""
+    rows = np.flatnonzero(used)
+    by_class = rows[np.argsort(targets[rows], kind="stable")]
+    numbers = np.arange(len(rows)) - np.searchsorted(targets[by_class], targets[by_class])
+    half = np.zeros(len(used), bool)
+    half[np.sort(by_class[numbers % 2 == 0])[: len(rows) // 2]] = True
+    return half
