@@ -1,5 +1,7 @@
 """Leaves out the columns that a tree on half the rows does not use, or does better without."""
 
+from dataclasses import replace
+
 import numpy as np
 from numpy.typing import NDArray
 
@@ -20,7 +22,8 @@ def winnow(trial: Trial, crew: Crew) -> Mask:
     dropped = np.ones(len(job.features), bool)
     if not building.any():
         return dropped
-    half = trial.with_weights(job.weights * building).with_rules(
+    half = replace(trial, global_pruning=False).with_weights(job.weights * building)
+    half = half.with_rules(
         min_cases=max(job.rules.min_cases / 2, 2), average_part=0, mdl_part=0, first_split=-1
     )
     values, classes = job.presort.values[checking], job.targets[checking].astype(np.intp)
