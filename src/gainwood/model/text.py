@@ -26,7 +26,7 @@ def tree_lines(tree: Tree, schema: Schema, target: Column, decisions: NDArray[np
         if total < LEAST_COUNT:
             return f"-> {label} (no rows)"
         right = float(counts[decisions[node]])
-        return f"-> {label} ({_count_text(right)} of {counted(total)}, {_percent(right / total)})"
+        return f"-> {label} ({_count_text(right)} of {counted(total)}, {percent(right / total)})"
 
     if not tree.children(0):
         return [f"every row {outcome(0, tree.counts[0])}"]
@@ -80,7 +80,7 @@ def _count_text(number: float) -> str:
     return f"{number:,.1f}".removesuffix(".0")
 
 
-def _percent(rate: float) -> str:
+def percent(rate: float) -> str:
     """A whole percentage, which is 0 or 100 only when that is so."""
     if 0.995 <= rate < 1 - 1e-9:
         return ">99%"
