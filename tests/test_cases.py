@@ -9,10 +9,10 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from gainwood import C45Classifier, GainwoodWarning, ID3Classifier, load
+from gainwood import C45Classifier, CARTClassifier, GainwoodWarning, ID3Classifier, load
 
 
-@pytest.fixture(params=[ID3Classifier, C45Classifier])
+@pytest.fixture(params=[ID3Classifier, C45Classifier, CARTClassifier])
 def estimator(request):
     return request.param()
 
@@ -96,7 +96,8 @@ def test_odd_levels_survive_saving_and_loading(estimator, tmp_path):
 def test_an_unseen_level_goes_on_as_a_missing_value(estimator):
     estimator.fit(*two_blocks("a", "b"))
     X = pd.DataFrame({"x": ["c", None]})
-    assert estimator.predict_proba(X).tolist() == [[0.5, 0.5], [0.5, 0.5]]
+    whole = isinstance(estimator, CARTClassifier)  # it sends a row down one branch
+    assert estimator.predict_proba(X).tolist() == [[1, 0] if whole else [0.5, 0.5]] * 2
     assert estimator.predict(X).tolist() == ["p", "p"]
 
 
@@ -124,9 +125,10 @@ def test_weights_too_small_for_any_split_give_a_warning():
 
 
 @pytest.mark.slow
-def test_a_very_deep_tree_fits_predicts_prints_saves_and_pickles(tmp_path):
+@pytest.mark.parametrize("kind", [ID3Classifier, CARTClassifier])
+def test_a_very_deep_tree_fits_predicts_prints_saves_and_pickles(kind, tmp_path):
     X, y = np.arange(2400.0)[:, None], np.arange(2400) % 2
-    tree = pickle.loads(pickle.dumps(ID3Classifier().fit(X, y)))
+    tree = pickle.loads(pickle.dumps(kind().fit(X, y)))
     tree.model_.save(tmp_path / "deep.json")
     assert tree.get_depth() == 2399
     np.testing.assert_array_equal(load(tmp_path / "deep.json").predict(X), y)
@@ -158,3 +160,41 @@ def test_the_log_of_a_zero_probability_gives_no_warning(estimator):
     estimator.fit(X, y)
     with warnings.catch_warnings(action="error"):
         assert estimator.predict_log_proba(X)[0].tolist() == [0, -math.inf]
+
+
+def test_cart_tests_whether_a_value_is_missing():
+    X, y = pd.DataFrame({"x": [None] * 10 + list(range(1, 11))}), ["p"] * 10 + ["q"] * 10
+    tree = CARTClassifier().fit(X, y)
+    assert tree.score(X, y) == 1
+    assert "x is missing -> p" in branches(tree)
+
+
+@pytest.mark.parametrize("label", ["p", "q"])
+def test_cart_learns_the_side_for_gaps(label):
+    tree = CARTClassifier().fit([[1]] * 10 + [[2]] * 10 + [[None]] * 5, ["p"] * 10 + ["q"] * 10 + [label] * 5)
+    assert (tree.get_n_leaves(), tree.predict([[None]]).tolist()) == (2, [label])
+
+
+def test_cross_validation_prunes_flipped_labels_away():
+    x = np.arange(100)
+    tree = CARTClassifier(cp_rule="1se").fit(x[:, None], (x < 50) ^ np.isin(x, [10, 30, 70]))
+    assert tree.get_n_leaves() == 2
+    assert tree.cp_table_["nsplit"].tolist() == [0, 1, 7]
+    assert tree.cp_table_["xerror"].argmin() == 1
+
+
+@pytest.mark.parametrize(("costs", "decisions"), [(None, ["p", "p"]), ({"q": 3}, ["p", "q"])])
+def test_cart_keeps_a_split_that_changes_only_the_probabilities(costs, decisions):
+    tree = CARTClassifier(costs=costs).fit([[0]] * 10 + [[1]] * 10, list("pppppppppq" + "ppppppqqqq"))
+    np.testing.assert_allclose(tree.predict_proba([[0], [1]])[:, 0], [0.9, 0.6])
+    assert tree.predict([[0], [1]]).tolist() == decisions
+
+
+def test_cart_does_not_smooth_a_leaf():
+    assert CARTClassifier().fit([[0]] * 4, list("pppq")).predict_proba([[0]]).tolist() == [[0.75, 0.25]]
+
+
+@pytest.mark.parametrize(("side", "label"), [("left", "p"), ("right", "q")])
+def test_cart_sends_a_value_on_the_threshold_as_told(side, label):
+    tree = CARTClassifier(at_threshold=side).fit(*two_blocks(1, 2))
+    assert tree.predict(pd.DataFrame({"x": [1.5]})).tolist() == [label]

@@ -16,7 +16,7 @@ from sklearn.exceptions import DataConversionWarning, NotFittedError
 
 from gainwood.data import Table, Target, as_table, as_target, as_weights, conform
 from gainwood.errors import GainwoodError
-from gainwood.model.model import Model
+from gainwood.model.model import Model, single_tree
 from gainwood.model.routing import Router
 from gainwood.model.tree import Floats
 
@@ -193,7 +193,7 @@ class SingleTree(Estimator):
             Node indices; the root is 0.
         """
         model = self._model()
-        values, tree = conform(X, model.schema).values, model.predictor
+        values, tree = conform(X, model.schema).values, single_tree(model, "apply")
         router = Router(tree)
         ends = router.end_nodes(values, self._n_threads()).astype(np.intp)
         shared = np.flatnonzero(ends < 0)
@@ -219,7 +219,7 @@ class SingleTree(Estimator):
             In CSR format, with a 1 wherever the row, or a share of it, passes the node.
         """
         model = self._model()
-        values, tree = conform(X, model.schema).values, model.predictor
+        values, tree = conform(X, model.schema).values, single_tree(model, "decision_path")
         starts, nodes, _ = Router(tree).visits(values)
         shape = (len(values), len(tree.nodes))
         return csr_matrix((np.ones(len(nodes), np.intp), nodes, starts), shape).sorted_indices()

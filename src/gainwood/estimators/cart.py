@@ -95,7 +95,7 @@ class _CARTEstimator(SingleTree):
     def max_features_(self) -> int:
         """The number of features that each node looks at."""
         model = self._model()
-        return CART(max_features=model.settings["max_features"])._features_a_node(len(model.schema.columns))
+        return CART(max_features=model.settings["max_features"]).features_a_node(len(model.schema.columns))
 
     @property
     def n_outputs_(self) -> int:

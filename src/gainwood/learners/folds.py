@@ -23,7 +23,7 @@ def folds(cv: Any, sample: Sample) -> list[tuple[Mask, Mask]]:
             f"cv must be a number of folds, at least 2, a splitter or a list of splits, not {cv!r}"
         )
     pairs = cv.split(sample.presort.values, sample.targets) if hasattr(cv, "split") else cv
-    masks = [(_mask(train, used), _mask(test, used)) for train, test in pairs]
+    masks = [_masks(pair, used) for pair in pairs]
     if not masks or not all(train.any() for train, _ in masks) or not any(test.any() for _, test in masks):
         raise GainwoodError("cv must give training rows in every split, and some test rows")
     return masks
@@ -39,10 +39,13 @@ def _dealt(sample: Sample, used: Mask, n_folds: int) -> list[tuple[Mask, Mask]]:
     return [(used & (fold_of != fold), fold_of == fold) for fold in range(min(n_folds, len(rows)))]
 
 
-def _mask(rows: Any, used: Mask) -> Mask:
-    mask = np.zeros(len(used), bool)
+def _masks(pair: Any, used: Mask) -> tuple[Mask, Mask]:
+    train, test = np.zeros((2, len(used)), bool)
     try:
-        mask[rows] = True
-    except IndexError:
-        raise GainwoodError(f"cv must give positions among the {len(used)} rows") from None
-    return mask & used
+        train_rows, test_rows = pair
+        train[train_rows] = test[test_rows] = True
+    except (IndexError, TypeError, ValueError):
+        raise GainwoodError(
+            f"cv must give pairs of training and test positions among the {len(used):,} rows"
+        ) from None
+    return train & used, test & used

@@ -62,19 +62,20 @@ class RiskPath:
     def steps(self) -> Floats:
         """Return the distinct complexities, falling, with alpha last: one for each pruning."""
         rising = np.unique(np.append(self.complexities[np.isfinite(self.complexities)], self.alpha))
-        return rising[np.append(np.diff(rising) > self.tolerance, True)][::-1]
+        return np.asarray(rising[np.append(np.diff(rising) > self.tolerance, True)][::-1])
 
     def totals(self, steps: Floats, as_leaf: Floats) -> Floats:
         """Return for each falling step the sum of `as_leaf` over the leaves of the tree pruned there."""
         inner = np.flatnonzero(self.tree.nodes["n_children"])
         low = self.tree.nodes["first_child"][inner]
-        return as_leaf[0] + self.over_splits(steps, as_leaf[low] + as_leaf[low + 1] - as_leaf[inner])
+        changes = as_leaf[low] + as_leaf[low + 1] - as_leaf[inner]
+        return np.asarray(as_leaf[0] + self.over_splits(steps, changes))
 
     def over_splits(self, steps: Floats, amounts: Floats | None = None) -> Floats:
         """Return for each falling step the number of splits left, or the sum of an amount for each."""
         complexities = self.complexities[self.tree.nodes["n_children"] > 0]
         first_kept = np.searchsorted(-steps, self.tolerance - complexities, side="right")
-        return np.cumsum(np.bincount(first_kept, amounts, len(steps) + 1))[:-1].astype(np.float64)
+        return np.asarray(np.cumsum(np.bincount(first_kept, amounts, len(steps) + 1))[:-1], np.float64)
 
     def held_out_errors(self, test: Mask, steps: Floats, criterion: int) -> Floats:
         """Return the test rows' summed errors, and summed squares of errors, at each step."""

@@ -8,7 +8,7 @@ import numpy as np
 from gainwood.data import Table, Target
 from gainwood.engine.crew import Crew
 from gainwood.engine.finishing import cut_off, finish
-from gainwood.engine.growth import grow
+from gainwood.engine.growth import NoFirstSplitError, grow
 from gainwood.engine.job import Job
 from gainwood.learners.base import Learned
 from gainwood.learners.cart import complexity
@@ -16,6 +16,7 @@ from gainwood.learners.cart.complexity import RiskPath
 from gainwood.learners.cart.settings import Settings
 from gainwood.learners.folds import Mask, folds
 from gainwood.learners.sample import Sample
+from gainwood.model.model import single_tree
 from gainwood.model.tree import STOP, Floats, Tree
 
 
@@ -29,7 +30,7 @@ class CART(Settings):
         if self.missing == "surrogate" and len(table) == len(target.values):
             blank = np.isnan(table.values).all(axis=1)  # no test could ever send such a row on
             if blank.any() and not blank.all():
-                weights = ~blank * (1.0 if weights is None else weights)
+                weights = np.where(blank, 0.0, 1.0 if weights is None else weights)
         return Sample.of(table, target, weights, self.class_weight, self.costs, crew, balance_rows=True)
 
     def learn(self, sample: Sample, crew: Crew) -> Learned:
@@ -47,7 +48,8 @@ class CART(Settings):
     ) -> tuple[Floats, Floats]:
         """Return the values of `ccp_alpha` at which the grown tree shrinks, and its impurity from each."""
         grower = replace(self, cp=None, cp_rule=None, ccp_alpha=0.0)
-        return complexity.impurity_path(grower.fit(table, target, weights, n_threads).predictor)
+        tree = single_tree(grower.fit(table, target, weights, n_threads), "a pruning path")
+        return complexity.impurity_path(tree)
 
     def job(self, sample: Sample) -> Job:
         factors = sample.cost_factors()
@@ -89,7 +91,11 @@ class CART(Settings):
             for turn, (train, test) in enumerate(splits, 1):
                 part = sample.row_weights[train].sum() / sample.row_weights.sum()
                 fold = replace(job, weights=job.weights * train)
-                yield path_of(fold, alpha * part, turn), part, test
+                try:
+                    fold_path = path_of(fold, alpha * part, turn)
+                except NoFirstSplitError:  # the whole table allowed it, so the fit goes on
+                    fold_path = path_of(_root_only(fold), alpha * part, turn)
+                yield fold_path, part, test
 
         path = path_of(job, alpha, 0)
         steps, scale = path.steps(), root_risk or 1.0
@@ -106,9 +112,13 @@ class CART(Settings):
         return Learned(path.pruned(steps[chosen]), findings)
 
 
+def _root_only(job: Job) -> Job:
+    return replace(job, rules=replace(job.rules, max_depth=0, first_split=-1))
+
+
 def _root_risk(sample: Sample, job: Job, crew: Crew) -> float:
     """Growth stops at nodes of too little risk, so it must know the root's before it starts."""
-    stump = replace(job, rules=replace(job.rules, max_depth=0, first_split=-1))
+    stump = _root_only(job)
     root = finish(stump, grow(stump, crew.alone()), job.plain * sample.class_weights)[0]
     return max(0.0, float(complexity.node_risks(root, sample)[0]))
 

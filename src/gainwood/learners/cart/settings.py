@@ -92,10 +92,10 @@ class Settings(Learner):
         return self.cp is not None or self.cp_rule is not None
 
     def engine_rules(self, sample: Sample) -> rules.Rules:
-        n_rows, n_features = np.count_nonzero(sample.row_weights), len(sample.schema.columns)
+        n_rows, n_features = int(np.count_nonzero(sample.row_weights)), len(sample.schema.columns)
         total = float(sample.weighted_by(sample.class_weights).sum())
         by_surrogates = self.missing == "surrogate"
-        max_features = self._features_a_node(n_features)
+        max_features = self.features_a_node(n_features)
         return rules.Rules(
             rules.CART,
             criterion=self._criterion(sample),
@@ -148,7 +148,7 @@ class Settings(Learner):
             raise GainwoodError(f"{sample.target.name!r} has values beyond ±{MAX_TARGET:g}; rescale it")
         return criterion
 
-    def _features_a_node(self, n_features: int) -> int:
+    def features_a_node(self, n_features: int) -> int:
         if self.max_features is None:
             return n_features
         if isinstance(self.max_features, str):
