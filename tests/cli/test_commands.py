@@ -38,7 +38,7 @@ def rows(text):
     return list(csv.DictReader(io.StringIO(text)))
 
 
-@pytest.mark.parametrize("algorithm", ["id3", "c45"])
+@pytest.mark.parametrize("algorithm", ["id3", "c45", "cart --no-prune"])
 def test_fit_show_predict(run, algorithm):
     fitted = run(f"{FIT} --algorithm {algorithm} -o model.json")
     assert "outlook = overcast" in fitted.out
@@ -60,6 +60,61 @@ def test_options_reach_the_learner(run):
     run(f"{FIT} --confidence 0.1 --min-cases 1 --no-prune --no-subtree-raising --first-split windy -o m.json")
     given = {"confidence": 0.1, "min_cases": 1, "prune": False, "subtree_raising": False}
     assert (given | {"first_split": "windy"}).items() <= load("m.json").settings.items()
+
+
+def write_steps(low, high, spread):
+    """The target steps from low to high half way along x, and rises by up to `spread` in a short cycle."""
+    cells = (f"{x},{(low if x < 30 else high) + x * 7 % 11 * spread}\n" for x in range(60))
+    Path("steps.csv").write_text("x,y\n" + "".join(cells))
+
+
+def test_a_numeric_target_gets_a_pruned_regression_tree(run):
+    write_steps(10, 50, 0.5)
+    fitted = run("fit steps.csv -t y -o m.json")
+    assert fitted.out.startswith("cart model of y: 2 leaves")
+    assert "cross-validation kept 2 of 60 leaves" in fitted.err
+    assert float(rows(run("predict m.json steps.csv").out)[0]["prediction"]) == pytest.approx(12.5, abs=0.2)
+    assert "predicts a number" in run("predict m.json steps.csv --proba", status=1).err
+    (kept,) = [line for line in run("show m.json --cp-table").out.splitlines() if "kept" in line]
+    assert kept.split()[0] == "2"
+    Path("m.json").write_text(Path("m.json").read_text().replace("cp_row", "row"))
+    assert "damaged" in run("show m.json --cp-table", status=1).err
+
+
+@pytest.mark.parametrize(
+    ("steps", "option", "n_classes", "noted"),
+    [
+        ((1, 2, 0), "", 2, True),
+        ((1, 2, 0), "--task regression", 0, False),
+        ((1, 2, 0), "--task classification", 2, False),
+        ((0, 20, 1), "", 0, False),
+        ((0, 20, 1), "--task classification", 22, False),
+        ((0.5, 2, 0), "", 0, False),
+        ((0.5, 2, 0), "--task classification", 2, False),
+    ],
+)
+def test_a_few_whole_values_are_classes(run, steps, option, n_classes, noted):
+    write_steps(*steps)
+    assert ("taken as classes" in run(f"fit steps.csv -t y --max-depth 1 -o m.json {option}").err) == noted
+    assert len(load("m.json").classes) == n_classes
+
+
+@pytest.mark.parametrize(
+    ("options", "expected"),
+    [
+        ("--criterion poisson", {"criterion": "poisson", "cp_rule": "1se"}),
+        ("--max-leaf-nodes 3", {"max_leaf_nodes": 3, "cp_rule": None}),
+        ("--max-depth 2 --cv 3", {"cv": 3, "cp_rule": "1se"}),
+        ("--no-prune", {"cp": None, "cp_rule": None}),
+        ("--preset rpart", {"cp": 0.01, "missing": "surrogate", "cp_rule": None}),
+        ("--preset rpart --cp 0.1 --cp-rule min", {"cp": 0.1, "min_samples_leaf": 7, "cp_rule": "min"}),
+        ("--ccp-alpha 1 --decreasing x", {"monotonic_cst": {"x": -1}, "cp_rule": None}),
+    ],
+)
+def test_cart_cross_validates_unless_told_a_size(run, options, expected):
+    write_steps(10, 50, 0.5)
+    run(f"fit steps.csv -t y -o m.json {options}")
+    assert expected.items() <= load("m.json").settings.items()
 
 
 def test_costs_and_balance(run):
@@ -114,7 +169,16 @@ def test_only_formulas_are_escaped():
     [
         ("fit absent.csv -t y", ["absent.csv", "No such file"]),
         ("fit penguins.csv -t speces", ["penguins.csv", "'speces'", "'species'"]),
-        ("fit penguins.csv -t bill_depth_mm", ["penguins.csv", "'bill_depth_mm'", "continuous"]),
+        ("fit penguins.csv -t bill_depth_mm -a c45", ["c45", "'bill_depth_mm'", "--task classification"]),
+        ("fit penguins.csv -t bill_depth_mm --balanced", ["--balanced", "--task classification"]),
+        ("fit penguins.csv -t year -a cart --criterion poisson", ["'year'", "--task regression"]),
+        (f"{FIT} --task regression", ["weather.csv", "'play'"]),
+        (f"{FIT} --task ranking", ["ranking", "regression"]),
+        (f"{FIT} --cp 0.1", ["--cp", "cart"]),
+        (f"{FIT} --preset weka", ["weka", "rpart"]),
+        (f"{FIT} -a cart --no-prune --cp 0.1", ["--no-prune", "--cp"]),
+        (f"{FIT} -a cart --increasing windy --decreasing windy", ["'windy'", "both"]),
+        ("show m.json --cp-table", ["m.json", "no cp table"]),
         (f"{FIT} --ignore wind", ["weather.csv", "'windy'"]),
         (f"{FIT} --ignore play", ["'play'", "ignored"]),
         (f"{FIT} --weight windy --categorical nothing", ["'nothing'"]),
@@ -144,7 +208,16 @@ def test_a_mistake_gives_one_line(run, command, words):
     assert [word for word in words if word not in line] == []
 
 
+@pytest.mark.parametrize(
+    ("command", "word"), [("fit --bogus", "--bogus"), ("fit x.csv", "--target"), ("fitt", "fitt")]
+)
+def test_bad_usage_gives_one_line(run, command, word):
+    (line,) = run(command, status=2).err.splitlines()
+    assert word in line
+
+
 def test_help(run):
+    assert "predict" in run("", status=2).out
     assert "Example" in run("fit --help").out
 
 
@@ -157,7 +230,7 @@ def test_long_work_shows_a_bar_on_a_terminal(capsys, monkeypatch):
     assert "50%" in capsys.readouterr().err
 
 
-@pytest.mark.parametrize("command", [FIT, "predict m.json weather.parquet --proba"])
+@pytest.mark.parametrize("command", [FIT, f"{FIT} -a cart", "predict m.json weather.parquet --proba"])
 def test_commands_load_no_heavy_library(run, command):
     run(f"{FIT} -o m.json")
     pd.read_csv("weather.csv").to_parquet("weather.parquet")

@@ -4,7 +4,7 @@ import io
 import sys
 import warnings
 from collections.abc import Sequence
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
@@ -15,6 +15,8 @@ from gainwood.cli.options import with_option_groups
 from gainwood.cli.predict import predict
 from gainwood.cli.show import show
 from gainwood.errors import GainwoodError, GainwoodWarning
+
+UsageError: Any = typer.BadParameter.__base__  # Typer does not export it
 
 app = typer.Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False)
 for _command in (fit, predict, show):
@@ -44,7 +46,11 @@ def main(arguments: Sequence[str] | None = None) -> None:
         warnings.simplefilter("default", GainwoodWarning)
         warnings.showwarning = show_warning
         try:
-            app(arguments, prog_name="gainwood")
+            sys.exit(app(arguments, prog_name="gainwood", standalone_mode=False) or 0)
+        except UsageError as error:
+            if message := error.format_message():  # there is none after the help for a bare command
+                note(f"error: {message}")
+            sys.exit(2)
         except GainwoodError as error:
             note(f"error: {error}")
             sys.exit(1)

@@ -6,23 +6,39 @@ name of the learner's field. An option that is left out is None, and the learner
 
 import math
 from dataclasses import dataclass, fields
-from importlib import import_module
 from typing import Annotated, Any
 
 import typer
 
+from gainwood import learners
 from gainwood.data import Column
 from gainwood.data.matching import code_of, level_meanings
 from gainwood.data.schema import Level
 from gainwood.data.table import quoted
 from gainwood.errors import GainwoodError
+from gainwood.learners.cart.settings import CLASS_CRITERIA, NUMBER_CRITERIA
 
-ALGORITHMS = {"id3": "ID3", "c45": "C45"}  # to the name of a class in gainwood.learners
+ALGORITHMS = {"id3": "ID3", "c45": "C45", "cart": "CART"}  # to the name of a class in gainwood.learners
 FLAGS = {"costs": "--cost", "class_weight": "--balanced"}  # where the flag is not the field's name
+# Options that are no field of the learner, and that `_cart_settings` turns into some.
+CART_EXTRAS = {"preset", "prune", "increasing", "decreasing"}
+CART_PRUNING = {"cp", "cp_rule", "cv", "ccp_alpha"}
+CART_SIZES = {
+    "max_depth",
+    "max_leaf_nodes",
+    "min_samples_split",
+    "min_samples_leaf",
+    "min_weight_fraction_leaf",
+    "min_impurity_decrease",
+}
 
 
-def _option(text: str, *flags: str, **details: Any) -> Any:
-    return typer.Option(*flags, help=text, show_default=False, rich_help_panel="Tree", **details)
+def _option(text: str, *flags: str, panel: str = "Tree", **details: Any) -> Any:
+    return typer.Option(*flags, help=text, show_default=False, rich_help_panel=panel, **details)
+
+
+def _cart(text: str, metavar: str) -> Any:
+    return _option(text, panel="CART", metavar=metavar)
 
 
 def _off(text: str, flag: str) -> Any:
@@ -33,9 +49,14 @@ def _off(text: str, flag: str) -> Any:
 @dataclass(frozen=True)
 class Settings:
     algorithm: Annotated[
-        str,
-        _option("How to grow the tree; c45 by default.", "--algorithm", "-a", metavar="|".join(ALGORITHMS)),
-    ] = "c45"
+        str | None,
+        _option(
+            "How to grow the tree; by default c45 for classes and cart for a number.",
+            "--algorithm",
+            "-a",
+            metavar="|".join(ALGORITHMS),
+        ),
+    ] = None
     max_depth: Annotated[int | None, _option("The most tests on any path.", metavar="N")] = None
     first_split: Annotated[str | None, _option("Test this column at the root.", metavar="COLUMN")] = None
     costs: Annotated[
@@ -56,21 +77,63 @@ class Settings:
     min_cases: Annotated[
         int | None, _option("c45: two branches of a test need this many rows; 2 by default.", metavar="N")
     ] = None
-    prune: Annotated[bool | None, _off("c45: keep the tree as grown.", "--no-prune")] = None
+    prune: Annotated[bool | None, _off("c45, cart: keep the tree as grown.", "--no-prune")] = None
     subtree_raising: Annotated[
         bool | None, _off("c45: never put a branch in its parent's place.", "--no-subtree-raising")
     ] = None
+    preset: Annotated[str | None, _cart("Start from the defaults of R's rpart.", "rpart")] = None
+    criterion: Annotated[
+        str | None,
+        _cart(
+            "gini (the default) or entropy; for a number squared_error, absolute_error or poisson.", "NAME"
+        ),
+    ] = None
+    max_leaf_nodes: Annotated[int | None, _cart("Grow this many leaves, best split first.", "N")] = None
+    min_samples_split: Annotated[int | None, _cart("The fewest rows in a node to split.", "N")] = None
+    min_samples_leaf: Annotated[int | None, _cart("The fewest rows in a leaf.", "N")] = None
+    min_weight_fraction_leaf: Annotated[
+        float | None, _cart("A leaf's least share of the weight.", "NUMBER")
+    ] = None
+    min_impurity_decrease: Annotated[float | None, _cart("The least gain of a split.", "NUMBER")] = None
+    ccp_alpha: Annotated[float | None, _cart("Prune as scikit-learn does.", "NUMBER")] = None
+    cp: Annotated[float | None, _cart("Prune as rpart does.", "NUMBER")] = None
+    cp_rule: Annotated[
+        str | None, _cart("Prune by cross-validation; 1se if no other option sets the size.", "min|1se")
+    ] = None
+    cv: Annotated[int | None, _cart("Prune by this many folds; 10 by default.", "N")] = None
+    missing: Annotated[
+        str | None,
+        _cart("Send gaps to the better side (the default), or by other columns.", "learn|surrogate"),
+    ] = None
+    max_surrogates: Annotated[int | None, _cart("The most surrogates a test; 5 by default.", "N")] = None
+    at_threshold: Annotated[str | None, _cart("The side for a value on a threshold.", "left|right")] = None
+    max_exhaustive_levels: Annotated[
+        int | None, _cart("Try every division of up to this many levels; 12 by default.", "N")
+    ] = None
+    increasing: Annotated[
+        list[str] | None, _cart("The prediction may only rise with this column. Repeatable.", "COLUMN")
+    ] = None
+    decreasing: Annotated[
+        list[str] | None, _cart("The prediction may only fall with this column. Repeatable.", "COLUMN")
+    ] = None
 
     def __post_init__(self) -> None:
+        if self.preset not in (None, "rpart"):
+            raise GainwoodError(f"there is no preset {self.preset!r}; the only one is rpart")
+        if self.algorithm is None:
+            return
         if self.algorithm not in ALGORITHMS:
             raise GainwoodError(
                 f"there is no algorithm {self.algorithm!r}; choose from {', '.join(ALGORITHMS)}"
             )
+        self._check_options(self.algorithm)
+
+    def _check_options(self, algorithm: str) -> None:
         for name, value in self._given().items():
-            if name not in _setting_names(self.algorithm):
+            if name not in _setting_names(algorithm):
                 flag = FLAGS.get(name) or f"--{'no-' * (value is False)}{name.replace('_', '-')}"
                 others = ", ".join(other for other in ALGORITHMS if name in _setting_names(other))
-                raise GainwoodError(f"--algorithm {self.algorithm} has no option {flag}; it is for {others}")
+                raise GainwoodError(f"--algorithm {algorithm} has no option {flag}; it is for {others}")
 
     def _given(self) -> dict[str, Any]:
         return {
@@ -78,20 +141,62 @@ class Settings:
         }
 
     def learner(self, target: Column) -> Any:
+        algorithm = self.algorithm or ("c45" if target.has_levels and self.preset is None else "cart")
+        self._check_task(algorithm, target)
+        self._check_options(algorithm)
         settings = self._given()
         if "costs" in settings:
             settings["costs"] = parse_costs(settings["costs"], target)
         if "class_weight" in settings:
             settings["class_weight"] = "balanced"
-        return _learner_class(self.algorithm)(**settings)
+        return _learner_class(algorithm)(**(_cart_settings(settings) if algorithm == "cart" else settings))
+
+    def _check_task(self, algorithm: str, target: Column) -> None:
+        if target.has_levels:
+            if self.criterion in NUMBER_CRITERIA:
+                raise GainwoodError(
+                    f"--criterion {self.criterion} is for a number, and {target.name!r} was read as classes;"
+                    " if it is a number, give --task regression"
+                )
+            return
+        for needs_classes, option in (
+            (algorithm != "cart", f"--algorithm {algorithm}"),
+            (self.criterion in CLASS_CRITERIA, f"--criterion {self.criterion}"),
+            (self.costs is not None, FLAGS["costs"]),
+            (self.class_weight is not None, FLAGS["class_weight"]),
+        ):
+            if needs_classes:
+                raise GainwoodError(
+                    f"{option} is for classes, and {target.name!r} was read as a continuous number;"
+                    " leave it out, or give --task classification"
+                )
+
+
+def _cart_settings(given: dict[str, Any]) -> dict[str, Any]:
+    """CART as grown has a leaf for nearly every row, so it is pruned unless some option decides its size."""
+    settings = dict(learners.RPART) if "preset" in given else {}
+    settings |= {name: value for name, value in given.items() if name not in CART_EXTRAS}
+    if "prune" in given:
+        if clashes := CART_PRUNING & given.keys():
+            raise GainwoodError(f"--no-prune cannot be used with --{min(clashes).replace('_', '-')}")
+        settings["cp"] = None
+    elif "cv" in given or not (CART_SIZES | CART_PRUNING) & settings.keys():
+        settings.setdefault("cp_rule", "1se")
+    rising, falling = given.get("increasing", []), given.get("decreasing", [])
+    if both := set(rising) & set(falling):
+        raise GainwoodError(f"column {min(both)!r} cannot be both --increasing and --decreasing")
+    if rising or falling:
+        settings["monotonic_cst"] = dict.fromkeys(rising, 1) | dict.fromkeys(falling, -1)
+    return settings
 
 
 def _learner_class(algorithm: str) -> Any:
-    return getattr(import_module("gainwood.learners"), ALGORITHMS[algorithm])
+    return getattr(learners, ALGORITHMS[algorithm])
 
 
 def _setting_names(algorithm: str) -> set[str]:
-    return {field.name for field in fields(_learner_class(algorithm))}
+    names = {field.name for field in fields(_learner_class(algorithm))}
+    return names | CART_EXTRAS if algorithm == "cart" else names
 
 
 def parse_costs(entries: list[str], target: Column) -> dict[Level, Any]:

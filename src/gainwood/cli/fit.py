@@ -8,6 +8,7 @@ import typer
 from gainwood.cli.algorithms import Settings
 from gainwood.cli.console import check_output, emit, note, progress_bar
 from gainwood.cli.options import Jobs, thread_count
+from gainwood.cli.pruning import describe_pruning
 from gainwood.cli.training import TrainingFile, describe
 from gainwood.data.files import naming
 
@@ -28,10 +29,11 @@ def fit(
     training = file.read()
     learner = settings.learner(training.target.column)
     with naming(file.data), progress_bar("Fitting") as progress:
-        model = learner.fit(*training, n_threads=thread_count(jobs), progress=progress)
+        model = learner.fit(training.table, training.target, training.weights, thread_count(jobs), progress)
     if output is not None:
         model.save(output)  # first, so that a closed pipe cannot lose the model
     describe(training)
     emit(str(model))
+    describe_pruning(model)
     if output is not None:
         note(f"Saved the model to {output}")

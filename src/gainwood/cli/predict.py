@@ -13,6 +13,7 @@ from gainwood.cli.options import DataFile, Jobs, ModelFile, thread_count
 from gainwood.data import Table, read_table, write_atomically
 from gainwood.data.matching import NUMBER
 from gainwood.data.table import quoted
+from gainwood.errors import GainwoodError
 from gainwood.model.file import load
 from gainwood.model.model import Model
 from gainwood.model.text import counted
@@ -36,6 +37,8 @@ def predict(
     """
     check_output(output, model_file, data)
     model = load(model_file)
+    if proba and not model.target.has_levels:
+        raise GainwoodError(f"--proba needs classes, and {model_file} predicts a number")
     table = read_table(data, schema=model.schema)
     result = _as_csv(_predictions(model, table, proba, thread_count(jobs)))
     if output is None:

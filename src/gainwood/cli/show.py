@@ -1,10 +1,24 @@
 """gainwood show"""
 
+from typing import Annotated
+
+import typer
+
 from gainwood.cli.console import emit
 from gainwood.cli.options import ModelFile
+from gainwood.cli.pruning import cp_table_text
+from gainwood.data.files import naming
 from gainwood.model.file import load
 
 
-def show(model_file: ModelFile) -> None:
+def show(
+    model_file: ModelFile,
+    cp_table: Annotated[
+        bool, typer.Option("--cp-table", help="Print a pruned CART tree's table of size against error.")
+    ] = False,
+) -> None:
     """Print a saved model."""
-    emit(str(load(model_file)))
+    model = load(model_file)
+    with naming(model_file):
+        text = cp_table_text(model) if cp_table else str(model)
+    emit(text)

@@ -15,12 +15,14 @@ from gainwood.errors import GainwoodError
 from gainwood.model.text import counted
 
 IDENTIFIER_ROWS = 10  # with fewer, a level for every row may be chance
+FEW_VALUES = 10  # a target of more whole numbers than this is a quantity
 
 
 class Training(NamedTuple):
     table: Table
     target: Target
     weights: Floats | None
+    guessed_classes: bool  # the target holds numbers, and nobody said that they are classes
 
 
 def _column(text: str, *flags: str) -> Any:
@@ -36,8 +38,19 @@ class TrainingFile:
     ] = None
     ignore: Annotated[list[str] | None, _column("Leave this column out. Repeatable.")] = None
     weight: Annotated[str | None, _column("The column that says how many times each row counts.")] = None
+    task: Annotated[
+        str | None,
+        typer.Option(
+            help="A numeric target is regression, unless it has only a few whole values.",
+            metavar="classification|regression",
+            show_default=False,
+            rich_help_panel="Columns",
+        ),
+    ] = None
 
     def read(self) -> Training:
+        if self.task not in (None, "classification", "regression"):
+            raise GainwoodError(f"--task must be classification or regression, not {self.task!r}")
         set_aside = [self.target] if self.weight is None else [self.target, self.weight]
         if self.target == self.weight:
             raise GainwoodError(f"column {self.target!r} cannot be both the target and the weight")
@@ -52,18 +65,42 @@ class TrainingFile:
             if len(table.schema.columns) == len(set_aside):
                 raise GainwoodError(f"there is no column to predict {self.target!r} from")
             weights = None if self.weight is None else as_weights(table[self.weight], len(table))
-            return Training(as_table(table.drop(set_aside)), as_target(labels, "classification"), weights)
+            target = self._target(labels)
+            guessed = self.task is None and labels.column.kind == "number" and target.column.has_levels
+            return Training(as_table(table.drop(set_aside)), target, weights, guessed)
+
+    def _target(self, cells: Cells) -> Target:
+        numeric = cells.column.kind == "number"
+        if self.task == "regression" or (self.task is None and numeric and not _look_like_classes(cells)):
+            return as_target(cells, "regression")
+        return as_target(cells.as_category() if numeric else cells, "classification")
+
+
+def _look_like_classes(cells: Cells) -> bool:
+    """Whole numbers, of which there are two, or a few that recur."""
+    numbers = cells.floats()[cells.known()]
+    distinct = np.unique(numbers)
+    few = len(distinct) <= max(2, min(FEW_VALUES, len(numbers) // 2))
+    return few and bool((np.isfinite(distinct) & (distinct == np.floor(distinct))).all())
 
 
 def describe(training: Training) -> None:
     """Say how each column was typed, and which rows were left out."""
-    table, target, weights = training
+    table, target, weights, guessed_classes = training
+    n_classes = len(target.column.levels)
     note(f"Read {counted(len(table), 'row', 'rows')}:")
     lines = [(column.name, _kind(table.cells(index))) for index, column in enumerate(table.schema.columns)]
-    lines.append((target.column.name, f"target, {counted(len(target.column.levels), 'class', 'classes')}"))
+    lines.append(
+        (target.column.name, f"target, {counted(n_classes, 'class', 'classes') if n_classes else 'number'}")
+    )
     width = min(30, max(len(name) for name, _ in lines))
     for name, kind in lines:
         note(f"  {name:{width}}  {kind}")
+    if guessed_classes:
+        note(
+            f"note: {target.column.name!r} has only {counted(n_classes, 'whole value', 'whole values')},"
+            " taken as classes; to predict it as a number, give --task regression"
+        )
     unlabelled = np.isnan(target.values)
     if count := int(unlabelled.sum()):
         note(f"note: dropped {counted(count, 'row', 'rows')} with no {target.column.name!r}")

@@ -1,0 +1,49 @@
+"""What pruning found out about size and error."""
+
+from gainwood.cli.console import note
+from gainwood.errors import GainwoodError
+from gainwood.model.model import Model
+from gainwood.model.text import counted
+
+READABLE_LEAVES = 50
+HEADINGS = {
+    "nsplit": "leaves",
+    "cp": "cp",
+    "rel_error": "training error",
+    "xerror": "held-out error",
+    "xstd": "standard error",
+}
+RULES = {"min": "the size of least error", "1se": "the smallest size within one standard error of the best"}
+
+
+def describe_pruning(model: Model) -> None:
+    """Say what cross-validation chose for a model just fitted, if it chose anything."""
+    table = model.findings.get("cp_table", {})
+    if "xerror" not in table:
+        return
+    grown = counted(table["nsplit"][-1] + 1, "leaf", "leaves")
+    note(
+        f"note: cross-validation kept {model.n_leaves:,} of {grown},"
+        f" {RULES[model.settings['cp_rule']]}; `gainwood show --cp-table` compares a saved model's sizes"
+    )
+    if model.n_leaves > READABLE_LEAVES:
+        note("note: for a tree that is shorter to read but less accurate, try --max-leaf-nodes 20")
+
+
+def cp_table_text(model: Model) -> str:
+    """The size and errors of each pruning, with a mark on the one that was kept."""
+    if "cp_table" not in model.findings:
+        raise GainwoodError("the model has no cp table: only cart makes one, when it prunes by cp")
+    try:
+        table = model.findings["cp_table"]
+        columns = [
+            [heading, *(f"{value + 1:,}" if name == "nsplit" else f"{value:.4g}" for value in table[name])]
+            for name, heading in HEADINGS.items()
+            if name in table
+        ]
+        widths = [max(map(len, column)) for column in columns]
+        lines = ["  ".join(map(str.rjust, row, widths)) for row in zip(*columns, strict=True)]
+        lines[model.findings["cp_row"] + 1] += "  <- kept"
+    except (LookupError, TypeError, ValueError, OverflowError):  # loading does not look inside the findings
+        raise GainwoodError("the model's cp table is damaged") from None
+    return "\n".join([*lines, "", "Errors are relative to the training error of a single leaf."])
