@@ -6,6 +6,8 @@ from model.trees import AGE, JOB, NUMBER, by_level, cut, every_feature, leaf, mo
 from model.voters import model_with, rule_set, some_boosted_trees, some_rules
 
 from gainwood import load
+from gainwood.data.schema import Column, Schema
+from gainwood.model.conditions import path_conditions
 from gainwood.model.ensemble import Ensemble
 from gainwood.model.tree import STOP
 
@@ -86,6 +88,11 @@ def test_a_level_that_stops_is_on_no_branch():
     ]
 
 
+def test_a_soft_band_is_rounded_outward():
+    model = model_of(split(cut(AGE, 1.5, soft=(1.23456789, 2.3412345)), leaf(2, 0), leaf(0, 3)))
+    assert "[soft from 1.23 to 2.35]" in str(model)
+
+
 def test_a_single_leaf():
     assert str(model_of(leaf(0, 1))).splitlines() == [
         "hand model of status: 1 leaf, depth 0",
@@ -113,6 +120,14 @@ def test_levels_that_cannot_reach_a_branch_are_left_out():
     inner = split(by_level(JOB, {0: 0}, unlisted=1), leaf(2, 0), leaf(0, 2))
     model = model_of(split(by_level(JOB, {0: 0, 1: 0}, unlisted=1), inner, leaf(1, 0)))
     assert "|   job = freelance -> good" in str(model)
+
+
+def test_a_long_set_does_not_name_the_levels_that_its_path_ruled_out():
+    schema = Schema((Column("zip", "category", tuple("abcdefghijklmn")),))
+    inner = split(by_level(0, {2: 0}, unlisted=1), leaf(2, 0), leaf(0, 2))
+    model = model_of(split(by_level(0, {0: 0, 1: 0}, unlisted=1), leaf(1, 0), inner), schema=schema)
+    assert str(model).splitlines()[-1].startswith("|   zip not in {c} -> good")
+    assert [str(merged) for merged in path_conditions(model.predictor, schema, 4)] == ["zip not in {a, b, c}"]
 
 
 @pytest.mark.slow

@@ -9,7 +9,7 @@ import json
 import math
 import re
 from collections.abc import Iterable, Iterator, Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from enum import IntEnum
 from fractions import Fraction
 from itertools import count
@@ -68,6 +68,7 @@ class Condition:
     low: Cut | None = None
     high: Cut | None = None
     levels: frozenset[int] = frozenset()
+    possible: frozenset[int] | None = field(default=None, compare=False)  # the levels that reach its test
     known: bool = True  # False if no known value passes
     missing: Passes = Passes.NEVER
     saw_missing: bool = False  # whether training met a gap here, so that it is worth a mention
@@ -86,6 +87,7 @@ class Condition:
             low=low,
             high=high,
             levels=levels,
+            possible=None,
             known=self.known and other.known and overlap,
             missing=min(self.missing, other.missing),
             saw_missing=self.saw_missing or other.saw_missing,
@@ -100,7 +102,7 @@ class Condition:
             low, high = (cut.text(self.column) if cut else None for cut in (self.low, self.high))
             words = _interval_text(name, low, high)
         else:
-            words = _levels_text(name, self.column, self.levels, max_levels)
+            words = _levels_text(name, self, max_levels)
         if self.missing == Passes.ALWAYS and self.saw_missing:
             return f"{words} or missing" if words else f"{name} is anything"
         return words or f"{name} is not missing"
@@ -203,9 +205,12 @@ def _sides(
     """The known values that a test sends to each branch."""
     if not tree.tests["n_levels"][test]:
         return _threshold_sides(tree, test, blank)
-    possible = path[blank.feature].levels if blank.feature in path else range(len(blank.column.levels))
-    groups = _level_groups(tree, test, possible, gaps_go)
-    return {branch: replace(blank, levels=frozenset(group), known=True) for branch, group in groups}
+    possible = path[blank.feature].levels if blank.feature in path else None
+    groups = _level_groups(
+        tree, test, range(len(blank.column.levels)) if possible is None else possible, gaps_go
+    )
+    side = replace(blank, possible=possible, known=True)
+    return {branch: replace(side, levels=frozenset(group)) for branch, group in groups}
 
 
 def _level_groups(
@@ -246,8 +251,9 @@ def _interval_text(name: str, low: str | None, high: str | None) -> str:
     return ""
 
 
-def _levels_text(name: str, column: Column, levels: frozenset[int], max_levels: int | None) -> str:
+def _levels_text(name: str, condition: Condition, max_levels: int | None) -> str:
     """Empty if every known value passes."""
+    column, levels = condition.column, condition.levels
     first, last, n_levels = min(levels), max(levels), len(column.levels)
     if first == last:
         return f"{name} = {quote(column.levels[first])}"
@@ -258,8 +264,10 @@ def _levels_text(name: str, column: Column, levels: frozenset[int], max_levels: 
         high = quote(column.levels[last]) if last < n_levels - 1 else None
         return _interval_text(name, low, high)
     verb, named = "in", sorted(levels)
-    if len(levels) > max(MAX_LEVELS, n_levels - len(levels)):
-        verb, named = "not in", [level for level in range(n_levels) if level not in levels]
+    if len(levels) > MAX_LEVELS:
+        others = [level for level in condition.possible or range(n_levels) if level not in levels]
+        if 0 < len(others) < len(levels):
+            verb, named = "not in", sorted(others)
     words = [quote(column.levels[level]) for level in named[:max_levels]]
     if len(words) < len(named):
         words.append(f"... {len(named) - len(words):,} more")

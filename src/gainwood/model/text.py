@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
+import math
+
 import numpy as np
 from numpy.typing import NDArray
 
 from gainwood.data.schema import Column, Schema
-from gainwood.model.conditions import Condition, quote, rule_conditions, value_text, walk
+from gainwood.model.conditions import Condition, Cut, quote, rule_conditions, value_text, walk
 from gainwood.model.rule_set import RuleSet
 from gainwood.model.tree import Tree
 
@@ -105,14 +107,20 @@ def _stopped_counts(tree: Tree) -> NDArray[np.float64]:
     return np.maximum(stopped, 0)
 
 
+def _band_text(low: float, high: float, column: Column) -> str:
+    """The ends are rounded outward, by at most a hundredth of the width."""
+    slack = (high - low) / 100
+    start, end = Cut(low, low - slack, math.nextafter(low, math.inf)), Cut(high, high, high + slack)
+    return f"from {start.text(column)} to {end.text(column)}"
+
+
 def _test_notes(tree: Tree, schema: Schema, node: int, edge: Condition) -> str:
     """What the conditions of a node's branches leave unsaid: a soft threshold, and surrogates in use."""
     first = tree.nodes["first_test"][node]
     primary, *surrogates = tree.tests[first : first + tree.nodes["n_tests"][node]]
     notes = ""
     if not edge.column.has_levels and primary["soft_low"] < primary["soft_high"]:
-        low, high = (value_text(float(primary[end]), edge.column) for end in ("soft_low", "soft_high"))
-        notes += f" [soft from {low} to {high}]"
+        notes += f" [soft {_band_text(float(primary['soft_low']), float(primary['soft_high']), edge.column)}]"
     if surrogates and edge.saw_missing:
         names = ", ".join(quote(schema.columns[test["feature"]].name) for test in surrogates)
         notes += f" [if missing, by {names}]"
