@@ -7,7 +7,7 @@ from gainwood.errors import GainwoodError, GainwoodWarning
 
 if TYPE_CHECKING:
     from gainwood.data import read_table
-    from gainwood.estimators import C45Classifier, CARTClassifier, CARTRegressor, ID3Classifier
+    from gainwood.estimators import C45Classifier, C50Classifier, CARTClassifier, CARTRegressor, ID3Classifier
     from gainwood.measures import (
         binary_cross_entropy,
         binary_entropy,
@@ -26,6 +26,7 @@ __version__ = "0.1.0"
 
 __all__ = [
     "C45Classifier",
+    "C50Classifier",
     "CARTClassifier",
     "CARTRegressor",
     "GainwoodError",
@@ -48,7 +49,7 @@ __all__ = [
 # Each name loads its module on first use, so that only the estimators pay for scikit-learn's import.
 _NAMES_BY_MODULE = {
     "data": "read_table",
-    "estimators": "C45Classifier CARTClassifier CARTRegressor ID3Classifier",
+    "estimators": "C45Classifier C50Classifier CARTClassifier CARTRegressor ID3Classifier",
     "measures": "binary_cross_entropy binary_entropy conditional_entropy cross_entropy entropy gain_ratio "
     "gini information_gain label_entropy",
     "model.file": "load",

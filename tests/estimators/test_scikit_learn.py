@@ -12,10 +12,10 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
-from gainwood import C45Classifier, GainwoodError, ID3Classifier, load
-from gainwood.estimators import classifiers
+from gainwood import C45Classifier, C50Classifier, GainwoodError, ID3Classifier, load
+from gainwood.estimators import c50, classifiers
 
-CLASSIFIERS = [ID3Classifier, C45Classifier]
+CLASSIFIERS = [ID3Classifier, C45Classifier, C50Classifier]
 
 
 @pytest.fixture(params=CLASSIFIERS)
@@ -86,7 +86,8 @@ def test_settings_from_numpy_save(estimator, loans, tmp_path):
 
 def test_numeric_codes_can_be_categories(estimator):
     estimator.set_params(categorical_features=[0]).fit(np.array([[1], [2], [3]] * 5), [0, 1, 0] * 5)
-    assert (estimator.get_depth(), estimator.get_n_leaves()) == (1, 3)
+    assert estimator.get_depth() == 1
+    assert estimator.predict([[1], [2], [3]]).tolist() == [0, 1, 0]
 
 
 def test_apply_and_decision_path_with_a_shared_row():
@@ -126,6 +127,7 @@ def test_every_parameter_is_documented(estimator):
     assert all(f"\n{name} : " in inspect.getdoc(type(estimator)) for name in estimator.get_params())
 
 
-def test_the_docstring_examples_run():
-    results = doctest.testmod(classifiers)
+@pytest.mark.parametrize("module", [classifiers, c50])
+def test_the_docstring_examples_run(module):
+    results = doctest.testmod(module)
     assert results.attempted and not results.failed

@@ -61,7 +61,7 @@ class Estimator(BaseEstimator):  # type: ignore[misc]
         """Predict the target of each row.
 
         A classifier gives the class of least expected cost under `predict_proba`; without `costs`, that is
-        the likeliest class. A tie goes to the first of `classes_`.
+        the likeliest class. A tie goes to the first of `classes_`. Rule sets and boosted models vote.
 
         Parameters
         ----------
@@ -81,7 +81,7 @@ class Estimator(BaseEstimator):  # type: ignore[misc]
         return self._model().importances
 
     def get_n_leaves(self) -> int:
-        """Return the number of leaves."""
+        """Return the number of leaves or rules, over all the members of an ensemble."""
         return self._model().n_leaves
 
     def get_depth(self) -> int:
@@ -174,7 +174,7 @@ class Regressor(RegressorMixin, Estimator):  # type: ignore[misc]
 
 
 class SingleTree(Estimator):
-    """An estimator whose model is one tree, so that a row has a path through it."""
+    """An estimator whose model can be one tree, so that a row has a path through it."""
 
     def apply(self, X: Any) -> NDArray[np.intp]:
         """Return the index of the node where each row ends.

@@ -1,0 +1,105 @@
+"""C5.0: a tree or a rule set, alone or boosted."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from gainwood.estimators.base import Classifier, SingleTree
+from gainwood.estimators.docs import with_shared_docs
+from gainwood.learners import C50
+from gainwood.model.tree import Floats
+
+
+@with_shared_docs
+@dataclass(kw_only=True, repr=False, eq=False)
+class C50Classifier(Classifier, SingleTree):
+    """A C5.0 decision tree or rule set, with optional boosting.
+
+    C5.0 refines C4.5: it groups the levels of a category, prunes twice, and draws a small leaf's
+    probabilities toward the overall class rates. In a single tree, sample weights are counts: a row of
+    weight 2 is that row twice.
+
+    With `rules` or boosting, the class is chosen by a vote and the probabilities are shares of that vote,
+    which `costs` move. `apply` and `decision_path` need a single tree.
+
+    Parameters
+    ----------
+    confidence : float, default=0.25
+        The confidence level of the error estimate. Smaller values prune more.
+    min_cases : float, default=2
+        The least weight in two of a test's branches.
+    group_levels : bool, default=True
+        Whether a branch may take several levels of a category, instead of one each.
+    global_pruning : bool, default=True
+        Whether to go on to prune the weakest subtrees, within one standard error. `costs` turn it off.
+    soft_thresholds : bool, default=False
+        Whether a value near a threshold is shared between its two sides. Rules ignore it.
+    winnow : bool, default=False
+        Whether to leave out features that a trial tree on half the rows does not use or does better without.
+    rules : bool, default=False
+        Whether to turn the tree into a set of simplified rules that vote.
+    trials : int, default=1
+        The most trees or rule sets to boost, up to 1000. 1 is no boosting.
+    early_stopping : bool, default=True
+        Whether boosting ends once a trial is almost perfect or too inaccurate. If fewer than three trials
+        are kept, the model is the first alone.
+    {class_parameters}
+    {parameters}
+
+    Attributes
+    ----------
+    {class_attributes}
+    {attributes}
+    column_usage_ : ndarray of shape (n_features,)
+        For each feature, the share of the training rows whose value of it goes into their answer.
+    winnowed_features_ : ndarray of str
+        The names of the features that winnowing left out: "x0", "x1", ... if `X` has no names. Empty
+        without `winnow`.
+
+    See Also
+    --------
+    C45Classifier : Its predecessor, with a branch for each level.
+
+    Examples
+    --------
+    >>> from gainwood import C50Classifier
+    >>> X, y = [["red"], ["amber"], ["green"]] * 5, ["stop", "stop", "go"] * 5
+    >>> C50Classifier().fit(X, y).get_n_leaves()
+    2
+    >>> C50Classifier(rules=True).fit(X, y).predict([["amber"]]).tolist()
+    ['stop']
+    """
+
+    _learner = C50
+
+    confidence: float = 0.25
+    min_cases: float = 2
+    group_levels: bool = True
+    global_pruning: bool = True
+    soft_thresholds: bool = False
+    winnow: bool = False
+    rules: bool = False
+    trials: int = 1
+    early_stopping: bool = True
+    max_depth: int | None = None
+    class_weight: Mapping[Any, float] | str | None = None
+    costs: Mapping[Any, Any] | None = None
+    first_split: str | int | None = None
+    categorical_features: Any = "from_dtype"
+    n_jobs: int | None = None
+
+    @property
+    def column_usage_(self) -> Floats:
+        """For each feature, the share of the training rows whose value of it goes into their answer."""
+        model = self._model()
+        return np.array([model.findings["usage"][name] for name in model.schema.names])
+
+    @property
+    def winnowed_features_(self) -> NDArray[np.object_]:
+        """The names of the features that winnowing left out."""
+        return np.array(self._model().findings.get("winnowed", []), dtype=object)
