@@ -38,7 +38,7 @@ def rows(text):
     return list(csv.DictReader(io.StringIO(text)))
 
 
-@pytest.mark.parametrize("algorithm", ["id3", "c45", "cart --no-prune"])
+@pytest.mark.parametrize("algorithm", ["id3", "c45", "c50", "cart --no-prune"])
 def test_fit_show_predict(run, algorithm):
     fitted = run(f"{FIT} --algorithm {algorithm} -o model.json")
     assert "outlook = overcast" in fitted.out
@@ -57,9 +57,47 @@ def test_fit_says_how_it_typed_each_column(run):
 
 
 def test_options_reach_the_learner(run):
-    run(f"{FIT} --confidence 0.1 --min-cases 1 --no-prune --no-subtree-raising --first-split windy -o m.json")
+    options = "--confidence 0.1 --min-cases 1 --no-prune --no-subtree-raising --first-split windy"
+    run(f"{FIT} -a c45 {options} -o m.json")
     given = {"confidence": 0.1, "min_cases": 1, "prune": False, "subtree_raising": False}
     assert (given | {"first_split": "windy"}).items() <= load("m.json").settings.items()
+
+
+def test_c50_is_the_default_and_takes_its_options(run):
+    flags = "--rules --winnow --soft-thresholds --no-group-levels --no-global-pruning --no-early-stopping"
+    assert run(f"{FIT} -o plain.json").out.startswith("c50 model of play")
+    run(f"{FIT} {flags} --trials 3 --confidence 0.1 --min-cases 1 --cost no=2 -o m.json")
+    changed = {
+        name: value
+        for name, value in load("m.json").settings.items()
+        if value != load("plain.json").settings[name]
+    }
+    assert changed == (
+        dict.fromkeys(["rules", "winnow", "soft_thresholds"], True)
+        | dict.fromkeys(["group_levels", "global_pruning", "early_stopping"], False)
+        | {"trials": 3, "confidence": 0.1, "min_cases": 1, "costs": {"no": 2}}
+    )
+
+
+@pytest.mark.parametrize(
+    ("options", "heading"),
+    [("--rules", "Rule 1: "), ("--trials 3", "== Tree 3 of 3"), ("--rules --trials 3", "== Rule set 3 of 3")],
+)
+def test_rules_and_boosted_models_are_saved_shown_and_used(run, options, heading):
+    fitted = run(f"{FIT} {options} --no-early-stopping -o m.json")
+    assert heading in fitted.out
+    assert run("show m.json").out == fitted.out
+    assert {row["prediction"] for row in rows(run("predict m.json weather.csv --proba").out)} == {"no", "yes"}
+
+
+def test_fit_reports_winnowing_usage_and_early_stopping(run):
+    Path("easy.csv").write_text("x,noise,y\n" + "".join(f"{x},{x % 3},{'pq'[x // 20]}\n" for x in range(40)))
+    assert run("fit easy.csv -t y --winnow --trials 5").err.splitlines()[-4:] == [
+        "note: winnowing dropped 1 of 2 columns: 'noise'",
+        "note: boosting stopped early and kept 1 of 5 trials: the last trial made almost no errors",
+        "Share of the training rows whose answer uses each column:",
+        "  100%  x",
+    ]
 
 
 def write_steps(low, high, spread):
@@ -188,6 +226,10 @@ def test_only_formulas_are_escaped():
         (f"{FIT} -a id4", ["id4", "c45"]),
         (f"{FIT} -a id3 --no-prune", ["id3", "--no-prune"]),
         (f"{FIT} --cost maybe=5", ["'maybe'", "'yes'"]),
+        (f"{FIT} --no-prune", ["c50", "--no-prune", "c45, cart"]),
+        (f"{FIT} -a c45 --rules", ["--rules", "c50"]),
+        (f"{FIT} --trials 0", ["trials"]),
+        ("fit penguins.csv -t bill_depth_mm --trials 5", ["--trials", "c50"]),
         (f"{FIT} --cost yes", ["CLASS=COST"]),
         (f"{FIT} -o weather.csv", ["replace an input"]),
         (f"{FIT} -o absent/m.json", ["no folder"]),
@@ -230,7 +272,9 @@ def test_long_work_shows_a_bar_on_a_terminal(capsys, monkeypatch):
     assert "50%" in capsys.readouterr().err
 
 
-@pytest.mark.parametrize("command", [FIT, f"{FIT} -a cart", "predict m.json weather.parquet --proba"])
+@pytest.mark.parametrize(
+    "command", [FIT, f"{FIT} -a cart", f"{FIT} --rules --trials 3", "predict m.json weather.parquet --proba"]
+)
 def test_commands_load_no_heavy_library(run, command):
     run(f"{FIT} -o m.json")
     pd.read_csv("weather.csv").to_parquet("weather.parquet")

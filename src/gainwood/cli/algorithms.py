@@ -18,7 +18,7 @@ from gainwood.data.table import quoted
 from gainwood.errors import GainwoodError
 from gainwood.learners.cart.settings import CLASS_CRITERIA, NUMBER_CRITERIA
 
-ALGORITHMS = {"id3": "ID3", "c45": "C45", "cart": "CART"}  # to the name of a class in gainwood.learners
+ALGORITHMS = {"id3": "ID3", "c45": "C45", "c50": "C50", "cart": "CART"}  # to a class in gainwood.learners
 FLAGS = {"costs": "--cost", "class_weight": "--balanced"}  # where the flag is not the field's name
 # Options that are no field of the learner, and that `_cart_settings` turns into some.
 CART_EXTRAS = {"preset", "prune", "increasing", "decreasing"}
@@ -41,9 +41,13 @@ def _cart(text: str, metavar: str) -> Any:
     return _option(text, panel="CART", metavar=metavar)
 
 
-def _off(text: str, flag: str) -> Any:
+def _c50(text: str, *flags: str, **details: Any) -> Any:
+    return _option(text, *flags, panel="C5.0", **details)
+
+
+def _off(text: str, flag: str, panel: str = "Tree") -> Any:
     """A flag that sets a learner's field to False."""
-    return _option(text, flag, callback=lambda given: False if given else None)
+    return _option(text, flag, panel=panel, callback=lambda given: False if given else None)
 
 
 @dataclass(frozen=True)
@@ -51,7 +55,7 @@ class Settings:
     algorithm: Annotated[
         str | None,
         _option(
-            "How to grow the tree; by default c45 for classes and cart for a number.",
+            "How to grow the tree; by default c50 for classes and cart for a number.",
             "--algorithm",
             "-a",
             metavar="|".join(ALGORITHMS),
@@ -72,14 +76,30 @@ class Settings:
         bool | None, _option("Give every class the same total weight.", FLAGS["class_weight"])
     ] = None
     confidence: Annotated[
-        float | None, _option("c45: lower prunes more; 0.25 by default.", metavar="NUMBER")
+        float | None, _option("c45, c50: lower prunes more; 0.25 by default.", metavar="NUMBER")
     ] = None
     min_cases: Annotated[
-        int | None, _option("c45: two branches of a test need this many rows; 2 by default.", metavar="N")
+        int | None,
+        _option("c45, c50: two branches of a test need this many rows; 2 by default.", metavar="N"),
     ] = None
     prune: Annotated[bool | None, _off("c45, cart: keep the tree as grown.", "--no-prune")] = None
     subtree_raising: Annotated[
         bool | None, _off("c45: never put a branch in its parent's place.", "--no-subtree-raising")
+    ] = None
+    rules: Annotated[bool | None, _c50("Turn the tree into simplified rules that vote.", "--rules")] = None
+    trials: Annotated[int | None, _c50("Boost up to this many trees or rule sets.", metavar="N")] = None
+    winnow: Annotated[bool | None, _c50("First drop the columns that do not help.", "--winnow")] = None
+    soft_thresholds: Annotated[
+        bool | None, _c50("Share a value near a threshold between its sides.", "--soft-thresholds")
+    ] = None
+    group_levels: Annotated[
+        bool | None, _off("Give each level its own branch.", "--no-group-levels", "C5.0")
+    ] = None
+    global_pruning: Annotated[
+        bool | None, _off("Skip the second stage of pruning.", "--no-global-pruning", "C5.0")
+    ] = None
+    early_stopping: Annotated[
+        bool | None, _off("Run and keep every boosting trial.", "--no-early-stopping", "C5.0")
     ] = None
     preset: Annotated[str | None, _cart("Start from the defaults of R's rpart.", "rpart")] = None
     criterion: Annotated[
@@ -141,7 +161,7 @@ class Settings:
         }
 
     def learner(self, target: Column) -> Any:
-        algorithm = self.algorithm or ("c45" if target.has_levels and self.preset is None else "cart")
+        algorithm = self.algorithm or ("c50" if target.has_levels and self.preset is None else "cart")
         self._check_task(algorithm, target)
         self._check_options(algorithm)
         settings = self._given()

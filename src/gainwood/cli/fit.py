@@ -7,6 +7,7 @@ import typer
 
 from gainwood.cli.algorithms import Settings
 from gainwood.cli.console import check_output, emit, note, progress_bar
+from gainwood.cli.findings import describe_findings
 from gainwood.cli.options import Jobs, thread_count
 from gainwood.cli.pruning import describe_pruning
 from gainwood.cli.training import TrainingFile, describe
@@ -35,5 +36,6 @@ def fit(
     describe(training)
     emit(str(model))
     describe_pruning(model)
+    describe_findings(model)
     if output is not None:
         note(f"Saved the model to {output}")

@@ -1,0 +1,33 @@
+"""What a fit found out about its columns and its boosting."""
+
+from gainwood.cli.console import note
+from gainwood.data.table import quoted
+from gainwood.model.model import Model
+from gainwood.model.text import counted, percent
+
+MOST_COLUMNS = 20  # named in a note; the model file has them all
+
+
+def describe_findings(model: Model) -> None:
+    """Report winnowing, column usage and early stopping, for a model just fitted that has them."""
+    findings = model.findings
+    if "winnowed" in findings:
+        dropped, total = findings["winnowed"], counted(len(model.schema.columns), "column", "columns")
+        names = f": {quoted(dropped, MOST_COLUMNS)}" if dropped else ""
+        note(f"note: winnowing dropped {len(dropped):,} of {total}{names}")
+    if "stopped" in findings:
+        trials = counted(model.settings["trials"], "trial", "trials")
+        note(
+            f"note: boosting stopped early and kept {findings['trials']:,} of {trials}: {findings['stopped']}"
+        )
+    _describe_usage(findings.get("usage", {}))
+
+
+def _describe_usage(usage: dict[str, float]) -> None:
+    used = sorted((name for name in usage if usage[name] > 0), key=lambda name: -usage[name])
+    if used:
+        note("Share of the training rows whose answer uses each column:")
+    for name in used[:MOST_COLUMNS]:
+        note(f"  {percent(usage[name]):>4}  {name}")
+    if len(used) > MOST_COLUMNS:
+        note(f"  and {len(used) - MOST_COLUMNS:,} more")
