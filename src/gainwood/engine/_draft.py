@@ -64,6 +64,7 @@ class Draft(Walker):
             self.nodes[node].missing = STOP
             self.nodes[node].weight = self.nodes[node].impurity = 0.0
             self.places[node].label = 0
+            self.places[node].estimate = 0.0
         for at in range(first * self.width, (first + count) * self.width):
             self.sums[at] = self.counts[at] = 0.0
         return first

@@ -6,8 +6,14 @@ from gainwood.engine._tally cimport Tally
 from gainwood.model._walk cimport Index
 
 cdef class MeanCuts(Tally):
+    cdef double[:, ::1] marks
+
+    cdef int prepare(self, Index size) except -1 nogil
+    @cython.locals(block=Index, excess=double)
     cdef void search(self, Index first, Index count) noexcept nogil
-    cdef double _scan(self, Index first, Index count, bint offering) noexcept nogil
+    @cython.locals(n_marks=Index, cut=Index, absolute=double, low=double)
+    cdef Index _mark(self, Index first, Index count, Index block) noexcept nogil
+    cdef void _scan(self, Index first, Index start, Index last, double low, double moment) noexcept nogil
 
 cdef class MedianCuts(Tally):
     cdef Index size

@@ -18,40 +18,75 @@ if not cython.compiled:
 class MeanCuts(Tally):
     """Squared error and Poisson deviance, where each side predicts its mean."""
 
-    def search(self, first: int, count: int) -> None:
-        """Squared error is so cheap to score that offers are the cost; a first pass finds the floor."""
-        if self.may_skip and self.criterion != POISSON and not self.direction:
-            best = self._scan(first, count, False)
-            if best <= self.bar:
-                return
-            self.raise_floor(best * (1 - 1e-9))
-        self._scan(first, count, True)
+    def __init__(self, criterion: int, n_classes: int, store: RowStore, terms: Array) -> None:
+        super().__init__(criterion, n_classes, store, terms)
+        self.marks: Array = np.empty((1, 3))
 
-    def _scan(self, first: int, count: int, offering: bool) -> float:
-        low = moment = 0.0
+    def prepare(self, size: int) -> int:
+        if size // 8 + 2 > self.marks.shape[0]:
+            with cython.gil:
+                self.marks = np.empty((size // 4 + 2, 3))
+        return 0
+
+    def search(self, first: int, count: int) -> None:
+        """As for classes, sum the rows in blocks, and scan only the blocks that may hold the best cut.
+
+        Within a block the moment cannot stray further than the block's absolute moments allow.
+        """
+        block = 8 if count < 300 else 16 if count < 5000 else 32
+        if count <= 3 * block or self.criterion == POISSON:
+            self._scan(first, 0, count - 1, 0.0, 0.0)
+            return
+        drift = self.total[1] / self.weight
+        for mark in range(self._mark(first, count, block)):
+            low, end = self.marks[mark, 0], self.marks[mark + 1, 0]
+            excess = abs(self.marks[mark, 1] + self.marks[mark + 1, 1] - (low + end) * drift)
+            excess = 0.5 * (excess + self.marks[mark + 1, 2] + (end - low) * abs(drift))
+            spread = min(low * (self.weight - low), end * (self.weight - end))
+            if excess * excess * self.weight >= self.bar * spread:
+                self._scan(first, mark * block, min((mark + 1) * block, count - 1), low, self.marks[mark, 1])
+
+    def _mark(self, first: int, count: int, block: int) -> int:
+        """Note the weight and moment after each block, and its absolute moment; raise the floor."""
+        n_marks = cut = 0
+        low = moment = self.marks[0, 0] = self.marks[0, 1] = 0.0
+        best, drift = self.bar / self.weight, self.total[1] / self.weight
+        while cut < count:
+            start, cut = cut, min(cut + block, count)
+            weight = part = absolute = 0.0
+            for position in range(first + start, first + cut):
+                entry = self.start + (self.words[position] & ENTRY_MASK)
+                part += self.store.moments[entry]
+                absolute += abs(self.store.moments[entry])
+                if not self.unit:
+                    weight += self.store.weights[entry]
+            low += cut - start if self.unit else weight
+            moment += part
+            n_marks += 1
+            self.marks[n_marks, 0], self.marks[n_marks, 1], self.marks[n_marks, 2] = low, moment, absolute
+            excess, spread = moment - low * drift, low * (self.weight - low)
+            if excess * excess > best * spread and spread > 0 and self.first_cut <= cut <= self.last_cut:
+                if self.words[first + cut - 1] >> RANK_SHIFT != self.words[first + cut] >> RANK_SHIFT:
+                    best = excess * excess / spread
+        if self.may_skip and not self.direction and best > 0:
+            self.raise_floor(best * self.weight * (1 - 1e-9))
+        return n_marks
+
+    def _scan(self, first: int, start: int, last: int, low: float, moment: float) -> None:
+        """From the weight and moment at the cut `start`, try the cuts after it up to `last`."""
         total, drift = self.weight, self.total[1] / self.weight
         needed = -1.0 if self.criterion == POISSON else self.bar / total
-        best = self.bar
-        for cut in range(1, self.last_cut + 1):
+        for cut in range(start + 1, last + 1):
             word = self.words[first + cut - 1]
             entry = self.start + (word & ENTRY_MASK)
-            low += 1.0 if self.unit else self.store.weights[entry]
+            low += self.store.weights[entry]
             moment += self.store.moments[entry]
             excess = moment - low * drift
-            spread = low * (total - low)
-            if (
-                excess * excess <= needed * spread
-                or word >> RANK_SHIFT == self.words[first + cut] >> RANK_SHIFT
-            ):
-                continue
-            if offering:
-                self.left[0], self.left[1] = low, moment
-                self.offer_left(cut)
-                needed = -1.0 if self.criterion == POISSON else self.bar / total
-            elif cut >= self.first_cut and spread > 0:
-                needed = excess * excess / spread
-                best = needed * total
-        return best
+            if excess * excess > needed * (low * (total - low)):
+                if word >> RANK_SHIFT != self.words[first + cut] >> RANK_SHIFT:
+                    self.left[0], self.left[1] = low, moment
+                    self.offer_left(cut)
+                    needed = -1.0 if self.criterion == POISSON else self.bar / total
 
 
 @cython.final

@@ -35,26 +35,30 @@ cdef class Pruner:
     cdef const double[:, :] values
     cdef const int[::1] classes
     cdef const double[::1] plain
-    cdef bint raising, regrowing, costed
+    cdef bint raising, regrowing, complete, adding, costed
     cdef Visit[::1] visits
     cdef Branch[::1] branches
     cdef int[::1] rows, keys, spare_rows, level_branches
     cdef double[::1] weights, spare_weights, sums
     cdef Index n_visits, work
     cdef readonly Index regrow_at
-    cdef readonly double result
 
     cdef int _open(self, Index node, Index start, Index size, Index top, Index first_branch) except -1 nogil
     cdef void _add(self, Index start, Index size, double share) noexcept nogil
+    cdef void _add_held(self, Index node) noexcept nogil
+    cdef int _reserve(self, Index size) except -1 nogil
+    cdef int _open_trial(self, Index visit, Index heir) except -1 nogil
     cdef void _clear(self) noexcept nogil
     @cython.locals(label=Index)
     cdef double _estimate(self, double weight) noexcept nogil
     cdef double _leaf_estimate(self, Index visit) noexcept nogil
     cdef void _refill(self, Index visit) noexcept nogil
     cdef int _deal(self, Index visit) except -1 nogil
-    @cython.locals(low=Index, n_high=Index, end=Index)
+    @cython.locals(lowest=int, value=double)
+    cdef bint _look_up(self, Index visit) noexcept nogil
+    @cython.locals(low=Index, high=Index, missing=Index, n_high=Index, n_missing=Index)
     cdef void _deal_two_ways(self, Index visit) noexcept nogil
-    cdef int _deal_by_level(self, Index visit) except -1 nogil
+    cdef void _deal_many_ways(self, Index visit) noexcept nogil
     @cython.locals(n_children=Index, count=Index)
     cdef int _add_leaves(self, Index visit) except -1 nogil
     cdef void _weigh(self, Index visit) noexcept nogil

@@ -83,8 +83,9 @@ class Pruner:
         self.visits: Array = records(np.empty(64, VISIT))
         self.branches: Array = records(np.empty(256, BRANCH))
 
-    def start(self, rows: Array, weights: Array, raising: bool, regrowing: bool) -> None:
-        self.raising, self.regrowing = raising, regrowing
+    def start(self, rows: Array, weights: Array, raising: bool, regrowing: bool, complete: bool) -> None:
+        """The table is `complete` if no value is missing."""
+        self.raising, self.regrowing, self.complete, self.adding = raising, regrowing, complete, False
         self.rows: Array = np.array(rows, np.intc)
         self.weights: Array = np.array(weights)
         self.keys: Array = np.empty(len(rows), np.intc)
@@ -132,6 +133,10 @@ class Pruner:
         for entry in range(start, start + size):
             self.sums[self.classes[self.rows[entry]]] += share * self.weights[entry]
 
+    def _add_held(self, node: int) -> None:
+        for k in range(self.draft.width if self.adding else 0):
+            self.sums[k] += self.draft.sums[node * self.draft.width + k]
+
     def _estimate(self, weight: float) -> float:
         """Estimate the errors of a leaf with these `sums` and this weight (their total, if negative)."""
         label, total = 0, 0.0
@@ -153,6 +158,7 @@ class Pruner:
     def _leaf_estimate(self, visit: int) -> float:
         self._clear()
         self._add(self.visits[visit].start, self.visits[visit].length, 1.0)
+        self._add_held(self.visits[visit].node)
         return self._estimate(-1.0)
 
     def _refill(self, visit: int) -> None:
@@ -182,65 +188,90 @@ class Pruner:
         if room > self.branches.shape[0]:
             with cython.gil:
                 self.branches = records(np.resize(np.asarray(self.branches).view(BRANCH), 2 * room))
-        if self.draft.tests[test].n_levels:
-            self._deal_by_level(visit)
-        else:
+        if not self._look_up(visit):
+            self._add_leaves(visit)
+            self._look_up(visit)
+        if self.draft.nodes[node].n_children == 2:
             self._deal_two_ways(visit)
+        else:
+            self._deal_many_ways(visit)
         self._weigh(visit)
         self.visits[visit].next_branch = 0
         return 0
 
-    def _deal_two_ways(self, visit: int) -> None:
-        test = self.draft.nodes[self.visits[visit].node].first_test
-        feature, threshold = self.draft.tests[test].feature, self.draft.tests[test].threshold
-        start, first = self.visits[visit].start, self.visits[visit].first_branch
-        low, n_high, end = start, 0, self.visits[visit].length
-        for entry in range(start, start + self.visits[visit].length):
-            row, weight = self.rows[entry], self.weights[entry]
-            value = self.values[row, feature]
-            if value != value:
-                end -= 1
-                self.spare_rows[end], self.spare_weights[end] = row, weight
-                continue
-            self.rows[low] = self.spare_rows[n_high] = row
-            self.weights[low] = self.spare_weights[n_high] = weight
-            low += value <= threshold
-            n_high += value > threshold
-        for k in range(n_high):
-            self.rows[low + k], self.weights[low + k] = self.spare_rows[k], self.spare_weights[k]
-        for k in range(end, self.visits[visit].length):
-            self.rows[start + k], self.weights[start + k] = self.spare_rows[k], self.spare_weights[k]
-        self.visits[visit].n_missing = self.visits[visit].length - end
-        self.branches[first].start, self.branches[first].length = start, low - start
-        self.branches[first + 1].start, self.branches[first + 1].length = low, n_high
-
-    def _deal_by_level(self, visit: int) -> int:
+    def _look_up(self, visit: int) -> bool:
+        """Set the rows aside, each with its branch as its key (one more, if missing). Say if all have one."""
         node, start, size = self.visits[visit].node, self.visits[visit].start, self.visits[visit].length
-        test, first = self.draft.nodes[node].first_test, self.visits[visit].first_branch
-        n_children = self.draft.nodes[node].n_children
-        for branch in range(n_children + 1):
-            self.branches[first + branch].length = 0
+        test, missing = self.draft.nodes[node].first_test, self.draft.nodes[node].n_children
+        feature, threshold = self.draft.tests[test].feature, self.draft.tests[test].threshold
+        n_levels = self.features[feature].n_levels
         for k in range(size):
-            self.spare_rows[k], self.spare_weights[k] = self.rows[start + k], self.weights[start + k]
-            key = self.draft.test_branch(
-                test, self.values[self.rows[start + k], self.draft.tests[test].feature]
-            )
-            if key == STOP:
-                self._add_leaves(visit)
-                return self._deal_by_level(visit)  # once only: every level now has a branch
-            self.keys[k] = n_children if key == AS_MISSING else key
-            self.branches[first + self.keys[k]].length += 1
-        for branch in range(n_children + 1):
-            self.branches[first + branch].start = start
-            start += self.branches[first + branch].length
-            self.branches[first + branch].length = 0
+            self.spare_rows[k] = self.rows[start + k]
         for k in range(size):
-            at = first + self.keys[k]
-            entry = self.branches[at].start + self.branches[at].length
-            self.branches[at].length += 1
+            self.spare_weights[k] = self.weights[start + k]
+        lowest = 0
+        if self.draft.tests[test].n_levels == 0:
+            for k in range(size):
+                value = self.values[self.spare_rows[k], feature]
+                self.keys[k] = 1 * (value > threshold) + 2 * (value != value)
+        elif n_levels <= size:
+            for level in range(n_levels):
+                self.level_branches[level] = self.draft.test_branch(test, level)
+            self.level_branches[n_levels] = missing
+            for k in range(size):
+                value = self.values[self.spare_rows[k], feature]
+                self.keys[k] = self.level_branches[
+                    cython.cast(cython.int, value if value < n_levels else n_levels)
+                ]
+                lowest = min(lowest, self.keys[k])
+        else:
+            for k in range(size):
+                key = self.draft.test_branch(test, self.values[self.spare_rows[k], feature])
+                self.keys[k] = missing if key == AS_MISSING else key
+                lowest = min(lowest, self.keys[k])
+        return lowest == 0
+
+    def _deal_two_ways(self, visit: int) -> None:
+        start, size, first = (
+            self.visits[visit].start,
+            self.visits[visit].length,
+            self.visits[visit].first_branch,
+        )
+        n_high = n_missing = 0
+        for k in range(size):
+            n_high += self.keys[k] & 1
+            n_missing += self.keys[k] >> 1
+        low, high, missing = start, start + size - n_high - n_missing, start + size - n_missing
+        self.branches[first].start, self.branches[first].length = low, high - low
+        self.branches[first + 1].start, self.branches[first + 1].length = high, n_high
+        self.visits[visit].n_missing = n_missing
+        for k in range(size):
+            is_high, is_missing = self.keys[k] & 1, self.keys[k] >> 1
+            entry = low + (high - low) * is_high + (missing - low) * is_missing
             self.rows[entry], self.weights[entry] = self.spare_rows[k], self.spare_weights[k]
+            low, high, missing = low + 1 - is_high - is_missing, high + is_high, missing + is_missing
+
+    def _deal_many_ways(self, visit: int) -> None:
+        start, size, first = (
+            self.visits[visit].start,
+            self.visits[visit].length,
+            self.visits[visit].first_branch,
+        )
+        n_children = self.draft.nodes[self.visits[visit].node].n_children
+        for branch in range(first, first + n_children + 1):
+            self.branches[branch].length = 0
+        for k in range(size):
+            self.branches[first + self.keys[k]].length += 1
+        for branch in range(first, first + n_children + 1):
+            self.branches[branch].start = start
+            start += self.branches[branch].length
+        for k in range(size):
+            entry = self.branches[first + self.keys[k]].start
+            self.branches[first + self.keys[k]].start = entry + 1
+            self.rows[entry], self.weights[entry] = self.spare_rows[k], self.spare_weights[k]
+        for branch in range(first, first + n_children + 1):
+            self.branches[branch].start -= self.branches[branch].length
         self.visits[visit].n_missing = self.branches[first + n_children].length
-        return 0
 
     def _add_leaves(self, visit: int) -> int:
         """Give empty leaves to the levels that reach a test for the first time: one each, or one for all."""
@@ -307,6 +338,9 @@ class Pruner:
                 self.branches[branch].share / known if known > 0 else 1.0 / n_children
             )
             self.branches[branch].weight += self.branches[branch].share * unknown
+            if self.adding:
+                child = self.draft.nodes[self.visits[visit].node].first_child + branch - first
+                self.branches[branch].weight += self.draft.nodes[child].weight
 
     def _is_pooled(self, branch: int) -> bool:
         return self.rules.method == C50 and self.branches[branch].weight < self.rules.min_cases * (1 - 1e-6)
@@ -320,6 +354,7 @@ class Pruner:
                 if weight == 0:
                     self._clear()
                 self._add(self.branches[branch].start, self.branches[branch].length, 1.0)
+                self._add_held(self.draft.nodes[self.visits[visit].node].first_child + branch - first)
                 weight += self.branches[branch].weight
                 share += self.branches[branch].share
         if weight == 0:
@@ -337,10 +372,7 @@ class Pruner:
         self.visits[visit].next_branch += 1
         if n_missing == 0 or self.branches[branch].share == 0:
             return self._open(child, start, size, top, free_branch)
-        if top + size + n_missing > self.rows.shape[0]:
-            with cython.gil:
-                self.rows = np.resize(self.rows, 2 * (top + size + n_missing))
-                self.weights = np.resize(self.weights, self.rows.shape[0])
+        self._reserve(top + size + n_missing)
         for k in range(size):
             self.rows[top + k], self.weights[top + k] = self.rows[start + k], self.weights[start + k]
         start = self.visits[visit].start + self.visits[visit].length - n_missing
@@ -349,20 +381,39 @@ class Pruner:
             self.weights[top + size + k] = self.weights[start + k] * self.branches[branch].share
         return self._open(child, top, size + n_missing, top + size + n_missing, free_branch)
 
+    def _reserve(self, size: int) -> int:
+        if size > self.rows.shape[0]:
+            with cython.gil:
+                self.rows = np.resize(self.rows, 2 * size)
+                self.weights = np.resize(self.weights, 2 * size)
+        return 0
+
+    def _open_trial(self, visit: int, heir: int) -> int:
+        """With no shares to work out again, only the siblings' rows are sent, `adding` to the heir's own."""
+        start, size, top = self.visits[visit].start, self.visits[visit].length, self.visits[visit].top
+        first_branch = self.visits[visit].first_branch
+        self.adding = self.complete
+        if not self.adding:
+            return self._open(heir, start, size, top, first_branch)
+        own = first_branch + heir - self.draft.nodes[self.visits[visit].node].first_child
+        size -= self.branches[own].length
+        self._reserve(top + size)
+        for k in range(size):
+            entry = start + k + (self.branches[own].length if start + k >= self.branches[own].start else 0)
+            self.rows[top + k], self.weights[top + k] = self.rows[entry], self.weights[entry]
+        return self._open(heir, top, size, top + size, first_branch)
+
     def _try(self, visit: int, heir: int, limit: float) -> float:
         """Return the heir's estimate on all the visit's rows, or any number over `limit` if it is."""
-        self._open(
-            heir,
-            self.visits[visit].start,
-            self.visits[visit].length,
-            self.visits[visit].top,
-            self.visits[visit].first_branch,
-        )
+        self._open_trial(visit, heir)
         estimate = 0.0
         while self.n_visits > visit + 1 and estimate <= limit:
             last = self.n_visits - 1
             n_children = self.draft.nodes[self.visits[last].node].n_children
-            if n_children == 0 or self.visits[last].length == 0:
+            if self.adding and self.visits[last].length == 0:
+                estimate += self.draft.places[self.visits[last].node].estimate
+                self.n_visits -= 1
+            elif n_children == 0 or self.visits[last].length == 0:
                 estimate += self._leaf_estimate(last)
                 self.n_visits -= 1
             elif self.visits[last].stage == ARRIVING:
@@ -375,7 +426,7 @@ class Pruner:
                 self.visits[last].next_branch += 1
             else:
                 self._descend(last)
-        self.n_visits = visit + 1
+        self.n_visits, self.adding = visit + 1, False
         return estimate
 
     def _heir(self, node: int) -> int:
@@ -430,7 +481,7 @@ class Pruner:
 
     def _close(self, estimate: float) -> None:
         self.n_visits -= 1
-        self.result = estimate
+        self.draft.places[self.visits[self.n_visits].node].estimate = estimate
         parent = self.n_visits - 1
         if parent >= 0 and not self._is_pooled(
             self.visits[parent].first_branch + self.visits[parent].next_branch - 1

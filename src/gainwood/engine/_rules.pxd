@@ -37,7 +37,7 @@ cdef struct Place:
     int length, depth, cut
     short label
     signed char unit, whole
-    double value, lower, upper
+    double value, lower, upper, estimate
 
 cdef struct Rules:
     int method, criterion, missing, placement, max_depth, first_split

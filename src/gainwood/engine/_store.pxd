@@ -11,7 +11,7 @@ cdef class RowStore:
     cdef double[::1] weights, targets, moments
 
     cpdef reserve(self, Index capacity, Index used)
-    @cython.locals(position=Index)
+    @cython.locals(position=Index, everyone=bint)
     cpdef load_columns(self, const Word[:, ::1] sorted_words, const Word[::1] tags, Index first, Index end)
     cdef void copy_from(self, RowStore other, Index start, Index size) noexcept nogil
     cdef Index count_known(self, Index first, Index size) noexcept nogil
@@ -44,7 +44,7 @@ cdef class ColumnMover:
     cpdef move_columns(self, Index first, Index end)
     cdef void _move_many_ways(self, Index source, Index target) noexcept nogil
 
-@cython.locals(n_high=Index)
+@cython.locals(n_high=Index, move_a=Word, move_b=Word, move_c=Word, move_d=Word)
 cdef Index _move_two_ways(
     Word[::1] words, Word[::1] spare, int[::1] moves, Index source, Index size, Index target
 ) noexcept nogil

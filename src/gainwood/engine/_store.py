@@ -61,6 +61,7 @@ class RowStore:
 
     def load_columns(self, sorted_words: Array, tags: Array, first: int, end: int) -> None:
         """Copy presorted columns, giving each row its tag (class and entry); a negative tag leaves it out."""
+        everyone = np.min(tags) >= 0
         with cython.nogil:
             for column in range(first, end):
                 position = column * self.capacity
@@ -68,7 +69,7 @@ class RowStore:
                     word = sorted_words[column, k]
                     tag = tags[word & ENTRY_MASK]
                     self.words[position] = (word >> RANK_SHIFT << RANK_SHIFT) | tag
-                    position += tag >= 0
+                    position += 1 if everyone else 1 + (tag >> 63)
 
     def copy_from(self, other: RowStore, start: int, size: int) -> None:
         """Put another store's node at the start of this one."""
@@ -193,16 +194,28 @@ class Division:
 
 
 def _move_two_ways(words: Array, spare: Array, moves: Array, source: int, size: int, target: int) -> int:
-    """Write every word to both sides and advance only where it belongs: there is no jump to guess."""
-    n_high = 0
-    for position in range(source, source + size):
-        word = words[position]
-        move = moves[word & ENTRY_MASK]
-        word ^= move >> 2
-        words[target] = word
-        spare[n_high] = word
-        target += move & 1
-        n_high += move >> 1 & 1
+    """Write every word to both sides and advance only where it belongs: there is no jump to guess.
+
+    A load may have to wait until the addresses of all earlier stores are known, so four go ahead together.
+    """
+    n_high, end = 0, source + size
+    while source + 4 <= end:
+        a, b, c, d = words[source], words[source + 1], words[source + 2], words[source + 3]
+        move_a, move_b = moves[a & ENTRY_MASK], moves[b & ENTRY_MASK]
+        move_c, move_d = moves[c & ENTRY_MASK], moves[d & ENTRY_MASK]
+        words[target] = spare[n_high] = a ^ move_a >> 2
+        target, n_high = target + (move_a & 1), n_high + (move_a >> 1 & 1)
+        words[target] = spare[n_high] = b ^ move_b >> 2
+        target, n_high = target + (move_b & 1), n_high + (move_b >> 1 & 1)
+        words[target] = spare[n_high] = c ^ move_c >> 2
+        target, n_high = target + (move_c & 1), n_high + (move_c >> 1 & 1)
+        words[target] = spare[n_high] = d ^ move_d >> 2
+        target, n_high = target + (move_d & 1), n_high + (move_d >> 1 & 1)
+        source += 4
+    for position in range(source, end):
+        move_a = moves[words[position] & ENTRY_MASK]
+        words[target] = spare[n_high] = words[position] ^ move_a >> 2
+        target, n_high = target + (move_a & 1), n_high + (move_a >> 1 & 1)
     return n_high
 
 

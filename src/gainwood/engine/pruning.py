@@ -18,7 +18,7 @@ def prune(
     pruner = Pruner(
         job.rules, draft, job.summariser, pessimism, job.columns, job.presort.values, classes, job.plain
     )
-    pruner.start(job.rows, job.weights[job.rows], raising, regrowing)
+    pruner.start(job.rows, job.weights[job.rows], raising, regrowing, not job.presort.has_gaps.any())
     grower: Grower | None = None
     while pruner.run(CELLS_A_CALL):
         crew.check()

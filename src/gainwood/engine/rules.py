@@ -70,6 +70,7 @@ PLACE = np.dtype(
         ("value", np.float64),  # the mean, the median, or the second class's rate
         ("lower", np.float64),  # monotonic bounds on the value
         ("upper", np.float64),
+        ("estimate", np.float64),  # of the subtree's errors, once it is pruned
     ]
 )
 

@@ -15,13 +15,13 @@ if not cython.compiled:
 COMPILED: bool = cython.compiled
 Array = Any  # a NumPy array here, and a typed memoryview once compiled
 
-# NumPy's own `size` attribute would hide a field of that name.
-_Record = type("_Record", (np.record,), {"size": property(lambda record: record["size"])})
-
 
 def records(array: Any) -> Any:
-    """Return a structured array whose fields read as attributes, compiled or not."""
-    return array if cython.compiled else array.view((_Record, array.dtype))
+    """Return a structured array whose fields read as attributes, compiled or not.
+
+    No field may share its name with an attribute of NumPy's records, such as `size`.
+    """
+    return array if cython.compiled else array.view(np.recarray)
 
 
 class Walker:

@@ -36,7 +36,7 @@ def boost(
             break
         if number == 0:
             cap = 1.1 * _count_leaves(tree, job.features, member) / job.weights.sum()
-            trial = replace(trial.with_rules(leaves_per_weight=cap), merges_levels=False, regrows=False)
+            trial = replace(trial.with_rules(leaves_per_weight=cap, first_split=-1), merges_levels=False, regrows=False)
         labels, confidences = classify(member, job.presort.values, first.costs, crew)
         votes[rows, labels] += confidences
         weights = trial.job.weights
