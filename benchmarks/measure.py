@@ -17,7 +17,7 @@ QUICK = 0.05  # seconds; quicker work is repeated until a run takes this long
 
 
 def measure(program, task, thread_counts, budget):
-    """Return, for each thread count, the median seconds, the leaves and the peak megabytes beyond the input."""
+    """Return by thread count the median seconds, the leaves and the peak megabytes beyond the input."""
     with ProcessPoolExecutor(1, get_context("spawn")) as pool:
         return pool.submit(_measure, program, task, thread_counts, budget).result()
 

@@ -1,4 +1,4 @@
-"""Runs gainwood and each installed peer in turn, and prints how many times as fast gainwood is. Linux only."""
+"""Runs gainwood and each installed peer in turn, on Linux, and prints how many times as fast it is."""
 
 import argparse
 import compileall
@@ -85,7 +85,7 @@ def run_case(name, budget):
 
 
 def startup_ratio():
-    """Return the time of a whole `gainwood fit` on the penguins over that of starting Python with its needs."""
+    """Return the time of `gainwood fit` on the penguins over that of importing what it cannot do without."""
     compileall.compile_dir(Path(find_spec("gainwood").origin).parent, quiet=1)
     penguins = Path(__file__).parents[1] / "examples" / "penguins.csv"
 

@@ -35,7 +35,7 @@ def wide():
 
 
 def mixed():
-    """Half of the columns are categories of 2 to 50 levels, and half of each kind lack a tenth of their cells."""
+    """Half the columns are categories of 2 to 50 levels, and half of each kind are 10% missing."""
     frame, classes = _blobs(100_000, 20, 2)
     random = np.random.default_rng(0)
     for position, n_levels in enumerate((2, 3, 3, 4, 5, 8, 12, 20, 30, 50), 10):

@@ -4,37 +4,35 @@ import io
 import sys
 import warnings
 from collections.abc import Sequence
-from typing import Annotated, Any
+from importlib import import_module
 
-import typer
+import click
 
 import gainwood
-from gainwood.cli.console import note, show_warning
-from gainwood.cli.fit import fit
-from gainwood.cli.options import with_option_groups
-from gainwood.cli.predict import predict
-from gainwood.cli.show import show
+from gainwood.cli.command import command
+from gainwood.cli.console import emit, note, show_warning
 from gainwood.errors import GainwoodError, GainwoodWarning
 
-UsageError: Any = typer.BadParameter.__base__  # Typer does not export it
-
-app = typer.Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False)
-for _command in (fit, predict, show):
-    app.command(no_args_is_help=True)(with_option_groups(_command))
+COMMANDS = ("fit", "predict", "show")  # each is the function of that name in the module of that name
 
 
-def _print_version(asked: bool) -> None:
-    if asked:
-        print(f"gainwood {gainwood.__version__}")
-        raise typer.Exit
+class _Commands(click.Group):
+    """Imports only the command that is asked for."""
+
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(COMMANDS)
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        if cmd_name not in COMMANDS:
+            return None
+        return command(getattr(import_module(f"gainwood.cli.{cmd_name}"), cmd_name))
 
 
-@app.callback()
-def _root(
-    version: Annotated[
-        bool, typer.Option("--version", help="Print the version.", callback=_print_version, is_eager=True)
-    ] = False,
-) -> None:
+@click.group(
+    cls=_Commands, context_settings={"help_option_names": ["--help", "-h"], "max_content_width": 110}
+)
+@click.version_option(gainwood.__version__, message="gainwood %(version)s", help="Print the version.")
+def app() -> None:
     """Learn a decision tree from a table, read it, and predict with it."""
 
 
@@ -47,10 +45,14 @@ def main(arguments: Sequence[str] | None = None) -> None:
         warnings.showwarning = show_warning
         try:
             sys.exit(app(arguments, prog_name="gainwood", standalone_mode=False) or 0)
-        except UsageError as error:
-            if message := error.format_message():  # there is none after the help for a bare command
-                note(f"error: {message}")
+        except click.exceptions.NoArgsIsHelpError as error:
+            emit(error.format_message())
             sys.exit(2)
+        except click.UsageError as error:
+            note(f"error: {error.format_message()}")
+            sys.exit(2)
+        except click.Abort:
+            sys.exit(130)  # as a shell reports Ctrl-C
         except GainwoodError as error:
             note(f"error: {error}")
             sys.exit(1)

@@ -8,9 +8,8 @@ import math
 from dataclasses import dataclass, fields
 from typing import Annotated, Any
 
-import typer
-
 from gainwood import learners
+from gainwood.cli.command import Option
 from gainwood.data import Column
 from gainwood.data.matching import code_of, level_meanings
 from gainwood.data.schema import Level
@@ -34,7 +33,7 @@ CART_SIZES = {
 
 
 def _option(text: str, *flags: str, panel: str = "Tree", **details: Any) -> Any:
-    return typer.Option(*flags, help=text, show_default=False, rich_help_panel=panel, **details)
+    return Option(*flags, help=text, panel=panel, **details)
 
 
 def _cart(text: str, metavar: str) -> Any:
@@ -47,7 +46,7 @@ def _c50(text: str, *flags: str, **details: Any) -> Any:
 
 def _off(text: str, flag: str, panel: str = "Tree") -> Any:
     """A flag that sets a learner's field to False."""
-    return _option(text, flag, panel=panel, callback=lambda given: False if given else None)
+    return _option(text, flag, panel=panel, flag_value=False)
 
 
 @dataclass(frozen=True)

@@ -30,7 +30,7 @@ def emit(result: str | bytes) -> None:
             sys.stdout.buffer.write(result)
         sys.stdout.flush()
     except BrokenPipeError:
-        raise  # Typer ends quietly on this one
+        raise  # Click ends quietly on this one
     except OSError as error:
         sys.stdout = None  # or Python would try the same write again at exit
         raise GainwoodError(f"cannot write to standard output: {error.strerror}") from None

@@ -3,9 +3,8 @@
 from pathlib import Path
 from typing import Annotated
 
-import typer
-
 from gainwood.cli.algorithms import Settings
+from gainwood.cli.command import Option
 from gainwood.cli.console import check_output, emit, note, progress_bar
 from gainwood.cli.findings import describe_findings
 from gainwood.cli.options import Jobs, thread_count
@@ -18,7 +17,7 @@ def fit(
     file: TrainingFile,
     settings: Settings,
     output: Annotated[
-        Path | None, typer.Option("--output", "-o", metavar="MODEL.json", help="Save the model here.")
+        Path | None, Option("--output", "-o", metavar="MODEL.json", help="Save the model here.")
     ] = None,
     jobs: Jobs = None,
 ) -> None:

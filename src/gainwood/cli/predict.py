@@ -6,8 +6,7 @@ import re
 from pathlib import Path
 from typing import Annotated, Any
 
-import typer
-
+from gainwood.cli.command import Option
 from gainwood.cli.console import check_output, emit, note
 from gainwood.cli.options import DataFile, Jobs, ModelFile, thread_count
 from gainwood.data import Table, read_table, write_atomically
@@ -24,10 +23,10 @@ def predict(
     data: DataFile,
     output: Annotated[
         Path | None,
-        typer.Option("--output", "-o", metavar="OUT.csv", help="Write here, not to standard output."),
+        Option("--output", "-o", metavar="OUT.csv", help="Write here, not to standard output."),
     ] = None,
     proba: Annotated[
-        bool, typer.Option("--proba", help="Add each class's probability, as a column p_CLASS.")
+        bool, Option("--proba", help="Add each class's probability, as a column p_CLASS.")
     ] = False,
     jobs: Jobs = None,
 ) -> None:

@@ -2,8 +2,7 @@
 
 from typing import Annotated
 
-import typer
-
+from gainwood.cli.command import Option
 from gainwood.cli.console import emit
 from gainwood.cli.options import ModelFile
 from gainwood.cli.pruning import cp_table_text
@@ -14,7 +13,7 @@ from gainwood.model.file import load
 def show(
     model_file: ModelFile,
     cp_table: Annotated[
-        bool, typer.Option("--cp-table", help="Print a pruned CART tree's table of size against error.")
+        bool, Option("--cp-table", help="Print a pruned CART tree's table of size against error.")
     ] = False,
 ) -> None:
     """Print a saved model."""

@@ -4,8 +4,8 @@ from dataclasses import dataclass
 from typing import Annotated, Any, NamedTuple
 
 import numpy as np
-import typer
 
+from gainwood.cli.command import Option
 from gainwood.cli.console import note
 from gainwood.cli.options import DataFile
 from gainwood.data import Table, Target, as_table, as_target, as_weights, read_table
@@ -26,7 +26,7 @@ class Training(NamedTuple):
 
 
 def _column(text: str, *flags: str) -> Any:
-    return typer.Option(*flags, help=text, metavar="COLUMN", show_default=False, rich_help_panel="Columns")
+    return Option(*flags, help=text, metavar="COLUMN", panel="Columns")
 
 
 @dataclass(frozen=True)
@@ -40,11 +40,10 @@ class TrainingFile:
     weight: Annotated[str | None, _column("The column that says how many times each row counts.")] = None
     task: Annotated[
         str | None,
-        typer.Option(
+        Option(
             help="A numeric target is regression, unless it has only a few whole values.",
             metavar="classification|regression",
-            show_default=False,
-            rich_help_panel="Columns",
+            panel="Columns",
         ),
     ] = None
 

@@ -124,9 +124,8 @@ class ClassCuts(Tally):
             if end == count:
                 break
             start, end = end, min(end + block, count)
-            rank = self.words[first + end - 1] >> RANK_SHIFT
-            while end < count and self.words[first + end] >> RANK_SHIFT == rank:
-                end += 1
+            if end < count and (self.words[first + end - 1] ^ self.words[first + end]) >> RANK_SHIFT == 0:
+                end = self.run_end(first + end, first + count) - first
             self.add(first + start, first + end)
             n_marks += 1
         if best and self.may_skip and not self.direction and self.ceilings[best] > self.bar:

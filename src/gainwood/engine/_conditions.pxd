@@ -9,6 +9,8 @@ cdef enum:
 
 cdef double _entropy(double one, double other) noexcept nogil
 
+cdef void _count_failures(Word[:, ::1] failing, Index depth, Word[::1] once, Word[::1] twice) noexcept nogil
+
 @cython.final
 cdef class PathRows:
     cdef const double[:, :] values
@@ -26,6 +28,7 @@ cdef class PathRows:
     cpdef set_condition(self, Index depth, Index feature, double threshold, bint high, const unsigned char[::1] levels)
     @cython.locals(weight=double)
     cdef void _add_up(self, Index word, Word bits, Index label, Index slot) noexcept nogil
+    @cython.locals(bits=Word)
     cdef void _count(self, const unsigned char[::1] kept, Index label) noexcept nogil
     @cython.locals(n_kept=Index, weakest=Index, pays=bint, cost=double)
     cpdef bint simplify(self, unsigned char[::1] kept, const double[::1] costs, Index label, double label_weight)

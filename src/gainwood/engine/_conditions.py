@@ -20,6 +20,13 @@ def _entropy(one: float, other: float) -> float:
     return one * log2(1 + other / one) + other * log2(1 + one / other)
 
 
+def _count_failures(failing: Array, depth: int, once: Array, twice: Array) -> None:
+    """A function of its own, so that the compiler can see that it vectorises."""
+    for word in range(once.shape[0]):
+        twice[word] |= once[word] & failing[depth, word]
+        once[word] |= failing[depth, word]
+
+
 class PathRows:
     """For each depth of the current path, the set of rows that fail its condition, a bit a row.
 
@@ -70,16 +77,17 @@ class PathRows:
         for word in range(n_words):
             self.once[word] = self.twice[word] = self.absent[word]
         for depth in range(kept.shape[0]):
-            for word in range(n_words if kept[depth] else 0):
-                self.twice[word] |= self.once[word] & self.failing[depth, word]
-                self.once[word] |= self.failing[depth, word]
+            if kept[depth]:
+                _count_failures(self.failing, depth, self.once, self.twice)
         for depth in range(whole + 1):
             self.freed[depth, 0] = self.freed[depth, 1] = 0.0
         for word in range(n_words):
             self._add_up(word, self.once[word] ^ self.full, label, whole)
         for depth in range(kept.shape[0]):
             for word in range(n_words if kept[depth] else 0):
-                self._add_up(word, self.failing[depth, word] & ~self.twice[word], label, depth)
+                bits = self.failing[depth, word] & ~self.twice[word]
+                if bits:
+                    self._add_up(word, bits, label, depth)
         self.cover, self.errors = self.freed[whole, 0], self.freed[whole, 1]
 
     def simplify(self, kept: Array, costs: Array, label: int, label_weight: float) -> bool:

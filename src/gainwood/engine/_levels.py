@@ -44,11 +44,7 @@ class Bins:
         position = first
         while position < first + size:
             rank = self.tally.words[position] >> RANK_SHIFT
-            end = position + 1
-            while end + 8 <= first + size and self.tally.words[end + 7] >> RANK_SHIFT == rank:
-                end += 8
-            while end < first + size and self.tally.words[end] >> RANK_SHIFT == rank:
-                end += 1
+            end = self.tally.run_end(position, first + size)
             self.tally.clear()
             self.tally.add(position, end)
             for slot in range(self.tally.n_present):

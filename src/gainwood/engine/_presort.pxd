@@ -6,6 +6,7 @@ from gainwood.model._walk cimport Index
 @cython.locals(key=Word, value=double, least=double, most=double)
 cpdef write_keys(const double[:, :] values, const unsigned char[::1] coded, Word[:, ::1] words, Index first, Index end)
 
+cdef bint _is_constant(const double[:, :] values, Word[:, ::1] words, Index column, Index first, Index end) noexcept nogil
 cdef bint _mend_run(const double[:, :] values, Word[:, ::1] words, Index column, Index first, Index end) noexcept nogil
 
 @cython.locals(rank=Word, position=Index, end=Index)

@@ -39,6 +39,13 @@ def write_keys(values: Array, coded: Array, words: Array, first: int, end: int) 
                 words[column, row] = key | row
 
 
+def _is_constant(values: Array, words: Array, column: int, first: int, end: int) -> bool:
+    value = values[words[column, first] & ENTRY_MASK, column]
+    while first < end and values[words[column, first] & ENTRY_MASK, column] == value:
+        first += 1
+    return first == end
+
+
 def _mend_run(values: Array, words: Array, column: int, first: int, end: int) -> bool:
     """Order a run of equal keys by value, by insertion; give up if that proves slow."""
     allowance = 8 * (end - first)
@@ -70,9 +77,10 @@ def write_ranks(values: Array, words: Array, column: int, exact: bool) -> int:
             end = position + 1
             while end < n_rows and words[column, end] >> ENTRY_BITS == key:
                 end += 1
-            if end == position + 1:
+            if end == position + 1 or _is_constant(values, words, column, position, end):
                 rank += 1
-                words[column, position] = rank << RANK_SHIFT | (words[column, position] & ENTRY_MASK)
+                for member in range(position, end):
+                    words[column, member] = rank << RANK_SHIFT | (words[column, member] & ENTRY_MASK)
             elif exact or _mend_run(values, words, column, position, end):
                 last = -INFINITY
                 for member in range(position, end):

@@ -18,6 +18,8 @@ cdef class Tally:
 
     cdef double term(self, double weight) noexcept nogil
     cdef void clear(self) noexcept nogil
+    @cython.locals(step=Index)
+    cdef Index run_end(self, Index position, Index limit) noexcept nogil
     @cython.locals(n_second=Word, second=Word, part=double)
     cdef void add(self, Index first, Index end) noexcept nogil
     cdef double left_weight(self) noexcept nogil

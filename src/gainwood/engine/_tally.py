@@ -17,7 +17,7 @@ if not cython.compiled:
     from math import log1p, log2
 
     from gainwood.engine._store import RowStore
-    from gainwood.engine.rules import CLASS_MASK, ENTROPY, ENTRY_BITS, ENTRY_MASK, GINI, POISSON
+    from gainwood.engine.rules import CLASS_MASK, ENTROPY, ENTRY_BITS, ENTRY_MASK, GINI, POISSON, RANK_SHIFT
 
 
 class Tally:
@@ -49,6 +49,20 @@ class Tally:
     def clear(self) -> None:
         for slot in range(self.n_present):
             self.left[self.present[slot]] = 0.0
+
+    def run_end(self, position: int, limit: int) -> int:
+        """Return where the run of words with this one's rank ends, by a binary search without jumps."""
+        last = self.words[position] | ((cython.cast(cython.longlong, 1) << RANK_SHIFT) - 1)
+        step = 16
+        while position + step < limit and self.words[position + step] <= last:
+            position += step
+            step *= 2
+        step = min(step, limit - position)
+        while step > 1:
+            half = step >> 1
+            position += half if self.words[position + half] <= last else 0
+            step -= half
+        return position + 1
 
     def add(self, first: int, end: int) -> None:
         """Add the rows of some words to the left sums."""

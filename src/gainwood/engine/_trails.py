@@ -63,7 +63,7 @@ class Softener:
         return label != self.targets[row]
 
     def bound(self, feature: int, own: int, other: int, entry: int, end: int, spread: float) -> float:
-        """Go from the threshold toward `end`, to the value where the `other` subtree has done clearly worse."""
+        """Go from the threshold toward `end`, to the value where `other` has done clearly worse."""
         step = 1 if end > entry else -1
         own_errors = other_errors = 0.0
         value = self.trail.values[self.rows[entry], feature]

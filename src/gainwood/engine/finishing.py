@@ -21,7 +21,8 @@ def finish(job: Job, draft: Draft, factors: Floats) -> tuple[Tree, Records]:
     nodes, tests, levels = _gather(arrays["nodes"], arrays["tests"], arrays["levels"], order)
     places = arrays["places"].take(order)
     weights = arrays["sums"].take(order, axis=0) * factors
-    nodes["weight"] = total = weights @ np.ones(len(factors))
+    # Not a matrix product, after which BLAS threads would spin on the cores that growth needs.
+    nodes["weight"] = total = np.einsum("ij->i", weights)
     if job.rules.criterion in (ENTROPY, GINI):
         values = weights / np.where(total > 0, total, 1)[:, None]
         values[total == 0] = values[0]
@@ -40,9 +41,7 @@ def cut_off(tree: Tree, leaves: NDArray[np.bool_]) -> Tree:
 def compacted(tree: Tree) -> tuple[Tree, Positions]:
     """Return the tree without the nodes that cannot be reached, and where its nodes were before."""
     order = breadth_first(Walker(tree.nodes, tree.tests, tree.levels))
-    weights, counts, values = (
-        array.take(order, axis=0) for array in (tree.weights, tree.counts, tree.values)
-    )
+    weights, counts, values = tree.weights[order], tree.counts[order], tree.values[order]
     records = _gather(tree.nodes, tree.tests, tree.levels, order)
     return Tree(*records, weights, counts, values, tree.smoothed), order
 

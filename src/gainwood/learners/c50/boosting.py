@@ -21,7 +21,7 @@ TRIM_ABOVE_ROWS = 4001
 def boost(
     first: Trial, build: Callable[[Trial], tuple[Tree, Member]], n_trials: int, stops_early: bool, crew: Crew
 ) -> tuple[list[Member], str | None]:
-    """Return the members, and why there are fewer than `n_trials` if so. `build` also gives a member's tree."""
+    """Return the members, and why if there are too few. `build` gives a trial's tree and its member."""
     job, trial = first.job, first
     unit = job.weights.sum() / len(job.rows)  # the reference's limits are for weights that average 1
     lightest = unit * (1 / job.plain).min()  # the weight of a row that has always been right
@@ -36,7 +36,9 @@ def boost(
             break
         if number == 0:
             cap = 1.1 * _count_leaves(tree, job.features, member) / job.weights.sum()
-            trial = replace(trial.with_rules(leaves_per_weight=cap, first_split=-1), merges_levels=False, regrows=False)
+            trial = replace(
+                trial.with_rules(leaves_per_weight=cap, first_split=-1), merges_levels=False, regrows=False
+            )
         labels, confidences = classify(member, job.presort.values, first.costs, crew)
         votes[rows, labels] += confidences
         weights = trial.job.weights

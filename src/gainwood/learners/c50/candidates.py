@@ -92,7 +92,7 @@ def candidates(
         if (label, frozenset(conditions)) not in found:
             rows = path_rows.covered()
             rule = Candidate(
-                conditions, label, rows, plain[rows].sum(), plain[rows] @ (classes[rows] == label)
+                conditions, label, rows, plain[rows].sum(), plain[rows].sum(where=classes[rows] == label)
             )
             if rule.cover > 0.99 and rule.confidence >= 0.95 * base_rates[label]:
                 found[label, frozenset(conditions)] = rule
@@ -102,7 +102,7 @@ def candidates(
 def _paths(
     tree: Tree, job: Job, path_rows: PathRows, prices: Prices
 ) -> Iterator[tuple[int, list[Condition], list[float]]]:
-    """Yield each node after its children, with its path's conditions and prices, and `path_rows` set to them."""
+    """Yield each node after its children, with its path's conditions (set in `path_rows`) and prices."""
     nodes: list[int] = []
     path: list[Condition] = []
     bits: list[float] = []

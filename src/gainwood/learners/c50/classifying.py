@@ -39,4 +39,4 @@ def classify(
 def node_errors(tree: Tree, costs: Floats | None) -> Floats:
     """Return the weight that each node gets wrong as a leaf."""
     right = tree.weights[np.arange(len(tree.nodes)), labels_of(tree.values, costs)]
-    return np.maximum(tree.nodes["weight"] - right, 0)
+    return np.asarray(np.maximum(tree.nodes["weight"] - right, 0))

@@ -67,7 +67,7 @@ class C50(Learner):
                 dropped = winnow(trial, crew) & (np.arange(len(names)) != trial.job.rules.first_split)
             trial, findings["winnowed"] = trial.without(dropped), names[dropped].tolist()
         with crew.stage(winnowing, 1.0):
-            members, stopped = self._members(trial, Prices(trial.job, np.count_nonzero(~dropped)), crew)
+            members, stopped = self._members(trial, Prices(trial.job, int((~dropped).sum())), crew)
         if self.trials > 1:
             findings |= {"trials": len(members)} | ({"stopped": stopped} if stopped else {})
         usage = column_usage(members, sample.presort.values, sample.row_weights, crew)

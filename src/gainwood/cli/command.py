@@ -1,0 +1,86 @@
+"""Makes a Click command of a function whose parameters are annotated with `Option` or `Argument`.
+
+A parameter that is a dataclass stands for its fields, so that commands can share groups of options.
+Typer does much the same, but loading it takes longer than a small fit.
+"""
+
+import inspect
+from collections.abc import Callable
+from dataclasses import fields, is_dataclass
+from pathlib import Path
+from types import UnionType
+from typing import Any, get_args, get_origin
+
+import click
+
+
+class Option:
+    """Without flags, it is named after its parameter. A flag sets a bool to `flag_value`, True by default."""
+
+    def __init__(self, *flags: str, help: str, panel: str = "Options", **details: Any) -> None:
+        self.flags, self.help, self.panel, self.details = flags, help, panel, details
+
+
+class Argument:
+    def __init__(self, metavar: str, help: str) -> None:
+        self.metavar, self.help = metavar, help
+
+
+class _Command(click.Command):
+    notes: dict[str | None, Option | Argument]
+
+    def format_options(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        panels: dict[str, list[tuple[str, str]]] = {"Arguments": [], "Options": []}
+        for parameter in self.get_params(ctx):
+            note = self.notes.get(parameter.name)
+            if isinstance(note, Argument):
+                panels["Arguments"].append((note.metavar, note.help))
+            elif record := parameter.get_help_record(ctx):
+                panels.setdefault(note.panel if note else "Options", []).append(record)
+        for title in filter(panels.get, panels):
+            with formatter.section(title):
+                formatter.write_dl(panels[title], col_max=26)
+
+
+def command(function: Callable[..., None]) -> click.Command:
+    parameters: list[inspect.Parameter] = []
+    groups: dict[str, Any] = {}
+    for name, parameter in inspect.signature(function).parameters.items():
+        if isinstance(parameter.annotation, type) and is_dataclass(parameter.annotation):
+            groups[name] = parameter.annotation
+            parameters += inspect.signature(parameter.annotation).parameters.values()
+        else:
+            parameters.append(parameter)
+
+    def call(**given: Any) -> None:
+        values = {}
+        for parameter in parameters:
+            value = given[parameter.name]
+            value = (list(value) or None) if isinstance(value, tuple) else value
+            values[parameter.name] = parameter.default if value is None else value
+        for name, group in groups.items():
+            values[name] = group(**{field.name: values.pop(field.name) for field in fields(group)})
+        function(**values)
+
+    params = [_click_parameter(parameter) for parameter in parameters]
+    made = _Command(
+        function.__name__, callback=call, params=params, help=function.__doc__, no_args_is_help=True
+    )
+    made.notes = {parameter.name: get_args(parameter.annotation)[1] for parameter in parameters}
+    return made
+
+
+def _click_parameter(parameter: inspect.Parameter) -> click.Parameter:
+    kind, note = get_args(parameter.annotation)
+    kind = get_args(kind)[0] if isinstance(kind, UnionType) else kind
+    required = parameter.default is parameter.empty
+    # Reading a file reports what is wrong with it in one line, so Click need not check.
+    details: dict[str, Any] = {"type": click.Path(readable=False, path_type=Path) if kind is Path else kind}
+    if isinstance(note, Argument):
+        return click.Argument([parameter.name], required, metavar=note.metavar, **details)
+    if kind is bool:
+        details = {"is_flag": True, "flag_value": True, "default": None}
+    elif get_origin(kind) is list:
+        details = {"type": get_args(kind)[0], "multiple": True}
+    flags = note.flags or (f"--{parameter.name.replace('_', '-')}",)
+    return click.Option([*flags, parameter.name], help=note.help, required=required, **details | note.details)
