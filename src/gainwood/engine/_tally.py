@@ -52,15 +52,15 @@ class Tally:
 
     def run_end(self, position: int, limit: int) -> int:
         """Return where the run of words with this one's rank ends, by a binary search without jumps."""
-        last = self.words[position] | ((cython.cast(cython.longlong, 1) << RANK_SHIFT) - 1)
+        rank = self.words[position] >> RANK_SHIFT
         step = 16
-        while position + step < limit and self.words[position + step] <= last:
+        while position + step < limit and self.words[position + step] >> RANK_SHIFT == rank:
             position += step
             step *= 2
         step = min(step, limit - position)
         while step > 1:
             half = step >> 1
-            position += half if self.words[position + half] <= last else 0
+            position += half if self.words[position + half] >> RANK_SHIFT == rank else 0
             step -= half
         return position + 1
 
