@@ -157,7 +157,7 @@ def _r(package, call):
 
 _C50 = (
     "model <- C5.0(rows[-ncol(rows)], rows$target);"
-    " cat(model$size, sub('.*Time: ([0-9.]+) secs.*', '\\\\1', model$output))"
+    " cat(model$size, sub(' secs.*', '', sub('.*Time: ', '', model$output)))"
 )
 _RPART = (
     "seconds <- system.time(model <- rpart(target ~ ., rows, parms = list(split = 'information'), cp = -1,"

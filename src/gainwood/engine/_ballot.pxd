@@ -12,7 +12,8 @@ cdef class Ballot:
     cdef Candidate[::1] candidates
     cdef Level[::1] levels
     cdef int[::1] shuffled
-    cdef double bar
+    cdef readonly double bar
+    cdef readonly object entries
 
     cdef void open(self, RowStore store, Draft draft, Index node) noexcept nogil
     @cython.locals(seed=Word, other=Index)

@@ -35,7 +35,7 @@ if not cython.compiled:
 
 def next_seed(seed: int, salt: int) -> int:
     """Scramble 31 bits. A node's seed comes from its parent's, so the order of growth cannot matter."""
-    seed = ((seed + salt + 1) & 0x7FFFFFFF) * 0x2C1B3C6D & 0x7FFFFFFF
+    seed = ((cython.cast(cython.longlong, seed) + salt + 1) & 0x7FFFFFFF) * 0x2C1B3C6D & 0x7FFFFFFF
     seed = (seed ^ seed >> 15) * 0x297A2D39 & 0x7FFFFFFF
     return seed ^ seed >> 14
 
@@ -49,7 +49,8 @@ class Ballot:
     def __init__(self, rules: Settings, features: Array) -> None:
         self.rules: Settings = as_struct(rules)
         self.features: Array = records(features)
-        self.candidates: Array = records(np.zeros(len(features), CANDIDATE))
+        self.entries: Array = np.zeros(len(features), CANDIDATE)  # the candidates, for plain Python
+        self.candidates: Array = records(self.entries)
         self.levels: Array = records(np.empty(features["n_levels"].sum() + 1, LEVEL))
         self.shuffled: Array = np.empty(len(features), np.intc)
 

@@ -17,10 +17,13 @@ cdef class Draft(Walker):
     cdef void set_threshold(self, Index test, double below, double above, int placement) noexcept nogil
     cdef void copy_node(self, Index node, Draft source, Index original) noexcept nogil
     cdef double errors(self, Index node) noexcept nogil
-    @cython.locals(errors=double[::1], node=Index, child=Index)
+    @cython.locals(errors=double[::1], compared=double[:, ::1], node=Index, child=Index)
     cpdef collapse(self, bint relative, bint keep_root)
     @cython.locals(root=Index, node=Index)
     cpdef graft(self, Draft other, roots, nodes)
 
 @cython.locals(order=cython.longlong[::1], length=Index, position=Index, child=Index)
 cpdef breadth_first(Walker tree)
+
+@cython.locals(copy=Walker, n_nodes=Index, n_tests=Index, n_levels=Index)
+cpdef gather(Walker tree, const long long[::1] order)

@@ -63,7 +63,7 @@ class Draft(Walker):
             self.nodes[node].first_test = self.nodes[node].n_tests = self.nodes[node].saw_missing = 0
             self.nodes[node].missing = STOP
             self.nodes[node].weight = self.nodes[node].impurity = 0.0
-            self.places[node].label = 0
+            self.places[node].label, self.places[node].origin = 0, -1
             self.places[node].estimate = 0.0
         for at in range(first * self.width, (first + count) * self.width):
             self.sums[at] = self.counts[at] = 0.0
@@ -117,13 +117,14 @@ class Draft(Walker):
             most = max(most, self.sums[node * self.width + k])
         return self.nodes[node].weight - most
 
-    def collapse(self, relative: bool, keep_root: bool) -> None:
+    def collapse(self, relative: bool, keep_root: bool) -> Array:
         """Make a leaf of each subtree, as grown, that removes no training error to speak of.
 
         C4.5 asks for 0.001 fewer errors in the leaves as grown; C5.0 (`relative`) for 0.1% fewer in the
-        leaves that are left.
+        leaves that are left. Return each node's errors as a leaf, and those of its leaves.
         """
         errors = np.empty(self.n_nodes)
+        compared = np.zeros((self.n_nodes, 2))
         for node in range(self.n_nodes - 1, -1, -1):
             own = errors[node] = self.errors(node)
             if self.nodes[node].n_children == 0 or (keep_root and node == 0):
@@ -134,10 +135,12 @@ class Draft(Walker):
             ):
                 if not relative or self.nodes[child].weight >= 0.05:
                     errors[node] += errors[child]
+            compared[node, 0], compared[node, 1] = own, errors[node]
             if errors[node] >= (0.999 * own if relative else own - 0.001):
                 self.nodes[node].n_children = 0
                 if relative:
                     errors[node] = own
+        return np.asarray(compared)
 
     def graft(self, other: Draft, roots: Array, nodes: Array) -> None:
         """Replace some nodes by the subtrees at the `roots` of another draft."""
@@ -168,3 +171,39 @@ def breadth_first(tree: Walker) -> Array:
             length += 1
         position += 1
     return np.asarray(order)[:length]
+
+
+def gather(tree: Walker, order: Array) -> tuple[Array, Array, Array]:
+    """Copy the nodes in breadth-first `order`, with just their own tests and levels."""
+    n_tests = n_levels = 0
+    for place in range(order.shape[0]):
+        node = order[place]
+        for own in range(tree.nodes[node].n_tests if tree.nodes[node].n_children else 0):
+            n_tests += 1
+            n_levels += tree.tests[tree.nodes[node].first_test + own].n_levels
+    arrays = (
+        np.empty(order.shape[0], layout.NODE),
+        np.empty(n_tests, layout.TEST),
+        np.empty(n_levels, layout.LEVEL),
+    )
+    copy = Walker(*arrays)
+    n_nodes, n_tests, n_levels = 1, 0, 0
+    for place in range(order.shape[0]):
+        node = order[place]
+        copy.nodes[place] = tree.nodes[node]
+        if tree.nodes[node].n_children == 0:
+            copy.nodes[place].first_child = copy.nodes[place].first_test = copy.nodes[place].n_tests = 0
+            copy.nodes[place].missing, copy.nodes[place].saw_missing = STOP, 0
+            continue
+        copy.nodes[place].first_child, copy.nodes[place].first_test = n_nodes, n_tests
+        n_nodes += tree.nodes[node].n_children
+        for test in range(
+            tree.nodes[node].first_test, tree.nodes[node].first_test + tree.nodes[node].n_tests
+        ):
+            copy.tests[n_tests] = tree.tests[test]
+            copy.tests[n_tests].first_level = n_levels if tree.tests[test].n_levels else 0
+            n_tests += 1
+            for own in range(tree.tests[test].n_levels):
+                copy.levels[n_levels] = tree.levels[tree.tests[test].first_level + own]
+                n_levels += 1
+    return arrays

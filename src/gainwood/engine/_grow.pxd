@@ -35,8 +35,10 @@ cdef class Grower:
     cpdef double propose(self, Index node) except? -1
     cpdef bint divide_rows(self, Index node) except -1
     cpdef finish(self, Index node)
-    @cython.locals(n_low=Index)
     cdef bint _settle(self, Index node) except -1 nogil
+    cpdef Index sketch(self, Index node, Index feature) except -1
+    @cython.locals(n_low=Index)
+    cdef int _write_test(self, Index node, Index feature) except -1 nogil
     cdef int _write_levels(self, Index node, Index feature) except -1 nogil
     cdef void _write_threshold(self, Index node, Index feature, Index cut) noexcept nogil
     @cython.locals(branch=int, level=Word)

@@ -148,6 +148,17 @@ class Grower:
         if feature < 0:
             self.settled += self.draft.nodes[node].weight
             return False
+        self._write_test(node, feature)
+        return True
+
+    def sketch(self, node: int, feature: int) -> int:
+        """Return a stray copy of a scored node, with the test that another column offers."""
+        copy = self.draft.add_nodes(1)
+        self.draft.copy_node(copy, self.draft, node)
+        self._write_test(copy, feature)
+        return copy
+
+    def _write_test(self, node: int, feature: int) -> int:
         test = self.draft.add_tests(1 + self.rules.max_surrogates)
         self.draft.nodes[node].first_test, self.draft.nodes[node].n_tests = test, 1
         self.draft.nodes[node].missing = self.ballot.candidates[feature].missing
@@ -155,7 +166,7 @@ class Grower:
         self.draft.tests[test].gain = max(0.0, self.ballot.candidates[feature].gain)
         if self.ballot.candidates[feature].n_levels == 0:
             self._write_threshold(node, feature, self.ballot.candidates[feature].cut)
-            return True
+            return 0
         first = self.ballot.features[feature].first_level
         n_low = 0
         for k in range(self.ballot.candidates[feature].n_levels):
@@ -168,7 +179,7 @@ class Grower:
             self.draft.nodes[node].missing = 1  # all levels against the gaps: an "is missing" test
         else:
             self._write_levels(node, feature)
-        return True
+        return 0
 
     def _write_levels(self, node: int, feature: int) -> int:
         test, count = self.draft.nodes[node].first_test, self.ballot.candidates[feature].n_levels

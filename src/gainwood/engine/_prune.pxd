@@ -36,6 +36,8 @@ cdef class Pruner:
     cdef const int[::1] classes
     cdef const double[::1] plain
     cdef bint raising, regrowing, complete, adding, costed
+    cdef public bint telling
+    cdef readonly list told
     cdef Visit[::1] visits
     cdef Branch[::1] branches
     cdef int[::1] rows, keys, spare_rows, level_branches
@@ -68,7 +70,10 @@ cdef class Pruner:
     cdef double _try(self, Index visit, Index heir, double limit) except? -1 nogil
     @cython.locals(heir=Index)
     cdef Index _heir(self, Index node) noexcept nogil
-    @cython.locals(light=bint)
+    cpdef _tell(
+        self, Index node, Index heir, double as_leaf, double as_tree, double as_heir, bint raises, bint regrows
+    )
+    @cython.locals(regrows=bint, as_heir=double)
     cdef int _decide(self, Index visit) except -1 nogil
     cdef void _close(self, double estimate) noexcept nogil
     cdef int _step(self) except -1 nogil

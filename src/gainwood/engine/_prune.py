@@ -15,6 +15,7 @@ from gainwood.engine.rules import Rules as Settings
 from gainwood.model._walk import Array, records
 
 if not cython.compiled:
+    from math import inf as INFINITY
     from math import pow, sqrt
 
     from gainwood.engine._draft import Draft
@@ -77,6 +78,8 @@ class Pruner:
         self.draft, self.summariser, self.pessimism = draft, summariser, pessimism
         self.features: Array = records(features)
         self.values, self.classes, self.plain = values, classes, plain
+        self.telling = False  # whether to work every estimate out in full, and list the decisions in `told`
+        self.told: list[Array] = []
         self.costed = bool((plain != 1).any())
         self.sums: Array = np.empty(draft.width)
         self.level_branches: Array = np.empty(features["n_levels"].max() + 1, np.intc)
@@ -463,21 +466,48 @@ class Pruner:
         margin = 0.1 + 1e-6
         heir = self._heir(node) if self.raising else -1
         limit = as_leaf - margin if as_leaf <= as_tree + margin else as_tree + margin
-        if heir < 0 or self._try(visit, heir, limit) > limit:
+        as_heir = self._try(visit, heir, INFINITY if self.telling else limit) if heir >= 0 else INFINITY
+        regrows = as_heir <= limit and self.regrowing and not self.visits[visit].second_pass
+        regrows = regrows and self.draft.nodes[heir].weight < 0.95 * self.draft.nodes[node].weight
+        if self.telling:
+            with cython.gil:
+                self._tell(node, heir, as_leaf, as_tree, as_heir, as_heir <= limit, regrows)
+        if as_heir > limit:
             if as_leaf <= as_tree + margin:
                 self.draft.nodes[node].n_children = 0
             self._close(as_leaf if as_leaf <= as_tree + margin else as_tree)
             return 0
-        light = self.draft.nodes[heir].weight < 0.95 * self.draft.nodes[node].weight
         self.visits[visit].stage = ARRIVING
         label = self.draft.places[node].label
         self.draft.copy_node(node, self.draft, heir)
-        if self.regrowing and light and not self.visits[visit].second_pass:
+        if regrows:
             self.draft.places[node].label = label
             self._deal(visit)
             self.visits[visit].stage = REGROWING
         self.visits[visit].second_pass = True
         return 0
+
+    def _tell(
+        self,
+        node: int,
+        heir: int,
+        as_leaf: float,
+        as_tree: float,
+        as_heir: float,
+        raises: bool,
+        regrows: bool,
+    ) -> None:
+        action = (
+            "regrown"
+            if regrows
+            else "raised"
+            if raises
+            else "leaf"
+            if as_leaf <= as_tree + 0.100001
+            else "kept"
+        )
+        heir_origin = self.draft.places[heir].origin if heir >= 0 else -1
+        self.told.append((self.draft.places[node].origin, action, heir_origin, as_leaf, as_tree, as_heir))
 
     def _close(self, estimate: float) -> None:
         self.n_visits -= 1

@@ -33,8 +33,8 @@ cdef struct Candidate:
     double gain, penalty, split_info
 
 cdef struct Place:
-    long long start, seed
-    int length, depth, cut
+    long long start
+    int seed, origin, length, depth, cut
     short label
     signed char unit, whole
     double value, lower, upper, estimate

@@ -27,6 +27,7 @@ cdef class Scorer:
     @cython.locals(verdict=int)
     cdef int score(self, Index first, Index end) except -1 nogil
     cpdef score_columns(self, Draft draft, Index node, Index first, Index end)
+    cpdef double gain_at(self, Index feature, Index cut)
     cdef void _count_all(self) noexcept nogil
     cdef double _count_known(self, Index first, Index n_known) noexcept nogil
     cdef double _weight_at(self, Index position) noexcept nogil

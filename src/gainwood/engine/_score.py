@@ -124,6 +124,16 @@ class Scorer:
                     self.best = self.ballot.candidates[feature].gain
         return 0
 
+    def gain_at(self, feature: int, cut: int) -> float:
+        """Return the gain of one cut of a column at the open node, among the rows that have a value."""
+        first = feature * self.store.capacity + self.tally.start
+        n_known = self.store.count_known(first, self.size)
+        self._count_known(first, n_known)
+        self.tally.direction = 0
+        self.tally.first_cut = self.tally.last_cut = cut
+        self.tally.best_cut(first, n_known, self.best, -INFINITY)
+        return max(self.tally.lead, 0.0)
+
     def _count_all(self) -> None:
         """Make the tally's total that of all the node's rows."""
         if self.partial:

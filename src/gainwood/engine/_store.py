@@ -56,6 +56,10 @@ class RowStore:
         np.asarray(self.weights)[: len(rows)] = weights
         np.asarray(self.targets)[: len(rows)] = targets
 
+    def entries(self, start: int, size: int) -> tuple[Array, Array]:
+        """Return copies of a node's rows and weights."""
+        return np.array(self.rows[start : start + size]), np.array(self.weights[start : start + size])
+
     def load_last_column(self, words: Array) -> None:
         np.asarray(self.words)[(self.n_columns - 1) * self.capacity :][: len(words)] = words
 

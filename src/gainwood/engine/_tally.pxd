@@ -13,14 +13,14 @@ cdef class Tally:
     cdef const double[::1] terms
     cdef Index start, width, n_present, first_cut, last_cut, cut
     cdef int[::1] present
-    cdef double[::1] total, left
+    cdef double[::1] total, left, is_second
     cdef double weight, base, mean, lower, upper, tolerance, bar, lead, low_weight
 
     cdef double term(self, double weight) noexcept nogil
     cdef void clear(self) noexcept nogil
     @cython.locals(step=Index)
     cdef Index run_end(self, Index position, Index limit) noexcept nogil
-    @cython.locals(n_second=Word, second=Word, part=double)
+    @cython.locals(n_second=Word, part=double)
     cdef void add(self, Index first, Index end) noexcept nogil
     cdef double left_weight(self) noexcept nogil
     cdef double left_entropy(self) noexcept nogil

@@ -37,6 +37,7 @@ class Tally:
         self.n_present = self.width
         self.total: Array = np.zeros(max(self.width, 2))
         self.left: Array = np.zeros(max(self.width, 2))
+        self.is_second: Array = np.zeros(max(self.width, 2))
         self.start = self.first_cut = self.last_cut = self.direction = 0
         self.unit = self.whole = False
         self.mean = self.lower = self.upper = self.tolerance = 0.0
@@ -87,13 +88,21 @@ class Tally:
             two /= self.present[1] - self.present[0]
             one = (end - first) - two
         else:
-            second = self.present[1]
-            for position in range(first, end):
-                word = self.words[position]
+            self.is_second[self.present[0]], self.is_second[self.present[1]] = 0.0, 1.0
+            # Two rows a step, because each sum must wait for the one before it.
+            for position in range(first, end - 1, 2):
+                word, other = self.words[position], self.words[position + 1]
                 weight = self.store.weights[self.start + (word & ENTRY_MASK)]
-                part = weight * ((word >> ENTRY_BITS & CLASS_MASK) == second)
-                one += weight - part
+                other_weight = self.store.weights[self.start + (other & ENTRY_MASK)]
+                part = weight * self.is_second[word >> ENTRY_BITS & CLASS_MASK]
+                part += other_weight * self.is_second[other >> ENTRY_BITS & CLASS_MASK]
+                one += (weight + other_weight) - part
                 two += part
+            if (end - first) & 1:
+                word = self.words[end - 1]
+                self.left[word >> ENTRY_BITS & CLASS_MASK] += self.store.weights[
+                    self.start + (word & ENTRY_MASK)
+                ]
         self.left[self.present[0]] += one
         self.left[self.present[1]] += two
 

@@ -1,11 +1,12 @@
 """Turns a draft, or a tree with some subtrees cut off, into a compact Tree."""
 
+from collections.abc import Callable
 from dataclasses import replace
 
 import numpy as np
 from numpy.typing import NDArray
 
-from gainwood.engine._draft import Draft, breadth_first
+from gainwood.engine._draft import Draft, breadth_first, gather
 from gainwood.engine.job import Job
 from gainwood.engine.rules import ENTROPY, GINI
 from gainwood.model._walk import Walker
@@ -14,12 +15,18 @@ from gainwood.model.tree import STOP, Floats, Records, Tree
 Positions = NDArray[np.int64]
 
 
-def finish(job: Job, draft: Draft, factors: Floats) -> tuple[Tree, Records]:
-    """Return the tree and its nodes' PLACE records. `factors` turn growth's class weights into the tree's."""
+def finish(job: Job, draft: Draft, factors: Floats) -> tuple[Tree, Callable[[str], Records]]:
+    """Return the tree, and a function that gives a PLACE field of its nodes.
+
+    `factors` turn growth's class weights into the tree's.
+    """
     arrays = draft.arrays
     order = breadth_first(draft)
-    nodes, tests, levels = _gather(arrays["nodes"], arrays["tests"], arrays["levels"], order)
-    places = arrays["places"].take(order)
+    nodes, tests, levels = gather(draft, order)
+
+    def place(field: str) -> Records:
+        return arrays["places"][field][order]
+
     weights = arrays["sums"].take(order, axis=0) * factors
     # Not a matrix product, after which BLAS threads would spin on the cores that growth needs.
     nodes["weight"] = total = np.einsum("ij->i", weights)
@@ -27,8 +34,8 @@ def finish(job: Job, draft: Draft, factors: Floats) -> tuple[Tree, Records]:
         values = weights / np.where(total > 0, total, 1)[:, None]
         values[total == 0] = values[0]
     else:
-        values = places["value"][:, None].copy()
-    return Tree(nodes, tests, levels, weights, arrays["counts"].take(order, axis=0), values), places
+        values = place("value")[:, None]
+    return Tree(nodes, tests, levels, weights, arrays["counts"].take(order, axis=0), values), place
 
 
 def cut_off(tree: Tree, leaves: NDArray[np.bool_]) -> Tree:
@@ -40,10 +47,11 @@ def cut_off(tree: Tree, leaves: NDArray[np.bool_]) -> Tree:
 
 def compacted(tree: Tree) -> tuple[Tree, Positions]:
     """Return the tree without the nodes that cannot be reached, and where its nodes were before."""
-    order = breadth_first(Walker(tree.nodes, tree.tests, tree.levels))
+    walker = Walker(tree.nodes, tree.tests, tree.levels)
+    order = breadth_first(walker)
     weights, counts, values = tree.weights[order], tree.counts[order], tree.values[order]
-    records = _gather(tree.nodes, tree.tests, tree.levels, order)
-    return Tree(*records, weights, counts, values, tree.smoothed), order
+    nodes, tests, levels = gather(walker, order)
+    return Tree(nodes, tests, levels, weights, counts, values, tree.smoothed), order
 
 
 def reroute(tree: Tree, hosts: Positions) -> Tree:
@@ -89,25 +97,3 @@ def snap_thresholds(job: Job, tree: Tree) -> None:
         below, tests["above"][own] = job.presort.snap(column, tests["threshold"][own], used)
         for field in ("threshold", "below", "soft_low", "soft_high"):
             tests[field][own] = below
-
-
-def _gather(
-    nodes: Records, tests: Records, levels: Records, order: Positions
-) -> tuple[Records, Records, Records]:
-    """Copy the nodes in breadth-first `order`, with just their own tests and levels."""
-    nodes = nodes.take(order)
-    inner = nodes["n_children"] > 0
-    nodes["first_child"] = (np.cumsum(nodes["n_children"]) - nodes["n_children"] + 1) * inner
-    nodes["n_tests"] *= inner
-    nodes["saw_missing"] *= inner
-    nodes["missing"][~inner] = STOP
-    picked, nodes["first_test"] = _pack(nodes["first_test"], nodes["n_tests"])
-    tests = tests.take(picked)
-    picked, tests["first_level"] = _pack(tests["first_level"], tests["n_levels"])
-    return nodes, tests, levels.take(picked)
-
-
-def _pack(starts: Records, lengths: Records) -> tuple[Positions, Positions]:
-    """Return the positions in some ranges, one range after another, and where each range now starts."""
-    packed = np.cumsum(lengths) - lengths
-    return np.repeat(starts - packed, lengths) + np.arange(lengths.sum()), packed * (lengths > 0)

@@ -2,11 +2,15 @@
 
 import heapq
 
-from gainwood.engine._draft import Draft
+import numpy as np
+
+from gainwood.engine._draft import Draft, breadth_first
 from gainwood.engine._grow import Grower
 from gainwood.engine._store import ColumnMover
 from gainwood.engine.crew import Crew
+from gainwood.engine.finishing import finish
 from gainwood.engine.job import Job
+from gainwood.engine.journal import Chapter, Offer, Scoring
 from gainwood.errors import GainwoodError
 from gainwood.model._walk import COMPILED
 
@@ -17,10 +21,12 @@ SUBTREES_A_THREAD = 4
 
 def grow(job: Job, crew: Crew, max_leaves: int | None = None) -> Draft:
     """Grow a tree on the job's rows. With `max_leaves`, always split the leaf that gains most."""
-    grower = job.grower(len(job.rows))
+    grower = job.grower(len(job.rows), exhaustive=job.journal is not None)
     job.load(grower, job.rows, job.weights[job.rows], crew)
     grower.add_root(len(job.rows), 0)
-    if max_leaves is not None:
+    if job.journal is not None:
+        job.journal.append(_grow_on_record(job, _RecordingTeam(job, grower, crew.alone()), max_leaves))
+    elif max_leaves is not None:
         _grow_best_first(_Team(job, grower, crew), max_leaves)
     elif crew.size > 1 and len(job.rows) * len(job.features) >= CELLS_WORTH_SHARING:
         _grow_together(job, _Team(job, grower, crew))
@@ -74,6 +80,54 @@ class _Team:
         return self.grower.take_open()
 
 
+class _RecordingTeam(_Team):
+    def __init__(self, job: Job, grower: Grower, crew: Crew) -> None:
+        super().__init__(job, grower, crew)
+        self.scorings: dict[int, Scoring] = {}
+
+    def propose(self, node: int, size: int) -> float:
+        gain, grower = super().propose(node, size), self.grower
+        candidates = grower.ballot.entries.copy()
+        offers = {
+            int(feature): self._offer(node, feature) for feature in candidates["n_children"].nonzero()[0]
+        }
+        rows, weights = grower.store.entries(grower.draft.arrays["places"]["start"][node], size)
+        self.scorings[node] = Scoring(rows, weights, candidates, offers, grower.ballot.bar)
+        return gain
+
+    def _offer(self, node: int, feature: int) -> Offer:
+        copy = self.grower.sketch(node, feature)
+        arrays = self.grower.draft.arrays
+        test = arrays["tests"][arrays["nodes"]["first_test"][copy] :][:1].copy()
+        levels = arrays["levels"][test["first_level"][0] :][: test["n_levels"][0]].copy()
+        test["first_level"] = 0
+        return Offer(test, levels, int(arrays["nodes"]["missing"][copy]))
+
+
+def _grow_on_record(job: Job, team: _RecordingTeam, max_leaves: int | None) -> Chapter:
+    if max_leaves is None:
+        _grow_down_to(team, 0)
+    else:
+        _grow_best_first(team, max_leaves)
+    draft = team.grower.draft
+    order = breadth_first(draft)
+    draft.arrays["places"]["origin"][order] = range(len(order))
+    scorings = {place: team.scorings[node] for place, node in enumerate(order) if node in team.scorings}
+    return Chapter(job, finish(job, draft, np.ones(len(job.plain)))[0], scorings)
+
+
+def _grow_down_to(team: _Team, small: int) -> list[tuple[int, int]]:
+    """Grow until the open nodes have no more than `small` rows. Return their sizes, and them."""
+    stack, left = team.grower.take_open(), []
+    while stack:
+        node, size = stack.pop()
+        if size <= small:
+            left.append((size, node))
+        elif team.propose(node, size) >= 0:
+            stack += team.divide(node, size)
+    return left
+
+
 def _grow_best_first(team: _Team, max_leaves: int) -> None:
     proposals: list[tuple[float, int, int]] = []
     opened = team.grower.take_open()
@@ -91,14 +145,7 @@ def _grow_together(job: Job, team: _Team) -> None:
     """Share the columns of large nodes, and then the subtrees below them, largest first."""
     main, crew = team.grower, team.crew
     small = max(len(job.rows) // (SUBTREES_A_THREAD * crew.size), CELLS_WORTH_SHARING // len(job.features))
-    stack, subtrees = main.take_open(), []
-    while stack:
-        node, size = stack.pop()
-        if size <= small:
-            subtrees.append((size, node))
-        elif team.propose(node, size) >= 0:
-            stack += team.divide(node, size)
-
+    subtrees = _grow_down_to(team, small)
     growers = [job.grower(small) for _ in range(min(crew.size, len(subtrees)))]
     roots: list[dict[int, int]] = [{} for _ in growers]
     total = job.weights.sum()

@@ -19,6 +19,7 @@ from gainwood.engine._subsets import Subsets
 from gainwood.engine._summary import Summariser
 from gainwood.engine._tally import Tally
 from gainwood.engine.crew import Crew
+from gainwood.engine.journal import Journal
 from gainwood.engine.presort import Presort
 from gainwood.engine.rules import Rules
 from gainwood.model.tree import Floats, Records
@@ -40,6 +41,7 @@ class Job:
     features: Records  # FEATURE records
     rules: Rules
     losses: Floats | None = None  # for `rules.min_risk`
+    journal: Journal | None = None
 
     @cached_property
     def rows(self) -> Rows:
@@ -74,7 +76,10 @@ class Job:
             capacity = min(4 * capacity, limit)
         store = RowStore(n_columns, capacity, limit)
         scorer = self.scorer(store, Ballot(self.rules, self.columns), exhaustive)
-        return Grower(self.rules, scorer, self.summariser, self.columns, self.plain)
+        grower = Grower(self.rules, scorer, self.summariser, self.columns, self.plain)
+        if len(self.plain) == 1:  # regression tends to a leaf a row, and room that is not used costs nothing
+            grower.draft.reserve(2 * len(self.weights), len(self.weights), 0)
+        return grower
 
     def scorer(self, store: RowStore, ballot: Ballot, exhaustive: bool = False) -> Scorer:
         criterion, (terms, low_terms) = self.rules.criterion, self._terms
@@ -92,17 +97,21 @@ class Job:
             bins = (Subsets if self.rules.method == kinds.CART else Bins)(tally, self.rules, self._max_bins)
         return Scorer(self.rules, ballot, bins, self.presort.values, exhaustive)
 
-    def load(self, grower: Grower, rows: Rows, weights: Floats, crew: Crew) -> None:
-        """Put some rows, with these weights, at the start of a grower's store."""
-        store, presort, targets = grower.store, self.presort, self.targets[rows]
+    def load_rows(self, grower: Grower, rows: Rows, weights: Floats) -> None:
+        """Put some rows, with these weights, at the start of a grower's store: enough to describe them."""
+        store, targets = grower.store, self.targets[rows]
         if len(rows) >= store.capacity:
             store.reserve(len(rows), 0)
         store.load_rows(rows, weights, targets)
-        tags = np.arange(len(rows))
         if self.rules.criterion == kinds.ABSOLUTE_ERROR:
             store.load_last_column(np.argsort(targets, kind="stable"))
-        elif self.rules.criterion in (kinds.ENTROPY, kinds.GINI):
-            tags |= targets.astype(np.int64) << kinds.ENTRY_BITS
+
+    def load(self, grower: Grower, rows: Rows, weights: Floats, crew: Crew) -> None:
+        """Load the rows and their sorted columns."""
+        self.load_rows(grower, rows, weights)
+        store, presort, tags = grower.store, self.presort, np.arange(len(rows))
+        if self.rules.criterion in (kinds.ENTROPY, kinds.GINI):
+            tags |= self.targets[rows].astype(np.int64) << kinds.ENTRY_BITS
         if 16 * len(rows) < len(self.weights):  # so few that sorting them is quicker than picking them out
             presort = Presort(presort.values[rows], presort.coded, crew.alone())
         else:

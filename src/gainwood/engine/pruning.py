@@ -1,4 +1,4 @@
-"""Steers pessimistic pruning, and the regrowth that C5.0 asks of it."""
+"""Steers collapsing and pessimistic pruning, and the regrowth that C5.0 asks of it."""
 
 import numpy as np
 
@@ -8,6 +8,7 @@ from gainwood.engine._prune import Pessimism, Pruner
 from gainwood.engine.crew import Crew
 from gainwood.engine.growth import CELLS_A_CALL
 from gainwood.engine.job import Job
+from gainwood.engine.rules import C50
 
 
 def prune(
@@ -19,6 +20,7 @@ def prune(
         job.rules, draft, job.summariser, pessimism, job.columns, job.presort.values, classes, job.plain
     )
     pruner.start(job.rows, job.weights[job.rows], raising, regrowing, not job.presort.has_gaps.any())
+    pruner.telling = job.journal is not None
     grower: Grower | None = None
     while pruner.run(CELLS_A_CALL):
         crew.check()
@@ -34,3 +36,19 @@ def prune(
             crew.check()
         grower.draft.collapse(True, False)
         draft.graft(grower.draft, [0], [pruner.regrow_at])
+    if job.journal is not None:
+        for node, action, heir, as_leaf, as_tree, as_heir in pruner.told:
+            tried = {"as_heir": as_heir} if as_heir < np.inf else {}
+            job.journal.rule(node, "local", action, heir, as_leaf=as_leaf, as_tree=as_tree, **tried)
+
+
+def collapse(job: Job, draft: Draft) -> None:
+    """Undo the tests that remove no training error."""
+    inner = np.flatnonzero(draft.arrays["nodes"]["n_children"][: draft.n_nodes])
+    compared = draft.collapse(job.rules.method == C50, job.rules.first_split >= 0)
+    if job.journal is not None:
+        for node in inner[draft.arrays["nodes"]["n_children"][inner] == 0]:
+            as_leaf, as_tree = compared[node]
+            job.journal.rule(
+                draft.arrays["places"]["origin"][node], "collapse", "leaf", as_leaf=as_leaf, as_tree=as_tree
+            )

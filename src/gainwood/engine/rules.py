@@ -60,7 +60,8 @@ CANDIDATE = np.dtype(
 PLACE = np.dtype(
     [
         ("start", np.int64),  # its entries in the row store
-        ("seed", np.int64),
+        ("seed", np.int32),
+        ("origin", np.int32),  # with a journal: its place in the tree as grown, or -1
         ("length", np.int32),
         ("depth", np.int32),
         ("cut", np.int32),

@@ -4,7 +4,7 @@ import math
 import warnings
 from abc import ABC, abstractmethod
 from collections.abc import Mapping
-from dataclasses import dataclass, field, fields
+from dataclasses import dataclass, field, fields, replace
 from functools import cache
 from numbers import Integral, Real
 from typing import Any, ClassVar
@@ -14,6 +14,7 @@ import numpy as np
 from gainwood.data import Table, Target
 from gainwood.engine import rules
 from gainwood.engine.crew import Crew, Progress
+from gainwood.engine.journal import Journal
 from gainwood.errors import GainwoodError, GainwoodWarning
 from gainwood.learners.sample import Sample
 from gainwood.model._walk import COMPILED
@@ -49,13 +50,14 @@ class Learner(ABC):
         weights: Floats | None = None,
         n_threads: int = 1,
         progress: Progress | None = None,
+        journal: Journal | None = None,
     ) -> Model:
-        """Learn a model. Rows without a target, or of weight 0, take no part."""
+        """Learn a model. Rows without a target, or of weight 0, take no part. A journal gets the working."""
         if not COMPILED:
             _say_uncompiled()
         with Crew(n_threads, progress) as crew:
             with crew.stage(0.0, 0.1):
-                sample = self.sample(table, target, weights, crew)
+                sample = replace(self.sample(table, target, weights, crew), journal=journal)
             with crew.stage(0.1, 1.0):
                 return self._model(sample, self.learn(sample, crew))
 

@@ -10,7 +10,7 @@ from gainwood.engine._prune import Pessimism
 from gainwood.engine.crew import Crew
 from gainwood.engine.finishing import finish, light_leaves, reroute, snap_thresholds
 from gainwood.engine.growth import grow
-from gainwood.engine.pruning import prune
+from gainwood.engine.pruning import collapse, prune
 from gainwood.learners.base import Learned, Learner
 from gainwood.learners.sample import Sample
 from gainwood.model.tree import Records
@@ -42,7 +42,7 @@ class C45(Learner):
         job = sample.job(_features(sample), settings, factors)
         with crew.stage(0.0, 0.85):
             draft = grow(job, crew)
-        draft.collapse(False, self.first_split is not None)
+        collapse(job, draft)
         if self.prune:
             pessimism = Pessimism(self.confidence, NormalDist().inv_cdf(1 - self.confidence), False)
             prune(job, draft, pessimism, crew, bool(self.subtree_raising))

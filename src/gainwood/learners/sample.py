@@ -15,6 +15,7 @@ from gainwood.data.schema import Column, Schema
 from gainwood.engine import rules
 from gainwood.engine.crew import Crew
 from gainwood.engine.job import Job
+from gainwood.engine.journal import Journal
 from gainwood.engine.presort import Presort
 from gainwood.errors import GainwoodError, GainwoodWarning
 from gainwood.learners.costs import class_factors, cost_matrix
@@ -36,6 +37,7 @@ class Sample:
     row_weights: Floats  # the user's sample weights
     class_weights: Floats  # [1] in regression
     costs: Floats | None  # [true, predicted]
+    journal: Journal | None = None
 
     @staticmethod
     def of(
@@ -108,7 +110,15 @@ class Sample:
     def job(self, features: Records, settings: rules.Rules, factors: Floats) -> Job:
         """Return the job of growing on these rows, with their class weights and these further factors."""
         weights = self.weighted_by(self.class_weights * factors)
-        return Job(self.presort, self.targets, weights, np.ones(len(factors)), features, settings)
+        return Job(
+            self.presort,
+            self.targets,
+            weights,
+            np.ones(len(factors)),
+            features,
+            settings,
+            journal=self.journal,
+        )
 
     def need_classes(self, algorithm: str) -> None:
         if not self.n_classes:

@@ -2,15 +2,17 @@
 
 import math
 
+import numpy as np
+
 from gainwood.engine._complexity import prune_within_budget
 from gainwood.engine.crew import Crew
 from gainwood.engine.job import Job
 from gainwood.learners.c50.classifying import classify, node_errors
 from gainwood.model._walk import records
-from gainwood.model.tree import Tree
+from gainwood.model.tree import Records, Tree
 
 
-def prune_globally(tree: Tree, job: Job, crew: Crew) -> None:
+def prune_globally(tree: Tree, origins: Records, job: Job, crew: Crew) -> None:
     """Turn nodes into leaves in place; what was below them stays in the arrays."""
     errors = node_errors(tree, None)
     if job.presort.has_gaps[tree.tests["feature"]].any():  # shared rows make the leaves' errors too gloomy
@@ -19,4 +21,15 @@ def prune_globally(tree: Tree, job: Job, crew: Crew) -> None:
     else:
         base = errors[tree.nodes["n_children"] == 0].sum()
     budget = math.sqrt(max(0.0, base * (1 - base / job.weights.sum())))
+    before, parents = tree.nodes.copy(), tree.parents
     prune_within_budget(records(tree.nodes), errors, budget, int(job.rules.first_split >= 0))
+    if job.journal is None:
+        return
+    below = errors * (before["n_children"] == 0)
+    for node in range(len(below) - 1, 0, -1):
+        below[parents[node]] += below[node]
+    cut = before["n_children"] > tree.nodes["n_children"]
+    for node in np.flatnonzero(cut & ~np.append(False, cut[parents[1:]])):
+        job.journal.rule(
+            origins[node], "global", "leaf", as_leaf=errors[node], as_tree=below[node], budget=budget
+        )

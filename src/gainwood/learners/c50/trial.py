@@ -12,7 +12,7 @@ from gainwood.engine.crew import Crew
 from gainwood.engine.finishing import finish, light_leaves
 from gainwood.engine.growth import grow
 from gainwood.engine.job import Job
-from gainwood.engine.pruning import prune
+from gainwood.engine.pruning import collapse, prune
 from gainwood.learners.c50.global_pruning import prune_globally
 from gainwood.learners.c50.tidying import tidy
 from gainwood.model.tree import Floats, Tree
@@ -53,18 +53,18 @@ class Trial:
             else replace(self.job, weights=self.job.weights * self.growing_rows)
         )
         draft = grow(job, crew)
-        draft.collapse(True, job.rules.first_split >= 0)
+        collapse(job, draft)
         return draft
 
     def pruned(self, draft: Draft, crew: Crew) -> Tree:
         """Return the finished tree, but for its thresholds, which are still midpoints."""
         pessimism = Pessimism(self.confidence, float(np.interp(self.confidence, CONFIDENCES, DEVIATES)), True)
         prune(self.job, draft, pessimism, crew, raising=True, regrowing=self.regrows)
-        tree, places = finish(self.job, draft, self.job.plain)
+        tree, place = finish(self.job, draft, self.job.plain)
         empty = light_leaves(tree, LEAST_BRANCH)
         tree.weights[empty] = tree.nodes["weight"][empty] = 0
         tree.values[empty] = tree.values[tree.parents[empty]]
         if self.global_pruning and self.costs is None:
-            prune_globally(tree, self.job, crew)
-        tree = tidy(tree, places["label"], self.job.features, self.costs, self.merges_levels)
+            prune_globally(tree, place("origin"), self.job, crew)
+        tree = tidy(tree, place("label"), self.job.features, self.costs, self.merges_levels)
         return replace(tree, smoothed=True)

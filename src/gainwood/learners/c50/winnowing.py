@@ -22,7 +22,9 @@ def winnow(trial: Trial, crew: Crew) -> Mask:
     dropped = np.ones(len(job.features), bool)
     if not building.any():
         return dropped
-    half = replace(trial, global_pruning=False).with_weights(job.weights * building)
+    half = replace(
+        trial, job=replace(job, weights=job.weights * building, journal=None), global_pruning=False
+    )
     half = half.with_rules(
         min_cases=max(job.rules.min_cases / 2, 2), average_part=0, mdl_part=0, first_split=-1
     )

@@ -10,6 +10,8 @@ from gainwood.engine.crew import Crew
 from gainwood.engine.finishing import cut_off, finish
 from gainwood.engine.growth import NoFirstSplitError, grow
 from gainwood.engine.job import Job
+from gainwood.engine.journal import Action
+from gainwood.engine.probe import Probe
 from gainwood.learners.base import Learned
 from gainwood.learners.cart import complexity
 from gainwood.learners.cart.complexity import RiskPath
@@ -38,7 +40,7 @@ class CART(Settings):
         if self.prunes_by_risk:
             learned = self._prune_by_risk(sample, job, crew)
         else:
-            learned = Learned(self._prune_by_impurity(self._grow(sample, job, crew)))
+            learned = Learned(self._prune_by_impurity(self._grow(sample, job, crew), job))
         if self.missing == "surrogate":
             _send_the_rest_with_most_rows(learned.predictor)
         return learned
@@ -59,24 +61,26 @@ class CART(Settings):
 
     def _grow(self, sample: Sample, job: Job, crew: Crew) -> Tree:
         factors = job.plain * sample.class_weights
-        tree, places = finish(job, grow(job, crew, self.max_leaf_nodes), factors)
+        tree, place = finish(job, grow(job, crew, self.max_leaf_nodes), factors)
         if not job.features["direction"].any() or sample.n_classes == 1:
             return tree
-        bounded = np.clip(places["value"], places["lower"], places["upper"])[:, None]
+        bounded = np.clip(place("value"), place("lower"), place("upper"))[:, None]
         if sample.n_classes:
             bounded = np.hstack([1 - bounded, bounded]) * factors
             bounded /= bounded.sum(axis=1, keepdims=True)
         return replace(tree, values=bounded)
 
-    def _prune_by_impurity(self, tree: Tree) -> Tree:
+    def _prune_by_impurity(self, tree: Tree, job: Job) -> Tree:
         if self.ccp_alpha == 0:
             return tree
-        weak = complexity.impurity_rates(tree)[0] <= self.ccp_alpha
-        weak[0] &= self.first_split is None
-        return cut_off(tree, weak)
+        rates = complexity.impurity_rates(tree)[0]
+        if self.first_split is not None:
+            rates[0] = np.inf
+        _record_pruning(job, tree, rates, self.ccp_alpha)
+        return cut_off(tree, rates <= self.ccp_alpha)
 
     def _prune_by_risk(self, sample: Sample, job: Job, crew: Crew) -> Learned:
-        root_risk = _root_risk(sample, job, crew)
+        root_risk = _root_risk(sample, job)
         splits = folds(self.cv, sample) if self.cp_rule else []
         share = 1 / (len(splits) + 1)
         alpha, tolerance = (self.cp or 0.0) * root_risk, complexity.TIE * root_risk
@@ -90,7 +94,7 @@ class CART(Settings):
         def fold_paths() -> Iterator[tuple[RiskPath, float, Mask]]:
             for turn, (train, test) in enumerate(splits, 1):
                 part = sample.row_weights[train].sum() / sample.row_weights.sum()
-                fold = replace(job, weights=job.weights * train)
+                fold = replace(job, weights=job.weights * train, journal=None)
                 try:
                     fold_path = path_of(fold, alpha * part, turn)
                 except NoFirstSplitError:  # the whole table allowed it, so the fit goes on
@@ -109,6 +113,7 @@ class CART(Settings):
             if self.cp_rule == "1se":
                 chosen = int(np.argmax(errors <= errors[chosen] + spreads[chosen] + tolerance))
         findings = {"cp_table": {name: column.tolist() for name, column in table.items()}, "cp_row": chosen}
+        _record_pruning(job, path.tree, path.complexities / scale, (steps[chosen] + tolerance) / scale)
         return Learned(path.pruned(steps[chosen]), findings)
 
 
@@ -116,11 +121,17 @@ def _root_only(job: Job) -> Job:
     return replace(job, rules=replace(job.rules, max_depth=0, first_split=-1))
 
 
-def _root_risk(sample: Sample, job: Job, crew: Crew) -> float:
+def _root_risk(sample: Sample, job: Job) -> float:
     """Growth stops at nodes of too little risk, so it must know the root's before it starts."""
-    stump = _root_only(job)
-    root = finish(stump, grow(stump, crew.alone()), job.plain * sample.class_weights)[0]
-    return max(0.0, float(complexity.node_risks(root, sample)[0]))
+    sums, impurity = Probe(job).describe(job.rows, job.weights[job.rows])
+    return float((sums @ job.losses).min()) if sample.n_classes else impurity
+
+
+def _record_pruning(job: Job, tree: Tree, complexities: Floats, limit: float) -> None:
+    if job.journal is not None:
+        for node in np.flatnonzero(tree.nodes["n_children"]):
+            action: Action = "leaf" if complexities[node] <= limit else "kept"
+            job.journal.rule(int(node), "complexity", action, complexity=complexities[node], limit=limit)
 
 
 def _send_the_rest_with_most_rows(tree: Tree) -> None:

@@ -1,0 +1,71 @@
+"""A record of how trees were grown and pruned, kept only when someone asks for the working.
+
+Nodes are known by their place in the tree as grown, in breadth-first order.
+"""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Literal
+
+from gainwood.model.tree import Floats, Records
+
+if TYPE_CHECKING:
+    from gainwood.engine.job import Job, Rows
+    from gainwood.model.tree import Tree
+
+Stage = Literal["collapse", "local", "global", "complexity"]
+Action = Literal["kept", "leaf", "raised", "regrown"]
+
+
+@dataclass(frozen=True)
+class Offer:
+    """A column's best test, as the records of a tree."""
+
+    test: Records  # one TEST record, whose levels start at 0
+    levels: Records
+    missing: int  # the branch that missing values were scored in, or AS_MISSING if they were left out
+
+
+@dataclass(frozen=True)
+class Scoring:
+    """The ballot at one node."""
+
+    rows: Rows
+    weights: Floats
+    candidates: Records  # a CANDIDATE record for each column
+    offers: dict[int, Offer]  # by column, for those that have a test
+    bar: float  # the gain, per unit of weight, that a contender had to reach
+
+
+@dataclass(frozen=True)
+class Ruling:
+    """What one stage of pruning made of one node, and the figures that it compared."""
+
+    node: int
+    stage: Stage
+    action: Action
+    figures: dict[str, float]
+    heir: int = -1  # the child that was tried in its place
+
+
+@dataclass
+class Chapter:
+    """One tree. A node without a scoring was too small, too pure or too deep to be scored.
+
+    Once an heir is raised into a node's place, later rulings on that place name the heir.
+    """
+
+    job: Job
+    grown: Tree
+    scorings: dict[int, Scoring]
+    rulings: list[Ruling] = field(default_factory=list)
+
+
+class Journal(list[Chapter]):
+    """A chapter for each tree that is, or is the source of, a part of the model."""
+
+    def rule(self, node: int, stage: Stage, action: Action, heir: int = -1, **figures: float) -> None:
+        if node >= 0:  # nodes that pruning grew afresh are not in the tree as grown
+            figures = {name: float(figure) for name, figure in figures.items()}
+            self[-1].rulings.append(Ruling(int(node), stage, action, figures, int(heir)))
