@@ -1,0 +1,34 @@
+"""What the public functions take: a Model or an estimator. Neither needs scikit-learn to be imported here."""
+
+from typing import Any, NamedTuple
+
+from gainwood.data import Table, Target
+from gainwood.errors import GainwoodError
+from gainwood.learners import Learner
+from gainwood.model.model import Model
+from gainwood.model.tree import Floats
+
+
+class Training(NamedTuple):
+    """A learner with the arguments of its `fit`."""
+
+    learner: Learner
+    table: Table
+    target: Target
+    weights: Floats | None = None
+    n_threads: int = 1
+
+
+def model_of(source: Any) -> Model:
+    model = getattr(source, "model_", source)
+    if not isinstance(model, Model):
+        raise GainwoodError(f"expected a gainwood Model or a fitted estimator, not {type(source).__name__}")
+    return model
+
+
+def training_of(estimator: Any, X: Any, y: Any, sample_weight: Any = None) -> Training:
+    """Return what the estimator, fitted or not, would learn from. The estimator is left as it is."""
+    if not hasattr(estimator, "_new_learner"):
+        raise GainwoodError(f"expected a gainwood estimator, not {type(estimator).__name__}")
+    table, target, weights = estimator._training(X, y, sample_weight)
+    return Training(estimator._new_learner(), table, target, weights, estimator._n_threads())

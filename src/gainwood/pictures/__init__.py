@@ -1,0 +1,1 @@
+"""Pictures and the report. They read a Model, and never ask which learner made it."""
