@@ -1,0 +1,78 @@
+"""The words and colours of a tree's parts, for every kind of picture. It needs no drawing library."""
+
+from __future__ import annotations
+
+import colorsys
+from dataclasses import dataclass
+
+from gainwood.data.schema import Column
+from gainwood.errors import GainwoodError
+from gainwood.model.conditions import MAX_LEVELS, Condition, quote
+from gainwood.model.model import Model
+from gainwood.model.predictor import TreePredictor
+from gainwood.model.text import LEAST_COUNT, _estimate_text, counted, percent
+from gainwood.model.voting import RulePredictor
+
+# Okabe and Ito's colours, then some of Paul Tol's. Each set stays distinct under colour blindness.
+PALETTE = (
+    *("#0072b2", "#e69f00", "#009e73", "#cc79a7", "#56b4e9", "#d55e00", "#f0e442"),
+    *("#332288", "#999933", "#882255", "#44aa99", "#777777"),
+)
+GOLDEN_TURN = 0.381966  # steps of this much never bring a hue back
+
+
+@dataclass(frozen=True)
+class NodeLabel:
+    """What a node says. Every node has an outcome, since a picture may fold the tree there."""
+
+    test: str  # the name of the column tested; empty in a leaf
+    outcome: str  # the class or the number
+    support: str  # "98% of 59 rows", or in regression "59 rows"
+    rows: float
+    decision: int | None  # the outcome's position among the classes; None in regression
+    shares: tuple[float, ...]  # of the plain rows, by class; empty in regression
+
+
+def class_colours(target: Column) -> list[str]:
+    """A colour for each class. No large set is safe for every reader, so pictures also name the class."""
+    colours = list(PALETTE[: len(target.levels)])
+    for extra in range(len(target.levels) - len(colours)):
+        parts = colorsys.hls_to_rgb(extra * GOLDEN_TURN % 1, (0.72, 0.3, 0.55)[extra % 3], 0.55)
+        colours.append("#" + "".join(f"{round(255 * part):02x}" for part in parts))
+    return colours
+
+
+def member_of(model: Model, member: int | None = None) -> tuple[TreePredictor | RulePredictor, str]:
+    """The tree or rule set to draw, and a title that says which it is. Members are counted from 1."""
+    members = getattr(model._answers, "members", [model._answers])
+    number = 1 if member is None else member
+    if number not in range(1, len(members) + 1):
+        raise GainwoodError(f"member must be from 1 to {len(members)} in this model, not {member!r}")
+    chosen = members[int(number) - 1]
+    noun = "rule set" if isinstance(chosen, RulePredictor) else "tree"
+    which = f"{noun} {number} of {len(members)}, " if len(members) > 1 else ""
+    return chosen, f"{quote(model.target.name)}: {which}{chosen.size()}"
+
+
+def node_label(predictor: TreePredictor, node: int) -> NodeLabel:
+    tree, target = predictor.tree, predictor.target
+    test = ""
+    if tree.children(node):
+        test = quote(predictor.schema.columns[tree.tests["feature"][tree.nodes["first_test"][node]]].name)
+    rows = float(tree.counts[node].sum())
+    if not target.has_levels:
+        value = _estimate_text(float(tree.values[node, 0]), target)
+        return NodeLabel(test, value, counted(rows), rows, None, ())
+    decision = int(predictor.node_decisions[node])
+    outcome = quote(target.levels[decision])
+    if rows < LEAST_COUNT:
+        return NodeLabel(test, outcome, "no rows", rows, decision, (0.0,) * len(target.levels))
+    shares = tuple((tree.counts[node] / rows).tolist())
+    return NodeLabel(test, outcome, f"{percent(shares[decision])} of {counted(rows)}", rows, decision, shares)
+
+
+def edge_label(edge: Condition, max_levels: int | None = MAX_LEVELS) -> str:
+    """A condition without the column's name in front, since the node above has it."""
+    text = edge.text(max_levels).removeprefix(f"{quote(edge.column.name)} ")
+    # A level that starts with one of these signs is in quotes, so it cannot be mistaken for them.
+    return f"≤ {text[3:]}" if text.startswith("<= ") else text.removeprefix("= ")
