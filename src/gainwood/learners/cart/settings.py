@@ -52,12 +52,14 @@ class Settings(Learner):
     max_surrogates: int = 5
     at_threshold: str = "left"
     max_exhaustive_levels: int = 12
+    leaf: str = "constant"
 
     def __post_init__(self) -> None:
         super().__post_init__()
         if self.splitter == "random":
             raise GainwoodError("splitter='random' is not offered: gainwood always finds the best split")
         self._check_choice("splitter", "best")
+        self._check_choice("leaf", "constant", "linear")
         self._check_choice("cp_rule", None, "min", "1se")
         self._check_choice("missing", "learn", "surrogate")
         self._check_choice("at_threshold", "left", "right")
