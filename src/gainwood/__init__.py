@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 from gainwood.errors import GainwoodError, GainwoodWarning
 
 if TYPE_CHECKING:
+    from gainwood.analysis.evaluating import evaluate
     from gainwood.data import read_table
     from gainwood.estimators import C45Classifier, C50Classifier, CARTClassifier, CARTRegressor, ID3Classifier
     from gainwood.measures import (
@@ -38,6 +39,7 @@ __all__ = [
     "conditional_entropy",
     "cross_entropy",
     "entropy",
+    "evaluate",
     "gain_ratio",
     "gini",
     "information_gain",
@@ -48,6 +50,7 @@ __all__ = [
 
 # Each name loads its module on first use, so that only the estimators pay for scikit-learn's import.
 _NAMES_BY_MODULE = {
+    "analysis.evaluating": "evaluate",
     "data": "read_table",
     "estimators": "C45Classifier C50Classifier CARTClassifier CARTRegressor ID3Classifier",
     "measures": "binary_cross_entropy binary_entropy conditional_entropy cross_entropy entropy gain_ratio "

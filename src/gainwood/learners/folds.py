@@ -1,6 +1,7 @@
 """Folds for cross-validation."""
 
 from collections.abc import Iterable
+from dataclasses import replace
 from numbers import Integral
 from typing import Any
 
@@ -8,6 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from gainwood.errors import GainwoodError
+from gainwood.learners.costs import class_factors
 from gainwood.learners.sample import Sample
 
 Mask = NDArray[np.bool_]
@@ -27,6 +29,22 @@ def folds(cv: Any, sample: Sample) -> list[tuple[Mask, Mask]]:
     if not masks or not all(train.any() for train, _ in masks) or not any(test.any() for _, test in masks):
         raise GainwoodError("cv must give training rows in every split, and some test rows")
     return masks
+
+
+def fold_sample(sample: Sample, train: Mask, class_weight: object) -> Sample | None:
+    """Return the sample with only the training rows, and its classes balanced by those alone.
+
+    Return None if only the learner can tell: with sample weights, some balance the rows and some the weight.
+    """
+    weights = sample.row_weights * train
+    if not weights.any():
+        raise GainwoodError("there are too few rows to cross-validate: a fold has none to learn from")
+    if class_weight != "balanced":
+        return replace(sample, row_weights=weights)
+    if (weights[weights > 0] != weights.max()).any():
+        return None
+    factors = class_factors("balanced", sample.target.levels, sample.targets, np.sign(weights))
+    return replace(sample, row_weights=weights, class_weights=factors)
 
 
 def _dealt(sample: Sample, used: Mask, n_folds: int) -> list[tuple[Mask, Mask]]:
