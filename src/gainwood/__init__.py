@@ -8,7 +8,16 @@ from gainwood.errors import GainwoodError, GainwoodWarning
 if TYPE_CHECKING:
     from gainwood.analysis.evaluating import evaluate
     from gainwood.data import read_table
-    from gainwood.estimators import C45Classifier, C50Classifier, CARTClassifier, CARTRegressor, ID3Classifier
+    from gainwood.estimators import (
+        C45Classifier,
+        C50Classifier,
+        CARTClassifier,
+        CARTRegressor,
+        ForestClassifier,
+        ForestRegressor,
+        ID3Classifier,
+        OptimalTreeClassifier,
+    )
     from gainwood.measures import (
         binary_cross_entropy,
         binary_entropy,
@@ -30,10 +39,13 @@ __all__ = [
     "C50Classifier",
     "CARTClassifier",
     "CARTRegressor",
+    "ForestClassifier",
+    "ForestRegressor",
     "GainwoodError",
     "GainwoodWarning",
     "ID3Classifier",
     "Model",
+    "OptimalTreeClassifier",
     "binary_cross_entropy",
     "binary_entropy",
     "conditional_entropy",
@@ -52,7 +64,8 @@ __all__ = [
 _NAMES_BY_MODULE = {
     "analysis.evaluating": "evaluate",
     "data": "read_table",
-    "estimators": "C45Classifier C50Classifier CARTClassifier CARTRegressor ID3Classifier",
+    "estimators": "ForestClassifier ForestRegressor OptimalTreeClassifier "
+    "C45Classifier C50Classifier CARTClassifier CARTRegressor ID3Classifier",
     "measures": "binary_cross_entropy binary_entropy conditional_entropy cross_entropy entropy gain_ratio "
     "gini information_gain label_entropy",
     "model.file": "load",

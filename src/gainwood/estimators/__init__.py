@@ -3,5 +3,16 @@
 from gainwood.estimators.c50 import C50Classifier
 from gainwood.estimators.cart import CARTClassifier, CARTRegressor
 from gainwood.estimators.classifiers import C45Classifier, ID3Classifier
+from gainwood.estimators.forest import ForestClassifier, ForestRegressor
+from gainwood.estimators.optimal import OptimalTreeClassifier
 
-__all__ = ["C45Classifier", "C50Classifier", "CARTClassifier", "CARTRegressor", "ID3Classifier"]
+__all__ = [
+    "C45Classifier",
+    "C50Classifier",
+    "CARTClassifier",
+    "CARTRegressor",
+    "ForestClassifier",
+    "ForestRegressor",
+    "ID3Classifier",
+    "OptimalTreeClassifier",
+]

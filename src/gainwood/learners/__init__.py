@@ -4,6 +4,8 @@ from gainwood.learners.base import Learner
 from gainwood.learners.c45 import C45
 from gainwood.learners.c50 import C50
 from gainwood.learners.cart import CART, RPART
+from gainwood.learners.forest import Forest
 from gainwood.learners.id3 import ID3
+from gainwood.learners.optimal import Optimal
 
-__all__ = ["C45", "C50", "CART", "ID3", "RPART", "Learner"]
+__all__ = ["C45", "C50", "CART", "ID3", "RPART", "Forest", "Learner", "Optimal"]

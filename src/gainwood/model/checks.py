@@ -59,8 +59,11 @@ def check_columns(schema: Schema, target: Column) -> None:
 
 
 def _check_ensemble(ensemble: Ensemble, schema: Schema, target: Column) -> None:
-    _require(ensemble.voting == "boosted", "the ensemble votes in an unknown way")
-    _require(target.has_levels, "boosted members need classes to vote for")
+    _require(ensemble.voting in ("boosted", "mean"), "the ensemble votes in an unknown way")
+    if ensemble.voting == "boosted":
+        _require(target.has_levels, "boosted members need classes to vote for")
+    else:
+        _require(all(isinstance(member, Tree) for member in ensemble.members), "only trees can be averaged")
     _require(
         len({type(member) for member in ensemble.members}) == 1, "an ensemble needs members, all of one kind"
     )

@@ -9,7 +9,10 @@ from gainwood.model.tree import Tree
 
 @dataclass(frozen=True, eq=False)
 class Ensemble:
-    """With "boosted" voting each member votes for its own label only, with its confidence in that label."""
+    """With "boosted" voting each member votes for its own label only, with its confidence in that label.
+
+    With "mean" voting the members are trees, and their probabilities or numbers are averaged.
+    """
 
     members: tuple[Tree, ...] | tuple[RuleSet, ...]
-    voting: Literal["boosted"] = "boosted"
+    voting: Literal["boosted", "mean"] = "boosted"

@@ -94,7 +94,7 @@ class RuleSetRecord(Record, tag="rules"):
 
 
 class EnsembleRecord(Record, tag="ensemble"):
-    voting: Literal["boosted"]
+    voting: Literal["boosted", "mean"]
     members: list[TreeRecord | RuleSetRecord]
 
 

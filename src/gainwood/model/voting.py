@@ -1,7 +1,8 @@
-"""How rule sets and boosted ensembles answer."""
+"""How rule sets, boosted ensembles and forests answer."""
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from functools import cached_property
 
 import numpy as np
@@ -20,7 +21,8 @@ LEAST_SHARE = 1e-6  # of a row; less is dropped at a threshold, so that it canno
 
 def predictor_for(structure: Structure, schema: Schema, target: Column, costs: Floats | None) -> Predictor:
     if isinstance(structure, Ensemble):
-        return BoostedPredictor(structure, schema, target, costs)
+        kind = BoostedPredictor if structure.voting == "boosted" else ForestPredictor
+        return kind(structure, schema, target, costs)
     if isinstance(structure, RuleSet):
         return RulePredictor(structure, schema, target)
     return TreePredictor(structure, schema, target, costs)
@@ -95,18 +97,12 @@ class TreeVoter(TreePredictor):
         return cheapest_class(rates, self.costs, eligible=rates > 0)
 
 
-class BoostedPredictor:
-    """Each member votes for one class. Costs act within a tree, and not on the total."""
+class EnsemblePredictor:
+    """What is true of any set of members."""
 
-    def __init__(self, ensemble: Ensemble, schema: Schema, target: Column, costs: Floats | None) -> None:
-        self.n_classes = len(target.levels)
-        self.noun = "rule set" if isinstance(ensemble.members[0], RuleSet) else "tree"
-        self.members = [
-            RulePredictor(member, schema, target)
-            if isinstance(member, RuleSet)
-            else TreeVoter(member, schema, target, costs)
-            for member in ensemble.members
-        ]
+    members: Sequence[RulePredictor | TreePredictor]
+    noun = "tree"
+    adjective = ""
 
     @property
     def n_leaves(self) -> int:
@@ -120,6 +116,35 @@ class BoostedPredictor:
     def depth(self) -> int:
         return max(member.depth for member in self.members)
 
+    def gains(self) -> Floats:
+        gains: Floats = np.sum([member.gains() for member in self.members], axis=0)
+        return gains
+
+    def size(self) -> str:
+        parts = ("leaf", "leaves") if self.noun == "tree" else ("rule", "rules")
+        members = counted(len(self.members), f"{self.adjective}{self.noun}", f"{self.adjective}{self.noun}s")
+        return f"{members}, {counted(self.n_leaves, *parts)} in all"
+
+    def lines(self) -> list[str]:
+        return ensemble_lines(self.noun, [(member.size(), member.lines()) for member in self.members])
+
+
+class BoostedPredictor(EnsemblePredictor):
+    """Each member votes for one class. Costs act within a tree, and not on the total."""
+
+    members: Sequence[RulePredictor | TreeVoter]
+    adjective = "boosted "
+
+    def __init__(self, ensemble: Ensemble, schema: Schema, target: Column, costs: Floats | None) -> None:
+        self.n_classes = len(target.levels)
+        self.noun = "rule set" if isinstance(ensemble.members[0], RuleSet) else "tree"
+        self.members = [
+            RulePredictor(member, schema, target)
+            if isinstance(member, RuleSet)
+            else TreeVoter(member, schema, target, costs)
+            for member in ensemble.members
+        ]
+
     def estimate(self, values: Floats, n_threads: int) -> Floats:
         totals, rows = np.zeros((len(values), self.n_classes)), np.arange(len(values))
         for member in self.members:
@@ -130,17 +155,25 @@ class BoostedPredictor:
     def decide(self, values: Floats, n_threads: int) -> Classes:
         return first_best(self.estimate(values, n_threads), self.members[0].favourite)
 
-    def gains(self) -> Floats:
-        gains: Floats = np.sum([member.gains() for member in self.members], axis=0)
-        return gains
 
-    def size(self) -> str:
-        parts = ("leaf", "leaves") if self.noun == "tree" else ("rule", "rules")
-        members = counted(len(self.members), f"boosted {self.noun}", f"boosted {self.noun}s")
-        return f"{members}, {counted(self.n_leaves, *parts)} in all"
+class ForestPredictor(EnsemblePredictor):
+    """The mean of the trees' answers. Costs act on that mean."""
 
-    def lines(self) -> list[str]:
-        return ensemble_lines(self.noun, [(member.size(), member.lines()) for member in self.members])
+    members: Sequence[TreePredictor]
+
+    def __init__(self, ensemble: Ensemble, schema: Schema, target: Column, costs: Floats | None) -> None:
+        self.costs = costs
+        trees = [member for member in ensemble.members if isinstance(member, Tree)]
+        self.members = [TreePredictor(tree, schema, target, costs) for tree in trees]
+
+    def estimate(self, values: Floats, n_threads: int) -> Floats:
+        total = self.members[0].estimate(values, n_threads)
+        for member in self.members[1:]:
+            total += member.estimate(values, n_threads)
+        return total / len(self.members)
+
+    def decide(self, values: Floats, n_threads: int) -> Classes:
+        return cheapest_class(self.estimate(values, n_threads), self.costs)
 
 
 def _normalised(scores: Floats) -> Floats:

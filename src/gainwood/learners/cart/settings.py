@@ -111,7 +111,7 @@ class Settings(Learner):
             max_features=max_features,
             max_surrogates=int(min(self.max_surrogates, n_features - 1)) if by_surrogates else 0,
             max_exhaustive_levels=int(self.max_exhaustive_levels),
-            seed=_seed(self.random_state) if max_features < n_features else 0,
+            seed=seed_of(self.random_state) if max_features < n_features else 0,
             **self._common_rules(sample),
         )
 
@@ -166,7 +166,7 @@ def _rows(limit: float, n_rows: int) -> int:
     return int(min(limit if isinstance(limit, Integral) else math.ceil(limit * n_rows), rules.MAX_ROWS))
 
 
-def _seed(random_state: Any) -> int:
+def seed_of(random_state: Any) -> int:
     """As in scikit-learn, None draws from NumPy's global generator."""
     if isinstance(random_state, Integral) and int(random_state) >= 0:
         return int(np.random.SeedSequence(int(random_state)).generate_state(1)[0] >> 1)

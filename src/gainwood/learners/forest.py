@@ -1,0 +1,126 @@
+"""Random forests (Breiman, 2001): CART trees on resampled rows and random columns, over the one presort."""
+
+from dataclasses import dataclass, fields, replace
+from numbers import Integral
+from typing import Any
+
+import numpy as np
+
+from gainwood.data import Table, Target
+from gainwood.engine.crew import Crew
+from gainwood.errors import GainwoodError
+from gainwood.learners.base import Learned, Learner
+from gainwood.learners.cart import CART
+from gainwood.learners.cart.settings import seed_of
+from gainwood.learners.sample import Sample
+from gainwood.model.ensemble import Ensemble
+from gainwood.model.predictor import TreePredictor, cheapest_class
+from gainwood.model.tree import Floats, Tree
+
+MAX_TREES = 100_000
+
+
+@dataclass(frozen=True, kw_only=True)
+class Forest(Learner):
+    """With `oob_score`, the findings hold it: the accuracy or R² on the rows that each tree did not see."""
+
+    name = "forest"
+
+    n_estimators: int = 100
+    criterion: str | None = None
+    min_samples_split: float = 2
+    min_samples_leaf: float = 1
+    min_weight_fraction_leaf: float = 0.0
+    max_features: float | str | None = "default"  # "sqrt" for classes, and all for a number
+    max_leaf_nodes: int | None = None
+    min_impurity_decrease: float = 0.0
+    ccp_alpha: float = 0.0
+    monotonic_cst: Any = None
+    bootstrap: bool = True
+    max_samples: float | None = None
+    oob_score: bool = False
+    oob_rows: bool = False  # whether the findings also hold "oob_estimates", an array with a row a row
+    random_state: Any = 0
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        self._check_whole("n_estimators", 1, MAX_TREES)
+        self._check_choice("bootstrap", True, False)
+        self._check_choice("oob_score", True, False)
+        if isinstance(self.max_samples, Integral):
+            self._check_whole("max_samples", 1, 1 << 31)
+        elif self.max_samples is not None:
+            self._check_number("max_samples", 0, 100, open_below=True)
+        if not self.bootstrap and (self.oob_score or self.max_samples is not None):
+            raise GainwoodError("oob_score and max_samples need bootstrap=True")
+        self._tree_learner(True)
+
+    def sample(self, table: Table, target: Target, weights: Floats | None, crew: Crew) -> Sample:
+        # Rows are drawn by their class's weight, which balances every tree's own rows as well.
+        class_weight = "balanced" if self.class_weight == "balanced_subsample" else self.class_weight
+        return replace(self._tree_learner(True), class_weight=class_weight).sample(
+            table, target, weights, crew
+        )
+
+    def learn(self, sample: Sample, crew: Crew) -> Learned:
+        learner, seed = self._tree_learner(sample.n_classes > 0), seed_of(self.random_state)
+        trees: dict[int, Tree] = {}
+
+        def grow(member: int, number: int) -> None:
+            own = replace(learner, random_state=seed + number)
+            trees[number] = own.learn(self._bag(sample, seed, number), crew.alone()).predictor
+            if member == 0:
+                crew.report(len(trees) / self.n_estimators)
+
+        crew.share(range(self.n_estimators), grow)
+        members = tuple(trees[number] for number in range(self.n_estimators))
+        findings = self._out_of_bag(sample, seed, members, crew) if self.oob_score else {}
+        return Learned(Ensemble(members, "mean"), findings)
+
+    def _tree_learner(self, for_classes: bool) -> CART:
+        shared = {item.name for item in fields(self)} & {item.name for item in fields(CART)}
+        settings = {name: getattr(self, name) for name in shared}
+        if isinstance(self.max_features, str) and self.max_features == "default":
+            settings["max_features"] = "sqrt" if for_classes else None
+        return CART(**settings)
+
+    def _bag(self, sample: Sample, seed: int, number: int) -> Sample:
+        """Class weights set a row's chance of being drawn; a fully grown tree would hardly feel them as weights."""
+        if not self.bootstrap:
+            return replace(sample, journal=None)
+        rows = np.flatnonzero(sample.row_weights)
+        size = len(rows) if self.max_samples is None else self.max_samples
+        size = int(size) if isinstance(size, Integral) else max(1, round(size * len(rows)))
+        chances = None
+        if (sample.class_weights != 1).any():
+            chances = sample.class_weights[sample.targets[rows].astype(np.intp)]
+            chances /= chances.sum()
+        drawn = np.random.default_rng([seed, number]).choice(rows, size, p=chances)
+        weights = sample.row_weights * np.bincount(drawn, minlength=len(sample.targets))
+        return replace(
+            sample, row_weights=weights, class_weights=np.ones_like(sample.class_weights), journal=None
+        )
+
+    def _out_of_bag(self, sample: Sample, seed: int, trees: tuple[Tree, ...], crew: Crew) -> dict[str, Any]:
+        totals, counts = (
+            np.zeros((len(sample.targets), len(sample.class_weights))),
+            np.zeros(len(sample.targets)),
+        )
+        for number, tree in enumerate(trees):
+            crew.check()
+            unseen = np.flatnonzero(self._bag(sample, seed, number).row_weights == 0)
+            predictor = TreePredictor(tree, sample.schema, sample.target, None)
+            totals[unseen] += predictor.estimate(sample.presort.values[unseen], crew.size)
+            counts[unseen] += 1
+        estimates = totals / np.where(counts > 0, counts, np.nan)[:, None]
+        scored = (counts > 0) & (sample.row_weights > 0)
+        if not scored.any():
+            raise GainwoodError("oob_score: every tree saw every row; use more trees or more rows")
+        targets, weights = sample.targets[scored], sample.row_weights[scored]
+        if sample.n_classes:
+            score = np.average(cheapest_class(estimates[scored], sample.costs) == targets, weights=weights)
+        else:
+            spread = np.average((targets - np.average(targets, weights=weights)) ** 2, weights=weights)
+            error = np.average((estimates[scored, 0] - targets) ** 2, weights=weights)
+            score = 1 - error / spread if spread else float(error == 0)
+        return {"oob_score": float(score)} | ({"oob_estimates": estimates} if self.oob_rows else {})

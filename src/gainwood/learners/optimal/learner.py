@@ -1,0 +1,69 @@
+"""Starts from the greedy tree and makes ever taller subtrees optimal, until the root's is or time is up."""
+
+import time
+from concurrent.futures import ThreadPoolExecutor, wait
+from dataclasses import dataclass, replace
+
+from gainwood.engine.crew import Crew
+from gainwood.learners.base import Learned, Learner
+from gainwood.learners.cart import CART
+from gainwood.learners.cart.complexity import node_risks
+from gainwood.learners.optimal.sketch import Sketch
+from gainwood.learners.optimal.solver import Solver
+from gainwood.learners.sample import Sample
+
+MAX_DEPTH = 10
+SECONDS_A_REPORT = 0.1
+
+
+@dataclass(frozen=True, kw_only=True)
+class Optimal(Learner):
+    """The findings hold "proven_optimal", and the "training_loss": errors, or their cost, by weight."""
+
+    name = "optimal"
+
+    max_depth: int = 3
+    time_limit: float | None = 60
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        self._check_whole("max_depth", 1, MAX_DEPTH)
+        if self.time_limit is not None:
+            self._check_number("time_limit", 0)
+
+    def learn(self, sample: Sample, crew: Crew) -> Learned:
+        sample.need_classes("An optimal tree")
+        start, sample = time.monotonic(), replace(sample, journal=None)
+        solver = Solver(sample, self.max_depth, crew)
+        greedy = [
+            CART(criterion=criterion, max_depth=self.max_depth, first_split=self.first_split)
+            for criterion in ("gini", "entropy")
+        ]
+        job = greedy[0].job(sample)
+        trees = (learner.learn(sample, crew.alone()).predictor for learner in greedy)
+        root = min((Sketch.of(tree, sample.presort.values, job.rows) for tree in trees), key=solver.errors)
+
+        # The search runs on another thread, so that this one can watch the clock and feel Ctrl-C.
+        with ThreadPoolExecutor(1) as pool:
+            search = pool.submit(self._improve, root, solver)
+            try:
+                while not search.done() and (left := self._seconds_left(start)) > 0:
+                    wait([search], min(left, SECONDS_A_REPORT))
+                    crew.check()
+                    crew.report((time.monotonic() - start) / self.time_limit if self.time_limit else 0.0)
+                proven = search.done()
+            finally:
+                solver.stop[0] = True
+            search.result()
+        tree = root.tree(job, job.plain * sample.class_weights)
+        loss = node_risks(tree, sample)[tree.nodes["n_children"] == 0].sum()
+        return Learned(tree, {"proven_optimal": proven, "training_loss": float(loss)})
+
+    def _seconds_left(self, start: float) -> float:
+        return float("inf") if self.time_limit is None else start + self.time_limit - time.monotonic()
+
+    def _improve(self, root: Sketch, solver: Solver) -> None:
+        for height in range(1, self.max_depth + (self.first_split is None)):
+            for sketch in root.at_depth(self.max_depth - height):
+                if not solver.stop[0]:
+                    solver.improve(sketch, height)
