@@ -1,0 +1,160 @@
+"""Why a tree is as it is: every column's score at every node, and what pruning then did."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from functools import cached_property
+from numbers import Integral
+from typing import Any
+
+from gainwood.analysis import working_text
+from gainwood.analysis.inputs import Training, training_of
+from gainwood.analysis.working_nodes import Nodes
+from gainwood.analysis.working_steps import NodeWorking
+from gainwood.engine.journal import Chapter, Journal
+from gainwood.engine.probe import Probe
+from gainwood.errors import GainwoodError
+from gainwood.model.conditions import quote
+from gainwood.model.ensemble import Ensemble
+from gainwood.model.model import Model
+from gainwood.model.text import counted
+from gainwood.model.tree import Floats, Tree
+
+NOTEBOOK_NODES = 10
+
+
+def working(estimator: Any, X: Any, y: Any, sample_weight: Any = None, *, trial: int = 1) -> Working:
+    """Fit with the estimator's settings, and return the working. The estimator is left as it is.
+
+    With boosting, `trial` picks the tree, counting from 1. A rule set's working is its source tree's.
+    """
+    return working_of(training_of(estimator, X, y, sample_weight), trial=trial)
+
+
+def working_of(training: Training, *, trial: int = 1) -> Working:
+    learner, table, target, weights, n_threads = training
+    journal = Journal()
+    model = learner.fit(table, target, weights, n_threads, journal=journal)
+    if not journal:
+        raise GainwoodError(
+            f"the {learner.name} learner has no working to show: only id3, c45, c50 and cart keep one"
+        )
+    _check_between("trial", trial, 1, len(_members(model)))
+    return Working(model, journal[trial - 1], int(trial))
+
+
+class Working:
+    """The fitted `model`, and the `nodes` of its tree as grown: breadth first, with the root at 0."""
+
+    def __init__(self, model: Model, chapter: Chapter, trial: int) -> None:
+        self.model, self.trial = model, trial
+        self.nodes: Sequence[NodeWorking] = Nodes(chapter, model)
+        self._chapter = chapter
+
+    def gain_curve(self, node: int, column: str | int) -> tuple[Floats, Floats]:
+        """Return a numeric column's thresholds at a node (at most 400), and their gains before any penalty.
+
+        Rows that lack a value are left out of both sides, and no limit on a branch's size applies.
+        """
+        _check_between("node", node, 0, len(self.nodes) - 1)
+        names = list(self.model.schema.names)
+        if not isinstance(column, str):
+            _check_between("column", column, 0, len(names) - 1)
+        elif column not in names:
+            raise GainwoodError(f"there is no column {column!r} to split on")
+        feature = names.index(column) if isinstance(column, str) else column
+        if self.model.schema.columns[feature].has_levels:
+            raise GainwoodError(f"column {names[feature]!r} is a category, so it has no thresholds")
+        if (scoring := self._chapter.scorings.get(node)) is None:
+            raise GainwoodError(f"node {node} is a leaf at which no test was tried")
+        thresholds, gains = Probe(self._chapter.job).gain_curve(scoring.rows, scoring.weights, feature)
+        if not len(thresholds):
+            raise GainwoodError(f"column {names[feature]!r} has fewer than two values at node {node}")
+        return thresholds, gains / scoring.weights.sum()
+
+    def node_for(self, model_node: int) -> NodeWorking | None:
+        """Return the grown node behind a node of the final tree: the one with the same test, if it has one.
+
+        It is None where pruning grew a branch afresh, or added or merged leaves.
+        """
+        _check_between("node", model_node, 0, len(self._origins) - 1)
+        origin = self._origins[model_node]
+        return self.nodes[origin] if origin >= 0 else None
+
+    @cached_property
+    def _origins(self) -> list[int]:
+        final = _members(self.model)[self.trial - 1]
+        if not isinstance(final, Tree):
+            raise GainwoodError("a rule set has no nodes; the working is that of the tree it was made from")
+        return _origins(final, self._chapter)
+
+    def to_dict(self) -> dict[str, Any]:
+        """Every node, as `json.dumps` takes it."""
+        about = {"learner": self.model.learner, "target": self.model.target.name, "trial": self.trial}
+        return {**about, "nodes": [node.to_dict() for node in self.nodes]}
+
+    def markdown(self) -> str:
+        return working_text.markdown(self._blocks(len(self.nodes)))
+
+    def __str__(self) -> str:
+        return working_text.plain(self._blocks(len(self.nodes)))
+
+    def __repr__(self) -> str:
+        return f"<working of {self._subject()}>"
+
+    def _repr_markdown_(self) -> str:
+        return working_text.markdown(self._blocks(NOTEBOOK_NODES))
+
+    def _subject(self) -> str:
+        members = _members(self.model)
+        tree = "tree" if len(members) == 1 else f"tree {self.trial} of {len(members)}"
+        source = "" if isinstance(members[0], Tree) else " behind the rules"
+        size = counted(len(self.nodes), "node", "nodes")
+        return f"the {self.model.learner} {tree}{source} for {quote(self.model.target.name)}: {size} as grown"
+
+    def _blocks(self, limit: int) -> Iterator[working_text.Block]:
+        yield f"The working of {self._subject()}."
+        for node in self.nodes[:limit]:
+            yield from working_text.node_blocks(node)
+        if limit < len(self.nodes):
+            yield f"These are the first {limit} nodes. Print the working, or pick from its nodes, for the rest."
+
+
+def _members(model: Model) -> tuple[Any, ...]:
+    return model.predictor.members if isinstance(model.predictor, Ensemble) else (model.predictor,)
+
+
+def _check_between(name: str, value: Any, first: int, last: int) -> None:
+    if isinstance(value, bool) or not isinstance(value, Integral) or not first <= int(value) <= last:
+        choice = f"from {first} to {last}" if first < last else f"{first}, the only one"
+        raise GainwoodError(f"{name} must be {choice}, not {value!r}")
+
+
+def _origins(final: Tree, chapter: Chapter) -> list[int]:
+    """For each node of the final tree, its place in the tree as grown, or -1."""
+    raisings = {ruling.node: ruling for ruling in chapter.rulings if ruling.action in ("raised", "regrown")}
+    origins = [0] + [-1] * (len(final.nodes) - 1)
+    for node in final.nodes["n_children"].nonzero()[0]:
+        regrown = False
+        while ruling := raisings.get(origins[node]):
+            origins[node], regrown = ruling.heir, regrown or ruling.action == "regrown"
+        if origins[node] >= 0 and not regrown:
+            children = final.children(node)
+            origins[children.start : children.stop] = _same_children(
+                final, node, chapter.grown, origins[node]
+            )
+    return origins
+
+
+def _same_children(final: Tree, node: int, grown: Tree, origin: int) -> list[int]:
+    """Pruning may add, drop or merge the leaves of a test on levels, so branches are matched by level."""
+    now = dict(final.level_map(final.nodes["first_test"][node]).tolist())
+    then = dict(grown.level_map(grown.nodes["first_test"][origin]).tolist())
+    children, old_children = final.children(node), grown.children(origin)
+    if now == then and len(children) == len(old_children):
+        return list(old_children)
+    sources: list[set[int]] = [set() for _ in children]
+    for level, branch in now.items():
+        if branch >= 0 and level in then:
+            sources[branch].add(old_children[then[level]])
+    return [source.pop() if len(source) == 1 else -1 for source in sources]

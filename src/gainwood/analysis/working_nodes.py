@@ -1,0 +1,219 @@
+"""Reads a journal's chapter into the working at each node. Every figure is the engine's own."""
+
+from __future__ import annotations
+
+import math
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import replace
+from functools import cached_property
+from typing import overload
+
+import numpy as np
+
+from gainwood.analysis import working_reasons as reasons
+from gainwood.analysis.working_steps import Branch, Candidate, NodeWorking, PruningStep
+from gainwood.engine import rules
+from gainwood.engine.finishing import snap_thresholds
+from gainwood.engine.job import Rows
+from gainwood.engine.journal import Chapter, Offer, Ruling, Scoring
+from gainwood.engine.probe import Probe
+from gainwood.measures import entropy
+from gainwood.model.conditions import Path, edge_conditions, path_conditions, quote
+from gainwood.model.model import Model
+from gainwood.model.tree import NODE, Floats, Tree
+
+CRITERIA = {
+    rules.ENTROPY: "entropy",
+    rules.GINI: "gini",
+    rules.SQUARED_ERROR: "squared_error",
+    rules.POISSON: "poisson",
+    rules.ABSOLUTE_ERROR: "absolute_error",
+}
+ROUNDING = 1e-12  # of a node's impurity; a smaller gain is none
+
+
+class Nodes(Sequence[NodeWorking]):
+    """The nodes of a tree as grown, breadth first. Each is worked out when it is first asked for."""
+
+    def __init__(self, chapter: Chapter, model: Model) -> None:
+        self._chapter, self._job = chapter, chapter.job
+        self._schema, self._classes = model.schema, tuple(model.target.levels)
+        self._grown = self._as_shown(chapter.grown)
+        self._built: dict[int, NodeWorking] = {}
+        self._rulings: dict[int, list[Ruling]] = defaultdict(list)
+        for ruling in chapter.rulings:
+            self._rulings[ruling.node].append(ruling)
+
+    def __len__(self) -> int:
+        return len(self._grown.nodes)
+
+    @overload
+    def __getitem__(self, index: int) -> NodeWorking: ...
+    @overload
+    def __getitem__(self, index: slice) -> list[NodeWorking]: ...
+    def __getitem__(self, index: int | slice) -> NodeWorking | list[NodeWorking]:
+        if isinstance(index, slice):
+            return [self[node] for node in range(len(self))[index]]
+        node = range(len(self))[index]
+        if node not in self._built:
+            self._built[node] = self._node(node)
+        return self._built[node]
+
+    def __repr__(self) -> str:
+        return f"<the working at nodes 0 to {len(self) - 1}>"
+
+    @cached_property
+    def _probe(self) -> Probe:
+        return Probe(self._job)
+
+    def _as_shown(self, tree: Tree) -> Tree:
+        """The tree with its thresholds where the finished model has them."""
+        if self._job.rules.method in (rules.C45, rules.C50):
+            tree = replace(tree, tests=tree.tests.copy())
+            snap_thresholds(self._job, tree)
+        return tree
+
+    def _by_class(self, sums: Floats) -> tuple[float, ...]:
+        return tuple(sums.tolist()) if self._classes else ()
+
+    def _node(self, node: int) -> NodeWorking:
+        tree, settings = self._grown, self._job.rules
+        path = {edge.feature: edge for edge in path_conditions(tree, self._schema, node)}
+        weight = float(tree.nodes["weight"][node])
+        impurity = _each(tree.nodes["impurity"][node], weight)
+        bits = impurity if self._classes else None
+        if settings.criterion == rules.GINI and weight:
+            bits = float(entropy(tree.weights[node]))
+        columns = range(len(self._schema.columns) if node in self._chapter.scorings else 0)
+        candidates = tuple(self._candidate(node, feature, path) for feature in columns)
+        return NodeWorking(
+            index=node,
+            path=tuple(map(str, path.values())),
+            children=tuple(tree.children(node)),
+            classes=self._classes,
+            counts=self._by_class(tree.counts[node]),
+            class_weights=self._by_class(tree.weights[node]),
+            rows=float(tree.counts[node].sum()),
+            weight=weight,
+            value=None if self._classes else float(tree.values[node, 0]),
+            entropy=bits,
+            criterion=CRITERIA[settings.criterion],
+            impurity=impurity,
+            chosen_by="gain_ratio" if reasons.uses_ratio(settings) else "gain",
+            candidates=candidates,
+            outcome=self._outcome(node, candidates, impurity == 0, weight),
+            pruning=tuple(map(_step, self._rulings[node])),
+            removed_by=self._removed_by(node),
+        )
+
+    def _outcome(self, node: int, candidates: tuple[Candidate, ...], pure: bool, weight: float) -> str:
+        if not candidates:
+            return reasons.unscored_reason(self._job.rules, pure, int(self._grown.depths[node]), weight)
+        chosen = [candidate for candidate in candidates if candidate.verdict == "chosen"]
+        if not chosen:
+            return "A leaf: no column offers a test that is good enough."
+        if not (children := self._grown.children(node)):
+            return "A leaf: max_leaf_nodes was used up by nodes that gain more."
+        joint = "and" if len(children) == 2 else "to"
+        return f"Split on {chosen[0].test}, giving nodes {children[0]} {joint} {children[-1]}."
+
+    def _candidate(self, node: int, feature: int, path: Path) -> Candidate:
+        scoring, settings = self._chapter.scorings[node], self._job.rules
+        record, weight = scoring.candidates[feature], float(self._grown.nodes["weight"][node])
+        verdict, offered = int(record["verdict"]), feature in scoring.offers
+        penalty = _each(record["penalty"], weight) if offered else 0.0
+        forced = node == 0 and settings.first_split >= 0
+        reason = reasons.verdict_reason(verdict, settings, scoring.bar, forced, penalty)
+        blank = Candidate(self._schema.columns[feature].name, reasons.VERDICTS[verdict], reason)
+        if not offered:
+            return blank
+        gains = record["gain"] > ROUNDING * self._grown.nodes["impurity"][node]
+        gain, split_info = _each(record["gain"] * gains, weight), _each(record["split_info"], weight)
+        return replace(
+            self._with_branches(blank, scoring, feature, path),
+            gain=gain,
+            penalty=penalty,
+            split_info=split_info,
+            gain_ratio=(gain - penalty) / split_info if split_info else 0.0,
+        )
+
+    def _with_branches(self, blank: Candidate, scoring: Scoring, feature: int, path: Path) -> Candidate:
+        offer, column = scoring.offers[feature], self._schema.columns[feature]
+        values = self._job.presort.values[scoring.rows, feature]
+        n_branches = int(scoring.candidates["n_children"][feature])
+        stump = self._as_shown(_stump(offer, n_branches, bool(np.isnan(values).any())))
+        sides = _sides(offer, values)
+        branches = tuple(
+            self._branch(str(edge), scoring.rows[sides == side], scoring.weights[sides == side])
+            for side, edge in enumerate(edge_conditions(stump, self._schema, 0, path))
+        )
+        known = self._branch("", scoring.rows[sides >= 0], scoring.weights[sides >= 0])
+        threshold = float(stump.tests["threshold"][0])
+        one_a_level = len(offer.levels) > 0 and len(offer.levels) == len(set(offer.levels["branch"]))
+        return replace(
+            blank,
+            test=quote(column.name)
+            if one_a_level or (len(offer.levels) and n_branches > 2)
+            else branches[0].condition,
+            threshold=threshold if math.isfinite(threshold) and not column.has_levels else None,
+            branches=branches,
+            known_share=1.0 if sides.min() >= 0 else known.weight / float(scoring.weights.sum()),
+            impurity_before=known.impurity,
+            impurity_after=_each(sum(branch.weight * branch.impurity for branch in branches), known.weight),
+        )
+
+    def _branch(self, condition: str, rows: Rows, weights: Floats) -> Branch:
+        if not len(rows):
+            return Branch(condition, 0.0, (0.0,) * len(self._classes), 0.0)
+        sums, impurity = self._probe.describe(rows, weights)
+        weight = float(sums.sum())
+        return Branch(condition, weight, self._by_class(sums), _each(impurity, weight))
+
+    def _lineage(self, node: int) -> list[int]:
+        """The node and those above it, root first."""
+        nodes = []
+        while node >= 0:
+            nodes.append(node)
+            node = int(self._grown.parents[node])
+        return nodes[::-1]
+
+    def _removed_by(self, node: int) -> int | None:
+        lineage = self._lineage(node)
+        for above in lineage[:-1]:
+            for ruling in self._rulings[above]:
+                raised = node in self._lineage(ruling.heir)
+                spared = {"kept": True, "leaf": False, "regrown": raised}
+                if not spared.get(ruling.action, raised or ruling.heir in lineage):
+                    return above
+        return None
+
+
+def _each(total: float, weight: float) -> float:
+    """A total per unit of weight, without the specks below 0 that rounding leaves."""
+    return max(0.0, float(total) / weight) if weight else 0.0
+
+
+def _step(ruling: Ruling) -> PruningStep:
+    finite = {name: value for name, value in ruling.figures.items() if math.isfinite(value)}
+    reason = reasons.ruling_reason(replace(ruling, figures=finite))
+    return PruningStep(ruling.stage, ruling.action, finite, reason)
+
+
+def _stump(offer: Offer, n_branches: int, saw_missing: bool) -> Tree:
+    """As much of a tree as it takes to word the offer's branches."""
+    root, empty = np.zeros(1, NODE), np.zeros((1, 1))
+    root["first_child"], root["n_children"], root["n_tests"] = 1, n_branches, 1
+    root["missing"], root["saw_missing"] = offer.missing, saw_missing
+    return Tree(root, offer.test, offer.levels, empty, empty, empty)
+
+
+def _sides(offer: Offer, values: Floats) -> Rows:
+    """The branch in which each value was scored; negative if it was left out."""
+    if len(offer.levels):
+        levels = offer.levels["level"]
+        places = np.searchsorted(levels, values).clip(max=len(levels) - 1)
+        sides = np.where(levels[places] == values, offer.levels["branch"][places], -1)
+    else:
+        sides = (values > offer.test["threshold"][0]).astype(np.int32)
+    return np.where(np.isnan(values), offer.missing, sides)

@@ -1,0 +1,114 @@
+"""The engine's verdicts and pruning's rulings, in words."""
+
+from gainwood.analysis.working_text import amount, figure
+from gainwood.engine import rules
+from gainwood.engine.journal import Ruling
+from gainwood.engine.rules import Rules
+
+VERDICTS = {
+    rules.NOT_TRIED: "not_tried",
+    rules.CONSTANT: "constant",
+    rules.TOO_FEW: "too_few",
+    rules.PENALISED: "penalised",
+    rules.NO_GAIN: "no_gain",
+    rules.TOO_WIDE: "too_wide",
+    rules.BELOW_AVERAGE: "below_average",
+    rules.OUTSCORED: "outscored",
+    rules.TIED: "tied",
+    rules.CHOSEN: "chosen",
+}
+_PLAIN_REASONS = {
+    rules.CONSTANT: "no test: its values here are all the same",
+    rules.TOO_FEW: "no test: too few cases in the branches",
+    rules.TOO_WIDE: "no test: too many branches for a boosted tree",
+}
+
+
+def uses_ratio(settings: Rules) -> bool:
+    return settings.method in (rules.C45, rules.C50)
+
+
+def verdict_reason(verdict: int, settings: Rules, bar: float, forced: bool, penalty: float) -> str:
+    """Why a column won or lost. `forced` says that first_split settled this node."""
+    score = "gain ratio" if uses_ratio(settings) else "gain"
+    if verdict in _PLAIN_REASONS:
+        return _PLAIN_REASONS[verdict]
+    if verdict == rules.NOT_TRIED:
+        drawn = settings.max_features < rules.UNLIMITED
+        return f"not tried: {'max_features did not draw it' if drawn else 'left out before growth'}"
+    if forced:
+        return "chosen: forced by first_split" if verdict == rules.CHOSEN else "passed over for first_split"
+    if verdict == rules.CHOSEN:
+        return f"chosen: best {score}" + (" of those with enough gain" if uses_ratio(settings) else "")
+    if verdict == rules.PENALISED and penalty:
+        return "the MDL penalty for picking a threshold uses up its gain"
+    if verdict in (rules.PENALISED, rules.NO_GAIN):
+        if settings.min_gain:
+            return "gains less than min_impurity_decrease asks"
+        return "gains nothing after its MDL penalty" if penalty else "gains nothing"
+    if verdict == rules.BELOW_AVERAGE:
+        return _below_bar(settings, bar, penalty)
+    if verdict == rules.TIED and settings.method == rules.C50:
+        return "a tie, which goes to fewer branches, then more gain, then the earlier column"
+    return "a tie, which goes to the earlier column" if verdict == rules.TIED else f"lower {score}"
+
+
+def _below_bar(settings: Rules, bar: float, penalty: float) -> str:
+    if bar >= 1e300:
+        return "too many levels, and no other column sets an average gain"
+    floor = "the MDL floor on gain" if settings.mdl_part else "average gain"
+    return f"below {floor}{' after its penalty' if penalty else ''}: needs {figure(bar)}"
+
+
+def unscored_reason(settings: Rules, pure: bool, depth: int, weight: float) -> str:
+    """Why growth did not look for a test."""
+    if pure:
+        return (
+            "A leaf: the rows all agree, so there is nothing to gain." if weight else "A leaf with no rows."
+        )
+    if depth >= settings.max_depth:
+        return "A leaf: it is at max_depth."
+    if uses_ratio(settings) and weight < 2 * settings.min_cases:
+        return f"A leaf: too few cases to put {amount(settings.min_cases)} in each of two branches."
+    if settings.method == rules.CART:
+        limits = "cp, or " if settings.min_risk >= 0 else ""
+        return (
+            f"A leaf: {limits}a limit on the rows in a node or on the number of leaves, stopped growth here."
+        )
+    return "A leaf: too little of its weight is in other classes for a test to help."
+
+
+def ruling_reason(ruling: Ruling) -> str:
+    if ruling.stage == "local":
+        return _pessimistic_reason(ruling)
+    figures = ruling.figures
+    if ruling.stage == "complexity":
+        if "complexity" not in figures:
+            return "Cost-complexity pruning keeps the test that first_split forced."
+        verdict = "so the test is kept" if ruling.action == "kept" else "so the node becomes a leaf"
+        return (
+            f"Cost-complexity pruning: this subtree saves {figures['complexity']:.4g} for each extra leaf,"
+            f" and must save more than {figures['limit']:.4g}, {verdict}."
+        )
+    errors = f"{amount(figures['as_leaf'])} as a leaf and {amount(figures['as_tree'])} as a subtree"
+    if ruling.stage == "collapse":
+        return f"Collapsed to a leaf, because the test removes no error. Training errors: {errors}."
+    return (
+        f"Global pruning made it a leaf. Training errors: {errors}. The rise fits in the"
+        f" {amount(figures['budget'])} (one standard error) that the whole tree may add."
+    )
+
+
+def _pessimistic_reason(ruling: Ruling) -> str:
+    figures = ruling.figures
+    heir = f"node {ruling.heir}" if ruling.heir >= 0 else "a regrown branch"
+    errors = f"{figures['as_leaf']:.2f} as a leaf, {figures['as_tree']:.2f} as a subtree"
+    if "as_heir" in figures:
+        errors += f", {figures['as_heir']:.2f} with {heir} raised into its place"
+    verdict = {
+        "kept": "The subtree is best by more than 0.1, so it is kept.",
+        "leaf": "Nothing beats a leaf by more than 0.1, so it becomes one.",
+        "raised": f"So {heir} is raised, and pruned again on all these rows.",
+        "regrown": f"So the test of {heir} is raised, and its branches are grown afresh.",
+    }[ruling.action]
+    return f"Pruning estimates the errors on new rows: {errors}. {verdict}"

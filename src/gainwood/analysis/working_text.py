@@ -1,0 +1,178 @@
+"""Lays the working out as blocks, and writes those for a terminal or as Markdown."""
+
+from __future__ import annotations
+
+import re
+import textwrap
+from collections.abc import Iterable, Iterator, Sequence
+from typing import TYPE_CHECKING, NamedTuple
+
+from gainwood.model.conditions import quote
+from gainwood.model.text import counted
+
+if TYPE_CHECKING:
+    from gainwood.analysis.working_steps import Candidate, NodeWorking
+
+WIDTH = 100
+MAX_TERMS = 8  # written out in one sum
+MEASURES = {
+    "entropy": "entropy",
+    "gini": "Gini impurity",
+    "squared_error": "mean squared error",
+    "poisson": "half Poisson deviance",
+    "absolute_error": "mean absolute error",
+}
+_MARKUP = re.compile(r"[\\`*_\[\]|$~&#]|<(?![= ])")
+
+
+class Heading(NamedTuple):
+    text: str
+
+
+class Sums(NamedTuple):
+    """Lines that keep their layout."""
+
+    lines: list[str]
+
+
+class Grid(NamedTuple):
+    """A table whose first row is its header."""
+
+    rows: list[list[str]]
+
+
+Block = Heading | Sums | Grid | str
+
+
+def figure(value: float) -> str:
+    """Four decimals, or four digits of a number too small or too large for that."""
+    return f"{value:.4f}" if value == 0 or 5e-5 <= abs(value) < 1e9 else f"{value:.4g}"
+
+
+def amount(weight: float) -> str:
+    return f"{weight:.2f}".rstrip("0").rstrip(".") if weight >= 0.1 else f"{weight:.2g}"
+
+
+def title(node: NodeWorking) -> str:
+    return f"node {node.index}: {' and '.join(node.path) or 'the root'}"
+
+
+def node_blocks(node: NodeWorking) -> Iterator[Block]:
+    yield Heading("N" + title(node)[1:])
+    yield Sums([*_census(node), *_impurity_lines(node)])
+    for candidate in node.candidates:
+        if candidate.branches:
+            yield Sums(list(_candidate_lines(node, candidate)))
+    if node.candidates:
+        yield _ballot(node)
+    yield node.outcome
+    yield from (step.reason for step in node.pruning)
+    if node.removed_by is not None:
+        yield f"This node is not in the final tree: it went when node {node.removed_by} was pruned."
+
+
+def _tally(node: NodeWorking, weights: Sequence[float]) -> str:
+    pairs = zip(node.classes, weights, strict=True)
+    return ", ".join(f"{amount(weight)} {quote(label)}" for label, weight in pairs if weight > 0)
+
+
+def _census(node: NodeWorking) -> Iterator[str]:
+    if node.value is None:
+        plain_rows, weighted = _tally(node, node.counts), _tally(node, node.class_weights)
+        yield f"{counted(node.rows)}: {plain_rows or 'none'}"
+        if weighted != plain_rows:
+            yield f"weighted, as in the sums below: {weighted}"
+    else:
+        weighted = f" of weight {amount(node.weight)}" if amount(node.weight) != amount(node.rows) else ""
+        centre = "median" if node.criterion == "absolute_error" else "mean"
+        yield f"{counted(node.rows)}{weighted}, with {centre} {figure(node.value)}"
+
+
+def _joined(terms: list[str], sign: str) -> str:
+    return f" {sign} ".join(terms if len(terms) <= MAX_TERMS else [*terms[: MAX_TERMS - 1], "...", terms[-1]])
+
+
+def _impurity_lines(node: NodeWorking) -> Iterator[str]:
+    shares = [f"({amount(weight)}/{amount(node.weight)})" for weight in node.class_weights if weight > 0]
+    result = figure(node.impurity)
+    if not shares:
+        yield f"{MEASURES[node.criterion]} = {result}"
+    elif node.criterion == "gini":
+        yield f"Gini impurity = 1 - {_joined([f'{share}^2' for share in shares], '-')} = {result}"
+    else:
+        yield f"entropy = -{_joined([f'{share} log2{share}' for share in shares], '-')} = {result} bits"
+
+
+def _candidate_lines(node: NodeWorking, candidate: Candidate) -> Iterator[str]:
+    measure, branches = MEASURES[node.criterion], candidate.branches
+    known = sum(branch.weight for branch in branches)
+    before, after = figure(candidate.impurity_before or 0), figure(candidate.impurity_after or 0)
+    gain, split_info = figure(candidate.gain or 0), figure(candidate.split_info or 0)
+    yield f"Try {quote(candidate.feature)}:"
+    rows = [
+        [
+            branch.condition,
+            _tally(node, branch.class_weights) or f"weight {amount(branch.weight)}",
+            f"{measure} {figure(branch.impurity)}",
+        ]
+        for branch in branches
+    ]
+    yield from (f"  {line}" for line in _aligned(rows))
+    terms = [f"({amount(branch.weight)}/{amount(known)}) x {figure(branch.impurity)}" for branch in branches]
+    yield f"  weighted average = {_joined(terms, '+')} = {after}"
+    parts, difference = [branch.weight for branch in branches], f"{before} - {after}"
+    if candidate.known_share != 1:
+        parts.append(node.weight - known)
+        difference = f"({amount(known)}/{amount(node.weight)}) x ({difference})"
+        yield f"  {amount(parts[-1])} of {amount(node.weight)} have no value; the rest have {measure} {before}"
+    yield f"  gain = {difference} = {gain}"
+    if node.chosen_by == "gain_ratio":
+        yield f"  split information = entropy of the sizes {_joined(list(map(amount, parts)), ':')} = {split_info}"
+        net = f"({gain} - penalty {figure(candidate.penalty)})" if candidate.penalty else gain
+        yield f"  gain ratio = {net} / {split_info} = {figure(candidate.gain_ratio or 0)}"
+
+
+def _ballot(node: NodeWorking) -> Grid:
+    headers = {"gain": "gain"}
+    if any(candidate.penalty for candidate in node.candidates):
+        headers["penalty"] = "penalty"
+    if node.criterion == "entropy":
+        headers |= {"split_info": "split info", "gain_ratio": "gain ratio"}
+    rows = [["test", *headers.values(), "verdict"]]
+    for candidate in node.candidates:
+        figures = [figure(getattr(candidate, name)) if candidate.branches else "-" for name in headers]
+        rows.append([candidate.test or quote(candidate.feature), *figures, candidate.reason])
+    return Grid(rows)
+
+
+def _aligned(rows: list[list[str]]) -> list[str]:
+    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    return ["  ".join(map(str.ljust, row, widths)).rstrip() for row in rows]
+
+
+def plain(blocks: Iterable[Block]) -> str:
+    def written(block: Block) -> str:
+        if isinstance(block, Heading):
+            return f"== {block.text} =="
+        if isinstance(block, str):
+            return textwrap.fill(block, WIDTH, break_long_words=False, break_on_hyphens=False)
+        return "\n".join(block.lines if isinstance(block, Sums) else _aligned(block.rows))
+
+    return "\n\n".join(map(written, blocks))
+
+
+def markdown(blocks: Iterable[Block]) -> str:
+    def escaped(text: str) -> str:
+        return _MARKUP.sub(r"\\\g<0>", text)
+
+    def written(block: Block) -> str:
+        if isinstance(block, Heading):
+            return f"### {escaped(block.text)}"
+        if isinstance(block, str):
+            return escaped(block)
+        if isinstance(block, Sums):
+            return textwrap.indent("\n".join(block.lines), "    ")  # unlike a fence, no name can end it
+        header, *rows = (f"| {' | '.join(map(escaped, row))} |" for row in block.rows)
+        return "\n".join([header, "|---" * len(block.rows[0]) + "|", *rows])
+
+    return "\n\n".join(map(written, blocks))

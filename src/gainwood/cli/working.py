@@ -1,0 +1,80 @@
+"""gainwood working"""
+
+import json
+from pathlib import Path
+from typing import Annotated
+
+import click
+
+from gainwood.analysis.inputs import Training
+from gainwood.analysis.working import Working, working_of
+from gainwood.analysis.working_steps import NodeWorking
+from gainwood.cli.algorithms import Settings
+from gainwood.cli.command import Option
+from gainwood.cli.console import check_output, emit, note
+from gainwood.cli.training import TrainingFile, describe
+from gainwood.data.atomic import write_atomically
+from gainwood.data.files import naming
+from gainwood.errors import GainwoodError
+
+FORMATS = click.Choice(["text", "markdown", "json"])
+
+
+def working(
+    file: TrainingFile,
+    settings: Settings,
+    node: Annotated[
+        int | None, Option(type=click.IntRange(0), metavar="N", help="Show only this node; the root is 0.")
+    ] = None,
+    trial: Annotated[
+        int,
+        Option(type=click.IntRange(1), metavar="N", help="With boosting, which tree; the first by default."),
+    ] = 1,
+    format: Annotated[str, Option(type=FORMATS, help="How to write the working; text by default.")] = "text",
+    output: Annotated[Path | None, Option("--output", "-o", metavar="FILE", help="Write it here.")] = None,
+    plot: Annotated[
+        Path | None,
+        Option(metavar="FILE", help="Draw gain against threshold at the node, as SVG, PNG or PDF."),
+    ] = None,
+    column: Annotated[str | None, Option(metavar="COLUMN", help="The numeric column for --plot.")] = None,
+) -> None:
+    """Show why each test was chosen, and what pruning did.
+
+    Example: gainwood working weather.csv --target play --algorithm id3 --node 0
+    """
+    if (plot is None) != (column is None):
+        raise click.UsageError("--plot and --column go together")
+    check_output(output, file.data)
+    check_output(plot, file.data)
+    if plot and output and plot.resolve() == output.resolve():
+        raise GainwoodError(f"{plot}: --plot and --output need different files")
+    read = file.read()
+    training = Training(settings.learner(read.target.column), read.table, read.target, read.weights)
+    with naming(file.data):
+        result = working_of(training, trial=trial)
+    if node is not None and node >= len(result.nodes):
+        raise GainwoodError(f"there is no node {node}: the last is {len(result.nodes) - 1}")
+    if plot is not None and column is not None:
+        _plot(result, node or 0, column, plot)
+    text = _written(result if node is None else result.nodes[node], format)
+    if output is not None:
+        write_atomically(output, f"{text}\n".encode())
+    describe(read)
+    if output is None:
+        emit(text)
+    for path in filter(None, (output, plot)):
+        note(f"Wrote {path}")
+
+
+def _written(part: Working | NodeWorking, format: str) -> str:
+    if format == "json":
+        return json.dumps(part.to_dict(), indent=2)
+    return part.markdown() if format == "markdown" else str(part)
+
+
+def _plot(result: Working, node: int, column: str, path: Path) -> None:
+    thresholds, gains = result.gain_curve(node, column)
+    best = next(candidate for candidate in result.nodes[node].candidates if candidate.feature == column)
+    from gainwood.pictures import plot_gain  # only a plot pays for matplotlib
+
+    plot_gain(thresholds, gains, column, path, chosen=best.threshold)
