@@ -7,6 +7,7 @@ from gainwood.errors import GainwoodError, GainwoodWarning
 
 if TYPE_CHECKING:
     from gainwood.analysis.evaluating import evaluate
+    from gainwood.analysis.working import working
     from gainwood.data import read_table
     from gainwood.estimators import (
         C45Classifier,
@@ -58,11 +59,13 @@ __all__ = [
     "label_entropy",
     "load",
     "read_table",
+    "working",
 ]
 
 # Each name loads its module on first use, so that only the estimators pay for scikit-learn's import.
 _NAMES_BY_MODULE = {
     "analysis.evaluating": "evaluate",
+    "analysis.working": "working",
     "data": "read_table",
     "estimators": "ForestClassifier ForestRegressor OptimalTreeClassifier "
     "C45Classifier C50Classifier CARTClassifier CARTRegressor ID3Classifier",

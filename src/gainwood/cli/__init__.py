@@ -13,7 +13,12 @@ from gainwood.cli.command import command
 from gainwood.cli.console import emit, note, show_warning
 from gainwood.errors import GainwoodError, GainwoodWarning
 
-COMMANDS = ("fit", "predict", "show")  # each is the function of that name in the module of that name
+COMMANDS = (
+    "fit",
+    "predict",
+    "show",
+    "working",
+)  # each is the function of that name in the module of that name
 
 
 class _Commands(click.Group):
