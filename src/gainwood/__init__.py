@@ -7,6 +7,7 @@ from gainwood.errors import GainwoodError, GainwoodWarning
 
 if TYPE_CHECKING:
     from gainwood.analysis.evaluating import evaluate
+    from gainwood.analysis.reasons import explain
     from gainwood.analysis.working import working
     from gainwood.data import read_table
     from gainwood.estimators import (
@@ -53,6 +54,7 @@ __all__ = [
     "cross_entropy",
     "entropy",
     "evaluate",
+    "explain",
     "gain_ratio",
     "gini",
     "information_gain",
@@ -64,6 +66,7 @@ __all__ = [
 
 # Each name loads its module on first use, so that only the estimators pay for scikit-learn's import.
 _NAMES_BY_MODULE = {
+    "analysis.reasons": "explain",
     "analysis.evaluating": "evaluate",
     "analysis.working": "working",
     "data": "read_table",

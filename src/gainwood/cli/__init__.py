@@ -17,6 +17,8 @@ COMMANDS = (
     "fit",
     "predict",
     "show",
+    "explain",
+    "evaluate",
     "working",
 )  # each is the function of that name in the module of that name
 
