@@ -57,13 +57,29 @@ def gainwood(task, frame, target, weights, n_threads):
 
 @contextmanager
 def scikit_learn(task, frame, target, weights, n_threads):
+    from sklearn.ensemble import RandomForestClassifier
     from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
 
     estimator = DecisionTreeRegressor if task.is_regression else DecisionTreeClassifier
 
+    def fit_forest():
+        forest = RandomForestClassifier(n_jobs=n_threads, **task.settings).fit(frame, target)
+        return Outcome(sum(int(tree.get_n_leaves()) for tree in forest.estimators_))
+
     def fit():
         model = estimator(random_state=0, **task.settings).fit(_level_codes(frame), target, weights)
         return Outcome(int(model.get_n_leaves()), model=model)
+
+    yield fit_forest if task.algorithm == "Forest" else fit
+
+
+@contextmanager
+def contree(task, frame, target, weights, n_threads):
+    from pycontree import ConTree
+
+    def fit():
+        tree = ConTree(**task.settings).fit(frame.to_numpy(), target)
+        return Outcome(tree.get_num_leaf_nodes())
 
     yield fit
 
@@ -208,6 +224,7 @@ PROGRAMS = {
     "XGBoost hist": (_xgboost("hist"), _has_module("xgboost")),
     "XGBoost exact": (_xgboost("exact"), _has_module("xgboost")),
     "LightGBM": (lightgbm, _has_module("lightgbm")),
+    "ConTree": (contree, _has_module("pycontree")),
     "YDF": (ydf, _has_module("ydf")),
     "rpart": (_r("rpart", _RPART), _has_r_package("rpart")),
     "C5.0": (_r("C50", _C50), _has_r_package("C50")),

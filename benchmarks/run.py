@@ -36,6 +36,12 @@ CASES = {
     "c50": (Task("numeric", "C50"), [("C5.0", 1)]),
     "c50-multiclass": (Task("multiclass", "C50"), [("C5.0", 1)]),
     "c50-mixed": (Task("mixed", "C50"), [("C5.0", 1)]),
+    "forest": (
+        Task("numeric", "Forest", {"n_estimators": 4, "random_state": 0}),
+        [*SCIKIT_LEARN, ("scikit-learn", 2)],
+    ),
+    "optimal": (Task("two-classes", "OptimalTree", {"max_depth": 3}), [("ConTree", 1)]),
+    "optimal-multiclass": (Task("four-classes", "OptimalTree", {"max_depth": 3}), [("ConTree", 1)]),
     "predict": (Task("numeric", settings=ENTROPY, predicted_rows=200_000), SCIKIT_LEARN),
     "predict-one": (Task("numeric", settings=ENTROPY, predicted_rows=1), SCIKIT_LEARN),
     "150-rows": (Task("small"), SCIKIT_LEARN),
@@ -63,7 +69,7 @@ def print_row(*cells):
 
 
 def run_case(name, budget):
-    """Print the case's rows. Return each program's seconds, and the speed-ups over its first peer."""
+    """Print the case's rows. Return each program's seconds, and the speed-ups over the fastest peer."""
     task, peers = CASES[name]
     ours = measure("gainwood", task, (1, 2), budget)
     both = {key: [ours[n][key] for n in (1, 2)] for key in ours[1]}
@@ -76,10 +82,10 @@ def run_case(name, budget):
             continue
         theirs = measure(peer, task, (n_threads,), budget)[n_threads]
         seconds[name, peer] = theirs["seconds"]
-        speedups[peer] = [theirs["seconds"] / own for own in both["seconds"]]
-        figures = f"{theirs['seconds']:.3g}", f"{theirs['leaves']:,}", f"{theirs['megabytes']:.0f}"
         label = peer if n_threads == 1 else f"{peer}, {n_threads} threads"
-        print_row("", label, *figures, *(f"{ratio:.3g}×" for ratio in speedups[peer]))
+        speedups[label] = [theirs["seconds"] / own for own in both["seconds"]]
+        figures = f"{theirs['seconds']:.3g}", f"{theirs['leaves']:,}", f"{theirs['megabytes']:.0f}"
+        print_row("", label, *figures, *(f"{ratio:.3g}×" for ratio in speedups[label]))
     speedups.pop("sorting alone", None)
     return seconds, min(speedups.items(), key=lambda item: item[1], default=None)
 

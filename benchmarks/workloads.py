@@ -74,6 +74,8 @@ TABLES = {
     "regression": regression,
     "letter": letter,
     "small": lambda: tuple(np.asarray(part) for part in _blobs(150, 12, 3)),
+    "two-classes": lambda: _blobs(400, 12, 2),
+    "four-classes": lambda: _blobs(400, 12, 4),
     "levels": lambda: one_column(5_000),
     "one-number": lambda: one_column(0),
 }

@@ -85,7 +85,7 @@ class Forest(Learner):
         return CART(**settings)
 
     def _bag(self, sample: Sample, seed: int, number: int) -> Sample:
-        """Class weights set a row's chance of being drawn; a fully grown tree would hardly feel them as weights."""
+        """Class weights set a row's chance of being drawn: as weights, pure leaves would ignore them."""
         if not self.bootstrap:
             return replace(sample, journal=None)
         rows = np.flatnonzero(sample.row_weights)

@@ -104,7 +104,7 @@ class Solver:
 
 
 def _whole_stakes(sample: Sample) -> tuple[Whole, Whole]:
-    """Return whole row weights, and the reward of each label for each class: its worst cost less that label's."""
+    """Return whole row weights, and each class's reward for each label: its worst cost less that one."""
     weights, rewards = sample.weighted_by(sample.class_weights), np.eye(sample.n_classes)
     if sample.costs is not None:
         worst = sample.costs.max(axis=1)

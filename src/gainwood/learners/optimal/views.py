@@ -41,8 +41,8 @@ class Views:
             self.views += [View(feature, level=level) for level in levels + [-1] * has_gaps]
         if len(self.views) * len(self._values) > MAX_CELLS:
             raise GainwoodError(
-                f"an optimal tree on {len(self._values):,} rows and {len(self.views):,} columns and levels is past"
-                f" the limit of {MAX_CELLS:,} for their product; use fewer, or a greedy tree"
+                f"an optimal tree on {len(self._values):,} rows and {len(self.views):,} columns and levels"
+                f" is past the limit of {MAX_CELLS:,} for their product; use fewer, or a greedy tree"
             )
         self.ranks = np.empty((len(self.views), len(self._values)), np.intc)
         for ranks, view in zip(self.ranks, self.views, strict=True):
