@@ -117,7 +117,7 @@ class Working:
         for node in self.nodes[:limit]:
             yield from working_text.node_blocks(node)
         if limit < len(self.nodes):
-            yield f"These are the first {limit} nodes. Print the working, or pick from its nodes, for the rest."
+            yield f"These are the first {limit} nodes. Print the working to see them all."
 
 
 def _members(model: Model) -> tuple[Any, ...]:
@@ -134,7 +134,7 @@ def _origins(final: Tree, chapter: Chapter) -> list[int]:
     """For each node of the final tree, its place in the tree as grown, or -1."""
     raisings = {ruling.node: ruling for ruling in chapter.rulings if ruling.action in ("raised", "regrown")}
     origins = [0] + [-1] * (len(final.nodes) - 1)
-    for node in final.nodes["n_children"].nonzero()[0]:
+    for node in final.nodes["n_children"].nonzero()[0].tolist():
         regrown = False
         while ruling := raisings.get(origins[node]):
             origins[node], regrown = ruling.heir, regrown or ruling.action == "regrown"

@@ -124,10 +124,11 @@ def _candidate_lines(node: NodeWorking, candidate: Candidate) -> Iterator[str]:
     if candidate.known_share != 1:
         parts.append(node.weight - known)
         difference = f"({amount(known)}/{amount(node.weight)}) x ({difference})"
-        yield f"  {amount(parts[-1])} of {amount(node.weight)} have no value; the rest have {measure} {before}"
+        yield f"  {amount(parts[-1])} of {amount(node.weight)} lack a value; the rest: {measure} {before}"
     yield f"  gain = {difference} = {gain}"
     if node.chosen_by == "gain_ratio":
-        yield f"  split information = entropy of the sizes {_joined(list(map(amount, parts)), ':')} = {split_info}"
+        sizes = _joined(list(map(amount, parts)), ":")
+        yield f"  split information = entropy of the sizes {sizes} = {split_info}"
         net = f"({gain} - penalty {figure(candidate.penalty)})" if candidate.penalty else gain
         yield f"  gain ratio = {net} / {split_info} = {figure(candidate.gain_ratio or 0)}"
 

@@ -75,6 +75,6 @@ def _written(part: Working | NodeWorking, format: str) -> str:
 def _plot(result: Working, node: int, column: str, path: Path) -> None:
     thresholds, gains = result.gain_curve(node, column)
     best = next(candidate for candidate in result.nodes[node].candidates if candidate.feature == column)
-    from gainwood.pictures import plot_gain  # only a plot pays for matplotlib
+    from gainwood.pictures.curves import plot_gain  # only a plot pays for matplotlib
 
     plot_gain(thresholds, gains, column, path, chosen=best.threshold)
