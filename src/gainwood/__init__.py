@@ -11,6 +11,7 @@ if TYPE_CHECKING:
     from gainwood.analysis.working import working
     from gainwood.data import read_table
     from gainwood.estimators import (
+        AutoTreeClassifier,
         C45Classifier,
         C50Classifier,
         CARTClassifier,
@@ -33,10 +34,13 @@ if TYPE_CHECKING:
     )
     from gainwood.model.file import load
     from gainwood.model.model import Model
+    from gainwood.pictures.curves import plot_curve
+    from gainwood.pictures.plotting import plot
 
 __version__ = "0.1.0"
 
 __all__ = [
+    "AutoTreeClassifier",
     "C45Classifier",
     "C50Classifier",
     "CARTClassifier",
@@ -60,6 +64,8 @@ __all__ = [
     "information_gain",
     "label_entropy",
     "load",
+    "plot",
+    "plot_curve",
     "read_table",
     "working",
 ]
@@ -70,12 +76,14 @@ _NAMES_BY_MODULE = {
     "analysis.evaluating": "evaluate",
     "analysis.working": "working",
     "data": "read_table",
-    "estimators": "ForestClassifier ForestRegressor OptimalTreeClassifier "
+    "estimators": "AutoTreeClassifier ForestClassifier ForestRegressor OptimalTreeClassifier "
     "C45Classifier C50Classifier CARTClassifier CARTRegressor ID3Classifier",
     "measures": "binary_cross_entropy binary_entropy conditional_entropy cross_entropy entropy gain_ratio "
     "gini information_gain label_entropy",
     "model.file": "load",
     "model.model": "Model",
+    "pictures.curves": "plot_curve",
+    "pictures.plotting": "plot",
 }
 
 if not TYPE_CHECKING:  # a type checker would take this to mean that every misspelt name exists

@@ -11,6 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from gainwood.data import conform
+from gainwood.data.derived import credit_inputs
 from gainwood.data.schema import Column, Schema
 from gainwood.errors import GainwoodError
 from gainwood.model.checks import check_model
@@ -85,8 +86,9 @@ class Model:
         """Each column's share of the impurity that the tests remove; all 0 if there is no test.
 
         In a rule set, each rule shares the training weight that it gets right equally among its columns.
+        A component of a projection passes its share to its inputs, by their standardised loadings.
         """
-        gains = np.maximum(self._answers.gains(), 0)
+        gains = credit_inputs(np.maximum(self._answers.gains(), 0), self.schema)
         total = float(gains.sum())
         return gains / total if total > 0 else gains
 
@@ -102,6 +104,10 @@ class Model:
 
     def __repr__(self) -> str:
         return f"<{self._summary()}>"
+
+    def _repr_pretty_(self, printer: Any, cycle: bool) -> None:
+        """What a notebook shows."""
+        printer.text(str(self))
 
     def __getstate__(self) -> dict[str, Any]:
         # Caches are left out: a router cannot be pickled.

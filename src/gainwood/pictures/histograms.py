@@ -1,0 +1,124 @@
+"""The small chart in a node: how the rows that reach it lie along the tested column."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from gainwood.model.conditions import Condition, value_text
+from gainwood.model.predictor import TreePredictor
+from gainwood.model.tree import Floats
+from gainwood.pictures.canvas import FAINT, INK, MUTED, Canvas, Line, Point
+from gainwood.pictures.inputs import Labelled, thinned
+from gainwood.pictures.labels import PALETTE, edge_label
+
+WIDTH, HEIGHT, TICKS = 132.0, 46.0, 14.0
+CHART = (WIDTH, HEIGHT + TICKS)
+N_BINS = 20
+MAX_DOTS = 300
+
+
+@dataclass(frozen=True)
+class Spread:
+    """Rows on an axis from 0 to 1. On a column with levels, each branch has one bin."""
+
+    positions: Floats
+    bins: Floats  # the edges
+    ticks: list[tuple[float, str]]  # the most important first
+    cut: float | None = None
+
+
+class Histograms:
+    """Stacked classes or, in regression, dots of the target against the column."""
+
+    def __init__(self, predictor: TreePredictor, data: Labelled, colours: Sequence[str]) -> None:
+        starts, self.nodes, self.shares = predictor.router.visits(data.values)
+        self.rows = np.repeat(np.arange(len(data.values)), np.diff(starts))
+        self.data, self.colours = data, colours
+
+    def draw(self, canvas: Canvas, corner: Point, node: int, edges: Sequence[Condition]) -> None:
+        left, floor = corner[0], corner[1] + HEIGHT
+        here = self.nodes == node
+        rows, shares = self.rows[here], self.shares[here]
+        cells = self.data.values[rows, edges[0].feature]
+        canvas.stroke([(left, floor), (left + WIDTH, floor)], FAINT, 0.8, zorder=3)
+        if not np.isfinite(cells).any():
+            return
+        spread = _by_branch(cells, edges) if edges[0].column.has_levels else _by_value(cells, edges)
+        known = np.isfinite(spread.positions)
+        positions, targets = spread.positions[known], self.data.targets[rows[known]]
+        if self.colours:
+            self._bars(canvas, (left, floor), spread.bins, positions, targets, shares[known])
+        else:
+            self._dots(canvas, (left, floor), positions, targets)
+        if spread.cut is not None:
+            x = left + WIDTH * spread.cut
+            canvas.stroke([(x, corner[1]), (x, floor + 2)], INK, 1.2, ls=(0, (3, 1.5)), zorder=3.5)
+        _write_ticks(canvas, (left, floor + 3), spread)
+
+    def _bars(
+        self, canvas: Canvas, foot: Point, bins: Floats, positions: Floats, targets: Floats, shares: Floats
+    ) -> None:
+        counts = np.zeros((len(bins) - 1, len(self.colours)))
+        # A value on the edge of a bin goes left, as it does at a threshold.
+        np.add.at(counts, (np.searchsorted(bins[1:-1], positions), targets.astype(int)), shares)
+        heights = counts * (HEIGHT - 3) / max(counts.sum(axis=1).max(), 1e-9)
+        tops = heights.cumsum(axis=1)
+        for index, label in zip(*np.nonzero(heights), strict=True):
+            room = WIDTH * (bins[index + 1] - bins[index])
+            corner = (foot[0] + WIDTH * bins[index] + room * 0.08, foot[1] - tops[index, label])
+            canvas.block(corner, (room * 0.84, heights[index, label]), self.colours[label])
+
+    def _dots(self, canvas: Canvas, foot: Point, positions: Floats, targets: Floats) -> None:
+        shown = thinned(len(positions), MAX_DOTS)
+        heights = (targets[shown] - self.data.targets.min()) / (np.ptp(self.data.targets) or 1)
+        x, y = foot[0] + WIDTH * positions[shown], foot[1] - 2 - (HEIGHT - 4) * heights
+        canvas.axes.scatter(x, y, 5 * canvas.scale**2, PALETTE[0], alpha=0.5, linewidths=0, zorder=3)
+
+
+def _by_value(cells: Floats, edges: Sequence[Condition]) -> Spread:
+    column, finite = edges[0].column, cells[np.isfinite(cells)]
+    cut = edges[0].high or edges[0].low
+    ends = [float(finite.min()), float(finite.max())]
+    if not cut:  # the test asks only whether the value is missing
+        low, span = ends[0], ends[1] - ends[0] or 1
+        bins, marks = np.linspace(0, 1, N_BINS + 1), []
+    else:
+        # The cut is an edge of a bin, so that no bar lies across it.
+        reach = np.array([min(ends[0], cut.threshold), max(ends[1], cut.threshold)]) - cut.threshold
+        step = float(np.ptp(reach)) / int(np.clip(len(np.unique(finite)) - 1, 4, N_BINS)) or 1
+        before, after = int(-reach[0] // step) + 1, max(int(np.ceil(reach[1] / step)), 1)
+        low, span = cut.threshold - before * step, (before + after) * step
+        bins = np.arange(before + after + 1) / (before + after)
+        marks = [(float(bins[before]), cut.text(column))]
+    rounded = ends if column.kind == "date" else [float(f"{end:.5g}") for end in ends]
+    ticks = [
+        ((end - low) / span, value_text(shown, column)) for end, shown in zip(ends, rounded, strict=True)
+    ]
+    return Spread((cells - low) / span - 1e-9, bins, marks + ticks, marks[0][0] if marks else None)
+
+
+def _by_branch(cells: Floats, edges: Sequence[Condition]) -> Spread:
+    positions = np.full(len(cells), np.nan)
+    scatter = np.random.default_rng(0).uniform(0.25, 0.75, len(cells))  # so that dots do not hide each other
+    ticks = []
+    for branch, edge in enumerate(edges):
+        inside = np.isin(cells, list(edge.levels)) if edge.known else np.isnan(cells)
+        positions[inside] = (branch + scatter[inside]) / len(edges)
+        text, room = edge_label(edge), int(WIDTH / len(edges) / 4.6)
+        if room > 2:
+            ticks.append(((branch + 0.5) / len(edges), text if len(text) <= room else f"{text[: room - 1]}…"))
+    return Spread(positions, np.linspace(0, 1, len(edges) + 1), ticks)
+
+
+def _write_ticks(canvas: Canvas, corner: Point, spread: Spread) -> None:
+    """Write each tick for which there is still room."""
+    taken: list[tuple[float, float]] = []
+    for position, text in spread.ticks:
+        line = Line(text, 7.5, bold=True) if position == spread.cut else Line(text, 7.5, colour=MUTED)
+        start = min(max(WIDTH * position - line.width / 2, 0), WIDTH - line.width)
+        if start >= 0 and all(start > end + 3 or start + line.width < begin - 3 for begin, end in taken):
+            taken.append((start, start + line.width))
+            canvas.write([line], corner[0] + start + line.width / 2, corner[1])

@@ -1,0 +1,96 @@
+"""Reads what a user may add to a picture: data, one row, and colours."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from typing import Any, NamedTuple
+
+import numpy as np
+from matplotlib.colors import is_color_like, to_hex
+
+from gainwood.data import Schema, Table, as_target, conform
+from gainwood.data.cells import Cells
+from gainwood.data.matching import match_cells
+from gainwood.data.table import quoted
+from gainwood.errors import GainwoodError
+from gainwood.model.model import Model
+from gainwood.model.tree import Floats
+from gainwood.pictures.labels import PALETTE, class_colours
+
+MAX_ROWS = 100_000  # more would not change the look of a histogram
+
+
+class Labelled(NamedTuple):
+    """Rows in the model's columns, each with its class's position or its number."""
+
+    values: Floats
+    targets: Floats
+
+
+def labelled(model: Model, data: Any) -> Labelled:
+    """The rows of `(X, y)`, or of a table that has the target too, whose target the model knows."""
+    if isinstance(data, tuple) and len(data) == 2:
+        target = as_target(data[1], "classification" if model.target.has_levels else "regression")
+        targets = match_cells(Cells(target.column, target.values), model.target)[0]
+    elif isinstance(data, Table) or hasattr(data, "columns"):
+        targets = conform(data, Schema((model.target,))).values[:, 0]
+    else:
+        raise GainwoodError("data must be a pair (X, y), or a table that has the target among its columns")
+    values = _features(model, data).values
+    if len(values) != len(targets):
+        raise GainwoodError(f"X has {len(values):,} rows but y has {len(targets):,}")
+    rows = np.flatnonzero(np.isfinite(targets))
+    if not len(rows):
+        raise GainwoodError(f"no row of the data has a value of {model.target.name!r} that the model knows")
+    rows = rows[thinned(len(rows), MAX_ROWS)]
+    return Labelled(values[rows], targets[rows])
+
+
+def thinned(n_rows: int, most: int) -> Any:
+    """The positions of a sample of the rows, which is the same every time."""
+    return np.random.default_rng(0).choice(n_rows, min(most, n_rows), replace=False)
+
+
+def one_row(model: Model, row: Any, data: Any) -> Table:
+    """The row at a position in `data`, or given as a mapping, a list or a table of one row."""
+    if isinstance(row, int | np.integer):
+        if data is None:
+            raise GainwoodError("row is a position, so it needs data; or give the row itself")
+        table = _features(model, data)
+        if not 0 <= row < len(table):
+            raise GainwoodError(f"row must be from 0 to {len(table) - 1:,}, not {row}")
+        return table.take([row])
+    if hasattr(row, "keys") and not hasattr(row, "columns"):
+        if absent := [name for name in model.schema.names if name not in row]:
+            raise GainwoodError(f"the row lacks {quoted(absent)}; give None for a missing value")
+        row = [row[name] for name in model.schema.names]
+    flat = isinstance(row, list | tuple | np.ndarray) and np.array(row, dtype=object).ndim == 1
+    table = conform([list(row)] if flat else row, model.schema)
+    if len(table) != 1:
+        raise GainwoodError(f"a picture highlights one row, not {len(table):,}")
+    return table
+
+
+def _features(model: Model, data: Any) -> Table:
+    return conform(data[0] if isinstance(data, tuple) else data, model.schema)
+
+
+def chosen_colours(model: Model, colours: Mapping[Any, Any] | None) -> list[str]:
+    """Each class's colour: the user's, or else the palette's."""
+    if colours is None:
+        return class_colours(model.target)
+    if not isinstance(colours, Mapping) or not model.target.has_levels:
+        raise GainwoodError("colours must map classes to colours, and needs a model of classes")
+    names = [str(level) for level in model.target.levels]
+    given = {}
+    for level, colour in colours.items():
+        if level not in model.target.positions and str(level) not in names:
+            raise GainwoodError(f"there is no class {level!r}; the classes are {quoted(model.target.levels)}")
+        if not is_color_like(colour):
+            raise GainwoodError(f"{colour!r} is not a colour; try a name such as 'red', or '#d55e00'")
+        position = model.target.positions.get(level)
+        given[names.index(str(level)) if position is None else position] = to_hex(colour)
+    defaults = class_colours(model.target)
+    spare = (colour for colour in (*PALETTE[len(names) :], *defaults) if colour not in given.values())
+    kept = [next(spare, colour) if colour in given.values() else colour for colour in defaults]
+    return [given.get(position, colour) for position, colour in enumerate(kept)]

@@ -1,0 +1,92 @@
+"""Where the parts of a tree go. "Across" runs between siblings, and "along" from the root to the leaves."""
+
+from __future__ import annotations
+
+import heapq
+from collections.abc import Collection, Mapping
+from typing import NamedTuple
+
+from gainwood.model.tree import Tree
+
+SIBLING_GAP = 10.0
+LEAST_REACH, MOST_REACH = 30.0, 80.0  # the room that edges get, to fan out between two levels
+
+
+class Slot(NamedTuple):
+    """The room for a node, and for the label of the edge that leads to it."""
+
+    across: float
+    label: float  # along
+    box: float  # along
+
+
+class Place(NamedTuple):
+    centre: float  # across
+    arrival: float  # along: where the edges into this level have finished fanning out
+    start: float  # along: where the boxes of this level start
+    departure: float  # along: where the longest of them ends
+
+
+class Layout(NamedTuple):
+    places: dict[int, Place]
+    across: float
+    along: float
+
+
+def unfolded(tree: Tree, max_ends: int, max_depth: int | None, wanted: Collection[int] = ()) -> set[int]:
+    """The nodes whose branches are drawn: the root, the `wanted`, then the fullest while there is room."""
+    opened: set[int] = set()
+    waiting, n_ends = [(False, 0.0, 0)], 1
+    while waiting:
+        optional, _, node = heapq.heappop(waiting)
+        children = tree.children(node)
+        if not children or (max_depth is not None and tree.depths[node] >= max_depth):
+            continue
+        if optional and n_ends + len(children) - 1 > max_ends:
+            continue
+        opened.add(node)
+        n_ends += len(children) - 1
+        for child in children:
+            heapq.heappush(waiting, (child not in wanted, -float(tree.counts[child].sum()), child))
+    return opened
+
+
+def arrange(tree: Tree, slots: Mapping[int, Slot]) -> Layout:
+    """Give each level a band of its own, and push subtrees as close as their outlines allow."""
+    centres, across = _centres(tree, slots)
+    levels: dict[int, list[int]] = {}
+    for node in sorted(slots):
+        levels.setdefault(int(tree.depths[node]), []).append(node)
+    places, along = {}, 0.0
+    for depth, nodes in sorted(levels.items()):
+        if depth:
+            spread = max(abs(centres[node] - centres[int(tree.parents[node])]) for node in nodes)
+            along += min(max(spread / 5, LEAST_REACH), MOST_REACH)
+        start = along + max(slots[node].label for node in nodes)
+        end = start + max(slots[node].box for node in nodes)
+        places |= {node: Place(centres[node], along, start, end) for node in nodes}
+        along = end
+    return Layout(places, across, along)
+
+
+def _centres(tree: Tree, slots: Mapping[int, Slot]) -> tuple[dict[int, float], float]:
+    """Each node's position across, and the breadth of the whole."""
+    outlines: dict[int, list[tuple[float, float]]] = {}  # a subtree's two sides at each level, from its root
+    offsets: dict[int, float] = {}  # from the parent
+    for node in sorted(slots, reverse=True):
+        children = [child for child in tree.children(node) if child in slots]
+        below: list[tuple[float, float]] = []
+        for child in children:
+            outline = outlines.pop(child)
+            pairs = list(zip(below, outline, strict=False))
+            shift = offsets[child] = max((old[1] - new[0] + SIBLING_GAP for old, new in pairs), default=0)
+            moved = [(low + shift, high + shift) for low, high in outline[len(pairs) :]]
+            below = [(old[0], new[1] + shift) for old, new in pairs] + below[len(pairs) :] + moved
+        middle = offsets[children[-1]] / 2 if children else 0
+        offsets |= {child: offsets[child] - middle for child in children}
+        half = slots[node].across / 2
+        outlines[node] = [(-half, half), *((low - middle, high - middle) for low, high in below)]
+    centres = {0: -min(low for low, _ in outlines[0])}
+    for node in sorted(offsets):
+        centres[node] = centres[int(tree.parents[node])] + offsets[node]
+    return centres, centres[0] + max(high for _, high in outlines[0])

@@ -1,0 +1,57 @@
+"""Draws a rule set as a table, since rules overlap and have no tree to show."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from itertools import accumulate
+
+from matplotlib.figure import Figure
+
+from gainwood.errors import GainwoodError
+from gainwood.model.conditions import quote, rule_conditions
+from gainwood.model.text import counted, percent
+from gainwood.model.voting import RulePredictor
+from gainwood.pictures.canvas import MUTED, Line, Point, extent, tint, wrapped
+from gainwood.pictures.page import Page
+
+MAX_RULES = 400
+HEADINGS = ("Rule", "If", "Then", "Right in", "Confidence", "Lift")
+ROOMS = (60, 440, 170, 170, 100, 100)
+PAD_X, PAD_Y = 10.0, 5.0
+NOTE = "A row can meet several rules, which then vote by their confidence."
+
+
+def draw_rules(predictor: RulePredictor, title: str, colours: Sequence[str], inches: Point | None) -> Figure:
+    rule_set = predictor.rule_set
+    if len(rule_set.rules) > MAX_RULES:
+        raise GainwoodError(f"a picture holds at most {MAX_RULES} rules, and there are {predictor.size()}")
+    rows = [[[Line(heading, 10, True, MUTED)] for heading in HEADINGS]]
+    for texts in _texts(predictor):
+        cells = zip(texts, ROOMS, HEADINGS, strict=True)
+        rows.append([wrapped(text, room, bold=heading == "Then") for text, room, heading in cells])
+    widths = [max(extent(cell)[0] for cell in column) + 2 * PAD_X for column in zip(*rows, strict=True)]
+    heights = [max(extent(cell)[1] for cell in row) + 2 * PAD_Y for row in rows]
+    page = Page((sum(widths), sum(heights)), title, [], [NOTE])
+    canvas = page.canvas(inches)
+    left, top = page.origin
+    for row, height, label in zip(
+        rows, heights, [None, *rule_set.rules["label"], rule_set.default], strict=True
+    ):
+        if label is not None:
+            canvas.block((left, top + 1), (sum(widths), height - 2), tint(colours[label], 0.12))
+            canvas.block((left, top + 1), (4, height - 2), colours[label])
+        for cell, x in zip(row, accumulate(widths, initial=left), strict=False):
+            canvas.write(cell, x + PAD_X, top + PAD_Y, "left")
+        top += height
+    return canvas.figure
+
+
+def _texts(predictor: RulePredictor) -> list[tuple[str, ...]]:
+    rule_set, classes = predictor.rule_set, predictor.target.levels
+    texts: list[tuple[str, ...]] = []
+    for index, rule in enumerate(rule_set.rules):
+        conditions = " and ".join(map(str, rule_conditions(rule_set, predictor.schema, index)))
+        right = f"{percent(rule['correct_rows'] / (rule['rows'] or 1))} of {counted(rule['rows'])}"
+        figures = (right, f"{rule['vote'] / 1000:.3f}", f"{rule['lift']:.1f}")
+        texts.append((str(index + 1), conditions or "every row", quote(classes[rule["label"]]), *figures))
+    return [*texts, ("", "no rule applies", quote(classes[rule_set.default]), "", "", "")]

@@ -1,0 +1,129 @@
+"""Draws a tree, from the top down or, if that lets the text be much larger, from left to right."""
+
+from __future__ import annotations
+
+import numpy as np
+from matplotlib.figure import Figure
+
+from gainwood.errors import GainwoodError
+from gainwood.model.conditions import Condition, Path, edge_conditions, extended, quote
+from gainwood.model.text import LEAST_COUNT, SHARED_ROWS
+from gainwood.pictures.canvas import FAINT, INK, SLIDE, Canvas, Point, extent, fitting_scale, tint, wrapped
+from gainwood.pictures.cards import Cards
+from gainwood.pictures.labels import edge_label, node_label
+from gainwood.pictures.layout import Slot, arrange, unfolded
+from gainwood.pictures.page import Page
+
+MAX_ENDS = 400  # leaves and folded nodes in one picture
+BUDGETS = (64, 48, 36, 28, 22, 18, 15, 12, 10, 8, 6, 4)  # of ends, tried in turn until the text is legible
+LEGIBLE = 0.8  # the least scale of a picture that is free to fold
+SIDEWAYS_GAIN = 1.25
+LABEL_ROOM = 130.0
+LABEL_GAP = 3.0
+WIDEST_EDGE = 13.0
+
+
+def draw_tree(cards: Cards, title: str, max_depth: int | None, inches: Point | None) -> Figure:
+    for budget in BUDGETS if max_depth is None else (len(cards.tree.nodes),):
+        opened = unfolded(cards.tree, budget, max_depth, cards.path)
+        n_ends = 1 + sum(len(cards.tree.children(node)) - 1 for node in opened)
+        if n_ends > MAX_ENDS:
+            raise GainwoodError(
+                f"a picture holds at most {MAX_ENDS} leaves, and this needs {n_ends:,}; ask for less depth"
+            )
+        down, sideways = (Drawing(cards, opened, title, sideways) for sideways in (False, True))
+        scales = [fitting_scale(each.page.size, inches or SLIDE) for each in (down, sideways)]
+        turn = scales[0] < 1 and scales[1] > SIDEWAYS_GAIN * scales[0]
+        if inches is None or scales[turn] >= LEGIBLE:
+            break
+    return (sideways if turn else down).draw(inches)
+
+
+class Drawing:
+    """An edge's label lies just before the node that it leads to, where no other edge or label can come."""
+
+    def __init__(self, cards: Cards, opened: set[int], title: str, sideways: bool) -> None:
+        self.cards, self.tree, self.sideways = cards, cards.tree, sideways
+        self.edges: dict[int, Condition] = {}  # by the node that each leads to
+        paths: dict[int, Path] = {0: {}}
+        for node in sorted(opened):
+            conditions = edge_conditions(self.tree, cards.predictor.schema, node, paths[node])
+            for child, edge in zip(self.tree.children(node), conditions, strict=True):
+                self.edges[child], paths[child] = edge, extended(paths[node], edge)
+        self.boxes = {node: cards.card(node, node in opened) for node in paths}
+        self.labels = {
+            node: wrapped(edge_label(edge), LABEL_ROOM, 10.5, bold=node in cards.path)
+            for node, edge in self.edges.items()
+        }
+        self.layout = arrange(self.tree, {node: self._slot(node) for node in self.boxes})
+        body = self._turned(self.layout.across, self.layout.along)
+        self.page = Page(body, title, self._legend(), self._notes(opened))
+
+    def draw(self, inches: Point | None) -> Figure:
+        canvas = self.page.canvas(inches)
+        for node, card in self.boxes.items():
+            if node:
+                self._draw_edge(canvas, node)
+            place = self.layout.places[node]
+            corner = self._point(place.centre - self._turned(*card.size)[0] / 2, place.start)
+            edges = [self.edges[child] for child in self.tree.children(node) if card.is_test]
+            self.cards.draw(canvas, card, corner, edges)
+        return canvas.figure
+
+    def _turned(self, first: float, second: float) -> Point:
+        """(x, y) for (across, along), and the other way round."""
+        return (second, first) if self.sideways else (first, second)
+
+    def _point(self, across: float, along: float) -> Point:
+        x, y = self._turned(across, along)
+        return self.page.origin[0] + x, self.page.origin[1] + y
+
+    def _slot(self, node: int) -> Slot:
+        box, label = self._turned(*self.boxes[node].size), self._turned(*extent(self.labels.get(node, [])))
+        return Slot(max(box[0], label[0]), label[1] + 2 * LABEL_GAP if node else 0, box[1])
+
+    def _draw_edge(self, canvas: Canvas, node: int) -> None:
+        parent = int(self.tree.parents[node])
+        source, place = self.layout.places[parent], self.layout.places[node]
+        rows = self.boxes[node].label.rows / max(self.boxes[0].label.rows, LEAST_COUNT)
+        followed = node in self.cards.path
+        colour = INK if followed else tint(FAINT, 0.6) if self.cards.path else FAINT
+        middle = (source.departure + place.arrival) / 2
+        slot = self._slot(node)
+        runs = (
+            [(source.centre, source.start + self._slot(parent).box - 1), (source.centre, source.departure)],
+            [
+                *((source.centre, source.departure), (source.centre, middle)),
+                *((place.centre, middle), (place.centre, place.arrival)),
+            ],
+            [(place.centre, place.arrival), (place.centre, place.start - slot.label)],
+        )
+        for run in runs:
+            points = [self._point(*point) for point in run]
+            canvas.stroke(points, colour, 1.2 + WIDEST_EDGE * rows, zorder=1.5 if followed else 1)
+        x, y = self._point(place.centre, place.start - slot.label / 2)
+        canvas.write(self.labels[node], x, y - extent(self.labels[node])[1] / 2)
+
+    def _legend(self) -> list[tuple[str, str]]:
+        predictor = self.cards.predictor
+        if predictor.target.has_levels:
+            return list(zip(map(quote, predictor.target.levels), self.cards.colours, strict=True))
+        labels = [node_label(predictor, node) for node in self.cards.extremes]
+        return [
+            (f"{word} prediction, {label.outcome}", self.cards.colour(node, label))
+            for word, node, label in zip(("lowest", "highest"), self.cards.extremes, labels, strict=True)
+        ]
+
+    def _notes(self, opened: set[int]) -> list[str]:
+        nodes, counts = self.tree.nodes[sorted(opened)], self.tree.counts[list(self.boxes)]
+        tests = self.tree.tests[nodes["first_test"]]
+        notes = {
+            SHARED_ROWS[-1]: np.abs(counts - counts.round()).max() >= LEAST_COUNT,
+            "A row that lacks a tested value is sent on by other columns that agree with the test.": (
+                (nodes["n_tests"] > 1) & (nodes["saw_missing"] > 0)
+            ).any(),
+            "Thresholds are soft: a row near one goes partly down each branch.": (
+                tests["soft_low"] < tests["soft_high"]
+            ).any(),
+        }
+        return [note for note, applies in notes.items() if applies]
