@@ -33,6 +33,17 @@ class HeldOut(NamedTuple):
     target: Target
     weights: Floats | None = None
 
+    def checked(self) -> "HeldOut":
+        if len(self.table) != len(self.target):
+            raise GainwoodError(
+                f"the test table has {len(self.table):,} rows but {len(self.target):,} targets"
+            )
+        if np.isinf(self.target.values).any():
+            raise GainwoodError(f"the test table's {self.target.column.name!r} holds infinity")
+        if not _weights_of(self.target, self.weights).any():
+            raise GainwoodError(f"no test row has a value of {self.target.column.name!r}")
+        return self
+
 
 class _Fold(NamedTuple):
     outcomes: Outcomes
@@ -64,7 +75,7 @@ def evaluate(
     column = training.target.column
     labels = as_target(test[1], "classification" if column.has_levels else "regression")
     target = widened(column, *match_cells(Cells(labels.column, labels.values), column))
-    return evaluation_of(training, test=HeldOut(conform(test[0], training.table.schema), target))
+    return evaluation_of(training, test=HeldOut(conform(test[0], training.table.schema), target).checked())
 
 
 def widened(column: Column, values: Floats, unseen: Unseen) -> Target:
@@ -79,8 +90,6 @@ def evaluation_of(
     training: Training, cv: Any = 10, test: HeldOut | None = None, progress: Progress | None = None
 ) -> Evaluation:
     held_out = test or HeldOut(training.table, training.target, training.weights)
-    if test is not None:
-        _check_test(test)
     with Crew(training.n_threads, progress) as crew:
         rounds = list(_rounds(training, cv, test, crew))
     column, costs = held_out.target.column, rounds[0].costs
@@ -108,15 +117,6 @@ def evaluation_of(
         warnings=warnings,
         **scores,
     )
-
-
-def _check_test(test: HeldOut) -> None:
-    if len(test.table) != len(test.target):
-        raise GainwoodError(f"the test table has {len(test.table):,} rows but {len(test.target):,} targets")
-    if np.isinf(test.target.values).any():
-        raise GainwoodError(f"the test table's {test.target.column.name!r} holds infinity")
-    if not _weights_of(test.target, test.weights).any():
-        raise GainwoodError(f"no test row has a value of {test.target.column.name!r}")
 
 
 def _weights_of(target: Target, weights: Floats | None) -> Floats:
@@ -213,8 +213,8 @@ def _against_baseline(scores: Scores, baseline: Scores, name: str) -> Iterator[s
     measure, own, trivial = MEASURES[name], scores[name], baseline[name]
     if (own - trivial if measure.higher_is_better else trivial - own) <= TIE * trivial:
         yield (
-            f"The model does not beat the baseline, which gives every row the same answer: its {measure.title}"
-            f" is {figure_text(name, own)} against {figure_text(name, trivial)}."
+            f"The model does not beat the baseline, which gives every row the same answer:"
+            f" its {measure.title} is {figure_text(name, own)} against {figure_text(name, trivial)}."
         )
 
 
@@ -222,15 +222,16 @@ def _class_warnings(outcomes: Outcomes, column: Column, trained: Column) -> Iter
     shares = np.bincount(outcomes.truth.astype(np.intp), outcomes.weights) / outcomes.weights.sum()
     if shares.max() >= DOMINANT_SHARE - TIE:
         yield (
-            f"One class dominates: {percent(shares.max())} of the rows are {quote(column.levels[shares.argmax()])},"
-            " so accuracy says little. Look at the balanced accuracy and the confusion matrix."
+            f"One class dominates: {percent(shares.max())} of the rows are"
+            f" {quote(column.levels[shares.argmax()])}, so accuracy says little."
+            " Look at the balanced accuracy and the confusion matrix."
         )
     if n_new := int((outcomes.truth >= len(trained.levels)).sum()):
-        yield f"The class is unseen in training in {counted(n_new)} of the test table, so the model is wrong there."
+        yield f"The test table has {counted(n_new)} whose class is unseen in training, so always wrong."
     if n_impossible := int(np.count_nonzero(np.asarray(outcomes.chances) == 0)):
         yield (
-            f"The cross-entropy is infinite: in {counted(n_impossible)} of {len(outcomes.truth):,} the true class"
-            " was given probability 0, as a pure leaf does."
+            f"The cross-entropy is infinite: in {counted(n_impossible)} of {len(outcomes.truth):,}"
+            " the true class was given probability 0, as a pure leaf does."
         )
 
 

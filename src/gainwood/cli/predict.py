@@ -6,6 +6,7 @@ import re
 from pathlib import Path
 from typing import Annotated, Any
 
+from gainwood.analysis.reasons import Reasons
 from gainwood.cli.command import Option
 from gainwood.cli.console import check_output, emit, note
 from gainwood.cli.options import DataFile, Jobs, ModelFile, thread_count
@@ -28,6 +29,7 @@ def predict(
     proba: Annotated[
         bool, Option("--proba", help="Add each class's probability, as a column p_CLASS.")
     ] = False,
+    reasons: Annotated[bool, Option("--reasons", help="Add why, in words, as a column reason.")] = False,
     jobs: Jobs = None,
 ) -> None:
     """Predict each row of a table, as CSV in the same order.
@@ -39,7 +41,10 @@ def predict(
     if proba and not model.target.has_levels:
         raise GainwoodError(f"--proba needs classes, and {model_file} predicts a number")
     table = read_table(data, schema=model.schema)
-    result = _as_csv(_predictions(model, table, proba, thread_count(jobs)))
+    columns = _predictions(model, table, proba, thread_count(jobs))
+    if reasons:
+        columns["reason"] = [spreadsheet_safe(str(why)) for why in Reasons(model, table, thread_count(jobs))]
+    result = _as_csv(columns)
     if output is None:
         emit(result)
     else:

@@ -12,13 +12,15 @@ from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from enum import IntEnum
 from fractions import Fraction
+from functools import cached_property
 from itertools import count
 
 import numpy as np
+from numpy.typing import NDArray
 
 from gainwood.data.schema import Column, Level, Schema
 from gainwood.model.rule_set import RuleSet
-from gainwood.model.tree import AS_MISSING, SHARE, HoldsTests, Tree
+from gainwood.model.tree import AS_MISSING, SHARE, Floats, HoldsTests, Tree
 
 MAX_LEVELS = 8  # named in one condition, unless the caller asks for more
 
@@ -45,9 +47,30 @@ class Cut:
     above: float
 
     def text(self, column: Column) -> str:
+        return value_text(self.shown(column), column)
+
+    def shown(self, column: Column) -> float:
         """The roundest value that parts the training values as the threshold does, and is nearest to it."""
+        return self._as_date if column.kind == "date" else self._as_number
+
+    def true_of(self, value: float, column: Column) -> Cut:
+        """The cut with as many more digits as it takes to show a value on its real side."""
+        if self.shown(column) < value <= self.threshold:
+            return replace(self, below=value)
+        if self.threshold < value <= self.shown(column):
+            return replace(self, above=value)
+        return self
+
+    @cached_property
+    def _as_date(self) -> float:
+        return self._roundest(_DATE_STEPS)
+
+    @cached_property
+    def _as_number(self) -> float:
+        return self._roundest(Fraction(1, 10**places) for places in count())
+
+    def _roundest(self, steps: Iterable[Fraction]) -> float:
         exact = Fraction(repr(self.threshold))
-        steps = _DATE_STEPS if column.kind == "date" else (Fraction(1, 10**places) for places in count())
         for step in steps:
             floor = exact // step * step
             if floor == exact:
@@ -55,8 +78,8 @@ class Cut:
             nearest_first = (floor, floor + step) if 2 * (exact - floor) <= step else (floor + step, floor)
             for shown in map(float, nearest_first):
                 if self.below <= shown < self.above:
-                    return value_text(shown, column)
-        return value_text(self.threshold, column)
+                    return shown
+        return self.threshold
 
 
 @dataclass(frozen=True)
@@ -92,6 +115,27 @@ class Condition:
             missing=min(self.missing, other.missing),
             saw_missing=self.saw_missing or other.saw_missing,
         )
+
+    def holds(self, value: float) -> bool:
+        """Whether a cell is known and meets the condition."""
+        if self.column.has_levels:
+            return self.known and value in self.levels
+        return self.known and (not self.low or value > self.low.threshold) and value <= self._most
+
+    def holds_each(self, values: Floats) -> NDArray[np.bool_]:
+        if self.column.has_levels:
+            return np.isin(values, list(self.levels)) & self.known
+        return (values > self.low.threshold if self.low else True) & (values <= self._most) & self.known
+
+    @property
+    def _most(self) -> float:
+        return self.high.threshold if self.high else math.inf
+
+    def true_of(self, value: float) -> Condition:
+        """The condition as the reason for a row words it. It is this very object if no digit is added."""
+        low = self.low and self.low.true_of(value, self.column)
+        high = self.high and self.high.true_of(value, self.column)
+        return self if low is self.low and high is self.high else replace(self, low=low, high=high)
 
     def text(self, max_levels: int | None = MAX_LEVELS) -> str:
         """The condition in words. With `max_levels=None`, no level is left out of a long set."""
@@ -132,6 +176,25 @@ def edge_conditions(tree: Tree, schema: Schema, node: int, path: Path | None = N
         return Passes.ALWAYS if rule == branch else Passes.NEVER
 
     return [replace(sides.get(branch, blank), missing=passes(branch)) for branch in range(n_branches)]
+
+
+def surrogate_conditions(tree: Tree, schema: Schema, node: int) -> list[Condition]:
+    """The sides of a node's surrogates, best first. The first that a row meets is what sends it on."""
+    first, n_tests = int(tree.nodes["first_test"][node]), int(tree.nodes["n_tests"][node])
+    sides: list[Condition] = []
+    for test in range(first + 1, first + n_tests):
+        feature = int(tree.tests["feature"][test])
+        sides += _sides(
+            tree, test, Condition(feature, schema.columns[feature], known=False), {}, None
+        ).values()
+    return sides
+
+
+def cell_condition(schema: Schema, feature: int, value: float) -> Condition:
+    """Just what a cell holds, for a gap or a level that no branch takes."""
+    if math.isnan(value):
+        return Condition(feature, schema.columns[feature], known=False, missing=Passes.ALWAYS)
+    return Condition(feature, schema.columns[feature], levels=frozenset([int(value)]))
 
 
 def extended(path: Path, edge: Condition) -> Path:

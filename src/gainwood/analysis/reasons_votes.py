@@ -1,0 +1,156 @@
+"""Why rule sets and ensembles answer a row as they do."""
+
+import math
+from functools import cache, lru_cache
+
+import numpy as np
+from numpy.typing import NDArray
+
+from gainwood.analysis.reasons_base import (
+    MOST_PARTS,
+    Account,
+    Answer,
+    Explainer,
+    Part,
+    Wording,
+    answer_text,
+    share_text,
+)
+from gainwood.analysis.reasons_tree import KEPT_WORDINGS, TreeExplainer
+from gainwood.model.conditions import quote, rule_conditions
+from gainwood.model.ensemble import Ensemble
+from gainwood.model.model import Model
+from gainwood.model.predictor import Predictor, TreePredictor
+from gainwood.model.text import counted
+from gainwood.model.tree import Floats
+from gainwood.model.voting import BoostedPredictor, RulePredictor, predictor_for
+
+BLOCK = 4096  # rows whose votes are counted together, so that memory does not grow with rows times voters
+
+
+def explainer_for(predictor: Predictor, values: Floats) -> Explainer:
+    if isinstance(predictor, RulePredictor):
+        return RuleExplainer(predictor, values)
+    assert isinstance(predictor, TreePredictor)
+    return TreeExplainer(predictor, values)
+
+
+class RuleExplainer:
+    """The conditions are those of all the rules that voted for the winner."""
+
+    def __init__(self, predictor: RulePredictor, values: Floats) -> None:
+        self.predictor, self.values = predictor, values
+        self.rules = predictor.rule_set.rules
+        self.wordings = [
+            Wording(
+                rule_conditions(predictor.rule_set, predictor.schema, index),
+                f"{share_text(rule['correct_rows'], rule['rows'])}, confidence {rule['vote'] / 1000:.3f}",
+            )
+            for index, rule in enumerate(self.rules)
+        ]
+        self._tested: list[int] = np.unique(predictor.rule_set.tests["feature"]).tolist()
+        self._block = lru_cache(1)(self._match)
+        self._vote = lru_cache(KEPT_WORDINGS)(self._count)
+
+    def account(self, row: int) -> Account:
+        applies, labels = self._block(row // BLOCK)
+        cells, columns = self.values[row].tolist(), self.predictor.schema.columns
+        notes = tuple(
+            f"{quote(columns[feature].name)} is missing, so no rule that tests it applies"
+            for feature in self._tested
+            if math.isnan(cells[feature])
+        )
+        matches = tuple(applies[row % BLOCK].nonzero()[0].tolist())
+        if not matches:
+            return Account((), "the default class", notes, otherwise="no rule applies")
+        winners, voters = self._vote(matches, int(labels[row % BLOCK]))
+        parts = (
+            Part(f"rule {rule + 1}", answer, self.wordings[rule].account(cells)) for rule, answer in voters
+        )
+        merged = winners.account(cells)
+        return Account(merged.conditions, merged.support, notes, tuple(parts))
+
+    def _match(self, block: int) -> tuple[NDArray[np.bool_], NDArray[np.intp]]:
+        values = np.asfortranarray(self.values[block * BLOCK : (block + 1) * BLOCK])
+        applies = np.ones((len(values), len(self.rules)), bool, order="F")
+        for rule, wording in enumerate(self.wordings):
+            for condition in wording.conditions:
+                applies[:, rule] &= condition.holds_each(values[:, condition.feature])
+        return np.ascontiguousarray(applies), self.predictor.decide(values, 1)
+
+    def _count(self, matches: tuple[int, ...], winner: int) -> tuple[Wording, list[tuple[int, Answer]]]:
+        """The winner's conditions with the tally, and the voters: the winner's first, the surest first."""
+        labels, votes, target = self.rules["label"], self.rules["vote"], self.predictor.target
+        ranked = sorted(matches, key=lambda rule: (labels[rule] != winner, -votes[rule]))
+        winning = [rule for rule in ranked if labels[rule] == winner]
+        support = f"{counted(len(ranked), 'rule applies', 'rules apply')}"
+        if len(winning) < len(ranked):
+            totals = np.bincount(labels[ranked], votes[ranked]) / 1000
+            voted = dict.fromkeys(labels[ranked].tolist())
+            support += ", voting " + ", ".join(
+                f"{totals[k]:.3f} for {quote(target.levels[k])}" for k in voted
+            )
+        conditions = (condition for rule in winning for condition in self.wordings[rule].conditions)
+        voters = [(rule, Answer(target.levels[labels[rule]], target)) for rule in ranked]
+        return Wording(conditions, support), voters
+
+
+class EnsembleExplainer:
+    """The strongest members back the decision most surely or, in regression, come nearest to it."""
+
+    def __init__(self, model: Model, ensemble: Ensemble, values: Floats) -> None:
+        self.whole, self.target, self.values = model._answers, model.target, values
+        self.members: list[Predictor]
+        if isinstance(self.whole, BoostedPredictor):
+            self.members, self.noun = [*self.whole.members], self.whole.noun
+        else:
+            self.members = [
+                predictor_for(each, model.schema, model.target, model.costs) for each in ensemble.members
+            ]
+            self.noun = "tree"
+        self._explainer = cache(lambda member: explainer_for(self.members[member], values))
+        self._block = lru_cache(1)(self._poll)
+
+    def account(self, row: int) -> Account:
+        polled, place = self._block(row // BLOCK), row % BLOCK
+        answers, strongest, decision = polled[0][place], polled[1][place], polled[2][place]
+        parts = tuple(
+            Part(
+                f"{self.noun} {member + 1}",
+                self._answer(answers[member]),
+                self._explainer(member).account(row),
+            )
+            for member in strongest.tolist()
+            if not self.target.has_levels or answers[member] == decision or member == strongest[0]
+        )
+        members = counted(len(self.members), self.noun, f"{self.noun}s")
+        if self.target.has_levels:
+            support = f"backed by {np.count_nonzero(answers == decision):,} of {members}"
+        else:
+            least, most = (answer_text(self._answer(answer)) for answer in (answers.min(), answers.max()))
+            support = f"the mean of {members}, which range from {least} to {most}"
+        return Account(parts[0].account.conditions, support, (), parts, blended=True)
+
+    def _answer(self, answer: float) -> Answer:
+        return Answer(
+            self.target.levels[int(answer)] if self.target.has_levels else float(answer), self.target
+        )
+
+    def _poll(self, block: int) -> tuple[Floats, NDArray[np.intp], Floats]:
+        """For each row: every member's answer, the strongest members, and the ensemble's answer."""
+        values = self.values[block * BLOCK : (block + 1) * BLOCK]
+        classes = self.target.has_levels
+        decisions = self.whole.decide(values, 1) if classes else self.whole.estimate(values, 1)[:, 0]
+        answers, strengths = np.empty((2, len(values), len(self.members)))
+        for index, member in enumerate(self.members):
+            if not classes:
+                answer = member.estimate(values, 1)[:, 0]
+                strength = -np.abs(answer - decisions)
+            elif hasattr(member, "vote"):
+                answer, strength = member.vote(values, 1)
+            else:
+                answer = member.decide(values, 1).astype(np.float64)
+                strength = member.estimate(values, 1)[np.arange(len(values)), decisions]
+            answers[:, index], strengths[:, index] = answer, strength + 2 * (answer == decisions)
+        strongest = np.argsort(-strengths, axis=1, kind="stable")[:, :MOST_PARTS]
+        return answers, strongest, decisions.astype(np.float64)

@@ -1,0 +1,45 @@
+"""gainwood explain"""
+
+import json
+from typing import Annotated
+
+import click
+
+from gainwood.analysis.reasons import Reasons
+from gainwood.cli.command import Option
+from gainwood.cli.console import emit
+from gainwood.cli.options import DataFile, Jobs, ModelFile, thread_count
+from gainwood.data import read_table
+from gainwood.errors import GainwoodError
+from gainwood.model.file import load
+from gainwood.model.text import counted
+
+
+def explain(
+    model_file: ModelFile,
+    data: DataFile,
+    rows: Annotated[
+        list[int] | None,
+        Option("--row", metavar="N", help="Only this row; the first under the header is 1. Repeatable."),
+    ] = None,
+    form: Annotated[
+        str, Option("--format", type=click.Choice(["text", "json"]), help="text by default.")
+    ] = "text",
+    jobs: Jobs = None,
+) -> None:
+    """Say why each row of a table gets its prediction.
+
+    Example: gainwood explain model.json new.csv --row 3
+    """
+    model = load(model_file)
+    table = read_table(data, schema=model.schema)
+    for row in rows or ():
+        if not 1 <= row <= len(table):
+            raise GainwoodError(f"--row {row}: {data} has {counted(len(table))}, and the first is 1")
+    if rows:
+        table = table.take([row - 1 for row in rows])
+    numbered = zip(rows or range(1, len(table) + 1), Reasons(model, table, thread_count(jobs)), strict=True)
+    if form == "json":
+        emit("[" + ",\n ".join(json.dumps({"row": row} | why.to_dict()) for row, why in numbered) + "]")
+    elif len(table):
+        emit("\n".join(f"row {row} -> {why}" for row, why in numbered))
