@@ -1,0 +1,97 @@
+"""Cuts any learner's tree to a number of leaves, weakest links first. Tests may have many branches."""
+
+import heapq
+
+import numpy as np
+from numpy.typing import NDArray
+
+from gainwood.engine.finishing import cut_off
+from gainwood.engine.journal import Chapter, Journal
+from gainwood.learners.cart.complexity import loss_matrix, node_risks
+from gainwood.learners.sample import Sample
+from gainwood.model.tree import Floats, Tree
+
+IMPURITY_PART = 0.01  # enough to rank splits that save the same cost
+
+
+class Cutter:
+    def __init__(self, tree: Tree, sample: Sample, keep_root: bool) -> None:
+        self.tree = tree
+        self.rates = link_rates(tree, _risks(tree, sample))
+        if keep_root:
+            self.rates[0] = np.inf
+        inner = np.flatnonzero(tree.nodes["n_children"])
+        # On equal rates a parent comes before its children, as it does in the tree.
+        self._strongest_first = inner[np.argsort(-self.rates[inner], kind="stable")].tolist()
+        self._parents, self._n_children = tree.parents.tolist(), tree.nodes["n_children"].tolist()
+
+    def kept(self, max_leaves: int) -> NDArray[np.bool_]:
+        """Mark the strongest splits that fit. One with too many branches leaves its room to weaker ones."""
+        room, kept = max_leaves - 1, {-1}
+        for node in self._strongest_first:
+            if not room:
+                break
+            if self._n_children[node] - 1 <= room and self._parents[node] in kept:
+                room -= self._n_children[node] - 1
+                kept.add(node)
+        mask = np.zeros(len(self._parents), bool)
+        mask[list(kept - {-1})] = True
+        return mask
+
+    def cut(self, max_leaves: int) -> Tree:
+        return cut_off(self.tree, ~self.kept(max_leaves))
+
+    def record(self, max_leaves: int, journal: Journal) -> None:
+        kept, origins = self.kept(max_leaves), _origins(self.tree, journal[-1])
+        total = self.tree.nodes["weight"][0]
+        limit = self.rates[~kept].max() / total
+        cut = (self.tree.nodes["n_children"] > 0) & ~kept & np.append(True, kept[self.tree.parents[1:]])
+        for node in np.flatnonzero(cut):
+            journal.rule(
+                origins[node], "complexity", "leaf", complexity=self.rates[node] / total, limit=limit
+            )
+
+
+def _risks(tree: Tree, sample: Sample) -> Floats:
+    """Return each node's cost as a leaf, and a little of its cost under labels drawn at its class rates."""
+    totals = np.maximum(tree.nodes["weight"], np.finfo(float).tiny)
+    drawn = np.einsum("ij,ij->i", tree.weights @ loss_matrix(sample), tree.weights / totals[:, None])
+    return np.asarray(node_risks(tree, sample) + IMPURITY_PART * drawn)
+
+
+def link_rates(tree: Tree, risks: Floats) -> Floats:
+    """Return the price of a leaf at which each split is pruned away; 0 for the leaves."""
+    parents, n_children = tree.parents.tolist(), tree.nodes["n_children"].tolist()
+    savings = (risks - np.bincount(tree.parents[1:], risks[1:], len(risks))).tolist()
+    inner, rates = np.flatnonzero(n_children).tolist(), [0.0] * len(parents)
+    # For each node, a heap of the groups of splits below it that go together: (-rate, leaves added).
+    groups: dict[int, list[tuple[float, int]]] = {}
+    for node in reversed(inner):
+        below, saving, added = groups.pop(node, []), max(savings[node], 0.0), n_children[node] - 1
+        while below and -below[0][0] >= saving / added:
+            negative_rate, leaves = heapq.heappop(below)
+            saving, added = saving - negative_rate * leaves, added + leaves
+        rates[node] = saving / added
+        heapq.heappush(below, (-rates[node], added))
+        few, many = sorted((below, groups.get(parents[node], [])), key=len)
+        for group in few:
+            heapq.heappush(many, group)
+        groups[parents[node]] = many
+    for node in inner[1:]:
+        rates[node] = min(rates[node], rates[parents[node]])
+    return np.array(rates)
+
+
+def _origins(tree: Tree, chapter: Chapter) -> list[int]:
+    """Return each split's place in the tree as grown, or -1 where pruning has rebuilt its branch."""
+    heirs = {ruling.node: ruling.heir for ruling in chapter.rulings if ruling.action == "raised"}
+    heirs |= {ruling.node: -1 for ruling in chapter.rulings if ruling.action == "regrown"}
+    origins = [0] + [-1] * (len(tree.nodes) - 1)
+    for node in np.flatnonzero(tree.nodes["n_children"]).tolist():
+        while origins[node] in heirs:
+            origins[node] = heirs[origins[node]]
+        if origins[node] >= 0 and len(grown := chapter.grown.children(origins[node])) == len(
+            children := tree.children(node)
+        ):
+            origins[children.start : children.stop] = grown
+    return origins

@@ -1,0 +1,64 @@
+"""The learners that compete, and the sizes at which their trees are tried."""
+
+import math
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from gainwood.learners.base import Learner
+from gainwood.learners.c45 import C45
+from gainwood.learners.c50 import C50
+from gainwood.learners.cart import CART
+from gainwood.learners.optimal import Optimal
+from gainwood.learners.sample import Sample
+
+OPTIMAL_STEPS = 3e7  # the most that a search may take if none of its bounds helps: a fraction of a second
+SIZES_A_DOUBLING = 2
+
+
+@dataclass(frozen=True)
+class Entrant:
+    description: str
+    learner: Learner
+
+
+def entrants(
+    sample: Sample, max_leaves: int | None, max_depth: int | None, first_split: str | int | None
+) -> list[Entrant]:
+    """Return the entrants, in the order in which they win ties."""
+    shared: dict[str, Any] = {"max_depth": max_depth, "first_split": first_split}
+    found = [
+        Entrant("CART by entropy", CART(criterion="entropy", **shared)),
+        Entrant("CART by Gini", CART(criterion="gini", **shared)),
+    ]
+    forced = (
+        None if first_split is None else sample.schema.columns[sample.position_of(first_split, "first_split")]
+    )
+    if forced is None or max_leaves is None or len(forced.levels) <= max_leaves:  # a branch a level must fit
+        found += [Entrant("C5.0", C50(**shared)), Entrant("C4.5", C45(**shared))]
+    for depth in (2, 3):
+        if depth <= (max_depth or depth) and _optimal_steps(sample, depth) <= OPTIMAL_STEPS:
+            optimal = Optimal(max_depth=depth, time_limit=None, first_split=first_split)
+            found.append(Entrant(f"optimal of depth {depth}", optimal))
+    return found
+
+
+def _optimal_steps(sample: Sample, depth: int) -> float:
+    """Each choice of the upper tests on a path takes a pass over every order of the rows."""
+    used = sample.row_weights > 0
+    least = float(len(used)) * len(sample.schema.columns) ** depth
+    if least > OPTIMAL_STEPS:
+        return least
+    orders = cuts = 0
+    for column, values in zip(sample.schema.columns, sample.presort.values[used].T, strict=True):
+        distinct, sides = len(np.unique(values)), 1 + bool(np.isnan(values).any())
+        orders += distinct if column.kind == "category" else sides
+        cuts += distinct if column.kind == "category" else sides * distinct
+    return float(cuts) ** (depth - 1) * orders * (len(used) + sample.n_classes**2)
+
+
+def sizes_under(limit: int) -> list[int]:
+    """Return 1, 2, 3, 4, 6, 8, 11, 16, ..., short of the limit."""
+    steps = range(math.ceil(SIZES_A_DOUBLING * math.log2(limit)))
+    return sorted({size for step in steps if (size := round(2 ** (step / SIZES_A_DOUBLING))) < limit})

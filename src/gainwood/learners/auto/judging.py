@@ -1,0 +1,136 @@
+"""Scores an entrant's trees, at each size and shrinkage, on rows that they did not learn from."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+from numpy.typing import NDArray
+
+from gainwood.engine.crew import Crew
+from gainwood.engine.growth import NoFirstSplitError
+from gainwood.learners.auto.cutting import Cutter
+from gainwood.learners.auto.entrants import Entrant, sizes_under
+from gainwood.learners.auto.shrinking import SHRINKAGES, shrunk
+from gainwood.learners.cart.complexity import loss_matrix
+from gainwood.learners.folds import Mask
+from gainwood.learners.sample import Sample
+from gainwood.model.predictor import cheapest_class
+from gainwood.model.routing import Router
+from gainwood.model.tree import Floats, Tree
+
+Rows = NDArray[np.intp]
+
+LEAST_PROBABILITY = 1e-15  # for a class that the training rows of a fold lack
+CELLS_AT_ONCE = 1 << 22
+
+
+@dataclass(frozen=True)
+class Score:
+    """One tree on one fold's test rows."""
+
+    n_leaves: int
+    labels: NDArray[np.int32]  # [row, shrinkage]
+    cross_entropies: Floats  # summed by weight, for each shrinkage
+
+
+@dataclass(frozen=True)
+class Candidate:
+    """An entrant at one size over all the folds, with the shrinkage of least cross-entropy."""
+
+    entrant: Entrant
+    size: int | None  # None if it is not cut
+    n_leaves: float  # the mean over the folds
+    shrinkage: float
+    cross_entropy: float
+    cost: float
+    row_costs: Floats
+
+    @property
+    def description(self) -> str:
+        limit = "" if self.size is None else f", at most {self.size} {'leaf' if self.size == 1 else 'leaves'}"
+        return self.entrant.description + limit
+
+
+class Judge:
+    def __init__(self, sample: Sample, splits: list[tuple[Mask, Rows]], max_leaves: int | None) -> None:
+        self.sample, self.splits, self.max_leaves = replace(sample, journal=None), splits, max_leaves
+        self._classes, self._weights = (
+            sample.targets.astype(np.intp),
+            sample.weighted_by(sample.class_weights),
+        )
+        self._tested = np.concatenate([test for _, test in splits])
+        self.shares = self._weights[self._tested] / self._weights[self._tested].sum()
+
+    def scores(self, entrant: Entrant, fold: int, crew: Crew) -> dict[int | None, Score]:
+        """Return the score at each size under the tree's own and, as None, at the largest allowed."""
+        (train, test), learner = self.splits[fold], entrant.learner
+        sample = replace(self.sample, row_weights=self.sample.row_weights * train)
+        try:
+            tree = learner.learn(sample, crew).predictor
+        except NoFirstSplitError:  # whether the whole table allows it is for the final fit to say
+            tree = replace(learner, first_split=None).learn(sample, crew).predictor
+        cutter = Cutter(tree, sample, keep_root=learner.first_split is not None)
+        largest = min(tree.n_leaves, self.max_leaves or tree.n_leaves)
+        scores: dict[int | None, Score] = {}
+        for size in [*sizes_under(largest), None]:
+            crew.check()
+            scores[size] = self._score(cutter.cut(size or largest), test)
+        return scores
+
+    def _score(self, tree: Tree, test: Rows) -> Score:
+        router, values, n_classes = Router(tree), self.sample.presort.values[test], self.sample.n_classes
+        cells = max(len(tree.nodes), len(test)) * n_classes * len(SHRINKAGES)
+        labels, cross_entropies = [], []
+        for shrinkages in np.array_split(SHRINKAGES, min(len(SHRINKAGES), 1 + cells // CELLS_AT_ONCE)):
+            rates = router.blend(values, shrunk(tree, shrinkages).reshape(len(tree.nodes), -1))
+            by_row = rates.reshape(len(test), len(shrinkages), n_classes)
+            chosen = cheapest_class(rates.reshape(-1, n_classes), self.sample.costs)
+            labels.append(chosen.reshape(by_row.shape[:2]).astype(np.int32))
+            of_truth = np.maximum(by_row[np.arange(len(test)), :, self._classes[test]], LEAST_PROBABILITY)
+            cross_entropies.append(-np.einsum("i,ij->j", self._weights[test], np.log(of_truth)))
+        return Score(tree.n_leaves, np.hstack(labels), np.concatenate(cross_entropies))
+
+    def candidates(
+        self, entrant: Entrant, by_fold: list[dict[int | None, Score]], least: int
+    ) -> list[Candidate]:
+        """Pool the folds at each size from `least` on. A fold's tree that is within a size counts whole."""
+        sizes = sorted({size for scores in by_fold for size in scores if size is not None and size >= least})
+        pooled = [
+            self._pool(entrant, size, [scores.get(size, scores[None]) for scores in by_fold])
+            for size in sizes
+        ]
+        return [*pooled, self._pool(entrant, self.max_leaves, [scores[None] for scores in by_fold])]
+
+    def _pool(self, entrant: Entrant, size: int | None, scores: list[Score]) -> Candidate:
+        total = self._weights[self._tested].sum()
+        cross_entropies = np.sum([score.cross_entropies for score in scores], axis=0) / total
+        best = int(np.argmin(cross_entropies.round(12)))
+        labels = np.concatenate([score.labels[:, best] for score in scores])
+        row_costs = loss_matrix(self.sample)[self._classes[self._tested], labels]
+        return Candidate(
+            entrant,
+            size,
+            n_leaves=float(np.mean([score.n_leaves for score in scores])),
+            shrinkage=float(SHRINKAGES[best]),
+            cross_entropy=float(cross_entropies[best]),
+            cost=float(np.sum(self.shares * row_costs)),
+            row_costs=row_costs,
+        )
+
+    def winner(self, candidates: list[Candidate]) -> int:
+        """Return the position of the best: of those as cheap as the cheapest, the one of least cross-entropy.
+
+        A cost jumps with every row that changes label, so a lead of under one standard error is a tie.
+        """
+        cheapest = min(candidates, key=lambda one: (round(one.cost, 12), round(one.cross_entropy, 12)))
+        counts = self.sample.row_weights[self._tested]  # a row of weight 2 is two rows' worth of evidence
+
+        def ties(candidate: Candidate) -> bool:
+            excess = candidate.row_costs - cheapest.row_costs
+            mean = candidate.cost - cheapest.cost
+            variance = np.sum((self.shares * (excess - mean)) ** 2 / counts)
+            return bool(mean <= np.sqrt(variance) + 1e-12)
+
+        tied = [place for place, candidate in enumerate(candidates) if ties(candidate)]
+        return min(
+            tied, key=lambda place: (round(candidates[place].cross_entropy, 12), candidates[place].n_leaves)
+        )

@@ -1,0 +1,108 @@
+"""Holds the contest, and fits its winner to all the rows."""
+
+from dataclasses import dataclass, replace
+from itertools import product
+from numbers import Integral
+from typing import Any
+
+import numpy as np
+
+from gainwood.engine.crew import Crew
+from gainwood.errors import GainwoodError
+from gainwood.learners.auto.cutting import Cutter
+from gainwood.learners.auto.entrants import Entrant, entrants
+from gainwood.learners.auto.judging import Candidate, Judge, Rows, Score
+from gainwood.learners.auto.shrinking import shrunk
+from gainwood.learners.base import Learned, Learner
+from gainwood.learners.folds import Mask, folds
+from gainwood.learners.sample import Sample
+from gainwood.model.tree import Tree
+
+ENOUGH_TEST_ROWS = 5000  # the standard error of an error rate is then under one point
+MOST_TEST_ROWS = 50_000  # of one fold
+
+
+@dataclass(frozen=True, kw_only=True)
+class Auto(Learner):
+    """The findings hold the candidates "tried", the position of the "chosen" one, and its "shrinkage"."""
+
+    name = "auto"
+
+    max_leaves: int | None = None
+    cv: Any = 10
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if self.max_leaves is not None:
+            self._check_whole("max_leaves", 2)
+
+    def learn(self, sample: Sample, crew: Crew) -> Learned:
+        sample.need_classes("The automatic choice of a tree")
+        max_leaves = None if self.max_leaves is None else int(self.max_leaves)
+        judge = Judge(sample, self._splits(sample), max_leaves)
+        field = entrants(sample, max_leaves, self.max_depth, self.first_split)
+        contest = 1 - 1 / (1 + len(field) * len(judge.splits))
+        with crew.stage(0.0, contest):
+            candidates = self._candidates(judge, field, crew)
+        chosen = judge.winner(candidates)
+        with crew.stage(contest, 1.0):
+            tree = self._final_tree(candidates[chosen], sample, crew)
+        tried = [
+            {
+                "description": candidate.description,
+                "leaves": candidate.n_leaves,
+                "cost": candidate.cost,
+                "cross_entropy": candidate.cross_entropy,
+                "shrinkage": candidate.shrinkage,
+            }
+            for candidate in candidates
+        ]
+        return Learned(tree, {"tried": tried, "chosen": chosen, "shrinkage": candidates[chosen].shrinkage})
+
+    def _splits(self, sample: Sample) -> list[tuple[Mask, Rows]]:
+        """Of our own folds, a large table uses only the first few. The user's are all used."""
+        if np.count_nonzero(sample.row_weights) < 2:
+            raise GainwoodError("cross-validation needs at least 2 rows to learn from, and there is 1 sample")
+        splits, n_tested = [], 0
+        for train, test in folds(self.cv, sample):
+            rows = np.flatnonzero(test)
+            if isinstance(self.cv, Integral):
+                if n_tested >= ENOUGH_TEST_ROWS:
+                    break
+                rows = rows[:: -(-len(rows) // MOST_TEST_ROWS)]
+            if len(rows):
+                splits.append((train, rows))
+                n_tested += len(rows)
+        return splits
+
+    def _candidates(self, judge: Judge, field: list[Entrant], crew: Crew) -> list[Candidate]:
+        n_folds = len(judge.splits)
+        turns = list(product(range(len(field)), range(n_folds)))
+        scores: dict[tuple[int, int], dict[int | None, Score]] = {}
+
+        def take_turn(member: int, turn: tuple[int, int]) -> None:
+            scores[turn] = judge.scores(field[turn[0]], turn[1], crew.alone())
+            if member == 0:
+                crew.report(len(scores) / len(turns))
+
+        crew.share(turns, take_turn)
+        candidates = []
+        for place, entrant in enumerate(field):
+            by_fold = [scores[place, fold] for fold in range(n_folds)]
+            candidates += judge.candidates(entrant, by_fold, self._least_leaves(judge.sample, place))
+        return candidates
+
+    def _least_leaves(self, sample: Sample, place: int) -> int:
+        """A forced test must fit. All single leaves are alike, so only the first entrant's is tried."""
+        if self.first_split is None:
+            return 1 if place == 0 else 2
+        return max(2, len(sample.schema.columns[sample.position_of(self.first_split, "first_split")].levels))
+
+    def _final_tree(self, winner: Candidate, sample: Sample, crew: Crew) -> Tree:
+        tree: Tree = winner.entrant.learner.learn(sample, crew).predictor
+        if winner.size is not None and winner.size < tree.n_leaves:
+            cutter = Cutter(tree, sample, keep_root=self.first_split is not None)
+            if sample.journal:
+                cutter.record(winner.size, sample.journal)
+            tree = cutter.cut(winner.size)
+        return replace(tree, values=shrunk(tree, np.array([winner.shrinkage]))[:, 0], smoothed=False)
