@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 
 from gainwood.data.cells import LARGEST_EXACT_INTEGER, Array, Cells, Floats, plain
+from gainwood.data.derived import with_derived
 from gainwood.data.matching import Unseen, code_of, match_cells, match_values
 from gainwood.data.schema import Column, Schema, numeric_schema
 from gainwood.data.sources import Source, open_source
@@ -23,6 +24,7 @@ def as_table(X: Any, categorical: Any = "from_dtype") -> Table:
 
     A float64 array, or a pandas frame that holds one, is not copied.
     """
+    X = X.inputs() if isinstance(X, Table) else X
     source = open_source(X)
     _refuse_empty(source.shape)
     refuse_duplicates(source.names or ())
@@ -114,9 +116,12 @@ def _warn_of_merged_integers(cells: Cells) -> None:
 
 
 def conform(X: Any, schema: Schema) -> Table:
-    """Read `X` as a model with this schema does: columns by name and levels by value."""
+    """Read `X` as a model with this schema does: columns by name, levels by value, then derived columns."""
     if isinstance(X, Table) and (X.schema is schema or (X.schema == schema and X.spelling is None)):
         return X
+    if schema.formulas:
+        return with_derived(conform(X, schema.inputs), schema)
+    X = X.inputs() if isinstance(X, Table) else X
     source = open_source(X)
     positions = locate(source.names, source.shape[1], schema)
     if source.matrix is not None:

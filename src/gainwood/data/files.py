@@ -16,6 +16,7 @@ from gainwood.data.convert import (
     match_spelling,
     refuse_duplicates,
 )
+from gainwood.data.derived import with_derived
 from gainwood.data.matching import Unseen, match_cells
 from gainwood.data.schema import Column, Schema, numeric_schema
 from gainwood.data.table import Spelling, Table
@@ -41,7 +42,9 @@ def read_table(
 
     with naming(path):
         sheet = _name_blank_headers(read_sheet(Path(path)))
-        return _infer(sheet, categorical, ignore) if schema is None else _follow(sheet, schema)
+        if schema is None:
+            return _infer(sheet, categorical, ignore)
+        return with_derived(_follow(sheet, schema.inputs), schema)
 
 
 @contextmanager

@@ -2,10 +2,24 @@
 
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
-from typing import Literal
+from typing import Literal, NamedTuple
 
 Kind = Literal["number", "date", "category", "ordered"]
 Level = str | int | float | bool
+
+
+class Term(NamedTuple):
+    feature: int  # the position of a number column that the user gives
+    coefficient: float  # in that column's units
+    loading: float  # the coefficient on the standardised column
+
+
+@dataclass(frozen=True)
+class Formula:
+    """The terms added from first to last, then the intercept. It is missing where any input is."""
+
+    terms: tuple[Term, ...]
+    intercept: float
 
 
 @dataclass(frozen=True)
@@ -15,6 +29,7 @@ class Column:
     name: str
     kind: Kind = "number"
     levels: tuple[Level, ...] = ()
+    formula: Formula | None = None  # makes it a derived column; those come last in a schema
 
     @property
     def has_levels(self) -> bool:
@@ -35,6 +50,16 @@ class Schema:
     @property
     def names(self) -> list[str]:
         return [column.name for column in self.columns]
+
+    @cached_property
+    def formulas(self) -> tuple[Formula, ...]:
+        """Those of the derived columns, in order."""
+        return tuple(column.formula for column in self.columns if column.formula is not None)
+
+    @property
+    def inputs(self) -> "Schema":
+        """The columns that the user gives. Each has the same position here as in the whole schema."""
+        return Schema(self.columns[: -len(self.formulas)], self.named) if self.formulas else self
 
     @cached_property
     def all_numbers(self) -> bool:

@@ -74,9 +74,16 @@ class Table:
             spelling = replace(spelling, rows=rows if spelling.rows is None else spelling.rows[rows])
         return Table(self.schema, values, {key: cells for key, cells in unseen.items() if cells}, spelling)
 
+    def inputs(self) -> "Table":
+        """The table without any columns that a model derived."""
+        if not self.schema.formulas:
+            return self
+        schema = self.schema.inputs
+        return replace(self, schema=schema, values=self.values[:, : len(schema.columns)])
+
     def drop(self, names: str | Iterable[str]) -> "Table":
-        """The table without the named columns."""
-        own_names = self.schema.names
+        """The table without the named columns, or any that a model derived."""
+        own_names = self.schema.inputs.names
         dropped = {find_column(name, own_names) for name in ([names] if isinstance(names, str) else names)}
         kept = [index for index in range(len(own_names)) if index not in dropped]
         schema = replace(self.schema, columns=tuple(self.schema.columns[index] for index in kept))

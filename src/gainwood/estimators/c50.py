@@ -56,7 +56,8 @@ class C50Classifier(Classifier, SingleTree):
     {class_attributes}
     {attributes}
     column_usage_ : ndarray of shape (n_features,)
-        For each feature, the share of the training rows whose value of it goes into their answer.
+        For each feature, the share of the training rows whose value of it goes into their answer. With
+        `projection`, the largest such share among the feature and the components that read it.
     winnowed_features_ : ndarray of str
         The names of the features that winnowing left out: "x0", "x1", ... if `X` has no names. Empty
         without `winnow`.
@@ -90,6 +91,7 @@ class C50Classifier(Classifier, SingleTree):
     class_weight: Mapping[Any, float] | str | None = None
     costs: Mapping[Any, Any] | None = None
     first_split: str | int | None = None
+    projection: str | None = None
     categorical_features: Any = "from_dtype"
     n_jobs: int | None = None
 
@@ -97,7 +99,7 @@ class C50Classifier(Classifier, SingleTree):
     def column_usage_(self) -> Floats:
         """For each feature, the share of the training rows whose value of it goes into their answer."""
         model = self._model()
-        return np.array([model.findings["usage"][name] for name in model.schema.names])
+        return np.array([model.findings["usage"][name] for name in model.schema.inputs.names])
 
     @property
     def winnowed_features_(self) -> NDArray[np.object_]:

@@ -39,6 +39,7 @@ class _CARTEstimator(SingleTree):
     at_threshold: str = "left"
     max_exhaustive_levels: int = 12
     first_split: str | int | None = None
+    projection: str | None = None
     categorical_features: Any = "from_dtype"
     n_jobs: int | None = None
 
@@ -173,6 +174,9 @@ class CARTRegressor(Regressor, _CARTEstimator):
     criterion : "squared_error", "absolute_error" or "poisson", default="squared_error"
         The error that splits reduce. A leaf predicts its median under "absolute_error", and otherwise its
         mean. "friedman_mse" is taken as "squared_error".
+    leaf : "constant" or "linear", default="constant"
+        "linear" puts a ridge regression in each leaf, printed as a formula in the features' own units, so
+        that the tree can follow a trend beyond the training values.
     {cart}
     {parameters}
 
@@ -198,3 +202,4 @@ class CARTRegressor(Regressor, _CARTEstimator):
     """
 
     criterion: str = "squared_error"
+    leaf: str = "constant"

@@ -52,6 +52,7 @@ class ID3Classifier(Classifier, SingleTree):
         class_weight: Mapping[Any, float] | str | None = None,
         costs: Mapping[Any, Any] | None = None,
         first_split: str | int | None = None,
+        projection: str | None = None,
         categorical_features: Any = "from_dtype",
         n_jobs: int | None = None,
     ) -> None:
@@ -59,6 +60,7 @@ class ID3Classifier(Classifier, SingleTree):
         self.class_weight = class_weight
         self.costs = costs
         self.first_split = first_split
+        self.projection = projection
         self.categorical_features = categorical_features
         self.n_jobs = n_jobs
 
@@ -119,6 +121,7 @@ class C45Classifier(Classifier, SingleTree):
         class_weight: Mapping[Any, float] | str | None = None,
         costs: Mapping[Any, Any] | None = None,
         first_split: str | int | None = None,
+        projection: str | None = None,
         categorical_features: Any = "from_dtype",
         n_jobs: int | None = None,
     ) -> None:
@@ -130,5 +133,6 @@ class C45Classifier(Classifier, SingleTree):
         self.class_weight = class_weight
         self.costs = costs
         self.first_split = first_split
+        self.projection = projection
         self.categorical_features = categorical_features
         self.n_jobs = n_jobs

@@ -59,6 +59,10 @@ max_depth : int, default=None
     The most tests on any path. None sets no limit.
 first_split : str or int, default=None
     The name or position of a feature to test at the root. The rest of the tree is learned.
+projection : "pca" or "lda", default=None
+    Offer up to four weighted sums of the numeric features beside them, so that a test can cut across
+    the axes. "pca" takes the directions of most variance, and "lda", which needs classes, those that
+    best part the classes. A sum is missing where one of its features is.
 categorical_features : "from_dtype" or array-like of str, int or bool, default="from_dtype"
     Text, boolean and categorical columns are always categories. Names, positions or a mask make
     further columns, such as numeric codes, categories too.

@@ -16,7 +16,8 @@ from gainwood.engine import rules
 from gainwood.engine.crew import Crew, Progress
 from gainwood.engine.journal import Journal
 from gainwood.errors import GainwoodError, GainwoodWarning
-from gainwood.learners.sample import Sample
+from gainwood.learners.projection import findings_by_input, project
+from gainwood.learners.sample import Sample, weigh_rows
 from gainwood.model._walk import COMPILED
 from gainwood.model.model import Model
 from gainwood.model.tree import Floats
@@ -38,8 +39,12 @@ class Learner(ABC):
     class_weight: Mapping[Any, float] | str | None = None
     costs: Mapping[Any, Any] | None = None
     first_split: str | int | None = None
+    projection: str | None = None
 
     def __post_init__(self) -> None:
+        self._check_choice("projection", None, "pca", "lda")
+        if self.projection is not None and getattr(self, "monotonic_cst", None) is not None:
+            raise GainwoodError("monotonic_cst cannot be used with projection: a component mixes the columns")
         if self.max_depth is not None:
             self._check_whole("max_depth", 1)
 
@@ -57,9 +62,19 @@ class Learner(ABC):
             _say_uncompiled()
         with Crew(n_threads, progress) as crew:
             with crew.stage(0.0, 0.1):
+                table = self.projected(table, target, weights)
                 sample = replace(self.sample(table, target, weights, crew), journal=journal)
             with crew.stage(0.1, 1.0):
                 return self._model(sample, self.learn(sample, crew))
+
+    def projected(self, table: Table, target: Target, weights: Floats | None) -> Table:
+        """Return the table with any components, fitted on the rows that have weight: once for each fold."""
+        if self.projection is None:
+            return table
+        targets, weights, factors = weigh_rows(table, target, weights, self.class_weight)
+        if target.column.has_levels:
+            weights = weights * factors[targets.astype(np.intp)]
+        return project(table, target, weights, self.projection)
 
     def sample(self, table: Table, target: Target, weights: Floats | None, crew: Crew) -> Sample:
         return Sample.of(table, target, weights, self.class_weight, self.costs, crew)
@@ -76,7 +91,7 @@ class Learner(ABC):
             predictor=learned.predictor,
             learner=self.name,
             settings=settings,
-            findings=learned.findings,
+            findings=findings_by_input(learned.findings, sample.schema),
             costs=sample.costs,
         )
 

@@ -50,24 +50,10 @@ class Sample:
         balance_rows: bool = False,
     ) -> Sample:
         """With `balance_rows`, "balanced" evens out the classes' row counts instead of their weights."""
-        _check_sizes(table, target)
-        known = ~np.isnan(target.values)
-        weights = known * (1.0 if weights is None else weights)
-        if not weights.any():
-            raise GainwoodError(f"no row has both a value of {target.column.name!r} and a weight above zero")
-        targets = np.where(known, target.values, 0.0)
         classes = target.column.levels
-        if not classes and (class_weight is not None or costs is not None):
-            raise GainwoodError(
-                f"class weights and costs need classes, and {target.column.name!r} is a number"
-            )
-        to_balance = np.sign(weights) if balance_rows else weights
-        factors = class_factors(class_weight, classes, targets, to_balance) if classes else np.ones(1)
-        if classes and class_weight is not None:
-            weights = weights * (factors > 0)[targets.astype(np.intp)]
-            if not weights.any():
-                raise GainwoodError("class_weight leaves no row with a weight above zero")
-            factors = np.where(factors > 0, factors, 1.0)
+        targets, weights, factors = weigh_rows(table, target, weights, class_weight, balance_rows)
+        if not classes and costs is not None:
+            raise _needs_classes(target)
         coded = np.array([column.has_levels for column in table.schema.columns])
         _warn_of_identifiers(table)
         presort = Presort(table.values, coded, crew)
@@ -137,12 +123,43 @@ class Sample:
             )
 
     def position_of(self, column: object, setting: str) -> int:
-        names = self.schema.names
+        names = self.schema.inputs.names
         if isinstance(column, str) and column in names:
             return names.index(column)
         if isinstance(column, Integral) and not isinstance(column, bool) and 0 <= int(column) < len(names):
             return int(column)
         raise GainwoodError(f"{setting}: there is no column {column!r} among the {len(names)} to learn from")
+
+
+def weigh_rows(
+    table: Table,
+    target: Target,
+    weights: Floats | None,
+    class_weight: Mapping[Any, float] | str | None,
+    balance_rows: bool = False,
+) -> tuple[Floats, Floats, Floats]:
+    """Return the targets, the row weights, which are 0 where a row takes no part, and the class weights."""
+    _check_sizes(table, target)
+    known = ~np.isnan(target.values)
+    weights = known * (1.0 if weights is None else weights)
+    if not weights.any():
+        raise GainwoodError(f"no row has both a value of {target.column.name!r} and a weight above zero")
+    targets = np.where(known, target.values, 0.0)
+    classes = target.column.levels
+    if not classes and class_weight is not None:
+        raise _needs_classes(target)
+    to_balance = np.sign(weights) if balance_rows else weights
+    factors = class_factors(class_weight, classes, targets, to_balance) if classes else np.ones(1)
+    if classes and class_weight is not None:
+        weights = weights * (factors > 0)[targets.astype(np.intp)]
+        if not weights.any():
+            raise GainwoodError("class_weight leaves no row with a weight above zero")
+        factors = np.where(factors > 0, factors, 1.0)
+    return targets, weights, factors
+
+
+def _needs_classes(target: Target) -> GainwoodError:
+    return GainwoodError(f"class weights and costs need classes, and {target.column.name!r} is a number")
 
 
 def _check_sizes(table: Table, target: Target) -> None:

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from gainwood.data.schema import Column, Schema
+from gainwood.data.schema import Column, Formula, Schema
 from gainwood.errors import GainwoodError
 from gainwood.model.conditions import quote
 from gainwood.model.ensemble import Ensemble
@@ -56,6 +56,24 @@ def check_columns(schema: Schema, target: Column) -> None:
         name = quote(column.name)
         _require(column.has_levels or not column.levels, f"column {name} is a {column.kind} but has levels")
         _require(len(set(column.levels)) == len(column.levels), f"column {name} has a level twice")
+    inputs = schema.inputs
+    _require(not inputs.formulas, "columns with a formula must come last")
+    _require(target.formula is None, "the target cannot have a formula")
+    numbers = {feature for feature, column in enumerate(inputs.columns) if column.kind == "number"}
+    for column in schema.columns:
+        if column.formula is not None:
+            with within(f"the formula of column {quote(column.name)} "):
+                _require(column.kind == "number", f"cannot give a {column.kind}")
+                _check_component(column.formula, numbers)
+
+
+def _check_component(formula: Formula, number_columns: set[int]) -> None:
+    features = {term.feature for term in formula.terms}
+    _require(0 < len(features) == len(formula.terms), "needs terms, each of a different column")
+    _require(features <= number_columns, "may read only number columns that have no formula")
+    amounts = [formula.intercept, *(term.coefficient for term in formula.terms)]
+    _require(np.isfinite(amounts).all(), "needs finite coefficients and a finite intercept")
+    _require(all(0 < abs(term.loading) <= 1 for term in formula.terms), "needs loadings from -1 to 1, not 0")
 
 
 def _check_ensemble(ensemble: Ensemble, schema: Schema, target: Column) -> None:

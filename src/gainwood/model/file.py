@@ -11,13 +11,15 @@ import msgspec
 import numpy as np
 
 from gainwood.data.atomic import write_atomically
-from gainwood.data.schema import Column, Schema
+from gainwood.data.schema import Column, Formula, Schema, Term
 from gainwood.errors import GainwoodError
 from gainwood.model.checks import check_columns, check_model
 from gainwood.model.conditions import quote
 from gainwood.model.model import Model
 from gainwood.model.records import (
     ColumnRecord,
+    ComponentRecord,
+    ComponentTermRecord,
     ModelRecord,
     PredictorRecord,
     predictor_from_record,
@@ -66,10 +68,10 @@ def to_json(model: Model) -> bytes:
         learner=model.learner,
         settings=model.settings,
         findings=model.findings,
-        target=_column_record(model.target),
+        target=_column_record(model.target, model.schema),
         costs=None if model.costs is None else model.costs.tolist(),
         named=model.schema.named,
-        columns=[_column_record(column) for column in model.schema.columns],
+        columns=[_column_record(column, model.schema) for column in model.schema.columns],
         predictor=predictor_to_record(model.predictor, model.schema, model.target),
     )
     try:
@@ -102,8 +104,9 @@ def _check_header(header: _Header) -> None:
 
 
 def _model(record: ModelRecord) -> Model:
-    schema = Schema(tuple(map(_column, record.columns)), record.named)
-    target = _column(record.target)
+    features = {column.name: feature for feature, column in enumerate(record.columns)}
+    schema = Schema(tuple(_column(column, features) for column in record.columns), record.named)
+    target = _column(record.target, features)
     check_columns(schema, target)
     predictor = predictor_from_record(record.predictor, schema, target)
     if len({len(row) for row in record.costs or ()}) > 1:
@@ -121,12 +124,26 @@ def _model(record: ModelRecord) -> Model:
     )
 
 
-def _column(record: ColumnRecord) -> Column:
-    return Column(record.name, record.kind, record.levels)
+def _column(record: ColumnRecord, features: dict[str, int]) -> Column:
+    formula = None
+    if record.formula is not None:
+        terms = (  # check_columns refuses the position -1
+            Term(features.get(term.column, -1), term.coefficient, term.loading)
+            for term in record.formula.terms
+        )
+        formula = Formula(tuple(terms), record.formula.intercept)
+    return Column(record.name, record.kind, record.levels, formula)
 
 
-def _column_record(column: Column) -> ColumnRecord:
-    return ColumnRecord(column.name, column.kind, column.levels)
+def _column_record(column: Column, schema: Schema) -> ColumnRecord:
+    formula = None
+    if column.formula is not None:
+        terms = (
+            ComponentTermRecord(schema.columns[term.feature].name, term.coefficient, term.loading)
+            for term in column.formula.terms
+        )
+        formula = ComponentRecord(tuple(terms), column.formula.intercept)
+    return ColumnRecord(column.name, column.kind, column.levels, formula)
 
 
 def _laid_out(value: Any, indent: bytes) -> bytes:

@@ -33,10 +33,22 @@ class Record(Struct, forbid_unknown_fields=True, omit_defaults=True):
     """A misspelt field is an error, since ignoring it would change predictions without a word."""
 
 
+class ComponentTermRecord(Record):
+    column: str
+    coefficient: float
+    loading: float
+
+
+class ComponentRecord(Record):
+    terms: tuple[ComponentTermRecord, ...]
+    intercept: float
+
+
 class ColumnRecord(Record):
     name: str
     kind: Kind
     levels: tuple[Level, ...] = ()
+    formula: ComponentRecord | None = None
 
 
 class ThresholdRecord(Record, tag="threshold", kw_only=True):
