@@ -34,6 +34,7 @@ if TYPE_CHECKING:
     )
     from gainwood.model.file import load
     from gainwood.model.model import Model
+    from gainwood.pictures.report import report
     from gainwood.pictures.curves import plot_curve
     from gainwood.pictures.plotting import plot
 
@@ -67,6 +68,7 @@ __all__ = [
     "plot",
     "plot_curve",
     "read_table",
+    "report",
     "working",
 ]
 
@@ -82,6 +84,7 @@ _NAMES_BY_MODULE = {
     "gini information_gain label_entropy",
     "model.file": "load",
     "model.model": "Model",
+    "pictures.report": "report",
     "pictures.curves": "plot_curve",
     "pictures.plotting": "plot",
 }

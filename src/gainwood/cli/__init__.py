@@ -20,6 +20,7 @@ COMMANDS = (
     "explain",
     "evaluate",
     "working",
+    "report",
     "plot",
 )  # each is the function of that name in the module of that name
 
