@@ -6,6 +6,7 @@ import pandas as pd
 import pytest
 from sklearn.decomposition import PCA
 from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
+from sklearn.model_selection import KFold, cross_val_predict
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
 import gainwood
@@ -181,6 +182,15 @@ def test_results_are_in_terms_of_the_users_columns():
     assert tree.feature_importances_ == pytest.approx([0.2] * 5 + [0], abs=0.03)
     assert tree.column_usage_.tolist() == [1] * 5 + [0]
     assert tree.winnowed_features_.tolist() == ["flat"]
+
+
+def test_evaluation_fits_components_on_each_training_fold():
+    X, y = diagonal(120)
+    X = np.hstack([X, np.random.default_rng(4).normal(size=(120, 30))])
+    tree, splits = CARTClassifier(projection="lda", max_depth=1), list(KFold(4).split(X))
+    expected = np.mean(cross_val_predict(tree, X, y, cv=splits) == y)
+    assert gainwood.evaluate(tree, X, y, cv=splits).accuracy == pytest.approx(expected)
+    assert 0.75 < expected < tree.fit(X, y).score(X, y)
 
 
 @pytest.mark.parametrize(

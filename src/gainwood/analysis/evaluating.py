@@ -13,6 +13,7 @@ from gainwood.analysis.inputs import Training, training_of
 from gainwood.analysis.metrics import MEASURES, Outcomes, Scores, auc_of, confusion_matrix, scores_of
 from gainwood.data import Column, Table, Target, as_target, conform
 from gainwood.data.cells import Cells
+from gainwood.data.derived import with_derived
 from gainwood.data.matching import Unseen, match_cells
 from gainwood.engine.crew import Crew, Progress
 from gainwood.errors import GainwoodError
@@ -137,9 +138,10 @@ def _rounds(training: Training, cv: Any, test: HeldOut | None, crew: Crew) -> It
         splits = [(weights > 0, np.asarray(held_out.weights) > 0)]
     for turn, (train, tested) in enumerate(splits):
         with crew.stage(0.02 + 0.98 * turn / len(splits), 0.02 + 0.98 * (turn + 1) / len(splits)):
-            part = fold_sample(sample, train, learner.class_weight)
-            if part is None:
-                part = learner.sample(table, target, weights * train, crew)
+            part = None if learner.projection else fold_sample(sample, train, learner.class_weight)
+            if part is None:  # components, too, are fitted on the training rows alone
+                own = weights * train
+                part = learner.sample(learner.projected(table, target, own), target, own, crew)
             model = learner._model(part, learner.learn(part, crew))
         yield _round(model, _trivial(target, weights * train), held_out, tested, n_threads)
 
@@ -154,7 +156,8 @@ def _trivial(target: Target, weights: Floats) -> Floats:
 
 
 def _round(model: Model, trivial: Floats, held_out: HeldOut, tested: Mask, n_threads: int) -> _Round:
-    values, answers = held_out.table.values[tested], model._answers
+    rows = Table(held_out.table.schema, held_out.table.values[tested])
+    values, answers = with_derived(rows, model.schema).values, model._answers
     truth, weights = held_out.target.values[tested], np.asarray(held_out.weights)[tested]
     n_new = len(held_out.target.column.levels) - len(model.target.levels)
     costs = None if model.costs is None else np.pad(model.costs, (0, n_new), constant_values=1)
