@@ -73,6 +73,11 @@ def reroute(tree: Tree, hosts: Positions) -> Tree:
     owners = np.repeat(np.arange(len(nodes)), nodes["n_tests"])
     tests["unlisted"] = moved(owners, tests["unlisted"])
     levels["branch"] = moved(np.repeat(owners, tests["n_levels"]), levels["branch"])
+    # Which empty leaves pruning added depends on how far its trials ran, so they must leave no trace.
+    listed = (levels["branch"] != STOP) | np.repeat(tests["unlisted"] != STOP, tests["n_levels"])
+    listed_before, ends = np.append(0, np.cumsum(listed)), np.cumsum(tests["n_levels"])
+    levels, tests["first_level"] = levels[listed], listed_before[ends - tests["n_levels"]]
+    tests["n_levels"] = listed_before[ends] - tests["first_level"]
     n_children = kept_before[nodes["first_child"] + nodes["n_children"]] - kept_before[nodes["first_child"]]
     nodes["first_child"], nodes["n_children"] = (
         kept_before[nodes["first_child"]],
