@@ -69,7 +69,8 @@ def check_sums(node):
     for candidate in node.candidates:
         if candidate.branches:
             gain = candidate.known_share * (candidate.impurity_before - candidate.impurity_after)
-            assert candidate.gain == pytest.approx(max(gain, 0), abs=1e-7 * node.impurity)
+            # C5.0 merges levels whose class rates are within 0.001 as if that lost no gain.
+            assert candidate.gain == pytest.approx(max(gain, 0), abs=1e-5 * node.impurity)
             if node.criterion == "entropy":
                 sizes = [branch.weight for branch in candidate.branches]
                 sizes.append(node.weight * max(0, 1 - candidate.known_share))
@@ -200,6 +201,14 @@ def test_final_nodes_are_traced_through_pruning(learner, action):
     check_working(result)
 
 
+@pytest.mark.parametrize("learner", [C45(), C50(group_levels=False)])
+def test_full_raising_trials_leave_no_trace(learner):
+    for seed in range(25):
+        data = random_data(seed, 200, "cccnc")
+        recorded, plain = worked(data, learner).model.predictor, data.fit(learner).predictor
+        assert recorded.levels.tolist() == plain.levels.tolist()
+
+
 def test_gain_curve_matches_the_measure():
     data = random_data(2, 60, "ntc", gaps=0, weights="unit")
     result = worked(data, ID3())
@@ -251,3 +260,10 @@ def test_command(weather_file, tmp_path, capsys):
     assert run(weather_file, "-t", "play", "--node", 99) == 1
     assert "there is no node 99" in capsys.readouterr().err
     assert run(weather_file, "-t", "play", "--plot", tmp_path / "gain.svg") == 2
+
+
+def test_command_plots_gain(tmp_path):
+    path, picture = tmp_path / "numbers.csv", tmp_path / "gain.svg"
+    path.write_text("x,y\n" + "".join(f"{x},{'pq'[x > 4]}\n" for x in range(10)))
+    assert run(path, "-t", "y", "--plot", picture, "--column", "x") == 0
+    assert "<svg" in picture.read_text()

@@ -124,7 +124,7 @@ def _candidate_lines(node: NodeWorking, candidate: Candidate) -> Iterator[str]:
     if candidate.known_share != 1:
         parts.append(node.weight - known)
         difference = f"({amount(known)}/{amount(node.weight)}) x ({difference})"
-        yield f"  {amount(parts[-1])} of {amount(node.weight)} lack a value; the rest: {measure} {before}"
+        yield f"  no value: {amount(parts[-1])} of {amount(node.weight)}; the rest have {measure} {before}"
     yield f"  gain = {difference} = {gain}"
     if node.chosen_by == "gain_ratio":
         sizes = _joined(list(map(amount, parts)), ":")
