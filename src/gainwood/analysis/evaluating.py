@@ -209,7 +209,7 @@ def _main_measure(training: Training, costs: Floats | None) -> str:
         return "mae" if getattr(training.learner, "criterion", None) == "absolute_error" else "rmse"
     if costs is not None:
         return "cost"
-    return "balanced_accuracy" if training.learner.class_weight == "balanced" else "accuracy"
+    return "balanced_accuracy" if isinstance(training.learner.class_weight, str) else "accuracy"
 
 
 def _against_baseline(scores: Scores, baseline: Scores, name: str) -> Iterator[str]:

@@ -11,11 +11,10 @@ import numpy as np
 
 from gainwood.analysis.inputs import model_of
 from gainwood.analysis.reasons_base import Account, Answer, answer_text
-from gainwood.analysis.reasons_votes import EnsembleExplainer, explainer_for
+from gainwood.analysis.reasons_votes import explainer_for
 from gainwood.data import Table, conform
 from gainwood.data.schema import Level
 from gainwood.model.conditions import quote
-from gainwood.model.ensemble import Ensemble
 from gainwood.model.model import Model
 from gainwood.model.text import percent
 from gainwood.model.voting import BoostedPredictor, RulePredictor
@@ -94,11 +93,7 @@ class Reasons(Sequence[Reason]):
             None if model.costs is None or self._chances is None or by_vote else self._chances @ model.costs
         )
         values = np.array(table.values, order="C")  # a copy, since the caller's array may change meanwhile
-        self._explainer = (
-            EnsembleExplainer(model, model.predictor, values)
-            if isinstance(model.predictor, Ensemble)
-            else explainer_for(model._answers, values)
-        )
+        self._explainer = explainer_for(model._answers, model.target, values)
 
     def __len__(self) -> int:
         return len(self._predictions)
@@ -116,7 +111,8 @@ class Reasons(Sequence[Reason]):
 
     def _reason(self, row: int) -> Reason:
         unseen = tuple(
-            f"{quote(self._columns[index].name)} = {quote(cells[row])} is unseen in training, and taken as missing"
+            f"{quote(self._columns[index].name)} = {quote(cells[row])}"
+            " is unseen in training, and taken as missing"
             for index, cells in self._unseen.items()
             if row in cells
         )

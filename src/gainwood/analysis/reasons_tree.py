@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import cache, lru_cache
 from typing import Literal, NamedTuple
 
@@ -13,8 +14,9 @@ from gainwood.model.conditions import (
     quote,
     surrogate_conditions,
 )
+from gainwood.model.formulas import number_features
 from gainwood.model.predictor import TreePredictor
-from gainwood.model.text import LEAST_COUNT, counted, percent
+from gainwood.model.text import LEAST_COUNT, counted, node_value_text, percent, stand_in_text
 from gainwood.model.tree import Floats
 
 KEPT_WORDINGS = 1 << 14  # of rows with gaps, whose ways through a tree can be countless
@@ -45,6 +47,14 @@ class TreeExplainer:
 
     def account(self, row: int) -> Account:
         cells, end = self.values[row].tolist(), int(self.ends[row])
+        account = self._path_account(row, cells, end)
+        if self.tree.formulas is None:
+            return account
+        if any(math.isnan(cells[feature]) for feature in number_features(self.tree.formulas.of(end))):
+            return replace(account, notes=(*account.notes, stand_in_text(self.tree, self.schema, end)))
+        return account
+
+    def _path_account(self, row: int, cells: Sequence[float], end: int) -> Account:
         known = self._of_leaf.get(end)
         if known is not None and all(each.holds(cells[each.feature]) for each in known.conditions):
             return known.account(cells)
@@ -133,8 +143,13 @@ class TreeExplainer:
         if counts.sum() < LEAST_COUNT:
             return "no rows, so those at the test above decide"
         if not self.predictor.target.has_levels:
-            return counted(float(counts.sum()))
+            return counted(float(counts.sum())) + self._formula_text(node)
         return share_text(float(counts[self.predictor.node_decisions[node]]), float(counts.sum()))
+
+    def _formula_text(self, node: int) -> str:
+        if self.tree.formulas is None or not len(self.tree.formulas.of(node)):
+            return ""
+        return f", by {node_value_text(self.tree, self.schema, self.predictor.target, node)}"
 
     def _shares_text(self, ends: tuple[tuple[int, float], ...]) -> str:
         largest = sorted(ends, key=lambda end: -end[1])[:MOST_PARTS]

@@ -17,18 +17,19 @@ from gainwood.analysis.reasons_base import (
     share_text,
 )
 from gainwood.analysis.reasons_tree import KEPT_WORDINGS, TreeExplainer
+from gainwood.data.schema import Column
 from gainwood.model.conditions import quote, rule_conditions
-from gainwood.model.ensemble import Ensemble
-from gainwood.model.model import Model
 from gainwood.model.predictor import Predictor, TreePredictor
 from gainwood.model.text import counted
 from gainwood.model.tree import Floats
-from gainwood.model.voting import BoostedPredictor, RulePredictor, predictor_for
+from gainwood.model.voting import BoostedPredictor, ForestPredictor, RulePredictor
 
 BLOCK = 4096  # rows whose votes are counted together, so that memory does not grow with rows times voters
 
 
-def explainer_for(predictor: Predictor, values: Floats) -> Explainer:
+def explainer_for(predictor: Predictor, target: Column, values: Floats) -> Explainer:
+    if isinstance(predictor, BoostedPredictor | ForestPredictor):
+        return EnsembleExplainer(predictor, target, values)
     if isinstance(predictor, RulePredictor):
         return RuleExplainer(predictor, values)
     assert isinstance(predictor, TreePredictor)
@@ -98,17 +99,10 @@ class RuleExplainer:
 class EnsembleExplainer:
     """The strongest members back the decision most surely or, in regression, come nearest to it."""
 
-    def __init__(self, model: Model, ensemble: Ensemble, values: Floats) -> None:
-        self.whole, self.target, self.values = model._answers, model.target, values
-        self.members: list[Predictor]
-        if isinstance(self.whole, BoostedPredictor):
-            self.members, self.noun = [*self.whole.members], self.whole.noun
-        else:
-            self.members = [
-                predictor_for(each, model.schema, model.target, model.costs) for each in ensemble.members
-            ]
-            self.noun = "tree"
-        self._explainer = cache(lambda member: explainer_for(self.members[member], values))
+    def __init__(self, predictor: BoostedPredictor | ForestPredictor, target: Column, values: Floats) -> None:
+        self.whole, self.target, self.values = predictor, target, values
+        self.members, self.noun = predictor.members, predictor.noun
+        self._explainer = cache(lambda member: explainer_for(self.members[member], target, values))
         self._block = lru_cache(1)(self._poll)
 
     def account(self, row: int) -> Account:
@@ -150,7 +144,7 @@ class EnsembleExplainer:
                 answer, strength = member.vote(values, 1)
             else:
                 answer = member.decide(values, 1).astype(np.float64)
-                strength = member.estimate(values, 1)[np.arange(len(values)), decisions]
+                strength = member.estimate(values, 1)[np.arange(len(values)), decisions.astype(np.intp)]
             answers[:, index], strengths[:, index] = answer, strength + 2 * (answer == decisions)
         strongest = np.argsort(-strengths, axis=1, kind="stable")[:, :MOST_PARTS]
         return answers, strongest, decisions.astype(np.float64)

@@ -39,7 +39,7 @@ def fold_sample(sample: Sample, train: Mask, class_weight: object) -> Sample | N
     weights = sample.row_weights * train
     if not weights.any():
         raise GainwoodError("there are too few rows to cross-validate: a fold has none to learn from")
-    if class_weight != "balanced":
+    if not isinstance(class_weight, str):  # a word asks for balance; factors are the same in any fold
         return replace(sample, row_weights=weights)
     if (weights[weights > 0] != weights.max()).any():
         return None
