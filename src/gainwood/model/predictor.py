@@ -85,7 +85,7 @@ class TreePredictor:
 
     @cached_property
     def node_estimates(self) -> Floats:
-        """The estimate for a row that ends whole at each node."""
+        """The estimate for a row that ends whole at each node; where there is a formula, only the mean."""
         return self._finish(self._payload)
 
     @cached_property
@@ -95,6 +95,8 @@ class TreePredictor:
 
     def estimate(self, values: Floats, n_threads: int) -> Floats:
         ends = self.router.end_nodes(values, n_threads)
+        if self.tree.formulas:  # such a tree never shares a row
+            return self.tree.formulas.evaluate(values, ends, self.tree.values[:, 0])[:, None]
         estimates = self.node_estimates.take(ends, axis=0)
         shared = np.flatnonzero(ends < 0)
         if shared.size:

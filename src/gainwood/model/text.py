@@ -2,16 +2,20 @@
 
 from __future__ import annotations
 
+import json
 import math
+import re
 
 import numpy as np
 from numpy.typing import NDArray
 
 from gainwood.data.schema import Column, Schema
 from gainwood.model.conditions import Condition, Cut, quote, rule_conditions, value_text, walk
+from gainwood.model.formulas import NUMBER, number_features
 from gainwood.model.rule_set import RuleSet
 from gainwood.model.tree import Tree
 
+DAY = 86400  # seconds
 MAX_INDENT = 20  # deeper lines give their depth as a number, so that text grows only with the nodes
 LEAST_COUNT = 0.05  # less prints as no rows
 SHARED_ROWS = ["", "A row that lacks a tested value is shared among the branches, and counts in part."]
@@ -23,15 +27,16 @@ def tree_lines(tree: Tree, schema: Schema, target: Column, decisions: NDArray[np
     def outcome(node: int, counts: NDArray[np.float64]) -> str:
         total = float(counts.sum())
         if decisions is None:
-            return f"-> {_estimate_text(float(tree.values[node, 0]), target)} ({counted(total)})"
+            return f"-> {node_value_text(tree, schema, target, node)} ({counted(total)})"
         label = quote(target.levels[decisions[node]])
         if total < LEAST_COUNT:
             return f"-> {label} (no rows)"
         right = float(counts[decisions[node]])
         return f"-> {label} ({_count_text(right)} of {counted(total)}, {percent(right / total)})"
 
+    gaps = ["", note] if (note := stand_in_text(tree, schema)) else []
     if not tree.children(0):
-        return [f"every row {outcome(0, tree.counts[0])}"]
+        return [f"every row {outcome(0, tree.counts[0])}", *gaps]
     stopped = _stopped_counts(tree)
     lines = []
     for node, edge, _ in walk(tree, schema):
@@ -44,7 +49,46 @@ def tree_lines(tree: Tree, schema: Schema, target: Column, decisions: NDArray[np
         lines.append(f"{indent}{edge}{_test_notes(tree, schema, parent, edge) if first else ''} {end}")
     if np.abs(tree.counts - tree.counts.round()).max() >= LEAST_COUNT:
         lines += SHARED_ROWS
-    return lines
+    return lines + gaps
+
+
+def node_value_text(tree: Tree, schema: Schema, target: Column, node: int) -> str:
+    """What a node of a regression tree predicts: a number, or a formula such as `2 + 3 * x - 5 * [c = a]`."""
+    terms = tree.formulas.of(node) if tree.formulas else None
+    if terms is None or not len(terms):
+        return _estimate_text(float(tree.values[node, 0]), target)
+    words = [_estimate_text(float(terms["coefficient"][0]), target)]
+    for _, feature, level, coefficient, origin, _ in terms[1:].tolist():
+        column = schema.columns[feature]
+        size = abs(coefficient) * (DAY if column.kind == "date" else 1)
+        sign = "-" if coefficient < 0 else "+"
+        words.append(f"{sign} {_estimate_text(size, Column(''))} * {_factor_text(column, level, origin)}")
+    return " ".join(words)
+
+
+def stand_in_text(tree: Tree, schema: Schema, node: int | None = None) -> str:
+    """What gaps count as in a node's formula, or in all of them. Empty if no formula needs to say."""
+    if tree.formulas is None:
+        return ""
+    stand_ins = tree.formulas.stand_ins.tolist()
+    words = [
+        f"{quote(schema.names[feature])} = {value_text(stand_ins[feature], schema.columns[feature])}"
+        for feature in number_features(tree.formulas.terms if node is None else tree.formulas.of(node))
+    ]
+    return f"In a formula, a missing value counts as: {', '.join(words)}." if words else ""
+
+
+def _factor_text(column: Column, level: int, origin: float) -> str:
+    name = quote(column.name)
+    if level != NUMBER:
+        return f"[{name} = {quote(column.levels[level])}]"
+    if name == column.name and re.search(
+        r"[*\[\]]|(^|\s)[-+]|^[\d.]+$", name
+    ):  # it could be read as arithmetic
+        name = json.dumps(name, ensure_ascii=False)
+    if column.kind == "date":
+        return f"(days from {value_text(origin, column)} to {name})"
+    return f"({name} {'+' if origin < 0 else '-'} {value_text(abs(origin), column)})" if origin else name
 
 
 def rule_lines(rule_set: RuleSet, schema: Schema, target: Column) -> list[str]:

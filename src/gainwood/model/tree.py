@@ -16,6 +16,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from gainwood.model.formulas import Formulas
+
 Floats = NDArray[np.float64]
 Indices = NDArray[np.int32]
 Records = NDArray[Any]
@@ -81,6 +83,7 @@ class Tree(HoldsTests):
     counts: Floats  # plain rows, for people; a row that was shared among branches counts in part
     values: Floats  # class rates, or the predicted number
     smoothed: bool = False  # whether probabilities are drawn toward the root's rates, as C5.0's are
+    formulas: Formulas | None = None  # of linear leaves; attached last, since compaction drops them
 
     def __getstate__(self) -> dict[str, Any]:
         # Caches are left out, since loading could not check them.
@@ -112,5 +115,6 @@ class Tree(HoldsTests):
         return range(first, first + int(self.nodes["n_children"][node]))
 
     def gains_by_feature(self, n_features: int) -> Floats:
-        """The impurity that each column's tests remove, surrogates included."""
-        return np.bincount(self.tests["feature"], self.tests["gain"], n_features).astype(np.float64)
+        """The impurity that each column's tests remove, surrogates included, and what its terms explain."""
+        gains = np.bincount(self.tests["feature"], self.tests["gain"], n_features).astype(np.float64)
+        return gains + self.formulas.gains_by_feature(n_features) if self.formulas else gains

@@ -12,9 +12,11 @@ from gainwood.engine.growth import NoFirstSplitError, grow
 from gainwood.engine.job import Job
 from gainwood.engine.journal import Action
 from gainwood.engine.probe import Probe
+from gainwood.errors import GainwoodError
 from gainwood.learners.base import Learned
 from gainwood.learners.cart import complexity
 from gainwood.learners.cart.complexity import RiskPath
+from gainwood.learners.cart.linear import linear_tree
 from gainwood.learners.cart.settings import Settings
 from gainwood.learners.folds import Mask, folds
 from gainwood.learners.sample import Sample
@@ -36,6 +38,8 @@ class CART(Settings):
         return Sample.of(table, target, weights, self.class_weight, self.costs, crew, balance_rows=True)
 
     def learn(self, sample: Sample, crew: Crew) -> Learned:
+        if self.leaf == "linear":
+            return Learned(self._with_linear_leaves(sample, crew))
         job = self.job(sample)
         if self.prunes_by_risk:
             learned = self._prune_by_risk(sample, job, crew)
@@ -49,6 +53,8 @@ class CART(Settings):
         self, table: Table, target: Target, weights: Floats | None = None, n_threads: int = 1
     ) -> tuple[Floats, Floats]:
         """Return the values of `ccp_alpha` at which the grown tree shrinks, and its impurity from each."""
+        if self.leaf == "linear":
+            raise GainwoodError("leaf='linear' takes no ccp_alpha, so it has no pruning path")
         grower = replace(self, cp=None, cp_rule=None, ccp_alpha=0.0)
         tree = single_tree(grower.fit(table, target, weights, n_threads), "a pruning path")
         return complexity.impurity_path(tree)
@@ -69,6 +75,18 @@ class CART(Settings):
             bounded = np.hstack([1 - bounded, bounded]) * factors
             bounded /= bounded.sum(axis=1, keepdims=True)
         return replace(tree, values=bounded)
+
+    def _with_linear_leaves(self, sample: Sample, crew: Crew) -> Tree:
+        if sample.n_classes:
+            raise GainwoodError(f"leaf='linear' predicts a number, and {sample.target.name!r} has classes")
+
+        def grown(job: Job) -> Tree:
+            tree = self._grow(sample, job, crew)
+            if self.missing == "surrogate":
+                _send_the_rest_with_most_rows(tree)
+            return tree
+
+        return linear_tree(sample, self.job(sample), crew, grown)
 
     def _prune_by_impurity(self, tree: Tree, job: Job) -> Tree:
         if self.ccp_alpha == 0:

@@ -82,6 +82,19 @@ class Settings(Learner):
             raise GainwoodError(
                 "ccp_alpha prunes as scikit-learn does, cp and cp_rule as rpart does: use one way"
             )
+        if self.leaf == "linear":
+            self._check_linear_leaves()
+
+    def _check_linear_leaves(self) -> None:
+        if self.criterion not in (None, "squared_error", "friedman_mse"):
+            raise GainwoodError(f"leaf='linear' needs criterion 'squared_error', not {self.criterion!r}")
+        if self.monotonic_cst is not None:
+            raise GainwoodError("leaf='linear' cannot keep to monotonic_cst: use one or the other")
+        for name, unset in (("ccp_alpha", 0), ("cp", None), ("cp_rule", None)):
+            if getattr(self, name) != unset:
+                raise GainwoodError(
+                    f"leaf='linear' prunes by the error of its formulas, so it takes no {name}"
+                )
 
     def _check_count_or_fraction(self, name: str, least: int) -> None:
         if isinstance(getattr(self, name), Integral):

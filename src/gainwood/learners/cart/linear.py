@@ -1,0 +1,123 @@
+"""A regression tree with a linear formula in each leaf.
+
+The engine grows three trees: on the target, on what a single formula leaves unexplained, and on that with its
+sharpest bend made a step. Each is pruned by the estimated error of its formulas, and the best is kept.
+"""
+
+import math
+from collections.abc import Callable
+from dataclasses import replace
+
+import numpy as np
+
+from gainwood.engine.crew import Crew
+from gainwood.engine.finishing import compacted
+from gainwood.engine.job import Job
+from gainwood.engine.journal import Action, Journal
+from gainwood.learners.cart.bends import with_bend_as_step
+from gainwood.learners.cart.design import Design
+from gainwood.learners.cart.ridge import CAUTION, Moments, Ridge, estimated_error
+from gainwood.learners.sample import Sample
+from gainwood.model.formulas import Formulas, number_features
+from gainwood.model.routing import Router
+from gainwood.model.tree import STOP, Floats, Tree
+
+MIN_LEAF_ROWS = 5  # enough to adjust a parent's formula; the ridge holds back what they cannot support
+MAX_LEAVES = 512  # larger tables get larger leaves, which bounds the work of fitting them
+
+
+def linear_tree(sample: Sample, job: Job, crew: Crew, grow: Callable[[Job], Tree]) -> Tree:
+    design = Design(sample)
+    least = max(job.rules.min_leaf_rows, MIN_LEAF_ROWS, math.ceil(len(design.rows) / MAX_LEAVES))
+    job = replace(job, rules=replace(job.rules, min_leaf_rows=least))
+
+    def candidate(goal: Floats, turn: int) -> _Candidate:
+        targets = np.zeros(len(job.targets))
+        targets[design.rows] = goal
+        own = replace(job, targets=targets, journal=None if job.journal is None else Journal())
+        with crew.stage(turn / 3, (turn + 1) / 3):
+            return _Candidate(grow(own), own, design, crew)
+
+    best = candidate(job.targets[design.rows], 0)
+    root = best.fits[0]
+    residuals = design.spread * (design.matrix @ np.append(-root.moments.coefficients(root.slopes), 1.0))
+    for turn, goal in enumerate((residuals, with_bend_as_step(design, residuals, least)), 1):
+        if goal is not None:
+            best = min(best, candidate(goal, turn), key=lambda item: item.error)
+    if job.journal is not None:
+        job.journal.extend(best.journal or ())
+    return best.finished()
+
+
+class _Candidate:
+    """A grown tree with a linear model at every node, and the splits that are worth keeping."""
+
+    def __init__(self, tree: Tree, job: Job, design: Design, crew: Crew) -> None:
+        self.tree, self.design, self.journal = tree, design, job.journal
+        self.fits: list[Ridge] = []
+        for parent, moments in zip(tree.parents, _moments(tree, design), strict=True):
+            crew.check()
+            self.fits.append(Ridge.fit(moments, self.fits[parent] if parent >= 0 else None))
+        self.splits = tree.nodes["n_children"] > 0
+        self.error = self._prune(keep_root=job.rules.first_split >= 0)
+
+    def _prune(self, keep_root: bool) -> float:
+        """From the leaves up, drop each subtree that is no better than one formula. Return the error."""
+        squares = np.array([fit.squares for fit in self.fits])
+        freedom = np.array([fit.freedom for fit in self.fits])
+        for node in np.flatnonzero(self.splits)[::-1].tolist():
+            n_rows, children = max(self.fits[node].moments.n_rows, 1), self.tree.children(node)
+            # The best of many tests fits noise, by about the logarithm of their number.
+            search = CAUTION * math.log(n_rows * self.design.values.shape[1])
+            below = squares[children].sum(), freedom[children].sum() + search
+            as_leaf = float(estimated_error(squares[node], freedom[node], n_rows))
+            as_split = float(estimated_error(*below, n_rows))
+            self.splits[node] = as_split < as_leaf or (keep_root and node == 0)
+            if self.splits[node]:
+                squares[node], freedom[node] = below
+            if self.journal is not None:
+                action: Action = "kept" if self.splits[node] else "leaf"
+                saving = (as_leaf - as_split) / len(self.design.rows)
+                self.journal.rule(node, "complexity", action, complexity=saving, limit=0)
+        return float(estimated_error(squares[0], freedom[0], len(self.design.rows)))
+
+    def finished(self) -> Tree:
+        nodes = self.tree.nodes.copy()
+        nodes["n_children"][~self.splits] = 0
+        tree, order = compacted(replace(self.tree, nodes=nodes))
+        fits = [self.fits[node] for node in order]
+        tree = _describing_target(tree, [fit.moments for fit in fits], self.design)
+        formulas = []
+        for node in np.flatnonzero((tree.nodes["n_children"] == 0) | (tree.nodes["missing"] == STOP)):
+            moments = fits[node].moments
+            coefficients = moments.coefficients(fits[node].short_slopes())
+            formulas.append(self.design.terms(int(node), coefficients, moments.scatter.diagonal()))
+        terms = np.concatenate(formulas)
+        return replace(tree, formulas=Formulas(terms, self.design.stand_ins(number_features(terms))))
+
+
+def _moments(tree: Tree, design: Design) -> list[Moments]:
+    """One pass over the rows gives the sums where they end, and a parent's are its children's."""
+    ends = Router(tree).end_nodes(design.values)
+    n_rows, size = np.bincount(ends, minlength=len(tree.nodes)), design.matrix.shape[1]
+    grams = np.zeros((len(tree.nodes), size, size))
+    for node, rows in enumerate(np.split(np.argsort(ends, kind="stable"), np.cumsum(n_rows)[:-1])):
+        block = design.matrix[rows] * np.sqrt(design.weights[rows, None])
+        grams[node] = block.T @ block
+    for node in range(len(tree.nodes) - 1, 0, -1):
+        grams[tree.parents[node]] += grams[node]
+        n_rows[tree.parents[node]] += n_rows[node]
+    return [Moments.of(gram, int(count)) for gram, count in zip(grams, n_rows, strict=True)]
+
+
+def _describing_target(tree: Tree, moments: list[Moments], design: Design) -> Tree:
+    """Means, impurities and gains are the target's, even if growth saw residuals."""
+    nodes, tests = tree.nodes.copy(), tree.tests.copy()
+    scale = design.spread**2 * design.unit
+    nodes["impurity"] = [max(item.scatter[-1, -1], 0) * scale for item in moments]
+    for node in np.flatnonzero(nodes["n_children"]).tolist():
+        gain = max(nodes["impurity"][node] - nodes["impurity"][tree.children(node)].sum(), 0)
+        gains = tests["gain"][nodes["first_test"][node] :][: nodes["n_tests"][node]]
+        gains *= gain / gains[0] if gains[0] > 0 else 0  # surrogates keep their part of it
+    means = np.array([[design.centre + design.spread * item.means[-1]] for item in moments])
+    return replace(tree, nodes=nodes, tests=tests, values=means)

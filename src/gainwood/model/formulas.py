@@ -1,0 +1,69 @@
+"""Linear formulas in the nodes of a regression tree.
+
+A formula is a sum that starts at 0 and adds its terms in their stored order, so that an export which does
+the same gets the same number. A node without terms predicts its value, which is always its mean.
+"""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+CONSTANT = -1  # in place of a feature
+NUMBER = -1  # in place of a level
+
+# A term is its coefficient times 1 (the constant), times (value - origin), or times whether the value is
+# its level. A gap, like an unseen level, is none of the levels.
+TERM = np.dtype(
+    [
+        ("node", np.int32),
+        ("feature", np.int32),
+        ("level", np.int32),
+        ("coefficient", np.float64),  # for a date, per second
+        ("origin", np.float64),  # 0, except for dates and for numbers that stay far from 0
+        ("gain", np.float64),  # the weighted sum of squares of what the term adds, about its mean
+    ]
+)
+
+
+@dataclass(frozen=True, eq=False)
+class Formulas:
+    """The terms are sorted by node. Each formula has one constant, which comes first."""
+
+    terms: NDArray[Any]
+    stand_ins: NDArray[np.float64]  # what a gap in each column counts as; 0 where no term needs one
+
+    def of(self, node: int) -> NDArray[Any]:
+        first, end = np.searchsorted(self.terms["node"], [node, node + 1])
+        return self.terms[first:end]
+
+    def evaluate(
+        self, values: NDArray[np.float64], ends: NDArray[np.int32], means: NDArray[np.float64]
+    ) -> NDArray[np.float64]:
+        """Each row's number at the node where it ends. `means` has each node's value."""
+        bounds = np.searchsorted(self.terms["node"], np.arange(len(means) + 1))
+        first, n_terms = bounds[ends], np.diff(bounds)[ends]
+        totals = means[ends]
+        rows = np.flatnonzero(n_terms)
+        totals[rows] = self.terms["coefficient"][first[rows]]
+        for position in range(1, n_terms.max(initial=0)):
+            rows = rows[n_terms[rows] > position]
+            terms = self.terms[first[rows] + position]
+            cells = values[rows, terms["feature"]]
+            numbers = np.where(np.isnan(cells), self.stand_ins[terms["feature"]], cells) - terms["origin"]
+            factors = np.where(terms["level"] == NUMBER, numbers, cells == terms["level"])
+            totals[rows] += terms["coefficient"] * factors
+        return totals
+
+    def gains_by_feature(self, n_features: int) -> NDArray[np.float64]:
+        terms = self.terms[self.terms["feature"] != CONSTANT]
+        return np.bincount(terms["feature"], terms["gain"], n_features).astype(np.float64)
+
+
+def number_features(terms: NDArray[Any]) -> list[int]:
+    """The columns whose values these terms multiply, and which therefore need a stand-in."""
+    features = terms["feature"][(terms["feature"] != CONSTANT) & (terms["level"] == NUMBER)]
+    return sorted(set(features.tolist()))
