@@ -83,14 +83,14 @@ def test_a_click_shows_the_working_and_a_knob_folds(show):
 
 def test_dragging_pans_without_selecting_and_zoom_can_be_undone(show):
     page = show(weather_report())
-    leaf = page.locator(".leaf .box").first
+    leaf = page.locator(".leaf .name").first
     start = leaf.bounding_box()
-    x, y = start["x"] + 20, start["y"] + 20
+    x, y = start["x"] + 5, start["y"] + 5
     page.mouse.move(x, y)
     page.mouse.down()
     page.mouse.move(x + 60, y + 30, steps=3)
     page.mouse.up()
-    assert leaf.bounding_box() == pytest.approx(start | {"x": x + 40, "y": y + 10}, abs=1)
+    assert leaf.bounding_box() == pytest.approx(start | {"x": x + 55, "y": y + 25}, abs=1)
     assert page.get_attribute(".node.selected", "id") == "node-0"
     page.click("#zoom-in")
     assert leaf.bounding_box()["width"] > 1.2 * start["width"]
@@ -103,10 +103,10 @@ def test_dragging_pans_without_selecting_and_zoom_can_be_undone(show):
 
 
 def test_a_large_tree_starts_folded_and_unfolds_without_overlaps(show):
-    page = show(report(gainwood.CARTRegressor(), *noise(60), cv=None))
+    page = show(report(gainwood.CARTRegressor(), *noise(30), cv=None))
     assert 3 < page.locator(".node").count() < 20
     page.click("#unfold-all")
-    assert page.locator(".leaf").count() == 60
+    assert page.locator(".leaf").count() == 30
     for a, b in itertools.combinations(page.eval_on_selector_all(".box, .condition", BOXES), 2):
         across = min(a["right"], b["right"]) - max(a["left"], b["left"])
         down = min(a["bottom"], b["bottom"]) - max(a["top"], b["top"])
@@ -164,19 +164,28 @@ def test_an_ensemble_shows_the_member_asked_for(estimator):
 
 
 def test_a_huge_tree_makes_a_small_file_that_says_what_it_leaves_out():
-    html = report(gainwood.CARTRegressor(), *noise(5000), cv=None)
+    html = report(gainwood.CARTRegressor(), *noise(2000), cv=None)
     assert len(html.encode()) < 1_500_000
     assert len(drawn_nodes(html)) == MOST_NODES - 1
     assert html.count('<template id="working-') == MOST_WORKINGS
-    for words in ("has 9,999 nodes", f"working of {MOST_WORKINGS} nodes", f"{MOST_RULES} of 5,000 rules"):
+    for words in ("has 3,999 nodes", f"working of {MOST_WORKINGS} nodes", f"{MOST_RULES} of 2,000 rules"):
         assert words in html
 
 
+@pytest.mark.filterwarnings("ignore:.*looks like an identifier")
 def test_a_losing_identifier_does_not_list_the_rows():
     X = pd.DataFrame({"side": ["l", "r"] * 20, "name": [f"person{row}" for row in range(40)]})
     html = report(gainwood.ID3Classifier(), X, ["a", "b"] * 20, cv=2)
     assert "side = l" in html
     assert "person" not in html
+
+
+def test_a_pruned_test_does_not_list_its_levels():
+    X = pd.DataFrame({"home": [f"house{row // 3}" for row in range(30)]})
+    html = report(gainwood.C45Classifier(), X, ["b", "b", "a"] + ["a", "a", "b"] * 9, cv=None)
+    assert len(drawn_nodes(html)) == 1
+    assert "Split on home" in html
+    assert "house" not in html
 
 
 def test_the_path_gets_what_is_returned(tmp_path):

@@ -112,7 +112,8 @@ def _tree(predictor: TreePredictor, working: Working | None) -> dict[str, Any]:
     opened = {drawn[each.parent].node for each in drawn if each.parent is not None}
     # Tests come first, since a leaf's working says less.
     by_interest = sorted(drawn, key=lambda each: (each.node not in opened, -tree.counts[each.node].sum()))
-    workings, bounded = _workings(working, [each.node for each in by_interest]) if working else ({}, False)
+    nodes = [each.node for each in by_interest]
+    workings, bounded = _workings(working, nodes, opened) if working else ({}, False)
     return {
         "data": {
             "nodes": [_node(predictor, each, each.node in opened, colours) for each in drawn],
@@ -163,7 +164,9 @@ def _node(predictor: TreePredictor, drawn: _Drawn, opened: bool, colours: list[s
     }
 
 
-def _workings(working: Working, nodes: list[int]) -> tuple[dict[int, list[tuple[str, Block]]], bool]:
+def _workings(
+    working: Working, nodes: list[int], opened: set[int]
+) -> tuple[dict[int, list[tuple[str, Block]]], bool]:
     """The blocks of as many nodes as fit, each with its kind, and whether any node did not fit."""
     found: dict[int, list[tuple[str, Block]]] = {}
     size = 0
@@ -171,15 +174,15 @@ def _workings(working: Working, nodes: list[int]) -> tuple[dict[int, list[tuple[
         if len(found) == MOST_WORKINGS or size > MOST_WORKING_CHARACTERS:
             return found, True
         if grown := working.node_for(node):
-            found[node] = [(type(block).__name__, block) for block in _blocks(grown)]
+            found[node] = [(type(block).__name__, block) for block in _blocks(grown, node in opened)]
             size += len(str(found[node]))
     return found, False
 
 
-def _blocks(node: NodeWorking) -> Iterator[Block]:
-    """Only the winner's sums are written out. Those of an identifier would give each training row's class."""
+def _blocks(node: NodeWorking, opened: bool) -> Iterator[Block]:
+    """Sums only for a test that is drawn: those of a beaten or pruned identifier would list the rows."""
     heading, *rest = (block for block in node_blocks(node) if not isinstance(block, Sums))
-    alone = replace(node, candidates=(node.winner,) if node.winner else ())
+    alone = replace(node, candidates=(node.winner,) if opened and node.winner else ())
     yield from rest
     yield heading
     yield from (block for block in node_blocks(alone) if isinstance(block, Sums))
