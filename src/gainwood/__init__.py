@@ -34,9 +34,9 @@ if TYPE_CHECKING:
     )
     from gainwood.model.file import load
     from gainwood.model.model import Model
-    from gainwood.pictures.report import report
     from gainwood.pictures.curves import plot_curve
     from gainwood.pictures.plotting import plot
+    from gainwood.pictures.report import report
 
 __version__ = "0.1.0"
 
