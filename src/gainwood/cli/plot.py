@@ -92,7 +92,7 @@ def _from_data(model: Model, data: Path | None, tree: TreeOptions) -> dict[str, 
 
 
 def _labelled(model: Model, data: Path) -> Any:
-    return read_table(data, schema=Schema((*model.schema.columns, model.target)))
+    return read_table(data, schema=Schema((*model.schema.inputs.columns, model.target)))
 
 
 def _colours(pairs: list[str] | None) -> dict[str, str] | None:

@@ -194,9 +194,9 @@ class Canvas:
         self.axes.add_artist(Rectangle(corner, *size, fc=fill, lw=0, zorder=3))
 
     def stroke(self, points: Sequence[Point], colour: str, line: float, **options: Any) -> None:
-        """A straight line between two points, or a curve by four."""
-        step = Outline.CURVE4 if len(points) == 4 else Outline.LINETO
-        outline = Outline(np.array(points), [Outline.MOVETO] + [step] * (len(points) - 1))
+        """A line between two points or, given six, a curve by the middle four with straight ends."""
+        steps = [Outline.LINETO] + ([Outline.CURVE4] * 3 + [Outline.LINETO] if len(points) == 6 else [])
+        outline = Outline(np.array(points), [Outline.MOVETO, *steps])
         self.axes.add_artist(PathPatch(outline, fill=False, ec=colour, lw=line * self.scale, **options))
 
 

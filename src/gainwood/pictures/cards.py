@@ -71,7 +71,7 @@ class Cards:
     def draw(self, canvas: Canvas, card: Card, corner: Point, edges: Sequence[Condition]) -> None:
         """Tests are white and rounded, and leaves coloured and square. Folded nodes are a stack of leaves."""
         (left, top), (width, height) = corner, card.size
-        colour = self.colour(card.node, card.label)
+        colour = self.colour(card.node)
         if card.is_test:
             fill, border = "white", MUTED
         else:
@@ -86,11 +86,11 @@ class Cards:
         elif self.charts:
             self.charts.draw(canvas, (left + (width - CHART[0]) / 2, bottom + 1), card.node, edges)
 
-    def colour(self, node: int, label: NodeLabel) -> str:
+    def colour(self, node: int) -> str:
         """That of the node's class or, in regression, darker for a higher value."""
-        if label.decision is None:
+        if not self.colours:
             return tint(PALETTE[0], 0.3 + 0.7 * self._rank(node))
-        return self.colours[label.decision]
+        return self.colours[int(self.predictor.node_decisions[node])]
 
     @cached_property
     def extremes(self) -> tuple[int, int]:
@@ -104,7 +104,7 @@ class Cards:
     def _bar(self, canvas: Canvas, card: Card, corner: Point, width: float) -> None:
         parts = list(zip(card.label.shares, self.colours, strict=True))
         if not parts:
-            parts = [(0.04 + 0.96 * self._rank(card.node), self.colour(card.node, card.label))]
+            parts = [(0.04 + 0.96 * self._rank(card.node), self.colour(card.node))]
         canvas.block(corner, (width, BAR), tint(FAINT, 0.4))
         x = corner[0]
         for share, colour in parts:

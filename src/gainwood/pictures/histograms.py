@@ -55,7 +55,7 @@ class Histograms:
             self._dots(canvas, (left, floor), positions, targets)
         if spread.cut is not None:
             x = left + WIDTH * spread.cut
-            canvas.stroke([(x, corner[1]), (x, floor + 2)], INK, 1.2, ls=(0, (3, 1.5)), zorder=3.5)
+            canvas.stroke([(x, corner[1] + 2), (x, floor + 2)], INK, 1.2, ls=(0, (3, 1.5)), zorder=3.5)
         _write_ticks(canvas, (left, floor + 3), spread)
 
     def _bars(

@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Mapping
 from typing import Any, NamedTuple
 
 import numpy as np
-from matplotlib.colors import is_color_like, to_hex
+from matplotlib.colors import is_color_like, to_hex, to_rgb
 
 from gainwood.data import Schema, Table, as_target, conform
 from gainwood.data.cells import Cells
@@ -15,9 +16,10 @@ from gainwood.data.table import quoted
 from gainwood.errors import GainwoodError
 from gainwood.model.model import Model
 from gainwood.model.tree import Floats
-from gainwood.pictures.labels import PALETTE, class_colours
+from gainwood.pictures.labels import class_colours
 
 MAX_ROWS = 100_000  # more would not change the look of a histogram
+ALIKE = 0.3  # colours nearer than this in red, green and blue are easily confused
 
 
 class Labelled(NamedTuple):
@@ -61,9 +63,9 @@ def one_row(model: Model, row: Any, data: Any) -> Table:
             raise GainwoodError(f"row must be from 0 to {len(table) - 1:,}, not {row}")
         return table.take([row])
     if hasattr(row, "keys") and not hasattr(row, "columns"):
-        if absent := [name for name in model.schema.names if name not in row]:
+        if absent := [name for name in model.schema.inputs.names if name not in row]:
             raise GainwoodError(f"the row lacks {quoted(absent)}; give None for a missing value")
-        row = [row[name] for name in model.schema.names]
+        row = [row[name] for name in model.schema.inputs.names]
     flat = isinstance(row, list | tuple | np.ndarray) and np.array(row, dtype=object).ndim == 1
     table = conform([list(row)] if flat else row, model.schema)
     if len(table) != 1:
@@ -90,7 +92,8 @@ def chosen_colours(model: Model, colours: Mapping[Any, Any] | None) -> list[str]
             raise GainwoodError(f"{colour!r} is not a colour; try a name such as 'red', or '#d55e00'")
         position = model.target.positions.get(level)
         given[names.index(str(level)) if position is None else position] = to_hex(colour)
-    defaults = class_colours(model.target)
-    spare = (colour for colour in (*PALETTE[len(names) :], *defaults) if colour not in given.values())
-    kept = [next(spare, colour) if colour in given.values() else colour for colour in defaults]
-    return [given.get(position, colour) for position, colour in enumerate(kept)]
+    # The other classes take the palette in order, and last whatever looks like a colour that was given.
+    taken = [to_rgb(colour) for colour in given.values()]
+    palette = class_colours(model.target)
+    palette.sort(key=lambda colour: any(math.dist(to_rgb(colour), other) < ALIKE for other in taken))
+    return [given.get(position) or palette.pop(0) for position in range(len(names))]

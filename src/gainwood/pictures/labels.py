@@ -10,7 +10,7 @@ from gainwood.errors import GainwoodError
 from gainwood.model.conditions import MAX_LEVELS, Condition, quote
 from gainwood.model.model import Model
 from gainwood.model.predictor import TreePredictor
-from gainwood.model.text import LEAST_COUNT, _estimate_text, counted, percent
+from gainwood.model.text import LEAST_COUNT, counted, node_value_text, percent
 from gainwood.model.voting import RulePredictor
 
 # Okabe and Ito's colours, then some of Paul Tol's. Each set stays distinct under colour blindness.
@@ -26,7 +26,7 @@ class NodeLabel:
     """What a node says. Every node has an outcome, since a picture may fold the tree there."""
 
     test: str  # the name of the column tested; empty in a leaf
-    outcome: str  # the class or the number
+    outcome: str  # the class, the number or the formula
     support: str  # "98% of 59 rows", or in regression "59 rows"
     rows: float
     decision: int | None  # the outcome's position among the classes; None in regression
@@ -61,7 +61,7 @@ def node_label(predictor: TreePredictor, node: int) -> NodeLabel:
         test = quote(predictor.schema.columns[tree.tests["feature"][tree.nodes["first_test"][node]]].name)
     rows = float(tree.counts[node].sum())
     if not target.has_levels:
-        value = _estimate_text(float(tree.values[node, 0]), target)
+        value = node_value_text(tree, predictor.schema, target, node)
         return NodeLabel(test, value, counted(rows), rows, None, ())
     decision = int(predictor.node_decisions[node])
     outcome = quote(target.levels[decision])

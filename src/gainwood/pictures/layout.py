@@ -40,9 +40,9 @@ def unfolded(tree: Tree, max_ends: int, max_depth: int | None, wanted: Collectio
     while waiting:
         optional, _, node = heapq.heappop(waiting)
         children = tree.children(node)
-        if not children or (max_depth is not None and tree.depths[node] >= max_depth):
-            continue
-        if optional and n_ends + len(children) - 1 > max_ends:
+        too_deep = max_depth is not None and tree.depths[node] >= max_depth
+        too_many = optional and n_ends + len(children) - 1 > max_ends
+        if not children or too_many or (too_deep and node not in wanted):
             continue
         opened.add(node)
         n_ends += len(children) - 1
@@ -57,7 +57,8 @@ def arrange(tree: Tree, slots: Mapping[int, Slot]) -> Layout:
     levels: dict[int, list[int]] = {}
     for node in sorted(slots):
         levels.setdefault(int(tree.depths[node]), []).append(node)
-    places, along = {}, 0.0
+    places: dict[int, Place] = {}
+    along = 0.0
     for depth, nodes in sorted(levels.items()):
         if depth:
             spread = max(abs(centres[node] - centres[int(tree.parents[node])]) for node in nodes)

@@ -11,7 +11,7 @@ from matplotlib.colors import Normalize, to_rgb
 from gainwood.data import Table
 from gainwood.data.table import find_column
 from gainwood.errors import GainwoodError
-from gainwood.model.conditions import quote
+from gainwood.model.conditions import quote, value_text
 from gainwood.model.model import Model
 from gainwood.model.tree import Floats
 from gainwood.pictures.canvas import MUTED, short, tint
@@ -32,7 +32,8 @@ def draw_regions(
     points = data.values[:, pair][placed]
     margin = np.where(np.ptp(points, axis=0) > 0, np.ptp(points, axis=0) / 25, 0.5)
     low, high = points.min(axis=0) - margin, points.max(axis=0) + margin
-    surface = _surface(model, _typical_row(model, data.values), pair, low, high)
+    typical = _typical_row(model, data.values)
+    surface = _surface(model, typical, pair, low, high)
     shown = thinned(len(placed), MAX_DOTS)
     (x, y), targets = points[shown].T, data.targets[placed[shown]]
     bounds, target = (low[0], high[0], low[1], high[1]), short(quote(model.target.name))
@@ -54,26 +55,37 @@ def draw_regions(
         axes.figure.colorbar(image, label=target)
     across, up = (short(quote(model.schema.names[index])) for index in pair)
     axes.set(title=f"Predicted {target}", xlabel=across, ylabel=up)
-    if len(model.schema.columns) > 2:
-        note = "Other columns are held at their median or commonest value."
-        axes.figure.supxlabel(note, fontsize=9, color=MUTED)
+    if len(typical) > 2:
+        axes.figure.supxlabel(_held_text(model, typical, pair), fontsize=9, color=MUTED)
+
+
+def _held_text(model: Model, typical: Floats, pair: list[int]) -> str:
+    """The picture is one slice of the model, so say where the columns that matter most are held."""
+    shares, words = model.importances, []
+    for index in np.argsort(-shares, kind="stable"):
+        column, value = model.schema.columns[index], float(typical[index])
+        if index not in pair and shares[index] > 0 and np.isfinite(value):
+            cell = quote(column.levels[int(value)]) if column.has_levels else value_text(value, column)
+            words.append(short(f"{quote(column.name)} = {cell}"))
+    held = f":\n{', '.join(words[:3])}{', …' if words[3:] else ''}" if words else "."
+    return f"Other columns are held at their median or commonest value{held}"
 
 
 def _pair(model: Model, columns: Sequence[str] | None) -> list[int]:
     """The two columns asked for, or else the two most important columns of numbers."""
-    numbers = [index for index, column in enumerate(model.schema.columns) if column.kind == "number"]
+    numbers = [index for index, column in enumerate(model.schema.inputs.columns) if column.kind == "number"]
     if columns is None:
         pair = sorted(numbers, key=(-model.importances).item)[:2]
     else:
-        pair = [find_column(name, model.schema.names) for name in columns]
+        pair = [find_column(name, model.schema.inputs.names) for name in columns]
     if len(pair) != 2 or len(set(pair).intersection(numbers)) != 2:
         raise GainwoodError("regions need two different columns of numbers")
     return pair
 
 
 def _typical_row(model: Model, values: Floats) -> Floats:
-    row = np.full(values.shape[1], np.nan)
-    for index, column in enumerate(model.schema.columns):
+    row = np.full(len(model.schema.inputs.columns), np.nan)
+    for index, column in enumerate(model.schema.inputs.columns):
         known = values[np.isfinite(values[:, index]), index]
         if len(known):
             row[index] = np.bincount(known.astype(int)).argmax() if column.has_levels else np.median(known)
@@ -87,6 +99,6 @@ def _surface(model: Model, row: Floats, pair: list[int], low: Floats, high: Floa
     strip[:, pair[0]] = across
     for index, height in enumerate(up):
         strip[:, pair[1]] = height
-        predicted = model.predict(Table(model.schema, strip)).tolist()
+        predicted = model.predict(Table(model.schema.inputs, strip)).tolist()
         surface[index] = [model.target.positions.get(label, label) for label in predicted]
     return surface

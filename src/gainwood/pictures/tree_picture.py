@@ -2,21 +2,24 @@
 
 from __future__ import annotations
 
+from itertools import product
+
 import numpy as np
 from matplotlib.figure import Figure
 
 from gainwood.errors import GainwoodError
 from gainwood.model.conditions import Condition, Path, edge_conditions, extended, quote
-from gainwood.model.text import LEAST_COUNT, SHARED_ROWS
+from gainwood.model.text import LEAST_COUNT, SHARED_ROWS, _estimate_text, stand_in_text
 from gainwood.pictures.canvas import FAINT, INK, SLIDE, Canvas, Point, extent, fitting_scale, tint, wrapped
 from gainwood.pictures.cards import Cards
-from gainwood.pictures.labels import edge_label, node_label
+from gainwood.pictures.labels import edge_label
 from gainwood.pictures.layout import Slot, arrange, unfolded
 from gainwood.pictures.page import Page
 
 MAX_ENDS = 400  # leaves and folded nodes in one picture
-BUDGETS = (64, 48, 36, 28, 22, 18, 15, 12, 10, 8, 6, 4)  # of ends, tried in turn until the text is legible
-LEGIBLE = 0.8  # the least scale of a picture that is free to fold
+BUDGETS = (64, 32, 24, 18, 15, 12, 10, 8, 6, 4)  # of ends, tried in turn until the text is legible
+DEPTHS = (8, 6, 5, 4, 3, 2)
+LEGIBLE = 0.75  # the least scale of a picture that is free to fold
 SIDEWAYS_GAIN = 1.25
 LABEL_ROOM = 130.0
 LABEL_GAP = 3.0
@@ -24,13 +27,7 @@ WIDEST_EDGE = 13.0
 
 
 def draw_tree(cards: Cards, title: str, max_depth: int | None, inches: Point | None) -> Figure:
-    for budget in BUDGETS if max_depth is None else (len(cards.tree.nodes),):
-        opened = unfolded(cards.tree, budget, max_depth, cards.path)
-        n_ends = 1 + sum(len(cards.tree.children(node)) - 1 for node in opened)
-        if n_ends > MAX_ENDS:
-            raise GainwoodError(
-                f"a picture holds at most {MAX_ENDS} leaves, and this needs {n_ends:,}; ask for less depth"
-            )
+    for opened in _foldings(cards, max_depth, inches is not None):
         down, sideways = (Drawing(cards, opened, title, sideways) for sideways in (False, True))
         scales = [fitting_scale(each.page.size, inches or SLIDE) for each in (down, sideways)]
         turn = scales[0] < 1 and scales[1] > SIDEWAYS_GAIN * scales[0]
@@ -39,10 +36,23 @@ def draw_tree(cards: Cards, title: str, max_depth: int | None, inches: Point | N
     return (sideways if turn else down).draw(inches)
 
 
+def _foldings(cards: Cards, max_depth: int | None, must_fit: bool) -> list[frozenset[int]]:
+    """The sets of nodes that could be opened, from the one that shows most to the one that shows least."""
+    tree = cards.tree
+    limits = [(BUDGETS[0] if max_depth is None else len(tree.nodes), max_depth)]
+    if must_fit and max_depth is None:
+        limits += product(BUDGETS, DEPTHS)
+    foldings = dict.fromkeys(frozenset(unfolded(tree, *limit, cards.path)) for limit in limits)
+    n_ends = {opened: 1 + sum(len(tree.children(node)) - 1 for node in opened) for opened in foldings}
+    if max(n_ends.values()) > MAX_ENDS:
+        raise GainwoodError(f"a picture holds at most {MAX_ENDS} leaves; ask for less depth")
+    return sorted(foldings, key=lambda opened: -n_ends[opened])
+
+
 class Drawing:
     """An edge's label lies just before the node that it leads to, where no other edge or label can come."""
 
-    def __init__(self, cards: Cards, opened: set[int], title: str, sideways: bool) -> None:
+    def __init__(self, cards: Cards, opened: frozenset[int], title: str, sideways: bool) -> None:
         self.cards, self.tree, self.sideways = cards, cards.tree, sideways
         self.edges: dict[int, Condition] = {}  # by the node that each leads to
         paths: dict[int, Path] = {0: {}}
@@ -90,17 +100,12 @@ class Drawing:
         colour = INK if followed else tint(FAINT, 0.6) if self.cards.path else FAINT
         middle = (source.departure + place.arrival) / 2
         slot = self._slot(node)
-        runs = (
-            [(source.centre, source.start + self._slot(parent).box - 1), (source.centre, source.departure)],
-            [
-                *((source.centre, source.departure), (source.centre, middle)),
-                *((place.centre, middle), (place.centre, place.arrival)),
-            ],
-            [(place.centre, place.arrival), (place.centre, place.start - slot.label)],
-        )
-        for run in runs:
-            points = [self._point(*point) for point in run]
-            canvas.stroke(points, colour, 1.2 + WIDEST_EDGE * rows, zorder=1.5 if followed else 1)
+        leaving = (source.start + self._slot(parent).box - 3, source.departure, middle)
+        arriving = (middle, place.arrival, place.start - slot.label)
+        points = [self._point(source.centre, along) for along in leaving]
+        points += [self._point(place.centre, along) for along in arriving]
+        width = 1.2 + WIDEST_EDGE * rows
+        canvas.stroke(points, colour, width, joinstyle="round", snap=False, zorder=1.5 if followed else 1)
         x, y = self._point(place.centre, place.start - slot.label / 2)
         canvas.write(self.labels[node], x, y - extent(self.labels[node])[1] / 2)
 
@@ -108,13 +113,15 @@ class Drawing:
         predictor = self.cards.predictor
         if predictor.target.has_levels:
             return list(zip(map(quote, predictor.target.levels), self.cards.colours, strict=True))
-        labels = [node_label(predictor, node) for node in self.cards.extremes]
         return [
-            (f"{word} prediction, {label.outcome}", self.cards.colour(node, label))
-            for word, node, label in zip(("lowest", "highest"), self.cards.extremes, labels, strict=True)
+            (
+                f"{word} value, {_estimate_text(float(self.tree.values[node, 0]), predictor.target)}",
+                self.cards.colour(node),
+            )
+            for word, node in zip(("lowest", "highest"), self.cards.extremes, strict=True)
         ]
 
-    def _notes(self, opened: set[int]) -> list[str]:
+    def _notes(self, opened: frozenset[int]) -> list[str]:
         nodes, counts = self.tree.nodes[sorted(opened)], self.tree.counts[list(self.boxes)]
         tests = self.tree.tests[nodes["first_test"]]
         notes = {
@@ -126,4 +133,5 @@ class Drawing:
                 tests["soft_low"] < tests["soft_high"]
             ).any(),
         }
-        return [note for note, applies in notes.items() if applies]
+        gaps = stand_in_text(self.tree, self.cards.predictor.schema)
+        return [note for note, applies in (notes | {gaps: bool(gaps)}).items() if applies]
