@@ -2,6 +2,7 @@
 
 import math
 from functools import cache, lru_cache
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -136,6 +137,7 @@ class EnsembleExplainer:
         classes = self.target.has_levels
         decisions = self.whole.decide(values, 1) if classes else self.whole.estimate(values, 1)[:, 0]
         answers, strengths = np.empty((2, len(values), len(self.members)))
+        answer: NDArray[Any]
         for index, member in enumerate(self.members):
             if not classes:
                 answer = member.estimate(values, 1)[:, 0]
@@ -143,7 +145,7 @@ class EnsembleExplainer:
             elif hasattr(member, "vote"):
                 answer, strength = member.vote(values, 1)
             else:
-                answer = member.decide(values, 1).astype(np.float64)
+                answer = member.decide(values, 1)
                 strength = member.estimate(values, 1)[np.arange(len(values)), decisions.astype(np.intp)]
             answers[:, index], strengths[:, index] = answer, strength + 2 * (answer == decisions)
         strongest = np.argsort(-strengths, axis=1, kind="stable")[:, :MOST_PARTS]
