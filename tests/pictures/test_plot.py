@@ -154,6 +154,12 @@ def test_a_regression_leaf_gives_its_value():
     assert {"1.5", "7.25"} <= set(words(plot(gainwood.CARTRegressor().fit(X, y), data=(X, y))))
 
 
+def test_a_formula_has_a_line_for_each_term():
+    X = np.random.default_rng(0).random((80, 2))
+    said = words(plot(gainwood.CARTRegressor(leaf="linear", max_depth=1).fit(X, X @ [3, -2])))
+    assert any(text.startswith("- ") and text.endswith(" * x1") for text in said)
+
+
 def test_an_ensemble_says_which_member_is_drawn():
     assert "tree 2 of 3" in words(plot(on_penguins(gainwood.C50Classifier(trials=3)), member=2))[0]
 

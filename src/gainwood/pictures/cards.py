@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -57,7 +58,11 @@ class Cards:
             name, details = label.outcome, [label.support]
             if label.test:
                 details.append(f"+ {self.leaves_below[node]:,} leaves folded")
-        lines = wrapped(name, NAME_ROOM, 12, bold=True)
+        terms = [] if is_test or self.colours else re.split(r" (?=[+-] \d)", name)
+        if len(terms) > 1:  # a formula reads best with a term on each line
+            lines = [line for term in terms for line in wrapped(term, NAME_ROOM, 10.5)]
+        else:
+            lines = wrapped(name, NAME_ROOM, 12, bold=True)
         lines += [line for detail in details for line in wrapped(detail, NAME_ROOM, 9.5, colour=MUTED)]
         if is_test and node in self.path:
             lines += wrapped(f"this row: {self._cell(node)}", NAME_ROOM, 9.5, bold=True)
