@@ -100,6 +100,26 @@ def test_fit_reports_winnowing_usage_and_early_stopping(run):
     ]
 
 
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    ("options", "start", "said"),
+    [
+        ("-t species -a optimal --max-depth 2", "optimal model", "proven optimal"),
+        ("-t species -a optimal --max-depth 9 --time-limit 0", "optimal model", "unproven"),
+        ("-t species -a forest --trees 5 --oob-score --seed 3", "forest model", "Out-of-bag accuracy"),
+        ("-t body_mass_g -a forest --trees 5 --oob-score", "forest model", "Out-of-bag R²"),
+        ("-t species --max-leaves 4", "auto model", "Chose"),
+        ("-t body_mass_g --leaf linear", "cart model", ""),
+        ("-t species --projection lda", "c50 model", ""),
+    ],
+)
+def test_models_beyond_one_greedy_tree_fit_and_predict(run, options, start, said):
+    printed = run(f"fit penguins.csv {options} -o model.json")
+    assert printed.out.startswith(start)
+    assert said in printed.err
+    assert len(rows(run("predict model.json penguins.csv").out)) == 344
+
+
 def write_steps(low, high, spread):
     """The target steps from low to high half way along x, and rises by up to `spread` in a short cycle."""
     cells = (f"{x},{(low if x < 30 else high) + x * 7 % 11 * spread}\n" for x in range(60))

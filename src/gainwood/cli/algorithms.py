@@ -17,8 +17,18 @@ from gainwood.data.table import quoted
 from gainwood.errors import GainwoodError
 from gainwood.learners.cart.settings import CLASS_CRITERIA, NUMBER_CRITERIA
 
-ALGORITHMS = {"id3": "ID3", "c45": "C45", "c50": "C50", "cart": "CART"}  # to a class in gainwood.learners
-FLAGS = {"costs": "--cost", "class_weight": "--balanced"}  # where the flag is not the field's name
+# Each is a class in gainwood.learners.
+ALGORITHMS = {
+    "id3": "ID3",
+    "c45": "C45",
+    "c50": "C50",
+    "cart": "CART",
+    "optimal": "Optimal",
+    "forest": "Forest",
+    "auto": "Auto",
+}
+# Where the flag is not the field's name.
+FLAGS = {"costs": "--cost", "class_weight": "--balanced", "n_estimators": "--trees", "random_state": "--seed"}
 # Options that are no field of the learner, and that `_cart_settings` turns into some.
 CART_EXTRAS = {"preset", "prune", "increasing", "decreasing"}
 CART_PRUNING = {"cp", "cp_rule", "cv", "ccp_alpha"}
@@ -42,6 +52,10 @@ def _cart(text: str, metavar: str) -> Any:
 
 def _c50(text: str, *flags: str, **details: Any) -> Any:
     return _option(text, *flags, panel="C5.0", **details)
+
+
+def _more(text: str, *flags: str, **details: Any) -> Any:
+    return _option(text, *flags, panel="Beyond one greedy tree", **details)
 
 
 def _off(text: str, flag: str, panel: str = "Tree") -> Any:
@@ -136,6 +150,31 @@ class Settings:
         list[str] | None, _cart("The prediction may only fall with this column. Repeatable.", "COLUMN")
     ] = None
 
+    max_leaves: Annotated[
+        int | None, _more("Find the best tree of at most this many leaves (--algorithm auto).", metavar="N")
+    ] = None
+    projection: Annotated[
+        str | None, _more("Also offer combinations of the numeric columns.", metavar="pca|lda")
+    ] = None
+    leaf: Annotated[
+        str | None, _more("cart: what a regression leaf predicts.", metavar="constant|linear")
+    ] = None
+    time_limit: Annotated[
+        float | None, _more("optimal: stop with the best tree so far; 60 by default.", metavar="SECONDS")
+    ] = None
+    n_estimators: Annotated[
+        int | None, _more("forest: how many trees; 100 by default.", FLAGS["n_estimators"], metavar="N")
+    ] = None
+    max_features: Annotated[int | None, _more("forest, cart: columns drawn at each node.", metavar="N")] = (
+        None
+    )
+    oob_score: Annotated[bool | None, _more("forest: score each row by the trees that did not see it.")] = (
+        None
+    )
+    random_state: Annotated[
+        int | None, _more("forest, cart: seeds the draws; 0 by default.", FLAGS["random_state"], metavar="N")
+    ] = None
+
     def __post_init__(self) -> None:
         if self.preset not in (None, "rpart"):
             raise GainwoodError(f"there is no preset {self.preset!r}; the only one is rpart")
@@ -160,7 +199,8 @@ class Settings:
         }
 
     def learner(self, target: Column) -> Any:
-        algorithm = self.algorithm or ("c50" if target.has_levels and self.preset is None else "cart")
+        usual = "c50" if target.has_levels and self.preset is None else "cart"
+        algorithm = self.algorithm or ("auto" if self.max_leaves is not None and target.has_levels else usual)
         self._check_task(algorithm, target)
         self._check_options(algorithm)
         settings = self._given()
@@ -179,7 +219,7 @@ class Settings:
                 )
             return
         for needs_classes, option in (
-            (algorithm != "cart", f"--algorithm {algorithm}"),
+            (algorithm not in ("cart", "forest"), f"--algorithm {algorithm}"),
             (self.criterion in CLASS_CRITERIA, f"--criterion {self.criterion}"),
             (self.costs is not None, FLAGS["costs"]),
             (self.class_weight is not None, FLAGS["class_weight"]),
@@ -199,8 +239,12 @@ def _cart_settings(given: dict[str, Any]) -> dict[str, Any]:
         if clashes := CART_PRUNING & given.keys():
             raise GainwoodError(f"--no-prune cannot be used with --{min(clashes).replace('_', '-')}")
         settings["cp"] = None
-    elif "cv" in given or not (CART_SIZES | CART_PRUNING) & settings.keys():
+    elif "cv" in given or not (
+        (CART_SIZES | CART_PRUNING) & settings.keys() or given.get("leaf") == "linear"
+    ):
         settings.setdefault("cp_rule", "1se")
+    if "max_features" in given:
+        settings.setdefault("random_state", 0)
     rising, falling = given.get("increasing", []), given.get("decreasing", [])
     if both := set(rising) & set(falling):
         raise GainwoodError(f"column {min(both)!r} cannot be both --increasing and --decreasing")

@@ -1,4 +1,4 @@
-"""What a fit found out about its columns and its boosting."""
+"""What a fit found out, beyond its model."""
 
 from gainwood.cli.console import note
 from gainwood.data.table import quoted
@@ -9,10 +9,10 @@ MOST_COLUMNS = 20  # named in a note; the model file has them all
 
 
 def describe_findings(model: Model) -> None:
-    """Report winnowing, column usage and early stopping, for a model just fitted that has them."""
+    """Report the findings of a model just fitted."""
     findings = model.findings
     if "winnowed" in findings:
-        dropped, total = findings["winnowed"], counted(len(model.schema.columns), "column", "columns")
+        dropped, total = findings["winnowed"], counted(len(model.schema.inputs.columns), "column", "columns")
         names = f": {quoted(dropped, MOST_COLUMNS)}" if dropped else ""
         note(f"note: winnowing dropped {len(dropped):,} of {total}{names}")
     if "stopped" in findings:
@@ -20,6 +20,17 @@ def describe_findings(model: Model) -> None:
         note(
             f"note: boosting stopped early and kept {findings['trials']:,} of {trials}: {findings['stopped']}"
         )
+    if "proven_optimal" in findings:
+        note(
+            f"note: proven optimal: no tree of depth {model.settings['max_depth']} does better on these rows"
+            if findings["proven_optimal"]
+            else "note: the time ran out, so this best tree so far is unproven; raise --time-limit"
+        )
+    if "tried" in findings:
+        winner = findings["tried"][findings["chosen"]]["description"]
+        note(f"Chose {winner}, the best of {counted(len(findings['tried']), 'candidate', 'candidates')}.")
+    if "oob_score" in findings:
+        note(f"Out-of-bag {'accuracy' if model.target.has_levels else 'R²'}: {findings['oob_score']:.3f}")
     _describe_usage(findings.get("usage", {}))
 
 

@@ -33,7 +33,7 @@ class MeanCuts(Tally):
 
         Within a block the moment cannot stray further than the block's absolute moments allow.
         """
-        block = 8 if count < 300 else 16 if count < 5000 else 32
+        block = 8 if count < 200 else 16 if count < 2000 else 32 if count < 20000 else 64
         if count <= 3 * block or self.criterion == POISSON:
             self._scan(first, 0, count - 1, 0.0, 0.0)
             return
@@ -54,12 +54,17 @@ class MeanCuts(Tally):
         while cut < count:
             start, cut = cut, min(cut + block, count)
             weight = part = absolute = 0.0
-            for position in range(first + start, first + cut):
-                entry = self.start + (self.words[position] & ENTRY_MASK)
-                part += self.store.moments[entry]
-                absolute += abs(self.store.moments[entry])
-                if not self.unit:
-                    weight += self.store.weights[entry]
+            for position in range(first + start, first + cut - 1, 2):  # in pairs, to halve the chain of sums
+                one = self.store.moments[self.start + (self.words[position] & ENTRY_MASK)]
+                other = self.store.moments[self.start + (self.words[position + 1] & ENTRY_MASK)]
+                part += one + other
+                absolute += abs(one) + abs(other)
+            if (cut - start) & 1:
+                one = self.store.moments[self.start + (self.words[first + cut - 1] & ENTRY_MASK)]
+                part += one
+                absolute += abs(one)
+            for position in range(first + start, first + start if self.unit else first + cut):
+                weight += self.store.weights[self.start + (self.words[position] & ENTRY_MASK)]
             low += cut - start if self.unit else weight
             moment += part
             n_marks += 1

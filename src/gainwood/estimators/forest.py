@@ -40,7 +40,8 @@ class _Forest(Estimator):
             raise GainwoodError("warm_start is not offered: fit again with more n_estimators")
         super().fit(X, y, sample_weight)
         for name in ("oob_score_", "oob_decision_function_", "oob_prediction_"):
-            vars(self).pop(name, None)
+            if hasattr(self, name):
+                delattr(self, name)
         if self.oob_score:
             estimates = self.model_.findings.pop("oob_estimates")  # a saved model holds nothing by the row
             self.oob_score_: float = self.model_.findings["oob_score"]

@@ -29,7 +29,7 @@ def prune_globally(tree: Tree, origins: Records, job: Job, crew: Crew) -> None:
     for node in range(len(below) - 1, 0, -1):
         below[parents[node]] += below[node]
     cut = before["n_children"] > tree.nodes["n_children"]
-    for node in np.flatnonzero(cut & ~np.append(False, cut[parents[1:]])):
+    for node in np.flatnonzero(cut & ~np.append(False, cut[parents[1:]])).tolist():
         job.journal.rule(
             origins[node], "global", "leaf", as_leaf=errors[node], as_tree=below[node], budget=budget
         )

@@ -6,14 +6,12 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
-from numpy.typing import NDArray
 
-from gainwood.engine.job import Job
+from gainwood.engine.job import Job, Rows
 from gainwood.engine.probe import Probe
 from gainwood.model.routing import Router
 from gainwood.model.tree import AS_MISSING, LEVEL, NODE, STOP, TEST, Floats, Records, Tree
 
-Rows = NDArray[np.intp]
 
 
 @dataclass(frozen=True)

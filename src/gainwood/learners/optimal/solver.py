@@ -7,7 +7,8 @@ from numpy.typing import NDArray
 
 from gainwood.engine._optimal import Search
 from gainwood.engine.crew import Crew
-from gainwood.learners.optimal.sketch import Rows, Sketch
+from gainwood.engine.job import Rows
+from gainwood.learners.optimal.sketch import Sketch
 from gainwood.learners.optimal.views import Views
 from gainwood.learners.sample import Sample
 

@@ -5,9 +5,10 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
+from gainwood.engine.job import Rows
 from gainwood.engine.rules import ENTRY_MASK, MISSING_RANK, RANK_SHIFT
 from gainwood.errors import GainwoodError
-from gainwood.learners.optimal.sketch import Rows, Split
+from gainwood.learners.optimal.sketch import Split
 from gainwood.learners.sample import Sample
 from gainwood.model.tree import STOP
 
