@@ -13,6 +13,7 @@ from gainwood.data.schema import Column, Formula, Schema
 from gainwood.errors import GainwoodError
 from gainwood.model.conditions import quote
 from gainwood.model.ensemble import Ensemble
+from gainwood.model.formulas import CONSTANT, NUMBER, TERM, Formulas
 from gainwood.model.rule_set import RULE, RuleSet
 from gainwood.model.tree import AS_MISSING, LEVEL, NODE, SHARE, STOP, TEST, Floats, HoldsTests, Records, Tree
 
@@ -88,6 +89,7 @@ def _check_ensemble(ensemble: Ensemble, schema: Schema, target: Column) -> None:
     for index, member in enumerate(ensemble.members):
         with within(f"member {index}: "):
             _check_member(member, schema, target)
+            _require(getattr(member, "formulas", None) is None, "only a single tree can have formulas")
 
 
 def _check_member(member: object, schema: Schema, target: Column) -> None:
@@ -109,6 +111,36 @@ def _check_tree(tree: Tree, schema: Schema, target: Column) -> None:
     owners = _test_owners(tree.nodes, len(tree.tests))
     _check_tests(tree, schema, owners, tree.nodes["n_children"][owners])
     _check_level_maps(tree, schema, owners, tree.nodes["n_children"][owners])
+    if tree.formulas is not None:
+        _require(not target.has_levels, "only a tree of numbers can have formulas")
+        shares = (tree.nodes["missing"] == SHARE) & (tree.nodes["n_children"] > 0)
+        shares[owners[tree.tests["soft_low"] < tree.tests["soft_high"]]] = True
+        _require_each(~shares, "a tree with formulas cannot share a row among branches")
+        _check_formulas(tree.formulas, schema, len(tree.nodes))
+
+
+def _check_formulas(formulas: Formulas, schema: Schema, n_nodes: int) -> None:
+    _require(
+        isinstance(formulas, Formulas)
+        and _is_array(formulas.terms, TERM, (np.size(formulas.terms),))
+        and _is_array(formulas.stand_ins, np.float64, (len(schema.columns),)),
+        "the formulas have an unknown layout",
+    )
+    _require(np.isfinite(formulas.stand_ins).all(), "the formulas' stand-ins must be finite")
+    terms, nodes = formulas.terms, formulas.terms["node"].astype(np.int64)
+    steps, constant = np.diff(nodes, prepend=-1), terms["feature"] == CONSTANT
+    _require((_is_route(nodes, n_nodes) & (steps >= 0)).all(), "the formulas must follow the nodes' order")
+    _require_each(constant == (steps > 0), "its formula needs one constant, which comes first", nodes)
+    finite = np.isfinite(terms["coefficient"]) & np.isfinite(terms["origin"]) & np.isfinite(terms["gain"])
+    _require_each(finite, "the numbers in its formula must be finite", nodes)
+    terms, nodes = terms[~constant], nodes[~constant]
+    _require_each(
+        _is_route(terms["feature"], len(schema.columns)), "its formula has an unknown column", nodes
+    )
+    has_levels = np.array([column.has_levels for column in schema.columns])[terms["feature"]]
+    n_levels = np.array([len(column.levels) for column in schema.columns])[terms["feature"]]
+    fits = np.where(has_levels, _is_route(terms["level"], n_levels), terms["level"] == NUMBER)
+    _require_each(fits, "a term of its formula does not suit its column", nodes)
 
 
 def _check_rule_set(rule_set: RuleSet, schema: Schema, n_classes: int) -> None:

@@ -152,6 +152,7 @@ def _laid_out(value: Any, indent: bytes) -> bytes:
     if isinstance(value, ModelRecord | PredictorRecord):
         tag = value.__struct_config__.tag
         fields = ({"type": tag} if tag else {}) | msgspec.structs.asdict(value)
+        fields = {name: item for name, item in fields.items() if item is not msgspec.UNSET}
         items = [b'"%b": %b' % (name.encode(), _laid_out(item, inner)) for name, item in fields.items()]
         return b"{\n%b\n%b}" % (b",\n".join(inner + item for item in items), indent)
     if isinstance(value, list) and value and isinstance(value[0], msgspec.Struct):

@@ -9,7 +9,7 @@ import math
 from typing import Annotated, Any, Literal
 
 import numpy as np
-from msgspec import Meta, Struct
+from msgspec import UNSET, Meta, Struct, UnsetType
 from msgspec.structs import asdict
 
 from gainwood.data.schema import Column, Kind, Level, Schema
@@ -17,8 +17,9 @@ from gainwood.errors import GainwoodError
 from gainwood.model.checks import within
 from gainwood.model.conditions import quote
 from gainwood.model.ensemble import Ensemble
+from gainwood.model.formulas import CONSTANT, NUMBER, TERM, Formulas, number_features
 from gainwood.model.rule_set import RULE, RuleSet
-from gainwood.model.tree import AS_MISSING, LEVEL, NODE, SHARE, STOP, TEST, Floats, HoldsTests, Tree
+from gainwood.model.tree import AS_MISSING, LEVEL, NODE, SHARE, STOP, TEST, Floats, HoldsTests, Records, Tree
 from gainwood.model.voting import Structure
 
 Index = Annotated[int, Meta(ge=0, lt=2**31)]
@@ -70,6 +71,19 @@ class LevelsRecord(Record, tag="levels", kw_only=True):
     agreement: float
 
 
+class TermRecord(Record, kw_only=True):
+    column: str
+    level: Level | None = None
+    coefficient: float
+    origin: float = 0.0
+    gain: float
+
+
+class FormulaRecord(Record):
+    constant: float
+    terms: tuple[TermRecord, ...] = ()
+
+
 class NodeRecord(Record, kw_only=True):
     id: Index
     children: tuple[Index, ...] = ()
@@ -81,11 +95,13 @@ class NodeRecord(Record, kw_only=True):
     weights: list[float]
     weight: float
     impurity: float
+    formula: FormulaRecord | None = None
 
 
 class TreeRecord(Record, tag="tree"):
     smoothed: bool
     nodes: list[NodeRecord]
+    stand_ins: dict[str, float] | UnsetType = UNSET  # what gaps count as in formulas, by column
 
 
 class RuleRecord(Record, kw_only=True):
@@ -195,12 +211,30 @@ def _tree_to_record(tree: Tree, schema: Schema) -> TreeRecord:
             weights=weights,
             weight=node["weight"],
             impurity=node["impurity"],
+            formula=_formula_to_record(tree.formulas.of(index), schema) if tree.formulas else None,
         )
         for index, (node, (counts, values, weights)) in enumerate(
             zip(_as_dicts(tree.nodes), amounts, strict=True)
         )
     ]
-    return TreeRecord(bool(tree.smoothed), nodes)
+    stand_ins: dict[str, float] | UnsetType = UNSET
+    if tree.formulas:
+        names, values = schema.names, tree.formulas.stand_ins.tolist()
+        stand_ins = {names[feature]: values[feature] for feature in number_features(tree.formulas.terms)}
+    return TreeRecord(bool(tree.smoothed), nodes, stand_ins)
+
+
+def _formula_to_record(terms: Records, schema: Schema) -> FormulaRecord | None:
+    if not len(terms):
+        return None
+    records = []
+    for _, feature, position, coefficient, origin, gain in terms[1:].tolist():
+        column = schema.columns[feature]
+        level = None if position == NUMBER else column.levels[position]
+        records.append(
+            TermRecord(column=column.name, level=level, coefficient=coefficient, origin=origin, gain=gain)
+        )
+    return FormulaRecord(float(terms["coefficient"][0]), tuple(records))
 
 
 def _tree_from_record(record: TreeRecord, schema: Schema, n_outputs: int) -> Tree:
@@ -220,6 +254,7 @@ def _tree_from_record(record: TreeRecord, schema: Schema, n_outputs: int) -> Tre
         counts=matrix("counts"),
         values=matrix("values"),
         smoothed=record.smoothed,
+        formulas=reader.formulas(record.stand_ins or {}),
     )
 
 
@@ -249,6 +284,7 @@ class _Reader:
         self.nodes: list[dict[str, float]] = []
         self.tests: list[dict[str, float]] = []
         self.levels: list[tuple[int, int]] = []
+        self.terms: list[tuple[int, int, int, float, float, float]] = []
 
     def add_node(self, node: NodeRecord, n_outputs: int) -> None:
         first_child = node.children[0] if node.children else 0
@@ -260,6 +296,8 @@ class _Reader:
             raise GainwoodError("it does not say where missing values go")
         if not len(node.counts) == len(node.values) == len(node.weights) == n_outputs:
             raise GainwoodError(f"its counts, values and weights must each have {n_outputs} numbers")
+        if node.formula is not None:
+            self._add_formula(node.id, node.formula)
         self.nodes.append(
             {
                 "first_child": first_child,
@@ -283,12 +321,34 @@ class _Reader:
             self.tests.append(own | shared)
         return place
 
+    def formulas(self, stand_ins: dict[str, float]) -> Formulas | None:
+        terms, names = np.array(self.terms, TERM), list(self.features)
+        if set(stand_ins) != {names[feature] for feature in number_features(terms)}:
+            raise GainwoodError("there must be a stand-in for each number column in a formula, and no other")
+        values = np.array([stand_ins.get(name, 0) for name in names], np.float64)
+        return Formulas(terms, values) if self.terms else None
+
+    def _add_formula(self, node: int, formula: FormulaRecord) -> None:
+        self.terms.append((node, CONSTANT, NUMBER, formula.constant, 0, 0))
+        for term in formula.terms:
+            if term.column not in self.features:
+                raise GainwoodError(f"its formula uses {quote(term.column)}, which is not among the columns")
+            level = NUMBER if term.level is None else self._position(term.column, term.level)
+            self.terms.append(
+                (node, self.features[term.column], level, term.coefficient, term.origin, term.gain)
+            )
+
+    def _position(self, column: str, level: Level) -> int:
+        positions = self.positions[self.features[column]]
+        if level not in positions:
+            raise GainwoodError(f"column {quote(column)} has no level {quote(level)}")
+        return positions[level]
+
     def _level_fields(self, test: LevelsRecord) -> dict[str, float]:
-        positions, first = self.positions[self.features[test.column]], len(self.levels)
-        for level, _ in test.levels:
-            if level not in positions:
-                raise GainwoodError(f"column {quote(test.column)} has no level {quote(level)}")
-        self.levels += sorted((positions[level], _code(route)) for level, route in test.levels)
+        first = len(self.levels)
+        self.levels += sorted(
+            (self._position(test.column, level), _code(route)) for level, route in test.levels
+        )
         return {"first_level": first, "n_levels": len(test.levels), "unlisted": _code(test.unlisted)}
 
 

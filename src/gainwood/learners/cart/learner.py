@@ -39,7 +39,7 @@ class CART(Settings):
 
     def learn(self, sample: Sample, crew: Crew) -> Learned:
         if self.leaf == "linear":
-            return Learned(self._with_linear_leaves(sample, crew))
+            return self._with_linear_leaves(sample, crew)
         job = self.job(sample)
         if self.prunes_by_risk:
             learned = self._prune_by_risk(sample, job, crew)
@@ -76,7 +76,7 @@ class CART(Settings):
             bounded /= bounded.sum(axis=1, keepdims=True)
         return replace(tree, values=bounded)
 
-    def _with_linear_leaves(self, sample: Sample, crew: Crew) -> Tree:
+    def _with_linear_leaves(self, sample: Sample, crew: Crew) -> Learned:
         if sample.n_classes:
             raise GainwoodError(f"leaf='linear' predicts a number, and {sample.target.name!r} has classes")
 
@@ -142,7 +142,7 @@ def _root_only(job: Job) -> Job:
 def _root_risk(sample: Sample, job: Job) -> float:
     """Growth stops at nodes of too little risk, so it must know the root's before it starts."""
     sums, impurity = Probe(job).describe(job.rows, job.weights[job.rows])
-    return float((sums @ job.losses).min()) if sample.n_classes else impurity
+    return float((sums @ job.losses).min()) if sample.n_classes and job.losses is not None else impurity
 
 
 def _record_pruning(job: Job, tree: Tree, complexities: Floats, limit: float) -> None:

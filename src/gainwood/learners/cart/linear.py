@@ -14,6 +14,7 @@ from gainwood.engine.crew import Crew
 from gainwood.engine.finishing import compacted
 from gainwood.engine.job import Job
 from gainwood.engine.journal import Action, Journal
+from gainwood.learners.base import Learned
 from gainwood.learners.cart.bends import with_bend_as_step
 from gainwood.learners.cart.design import Design
 from gainwood.learners.cart.ridge import CAUTION, Moments, Ridge, estimated_error
@@ -26,7 +27,8 @@ MIN_LEAF_ROWS = 5  # enough to adjust a parent's formula; the ridge holds back w
 MAX_LEAVES = 512  # larger tables get larger leaves, which bounds the work of fitting them
 
 
-def linear_tree(sample: Sample, job: Job, crew: Crew, grow: Callable[[Job], Tree]) -> Tree:
+def linear_tree(sample: Sample, job: Job, crew: Crew, grow: Callable[[Job], Tree]) -> Learned:
+    """The finding "grown_on" names the tree that was kept: "target", "residuals" or "bend"."""
     design = Design(sample)
     least = max(job.rules.min_leaf_rows, MIN_LEAF_ROWS, math.ceil(len(design.rows) / MAX_LEAVES))
     job = replace(job, rules=replace(job.rules, min_leaf_rows=least))
@@ -38,15 +40,16 @@ def linear_tree(sample: Sample, job: Job, crew: Crew, grow: Callable[[Job], Tree
         with crew.stage(turn / 3, (turn + 1) / 3):
             return _Candidate(grow(own), own, design, crew)
 
-    best = candidate(job.targets[design.rows], 0)
-    root = best.fits[0]
+    candidates = {"target": candidate(job.targets[design.rows], 0)}
+    root = candidates["target"].fits[0]
     residuals = design.spread * (design.matrix @ np.append(-root.moments.coefficients(root.slopes), 1.0))
-    for turn, goal in enumerate((residuals, with_bend_as_step(design, residuals, least)), 1):
-        if goal is not None:
-            best = min(best, candidate(goal, turn), key=lambda item: item.error)
+    candidates["residuals"] = candidate(residuals, 1)
+    if (stepped := with_bend_as_step(design, residuals, least)) is not None:
+        candidates["bend"] = candidate(stepped, 2)
+    name, best = min(candidates.items(), key=lambda item: item[1].error)
     if job.journal is not None:
         job.journal.extend(best.journal or ())
-    return best.finished()
+    return Learned(best.finished(), {"grown_on": name})
 
 
 class _Candidate:
@@ -65,6 +68,7 @@ class _Candidate:
         """From the leaves up, drop each subtree that is no better than one formula. Return the error."""
         squares = np.array([fit.squares for fit in self.fits])
         freedom = np.array([fit.freedom for fit in self.fits])
+        leaves = np.ones(len(self.fits))
         for node in np.flatnonzero(self.splits)[::-1].tolist():
             n_rows, children = max(self.fits[node].moments.n_rows, 1), self.tree.children(node)
             # The best of many tests fits noise, by about the logarithm of their number.
@@ -73,11 +77,12 @@ class _Candidate:
             as_leaf = float(estimated_error(squares[node], freedom[node], n_rows))
             as_split = float(estimated_error(*below, n_rows))
             self.splits[node] = as_split < as_leaf or (keep_root and node == 0)
+            extra_leaves = leaves[children].sum() - 1
             if self.splits[node]:
-                squares[node], freedom[node] = below
+                squares[node], freedom[node], leaves[node] = *below, extra_leaves + 1
             if self.journal is not None:
                 action: Action = "kept" if self.splits[node] else "leaf"
-                saving = (as_leaf - as_split) / len(self.design.rows)
+                saving = (as_leaf - as_split) * self.design.spread**2 / len(self.design.rows) / extra_leaves
                 self.journal.rule(node, "complexity", action, complexity=saving, limit=0)
         return float(estimated_error(squares[0], freedom[0], len(self.design.rows)))
 
