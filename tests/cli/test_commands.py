@@ -1,7 +1,5 @@
 import csv
 import io
-import shlex
-import shutil
 import subprocess
 import sys
 from pathlib import Path
@@ -9,7 +7,7 @@ from pathlib import Path
 import pandas as pd
 import pytest
 
-from gainwood.cli import console, main
+from gainwood.cli import console
 from gainwood.cli.algorithms import parse_costs
 from gainwood.cli.predict import spreadsheet_safe
 from gainwood.data import Column
@@ -17,21 +15,6 @@ from gainwood.model.file import load
 
 EXAMPLES = Path(__file__).parents[2] / "examples"
 FIT = "fit weather.csv --target play"
-
-
-@pytest.fixture
-def run(tmp_path, monkeypatch, capsys):
-    shutil.copytree(EXAMPLES, tmp_path, dirs_exist_ok=True)
-    monkeypatch.chdir(tmp_path)
-
-    def run(command, status=0):
-        with pytest.raises(SystemExit) as stop:
-            main(shlex.split(command))
-        printed = capsys.readouterr()
-        assert stop.value.code == status, printed.err
-        return printed
-
-    return run
 
 
 def rows(text):

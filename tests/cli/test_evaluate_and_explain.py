@@ -1,29 +1,12 @@
 import csv
 import io
 import json
-import shlex
 from pathlib import Path
 
 import pytest
 
-from gainwood.cli import main
-
 pytestmark = pytest.mark.slow
 EVALUATE = "evaluate penguins.csv --target species"
-
-
-@pytest.fixture
-def run(tmp_path, monkeypatch, capsys):
-    for example in (Path(__file__).parents[2] / "examples").glob("*.csv"):
-        (tmp_path / example.name).write_bytes(example.read_bytes())
-    monkeypatch.chdir(tmp_path)
-
-    def run(command, status=0):
-        with pytest.raises(SystemExit, match=f"^{status}$"):
-            main(shlex.split(command))
-        return capsys.readouterr()
-
-    return run
 
 
 def test_compare_uses_the_same_folds(run):

@@ -9,7 +9,7 @@ from typing import NamedTuple, Protocol
 
 from gainwood.data.schema import Column, Level
 from gainwood.model.conditions import Condition, Path, extended, quote
-from gainwood.model.text import _count_text, _estimate_text, counted, percent
+from gainwood.model.text import count_text, counted, estimate_text, percent
 
 MOST_PARTS = 3  # leaves or members that a reason names
 MOST_RULES = 5  # in a reason's text; its parts have them all
@@ -82,9 +82,9 @@ class Wording:
 
 def answer_text(answer: Answer) -> str:
     value, target = answer
-    return quote(value) if target.has_levels else _estimate_text(float(value), target)
+    return quote(value) if target.has_levels else estimate_text(float(value), target)
 
 
 def share_text(right: float, total: float) -> str:
     """How many of some training rows have the class that they decide."""
-    return f"{_count_text(right)} of {counted(total)}, {percent(right / total if total else 0)}"
+    return f"{count_text(right)} of {counted(total)}, {percent(right / total if total else 0)}"

@@ -114,6 +114,9 @@ class Working:
 
     def _blocks(self, limit: int) -> Iterator[working_text.Block]:
         yield f"The working of {self._subject()}."
+        if self.model.findings.get("grown_on", "target") != "target":
+            yield "For its linear leaves, this tree was grown on what a single formula leaves unexplained."
+            yield "The means and gains below are of that, and not of the target."
         for node in self.nodes[:limit]:
             yield from working_text.node_blocks(node)
         if limit < len(self.nodes):

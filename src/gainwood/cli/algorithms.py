@@ -188,9 +188,9 @@ class Settings:
 
     def _check_options(self, algorithm: str) -> None:
         for name, value in self._given().items():
-            if name not in _setting_names(algorithm):
+            if name not in setting_names(algorithm):
                 flag = FLAGS.get(name) or f"--{'no-' * (value is False)}{name.replace('_', '-')}"
-                others = ", ".join(other for other in ALGORITHMS if name in _setting_names(other))
+                others = ", ".join(other for other in ALGORITHMS if name in setting_names(other))
                 raise GainwoodError(f"--algorithm {algorithm} has no option {flag}; it is for {others}")
 
     def _given(self) -> dict[str, Any]:
@@ -257,7 +257,7 @@ def _learner_class(algorithm: str) -> Any:
     return getattr(learners, ALGORITHMS[algorithm])
 
 
-def _setting_names(algorithm: str) -> set[str]:
+def setting_names(algorithm: str) -> set[str]:
     names = {field.name for field in fields(_learner_class(algorithm))}
     return names | CART_EXTRAS if algorithm == "cart" else names
 

@@ -9,7 +9,7 @@ import click
 from gainwood.analysis.evaluating import HeldOut, evaluation_of, widened
 from gainwood.analysis.evaluation import comparison_text
 from gainwood.analysis.inputs import Training
-from gainwood.cli.algorithms import ALGORITHMS, Settings, _setting_names
+from gainwood.cli.algorithms import ALGORITHMS, Settings, setting_names
 from gainwood.cli.command import Option
 from gainwood.cli.console import emit, progress_bar
 from gainwood.cli.options import Jobs, thread_count
@@ -67,10 +67,10 @@ def _rivals(settings: Settings, target: Column) -> list[Learner]:
     usual = FOR_CLASSES if target.has_levels else FOR_NUMBERS
     names = [name for name in ALGORITHMS if name in usual or name == settings.algorithm]
     given = settings._given()
-    if not given.keys() <= set().union(*map(_setting_names, names)):
+    if not given.keys() <= set().union(*map(setting_names, names)):
         settings.learner(target)  # which says whom the option is for
     return [
-        Settings(name, **{key: given[key] for key in given.keys() & _setting_names(name)}).learner(target)
+        Settings(name, **{key: given[key] for key in given.keys() & setting_names(name)}).learner(target)
         for name in names
     ]
 

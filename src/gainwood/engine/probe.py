@@ -28,7 +28,7 @@ class Probe:
         return arrays["sums"][node].copy(), float(arrays["nodes"]["impurity"][node])
 
     def gain_curve(self, rows: Rows, weights: Floats, feature: int) -> tuple[Floats, Floats]:
-        """Return thresholds, evenly picked if there are many, and each one's gain on the rows with a value."""
+        """Return thresholds, evenly picked if they are many, and their gains on the rows with a value."""
         self._job.load(self._grower, rows, weights, Crew())
         node = self._root(len(rows))
         scorer = self._grower.scorer
@@ -37,5 +37,5 @@ class Probe:
         cuts = np.flatnonzero(values[:-1] < values[1:]) + 1
         if len(cuts) > MAX_CUTS:
             cuts = cuts[np.linspace(0, len(cuts) - 1, MAX_CUTS).astype(int)]
-        gains = np.array([scorer.gain_at(feature, cut) for cut in cuts])
+        gains = np.array([scorer.gain_at(feature, cut) for cut in cuts.tolist()])
         return 0.5 * values[cuts - 1] + 0.5 * values[cuts], gains

@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from gainwood.data.schema import Column, Schema
-from gainwood.model.conditions import Condition, Cut, quote, rule_conditions, value_text, walk
+from gainwood.model.conditions import MAX_LEVELS, Condition, Cut, quote, rule_conditions, value_text, walk
 from gainwood.model.formulas import NUMBER, number_features
 from gainwood.model.rule_set import RuleSet
 from gainwood.model.tree import Tree
@@ -25,19 +25,12 @@ def tree_lines(tree: Tree, schema: Schema, target: Column, decisions: NDArray[np
     """A line for each branch. `decisions` has each node's class, and is None in regression."""
 
     def outcome(node: int, counts: NDArray[np.float64]) -> str:
-        total = float(counts.sum())
-        if decisions is None:
-            return f"-> {node_value_text(tree, schema, target, node)} ({counted(total)})"
-        label = quote(target.levels[decisions[node]])
-        if total < LEAST_COUNT:
-            return f"-> {label} (no rows)"
-        right = float(counts[decisions[node]])
-        return f"-> {label} ({_count_text(right)} of {counted(total)}, {percent(right / total)})"
+        return outcome_text(tree, schema, target, decisions, node, counts)
 
     gaps = ["", note] if (note := stand_in_text(tree, schema)) else []
     if not tree.children(0):
         return [f"every row {outcome(0, tree.counts[0])}", *gaps]
-    stopped = _stopped_counts(tree)
+    stopped = stopped_counts(tree)
     lines = []
     for node, edge, _ in walk(tree, schema):
         parent, indent = int(tree.parents[node]), _indent(int(tree.depths[node]))
@@ -52,17 +45,36 @@ def tree_lines(tree: Tree, schema: Schema, target: Column, decisions: NDArray[np
     return lines + gaps
 
 
+def outcome_text(
+    tree: Tree,
+    schema: Schema,
+    target: Column,
+    decisions: NDArray[np.intp] | None,
+    node: int,
+    counts: NDArray[np.float64],
+) -> str:
+    """A node's answer, and how it fares on the training rows that end there."""
+    total = float(counts.sum())
+    if decisions is None:
+        return f"-> {node_value_text(tree, schema, target, node)} ({counted(total)})"
+    label = quote(target.levels[decisions[node]])
+    if total < LEAST_COUNT:
+        return f"-> {label} (no rows)"
+    right = float(counts[decisions[node]])
+    return f"-> {label} ({count_text(right)} of {counted(total)}, {percent(right / total)})"
+
+
 def node_value_text(tree: Tree, schema: Schema, target: Column, node: int) -> str:
     """What a node of a regression tree predicts: a number, or a formula such as `2 + 3 * x - 5 * [c = a]`."""
     terms = tree.formulas.of(node) if tree.formulas else None
     if terms is None or not len(terms):
-        return _estimate_text(float(tree.values[node, 0]), target)
-    words = [_estimate_text(float(terms["coefficient"][0]), target)]
+        return estimate_text(float(tree.values[node, 0]), target)
+    words = [estimate_text(float(terms["coefficient"][0]), target)]
     for _, feature, level, coefficient, origin, _ in terms[1:].tolist():
         column = schema.columns[feature]
         size = abs(coefficient) * (DAY if column.kind == "date" else 1)
         sign = "-" if coefficient < 0 else "+"
-        words.append(f"{sign} {_estimate_text(size, Column(''))} * {_factor_text(column, level, origin)}")
+        words.append(f"{sign} {estimate_text(size, Column(''))} * {_factor_text(column, level, origin)}")
     return " ".join(words)
 
 
@@ -91,16 +103,18 @@ def _factor_text(column: Column, level: int, origin: float) -> str:
     return f"({name} {'+' if origin < 0 else '-'} {value_text(abs(origin), column)})" if origin else name
 
 
-def rule_lines(rule_set: RuleSet, schema: Schema, target: Column) -> list[str]:
+def rule_lines(
+    rule_set: RuleSet, schema: Schema, target: Column, max_levels: int | None = MAX_LEVELS
+) -> list[str]:
     """A paragraph for each rule, and a line for the default class."""
     lines = []
     for index, rule in enumerate(rule_set.rules):
-        cover = f"{_count_text(rule['correct_rows'])} of {counted(rule['rows'])} right"
+        cover = f"{count_text(rule['correct_rows'])} of {counted(rule['rows'])} right"
         lines.append(
             f"Rule {index + 1}: {cover}, confidence {rule['vote'] / 1000:.3f}, lift {rule['lift']:.1f}"
         )
         for position, condition in enumerate(rule_conditions(rule_set, schema, index)):
-            lines.append(f"    {'and' if position else 'if'} {condition}")
+            lines.append(f"    {'and' if position else 'if'} {condition.text(max_levels)}")
         lines += [f"    -> {quote(target.levels[rule['label']])}", ""]
     return [*lines, f"no rule applies -> {quote(target.levels[rule_set.default])}"]
 
@@ -118,11 +132,11 @@ def ensemble_lines(noun: str, members: list[tuple[str, list[str]]]) -> list[str]
 
 def counted(number: float, one: str = "row", many: str = "rows") -> str:
     """A count with its noun."""
-    text = _count_text(number)
+    text = count_text(number)
     return f"{text} {one if text == '1' else many}"
 
 
-def _count_text(number: float) -> str:
+def count_text(number: float) -> str:
     return f"{number:,.1f}".removesuffix(".0")
 
 
@@ -133,7 +147,7 @@ def percent(rate: float) -> str:
     return "<1%" if 1e-9 < rate <= 0.005 else f"{rate:.0%}"
 
 
-def _estimate_text(value: float, target: Column) -> str:
+def estimate_text(value: float, target: Column) -> str:
     """Five significant digits, but every digit before the point."""
     return value_text(float(round(value)) if abs(value) >= 1e4 else float(f"{value:.5g}"), target)
 
@@ -144,7 +158,7 @@ def _indent(depth: int) -> str:
     return "|   " * (depth - 1)
 
 
-def _stopped_counts(tree: Tree) -> NDArray[np.float64]:
+def stopped_counts(tree: Tree) -> NDArray[np.float64]:
     """The training rows of each node that are in none of its children."""
     stopped = tree.counts.copy()
     np.subtract.at(stopped, tree.parents[1:], tree.counts[1:])

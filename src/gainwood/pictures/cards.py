@@ -12,7 +12,7 @@ import numpy as np
 from gainwood.data import Table
 from gainwood.model.conditions import Condition, quote, value_text
 from gainwood.model.predictor import TreePredictor
-from gainwood.model.text import LEAST_COUNT, _stopped_counts, counted
+from gainwood.model.text import LEAST_COUNT, counted, stopped_counts
 from gainwood.pictures.canvas import FAINT, INK, MUTED, Canvas, Line, Point, extent, tint, wrapped
 from gainwood.pictures.histograms import CHART, Histograms
 from gainwood.pictures.labels import PALETTE, NodeLabel, node_label
@@ -39,7 +39,7 @@ class Cards:
         self.predictor, self.tree = predictor, predictor.tree
         self.colours, self.charts, self.row = colours, charts, row
         self.path = set() if row is None else set(predictor.router.visits(row.values)[1].tolist())
-        self.stopped = _stopped_counts(self.tree).sum(axis=1)
+        self.stopped = stopped_counts(self.tree).sum(axis=1)
 
     @cached_property
     def leaves_below(self) -> list[int]:

@@ -9,7 +9,7 @@ from matplotlib.figure import Figure
 
 from gainwood.errors import GainwoodError
 from gainwood.model.conditions import Condition, Path, edge_conditions, extended, quote
-from gainwood.model.text import LEAST_COUNT, SHARED_ROWS, _estimate_text, stand_in_text
+from gainwood.model.text import LEAST_COUNT, SHARED_ROWS, estimate_text, stand_in_text
 from gainwood.pictures.canvas import FAINT, INK, SLIDE, Canvas, Point, extent, fitting_scale, tint, wrapped
 from gainwood.pictures.cards import Cards
 from gainwood.pictures.labels import edge_label
@@ -115,7 +115,7 @@ class Drawing:
             return list(zip(map(quote, predictor.target.levels), self.cards.colours, strict=True))
         return [
             (
-                f"{word} value, {_estimate_text(float(self.tree.values[node, 0]), predictor.target)}",
+                f"{word} value, {estimate_text(float(self.tree.values[node, 0]), predictor.target)}",
                 self.cards.colour(node),
             )
             for word, node in zip(("lowest", "highest"), self.cards.extremes, strict=True)
