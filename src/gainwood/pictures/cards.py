@@ -11,11 +11,11 @@ import numpy as np
 
 from gainwood.data import Table
 from gainwood.model.conditions import Condition, quote, value_text
+from gainwood.model.labels import PALETTE, NodeLabel, node_label
 from gainwood.model.predictor import TreePredictor
 from gainwood.model.text import LEAST_COUNT, counted, stopped_counts
 from gainwood.pictures.canvas import FAINT, INK, MUTED, Canvas, Line, Point, extent, tint, wrapped
 from gainwood.pictures.histograms import CHART, Histograms
-from gainwood.pictures.labels import PALETTE, NodeLabel, node_label
 
 PAD_X, PAD_Y, BAR = 8.0, 5.0, 6.0
 NAME_ROOM = 170.0

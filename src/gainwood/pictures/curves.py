@@ -16,6 +16,7 @@ from gainwood.data.table import quoted
 from gainwood.errors import GainwoodError
 from gainwood.measures import binary_cross_entropy, binary_entropy, gini
 from gainwood.model.conditions import quote
+from gainwood.model.labels import PALETTE
 from gainwood.model.model import Model
 from gainwood.model.text import counted, percent
 from gainwood.pictures.canvas import (
@@ -30,7 +31,6 @@ from gainwood.pictures.canvas import (
     short,
 )
 from gainwood.pictures.inputs import chosen_colours, labelled
-from gainwood.pictures.labels import PALETTE
 from gainwood.pictures.regions import draw_regions
 
 CURVES = ("entropy", "cross_entropy", "pruning", "importances", "regions")

@@ -8,11 +8,11 @@ from dataclasses import dataclass
 import numpy as np
 
 from gainwood.model.conditions import Condition, value_text
+from gainwood.model.labels import PALETTE, edge_label
 from gainwood.model.predictor import TreePredictor
 from gainwood.model.tree import Floats
 from gainwood.pictures.canvas import FAINT, INK, MUTED, Canvas, Line, Point
 from gainwood.pictures.inputs import Labelled, thinned
-from gainwood.pictures.labels import PALETTE, edge_label
 
 WIDTH, HEIGHT, TICKS = 132.0, 46.0, 14.0
 CHART = (WIDTH, HEIGHT + TICKS)

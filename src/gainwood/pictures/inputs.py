@@ -14,9 +14,9 @@ from gainwood.data.cells import Cells
 from gainwood.data.matching import match_cells
 from gainwood.data.table import quoted
 from gainwood.errors import GainwoodError
+from gainwood.model.labels import class_colours
 from gainwood.model.model import Model
 from gainwood.model.tree import Floats
-from gainwood.pictures.labels import class_colours
 
 MAX_ROWS = 100_000  # more would not change the look of a histogram
 ALIKE = 0.3  # colours nearer than this in red, green and blue are easily confused

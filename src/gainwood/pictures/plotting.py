@@ -10,12 +10,12 @@ from matplotlib.figure import Figure
 
 from gainwood.analysis.inputs import model_of
 from gainwood.errors import GainwoodError
+from gainwood.model.labels import member_of
 from gainwood.model.voting import RulePredictor
 from gainwood.pictures.canvas import Destination, check_destination, house_style, inches_of, saved
 from gainwood.pictures.cards import Cards
 from gainwood.pictures.histograms import Histograms
 from gainwood.pictures.inputs import chosen_colours, labelled, one_row
-from gainwood.pictures.labels import member_of
 from gainwood.pictures.rule_table import draw_rules
 from gainwood.pictures.tree_picture import draw_tree
 

@@ -25,11 +25,11 @@ from gainwood.data.atomic import write_atomically
 from gainwood.engine.crew import Progress
 from gainwood.engine.journal import Journal
 from gainwood.model.conditions import Condition, Path, edge_conditions, extended, path_conditions, quote
+from gainwood.model.labels import PALETTE, class_colours, edge_label, member_of, node_label
 from gainwood.model.model import Model
 from gainwood.model.predictor import TreePredictor
 from gainwood.model.text import counted, percent
 from gainwood.model.voting import RulePredictor
-from gainwood.pictures.labels import PALETTE, class_colours, edge_label, member_of, node_label
 
 # These keep the file small enough to mail, whatever the model. The page says when one applies.
 MOST_NODES = 2000

@@ -9,10 +9,10 @@ from matplotlib.figure import Figure
 
 from gainwood.errors import GainwoodError
 from gainwood.model.conditions import Condition, Path, edge_conditions, extended, quote
+from gainwood.model.labels import edge_label
 from gainwood.model.text import LEAST_COUNT, SHARED_ROWS, estimate_text, stand_in_text
 from gainwood.pictures.canvas import FAINT, INK, SLIDE, Canvas, Point, extent, fitting_scale, tint, wrapped
 from gainwood.pictures.cards import Cards
-from gainwood.pictures.labels import edge_label
 from gainwood.pictures.layout import Slot, arrange, unfolded
 from gainwood.pictures.page import Page
 
