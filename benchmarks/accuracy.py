@@ -74,7 +74,7 @@ def compare_on_tables(folder: Path, models: list[str], names: list[str] | None, 
     if not tables:
         raise SystemExit(f"{folder} has no such classification table of {LEAST_ROWS} rows or more")
     print(
-        f"Means over {len(tables)} tables. Cross-entropy in nats, of p clipped below at {LEAST_PROBABILITY:g}."
+        f"Means over {len(tables)} tables. Cross-entropy in nats, p clipped below at {LEAST_PROBABILITY:g}."
     )
     print(f"{'':34}{'accuracy':>9}{'cross-entropy':>15}")
     for model in models:

@@ -21,7 +21,7 @@ class AutoTreeClassifier(Classifier, SingleTree):
 
     It tries CART, C5.0, C4.5 and, on small tables, optimal trees, each cut to a range of sizes. Among those
     within one standard error of the least cost, the one of least cross-entropy wins, and is fitted to all
-    the rows. Each node's probabilities are drawn toward its parent's, so a small leaf is never certain.
+    the rows. Each node's probabilities are drawn toward its ancestors', so no leaf is certain.
 
     The same data gives the same tree. Sample weights are counts: a row of weight 2 is two rows of evidence.
 
@@ -41,9 +41,9 @@ class AutoTreeClassifier(Classifier, SingleTree):
     {attributes}
     cv_results_ : dict of ndarray
         An entry for each candidate: its `description`, its mean number of `leaves`, its `cost` a row
-        (without `costs`, the error rate), its `cross_entropy` in nats, its `shrinkage` (the number of rows
-        at the parent's probabilities that each node is given), and whether it was `chosen`. The winner's
-        scores are a little too good, since they are why it won.
+        (without `costs`, the error rate), its `cross_entropy` in nats, its `shrinkage` (a split of that many
+        rows has half its effect on the probabilities), and whether it was `chosen`. The winner's scores are
+        a little too good, since they are why it won.
 
     See Also
     --------

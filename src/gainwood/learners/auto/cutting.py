@@ -1,11 +1,12 @@
 """Cuts any learner's tree to a number of leaves, weakest links first. Tests may have many branches."""
 
 import heapq
+from dataclasses import replace
 
 import numpy as np
 from numpy.typing import NDArray
 
-from gainwood.engine.finishing import cut_off
+from gainwood.engine.finishing import Positions, compacted
 from gainwood.engine.journal import Chapter, Journal
 from gainwood.learners.cart.complexity import loss_matrix, node_risks
 from gainwood.learners.sample import Sample
@@ -16,8 +17,8 @@ IMPURITY_PART = 0.01  # enough to rank splits that save the same cost
 
 class Cutter:
     def __init__(self, tree: Tree, sample: Sample, keep_root: bool) -> None:
-        self.tree = tree
-        self.rates = link_rates(tree, _risks(tree, sample))
+        self.tree, self._risks = tree, _risks(tree, sample)
+        self.rates = link_rates(tree, self._risks)
         if keep_root:
             self.rates[0] = np.inf
         inner = np.flatnonzero(tree.nodes["n_children"])
@@ -38,8 +39,17 @@ class Cutter:
         mask[list(kept - {-1})] = True
         return mask
 
-    def cut(self, max_leaves: int) -> Tree:
-        return cut_off(self.tree, ~self.kept(max_leaves))
+    def cut(self, max_leaves: int) -> tuple[Tree, Positions]:
+        """Return the smaller tree, and where its nodes are in the whole one."""
+        nodes = self.tree.nodes.copy()
+        nodes["n_children"] *= self.kept(max_leaves)
+        return compacted(replace(self.tree, nodes=nodes))
+
+    def risk_at(self, max_leaves: int) -> float:
+        """Return the cut tree's cost a row, rounded so that the order of a sum cannot break a tie."""
+        smaller, places = self.cut(max_leaves)
+        risk = self._risks[places[smaller.nodes["n_children"] == 0]].sum()
+        return round(float(risk / self.tree.nodes["weight"][0]), 12)
 
     def record(self, max_leaves: int, journal: Journal) -> None:
         kept, origins = self.kept(max_leaves), _origins(self.tree, journal[-1])

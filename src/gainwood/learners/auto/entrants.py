@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from gainwood.learners.auto.lookahead import Lookahead
 from gainwood.learners.base import Learner
 from gainwood.learners.c45 import C45
 from gainwood.learners.c50 import C50
@@ -15,6 +16,8 @@ from gainwood.learners.sample import Sample
 
 OPTIMAL_STEPS = 3e7  # the most that a search may take if none of its bounds helps: a fraction of a second
 SIZES_A_DOUBLING = 2
+LOOKAHEAD_LEAVES = 32  # a larger tree has room to make up for its root
+OVERGROWTH = 4  # CART grows to this many times max_leaves, so that pruning has splits to choose among
 
 
 @dataclass(frozen=True)
@@ -28,10 +31,11 @@ def entrants(
 ) -> list[Entrant]:
     """Return the entrants, in the order in which they win ties."""
     shared: dict[str, Any] = {"max_depth": max_depth, "first_split": first_split}
-    found = [
-        Entrant("CART by entropy", CART(criterion="entropy", **shared)),
-        Entrant("CART by Gini", CART(criterion="gini", **shared)),
-    ]
+    grown = None if max_leaves is None else OVERGROWTH * max_leaves
+    entropy, gini = (CART(criterion=name, max_leaf_nodes=grown, **shared) for name in ("entropy", "gini"))
+    found = [Entrant("CART by entropy", entropy), Entrant("CART by Gini", gini)]
+    if first_split is None and max_leaves is not None and max_leaves <= LOOKAHEAD_LEAVES:
+        found.append(Entrant("CART with the best root", Lookahead(grower=entropy, max_leaves=max_leaves)))
     forced = (
         None if first_split is None else sample.schema.columns[sample.position_of(first_split, "first_split")]
     )
@@ -47,7 +51,7 @@ def entrants(
 def _optimal_steps(sample: Sample, depth: int) -> float:
     """Each choice of the upper tests on a path takes a pass over every order of the rows."""
     used = sample.row_weights > 0
-    least = float(len(used)) * len(sample.schema.columns) ** depth
+    least = len(used) * math.pow(len(sample.schema.columns), depth)
     if least > OPTIMAL_STEPS:
         return least
     orders = cuts = 0
@@ -55,7 +59,7 @@ def _optimal_steps(sample: Sample, depth: int) -> float:
         distinct, sides = len(np.unique(values)), 1 + bool(np.isnan(values).any())
         orders += distinct if column.kind == "category" else sides
         cuts += distinct if column.kind == "category" else sides * distinct
-    return float(cuts) ** (depth - 1) * orders * (len(used) + sample.n_classes**2)
+    return math.pow(cuts, depth - 1) * orders * (len(used) + sample.n_classes**2)
 
 
 def sizes_under(limit: int) -> list[int]:

@@ -1,5 +1,6 @@
 """Scores an entrant's trees, at each size and shrinkage, on rows that they did not learn from."""
 
+from collections import defaultdict
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -15,7 +16,7 @@ from gainwood.learners.folds import Mask
 from gainwood.learners.sample import Sample
 from gainwood.model.predictor import cheapest_class
 from gainwood.model.routing import Router
-from gainwood.model.tree import Floats, Tree
+from gainwood.model.tree import Floats
 
 Rows = NDArray[np.intp]
 
@@ -70,24 +71,26 @@ class Judge:
             tree = replace(learner, first_split=None).learn(sample, crew).predictor
         cutter = Cutter(tree, sample, keep_root=learner.first_split is not None)
         largest = min(tree.n_leaves, self.max_leaves or tree.n_leaves)
-        scores: dict[int | None, Score] = {}
-        for size in [*sizes_under(largest), None]:
-            crew.check()
-            scores[size] = self._score(cutter.cut(size or largest), test)
-        return scores
-
-    def _score(self, tree: Tree, test: Rows) -> Score:
-        router, values, n_classes = Router(tree), self.sample.presort.values[test], self.sample.n_classes
-        cells = max(len(tree.nodes), len(test)) * n_classes * len(SHRINKAGES)
-        labels, cross_entropies = [], []
+        cuts = {size: cutter.cut(size or largest) for size in [*sizes_under(largest), None]}
+        cells = max(len(tree.nodes), len(test)) * sample.n_classes * len(SHRINKAGES)
+        values, parts = sample.presort.values[test], defaultdict(list)
         for shrinkages in np.array_split(SHRINKAGES, min(len(SHRINKAGES), 1 + cells // CELLS_AT_ONCE)):
-            rates = router.blend(values, shrunk(tree, shrinkages).reshape(len(tree.nodes), -1))
-            by_row = rates.reshape(len(test), len(shrinkages), n_classes)
-            chosen = cheapest_class(rates.reshape(-1, n_classes), self.sample.costs)
-            labels.append(chosen.reshape(by_row.shape[:2]).astype(np.int32))
-            of_truth = np.maximum(by_row[np.arange(len(test)), :, self._classes[test]], LEAST_PROBABILITY)
-            cross_entropies.append(-np.einsum("i,ij->j", self._weights[test], np.log(of_truth)))
-        return Score(tree.n_leaves, np.hstack(labels), np.concatenate(cross_entropies))
+            rates = shrunk(tree, shrinkages).reshape(len(tree.nodes), -1)
+            for size, (smaller, places) in cuts.items():
+                crew.check()
+                estimates = Router(smaller).blend(values, rates[places])
+                parts[size].append(self._mark(estimates.reshape(len(test), len(shrinkages), -1), test))
+        return {
+            size: Score(smaller.n_leaves, *map(np.hstack, zip(*parts[size], strict=True)))
+            for size, (smaller, _) in cuts.items()
+        }
+
+    def _mark(self, estimates: Floats, test: Rows) -> tuple[NDArray[np.int32], Floats]:
+        """Return the labels and the summed cross-entropies of estimates [row, shrinkage, class]."""
+        labels = cheapest_class(estimates.reshape(-1, self.sample.n_classes), self.sample.costs)
+        of_truth = np.maximum(estimates[np.arange(len(test)), :, self._classes[test]], LEAST_PROBABILITY)
+        cross_entropies = -np.einsum("i,ij->j", self._weights[test], np.log(of_truth))
+        return labels.reshape(of_truth.shape).astype(np.int32), cross_entropies
 
     def candidates(
         self, entrant: Entrant, by_fold: list[dict[int | None, Score]], least: int

@@ -104,5 +104,5 @@ class Auto(Learner):
             cutter = Cutter(tree, sample, keep_root=self.first_split is not None)
             if sample.journal:
                 cutter.record(winner.size, sample.journal)
-            tree = cutter.cut(winner.size)
+            tree = cutter.cut(winner.size)[0]
         return replace(tree, values=shrunk(tree, np.array([winner.shrinkage]))[:, 0], smoothed=False)
