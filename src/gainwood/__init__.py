@@ -21,6 +21,7 @@ if TYPE_CHECKING:
         ID3Classifier,
         OptimalTreeClassifier,
     )
+    from gainwood.exporters import export
     from gainwood.measures import (
         binary_cross_entropy,
         binary_entropy,
@@ -60,6 +61,7 @@ __all__ = [
     "entropy",
     "evaluate",
     "explain",
+    "export",
     "gain_ratio",
     "gini",
     "information_gain",
@@ -80,6 +82,7 @@ _NAMES_BY_MODULE = {
     "data": "read_table",
     "estimators": "AutoTreeClassifier ForestClassifier ForestRegressor OptimalTreeClassifier "
     "C45Classifier C50Classifier CARTClassifier CARTRegressor ID3Classifier",
+    "exporters": "export",
     "measures": "binary_cross_entropy binary_entropy conditional_entropy cross_entropy entropy gain_ratio "
     "gini information_gain label_entropy",
     "model.file": "load",

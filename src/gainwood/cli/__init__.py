@@ -22,6 +22,7 @@ COMMANDS = (
     "working",
     "report",
     "plot",
+    "export",
 )  # each is the function of that name in the module of that name
 
 

@@ -1,0 +1,83 @@
+"""gainwood export"""
+
+import sys
+from dataclasses import asdict, dataclass
+from pathlib import Path
+from typing import Annotated
+
+import click
+
+from gainwood import exporters
+from gainwood.cli.command import Option
+from gainwood.cli.console import check_output, emit, note
+from gainwood.cli.options import ModelFile
+from gainwood.data import read_table, write_atomically
+from gainwood.errors import GainwoodError
+from gainwood.exporters.verify import ENGINES, differing_rows
+from gainwood.model.file import load
+from gainwood.model.model import Model
+
+
+@dataclass(frozen=True)
+class FormatOptions:
+    """Those left as None are not passed on, so that a format can refuse the ones that are not its own."""
+
+    dialect: Annotated[
+        str | None, Option(metavar="NAME", help="sqlite (the default), duckdb or postgresql.", panel="SQL")
+    ] = None
+    table: Annotated[
+        str | None, Option(metavar="NAME", help="The table to select from; data by default.", panel="SQL")
+    ] = None
+    keys: Annotated[
+        list[str] | None,
+        Option("--key", metavar="COLUMN", help="A column to pass through; repeat for more.", panel="SQL"),
+    ] = None
+    reason: Annotated[bool | None, Option(help="Add why, in words, as a column reason.", panel="SQL")] = None
+    member: Annotated[
+        int | None, Option(metavar="N", help="The tree of an ensemble to draw; 1 by default.", panel="Dot")
+    ] = None
+
+
+def export(
+    model_file: ModelFile,
+    options: FormatOptions,
+    format: Annotated[
+        str, Option("--format", "-f", type=click.Choice(exporters.FORMATS), help="What to write.")
+    ],
+    output: Annotated[
+        Path | None, Option("--output", "-o", metavar="FILE", help="Write here, not to standard output.")
+    ] = None,
+    verify: Annotated[
+        Path | None,
+        Option(metavar="DATA", help="First run the export on these rows, and fail if any answer differs."),
+    ] = None,
+) -> None:
+    """Write a model as SQL, Python or ONNX that gives its own answers, or as text, rules or dot.
+
+    Example: gainwood export model.json --format sql --key id --verify new.csv -o model.sql
+    """
+    if verify and format not in ENGINES:
+        raise click.UsageError(f"--verify needs a format that runs ({', '.join(ENGINES)}), not {format}")
+    if format == "onnx" and output is None and sys.stdout.isatty():
+        raise click.UsageError("ONNX is not text; name a file with -o")
+    check_output(output, model_file, *filter(None, [verify]))
+    model = load(model_file)
+    given = {name: value for name, value in asdict(options).items() if value is not None}
+    result = exporters.export(model, format, **given)
+    if verify:
+        _verify(model, format, verify)
+    data = result if isinstance(result, bytes) else (result.removesuffix("\n") + "\n").encode()
+    if output is None:
+        emit(data)
+    else:
+        write_atomically(output, data)
+        note(f"Wrote {output}")
+
+
+def _verify(model: Model, format: str, data: Path) -> None:
+    table = read_table(data, schema=model.schema)
+    rows = differing_rows(model, format, table)
+    report = f"{len(rows):,} of {len(table):,} answers differ from the model's in {ENGINES[format]}"
+    if rows:
+        raise GainwoodError(f"{report}, first in row {rows[0] + 1} of {data}; nothing was written")
+    note(report)

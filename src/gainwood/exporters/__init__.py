@@ -1,0 +1,40 @@
+"""A model in other languages. An export that runs gives the model's own answers, or is refused."""
+
+import inspect
+from importlib import import_module
+from typing import Any, Literal, overload
+
+from gainwood.analysis.inputs import model_of
+from gainwood.data.table import quoted
+from gainwood.errors import GainwoodError
+from gainwood.model.model import Model
+
+FORMATS = ("text", "rules", "dot", "sql", "python", "onnx")  # but for text, each is NAME.to_NAME
+
+
+@overload
+def export(model: Any, format: Literal["onnx"], **options: Any) -> bytes: ...
+@overload
+def export(model: Any, format: Literal["text", "rules", "dot", "sql", "python"], **options: Any) -> str: ...
+@overload
+def export(model: Any, format: str, **options: Any) -> str | bytes: ...
+def export(model: Any, format: str, **options: Any) -> str | bytes:
+    """Write a Model or a fitted estimator as "text", "rules", "dot", "sql" or "python", or as "onnx" bytes.
+
+    SQL takes `dialect="sqlite"`, `table="data"`, `keys=()` and `reason=False`. For dot, `member` picks a
+    tree of an ensemble, counting from 1.
+    """
+    model = model_of(model)
+    if format not in FORMATS:
+        raise GainwoodError(f"there is no export format {format!r}; the formats are {quoted(FORMATS)}")
+    write = _to_text if format == "text" else getattr(import_module(f"{__name__}.{format}"), f"to_{format}")
+    _, *known = inspect.signature(write).parameters
+    if unknown := [name for name in options if name not in known]:
+        offered = f"its options are {quoted(known)}" if known else "it takes none"
+        raise GainwoodError(f"the {format} export has no option {unknown[0]!r}; {offered}")
+    result: str | bytes = write(model, **options)
+    return result
+
+
+def _to_text(model: Model) -> str:
+    return str(model)

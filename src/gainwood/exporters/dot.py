@@ -1,0 +1,42 @@
+"""A tree in Graphviz's dot language, in the words and colours of the pictures."""
+
+import re
+
+from gainwood.errors import GainwoodError
+from gainwood.model.conditions import walk
+from gainwood.model.labels import PALETTE, NodeLabel, class_colours, edge_label, member_of, node_label
+from gainwood.model.model import Model
+from gainwood.model.predictor import TreePredictor
+
+LEAF_OPACITY = "55"  # of ff; pale enough for black text
+
+
+def to_dot(model: Model, *, member: int | None = None) -> str:
+    predictor, title = member_of(model, member)
+    if not isinstance(predictor, TreePredictor):
+        raise GainwoodError("dot draws a tree, and this model is made of rules; export it as 'rules'")
+    colours = class_colours(model.target)
+    lines = [
+        f'graph [label={_label(title)}, labelloc=t, ordering=out, fontname="Helvetica"]',
+        'node [shape=box, style="rounded,filled", fillcolor=white, fontname="Helvetica"]',
+        'edge [fontname="Helvetica"]',
+        _node(0, node_label(predictor, 0), colours),
+    ]
+    for node, edge, _ in walk(predictor.tree, model.schema):
+        lines.append(_node(node, node_label(predictor, node), colours))
+        lines.append(f"{predictor.tree.parents[node]} -> {node} [label={_label(edge_label(edge))}]")
+    return "digraph tree {\n" + "".join(f"    {line};\n" for line in lines) + "}\n"
+
+
+def _node(node: int, label: NodeLabel, colours: list[str]) -> str:
+    if label.test:
+        support = label.support if label.decision is None else f"{label.outcome}: {label.support}"
+        return f"{node} [label={_label(label.test, support)}]"
+    colour = PALETTE[0] if label.decision is None else colours[label.decision]
+    return f'{node} [label={_label(label.outcome, label.support)}, fillcolor="{colour}{LEAF_OPACITY}"]'
+
+
+def _label(*lines: str) -> str:
+    """Graphviz expands backslash codes and HTML entities even between quotes."""
+    escaped = (re.sub(r"&(?=#?\w*;)", "&amp;", re.sub(r'["\\]', r"\\\g<0>", line)) for line in lines)
+    return '"' + r"\n".join(escaped) + '"'

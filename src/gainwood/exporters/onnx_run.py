@@ -1,0 +1,51 @@
+"""Runs a model's ONNX export in onnxruntime."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from gainwood.data import Table
+from gainwood.errors import GainwoodError
+from gainwood.exporters.onnx import class_labels, input_names, level_keys, to_onnx
+from gainwood.model.model import Model, single_tree
+from gainwood.model.tree import Floats
+
+BATCH_CELLS = 2**21  # rows times nodes and tests; the graph's memory grows with this
+
+
+def run_in_onnxruntime(model: Model, table: Table) -> tuple[list[Any], Floats | None]:
+    """Each row's label or number, and any probabilities. The table is in the model's schema."""
+    try:
+        import onnxruntime
+    except ImportError:
+        raise GainwoodError("running the ONNX export needs an extra: pip install 'gainwood[onnx]'") from None
+    session = onnxruntime.InferenceSession(to_onnx(model), providers=["CPUExecutionProvider"])
+    inputs = {name: _input(table, index) for index, name in enumerate(input_names(model.schema))}
+    tree = single_tree(model, "the ONNX export")
+    step = max(BATCH_CELLS // (len(tree.nodes) + len(tree.tests)), 1)
+    batches = [
+        session.run(None, {name: cells[first : first + step] for name, cells in inputs.items()})
+        for first in range(0, max(len(table), 1), step)
+    ]
+    answers, *rest = map(np.concatenate, zip(*batches, strict=True))
+    if not model.target.has_levels:
+        return answers.tolist(), None
+    classes = dict(zip(class_labels(model).tolist(), model.target.levels, strict=True))
+    return [classes[label] for label in answers.tolist()], rest[0]
+
+
+def _input(table: Table, index: int) -> NDArray[Any]:
+    column, values = table.schema.columns[index], table.values[:, index]
+    if not column.has_levels:
+        return np.ascontiguousarray(values)
+    keys = level_keys(column)
+    is_text = keys.dtype == object
+    gap: Any = "" if is_text else np.nan
+    while is_text and gap in column.positions:
+        gap += "?"
+    cells = np.append(keys, np.array([gap], keys.dtype))[np.nan_to_num(values, nan=-1).astype(np.intp)]
+    for row, level in table.unseen.get(index, {}).items():
+        if is_text or not isinstance(level, str):
+            cells[row] = str(level) if is_text else level
+    return cells

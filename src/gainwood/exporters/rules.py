@@ -1,0 +1,96 @@
+"""A model as rules in plain words: one for each place where a row can end, with no level left out."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+import numpy as np
+
+from gainwood.model.conditions import Condition, Passes, Path, edge_conditions, extended, walk
+from gainwood.model.model import Model
+from gainwood.model.predictor import TreePredictor
+from gainwood.model.text import (
+    LEAST_COUNT,
+    ensemble_lines,
+    outcome_text,
+    rule_lines,
+    stand_in_text,
+    stopped_counts,
+)
+from gainwood.model.tree import SHARE, STOP, Floats, Tree
+from gainwood.model.voting import EnsemblePredictor, RulePredictor
+
+
+def to_rules(model: Model) -> str:
+    answers = model._answers
+    members = getattr(answers, "members", [answers])
+    listings = [(member.size(), _listing(member)) for member in members]
+    lines = (
+        ensemble_lines(answers.noun, listings) if isinstance(answers, EnsemblePredictor) else listings[0][1]
+    )
+    trees = [member.tree for member in members if isinstance(member, TreePredictor)]
+    notes = dict.fromkeys(note for tree in trees for note in _notes(tree))
+    return "\n".join([model._summary(), "", *lines, "", *notes]).rstrip("\n") + "\n"
+
+
+def _listing(member: TreePredictor | RulePredictor) -> list[str]:
+    if isinstance(member, RulePredictor):
+        return rule_lines(member.rule_set, member.schema, member.target, max_levels=None)
+    tree, schema, target = member.tree, member.schema, member.target
+    decisions = member.node_decisions if target.has_levels else None
+    lines = []
+    for number, (node, words, counts) in enumerate(_ends(member), 1):
+        lines.append(f"Rule {number}:")
+        lines += [f"    {'and' if place else 'if'} {each}" for place, each in enumerate(words)] or [
+            "    every row"
+        ]
+        lines += [f"    {outcome_text(tree, schema, target, decisions, node, counts)}", ""]
+    return [*lines, note] if (note := stand_in_text(tree, schema)) else lines[:-1]
+
+
+def _ends(member: TreePredictor) -> Iterator[tuple[int, list[str], Floats]]:
+    """Each leaf, and each inner node that rows stop at, with its conditions and its training rows."""
+    tree = member.tree
+    stopped = stopped_counts(tree)
+    root: Path = {}
+    for node, path in [(0, root), *((node, path) for node, _, path in walk(tree, member.schema))]:
+        if not tree.children(node):
+            yield node, _words(path), tree.counts[node]
+        elif stop := _stop_condition(member, node, path, stopped[node].sum() >= LEAST_COUNT):
+            undecided = ["no surrogate decides"] if tree.nodes["n_tests"][node] > 1 else []
+            yield node, [*_words(extended(path, stop)), *undecided], stopped[node]
+
+
+def _words(path: Path) -> list[str]:
+    return [condition.text(max_levels=None) for condition in path.values()]
+
+
+def _stop_condition(member: TreePredictor, node: int, path: Path, rows_stopped: bool) -> Condition | None:
+    """What stops a row at an inner node: a level without a branch, or a gap that training met there."""
+    record = member.tree.nodes[node]
+    test = member.tree.tests[record["first_test"]]
+    gaps_stop = record["missing"] == STOP
+    if not gaps_stop and not (test["n_levels"] and test["unlisted"] == STOP):
+        return None
+    edges = edge_conditions(member.tree, member.schema, node, path)
+    feature, column = edges[0].feature, edges[0].column
+    possible = path[feature].levels if feature in path else frozenset(range(len(column.levels)))
+    levels = possible.difference(*(edge.levels for edge in edges))
+    if not levels and not rows_stopped:
+        return None
+    missing = Passes.ALWAYS if gaps_stop else Passes.NEVER
+    return replace(edges[0], levels=levels, known=bool(levels), missing=missing)
+
+
+def _notes(tree: Tree) -> Iterator[str]:
+    """What a list of conditions cannot say."""
+    inner = tree.nodes[tree.nodes["n_children"] > 0]
+    if np.any(inner["n_tests"] > 1):
+        yield "A row that lacks a tested value goes by surrogate tests, which are not listed here."
+    if np.any(inner["missing"] == SHARE):
+        yield "A row that lacks a tested value is shared among the rules, and gets a blend of their answers."
+    if np.any(inner["missing"] == STOP):
+        yield "A row that no branch of a test takes gets the answer of the training rows that reached it."
+    if np.any((inner["missing"] >= 0) & (inner["saw_missing"] == 0) & (inner["n_tests"] == 1)):
+        yield "A rule mentions a missing value only where training met one. Any other also goes to one side."
+    if np.any(tree.tests["soft_low"] < tree.tests["soft_high"]):
+        yield "Thresholds are soft: a row near one is shared between the rules on its two sides."

@@ -1,0 +1,69 @@
+"""Runs an export for real, and compares its answers with the model's."""
+
+import math
+from typing import Any
+
+import numpy as np
+
+from gainwood.data import Table, conform
+from gainwood.data.schema import Column
+from gainwood.exporters import export
+from gainwood.model.model import Model
+from gainwood.model.tree import Floats
+
+ENGINES = {"sql": "SQLite", "python": "Python", "onnx": "onnxruntime"}
+TOLERANCE = 1e-9  # absolute for a probability; for a number, relative to the largest prediction
+
+
+def differing_rows(model: Model, format: str, X: Any) -> list[int]:
+    """The positions of the rows where the export gives another label, number or probability."""
+    table = conform(X, model.schema)
+    answers, probabilities = run_export(model, format, table)
+    expected = model.predict(table)
+    if not model.target.has_levels:
+        slack = TOLERANCE * np.abs(expected[np.isfinite(expected)]).max(initial=0)
+        same = np.isclose(np.array(answers, np.float64), expected, rtol=0, atol=slack, equal_nan=True)
+    else:
+        same = np.array([a == b for a, b in zip(answers, expected.tolist(), strict=True)], bool)
+        gaps = np.abs(np.array(probabilities, np.float64) - model.predict_proba(table))
+        same &= (gaps <= TOLERANCE).all(axis=1)
+    rows: list[int] = np.flatnonzero(~same).tolist()
+    return rows
+
+
+def run_export(model: Model, format: str, table: Table) -> tuple[Any, Floats | None]:
+    """The export's labels or numbers, and any probabilities, for a table in the model's schema."""
+    if format == "sql":
+        from gainwood.exporters.sqlite_run import run_in_sqlite
+
+        return run_in_sqlite(model, table)
+    if format == "onnx":
+        from gainwood.exporters.onnx_run import run_in_onnxruntime
+
+        return run_in_onnxruntime(model, table)
+    return _run_in_python(model, table)
+
+
+def _run_in_python(model: Model, table: Table) -> tuple[list[Any], Floats | None]:
+    module: dict[str, Any] = {}
+    exec(compile(export(model, "python"), "<export>", "exec"), module)
+    inputs = model.schema.inputs
+    rows = [
+        {column.name: _cell(column, value) for column, value in zip(inputs.columns, row, strict=True)}
+        for row in table.inputs().values.tolist()
+    ]
+    for index, cells in table.unseen.items():
+        for row, level in cells.items():
+            rows[row][inputs.columns[index].name] = level
+    answers = [module["predict"](row) for row in rows]
+    classes = model.target.levels
+    if not classes:
+        return answers, None
+    chances = [[own[label] for label in classes] for own in map(module["predict_proba"], rows)]
+    return answers, np.reshape(chances, (len(rows), len(classes)))
+
+
+def _cell(column: Column, value: float) -> Any:
+    if math.isnan(value):
+        return None
+    return column.levels[int(value)] if column.has_levels else value
