@@ -10,7 +10,7 @@ cpdef cap_at_parents(Node[::1] nodes, double[::1] complexities)
 @cython.locals(top=Index, last=Index, one=Index, other=Index)
 cdef Index _meld(int[:, ::1] heap, double[::1] rates, Index one, Index other) noexcept nogil
 
-@cython.locals(heap=cython.int[:, ::1], tops=cython.int[::1], splits=cython.double[::1], node=Index, top=Index)
+@cython.locals(heap=cython.int[:, ::1], tops=cython.int[::1], splits=cython.double[::1], node=Index, top=Index, saving=double)
 cpdef exact_rates(Node[::1] nodes, const double[::1] risks, double[::1] rates, double[::1] savings)
 
 @cython.locals(kept=cython.double[::1], splits=cython.double[::1], node=Index, child=Index, swap=bint)

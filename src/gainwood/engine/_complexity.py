@@ -42,7 +42,7 @@ def _meld(heap: Array, rates: Array, one: int, other: int) -> int:
 
 
 def exact_rates(nodes: Array, risks: Array, rates: Array, savings: Array) -> None:
-    """Give each split the highest rate of any subtree that it heads, in n·log n time for a binary tree.
+    """Give each split the highest rate of any subtree that it heads, in n·log n time.
 
     A split takes in the strongest groups of splits below it while they raise its rate. `savings` is the
     risk that the group saves if the split still heads one at the end, and -1 if not.
@@ -54,9 +54,12 @@ def exact_rates(nodes: Array, risks: Array, rates: Array, savings: Array) -> Non
         rates[node] = savings[node] = -1.0
         if nodes[node].n_children == 0:
             continue
-        low = nodes[node].first_child
-        rates[node] = savings[node] = max(0.0, risks[node] - risks[low] - risks[low + 1])
-        top = _meld(heap, rates, tops[low], tops[low + 1])
+        saving, top = risks[node], -1
+        for child in range(nodes[node].first_child, nodes[node].first_child + nodes[node].n_children):
+            saving -= risks[child]
+            top = _meld(heap, rates, top, tops[child])
+        savings[node], splits[node] = max(0.0, saving), nodes[node].n_children - 1
+        rates[node] = savings[node] / splits[node]
         while top >= 0 and rates[top] >= rates[node]:
             savings[node] += savings[top]
             splits[node] += splits[top]

@@ -1,15 +1,16 @@
 """Cuts any learner's tree to a number of leaves, weakest links first. Tests may have many branches."""
 
-import heapq
 from dataclasses import replace
 
 import numpy as np
 from numpy.typing import NDArray
 
+from gainwood.engine._complexity import cap_at_parents, exact_rates
 from gainwood.engine.finishing import Positions, compacted
 from gainwood.engine.journal import Chapter, Journal
 from gainwood.learners.cart.complexity import loss_matrix, node_risks
 from gainwood.learners.sample import Sample
+from gainwood.model._walk import records
 from gainwood.model.tree import Floats, Tree
 
 IMPURITY_PART = 0.01  # enough to rank splits that save the same cost
@@ -71,25 +72,10 @@ def _risks(tree: Tree, sample: Sample) -> Floats:
 
 def link_rates(tree: Tree, risks: Floats) -> Floats:
     """Return the price of a leaf at which each split is pruned away; 0 for the leaves."""
-    parents, n_children = tree.parents.tolist(), tree.nodes["n_children"].tolist()
-    savings = (risks - np.bincount(tree.parents[1:], risks[1:], len(risks))).tolist()
-    inner, rates = np.flatnonzero(n_children).tolist(), [0.0] * len(parents)
-    # For each node, a heap of the groups of splits below it that go together: (-rate, leaves added).
-    groups: dict[int, list[tuple[float, int]]] = {}
-    for node in reversed(inner):
-        below, saving, added = groups.pop(node, []), max(savings[node], 0.0), n_children[node] - 1
-        while below and -below[0][0] >= saving / added:
-            negative_rate, leaves = heapq.heappop(below)
-            saving, added = saving - negative_rate * leaves, added + leaves
-        rates[node] = saving / added
-        heapq.heappush(below, (-rates[node], added))
-        few, many = sorted((below, groups.get(parents[node], [])), key=len)
-        for group in few:
-            heapq.heappush(many, group)
-        groups[parents[node]] = many
-    for node in inner[1:]:
-        rates[node] = min(rates[node], rates[parents[node]])
-    return np.array(rates)
+    nodes, (rates, savings) = records(tree.nodes), np.empty((2, len(risks)))
+    exact_rates(nodes, np.ascontiguousarray(risks), rates, savings)
+    cap_at_parents(nodes, rates)
+    return np.asarray(np.maximum(rates, 0.0))
 
 
 def _origins(tree: Tree, chapter: Chapter) -> list[int]:
