@@ -17,7 +17,7 @@ def loss_of(model, data, costs):
 
 
 def small_table(seed, n_rows):
-    """Tied numbers with gaps, and a category of three levels, whose every division is one level or the rest."""
+    """Tied numbers with gaps, and three levels, which can only be divided into one and the rest."""
     rng = np.random.default_rng(seed)
     numbers = rng.integers(0, rng.choice([3, 6]), (2, n_rows)).astype(float)
     numbers[rng.random(numbers.shape) < rng.choice([0, 0.2])] = np.nan

@@ -13,7 +13,6 @@ from gainwood.model.routing import Router
 from gainwood.model.tree import AS_MISSING, LEVEL, NODE, STOP, TEST, Floats, Records, Tree
 
 
-
 @dataclass(frozen=True)
 class Split:
     test: Records  # one TEST record, whose levels start at 0
