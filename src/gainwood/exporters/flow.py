@@ -1,0 +1,252 @@
+"""A model's routing as plain data, for the exports that write it in another language.
+
+A tree that never shares a row becomes ordered choices at each node. Any model at all becomes a table of
+steps between states, which one short loop can follow however deep or wide the model is.
+"""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from itertools import groupby
+from typing import NamedTuple
+
+import numpy as np
+
+from gainwood.data.schema import Schema
+from gainwood.model.ensemble import Ensemble
+from gainwood.model.formulas import CONSTANT
+from gainwood.model.model import Model
+from gainwood.model.predictor import TreePredictor
+from gainwood.model.rule_set import RuleSet
+from gainwood.model.tree import AS_MISSING, SHARE, STOP, HoldsTests, Tree
+from gainwood.model.voting import LEAST_SHARE
+
+VOTE_TIE = 1e-6  # relative; as in first_best
+NEGLIGIBLE = 1e-200  # of a row; PostgreSQL stops with an error if a product underflows
+
+
+class Side(NamedTuple):
+    """Known values that a test treats alike: some levels, or else the numbers on one side of a threshold."""
+
+    feature: int
+    goes: int  # a branch, STOP or AS_MISSING
+    levels: tuple[int, ...] = ()
+    threshold: float = math.nan
+    above: bool = False
+
+    def ranges(self) -> Iterator[tuple[float, float]]:
+        """The cells, as closed intervals."""
+        for _, pairs in groupby(enumerate(self.levels), lambda pair: pair[1] - pair[0]):
+            run = [float(level) for _, level in pairs]
+            yield run[0], run[-1]
+        if not self.levels:
+            yield (_after(self.threshold), math.inf) if self.above else (-math.inf, self.threshold)
+
+
+class Step(NamedTuple):
+    """A row in `state` whose cell is from `low` to `high`, or is missing if `gap`, moves to `target`.
+
+    Its share is multiplied by part + slope * (cell - origin) / width, and dropped if that is under `least`.
+    """
+
+    state: int
+    feature: int
+    gap: bool
+    low: float
+    high: float
+    target: int
+    part: float = 1.0
+    least: float = NEGLIGIBLE
+    slope: float = 0.0
+    origin: float = 0.0
+    width: float = 1.0
+
+
+class End(NamedTuple):
+    state: int
+    member: int
+    place: int  # a node or a rule; -1 for a rule set's default, which every row reaches
+
+
+@dataclass
+class Flow:
+    """Every row sets out from each of `starts`. A single tree's nodes keep their numbers as states."""
+
+    starts: list[int] = field(default_factory=list)
+    steps: list[Step] = field(default_factory=list)
+    ends: list[End] = field(default_factory=list)
+    n_states: int = 0
+
+    def new_states(self, count: int = 1) -> int:
+        self.n_states += count
+        return self.n_states - count
+
+
+def members_of(model: Model) -> tuple[Tree | RuleSet, ...]:
+    return model.predictor.members if isinstance(model.predictor, Ensemble) else (model.predictor,)
+
+
+def trees_of(model: Model) -> list[Tree]:
+    return [member for member in members_of(model) if isinstance(member, Tree)]
+
+
+def rule_sets_of(model: Model) -> list[RuleSet]:
+    return [member for member in members_of(model) if isinstance(member, RuleSet)]
+
+
+def is_boosted(model: Model) -> bool:
+    return isinstance(model.predictor, Ensemble) and model.predictor.voting == "boosted"
+
+
+def whole_row_tree(model: Model) -> TreePredictor | None:
+    """The model's predictor, if it is a single tree that never shares a row among branches."""
+    tree = model.predictor
+    if not isinstance(tree, Tree) or (tree.tests["soft_low"] < tree.tests["soft_high"]).any():
+        return None
+    if (tree.nodes["missing"][tree.nodes["n_children"] > 0] == SHARE).any():
+        return None
+    return TreePredictor(tree, model.schema, model.target, model.costs)
+
+
+def used_features(model: Model) -> list[int]:
+    """The columns that the model reads, with the inputs of those that it derives."""
+    used = {feature for member in members_of(model) for feature in member.tests["feature"].tolist()}
+    for tree in trees_of(model):
+        if tree.formulas:
+            used |= set(tree.formulas.terms["feature"].tolist()) - {CONSTANT}
+    formulas = [model.schema.columns[feature].formula for feature in used]
+    return sorted(used | {term.feature for formula in formulas if formula for term in formula.terms})
+
+
+def narrowest_first(rule_set: RuleSet) -> list[int]:
+    order: list[int] = np.lexsort((-rule_set.rules["vote"], rule_set.rules["cover"])).tolist()
+    return order
+
+
+def sides_of(holder: HoldsTests, test: int, schema: Schema) -> list[Side]:
+    """Where a test sends each known value, taking a threshold as hard."""
+    record = holder.tests[test]
+    feature, threshold, low = int(record["feature"]), float(record["threshold"]), int(record["low_branch"])
+    column = schema.columns[feature]
+    if not column.has_levels:
+        sides = [Side(feature, low, (), threshold), Side(feature, 1 - low, (), threshold, above=True)]
+        return sides[:1] if threshold == math.inf else sides
+    listed, unlisted = dict(holder.level_map(test).tolist()), int(record["unlisted"])
+    groups: dict[int, list[int]] = {}
+    for level in range(len(column.levels)):
+        groups.setdefault(listed.get(level, unlisted) if listed else (level > threshold) ^ low, []).append(
+            level
+        )
+    return [Side(feature, goes, tuple(levels)) for goes, levels in groups.items()]
+
+
+def choices_at(tree: Tree, node: int, schema: Schema) -> list[Side]:
+    """The first of these that a row meets sends it on. If it meets none, the `missing` rule does."""
+    sides = (side for test in _tests_at(tree, node) for side in sides_of(tree, test, schema))
+    return [side for side in sides if side.goes != AS_MISSING]
+
+
+def flow_of(model: Model) -> Flow:
+    flow = Flow()
+    for position, member in enumerate(members_of(model)):
+        if isinstance(member, RuleSet):
+            _add_rules(flow, position, member, model.schema)
+            continue
+        root = flow.new_states(len(member.nodes))
+        flow.starts.append(root)
+        adder = _TreeAdder(flow, position, member, model, root)
+        for node in range(len(member.nodes)):
+            adder.add(node)
+    return flow
+
+
+def _add_rules(flow: Flow, member: int, rule_set: RuleSet, schema: Schema) -> None:
+    for rule in [*narrowest_first(rule_set), -1]:
+        state = flow.new_states()
+        flow.starts.append(state)
+        for test in rule_set.tests_of(rule) if rule >= 0 else ():
+            target = flow.new_states()
+            for side in sides_of(rule_set, test, schema):
+                if side.goes == 0:
+                    flow.steps += [Step(state, side.feature, False, *ends, target) for ends in side.ranges()]
+            state = target
+        flow.ends.append(End(state, member, rule))
+
+
+class _TreeAdder:
+    """Gives each test of a node a state, so that a surrogate is where a gap in the test before it leads."""
+
+    def __init__(self, flow: Flow, member: int, tree: Tree, model: Model, root: int) -> None:
+        self.flow, self.member, self.tree, self.root = flow, member, tree, root
+        self.schema = model.schema
+        self.least = LEAST_SHARE if is_boosted(model) else NEGLIGIBLE
+
+    def add(self, node: int) -> None:
+        state, tests = self.root + node, _tests_at(self.tree, node)
+        if not tests:
+            self.flow.ends.append(End(state, self.member, node))
+        for test in tests:
+            if test == tests[-1]:
+                onward = self._targets(node, int(self.tree.nodes["missing"][node]))
+            else:
+                onward = [(self.flow.new_states(), 1.0)]
+            feature = int(self.tree.tests["feature"][test])
+            self.flow.steps += [Step(state, feature, True, 0.0, 0.0, *target) for target in onward]
+            self.flow.steps += self._known_steps(state, node, test, onward)
+            state = onward[0][0]
+
+    def _known_steps(
+        self, state: int, node: int, test: int, onward: list[tuple[int, float]]
+    ) -> Iterator[Step]:
+        record = self.tree.tests[test]
+        primary_cut = test == self.tree.nodes["first_test"][node] and not record["n_levels"]
+        least = self.least if primary_cut else NEGLIGIBLE
+        if primary_cut and record["soft_low"] < record["soft_high"]:
+            yield from self._soft_steps(state, node, test)
+            return
+        for side in sides_of(self.tree, test, self.schema):
+            for target, part in onward if side.goes == AS_MISSING else self._targets(node, side.goes):
+                for low, high in side.ranges():
+                    yield Step(state, side.feature, False, low, high, target, part, least)
+
+    def _soft_steps(self, state: int, node: int, test: int) -> Iterator[Step]:
+        record = self.tree.tests[test]
+        start, centre, end = (float(record[name]) for name in ("soft_low", "threshold", "soft_high"))
+        first = self.root + self.tree.children(node).start
+        whole = Step(state, int(record["feature"]), False, -math.inf, start, first, 1.0, self.least)
+        yield whole
+        yield whole._replace(low=max(end, _after(centre)), high=math.inf, target=first + 1)
+        last = math.nextafter(end, -math.inf)
+        if end == centre:  # the band is open at its end, so the threshold itself goes low whole
+            yield whole._replace(low=centre, high=centre)
+        for origin, high, width, part in (
+            (start, min(centre, last), centre - start, 1.0),
+            (centre, last, end - centre, 0.5),
+        ):
+            if origin < high:
+                ramp = whole._replace(low=_after(origin), high=high, origin=origin, width=width)
+                yield ramp._replace(part=part, slope=-0.5)
+                yield ramp._replace(target=first + 1, part=1 - part, slope=0.5)
+
+    def _targets(self, node: int, goes: int) -> list[tuple[int, float]]:
+        """The states that a branch, SHARE or STOP leads to, each with its part of the row."""
+        children = self.tree.children(node)
+        if goes == STOP:
+            self.flow.ends.append(End(self.flow.new_states(), self.member, node))
+            return [(self.flow.ends[-1].state, 1.0)]
+        if goes != SHARE:
+            return [(self.root + children[goes], 1.0)]
+        weights = self.tree.nodes["weight"][children.start : children.stop].tolist()
+        total = sum(weights)
+        return [(self.root + child, weight / total) for child, weight in zip(children, weights, strict=True)]
+
+
+def _tests_at(tree: Tree, node: int) -> range:
+    first = int(tree.nodes["first_test"][node])
+    return range(first, first + int(tree.nodes["n_tests"][node]))
+
+
+def _after(value: float) -> float:
+    return math.nextafter(value, math.inf)
