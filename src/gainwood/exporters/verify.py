@@ -1,11 +1,13 @@
 """Runs an export for real, and compares its answers with the model's."""
 
 import math
+from datetime import timedelta
 from typing import Any
 
 import numpy as np
 
 from gainwood.data import Table, conform
+from gainwood.data.cells import EPOCH
 from gainwood.data.schema import Column
 from gainwood.exporters import export
 from gainwood.model.model import Model
@@ -59,11 +61,13 @@ def _run_in_python(model: Model, table: Table) -> tuple[list[Any], Floats | None
     classes = model.target.levels
     if not classes:
         return answers, None
-    chances = [[own[label] for label in classes] for own in map(module["predict_proba"], rows)]
+    chances = [module["predict_proba"](row) for row in rows]
     return answers, np.reshape(chances, (len(rows), len(classes)))
 
 
 def _cell(column: Column, value: float) -> Any:
     if math.isnan(value):
         return None
+    if column.kind == "date":
+        return EPOCH + timedelta(seconds=value)
     return column.levels[int(value)] if column.has_levels else value
