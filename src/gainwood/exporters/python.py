@@ -30,7 +30,7 @@ from gainwood.model.voting import TreeVoter
 DEEPEST_NESTING = 40  # Python allows 100 levels of indentation
 MOST_BRANCHES = 100  # at one node
 
-_HEADER = '''"""A model exported by gainwood. A row is a dict by column name, with None for a missing value."""
+_HEADER = '''"""Exported by gainwood. A row is a dict by column name, with None for a missing value."""
 
 from contextlib import suppress
 from datetime import datetime, timezone

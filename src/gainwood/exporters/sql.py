@@ -9,13 +9,13 @@ from gainwood.exporters.flow import Side, choices_at, whole_row_tree
 from gainwood.exporters.sql_dialect import dialect_named
 from gainwood.exporters.sql_query import Query, case, lookup, select
 from gainwood.exporters.sql_walk import walking_query
-from gainwood.model.conditions import walk
 from gainwood.model.model import Model, single_tree
 from gainwood.model.predictor import TreePredictor
 from gainwood.model.rule_set import RuleSet
 from gainwood.model.tree import STOP, Tree
 
 SMALL = 64  # nodes; such a tree spells out every path, and the engine may fold its stages together
+MOST_TESTS = 200  # in a CASE; PostgreSQL can run out of memory compiling a much longer one
 
 
 def to_sql(
@@ -31,7 +31,9 @@ def to_sql(
         single_tree(model, "a reason in SQL")
     query = Query(model, dialect_named(dialect), table, [keys] if isinstance(keys, str) else list(keys))
     predictor = whole_row_tree(model)
-    return _case_query(query, predictor, reason) if predictor else walking_query(query, reason)
+    if predictor is None or len(predictor.tree.tests) > MOST_TESTS:
+        return walking_query(query, reason)
+    return _case_query(query, predictor, reason)
 
 
 def _case_query(query: Query, predictor: TreePredictor, reason: bool) -> str:
@@ -50,8 +52,7 @@ def _case_query(query: Query, predictor: TreePredictor, reason: bool) -> str:
         columns = [[query.leaf_number(tree, node) for node in ends]]
     answers = [lookup("node", zip(ends, column, strict=True)) for column in columns]
     if reason:
-        paths = {0: {}} | {node: dict(path) for node, _, path in walk(tree, query.model.schema)}
-        answers.append(query.with_gaps(lookup("node", ((n, query.reason(paths[n].values())) for n in ends))))
+        answers.append(query.with_gaps(lookup("node", query.path_reasons(tree, ends).items())))
     return query.finish(answers, routed)
 
 

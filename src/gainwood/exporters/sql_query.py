@@ -9,7 +9,7 @@ from functools import cache
 from gainwood.errors import GainwoodError
 from gainwood.exporters.flow import used_features
 from gainwood.exporters.sql_dialect import Dialect, joined
-from gainwood.model.conditions import Condition, cell_condition
+from gainwood.model.conditions import Condition, cell_condition, walk
 from gainwood.model.formulas import NUMBER
 from gainwood.model.model import Model
 from gainwood.model.tree import Tree
@@ -84,6 +84,11 @@ class Query:
 
     def reason(self, conditions: Iterable[Condition]) -> str:
         return self.dialect.text(" and ".join(each.text() for each in conditions) or "always")
+
+    def path_reasons(self, tree: Tree, nodes: Iterable[int]) -> dict[int, str]:
+        wanted, paths = set(nodes), walk(tree, self.model.schema)
+        reasons = {node: self.reason(path.values()) for node, _, path in paths if node in wanted}
+        return reasons | ({0: self.reason([])} if 0 in wanted else {})
 
     def with_gaps(self, reason: str) -> str:
         """A reason followed by the row's gaps, which can send it down a path whose tests it does not meet."""

@@ -10,7 +10,7 @@ import math
 from gainwood.exporters.flow import VOTE_TIE, Flow, Step, flow_of, is_boosted, rule_sets_of, trees_of
 from gainwood.exporters.sql_dialect import joined
 from gainwood.exporters.sql_query import Query, case, lookup, select
-from gainwood.model.conditions import rule_conditions, walk
+from gainwood.model.conditions import rule_conditions
 from gainwood.model.predictor import TIE, TreePredictor
 from gainwood.model.voting import TreeVoter
 
@@ -233,10 +233,8 @@ def _add_cheapest(
 
 def _tree_reasons(query: Query, flow: Flow, trail: str) -> tuple[str, str]:
     """The path to where most of each row ends, and the join that brings it in."""
-    paths = {0: {}} | {
-        node: dict(path) for node, _, path in walk(trees_of(query.model)[0], query.model.schema)
-    }
-    rows = ([end.state, query.reason(paths[end.place].values())] for end in flow.ends)
+    paths = query.path_reasons(trees_of(query.model)[0], (end.place for end in flow.ends))
+    rows = ([end.state, paths[end.place]] for end in flow.ends)
     reasons = query.add_values("reasons", ["state", "words"], rows)
     place = "ROW_NUMBER() OVER (PARTITION BY row_id ORDER BY share DESC, w.state) AS place"
     source = f"{trail} AS w JOIN {reasons} AS r ON r.state = w.state"
