@@ -32,7 +32,9 @@ def walking_query(query: Query, reason: bool) -> str:
     if query.classes:
         labels = enumerate(query.dialect.levels(query.model.target))
         answers = [lookup("label", labels), *(f"p{k}" for k in query.classes)]
-    source = f"{final} AS a JOIN {cells} AS c ON c.row_id = a.row_id"
+    source = f"{final} AS a"
+    if query.keys or reason:
+        source += f" JOIN {cells} AS c ON c.row_id = a.row_id"
     if reason:
         reasons, join = _rule_reasons(query, flow) if rule_sets else _tree_reasons(query, flow, trail)
         answers.append(query.with_gaps(reasons))
