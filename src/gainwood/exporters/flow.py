@@ -12,18 +12,15 @@ from dataclasses import dataclass, field
 from itertools import groupby
 from typing import NamedTuple
 
-import numpy as np
-
 from gainwood.data.schema import Schema
 from gainwood.model.ensemble import Ensemble
 from gainwood.model.formulas import CONSTANT
 from gainwood.model.model import Model
 from gainwood.model.predictor import TreePredictor
-from gainwood.model.rule_set import RuleSet
+from gainwood.model.rule_set import RuleSet, narrowest_first
 from gainwood.model.tree import AS_MISSING, SHARE, STOP, HoldsTests, Tree
 from gainwood.model.voting import LEAST_SHARE
 
-VOTE_TIE = 1e-6  # relative; as in first_best
 NEGLIGIBLE = 1e-200  # of a row; PostgreSQL stops with an error if a product underflows
 
 
@@ -120,11 +117,6 @@ def used_features(model: Model) -> list[int]:
     return sorted(used | {term.feature for formula in formulas if formula for term in formula.terms})
 
 
-def narrowest_first(rule_set: RuleSet) -> list[int]:
-    order: list[int] = np.lexsort((-rule_set.rules["vote"], rule_set.rules["cover"])).tolist()
-    return order
-
-
 def sides_of(holder: HoldsTests, test: int, schema: Schema) -> list[Side]:
     """Where a test sends each known value, taking a threshold as hard."""
     record = holder.tests[test]
@@ -163,7 +155,7 @@ def flow_of(model: Model) -> Flow:
 
 
 def _add_rules(flow: Flow, member: int, rule_set: RuleSet, schema: Schema) -> None:
-    for rule in [*narrowest_first(rule_set), -1]:
+    for rule in [*narrowest_first(rule_set).tolist(), -1]:
         state = flow.new_states()
         flow.starts.append(state)
         for test in rule_set.tests_of(rule) if rule >= 0 else ():

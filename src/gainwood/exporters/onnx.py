@@ -157,7 +157,7 @@ def _end_shares(graph: Graph, tree: Tree, routes: str) -> str:
 
 def _estimates(graph: Graph, predictor: TreePredictor, ends: str) -> str:
     """A line a row, of class probabilities or the one number."""
-    tree, payload = predictor.tree, predictor._payload
+    tree, payload = predictor.tree, predictor.payload
     by_row = graph("Transpose", ends)
     rates = graph("MatMul", by_row, tree.values)
     if not tree.smoothed:

@@ -9,7 +9,6 @@ from gainwood.data.matching import GAP_TEXTS
 from gainwood.data.schema import Schema
 from gainwood.exporters import python_parts as parts
 from gainwood.exporters.flow import (
-    VOTE_TIE,
     Flow,
     Side,
     Step,
@@ -24,6 +23,7 @@ from gainwood.exporters.flow import (
 from gainwood.model.formulas import NUMBER
 from gainwood.model.model import Model
 from gainwood.model.predictor import TIE, TreePredictor
+from gainwood.model.rule_set import VOTE_TIE
 from gainwood.model.tree import STOP, Tree
 from gainwood.model.voting import TreeVoter
 
@@ -200,7 +200,7 @@ def _tree_tables(model: Model, flow: Flow) -> Iterator[str]:
         if tree.formulas:
             yield f"    {state}: lambda x: [{_leaf_number(tree, model.schema, node)}],"
         else:
-            yield f"    {state}: {voters[member]._payload[node].tolist()},"
+            yield f"    {state}: {voters[member].payload[node].tolist()},"
     yield "}"
 
 

@@ -15,7 +15,7 @@ from gainwood.model.rule_set import RuleSet
 from gainwood.model.tree import STOP, Tree
 
 SMALL = 64  # nodes; such a tree spells out every path, and the engine may fold its stages together
-MOST_TESTS = 200  # in a CASE; PostgreSQL can run out of memory compiling a much longer one
+MOST_TESTS = 200  # in a CASE; PostgreSQL has dropped its connection on one of 800
 
 
 def to_sql(

@@ -30,6 +30,7 @@ class Query:
         self.levels = cache(lambda feature: dialect.levels(self.columns[feature]))
         self._prefix = "stage_" if table.lower().startswith("model_") else "model_"
         self._stages: list[str] = []
+        self.stores = True  # whether the stages added from now on may ask to be computed once
         _check_size(len(self.features) + len(keys), MOST_COLUMNS, "columns")
         _check_size(len(self.classes), MOST_CLASSES, "classes")
 
@@ -39,7 +40,7 @@ class Query:
     def add(self, stage: str, body: str, columns: Iterable[str] = (), once: bool = True) -> str:
         """Add a stage and return its name. Unless it is computed `once`, engines paste it into each use."""
         heading = self.name(stage) + (f"({', '.join(columns)})" if columns else "")
-        self._stages.append(f"{heading} AS {'MATERIALIZED ' if once else ''}(\n{body}\n)")
+        self._stages.append(f"{heading} AS {'MATERIALIZED ' if once and self.stores else ''}(\n{body}\n)")
         return self.name(stage)
 
     def add_values(self, stage: str, columns: Sequence[str], rows: Iterable[Iterable[object]]) -> str:

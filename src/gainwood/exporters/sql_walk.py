@@ -7,20 +7,29 @@ from __future__ import annotations
 
 import math
 
-from gainwood.exporters.flow import VOTE_TIE, Flow, Step, flow_of, is_boosted, rule_sets_of, trees_of
+from gainwood.exporters.flow import Flow, Step, flow_of, is_boosted, rule_sets_of, trees_of
 from gainwood.exporters.sql_dialect import joined
 from gainwood.exporters.sql_query import Query, case, lookup, select
 from gainwood.model.conditions import rule_conditions
 from gainwood.model.predictor import TIE, TreePredictor
+from gainwood.model.rule_set import VOTE_TIE
 from gainwood.model.voting import TreeVoter
 
 VOTES = 1024  # more than any vote, so that state * VOTES + vote sorts by state and still tells the vote
+
+MOST_PASTED_CLASSES = 10  # stages that are pasted into each other grow with a power of the classes
 
 
 def walking_query(query: Query, reason: bool) -> str:
     flow, rule_sets = flow_of(query.model), rule_sets_of(query.model)
     cells = query.add_cells(numbered=True)
     trail = _add_walk(query, flow, cells)
+    # SQLite takes a stored stage for a few rows, and would scan the whole table to join each of them.
+    query.stores = not (
+        query.dialect.engine == "sqlite"
+        and (query.keys or reason)
+        and len(query.classes) <= MOST_PASTED_CLASSES
+    )
     votes = _add_rule_votes(query, flow, trail) if rule_sets else _add_tree_answers(query, flow, trail)
     if is_boosted(query.model):
         final = _add_boosted_total(query, votes)
@@ -34,7 +43,7 @@ def walking_query(query: Query, reason: bool) -> str:
         answers = [lookup("label", labels), *(f"p{k}" for k in query.classes)]
     source = f"{final} AS a"
     if query.keys or reason:
-        source += f" JOIN {cells} AS c ON c.row_id = a.row_id"
+        source += f" LEFT JOIN {cells} AS c ON c.row_id = a.row_id"  # LEFT fixes the order of the joins
     if reason:
         reasons, join = _rule_reasons(query, flow) if rule_sets else _tree_reasons(query, flow, trail)
         answers.append(query.with_gaps(reasons))
@@ -92,7 +101,7 @@ def _add_tree_answers(query: Query, flow: Flow, trail: str) -> str:
     """For each row and tree: the blended rates r0..., the probabilities p0..., and if boosted its vote."""
     model, double, trees = query.model, query.dialect.double, trees_of(query.model)
     outputs = range(trees[0].values.shape[1])
-    payloads = [TreePredictor(tree, model.schema, model.target, None)._payload for tree in trees]
+    payloads = [TreePredictor(tree, model.schema, model.target, None).payload for tree in trees]
     smoothed = any(tree.smoothed for tree in trees)
     columns = [f"r{k}" for k in outputs] + ["support"] * smoothed
     rows = (
@@ -242,7 +251,7 @@ def _tree_reasons(query: Query, flow: Flow, trail: str) -> tuple[str, str]:
     source = f"{trail} AS w JOIN {reasons} AS r ON r.state = w.state"
     ranked = query.add("ranked", select(["row_id", "share", "words", place], source))
     words = "CASE WHEN share < 1 THEN 'shared, most of all to ' ELSE '' END || words"
-    return words, f"JOIN {ranked} AS r ON r.row_id = a.row_id AND r.place = 1"
+    return words, f"LEFT JOIN {ranked} AS r ON r.row_id = a.row_id AND r.place = 1"
 
 
 def _rule_reasons(query: Query, flow: Flow) -> tuple[str, str]:

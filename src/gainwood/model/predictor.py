@@ -86,7 +86,7 @@ class TreePredictor:
     @cached_property
     def node_estimates(self) -> Floats:
         """The estimate for a row that ends whole at each node; where there is a formula, only the mean."""
-        return self._finish(self._payload)
+        return self._finish(self.payload)
 
     @cached_property
     def node_decisions(self) -> Classes:
@@ -122,7 +122,7 @@ class TreePredictor:
         return tree_lines(self.tree, self.schema, self.target, decisions)
 
     @cached_property
-    def _payload(self) -> Floats:
+    def payload(self) -> Floats:
         """What is blended over a row's end nodes: their values and, for smoothing, their weight."""
         tree = self.tree
         if not tree.smoothed:
@@ -133,7 +133,7 @@ class TreePredictor:
         return np.column_stack([tree.values, support])
 
     def _blend(self, values: Floats, n_threads: int) -> Floats:
-        return self._finish(self.router.blend(values, self._payload, n_threads))
+        return self._finish(self.router.blend(values, self.payload, n_threads))
 
     def _finish(self, blended: Floats) -> Floats:
         """Smoothing adds one row with the root's class rates to those behind the answer."""

@@ -12,6 +12,8 @@ from gainwood.model._walk import Walker, add_votes
 from gainwood.model.routing import in_batches
 from gainwood.model.tree import NODE, Floats, HoldsTests, Records
 
+VOTE_TIE = 1e-6  # relative
+
 RULE = np.dtype(
     [
         ("first_test", np.int32),
@@ -58,7 +60,7 @@ class Votes(NamedTuple):
 def count_votes(rule_set: RuleSet, values: Floats, n_threads: int = 1) -> Votes:
     """The class with most votes wins. A class scores by its mean vote and its narrowest rule's: the winner
     takes the higher of the two, and the others the lower."""
-    rules = rule_set.rules[np.lexsort((-rule_set.rules["vote"], rule_set.rules["cover"]))]
+    rules = rule_set.rules[narrowest_first(rule_set)]
     table = np.column_stack([rules[name] for name in ("first_test", "n_tests", "label", "vote")])
     walker = Walker(np.empty(0, NODE), rule_set.tests.copy(), rule_set.levels.copy())
     totals, narrowest = np.zeros((2, len(values), len(rule_set.default_rates)))
@@ -76,7 +78,12 @@ def count_votes(rule_set: RuleSet, values: Floats, n_threads: int = 1) -> Votes:
     return Votes(labels, scores, np.where(n_matches > 0, narrowest[winners], 0.5))
 
 
+def narrowest_first(rule_set: RuleSet) -> NDArray[np.intp]:
+    """Return the rules' positions by cover, the higher vote first among equals."""
+    return np.lexsort((-rule_set.rules["vote"], rule_set.rules["cover"]))
+
+
 def first_best(scores: Floats, favourite: int = 0) -> NDArray[np.intp]:
     """Return each row's highest column. Ties, within rounding, go to the favourite and then to the first."""
-    best = scores >= scores.max(axis=1, keepdims=True) * (1 - 1e-6)
+    best = scores >= scores.max(axis=1, keepdims=True) * (1 - VOTE_TIE)
     return np.where(best[:, favourite], favourite, best.argmax(axis=1))

@@ -86,7 +86,7 @@ class TreeVoter(TreePredictor):
         votes = self.node_estimates[ends, labels]
         shared = np.flatnonzero(ends < 0)
         if shared.size:
-            blended = self.router.blend(values[shared], self._payload, n_threads, LEAST_SHARE)
+            blended = self.router.blend(values[shared], self.payload, n_threads, LEAST_SHARE)
             labels[shared] = self._labels(blended[:, : len(self.target.levels)])
             votes[shared] = self._finish(blended)[np.arange(shared.size), labels[shared]]
         return labels, votes
