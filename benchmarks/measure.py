@@ -1,83 +1,134 @@
-"""Times programs in turns on one task, each in a process of its own so that its peak memory is its own."""
+"""Times programs in turns, each in a process of its own so that its peak memory is its own.
 
+The processes are forked, so they start at once with the table loaded. This one must never import gainwood:
+each of them picks its own copy.
+"""
+
+import ctypes
 import re
-import resource
-import statistics
+import sys
+import tempfile
 import time
-from concurrent.futures import ProcessPoolExecutor
-from contextlib import ExitStack
-from functools import cache
+import warnings
+from contextlib import ExitStack, closing, contextmanager, suppress
+from dataclasses import dataclass, replace
 from multiprocessing import get_context
 from pathlib import Path
 
-import numpy as np
-from programs import PROGRAMS
-from workloads import TABLES
+from workloads import load
 
-MOST_TURNS = 7
-TURN = 1.0  # seconds; quicker work is repeated until its turn has taken this long
-
-_open_programs = ExitStack()
+TURN = 0.2  # seconds; quicker work is repeated until its turn has taken this long
+WARM_UP_ROWS = 100
 
 
-def measure(entrants, task, budget):
-    """Return for each (program, threads) its median seconds, leaves, and peak megabytes beyond the input.
+@dataclass(frozen=True)
+class Entrant:
+    program: type
+    task: object
+    n_threads: int
+    source: Path  # the folder that gainwood is imported from
 
-    They take turns, so a slow spell of the machine falls on all. One that has spent the budget drops out.
+
+def measure(entrants, repeats, budget):
+    """Return for each entrant and step its least seconds, its size and its peak megabytes beyond the input.
+
+    They take turns, so a slow spell of the machine falls on all. One whose next turn would pass the budget
+    drops out. One that fails prints its error, and is left out of the result.
     """
     with ExitStack() as stack:
-        pools = {each: stack.enter_context(ProcessPoolExecutor(1, get_context("spawn"))) for each in entrants}
-        results, times = {}, {each: [] for each in entrants}
-        for _ in range(MOST_TURNS):
-            for each, pool in pools.items():
-                if sum(times[each]) < budget:
-                    results[each], seconds = pool.submit(_take_turn, *each, task).result()
-                    times[each].append(seconds)
-        for pool in pools.values():
-            pool.submit(_close).result()
-    return {each: results[each] | {"seconds": statistics.median(times[each])} for each in entrants}
+        pipes = {each: stack.enter_context(_started(each)) for each in dict.fromkeys(entrants)}
+        results = {each: {} for each, pipe in pipes.items() if _answer(pipe)}
+        for step in dict.fromkeys(step for each in pipes for step in each.task.steps):
+            spent = {each: 0.0 for each in results if step in each.task.steps}
+            for turn in range(repeats):
+                for each in list(spent):
+                    start = time.perf_counter()
+                    pipes[each].send(step)
+                    if not (figures := _answer(pipes[each])):
+                        del results[each], spent[each]
+                        continue
+                    first = results[each].setdefault(step, figures)
+                    first["seconds"] = min(first["seconds"], figures["seconds"])
+                    spent[each] += time.perf_counter() - start
+                    if spent[each] * (turn + 2) / (turn + 1) > budget:
+                        del spent[each]
+    return results
 
 
-def _take_turn(program, n_threads, task):
-    figures, work, times = _first_fit(program, n_threads, task)
-    while sum(times) < TURN:
-        times.append(_timed(work)[0])
-    seconds = statistics.mean(times)
-    times.clear()
-    return figures, seconds
+def _answer(pipe):
+    with suppress(EOFError):
+        return pipe.recv()
 
 
-@cache
-def _first_fit(program, n_threads, task):
-    """Return its figures, the work to be timed, and the first fit's time if that is the work and is long."""
-    frame, target = TABLES[task.table]()
-    weights = np.random.default_rng(0).uniform(0.1, 2.0, len(target)) if task.weighted else None
-    fit = _open_programs.enter_context(PROGRAMS[program][0](task, frame, target, weights, n_threads))
-    before = reset_peak()
-    seconds, outcome = _timed(fit)
-    peak = peak_megabytes() - before
-    if outcome.seconds is not None:  # another process did the work, and its input counts too
-        peak = resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss / 1000
-    figures = {"leaves": outcome.leaves, "megabytes": peak}
-    if task.predicted_rows:
-        return figures, _predicting(outcome.model, frame, task.predicted_rows), []
-    return figures, fit, [seconds] if seconds >= TURN else []
+@contextmanager
+def _started(entrant):
+    context = get_context("fork")
+    pipe, far_end = context.Pipe()
+    process = context.Process(target=_serve, args=(entrant, *load(entrant.task.table), far_end, pipe))
+    with far_end:
+        process.start()
+    try:
+        yield pipe
+    finally:
+        pipe.close()
+        process.join()
 
 
-def _close():
-    _open_programs.close()
+def _serve(entrant, frame, target, pipe, parents_end):
+    """Say when the program is ready, then take a turn at each step that is sent, until the pipe closes."""
+    parents_end.close()
+    warnings.simplefilter("ignore")
+    _import_gainwood(entrant.source)
+    with tempfile.TemporaryDirectory() as folder:
+        if not entrant.program.is_external:
+            _warm_up(entrant, frame, target, Path(folder))
+        with closing(_ready(entrant, entrant.task, frame, target, Path(folder))) as program:
+            pipe.send(True)
+            while step := _answer(pipe):
+                pipe.send(_take_turn(program, step))
 
 
-def _predicting(model, frame, n_rows):
-    rows = frame.iloc[:n_rows]
-    model.predict(rows)
-    return lambda: model.predict(rows)
+def _import_gainwood(source):
+    sys.path.insert(0, str(source))
+    import gainwood
+
+    if Path(gainwood.__file__).parents[1] != source:
+        raise ImportError(f"gainwood was loaded from {gainwood.__file__}, not from {source}")
 
 
-def _timed(work):
+def _ready(entrant, task, frame, target, folder):
+    program = entrant.program(task, frame, target, entrant.n_threads, folder)
+    if "fit" not in task.steps and hasattr(program, "fit"):
+        program.fit()
+    return program
+
+
+def _warm_up(entrant, frame, target, folder):
+    """Do the task in small, so that loading the program's code counts as neither time nor memory."""
+    task, rows = entrant.task, slice(None, None, max(1, len(target) // WARM_UP_ROWS))
+    if "n_estimators" in task.settings:
+        task = replace(task, settings=task.settings | {"n_estimators": 2})
+    program = _ready(entrant, task, frame[rows], target[rows], folder)
+    for step in task.steps:
+        getattr(program, step)()
+
+
+def _take_turn(program, step):
+    ctypes.CDLL(None).malloc_trim(0)  # or memory that was freed earlier would be used again unseen
+    before, deadline = reset_peak(), time.perf_counter() + TURN
+    figures = _timed(program, step)
+    figures.setdefault("megabytes", peak_megabytes() - before)
+    while time.perf_counter() < deadline:
+        figures["seconds"] = min(figures["seconds"], _timed(program, step)["seconds"])
+    return {"size": program.leaves() if step == "fit" else None} | figures
+
+
+def _timed(program, step):
+    if step == "fit":
+        program.model = None  # freeing the last model is no part of a fit
     start = time.perf_counter()
-    outcome = work()
-    return getattr(outcome, "seconds", None) or time.perf_counter() - start, outcome
+    own_figures = getattr(program, step)()
+    return {"seconds": time.perf_counter() - start} | (own_figures or {})
 
 
 def reset_peak():
@@ -85,5 +136,5 @@ def reset_peak():
     return peak_megabytes()
 
 
-def peak_megabytes():
-    return int(re.search(r"VmHWM:\s*(\d+)", Path("/proc/self/status").read_text())[1]) * 1024 / 1e6
+def peak_megabytes(process="self"):
+    return int(re.search(r"VmHWM:\s*(\d+)", Path(f"/proc/{process}/status").read_text())[1]) * 1024 / 1e6

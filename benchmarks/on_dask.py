@@ -16,7 +16,7 @@ import dask.dataframe as dd
 import numpy as np
 from distributed import Client
 from measure import peak_megabytes, reset_peak
-from workloads import TABLES, numeric
+from workloads import TABLES, load
 
 from gainwood import CARTClassifier
 from gainwood.distributed import DaskCARTClassifier
@@ -28,7 +28,7 @@ ROWS_A_FILE = 250_000
 
 def write_files(folder, n_rows):
     """Each file is the numeric table with noise of its own, so that no two rows are alike."""
-    frame, target = numeric(ROWS_A_FILE)
+    frame, target = TABLES["numeric"].make(ROWS_A_FILE)
     paths = [str(Path(folder, f"part-{number:04}.parquet")) for number in range(n_rows // ROWS_A_FILE)]
     for number, path in enumerate(paths):
         noise = np.random.default_rng(number).normal(scale=0.3, size=frame.shape)
@@ -97,7 +97,7 @@ def compare_accuracy():
         dask.config.set({"distributed.admin.large-graph-warning-threshold": "1 GB"}),
     ):
         for name in ("numeric", "mixed"):
-            frame, target = TABLES[name]()
+            frame, target = load(TABLES[name])
             scores = []
             for fold in range(4):
                 test = np.arange(len(frame)) % 4 == fold

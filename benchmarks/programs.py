@@ -1,232 +1,403 @@
-"""How each program is asked to do a task. Every time includes the preparation of the data frame."""
+"""How each program does the steps of a task. A fit includes the program's own preparation of the frame."""
 
-import importlib.util
+import compileall
+import math
 import os
+import pickle
 import re
+import resource
 import shutil
 import subprocess
-import tempfile
-from contextlib import contextmanager
+import sys
 from dataclasses import dataclass, field
+from functools import cache
+from importlib import import_module
+from importlib.util import find_spec
 from pathlib import Path
 
 import numpy as np
-import pandas as pd
+import pyarrow as pa
+import pyarrow.csv
+from measure import peak_megabytes
+from sklearn import ensemble, tree
+from workloads import Table
 
 WEKA_JAR = os.environ.get("WEKA_JAR", "/usr/share/java/weka.jar")
+TARGET = "the_target"
 
 
 @dataclass(frozen=True)
 class Task:
-    table: str
+    table: Table
     algorithm: str = "CART"
     settings: dict = field(default_factory=dict, hash=False)
+    steps: tuple = ("fit",)  # the methods of a program that are timed
     weighted: bool = False
-    predicted_rows: int = 0  # if not 0, predicting this many rows is what is timed
-
-    @property
-    def is_regression(self):
-        return self.table == "regression"
+    predicted_rows: int | None = None  # all by default
+    command: tuple = ()
 
 
-@dataclass(frozen=True)
-class Outcome:
-    leaves: int
-    seconds: float | None = None  # if the program reports its own time
-    model: object = None
+class Program:
+    """Only the steps are timed. A step may return figures of its own: seconds, megabytes or size."""
 
+    module = None  # imported as `self.library`
+    is_threaded = False
+    is_external = False  # whether another process does the work
 
-def _level_codes(frame):
-    if not isinstance(frame, pd.DataFrame) or not (names := list(frame.select_dtypes("category"))):
+    def __init__(self, task, frame, target, n_threads, folder):
+        self.task, self.target, self.n_threads = task, target, n_threads
+        self.library = self.module and import_module(self.module)
+        self.path, self.model = folder / "table.csv", None
+        self.is_regression, self.is_forest = task.table.is_regression, task.algorithm == "Forest"
+        self.kind = "Regressor" if self.is_regression else "Classifier"
+        self.weights = np.random.default_rng(0).uniform(0.1, 2.0, len(target)) if task.weighted else None
+        self.frame = self.prepare(frame)
+        self.rows = self.frame[: task.predicted_rows] if task.predicted_rows else self.frame
+
+    @classmethod
+    def lacks(cls):
+        """Return what must be installed first, if anything."""
+        return f"the Python package {cls.module}" if cls.module and not find_spec(cls.module) else None
+
+    def prepare(self, frame):
         return frame
-    return frame.assign(**{name: frame[name].cat.codes.replace(-1, np.nan) for name in names})
+
+    def predict(self):
+        self.model.predict(self.rows)
+
+    def leaves(self):
+        return None
+
+    def close(self):
+        pass
+
+    def n_candidates(self):
+        """The columns that a node of a forest draws, by gainwood's and scikit-learn's default."""
+        return self.frame.shape[1] if self.is_regression else math.isqrt(self.frame.shape[1])
+
+    def labelled(self, frame):
+        return frame.assign(**{TARGET: self.target if self.is_regression else [f"c{k}" for k in self.target]})
 
 
-@contextmanager
-def gainwood(task, frame, target, weights, n_threads):
-    import gainwood
-
-    estimator = getattr(gainwood, task.algorithm + ("Regressor" if task.is_regression else "Classifier"))
-
-    def fit():
-        model = estimator(n_jobs=n_threads, **task.settings).fit(frame, target, weights)
-        return Outcome(model.get_n_leaves(), model=model)
-
-    yield fit
+def _plainly_named(frame):
+    """Other programs refuse some names, or take levels such as 1 and 2 for numbers."""
+    frame = frame.set_axis([f"x{position}" for position in range(frame.shape[1])], axis=1)
+    for name, column in frame.select_dtypes("category").items():
+        frame[name] = column.cat.rename_categories([f"v{k}" for k in range(len(column.cat.categories))])
+    return frame
 
 
-@contextmanager
-def scikit_learn(task, frame, target, weights, n_threads):
-    from sklearn.ensemble import RandomForestClassifier
-    from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
-
-    estimator = DecisionTreeRegressor if task.is_regression else DecisionTreeClassifier
-
-    def fit_forest():
-        forest = RandomForestClassifier(n_jobs=n_threads, **task.settings).fit(frame, target)
-        return Outcome(sum(int(tree.get_n_leaves()) for tree in forest.estimators_))
-
-    def fit():
-        model = estimator(random_state=0, **task.settings).fit(_level_codes(frame), target, weights)
-        return Outcome(int(model.get_n_leaves()), model=model)
-
-    yield fit_forest if task.algorithm == "Forest" else fit
+def _run(*command, **options):
+    return subprocess.run(command, check=True, stdout=subprocess.PIPE, text=True, **options).stdout
 
 
-@contextmanager
-def contree(task, frame, target, weights, n_threads):
-    from pycontree import ConTree
+class Gainwood(Program):
+    module, is_threaded = "gainwood", True
 
-    def fit():
-        tree = ConTree(**task.settings).fit(frame.to_numpy(), target)
-        return Outcome(tree.get_num_leaf_nodes())
+    def fit(self):
+        estimator = getattr(self.library, self.task.algorithm + self.kind)
+        self.model = estimator(n_jobs=self.n_threads, **self.task.settings)
+        self.model.fit(self.frame, self.target, self.weights)
 
-    yield fit
+    def leaves(self):
+        return self.model.get_n_leaves()
 
+    def save(self):
+        path = self.path.with_name("model.json")
+        self.model.model_.save(path)
+        return {"size": path.stat().st_size}
 
-@contextmanager
-def sorting_alone(task, frame, target, weights, n_threads):
-    """The floor under any exact learner: NumPy's sort of each column's values, without their row numbers."""
+    def load(self):
+        self.library.load(self.path.with_name("model.json"))
 
-    def sort():
-        for name in frame:
-            np.sort(frame[name].to_numpy())
-        return Outcome(0)
-
-    yield sort
-
-
-def _xgboost(method):
-    @contextmanager
-    def program(task, frame, target, weights, n_threads):
-        import xgboost
-
-        settings = {"tree_method": method, "nthread": n_threads, "max_depth": task.settings["max_depth"]}
-        settings |= {"objective": "binary:logistic", "reg_lambda": 0, "min_child_weight": 0}
-        matrix = xgboost.QuantileDMatrix if method == "hist" else xgboost.DMatrix
-
-        def fit():
-            booster = xgboost.train(settings, matrix(frame, target, nthread=n_threads), 1)
-            return Outcome(booster.get_dump()[0].count("leaf="))
-
-        yield fit
-
-    return program
+    def explain(self):
+        for reason in self.library.explain(self.model, self.rows):
+            str(reason)  # a reason is worded only when it is asked for
 
 
-@contextmanager
-def lightgbm(task, frame, target, weights, n_threads):
-    import lightgbm
-
-    depth = task.settings["max_depth"]
-    settings = {"objective": "binary", "max_depth": depth, "num_leaves": 2**depth, "min_data_in_leaf": 1}
-    settings |= {"num_threads": n_threads, "verbose": -1}
-
-    def fit():
-        booster = lightgbm.train(settings, lightgbm.Dataset(frame, target), 1)
-        return Outcome(booster.dump_model()["tree_info"][0]["num_leaves"])
-
-    yield fit
+class OneThread(Gainwood):
+    is_threaded = False
 
 
-@contextmanager
-def ydf(task, frame, target, weights, n_threads):
-    import ydf
+class Command(Program):
+    """Gainwood's command on a CSV file, with Python's start. It uses every core."""
 
-    ydf.verbose(0)
-    depth = task.settings.get("max_depth", -2) + 1  # it counts the root's level, and -1 is no limit
+    module, is_external = "gainwood", True
 
-    def fit():
-        learner = ydf.CartLearner(
-            label="target", max_depth=depth, min_examples=1, validation_ratio=0.0, num_threads=n_threads
+    def prepare(self, frame):
+        self.labelled(frame).to_csv(self.path, index=False)
+        package = Path(self.library.__file__).parent
+        compileall.compile_dir(package, quiet=1)
+        self.environment = os.environ | {"PYTHONPATH": str(package.parent)}
+        self.arguments = ["-m", "gainwood", *self.task.command, self.path, f"--target={TARGET}"]
+        self.arguments += [f"--categorical={name}" for name in frame.select_dtypes("category")]
+        return frame
+
+    def run(self):
+        output = self.python(*self.arguments)
+        return {"size": output.count("\n"), "megabytes": None}
+
+    def python(self, *arguments):
+        return _run(sys.executable, "-P", *arguments, env=self.environment, stderr=subprocess.STDOUT)
+
+
+class Imports(Command):
+    """The floor under the command: importing what it cannot do without."""
+
+    def run(self):
+        self.python("-c", "import numpy, pyarrow.csv")
+        return {"megabytes": None}
+
+
+class Reader(Program):
+    """Gainwood's reading of a CSV file. It uses every core."""
+
+    module = "gainwood"
+
+    def prepare(self, frame):
+        table = pa.Table.from_pandas(self.labelled(frame.round(6)))
+        pyarrow.csv.write_csv(table, self.path, pyarrow.csv.WriteOptions(quoting_style="none"))
+        return frame
+
+    def read(self):
+        self.library.read_table(self.path)
+
+
+class ArrowReader(Reader):
+    def read(self):
+        pyarrow.csv.read_csv(self.path)
+
+
+class Sorting(Program):
+    """The floor under a presort: NumPy's sort of each column's values, without their row numbers."""
+
+    def fit(self):
+        for name in self.frame:
+            np.sort(self.frame[name].to_numpy())
+
+
+class ScikitLearn(Program):
+    def prepare(self, frame):
+        if not self.task.table.has_categories:
+            return frame
+        categories = frame.select_dtypes("category").items()
+        return frame.assign(**{name: column.cat.codes.replace(-1, np.nan) for name, column in categories})
+
+    def fit(self):
+        self.model = getattr(tree, "DecisionTree" + self.kind)(random_state=0, **self.task.settings)
+        self.model.fit(self.frame, self.target, self.weights)
+
+    def leaves(self):
+        return self.model.get_n_leaves()
+
+
+class ScikitLearnForest(ScikitLearn):
+    is_threaded = True
+
+    def fit(self):
+        estimator = getattr(ensemble, "RandomForest" + self.kind)
+        self.model = estimator(n_jobs=self.n_threads, **self.task.settings).fit(self.frame, self.target)
+
+    def leaves(self):
+        return sum(member.get_n_leaves() for member in self.model.estimators_)
+
+    def save(self):
+        with self.path.with_name("model.pickle").open("wb") as file:
+            pickle.dump(self.model, file)
+            return {"size": file.tell()}
+
+    def load(self):
+        with self.path.with_name("model.pickle").open("rb") as file:
+            pickle.load(file)
+
+
+class ConTree(Program):
+    module = "pycontree"
+
+    def fit(self):
+        self.model = self.library.ConTree(**self.task.settings).fit(self.frame.to_numpy(), self.target)
+
+    def leaves(self):
+        return self.model.get_num_leaf_nodes()
+
+
+class Booster(Program):
+    """One round. It would grow a tree for each of many classes, so those are merged into two."""
+
+    is_threaded = True
+
+    def prepare(self, frame):
+        self.depth = self.task.settings["max_depth"]
+        if not self.is_regression:
+            self.target = (self.target > self.target.max() / 2).astype(int)
+        return _plainly_named(frame)
+
+
+class XGBoost(Booster):
+    module, method, matrix = "xgboost", "hist", "QuantileDMatrix"
+
+    def fit(self):
+        settings = {"objective": "reg:squarederror" if self.is_regression else "binary:logistic"}
+        settings |= {"tree_method": self.method, "max_depth": self.depth, "nthread": self.n_threads}
+        settings |= {"reg_lambda": 0, "min_child_weight": 0}
+        matrix = getattr(self.library, self.matrix)
+        rows = matrix(self.frame, self.target, nthread=self.n_threads, enable_categorical=True)
+        self.model = self.library.train(settings, rows, 1)
+
+    def leaves(self):
+        return self.model.get_dump()[0].count("leaf=")
+
+
+class ExactXGBoost(XGBoost):
+    method, matrix = "exact", "DMatrix"
+
+
+class LightGBM(Booster):
+    module = "lightgbm"
+
+    def fit(self):
+        settings = {"objective": "regression" if self.is_regression else "binary", "verbose": -1}
+        settings |= {"max_depth": self.depth, "num_leaves": 2**self.depth, "num_threads": self.n_threads}
+        settings |= {"min_data_in_leaf": 1, "min_data_per_group": 1}
+        self.model = self.library.train(settings, self.library.Dataset(self.frame, self.target), 1)
+
+    def leaves(self):
+        return self.model.dump_model()["tree_info"][0]["num_leaves"]
+
+
+class YDF(Program):
+    module, is_threaded = "ydf", True
+
+    def prepare(self, frame):
+        self.library.verbose(0)
+        frame = _plainly_named(frame)
+        for name, column in frame.select_dtypes("category").items():
+            frame[name] = column.cat.add_categories("").fillna("")  # its mark for a gap
+        return frame
+
+    def fit(self):
+        ydf, asked = self.library, self.task.settings
+        settings = {"task": ydf.Task.REGRESSION if self.is_regression else ydf.Task.CLASSIFICATION}
+        settings |= {"max_depth": asked.get("max_depth", -2) + 1}  # it counts the root, and -1 is no limit
+        settings |= {"min_examples": 1, "min_vocab_frequency": 1, "num_threads": self.n_threads}
+        if self.is_forest:
+            settings |= {"num_trees": asked["n_estimators"], "num_candidate_attributes": self.n_candidates()}
+            learner = ydf.RandomForestLearner(TARGET, compute_oob_performances=False, **settings)
+        else:
+            learner = ydf.CartLearner(TARGET, validation_ratio=0.0, **settings)
+        self.model = learner.train(self.frame.assign(**{TARGET: self.target}))
+
+    def predict(self):
+        self.model.predict(self.rows, num_threads=self.n_threads)
+
+    def leaves(self):
+        return (self.model.num_nodes() + self.model.num_trees()) // 2
+
+
+class R(Program):
+    """One R process reads the table and then runs each line that it is sent. Its memory is all counted."""
+
+    package, is_external = None, True
+
+    @classmethod
+    @cache
+    def lacks(cls):
+        if not shutil.which("Rscript"):
+            return "Rscript on the path"
+        is_there = _run("Rscript", "-e", f"cat(system.file(package = '{cls.package}'))")
+        return None if is_there else f"the R package {cls.package}"
+
+    def prepare(self, frame):
+        self.labelled(_plainly_named(frame)).to_csv(self.path, index=False)
+        script = (
+            f"library({self.package}); input <- file('stdin', 'r');"
+            " rows <- read.csv(commandArgs(TRUE)[1], na.strings = '', stringsAsFactors = TRUE);"
+            f" x <- rows[-ncol(rows)]; y <- rows${TARGET};"
+            " while (length(line <- readLines(input, 1))) writeLines(format(eval(str2expression(line))))"
         )
-        return Outcome((learner.train(frame.assign(target=target)).num_nodes() + 1) // 2)
+        pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
+        self.process = subprocess.Popen(["Rscript", "-e", script, self.path], text=True, **pipes)
+        self.ask("nrow(rows)")  # so that it has finished reading before anything is timed
+        return frame
 
-    yield fit
+    def ask(self, line):
+        print(line, file=self.process.stdin, flush=True)
+        return float(self.process.stdout.readline())
 
+    def timed(self, call, seconds="as.numeric(Sys.time()) - start"):
+        seconds = self.ask(f"start <- as.numeric(Sys.time()); {call}; {seconds}")
+        return {"seconds": seconds, "megabytes": peak_megabytes(self.process.pid)}
 
-def _run(*command):
-    return subprocess.run(command, check=True, capture_output=True, text=True).stdout
-
-
-def _r(package, call):
-    """`call` prints the leaves and the seconds. Reading the file is not timed."""
-
-    @contextmanager
-    def program(task, frame, target, weights, n_threads):
-        with tempfile.TemporaryDirectory() as folder:
-            path = Path(folder, "table.csv")
-            frame.assign(target=[f"c{label}" for label in target]).to_csv(path, index=False)
-            script = (
-                f"library({package}); depth <- {task.settings.get('max_depth', 30)};"
-                f" rows <- read.csv(commandArgs(TRUE)[1], na.strings = '', stringsAsFactors = TRUE); {call}"
-            )
-
-            def fit():
-                leaves, seconds = _run("Rscript", "-e", script, str(path)).split()
-                return Outcome(int(leaves), float(seconds))
-
-            yield fit
-
-    return program
+    def close(self):
+        self.process.communicate()
 
 
-_C50 = (
-    "model <- C5.0(rows[-ncol(rows)], rows$target);"
-    " cat(model$size, sub(' secs.*', '', sub('.*Time: ', '', model$output)))"
-)
-_RPART = (
-    "seconds <- system.time(model <- rpart(target ~ ., rows, parms = list(split = 'information'), cp = -1,"
-    " minsplit = 2, minbucket = 1, maxdepth = depth, xval = 0, maxsurrogate = 0, maxcompete = 0))[[3]];"
-    " cat(sum(model$frame$var == '<leaf>'), seconds)"
-)
+class Ranger(R):
+    package, is_threaded = "ranger", True
 
-
-@contextmanager
-def j48(task, frame, target, weights, n_threads):
-    table = frame.assign(target=pd.Categorical(target))
-    kinds = [
-        "{" + ",".join(map(str, column.cat.categories)) + "}" if column.dtype == "category" else "numeric"
-        for _, column in table.items()
-    ]
-    header = "".join(f"@attribute {name} {kind}\n" for name, kind in zip(table, kinds, strict=True))
-    with tempfile.TemporaryDirectory() as folder:
-        path = Path(folder, "table.arff")
-        path.write_text(
-            f"@relation table\n{header}@data\n" + table.to_csv(header=False, index=False, na_rep="?")
+    def fit(self):
+        return self.timed(
+            f"model <- ranger(x = x, y = y, num.trees = {self.task.settings['n_estimators']},"
+            f" mtry = {self.n_candidates()}, min.node.size = 1, respect.unordered.factors = 'order',"
+            f" oob.error = FALSE, num.threads = {self.n_threads}, seed = 1, verbose = FALSE)"
         )
 
-        def fit():
-            report = _run(
-                "java", "-Xmx8g", "-cp", WEKA_JAR, "weka.classifiers.trees.J48", "-t", path, "-no-cv"
-            )
-            leaves = int(re.search(r"Number of Leaves\s*:\s*(\d+)", report)[1]) - report.count("(0.0)")
-            return Outcome(leaves, float(re.search(r"build model: ([\d.]+) seconds", report)[1]))
+    def predict(self):
+        return self.timed(f"predict(model, x, num.threads = {self.n_threads}, verbose = FALSE)")
 
-        yield fit
+    def leaves(self):
+        return self.ask("sum(sapply(model$forest$child.nodeIDs, function(sides) sum(sides[[1]] == 0)))")
 
 
-def _has_module(name):
-    return lambda: importlib.util.find_spec(name) is not None
+class Rpart(R):
+    package = "rpart"
+
+    def fit(self):
+        return self.timed(
+            f"model <- rpart({TARGET} ~ ., rows, parms = list(split = 'information'), cp = -1, minsplit = 2,"
+            " minbucket = 1, maxdepth = 30, xval = 0, maxsurrogate = 0, maxcompete = 0)"
+        )
+
+    def leaves(self):
+        return self.ask("sum(model$frame$var == '<leaf>')")
 
 
-def _has_r_package(name):
-    return lambda: (
-        shutil.which("Rscript") and "TRUE" in _run("Rscript", "-e", f"requireNamespace('{name}') == 1")
-    )
+class C50(R):
+    package = "C50"
+
+    def fit(self):
+        return self.timed("model <- C5.0(x, y)", "sub(' secs.*', '', sub('.*Time: ', '', model$output))")
+
+    def leaves(self):
+        return self.ask("model$size")
 
 
-# name -> (program, whether it is installed)
-PROGRAMS = {
-    "gainwood": (gainwood, lambda: True),
-    "scikit-learn": (scikit_learn, lambda: True),
-    "sorting alone": (sorting_alone, lambda: True),
-    "XGBoost hist": (_xgboost("hist"), _has_module("xgboost")),
-    "XGBoost exact": (_xgboost("exact"), _has_module("xgboost")),
-    "LightGBM": (lightgbm, _has_module("lightgbm")),
-    "ConTree": (contree, _has_module("pycontree")),
-    "YDF": (ydf, _has_module("ydf")),
-    "rpart": (_r("rpart", _RPART), _has_r_package("rpart")),
-    "C5.0": (_r("C50", _C50), _has_r_package("C50")),
-    "J48": (j48, lambda: shutil.which("java") and Path(WEKA_JAR).exists()),
-}
+class J48(Program):
+    is_external = True
+
+    @classmethod
+    def lacks(cls):
+        return None if shutil.which("java") and Path(WEKA_JAR).exists() else "java, and Weka at WEKA_JAR"
+
+    def prepare(self, frame):
+        table = self.labelled(_plainly_named(frame)).astype({TARGET: "category"})
+        kinds = [
+            "{" + ",".join(column.cat.categories) + "}" if column.dtype == "category" else "numeric"
+            for _, column in table.items()
+        ]
+        header = "".join(f"@attribute {name} {kind}\n" for name, kind in zip(table, kinds, strict=True))
+        self.path = self.path.with_suffix(".arff")
+        rows = table.to_csv(header=False, index=False, na_rep="?")
+        self.path.write_text(f"@relation table\n{header}@data\n{rows}")
+        return frame
+
+    def fit(self):
+        weka = "java", "-Xmx8g", "-cp", WEKA_JAR, "weka.classifiers.trees.J48"
+        self.model = _run(*weka, "-t", self.path, "-no-cv")
+        return {
+            "seconds": float(re.search(r"build model: ([\d.]+) seconds", self.model)[1]),
+            "megabytes": resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss * 1024 / 1e6,
+        }
+
+    def leaves(self):
+        return int(re.search(r"Number of Leaves\s*:\s*(\d+)", self.model)[1]) - self.model.count("(0.0)")
