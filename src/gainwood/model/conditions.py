@@ -9,6 +9,7 @@ import json
 import math
 import re
 import sys
+from bisect import bisect_right
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from decimal import Decimal
@@ -22,6 +23,7 @@ from numpy.typing import NDArray
 
 from gainwood.data.cells import clock_text
 from gainwood.data.schema import Column, Level, Schema
+from gainwood.model.level_set import LevelSet
 from gainwood.model.rule_set import RuleSet
 from gainwood.model.tree import AS_MISSING, SHARE, Floats, HoldsTests, Tree
 
@@ -32,6 +34,8 @@ _LARGEST = sys.float_info.max
 _LATEST_DATE = 9e12  # seconds; as many microseconds still fit in 64 bits
 # What could be taken for the wording around a name.
 _AMBIGUOUS = re.compile(r'[,{}"<>=]|^[\s|]|\s$|^$|^missing$|^\.\.\.|\s(or|and|is|in|not)(\s|$)')
+
+Levels = LevelSet | frozenset[int]
 
 
 class Passes(IntEnum):
@@ -111,8 +115,8 @@ class Condition:
     column: Column
     low: Cut | None = None
     high: Cut | None = None
-    levels: frozenset[int] = frozenset()
-    possible: frozenset[int] | None = field(default=None, compare=False)  # the levels that reach its test
+    levels: Levels = frozenset()
+    possible: Levels | None = field(default=None, compare=False)  # the levels that reach its test
     known: bool = True  # False if no known value passes
     missing: Passes = Passes.NEVER
     saw_missing: bool = False  # whether training met a gap here, so that it is worth a mention
@@ -235,7 +239,7 @@ def cell_condition(schema: Schema, feature: int, value: float) -> Condition:
     """Just what a cell holds, for a gap or a level that no branch takes."""
     if math.isnan(value):
         return Condition(feature, schema.columns[feature], known=False, missing=Passes.ALWAYS)
-    return Condition(feature, schema.columns[feature], levels=frozenset([int(value)]))
+    return Condition(feature, schema.columns[feature], levels=LevelSet([int(value)]))
 
 
 def extended(path: Path, edge: Condition) -> Path:
@@ -323,7 +327,7 @@ def _sides(
         tree, test, range(len(blank.column.levels)) if possible is None else possible, gaps_go
     )
     side = replace(blank, possible=possible, known=True)
-    return {branch: replace(side, levels=frozenset(group)) for branch, group in groups}
+    return {branch: replace(side, levels=LevelSet(group)) for branch, group in groups}
 
 
 def _level_groups(
@@ -345,9 +349,10 @@ def _threshold_sides(tree: HoldsTests, test: int, blank: Condition) -> dict[int,
     record = tree.tests[test]
     cut = Cut(float(record["threshold"]), float(record["below"]), float(record["above"]))
     if blank.column.has_levels:
-        every = frozenset(range(len(blank.column.levels)))
-        lower = frozenset(level for level in every if level <= cut.threshold)
-        low, high = (replace(blank, levels=side, known=bool(side)) for side in (lower, every - lower))
+        every = range(len(blank.column.levels))
+        n_lower = bisect_right(every, cut.threshold)
+        sides = (every[:n_lower], every[n_lower:])
+        low, high = (replace(blank, levels=LevelSet(side), known=bool(side)) for side in sides)
     elif math.isinf(cut.threshold):
         low, high = replace(blank, known=cut.threshold > 0), replace(blank, known=cut.threshold < 0)
     else:
@@ -369,7 +374,8 @@ def _levels_text(name: str, condition: Condition, max_levels: int | None) -> str
     column, levels = condition.column, condition.levels
     if column.withheld:
         return f"{name} in {{{len(levels):,} of its levels}}"
-    first, last, n_levels = min(levels), max(levels), len(column.levels)
+    verb, named = "in", sorted(levels)
+    first, last, n_levels = named[0], named[-1], len(column.levels)
     if first == last:
         return f"{name} = {quote(column.levels[first])}"
     if len(levels) == n_levels:
@@ -378,11 +384,11 @@ def _levels_text(name: str, condition: Condition, max_levels: int | None) -> str
         low = quote(column.levels[first - 1]) if first > 0 else None
         high = quote(column.levels[last]) if last < n_levels - 1 else None
         return _interval_text(name, low, high)
-    verb, named = "in", sorted(levels)
     if condition.own_level is not None:
-        named, max_levels = [condition.own_level, *levels - {condition.own_level}], 1
+        named.remove(condition.own_level)
+        named, max_levels = [condition.own_level, *named], 1
     elif len(levels) > MAX_LEVELS:
-        others = [level for level in condition.possible or range(n_levels) if level not in levels]
+        others = set(condition.possible or range(n_levels)).difference(named)
         if 0 < len(others) < len(levels):
             verb, named = "not in", sorted(others)
     words = [quote(column.levels[level]) for level in named[:max_levels]]

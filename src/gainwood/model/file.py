@@ -1,12 +1,13 @@
-"""Loads the model file: versioned JSON, which runs no code."""
+"""Loads the model file: versioned JSON, and after it a large model's packed trees. Neither runs code."""
 
 from __future__ import annotations
 
 import codecs
 import os
+import re
+from io import BufferedReader, BytesIO
 from os import PathLike
-from pathlib import Path
-from typing import Any, cast
+from typing import IO, Any, cast
 
 import msgspec
 import numpy as np
@@ -19,7 +20,9 @@ from gainwood.model.checks import check_columns, check_model
 from gainwood.model.findings import Findings
 from gainwood.model.model import Model
 from gainwood.model.older import class_weights_of
+from gainwood.model.packing import BLOCK_BYTES
 from gainwood.model.records import (
+    ARRAYS_FOLLOW,
     FORMAT,
     VERSION,
     ColumnRecord,
@@ -30,7 +33,7 @@ from gainwood.model.writing import to_json
 
 __all__ = ["from_json", "load", "to_json"]
 
-BLOCK_BYTES = 1 << 20
+_JSON_START = re.compile(rb"(?:%b)?\s*\{" % codecs.BOM_UTF8)
 
 
 class _Header(msgspec.Struct):
@@ -45,9 +48,11 @@ def load(path: str | PathLike[str]) -> Model:
 
     Nothing in the file is run, and all of it is checked. A file that cannot be used raises GainwoodError.
     """
-    file = local_path(path)
+    local = local_path(path)
     try:
-        return from_json(_read(file))
+        with local.open("rb") as file:
+            check_model_size(os.fstat(file.fileno()).st_size)
+            return _read(file)
     except OSError as error:
         problem = f"cannot read the model: {error.strerror}"
     except UnicodeDecodeError:
@@ -57,20 +62,31 @@ def load(path: str | PathLike[str]) -> Model:
     raise GainwoodError(" ".join(f"{path}: {problem}".splitlines()))
 
 
-def _read(path: Path) -> bytearray:
-    """A pipe or a device states no size and may never end, so the file is judged as it comes."""
-    with path.open("rb") as file:
-        check_model_size(os.fstat(file.fileno()).st_size)
-        data = bytearray(file.read(BLOCK_BYTES).removeprefix(codecs.BOM_UTF8))
-        if not data.lstrip().startswith(b"{"):
-            raise GainwoodError("not a gainwood model file, which is a JSON object in UTF-8")
-        while block := file.read(BLOCK_BYTES):
-            data += block
-            check_model_size(len(data))
-    return data
-
-
 def from_json(text: str | bytes | bytearray) -> Model:
+    """The model in a whole file's contents."""
+    return _read(BufferedReader(BytesIO(text.encode() if isinstance(text, str) else text)))
+
+
+def _read_text(file: BufferedReader[Any]) -> bytearray:
+    """Read the JSON, and stop at any packed trees.
+
+    A pipe or a device states no size and may never end, so the file is judged as it comes.
+    """
+    text, is_object = bytearray(), False
+    while block := file.peek():
+        part, end, _ = block.partition(ARRAYS_FOLLOW)
+        text += file.read(len(part) + len(end)).removesuffix(end)
+        check_model_size(len(text))
+        is_object = is_object or bool(_JSON_START.match(text))
+        if end or (len(text) >= BLOCK_BYTES and not is_object):
+            break
+    if not is_object:
+        raise GainwoodError("not a gainwood model file, which is a JSON object in UTF-8")
+    return text.removeprefix(codecs.BOM_UTF8)
+
+
+def _read(file: BufferedReader[Any]) -> Model:
+    text = _read_text(file)
     try:
         _check_header(msgspec.json.decode(text, type=_Header))
     except msgspec.ValidationError:
@@ -78,7 +94,7 @@ def from_json(text: str | bytes | bytearray) -> Model:
     except (msgspec.DecodeError, RecursionError) as error:
         raise GainwoodError(f"not a whole gainwood model file: {error}") from None
     try:
-        return _model(msgspec.json.decode(text, type=ModelRecord))
+        return _model(msgspec.json.decode(text, type=ModelRecord), file)
     except (msgspec.DecodeError, RecursionError, GainwoodError) as error:
         raise GainwoodError(f"the model file is damaged: {error}") from None
 
@@ -93,14 +109,16 @@ def _check_header(header: _Header) -> None:
         )
 
 
-def _model(record: ModelRecord) -> Model:
+def _model(record: ModelRecord, packed: IO[bytes]) -> Model:
     features = {column.name: feature for feature, column in enumerate(record.columns)}
     schema = Schema(tuple(_column(column, features) for column in record.columns), record.named)
     target = _column(record.target, features)
     check_columns(schema, target)
     check_shape(0, len(schema.inputs.columns))
     check_classes(target.name, len(target.levels))  # prediction takes memory for each row and class
-    predictor = predictor_from_record(record.predictor, schema, target)
+    predictor = predictor_from_record(record.predictor, schema, target, packed)
+    if packed.read(1):
+        raise GainwoodError("it goes on after the model's end")
     if len({len(row) for row in record.costs or ()}) > 1:
         raise GainwoodError("the rows of costs differ in length")
     costs = None if record.costs is None else np.array(record.costs, np.float64)

@@ -1,10 +1,12 @@
 """A model's pickle: the data of its file, as builtins and NumPy arrays, so that it names none of our classes.
 
 Nodes, tests and rules stay whole arrays, since a record for each would make a forest far slower to pickle.
-Their fields are read back by name, so the arrays' layouts may change.
+Their fields are read back by name, so the arrays' layouts may change. A large model's trees are packed, as in
+its file.
 """
 
 from dataclasses import fields
+from io import BytesIO
 from typing import Any
 
 import numpy as np
@@ -16,6 +18,7 @@ from gainwood.model.contents import Contents
 from gainwood.model.ensemble import Ensemble
 from gainwood.model.formulas import TERM, Formulas
 from gainwood.model.older import class_weights_of, migrate_pickle
+from gainwood.model.packing import pack, sizes_of, trees_to_pack, unpack
 from gainwood.model.records import VERSION
 from gainwood.model.rule_set import RULE, RuleSet
 from gainwood.model.tree import LEVEL, NODE, TEST, Records, Tree
@@ -37,7 +40,7 @@ def to_state(model: Contents) -> State:
         "target": _column_state(model.target),
         "named": model.schema.named,
         "columns": [_column_state(column) for column in model.schema.columns],
-        "predictor": _predictor_state(model.predictor),
+        "predictor": _predictor_state(model.predictor, bool(trees_to_pack(model.predictor))),
     }
 
 
@@ -48,7 +51,7 @@ def from_state(state: State) -> Contents:
     if state["version"] > VERSION:
         raise GainwoodError("the model was pickled by a newer gainwood; upgrade gainwood")
     schema, target = Schema(tuple(map(_column, state["columns"])), state["named"]), _column(state["target"])
-    predictor = _predictor(state["predictor"])
+    predictor = _predictor(state["predictor"], max(len(target.levels), 1))
     factors = class_weights_of(state["settings"], target) if state["version"] == 1 else state["class_weights"]
     check_model(schema, target, predictor, state["costs"], factors)
     return Contents(
@@ -73,21 +76,26 @@ def _column(state: State) -> Column:
     return Column(**state)
 
 
-def _predictor_state(structure: Structure) -> State:
+def _predictor_state(structure: Structure, packed: bool) -> State:
     if isinstance(structure, Ensemble):
-        members = list(map(_predictor_state, structure.members))
+        members = [_predictor_state(member, packed) for member in structure.members]
         return {"type": "ensemble", "voting": structure.voting, "members": members}
     if isinstance(structure, RuleSet):
         return {"type": "rules"} | _taken(structure, _RULE_SET)
+    if packed:
+        sizes, smoothed = sizes_of(structure), structure.smoothed
+        return {"type": "packed_tree", "sizes": sizes, "smoothed": smoothed, "arrays": pack(structure)}
     formulas = structure.formulas and _taken(structure.formulas, _FORMULAS)
     return {"type": "tree", "formulas": formulas} | _taken(structure, _TREE)
 
 
-def _predictor(state: State) -> Any:
+def _predictor(state: State, n_outputs: int) -> Any:
     if state["type"] == "ensemble":
-        return Ensemble(tuple(map(_predictor, state["members"])), state["voting"])
+        return Ensemble(tuple(_predictor(member, n_outputs) for member in state["members"]), state["voting"])
     if state["type"] == "rules":
         return RuleSet(**_read(state, _RULE_SET))
+    if state["type"] == "packed_tree":
+        return unpack(BytesIO(state["arrays"]), state["sizes"], n_outputs, state["smoothed"])
     formulas = state["formulas"] and Formulas(**_read(state["formulas"], _FORMULAS))
     return Tree(**_read(state, _TREE), formulas=formulas)
 

@@ -6,7 +6,7 @@ The file names columns and levels where the arrays number them, and is independe
 from __future__ import annotations
 
 import math
-from typing import Annotated, Any, Literal
+from typing import IO, Annotated, Any, Literal
 
 import numpy as np
 from msgspec import UNSET, Meta, Struct, UnsetType
@@ -18,12 +18,14 @@ from gainwood.model.checks import within
 from gainwood.model.conditions import quote
 from gainwood.model.ensemble import Ensemble
 from gainwood.model.formulas import CONSTANT, NUMBER, TERM, Formulas, number_features
+from gainwood.model.packing import sizes_of, trees_to_pack, unpack
 from gainwood.model.rule_set import RULE, RuleSet
 from gainwood.model.tree import AS_MISSING, LEVEL, NODE, SHARE, STOP, TEST, Floats, HoldsTests, Records, Tree
 from gainwood.model.voting import Structure
 
 FORMAT = "gainwood-model"
 VERSION = 2
+ARRAYS_FOLLOW = b"\0"  # ends the JSON of a packed file; JSON itself cannot hold this byte
 
 Index = Annotated[int, Meta(ge=0, lt=2**31)]
 Real = float | Literal["inf", "-inf", "nan"]  # JSON has no numbers for those
@@ -115,6 +117,15 @@ class TreeRecord(Record, tag="tree"):
     stand_ins: dict[str, float] | UnsetType = UNSET  # what gaps count as in formulas, by column
 
 
+class PackedTreeRecord(Record, tag="packed_tree"):
+    """Stands for a tree whose arrays come after the JSON."""
+
+    smoothed: bool
+    n_nodes: Index
+    n_tests: Index
+    n_levels: Index
+
+
 class RuleRecord(Record, kw_only=True):
     label: Level
     tests: tuple[ThresholdRecord | LevelsRecord, ...]
@@ -133,12 +144,15 @@ class RuleSetRecord(Record, tag="rules"):
     rules: list[RuleRecord]
 
 
+MemberRecord = TreeRecord | PackedTreeRecord | RuleSetRecord
+
+
 class EnsembleRecord(Record, tag="ensemble"):
     voting: Literal["boosted", "mean"]
-    members: list[TreeRecord | RuleSetRecord]
+    members: list[MemberRecord]
 
 
-PredictorRecord = TreeRecord | RuleSetRecord | EnsembleRecord
+PredictorRecord = MemberRecord | EnsembleRecord
 
 
 class ModelRecord(Record, kw_only=True):
@@ -156,7 +170,11 @@ class ModelRecord(Record, kw_only=True):
 
 
 def predictor_to_record(predictor: Structure, schema: Schema, target: Column) -> PredictorRecord:
-    def member_record(member: Tree | RuleSet) -> TreeRecord | RuleSetRecord:
+    packed = bool(trees_to_pack(predictor))
+
+    def member_record(member: Tree | RuleSet) -> MemberRecord:
+        if isinstance(member, Tree) and packed:
+            return PackedTreeRecord(bool(member.smoothed), *sizes_of(member))
         if isinstance(member, Tree):
             return _tree_to_record(member, schema)
         return _rule_set_to_record(member, schema, target)
@@ -166,13 +184,20 @@ def predictor_to_record(predictor: Structure, schema: Schema, target: Column) ->
     return member_record(predictor)
 
 
-def predictor_from_record(record: PredictorRecord, schema: Schema, target: Column) -> Structure:
-    """The arrays that a record describes. They still need `check_model`."""
+def predictor_from_record(
+    record: PredictorRecord, schema: Schema, target: Column, packed: IO[bytes]
+) -> Structure:
+    """The arrays that a record describes or that `packed` holds. They still need `check_model`."""
     features = {name: feature for feature, name in enumerate(schema.names)}
+    n_outputs = max(len(target.levels), 1)
 
-    def read_member(member: TreeRecord | RuleSetRecord) -> Tree | RuleSet:
+    def read_member(member: MemberRecord) -> Tree | RuleSet:
+        if isinstance(member, PackedTreeRecord):
+            return unpack(
+                packed, (member.n_nodes, member.n_tests, member.n_levels), n_outputs, member.smoothed
+            )
         if isinstance(member, TreeRecord):
-            return _tree_from_record(member, _Reader(schema, features), max(len(target.levels), 1))
+            return _tree_from_record(member, _Reader(schema, features), n_outputs)
         return _rule_set_from_record(member, _Reader(schema, features), target)
 
     if not isinstance(record, EnsembleRecord):

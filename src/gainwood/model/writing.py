@@ -1,7 +1,9 @@
-"""A model as the text of its file."""
+"""A model as the bytes of its file."""
 
 import math
+from collections.abc import Iterator
 from dataclasses import fields
+from itertools import chain
 from typing import Any
 
 import msgspec
@@ -11,19 +13,38 @@ from gainwood.data.schema import Column, Schema
 from gainwood.errors import GainwoodError
 from gainwood.model.conditions import quote
 from gainwood.model.contents import Contents
+from gainwood.model.packing import pack, trees_to_pack
 from gainwood.model.records import (
+    ARRAYS_FOLLOW,
     FORMAT,
     VERSION,
     ColumnRecord,
     ComponentRecord,
     ComponentTermRecord,
+    EnsembleRecord,
     ModelRecord,
-    PredictorRecord,
+    RuleSetRecord,
+    TreeRecord,
     predictor_to_record,
 )
 
 
 def to_json(model: Contents) -> bytes:
+    """The whole file: JSON and, in a large model, the packed trees after it."""
+    return b"".join(file_pieces(model))
+
+
+def file_pieces(model: Contents) -> Iterator[bytes]:
+    """The file, a tree at a time, so that saving takes little memory."""
+    trees = trees_to_pack(model.predictor)
+    n_bytes = 0
+    for piece in chain([_text(model), ARRAYS_FOLLOW if trees else b""], map(pack, trees)):
+        n_bytes += len(piece)
+        check_model_size(n_bytes)
+        yield piece
+
+
+def _text(model: Contents) -> bytes:
     for column in (*model.schema.columns, model.target):
         if any(isinstance(level, float) and not math.isfinite(level) for level in column.levels):
             raise GainwoodError(f"cannot save the model: column {quote(column.name)} has an infinite level")
@@ -43,13 +64,11 @@ def to_json(model: Contents) -> bytes:
         predictor=predictor_to_record(model.predictor, model.schema, model.target),
     )
     try:
-        data = _laid_out(record, b"") + b"\n"
+        return _laid_out(record, b"") + b"\n"
     except UnicodeEncodeError as error:
         raise GainwoodError(f"cannot save the model: {error.object[:80]!r} is not valid Unicode") from None
     except TypeError as error:
         raise GainwoodError(f"cannot save the model as JSON: {error}") from None
-    check_model_size(len(data))
-    return data
 
 
 def _column_record(column: Column, schema: Schema) -> ColumnRecord:
@@ -68,7 +87,7 @@ def _column_record(column: Column, schema: Schema) -> ColumnRecord:
 def _laid_out(value: Any, indent: bytes) -> bytes:
     """JSON with a line for each column, node and rule, which reads and compares well."""
     inner = indent + b"  "
-    if isinstance(value, ModelRecord | PredictorRecord):
+    if isinstance(value, ModelRecord | EnsembleRecord | TreeRecord | RuleSetRecord):
         tag = value.__struct_config__.tag
         given = ({"type": tag} if tag else {}) | msgspec.structs.asdict(value)
         given = {name: item for name, item in given.items() if item is not msgspec.UNSET}

@@ -1,5 +1,6 @@
 import json
 import re
+import tracemalloc
 
 import numpy as np
 import pandas as pd
@@ -164,3 +165,18 @@ def test_a_formula_that_overflows_still_has_a_reason():
 def test_displayed_rows_count_from_1():
     reasons = explain(CARTClassifier().fit(blocks("a", "b"), BLOCKS), frame("b", "a"))
     assert [line[:10] for line in repr(reasons).splitlines()] == ["row 1 -> q", "row 2 -> p"]
+
+
+def test_a_column_of_many_levels_takes_little_memory_to_explain():
+    rng = np.random.default_rng(0)
+    codes, x = rng.integers(2000, size=6000), rng.normal(size=6000)
+    X = pd.DataFrame({"town": [f"t{code}" for code in codes], "x": x})
+    model = CARTClassifier().fit(X, rng.normal(size=2000)[codes] + x + rng.normal(size=6000) > 0)
+    tracemalloc.start()
+    try:
+        texts = list(map(str, explain(model, X[:150])))
+        _, peak = tracemalloc.get_traced_memory()
+    finally:
+        tracemalloc.stop()
+    assert peak < 4e6
+    assert all(re.search(rf"\bt{code}\b", text) for code, text in zip(codes, texts, strict=False))
