@@ -5,9 +5,10 @@ Terms
     rate    a rule's smoothed error rate: (errors + 1) / (cover + 2).
     freed   of the rows that fail just one condition, and so would be covered without it.
     pays    of a rule whose information outweighs the cost of its conditions.
+    plane   one binary digit of how many kept conditions each row fails, as a set of rows.
 
 Steps for one rule
-    1. Find the rows that fail one condition, and those that fail more, a word of rows at a time.
+    1. Add up the rows that fail at most one condition, and have not been added up yet.
     2. Find the condition without which the rate is lowest. A tie goes to the last.
     3. Drop it and start again, unless it is the only one, or the rule pays and would be worse without it.
 """
@@ -23,7 +24,7 @@ if not cython.compiled:
     from math import inf as INFINITY
     from math import log2
 
-    ROWS_A_WORD = 62  # so that a word is positive, and its lowest bit modulo 67 tells that bit's position
+    from gainwood.learners.c50._row_sets import FULL, ROWS_A_WORD, RowSets, count_bits, lowest_bit
 
 THEORY_SHARE = 0.23  # of the bits that describe a rule, what is charged: most could be said in other ways
 RATE_TIE = 1e-7  # error rates within this share of each other differ only by rounding
@@ -35,113 +36,137 @@ def _entropy(one: float, other: float) -> float:
     return one * log2(1 + other / one) + other * log2(1 + one / other)
 
 
-def _count_failures(failing: Array, depth: int, once: Array, twice: Array) -> None:
-    """A function of its own, so that the compiler can see that it vectorises."""
-    for word in range(once.shape[0]):
-        twice[word] |= once[word] & failing[depth, word]
-        once[word] |= failing[depth, word]
+def _carry_through(planes: Array, plane: int, carry: Array, inverse: int) -> None:
+    """Add `carry` to a plane, or subtract it if `inverse` is FULL, and leave in it what the next plane gets.
+
+    A function of its own, so that the compiler can see that it vectorises.
+    """
+    for word in range(carry.shape[0]):
+        digits, change = planes[plane, word], carry[word]
+        planes[plane, word], carry[word] = digits ^ change, change & (digits ^ inverse)
+
+
+def _unite(sets: Array, first: int, end: int, base: Array, union: Array) -> None:
+    for word in range(union.shape[0]):
+        union[word] = base[word]
+    for k in range(first, end):
+        for word in range(union.shape[0]):
+            union[word] |= sets[k, word]
+
+
+def _planes_for(count: int) -> int:
+    n_planes = 1
+    while count >> n_planes:
+        n_planes += 1
+    return n_planes
 
 
 class PathRows:
-    """For each depth of the current path, the set of rows that fail its condition, a bit a row.
+    """For each depth of the current path, the rows that fail its condition, and the planes up to there.
 
-    `losses[k, m]` is the error of calling a unit of class k an m.
+    `weights` and `classes` are by place in `row_sets`. Rows are added up fastest where a whole word of them
+    is alike in both. `losses[k, m]` is the error of calling a unit of class k an m.
     """
 
     def __init__(
-        self, values: Array, weights: Array, total: float, classes: Array, losses: Array, max_depth: int
+        self, row_sets: RowSets, weights: Array, total: float, classes: Array, losses: Array, max_depth: int
     ) -> None:
-        self.values, self.weights, self.classes, self.losses = values, weights, classes, losses
+        self.row_sets, self.weights, self.classes, self.losses = row_sets, weights, classes, losses
         self.total = total
-        self.full = 4_611_686_018_427_387_903  # all 62 bits
-        n_words = len(weights) // ROWS_A_WORD + 1
-        absent = np.ones((n_words, ROWS_A_WORD), np.int64)
-        absent.ravel()[: len(weights)] = weights == 0
-        self.absent: Array = absent @ (1 << np.arange(ROWS_A_WORD, dtype=np.int64))
+        n_words = row_sets.n_words
+        by_word = np.zeros((2, n_words * ROWS_A_WORD))
+        by_word[:, : len(weights)] = weights, classes
+        cells = by_word.reshape(2, n_words, ROWS_A_WORD)
+        self.alike: Array = (cells == cells[:, :, :1]).all(axis=(0, 2)).view(np.uint8)
+        self.absent: Array = (cells[0] == 0) @ (1 << np.arange(ROWS_A_WORD, dtype=np.int64))
         self.failing: Array = np.empty((max_depth, n_words), np.int64)
-        self.once: Array = np.empty(n_words, np.int64)
-        self.twice: Array = np.empty(n_words, np.int64)
+        self.planes: Array = np.zeros((max_depth + 1, _planes_for(max_depth), n_words), np.int64)
+        self.added: Array = np.empty(n_words, np.int64)
+        self.spare: Array = np.empty(n_words, np.int64)
         self.freed: Array = np.empty((max_depth + 1, 2))
-        positions = np.zeros(67, np.intc)
-        positions[(1 << np.arange(ROWS_A_WORD, dtype=np.int64)) % 67] = np.arange(ROWS_A_WORD)
-        self.positions: Array = positions
+        self.kept_depths: Array = np.empty(max_depth, np.intc)
 
     def set_condition(self, depth: int, feature: int, threshold: float, high: bool, levels: Array) -> None:
         """The condition is a side of the threshold or, if there are any, a mask of levels."""
-        with cython.nogil:
-            for word in range(self.failing.shape[1]):
-                bits = 0
-                for bit in range(min(ROWS_A_WORD, self.values.shape[0] - word * ROWS_A_WORD)):
-                    value = self.values[word * ROWS_A_WORD + bit, feature]
-                    if levels.shape[0]:
-                        fails = value != value or not levels[cython.cast(cython.int, value)]
-                    else:
-                        fails = not (value > threshold if high else value <= threshold)
-                    bits |= cython.cast(cython.longlong, fails) << bit
-                self.failing[depth, word] = bits
+        self.row_sets.find_failing(feature, threshold, high, levels, self.failing[depth])
+        self.planes[depth + 1, :, :] = self.planes[depth, :, :]
+        self._recount(self.planes[depth + 1], _planes_for(depth + 1), depth, 0)
+
+    def _recount(self, planes: Array, n_planes: int, depth: int, inverse: int) -> None:
+        for word in range(self.spare.shape[0]):
+            self.spare[word] = self.failing[depth, word]
+        for plane in range(n_planes):
+            _carry_through(planes, plane, self.spare, inverse)
 
     def _add_up(self, word: int, bits: int, label: int, slot: int) -> None:
         while bits:
-            row = word * ROWS_A_WORD + self.positions[(bits & -bits) % 67]
-            bits &= bits - 1
-            weight = self.weights[row]
+            place = word * ROWS_A_WORD
+            if self.alike[word]:
+                weight, bits = self.weights[place] * count_bits(bits), 0
+            else:
+                place += lowest_bit(bits)
+                weight, bits = self.weights[place], bits & (bits - 1)
             self.freed[slot, 0] += weight
-            self.freed[slot, 1] += weight * self.losses[self.classes[row], label]
+            self.freed[slot, 1] += weight * self.losses[self.classes[place], label]
 
-    def _count(self, kept: Array, label: int) -> None:
-        """Find the cover and errors of the kept conditions, and what dropping each would add to them."""
-        n_words, whole = self.once.shape[0], kept.shape[0]
-        for word in range(n_words):
-            self.once[word] = self.twice[word] = self.absent[word]
-        for depth in range(kept.shape[0]):
-            if kept[depth]:
-                _count_failures(self.failing, depth, self.once, self.twice)
-        for depth in range(whole + 1):
-            self.freed[depth, 0] = self.freed[depth, 1] = 0.0
-        for word in range(n_words):
-            self._add_up(word, self.once[word] ^ self.full, label, whole)
-        for depth in range(kept.shape[0]):
-            for word in range(n_words if kept[depth] else 0):
-                bits = self.failing[depth, word] & ~self.twice[word]
-                if bits:
-                    self._add_up(word, bits, label, depth)
-        self.cover, self.errors = self.freed[whole, 0], self.freed[whole, 1]
+    def _add_near_rows(self, planes: Array, n_kept: int, label: int, whole: int) -> None:
+        """Add each new row that fails one condition to that one's slot, or to `whole` if it fails none."""
+        _unite(planes, 1, _planes_for(n_kept), self.added, self.spare)
+        for word in range(self.spare.shape[0]):
+            bits = self.spare[word] ^ FULL
+            if not bits:
+                continue
+            self.added[word] |= bits
+            self._add_up(word, bits & ~planes[0, word], label, whole)
+            bits &= planes[0, word]
+            k = n_kept
+            while bits:
+                k -= 1
+                own = bits & self.failing[self.kept_depths[k], word]
+                if own:
+                    self._add_up(word, own, label, self.kept_depths[k])
+                    bits ^= own
 
     def simplify(self, kept: Array, costs: Array, label: int, label_weight: float) -> bool:
-        """Drop conditions from `kept` while that does no harm, or the rule does not pay for their `costs`
-        in bits. Say whether what is left pays."""
-        others = self.total - label_weight
+        """Drop conditions from `kept`, which starts whole, while that does no harm, or the rule does not pay
+        for their `costs` in bits. Say whether what is left pays.
+
+        This uses up the planes of the path's last node, so its children must come first.
+        """
+        others, whole = self.total - label_weight, kept.shape[0]
+        planes, n_kept = self.planes[whole], whole
+        self.added[:] = self.absent
         with cython.nogil:
+            for depth in range(whole + 1):
+                self.freed[depth, 0] = self.freed[depth, 1] = 0.0
+            for depth in range(whole):
+                self.kept_depths[depth] = depth
             while True:
-                self._count(kept, label)
-                n_kept, weakest, lowest, cost = 0, -1, INFINITY, 0.0
-                for depth in range(kept.shape[0]):
-                    if kept[depth]:
-                        n_kept += 1
-                        cost += costs[depth] - log2(n_kept)
-                        rate = (self.errors + self.freed[depth, 1] + 1) / (
-                            self.cover + self.freed[depth, 0] + 2
-                        )
-                        if rate <= lowest * (1 + RATE_TIE):
-                            weakest, lowest = depth, rate
-                right = self.cover - self.errors
-                information = _entropy(label_weight, others) - _entropy(right, self.errors)
-                pays = THEORY_SHARE * cost <= information - _entropy(
-                    label_weight - right, others - self.errors
-                )
-                if n_kept == 1 or (pays and lowest > (self.errors + 1) / (self.cover + 2) * (1 + RATE_TIE)):
+                self._add_near_rows(planes, n_kept, label, whole)
+                cover, errors = self.freed[whole, 0], self.freed[whole, 1]
+                weakest, lowest, cost = -1, INFINITY, 0.0
+                for k in range(n_kept):
+                    depth = self.kept_depths[k]
+                    cost += costs[depth] - log2(k + 1)
+                    rate = (errors + self.freed[depth, 1] + 1) / (cover + self.freed[depth, 0] + 2)
+                    if rate <= lowest * (1 + RATE_TIE):
+                        weakest, lowest = k, rate
+                right = cover - errors
+                information = _entropy(label_weight, others) - _entropy(right, errors)
+                pays = THEORY_SHARE * cost <= information - _entropy(label_weight - right, others - errors)
+                if n_kept == 1 or (pays and lowest > (errors + 1) / (cover + 2) * (1 + RATE_TIE)):
                     break
-                kept[weakest] = False
+                depth = self.kept_depths[weakest]
+                kept[depth] = False
+                self.freed[whole, 0] += self.freed[depth, 0]
+                self.freed[whole, 1] += self.freed[depth, 1]
+                self._recount(planes, _planes_for(n_kept), depth, FULL)
+                n_kept -= 1
+                for k in range(weakest, n_kept):
+                    self.kept_depths[k] = self.kept_depths[k + 1]
+            _unite(planes, 0, _planes_for(n_kept), self.absent, self.spare)
         return pays
 
     def covered(self) -> Array:
-        """Return the rows that the last simplified rule covers."""
-        rows = np.empty(self.values.shape[0], np.intc)
-        count = 0
-        for word in range(self.once.shape[0]):
-            bits = self.once[word] ^ self.full
-            while bits:
-                rows[count] = word * ROWS_A_WORD + self.positions[(bits & -bits) % 67]
-                bits &= bits - 1
-                count += 1
-        return np.array(rows[:count])
+        """Return the rows that the rule just simplified covers, ascending."""
+        return np.sort(self.row_sets.rows_outside(self.spare))

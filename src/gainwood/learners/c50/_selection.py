@@ -3,12 +3,16 @@
 Terms
     length   the bits that describe one rule.
     vote     what a chosen rule adds to its class, in each row that it covers.
+    own      of a rule that has the class of a row which it covers.
     effect   what adding or removing a rule would do to the errors.
 
 Steps
     1. `start` counts the votes of the rules first chosen, and finds every rule's effect.
     2. Each `step` makes the change that saves most bits, but never undoes the last.
     3. It counts again only the rows that the changed rule covers.
+
+A row lists its chosen own rules, its spare own rules, and then the others. Most are spare, and while the row
+is right they can have no effect on it, so they are passed over.
 """
 
 from __future__ import annotations
@@ -24,11 +28,14 @@ if not cython.compiled:
 
     from gainwood.learners.c50._conditions import THEORY_SHARE
 
+    MOST_VOTES = 1000  # of one rule, which therefore cannot overturn a greater lead
+    ROWS_A_BLOCK = 2048
+
 
 class Selection:
     """Keeps each row's votes by class, and the `effects` on the errors of adding or removing each rule.
 
-    A change touches only the rows of the changed rule. `chosen` is the caller's array, and is updated.
+    Each of the `covers` is ascending. `chosen` is the caller's array, and is updated.
     """
 
     def __init__(
@@ -52,27 +59,52 @@ class Selection:
         self.right_bits = -log2(1 - error_rate)
         self.tallies: Array = np.zeros((len(weights), len(losses)), np.int64)
         self.effects: Array = np.zeros(len(rules))
+        self.logs: Array = np.array([log2(max(count, 1)) for count in range(len(rules) + 1)])
         self.errors, self.last = 0.0, -1
         self._index_rows()
         self.start()
 
     def _index_rows(self) -> None:
-        counts = np.bincount(self.rule_rows, minlength=self.weights.shape[0])
-        self.row_starts: Array = np.append(0, np.cumsum(counts, dtype=np.int64))
+        """List each row's rules, a block of rows at a time so that the lists being written stay cached."""
+        n_rows = self.weights.shape[0]
+        starts = np.zeros(n_rows + 1, np.int64)
+        for at in range(self.rule_rows.shape[0]):
+            starts[self.rule_rows[at] + 1] += 1
+        self.row_starts: Array = np.cumsum(starts)
+        self.spare_starts: Array = np.array(self.row_starts[:n_rows])
+        self.other_starts: Array = np.array(self.row_starts[1:])
         self.row_rules: Array = np.empty(self.rule_rows.shape[0], np.intc)
-        cursors = np.array(self.row_starts)
-        for rule in range(self.labels.shape[0]):
-            for at in range(self.rule_starts[rule], self.rule_starts[rule + 1]):
-                self.row_rules[cursors[self.rule_rows[at]]] = rule
-                cursors[self.rule_rows[at]] += 1
+        fronts, cursors = np.array(self.row_starts), np.array(self.rule_starts)
+        for block in range(n_rows // ROWS_A_BLOCK + 1):
+            for rule in range(self.labels.shape[0]):
+                at, end = cursors[rule], self.rule_starts[rule + 1]
+                while at < end and self.rule_rows[at] < (block + 1) * ROWS_A_BLOCK:
+                    row = self.rule_rows[at]
+                    if self.labels[rule] == self.classes[row]:
+                        self.row_rules[fronts[row]] = rule
+                        fronts[row] += 1
+                    else:
+                        self.other_starts[row] -= 1
+                        self.row_rules[self.other_starts[row]] = rule
+                    at += 1
+                cursors[rule] = at
 
     def start(self) -> None:
         with cython.nogil:
             for row in range(self.weights.shape[0]):
                 for at in range(self.row_starts[row], self.row_starts[row + 1]):
                     rule = self.row_rules[at]
-                    self.tallies[row, self.labels[rule]] += self.votes[rule] if self.chosen[rule] else 0
+                    if self.chosen[rule]:
+                        self.tallies[row, self.labels[rule]] += self.votes[rule]
+                        if at < self.other_starts[row]:
+                            self._move(row, at, True)
                 self._account(row, 1.0)
+
+    def _move(self, row: int, at: int, chosen: bool) -> None:
+        """Move one of a row's own rules from the spare ones to the chosen, or back."""
+        edge = self.spare_starts[row] if chosen else self.spare_starts[row] - 1
+        self.row_rules[at], self.row_rules[edge] = self.row_rules[edge], self.row_rules[at]
+        self.spare_starts[row] += 1 if chosen else -1
 
     def _loss(self, row: int, label: int) -> float:
         return self.losses[self.classes[row], label] if label >= 0 else 1.0  # an uncovered row is an error
@@ -85,9 +117,22 @@ class Selection:
                 top, second = k, top
             elif self.tallies[row, k] > (self.tallies[row, second] if second >= 0 else 0):
                 second = k
-        weight, loss = sign * self.weights[row], self._loss(row, top)
-        self.errors += weight * loss
-        for at in range(self.row_starts[row], self.row_starts[row + 1]):
+        weight = sign * self.weights[row]
+        self.errors += weight * self._loss(row, top)
+        if (
+            top >= 0
+            and self.tallies[row, top] - (self.tallies[row, second] if second >= 0 else 0) > MOST_VOTES
+        ):
+            return
+        if top == self.classes[row]:
+            self._add_effects(row, self.row_starts[row], self.spare_starts[row], top, second, weight)
+            self._add_effects(row, self.other_starts[row], self.row_starts[row + 1], top, second, weight)
+        else:
+            self._add_effects(row, self.row_starts[row], self.row_starts[row + 1], top, second, weight)
+
+    def _add_effects(self, row: int, first: int, end: int, top: int, second: int, weight: float) -> None:
+        loss = self._loss(row, top)
+        for at in range(first, end):
             rule = self.row_rules[at]
             label = self.labels[rule]
             if (label == top) != (self.chosen[rule] != 0):
@@ -105,10 +150,16 @@ class Selection:
             self._account(self.rule_rows[at], -1.0)
         self.chosen[rule] = 1 - self.chosen[rule]
         for at in range(self.rule_starts[rule], self.rule_starts[rule + 1]):
-            self.tallies[self.rule_rows[at], self.labels[rule]] += (
+            row = self.rule_rows[at]
+            self.tallies[row, self.labels[rule]] += (
                 self.votes[rule] if self.chosen[rule] else -self.votes[rule]
             )
-            self._account(self.rule_rows[at], 1.0)
+            if self.labels[rule] == self.classes[row]:
+                listed = self.spare_starts[row] if self.chosen[rule] else self.row_starts[row]
+                while self.row_rules[listed] != rule:
+                    listed += 1
+                self._move(row, listed, self.chosen[rule])
+            self._account(row, 1.0)
 
     def _bits(self, lengths: float, errors: float) -> float:
         """In hundredths, rounded, so that noise cannot drive the descent."""
@@ -126,18 +177,18 @@ class Selection:
             for rule in range(self.labels.shape[0]):
                 if self.chosen[rule]:
                     count += 1
-                    lengths += self.lengths[rule] - log2(count)  # their order need not be sent
+                    lengths += self.lengths[rule] - self.logs[count]  # their order need not be sent
             best, least = -1, self._bits(lengths, self.errors)
             for rule in range(self.labels.shape[0]):
                 errors = self.errors + self.effects[rule]
                 if rule == self.last:
                     continue
                 if self.chosen[rule]:
-                    bits = self._bits(lengths - self.lengths[rule] + log2(count), errors)
+                    bits = self._bits(lengths - self.lengths[rule] + self.logs[count], errors)
                     if bits <= least:
                         best, least = rule, bits
                 elif self.errors >= LEAST_ERRORS:
-                    bits = self._bits(lengths + self.lengths[rule] - log2(count + 1), errors)
+                    bits = self._bits(lengths + self.lengths[rule] - self.logs[count + 1], errors)
                     if bits < least:
                         best, least = rule, bits
             if best >= 0:

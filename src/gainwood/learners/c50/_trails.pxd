@@ -1,6 +1,6 @@
 cimport cython
 
-from gainwood.model._walk cimport Index, Trail, Walker
+from gainwood.model._walk cimport Index, Trail
 
 cdef double ERROR_SLACK, WEIGHT_SLACK
 
@@ -19,6 +19,3 @@ cdef class Softener:
     cdef bint _is_wrong(self, Index row, Index node) noexcept nogil
     @cython.locals(own_errors=double, other_errors=double)
     cpdef double bound(self, Index feature, Index own, Index other, Index entry, Index end, double spread)
-
-@cython.locals(test=Index, first=Index)
-cpdef mark_rule_usage(Walker tests, const int[::1] ends, const double[:, :] values, unsigned char[:, ::1] used)

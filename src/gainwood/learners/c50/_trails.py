@@ -20,7 +20,7 @@ from gainwood.engine.tolerances import ERROR_SLACK, WEIGHT_SLACK
 from gainwood.model._walk import Array
 
 if not cython.compiled:
-    from gainwood.model._walk import Trail, Walker
+    from gainwood.model._walk import Trail
 
 
 def mark_usage(trail: Trail, used: Array) -> None:
@@ -32,20 +32,6 @@ def mark_usage(trail: Trail, used: Array) -> None:
                 if trail.tree.nodes[node].n_children:
                     feature = trail.tree.tests[trail.tree.nodes[node].first_test].feature
                     used[row, feature] = trail.values[row, feature] == trail.values[row, feature]
-
-
-def mark_rule_usage(tests: Walker, ends: Array, values: Array, used: Array) -> None:
-    """Mark each row's values that a rule which applies to it reads. Rule k's tests end at `ends[k]`."""
-    with cython.nogil:
-        for row in range(used.shape[0]):
-            for rule in range(ends.shape[0]):
-                test = first = ends[rule - 1] if rule else 0
-                while (
-                    test < ends[rule] and tests.test_branch(test, values[row, tests.tests[test].feature]) == 0
-                ):
-                    test += 1
-                for met in range(first, test if test == ends[rule] else first):
-                    used[row, tests.tests[met].feature] = True
 
 
 class Softener:

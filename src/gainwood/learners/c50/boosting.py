@@ -7,7 +7,7 @@ import numpy as np
 
 from gainwood.engine import params as engine
 from gainwood.engine.pool import WorkerPool
-from gainwood.learners.c50.classifying import classify
+from gainwood.learners.c50.classifying import classify, classify_by_rules
 from gainwood.learners.c50.tidying import descents
 from gainwood.learners.c50.trial import Trial
 from gainwood.model.rule_set import RuleSet
@@ -48,7 +48,11 @@ def boost(
             trial = replace(
                 trial.with_params(leaves_per_weight=cap, first_split=-1), merges_levels=False, regrows=False
             )
-        labels, confidences = classify(member, task.presort.values, first.costs, pool)
+        labels, confidences = (
+            classify_by_rules(member, task.presort)
+            if isinstance(member, RuleSet)
+            else classify(member, task.presort.values, first.costs, pool)
+        )
         votes[rows, labels] += confidences
         weights = trial.task.weights
         if number + 1 > n_trials / 2:  # drop the rows that the trials to come could not put right

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from functools import cache
 
 import numpy as np
 from numpy.typing import NDArray
@@ -12,9 +13,11 @@ from gainwood.engine.growth.task import GrowthTask
 from gainwood.engine.pool import WorkerPool
 from gainwood.engine.tolerances import WEIGHT_SLACK
 from gainwood.learners.c50._conditions import PathRows
+from gainwood.learners.c50._row_sets import RowSets
 from gainwood.learners.c50.classifying import labels_of
 from gainwood.learners.c50.tidying import descents
 from gainwood.learners.c50.trial import Trial
+from gainwood.model.routing import Router
 from gainwood.model.tree import Floats, Tree
 
 LEAST_COVER = 0.99  # one row, with C5.0's room for rounding
@@ -86,8 +89,10 @@ def candidates(tree: Tree, trial: Trial, losses: Floats, prices: Prices, pool: W
     totals = np.bincount(classes, task.weights, len(task.plain))
     base_rates = totals * task.plain / (plain.sum() + trial.dropped)
     labels = labels_of(tree.values, costs)
+    order = _alike_together(tree, task, classes)
+    row_sets = RowSets(task.presort.values, task.presort.words, order)
     path_rows = PathRows(
-        task.presort.values, task.weights, trial.total, classes, losses, int(tree.depths.max())
+        row_sets, task.weights[order], trial.total, classes[order], losses, int(tree.depths.max())
     )
     found: dict[tuple[int, frozenset[Condition]], Candidate] = {}
     for node, path, bits in _paths(tree, task, path_rows, prices):
@@ -100,12 +105,22 @@ def candidates(tree: Tree, trial: Trial, losses: Floats, prices: Prices, pool: W
         conditions = tuple(condition for condition, keep in zip(path, kept, strict=True) if keep)
         if (label, frozenset(conditions)) not in found:
             rows = path_rows.covered()
-            own, own_classes = plain[rows], classes[rows]
+            own, own_classes = plain.take(rows), classes.take(rows)
             weights = np.bincount(own_classes, own, len(totals)).astype(np.float64)
             rule = Candidate(conditions, label, rows, weights, own.sum(), own.sum(where=own_classes == label))
             if rule.cover > LEAST_COVER and rule.confidence >= LEAST_LIFT * base_rates[label]:
                 found[label, frozenset(conditions)] = rule
     return list(found.values())
+
+
+def _alike_together(tree: Tree, task: GrowthTask, classes: NDArray[np.intc]) -> NDArray[np.intp]:
+    """Return the rows by class and leaf, so that those near a rule fill few words. Any order would do."""
+    nodes = tree.nodes.copy()
+    nodes["missing"] = 0
+    keys = classes.astype(np.int64) * len(nodes) + Router(replace(tree, nodes=nodes)).end_nodes(
+        task.presort.values
+    )
+    return np.argsort(keys.astype(np.min_scalar_type(keys.max())), kind="stable")  # small types sort by radix
 
 
 def _paths(
@@ -137,12 +152,20 @@ def _paths(
         bits.append(prices(condition))
 
 
-def narrowed(rule: Candidate, values: Floats) -> Candidate:
-    """Return the rule with each set of levels cut down to those of the rows that it covers."""
-    conditions = tuple(
-        replace(condition, levels=tuple(np.unique(values[rule.rows, condition.feature]).astype(int).tolist()))
-        if len(condition.levels) > 1
-        else condition
-        for condition in rule.conditions
-    )
-    return replace(rule, conditions=conditions)
+def narrowed(rules: list[Candidate], values: Floats) -> list[Candidate]:
+    """Return the rules with each set of levels cut down to those of the rows that the rule covers."""
+
+    @cache
+    def codes(feature: int) -> NDArray[np.intc]:
+        return np.nan_to_num(values[:, feature]).astype(np.intc)  # no covered row has a gap there
+
+    def narrow(condition: Condition, rows: NDArray[np.intc]) -> Condition:
+        if len(condition.levels) <= 1:
+            return condition
+        counts = np.bincount(codes(condition.feature).take(rows))
+        return replace(condition, levels=tuple(np.flatnonzero(counts).tolist()))
+
+    return [
+        replace(rule, conditions=tuple(narrow(condition, rule.rows) for condition in rule.conditions))
+        for rule in rules
+    ]

@@ -1,13 +1,17 @@
 """How C5.0 classifies its own training rows, which is a little rougher than its predictions."""
 
+from collections.abc import Iterator
+
 import numpy as np
 from numpy.typing import NDArray
 
+from gainwood.engine.columns.presort import Presort
 from gainwood.engine.pool import WorkerPool
 from gainwood.engine.tolerances import TINY
+from gainwood.learners.c50._row_sets import RowSets
 from gainwood.model.predictor import cheapest_class
 from gainwood.model.routing import Router
-from gainwood.model.rule_set import RuleSet, count_votes, first_best
+from gainwood.model.rule_set import RuleSet, first_best, narrowest_first
 from gainwood.model.tree import Floats, Tree
 
 Labels = NDArray[np.intp]
@@ -19,22 +23,44 @@ def labels_of(rates: Floats, costs: Floats | None) -> Labels:
     return first_best(rates) if costs is None else cheapest_class(rates, costs)
 
 
-def classify(
-    member: Tree | RuleSet, values: Floats, costs: Floats | None, pool: WorkerPool
-) -> tuple[Labels, Floats]:
+def classify(tree: Tree, values: Floats, costs: Floats | None, pool: WorkerPool) -> tuple[Labels, Floats]:
     """Return each row's class and the confidence in it."""
-    if isinstance(member, RuleSet):
-        votes = count_votes(member, values, pool.size)
-        return votes.labels, votes.confidences
-    router = Router(member)
+    router = Router(tree)
     ends = router.end_nodes(values, pool.size)
-    rates, shared = member.values[ends], np.flatnonzero(ends < 0)
-    rates[shared] = router.blend(values[shared], member.values, pool.size, LEAST_SHARE)
+    shared = np.flatnonzero(ends < 0)
+    ends[shared] = len(tree.nodes) + np.arange(len(shared))
+    rates = np.vstack([tree.values, router.blend(values[shared], tree.values, pool.size, LEAST_SHARE)])
     labels = labels_of(rates, costs)
     if costs is None:
-        return labels, rates[np.arange(len(labels)), labels]
-    expected = rates @ costs
-    return labels, 1 - expected.min(axis=1) / np.maximum(expected.sum(axis=1), TINY)
+        return labels.take(ends), rates[np.arange(len(labels)), labels].take(ends)
+    expected = rates[ends] @ costs
+    return labels.take(ends), 1 - expected.min(axis=1) / np.maximum(expected.sum(axis=1), TINY)
+
+
+def classify_by_rules(rule_set: RuleSet, presort: Presort) -> tuple[Labels, Floats]:
+    """The confidence is that of the narrowest rule for the row's class, or ½ if no rule applies."""
+    shape = len(presort.values), len(rule_set.default_rates)
+    totals, confidences = np.zeros(shape), np.full(shape, 0.5)
+    for rule, rows in covers(rule_set, presort):
+        label, vote = rule_set.rules["label"][rule], rule_set.rules["vote"][rule]
+        totals[rows, label] += vote
+        confidences[rows, label] = vote / 1000
+    labels = first_best(totals, rule_set.default)
+    return labels, confidences[np.arange(len(labels)), labels]
+
+
+def covers(rule_set: RuleSet, presort: Presort) -> Iterator[tuple[int, NDArray[np.intc]]]:
+    """Yield each rule, the narrowest last, with the training rows that it applies to."""
+    row_sets = RowSets(presort.values, presort.words, np.arange(len(presort.values)))
+    conditions = rule_set.tests[["feature", "threshold", "low_branch"]].tolist()
+    for rule in narrowest_first(rule_set)[::-1].tolist():
+        tests = rule_set.tests_of(rule)
+        failing = np.empty((len(tests), row_sets.n_words), np.int64)
+        for test, bits in zip(tests, failing, strict=True):
+            levels = np.bincount(rule_set.level_map(test)["level"]).astype(np.uint8)
+            feature, threshold, high = conditions[test]
+            row_sets.find_failing(feature, threshold, high, levels, bits)
+        yield rule, row_sets.rows_outside(np.bitwise_or.reduce(failing))
 
 
 def node_errors(tree: Tree, costs: Floats | None) -> Floats:

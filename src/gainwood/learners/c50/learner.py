@@ -72,7 +72,7 @@ class C50(CountingLearner):
             findings["trials"] = len(members)
             if stopped:
                 findings["stopped"] = stopped
-        usage = column_usage(members, training_set.presort.values, training_set.row_weights, pool)
+        usage = column_usage(members, training_set.presort, training_set.row_weights, pool)
         findings["usage"] = dict(zip(names, usage.tolist(), strict=True))
         return Learned(members[0] if len(members) == 1 else Ensemble(tuple(members)), findings)  # type: ignore[arg-type]
 

@@ -27,7 +27,7 @@ def make_rules(tree: Tree, trial: Trial, prices: Prices, narrows: bool, pool: Wo
     losses = _losses(many_costs, priors)
     found = candidates(tree, trial, losses, prices, pool)
     if narrows:
-        found = [narrowed(rule, task.presort.values) for rule in found]
+        found = narrowed(found, task.presort.values)
     chosen = _cover_each_class(found, task)
     if found:
         priced = np.array([(rule.label, _vote(rule), _length(rule, prices)) for rule in found], PRICED)
@@ -86,7 +86,7 @@ def _cover_each_class(found: list[Candidate], task: GrowthTask) -> NDArray[np.ui
                 or uncovered <= wrong + ERROR_SLACK
             ):
                 continue
-            gains = fresh[found[k].rows]
+            gains = fresh.take(found[k].rows)
             if gains.sum() > least + CLEAR_GAIN:
                 chosen[k], fresh[found[k].rows] = True, 0
                 uncovered -= gains[gains > 0].sum()
