@@ -5,20 +5,15 @@ import pytest
 from naive import c50_rules as naive
 from tables import random_data
 
-from gainwood.engine.columns.presort import Presort
-from gainwood.engine.pool import WorkerPool
 from gainwood.learners import C50
 from gainwood.learners.c50._conditions import PathRows
 from gainwood.learners.c50._row_sets import RowSets
 from gainwood.learners.c50._selection import Selection
 from gainwood.learners.c50.classifying import classify_by_rules
 from gainwood.learners.c50.rule_sets import PRICED
+from gainwood.learners.c50.sorted_rows import SortedRows
 from gainwood.model.routing import Router
 from gainwood.model.rule_set import count_votes
-
-
-def presort_of(data):
-    return Presort(data.values, np.array(data.n_levels) > 0, WorkerPool(1))
 
 
 def random_condition(data, rng):
@@ -33,7 +28,7 @@ def random_condition(data, rng):
 @pytest.mark.parametrize("n_rows", [7, 61, 62, 63, 64, 124, 128, 1000])
 def test_a_row_set_holds_the_rows_that_fail_a_condition(n_rows):
     data, rng = random_data(n_rows, n_rows, "ntcc"), np.random.default_rng(n_rows)
-    row_sets = RowSets(data.values, presort_of(data).words, rng.permutation(n_rows))
+    row_sets = RowSets(SortedRows(data.values), rng.permutation(n_rows))
     bits = np.empty(row_sets.n_words, np.int64)
     for _ in range(30):
         feature, condition, meets = random_condition(data, rng)
@@ -48,7 +43,7 @@ def test_a_path_is_simplified_as_by_counting_afresh(seed):
         np.random.default_rng(seed),
     )
     order, losses = np.argsort(data.labels), 1 - np.eye(data.n_classes)
-    row_sets = RowSets(data.values, presort_of(data).words, order)
+    row_sets = RowSets(SortedRows(data.values), order)
     path_rows = PathRows(
         row_sets, data.weights[order], data.weights.sum(), data.labels[order].astype(np.intc), losses, 17
     )
@@ -95,7 +90,7 @@ def test_training_rows_meet_the_rules_that_they_meet_in_prediction(seed):
     rule_set, used = model.predictor, np.zeros(data.values.shape, bool)
     votes, (labels, confidences) = (
         count_votes(rule_set, data.values),
-        classify_by_rules(rule_set, presort_of(data)),
+        classify_by_rules(rule_set, SortedRows(data.values)),
     )
     np.testing.assert_array_equal(labels, votes.labels)
     np.testing.assert_array_equal(confidences, votes.confidences)

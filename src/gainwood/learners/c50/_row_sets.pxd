@@ -15,18 +15,18 @@ cdef Word lowest_bit(Word bits) noexcept nogil
 @cython.final
 cdef class RowSets:
     cdef const double[:, :] values
-    cdef const Word[:, ::1] words
+    cdef object sorted_rows
     cdef const int[::1] order, places
     cdef dict prefixes
     cdef readonly Index n_words
     cdef Index stride
 
     @cython.locals(low=Index, high=Index, middle=Index)
-    cdef Index _count_up_to(self, Index feature, double value) noexcept nogil
-    cdef void _flip_each(self, Index feature, Index one, Index other, Word[::1] bits) noexcept nogil
+    cdef Index _count_up_to(self, Index feature, const int[::1] rows, double value) noexcept nogil
+    cdef void _flip_each(self, const int[::1] rows, Index one, Index other, Word[::1] bits) noexcept nogil
     @cython.locals(k=Index)
-    cdef _prefixes_of(self, Index feature)
-    @cython.locals(prefixes=cython.longlong[:, ::1], low=Index, high=Index)
+    cdef _prefixes_of(self, Index feature, const int[::1] rows)
+    @cython.locals(rows=cython.int[::1], prefixes=cython.longlong[:, ::1], low=Index, high=Index)
     cdef _flip(self, Index feature, double above, double up_to, Word[::1] bits)
     @cython.locals(before=Index)
     cpdef find_failing(self, Index feature, double threshold, bint high, const unsigned char[::1] levels, Word[::1] bits)

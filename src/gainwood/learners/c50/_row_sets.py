@@ -15,12 +15,11 @@ from __future__ import annotations
 import cython
 import numpy as np
 
+from gainwood.learners.c50.sorted_rows import SortedRows
 from gainwood.model._walk import Array
 
 if not cython.compiled:
     from math import inf as INFINITY
-
-    from gainwood.engine.params import ENTRY_MASK
 
     ROWS_A_WORD = 62  # so that no word is negative
     N_PREFIXES = 64  # then those of a column take as much room as its values
@@ -45,10 +44,10 @@ def lowest_bit(bits: int) -> int:
 
 
 class RowSets:
-    """`values` and `words` are those of a `Presort`, and `order` lists all the rows by place."""
+    """`order` lists all the rows by place."""
 
-    def __init__(self, values: Array, words: Array, order: Array) -> None:
-        self.values, self.words = values, words
+    def __init__(self, sorted_rows: SortedRows, order: Array) -> None:
+        self.sorted_rows, self.values = sorted_rows, sorted_rows.table
         self.order: Array = order.astype(np.intc)
         places = np.empty(len(order), np.intc)
         places[order] = np.arange(len(order))
@@ -57,43 +56,44 @@ class RowSets:
         self.stride = len(order) // N_PREFIXES + 1
         self.prefixes: dict[int, Array] = {}
 
-    def _count_up_to(self, feature: int, value: float) -> int:
-        """Return how many rows have this value or a lower one."""
-        low, high = 0, self.words.shape[1]
+    def _count_up_to(self, feature: int, rows: Array, value: float) -> int:
+        """Return how many of the sorted rows have this value or a lower one."""
+        low, high = 0, rows.shape[0]
         while low < high:
             middle = (low + high) >> 1
-            if self.values[self.words[feature, middle] & ENTRY_MASK, feature] <= value:
+            if self.values[rows[middle], feature] <= value:
                 low = middle + 1
             else:
                 high = middle
         return low
 
-    def _flip_each(self, feature: int, one: int, other: int, bits: Array) -> None:
+    def _flip_each(self, rows: Array, one: int, other: int, bits: Array) -> None:
         """Flip the rows between two positions in the sorted column."""
-        for position in range(min(one, other), min(max(one, other), self.words.shape[1])):
-            place = cython.cast(cython.uint, self.places[self.words[feature, position] & ENTRY_MASK])
+        for position in range(min(one, other), min(max(one, other), rows.shape[0])):
+            place = cython.cast(cython.uint, self.places[rows[position]])
             bits[place // ROWS_A_WORD] ^= cython.cast(cython.longlong, 1) << (place % ROWS_A_WORD)
 
-    def _prefixes_of(self, feature: int) -> Array:
+    def _prefixes_of(self, feature: int, rows: Array) -> Array:
         if feature not in self.prefixes:
             prefixes = np.zeros((N_PREFIXES + 1, self.n_words), np.int64)
             for k in range(1, len(prefixes)):
-                self._flip_each(feature, (k - 1) * self.stride, k * self.stride, prefixes[k])
+                self._flip_each(rows, (k - 1) * self.stride, k * self.stride, prefixes[k])
             self.prefixes[feature] = np.bitwise_or.accumulate(prefixes, out=prefixes)
         return self.prefixes[feature]
 
     def _flip(self, feature: int, above: float, up_to: float, bits: Array) -> None:
         """Flip the rows whose values lie in (above, up_to]. NaN stands for no lower bound."""
-        first, end = self._count_up_to(feature, above), self._count_up_to(feature, up_to)
+        rows = self.sorted_rows[feature]
+        first, end = self._count_up_to(feature, rows, above), self._count_up_to(feature, rows, up_to)
         if end - first <= self.stride:
-            self._flip_each(feature, first, end, bits)
+            self._flip_each(rows, first, end, bits)
             return
         low, high = (first + self.stride // 2) // self.stride, (end + self.stride // 2) // self.stride
-        prefixes = self._prefixes_of(feature)
+        prefixes = self._prefixes_of(feature, rows)
         for word in range(bits.shape[0]):
             bits[word] ^= prefixes[low, word] ^ prefixes[high, word]
-        self._flip_each(feature, first, low * self.stride, bits)
-        self._flip_each(feature, high * self.stride, end, bits)
+        self._flip_each(rows, first, low * self.stride, bits)
+        self._flip_each(rows, high * self.stride, end, bits)
 
     def find_failing(self, feature: int, threshold: float, high: bool, levels: Array, bits: Array) -> None:
         """The condition is a side of the threshold or, if there are any, a mask of levels. A gap fails."""

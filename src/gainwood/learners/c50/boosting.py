@@ -49,7 +49,7 @@ def boost(
                 trial.with_params(leaves_per_weight=cap, first_split=-1), merges_levels=False, regrows=False
             )
         labels, confidences = (
-            classify_by_rules(member, task.presort)
+            classify_by_rules(member, first.sorted_rows)
             if isinstance(member, RuleSet)
             else classify(member, task.presort.values, first.costs, pool)
         )

@@ -1,7 +1,7 @@
 """The rules that a tree suggests: one for each node, simplified, with the bits that it takes to state."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from functools import cache
 
@@ -76,7 +76,7 @@ class Prices:
 
     def _value_counts(self, feature: int) -> NDArray[np.intp]:
         if feature not in self._counts:
-            column = self._task.presort.values[self._task.rows, feature]
+            column = self._task.presort.values[:, feature][self._task.rows]
             self._counts[feature] = np.unique(column[~np.isnan(column)], return_counts=True)[1]
         return self._counts[feature]
 
@@ -86,11 +86,12 @@ def candidates(tree: Tree, trial: Trial, losses: Floats, prices: Prices, pool: W
     task, costs = trial.task, trial.costs
     classes = task.targets.astype(np.intc)
     plain = task.weights * task.plain[classes]
+    weigh = _weigher(plain, classes, len(task.plain))
     totals = np.bincount(classes, task.weights, len(task.plain))
     base_rates = totals * task.plain / (plain.sum() + trial.dropped)
     labels = labels_of(tree.values, costs)
     order = _alike_together(tree, task, classes)
-    row_sets = RowSets(task.presort.values, task.presort.words, order)
+    row_sets = RowSets(trial.sorted_rows, order)
     path_rows = PathRows(
         row_sets, task.weights[order], trial.total, classes[order], losses, int(tree.depths.max())
     )
@@ -105,12 +106,31 @@ def candidates(tree: Tree, trial: Trial, losses: Floats, prices: Prices, pool: W
         conditions = tuple(condition for condition, keep in zip(path, kept, strict=True) if keep)
         if (label, frozenset(conditions)) not in found:
             rows = path_rows.covered()
-            own, own_classes = plain.take(rows), classes.take(rows)
-            weights = np.bincount(own_classes, own, len(totals)).astype(np.float64)
-            rule = Candidate(conditions, label, rows, weights, own.sum(), own.sum(where=own_classes == label))
+            rule = Candidate(conditions, label, rows, *weigh(rows, label))
             if rule.cover > LEAST_COVER and rule.confidence >= LEAST_LIFT * base_rates[label]:
                 found[label, frozenset(conditions)] = rule
     return list(found.values())
+
+
+def _weigher(
+    plain: Floats, classes: NDArray[np.intc], n_classes: int
+) -> Callable[[NDArray[np.intc], int], tuple[Floats, float, float]]:
+    """Return a function that gives the weight of some rows: by class, in all, and in one class."""
+    unit = (plain == 1).all()
+
+    def weigh(rows: NDArray[np.intc], label: int) -> tuple[Floats, float, float]:
+        own_classes = classes.take(rows)
+        if unit:
+            counts = np.bincount(own_classes, minlength=n_classes).astype(np.float64)
+            return counts, len(rows), counts[label]
+        own = plain.take(rows)
+        return (
+            np.bincount(own_classes, own, n_classes).astype(np.float64),
+            own.sum(),
+            own.sum(where=own_classes == label),
+        )
+
+    return weigh
 
 
 def _alike_together(tree: Tree, task: GrowthTask, classes: NDArray[np.intc]) -> NDArray[np.intp]:
@@ -157,7 +177,7 @@ def narrowed(rules: list[Candidate], values: Floats) -> list[Candidate]:
 
     @cache
     def codes(feature: int) -> NDArray[np.intc]:
-        return np.nan_to_num(values[:, feature]).astype(np.intc)  # no covered row has a gap there
+        return np.fmax(values[:, feature], 0).astype(np.intc)  # no covered row has a gap there
 
     def narrow(condition: Condition, rows: NDArray[np.intc]) -> Condition:
         if len(condition.levels) <= 1:

@@ -5,10 +5,10 @@ from collections.abc import Iterator
 import numpy as np
 from numpy.typing import NDArray
 
-from gainwood.engine.columns.presort import Presort
 from gainwood.engine.pool import WorkerPool
 from gainwood.engine.tolerances import TINY
 from gainwood.learners.c50._row_sets import RowSets
+from gainwood.learners.c50.sorted_rows import SortedRows
 from gainwood.model.predictor import cheapest_class
 from gainwood.model.routing import Router
 from gainwood.model.rule_set import RuleSet, first_best, narrowest_first
@@ -37,11 +37,13 @@ def classify(tree: Tree, values: Floats, costs: Floats | None, pool: WorkerPool)
     return labels.take(ends), 1 - expected.min(axis=1) / np.maximum(expected.sum(axis=1), TINY)
 
 
-def classify_by_rules(rule_set: RuleSet, presort: Presort) -> tuple[Labels, Floats]:
+def classify_by_rules(rule_set: RuleSet, sorted_rows: SortedRows) -> tuple[Labels, Floats]:
     """The confidence is that of the narrowest rule for the row's class, or ½ if no rule applies."""
-    shape = len(presort.values), len(rule_set.default_rates)
+    shape = len(sorted_rows.table), len(rule_set.default_rates)
     totals, confidences = np.zeros(shape), np.full(shape, 0.5)
-    for rule, rows in covers(rule_set, presort):
+    row_sets = RowSets(sorted_rows, np.arange(shape[0]))
+    for rule, failing in failures(rule_set, row_sets):
+        rows = row_sets.rows_outside(failing)
         label, vote = rule_set.rules["label"][rule], rule_set.rules["vote"][rule]
         totals[rows, label] += vote
         confidences[rows, label] = vote / 1000
@@ -49,9 +51,8 @@ def classify_by_rules(rule_set: RuleSet, presort: Presort) -> tuple[Labels, Floa
     return labels, confidences[np.arange(len(labels)), labels]
 
 
-def covers(rule_set: RuleSet, presort: Presort) -> Iterator[tuple[int, NDArray[np.intc]]]:
-    """Yield each rule, the narrowest last, with the training rows that it applies to."""
-    row_sets = RowSets(presort.values, presort.words, np.arange(len(presort.values)))
+def failures(rule_set: RuleSet, row_sets: RowSets) -> Iterator[tuple[int, NDArray[np.int64]]]:
+    """Yield each rule, the narrowest last, with the set of training rows that it does not apply to."""
     conditions = rule_set.tests[["feature", "threshold", "low_branch"]].tolist()
     for rule in narrowest_first(rule_set)[::-1].tolist():
         tests = rule_set.tests_of(rule)
@@ -60,7 +61,7 @@ def covers(rule_set: RuleSet, presort: Presort) -> Iterator[tuple[int, NDArray[n
             levels = np.bincount(rule_set.level_map(test)["level"]).astype(np.uint8)
             feature, threshold, high = conditions[test]
             row_sets.find_failing(feature, threshold, high, levels, bits)
-        yield rule, row_sets.rows_outside(np.bitwise_or.reduce(failing))
+        yield rule, np.bitwise_or.reduce(failing)
 
 
 def node_errors(tree: Tree, costs: Floats | None) -> Floats:

@@ -14,6 +14,7 @@ from gainwood.learners.c50.boosting import Member, boost
 from gainwood.learners.c50.candidates import Prices
 from gainwood.learners.c50.rule_sets import make_rules
 from gainwood.learners.c50.softening import soften
+from gainwood.learners.c50.sorted_rows import SortedRows
 from gainwood.learners.c50.trial import Trial
 from gainwood.learners.c50.usage import column_usage
 from gainwood.learners.c50.winnowing import winnow
@@ -72,7 +73,7 @@ class C50(CountingLearner):
             findings["trials"] = len(members)
             if stopped:
                 findings["stopped"] = stopped
-        usage = column_usage(members, training_set.presort, training_set.row_weights, pool)
+        usage = column_usage(members, trial, training_set.row_weights, pool)
         findings["usage"] = dict(zip(names, usage.tolist(), strict=True))
         return Learned(members[0] if len(members) == 1 else Ensemble(tuple(members)), findings)  # type: ignore[arg-type]
 
@@ -110,7 +111,12 @@ class C50(CountingLearner):
             training_set.task(self._features(training_set, total), settings, factors), plain=1 / factors
         )
         return Trial(
-            task, training_set.costs, self.confidence, self.global_pruning, merges_levels=not self.rules
+            task,
+            SortedRows(task.presort.values),
+            training_set.costs,
+            self.confidence,
+            self.global_pruning,
+            merges_levels=not self.rules,
         )
 
     def _features(self, training_set: TrainingSet, total: float) -> Records:

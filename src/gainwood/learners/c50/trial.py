@@ -15,6 +15,7 @@ from gainwood.engine.prune._pessimistic import Pessimism
 from gainwood.engine.prune.pessimistic import collapse, prune
 from gainwood.engine.tolerances import EMPTY_BRANCH
 from gainwood.learners.c50.global_pruning import prune_globally
+from gainwood.learners.c50.sorted_rows import SortedRows
 from gainwood.learners.c50.tidying import tidy
 from gainwood.model.tree import Floats, Tree
 
@@ -28,6 +29,7 @@ class Trial:
     """Everything that one tree is made from. Winnowing and boosting vary it."""
 
     task: GrowthTask
+    sorted_rows: SortedRows
     costs: Floats | None
     confidence: float
     global_pruning: bool

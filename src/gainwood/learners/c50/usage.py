@@ -3,11 +3,15 @@
 from collections.abc import Sequence
 
 import numpy as np
+from numpy.typing import NDArray
 
 from gainwood.engine.columns.presort import Presort
 from gainwood.engine.pool import WorkerPool
+from gainwood.learners.c50._row_sets import RowSets
 from gainwood.learners.c50._trails import mark_usage
-from gainwood.learners.c50.classifying import covers
+from gainwood.learners.c50.classifying import failures
+from gainwood.learners.c50.sorted_rows import SortedRows
+from gainwood.learners.c50.trial import Trial
 from gainwood.model._walk import Trail
 from gainwood.model.routing import ROWS_A_CALL, Router
 from gainwood.model.rule_set import RuleSet
@@ -15,24 +19,44 @@ from gainwood.model.tree import Floats, Tree
 
 
 def column_usage(
-    members: Sequence[Tree | RuleSet], presort: Presort, weights: Floats, pool: WorkerPool
+    members: Sequence[Tree | RuleSet], trial: Trial, weights: Floats, pool: WorkerPool
 ) -> Floats:
-    first, values = members[0], presort.values
-    if len(members) == 1 and isinstance(first, Tree) and _knows_its_rows(first, presort, weights):
-        return _usage_by_counts(first, values.shape[1])
-    used = np.zeros(values.shape, np.uint8)
-    walkers = [Router(member).walker for member in members if isinstance(member, Tree)]
+    presort, trees = trial.task.presort, [member for member in members if isinstance(member, Tree)]
+    if len(trees) == 1 and _knows_its_rows(trees[0], presort, weights):
+        return _usage_by_counts(trees[0], presort.values.shape[1])
+    if trees:
+        used = _used_by_trees(trees, presort.values, pool)
+    else:
+        rule_sets = [member for member in members if isinstance(member, RuleSet)]
+        used = _used_by_rules(rule_sets, trial.sorted_rows, pool)
+    return np.asarray(np.einsum("i,ij->j", weights, used) / weights.sum())
+
+
+def _used_by_trees(trees: list[Tree], values: Floats, pool: WorkerPool) -> NDArray[np.uint8]:
+    used, walkers = np.zeros(values.shape, np.uint8), [Router(tree).walker for tree in trees]
 
     def mark(_: int, span: tuple[int, int]) -> None:
+        rows = slice(*span)
         for walker in walkers:
-            mark_usage(Trail(walker, values[slice(*span)]), used[slice(*span)])
+            mark_usage(Trail(walker, values[rows]), used[rows])
 
     pool.share(pool.spans(len(values), ROWS_A_CALL), mark)
-    for rule_set in (member for member in members if isinstance(member, RuleSet)):
-        for rule, rows in covers(rule_set, presort):
+    return used
+
+
+def _used_by_rules(rule_sets: list[RuleSet], sorted_rows: SortedRows, pool: WorkerPool) -> NDArray[np.uint8]:
+    row_sets = RowSets(sorted_rows, np.arange(len(sorted_rows.table)))
+    unused: dict[int, NDArray[np.int64]] = {}  # by column, the rows that fail every rule which reads it
+    for rule_set in rule_sets:
+        features = rule_set.tests["feature"].tolist()
+        for rule, failing in failures(rule_set, row_sets):
             pool.check()
-            used[rows[:, None], np.unique(rule_set.tests["feature"][rule_set.tests_of(rule)])] = True
-    return np.asarray(np.einsum("i,ij->j", weights, used) / weights.sum())
+            for feature in {features[test] for test in rule_set.tests_of(rule)}:
+                unused[feature] = failing & unused.get(feature, failing)
+    used = np.zeros(sorted_rows.table.shape, np.uint8)
+    for feature, rows in unused.items():
+        used[row_sets.rows_outside(rows), feature] = True
+    return used
 
 
 def _knows_its_rows(tree: Tree, presort: Presort, weights: Floats) -> bool:
