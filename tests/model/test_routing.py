@@ -1,19 +1,77 @@
 import numpy as np
 import pytest
-from model.trees import naive_visits, random_model, random_rows
+from model.trees import (
+    AGE,
+    JOB,
+    build,
+    by_level,
+    cut,
+    leaf,
+    naive_visits,
+    random_model,
+    random_rows,
+    rows,
+    split,
+)
 
 from gainwood.model import routing
-from gainwood.model.routing import Router
+from gainwood.model.routing import Router, in_batches
+from gainwood.model.tree import AS_MISSING, SHARE, STOP
 
 SEEDS = range(24)
 
 
+def assert_ends_as_a_naive_walk(tree, values):
+    """In a crowd the rows are dealt in piles, and five at a time they go loose."""
+    ends = [[node for node, _, is_end in naive_visits(tree, row) if is_end] for row in values]
+    expected, router = [nodes[0] if len(nodes) == 1 else -1 for nodes in ends], Router(tree)
+    assert router.end_nodes(np.tile(values, (4, 1))).tolist() == expected * 4
+    for first in range(0, len(values), 5):
+        assert router.end_nodes(values[first : first + 5]).tolist() == expected[first : first + 5]
+
+
 @pytest.mark.parametrize("seed", SEEDS)
 def test_end_nodes_match_a_naive_walk(seed):
-    tree, values = random_model(seed).predictor, random_rows(seed).values
-    ends = [[node for node, _, is_end in naive_visits(tree, row) if is_end] for row in values]
-    expected = [nodes[0] if len(nodes) == 1 else -1 for nodes in ends]
-    assert Router(tree).end_nodes(values).tolist() == expected
+    assert_ends_as_a_naive_walk(random_model(seed).predictor, random_rows(seed).values)
+
+
+@pytest.mark.parametrize("missing", [0, 1, STOP, SHARE])
+@pytest.mark.parametrize("unlisted", [0, STOP, AS_MISSING])
+@pytest.mark.parametrize("last", [4, 5, 70, 5000])
+def test_levels_end_alike_however_sparse_their_map(last, unlisted, missing):
+    below = split(by_level(JOB, {1: 0, last: 1}, unlisted), leaf(1, 2), leaf(2, 1), missing=missing)
+    test = by_level(JOB, {0: 0, 1: 1, 2: AS_MISSING, last: 1}, unlisted)
+    levels = [0, 1, 2, 3, last - 1, last, last + 1, last + 2, 9999, np.nan]
+    assert_ends_as_a_naive_walk(
+        build(split(test, leaf(3, 1), below, missing=missing)), rows(job=levels).values
+    )
+
+
+@pytest.mark.parametrize("beside_levels", [False, True])
+@pytest.mark.parametrize("missing", [0, 1, STOP, SHARE])
+@pytest.mark.parametrize("threshold", [-2.5, 0.0, 1e300, np.inf])
+def test_extreme_numbers_take_their_side_of_a_threshold(threshold, missing, beside_levels):
+    low = split(by_level(JOB, {0: 0}), leaf(1, 0), missing=0) if beside_levels else leaf(1, 0)
+    tree = build(split(cut(AGE, threshold), low, leaf(0, 1), missing=missing))
+    ages = [-np.inf, -1e300, -2.5, -1, -0.0, 0, 5e-324, 3, 1e300, np.inf, np.nan]
+    assert_ends_as_a_naive_walk(tree, rows(age=ages).values)
+
+
+def test_a_lone_leaf_takes_every_row():
+    router, values = Router(build(leaf(1, 2))), random_rows(0).values
+    assert router.end_nodes(values).tolist() == [0] * len(values)
+    assert router.end_nodes(values[:0], 2).size == 0
+
+
+@pytest.mark.parametrize("n_trees", [1, 100])
+@pytest.mark.parametrize("n_threads", [1, 2, 50])
+@pytest.mark.parametrize("n_rows", [0, 1, 7, 8, 45])
+def test_batches_are_short_and_hold_each_row_once(monkeypatch, n_rows, n_threads, n_trees):
+    monkeypatch.setattr(routing, "ROWS_A_CALL", 7)
+    spans = []
+    in_batches(lambda first, end: spans.append(range(first, end)), n_rows, n_threads, n_trees)
+    assert sorted(row for span in spans for row in span) == list(range(n_rows))
+    assert max(map(len, spans)) <= 7
 
 
 @pytest.mark.parametrize("seed", SEEDS[:4])

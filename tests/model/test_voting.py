@@ -3,7 +3,7 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
-from model.trees import AGE, JOB, SCHEMA, build, cut, leaf, random_rows, rows, split
+from model.trees import AGE, JOB, SCHEMA, build, cut, leaf, random_model, random_rows, rows, split
 from model.voters import (
     THREE_CLASSES,
     among,
@@ -20,7 +20,7 @@ from model.voters import (
 )
 
 from gainwood import GainwoodError
-from gainwood.model import routing
+from gainwood.model import routing, voting
 from gainwood.model.conditions import rule_conditions
 from gainwood.model.ensemble import Ensemble
 from gainwood.model.file import from_json, to_json
@@ -57,6 +57,17 @@ def test_threads_batches_files_and_pickles_change_nothing(seed, monkeypatch):
         np.testing.assert_array_equal(copy.predict_proba(table, n_threads=3), expected)
         assert (str(copy), to_json(copy)) == (str(model), to_json(model))
     assert model.predict_proba(table[:0]).shape == (0, 3)
+
+
+@pytest.mark.parametrize("n_threads", [1, 3])
+@pytest.mark.parametrize("kind", range(4))
+def test_a_forest_adds_up_its_trees_in_order_to_the_last_bit(kind, n_threads, monkeypatch):
+    models, values = [random_model(kind + 4 * seed) for seed in range(5)], random_rows(kind).values
+    expected = sum(model._answers.estimate(values, 1) for model in models) / len(models)
+    forest = replace(models[0], predictor=Ensemble(tuple(model.predictor for model in models), "mean"))
+    monkeypatch.setattr(routing, "ROWS_A_CALL", 25)
+    monkeypatch.setattr(voting, "TREES_A_CALL", 2)
+    assert forest._answers.estimate(values, n_threads).tobytes() == expected.tobytes()
 
 
 @pytest.mark.parametrize("seed", range(6))

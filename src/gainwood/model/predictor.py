@@ -161,7 +161,7 @@ class TreePredictor(Predictor):
         estimates = self.node_estimates.take(ends, axis=0)
         shared = np.flatnonzero(ends < 0)
         if shared.size:
-            estimates[shared] = self._blend(values[shared], n_threads)
+            estimates[shared] = self.blend(values[shared], n_threads)
         return estimates
 
     def decide(self, values: Floats, n_threads: int) -> Classes:
@@ -169,7 +169,7 @@ class TreePredictor(Predictor):
         decisions = self.node_decisions.take(ends)
         shared = np.flatnonzero(ends < 0)
         if shared.size:
-            decisions[shared] = cheapest_class(self._blend(values[shared], n_threads), self.costs)
+            decisions[shared] = cheapest_class(self.blend(values[shared], n_threads), self.costs)
         return decisions
 
     def gains(self) -> Floats:
@@ -200,7 +200,7 @@ class TreePredictor(Predictor):
         support = np.where(weight > 0, weight, weight[np.maximum(tree.parents, 0)])
         return np.column_stack([tree.values, support])
 
-    def _blend(self, values: Floats, n_threads: int) -> Floats:
+    def blend(self, values: Floats, n_threads: int) -> Floats:
         return self._finish(self.router.blend(values, self.payload, n_threads))
 
     def _finish(self, blended: Floats) -> Floats:

@@ -1,18 +1,19 @@
 """Sends rows down a tree."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from math import ceil
 
 import numpy as np
 from numpy.typing import NDArray
 
-from gainwood.model._walk import Trail, Walker, find_end_nodes, records
+from gainwood.model._dealing import Dealer
+from gainwood.model._steps import Steps
+from gainwood.model._walk import Trail, Walker
 from gainwood.model.tree import Floats, Indices, Tree
 
-# All that a hard threshold needs, in a quarter of a cache line. Other tests have a threshold of NaN.
-STEP = np.dtype([("threshold", np.float64), ("feature", np.int32), ("first_child", np.int32)])
-BUSY = 1 / 8  # tests of a column for each row, above which most of its cache lines are needed
 ROWS_A_CALL = 1 << 14  # enough to hide the cost of a call, few enough for Ctrl-C to be prompt
+TREES_THAT_COUNT = 16  # toward the work that is worth a thread; with fewer rows, threads queue for the GIL
 
 
 class Router:
@@ -23,28 +24,19 @@ class Router:
             np.require(array, requirements=["C", "W", "A"]) for array in (tree.nodes, tree.tests, tree.levels)
         )
         self.walker = Walker(*arrays)
-        inner = np.flatnonzero(tree.nodes["n_children"])
-        primary = tree.nodes["first_test"][inner]
-        tests = tree.tests
-        plain = (
-            (tests["n_levels"] == 0) & (tests["low_branch"] == 0) & ~(tests["soft_low"] < tests["soft_high"])
-        )
-        steps = np.zeros(len(tree.nodes), STEP)
-        steps["threshold"][inner] = np.where(plain, tests["threshold"], np.nan)[primary]
-        steps["feature"][inner] = tests["feature"][primary]
-        steps["first_child"][inner] = tree.nodes["first_child"][inner]
-        self._steps = records(steps)
-        weights = tree.nodes["weight"]
-        traffic = np.bincount(steps["feature"][inner], weights[inner])
-        self._busy_columns = np.flatnonzero(traffic > BUSY * weights[0])
+        self._steps: Steps | None = None
+
+    def steps(self) -> Steps:
+        """The tree packed for whole rows. A `cached_property` would let only one thread pack at a time."""
+        if self._steps is None:
+            self._steps = Steps(self.walker)
+        return self._steps
 
     def end_nodes(self, values: Floats, n_threads: int = 1) -> Indices:
         """Return the node where each row ends whole, or -1 for a row that is shared among branches."""
-        ends = np.zeros(len(values), np.int32)
+        steps, ends = self.steps(), np.empty(len(values), np.int32)
         in_batches(
-            lambda first, end: find_end_nodes(
-                self.walker, self._steps, self._busy_columns, values, first, end, ends
-            ),
+            lambda first, end: Dealer(values[first:end], ends[first:end]).find_ends(steps),
             len(values),
             n_threads,
         )
@@ -72,14 +64,23 @@ class Router:
         return starts, nodes, shares
 
 
-def in_batches(work: Callable[[int, int], object], n_rows: int, n_threads: int) -> None:
-    if n_rows <= ROWS_A_CALL:
+def pack(routers: Sequence[Router], n_threads: int) -> None:
+    """Pack on several threads the trees that each of them would otherwise pack for itself."""
+    if n_threads > 1 and (waiting := [router for router in routers if router._steps is None]):
+        with ThreadPoolExecutor(n_threads) as pool:
+            list(pool.map(Router.steps, waiting))
+
+
+def in_batches(work: Callable[[int, int], object], n_rows: int, n_threads: int, n_trees: int = 1) -> None:
+    """Call work(first, end) for even spans of the rows, as many for each thread."""
+    n_threads = min(n_threads, n_rows, ceil(n_rows * min(n_trees, TREES_THAT_COUNT) / ROWS_A_CALL))
+    if n_threads <= 1 and n_rows <= ROWS_A_CALL:
         work(0, n_rows)
         return
-    starts = range(0, n_rows, ROWS_A_CALL)
-    ends = [*starts[1:], n_rows]
+    n_spans = n_threads * ceil(n_rows / (n_threads * ROWS_A_CALL))
+    bounds = [n_rows * span // n_spans for span in range(n_spans + 1)]
     if n_threads == 1:
-        list(map(work, starts, ends))
+        list(map(work, bounds, bounds[1:]))
     else:
         with ThreadPoolExecutor(n_threads) as pool:
-            list(pool.map(work, starts, ends))
+            list(pool.map(work, bounds, bounds[1:]))

@@ -4,24 +4,27 @@ from __future__ import annotations
 
 from abc import abstractmethod
 from collections.abc import Callable, Iterator, Sequence
-from functools import cached_property, reduce
+from functools import cached_property, partial, reduce
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from gainwood.data.schema import Column, Schema
+from gainwood.model._dealing import Dealer
 from gainwood.model.conditions import MAX_LEVELS
 from gainwood.model.ensemble import Ensemble
 from gainwood.model.figures import Support, rule_supports
 from gainwood.model.listing import ensemble_lines, rule_lines
 from gainwood.model.predictor import Classes, Predictor, TreePredictor, cheapest_class
+from gainwood.model.routing import in_batches, pack
 from gainwood.model.rule_set import RuleSet, count_votes, first_best
 from gainwood.model.text import counted
 from gainwood.model.tree import Floats, Tree
 
 Structure = Tree | RuleSet | Ensemble
 
+TREES_A_CALL = 128  # of a forest, so that a thread soon ends after Ctrl-C
 LEAST_SHARE = 1e-6  # of a row; less is dropped at a threshold, so that it cannot make a class eligible
 
 
@@ -208,7 +211,12 @@ class BoostedPredictor(EnsemblePredictor):
 
 
 class ForestPredictor(EnsemblePredictor):
-    """The mean of the trees' answers. Costs act on that mean."""
+    """The mean of the trees' answers. Costs act on that mean.
+
+    Threads share the rows, and each row adds up its trees in order, so their number cannot change a sum.
+    """
+
+    _members: Sequence[TreePredictor]
 
     def __init__(
         self,
@@ -223,10 +231,13 @@ class ForestPredictor(EnsemblePredictor):
         self._members = [TreePredictor(tree, schema, target, costs, class_weights) for tree in trees]
 
     def estimate(self, values: Floats, n_threads: int) -> Floats:
-        total = self.members[0].estimate(values, n_threads)
-        for member in self.members[1:]:
-            total += member.estimate(values, n_threads)
-        return total / len(self.members)
+        totals = np.full((len(values), self._members[0].tree.values.shape[1]), -0.0)  # adds nothing to -0.0
+        for first in range(0, len(self._members), TREES_A_CALL):
+            trees = self._members[first : first + TREES_A_CALL]
+            pack([tree.router for tree in trees], n_threads)
+            in_batches(partial(_add_estimates, trees, values, totals), len(values), n_threads, len(trees))
+        totals /= len(self._members)
+        return totals
 
     def decide(self, values: Floats, n_threads: int) -> Classes:
         return cheapest_class(self.estimate(values, n_threads), self.costs)
@@ -239,6 +250,20 @@ class ForestPredictor(EnsemblePredictor):
                 yield member.decide(values, 1), estimates[np.arange(len(values)), answers]
             else:
                 yield estimates[:, 0], -np.abs(estimates[:, 0] - answers)
+
+
+def _add_estimates(
+    trees: Sequence[TreePredictor], values: Floats, totals: Floats, first: int, end: int
+) -> None:
+    """An ensemble's trees have no formulas, so a row that ends whole takes its node's estimate."""
+    values, totals = values[first:end], totals[first:end]
+    ends = np.empty(len(values), np.int32)
+    dealer = Dealer(values, ends)
+    for tree in trees:
+        dealer.find_ends(tree.router.steps())
+        if dealer.add_payloads(tree.node_estimates, totals):
+            shared = np.flatnonzero(ends < 0)
+            totals[shared] += tree.blend(values[shared], 1)
 
 
 def _normalised(scores: Floats) -> Floats:
