@@ -5,8 +5,6 @@ cimport cython
 ctypedef Py_ssize_t Index
 
 cdef enum:
-    BATCH = 512
-    CELLS_A_LINE = 8  # of the processor's cache
     SHARE = -1
     STOP = -2
     AS_MISSING = -3
@@ -22,10 +20,6 @@ cdef struct Test:
 
 cdef struct Level:
     int level, branch
-
-cdef struct Step:
-    double threshold
-    int feature, first_child
 
 cdef class Walker:
     cdef Node[::1] nodes
@@ -51,17 +45,6 @@ cdef class Trail:
     cpdef blend(self, Index first_row, Index end_row, const double[:, ::1] payload, double[:, ::1] out)
     cpdef measure(self, long long[::1] lengths)
     cpdef record(self, long long[::1] starts, int[::1] nodes, double[::1] shares)
-
-cdef int _careful_step(Walker tree, int node, const double[:, :] values, Index row) noexcept nogil
-
-@cython.locals(
-    moving=cython.longlong[::1], reached=cython.int[::1], n_gaps=Index, n_moving=Index, n_kept=Index,
-    column=Index, line=Index, child=int, row=Index, node=int, value=double, threshold=double,
-)
-cpdef Index find_end_nodes(
-    Walker tree, Step[::1] steps, const Index[::1] busy_columns, const double[:, :] values,
-    Index first_row, Index end_row, int[::1] ends
-)
 
 @cython.locals(test=Index)
 cpdef add_votes(

@@ -1,13 +1,11 @@
 """Compiled descent of a tree. Indices are trusted: a tree is checked before it gets here.
 
 Terms
-    step     a node's first test as a plain threshold and its first child; NaN where it is anything else.
     share    the part of a row that reaches a node. It is under 1 past a gap or a soft threshold.
     trail    the nodes that one row passes, with its share in each.
 
-Steps
-    1. `find_end_nodes` takes batches of whole rows down by the steps, and marks any row that is shared.
-    2. A `Trail` follows each marked row, and blends the values of the nodes where it ends.
+`_dealing.py` takes whole rows down, and marks any row that is shared. A `Trail` follows each marked row, and
+blends the values of the nodes where it ends.
 
 A rule set needs no descent: `add_votes` tries each rule's tests on each row.
 """
@@ -21,8 +19,6 @@ import numpy as np
 
 if not cython.compiled:
     from gainwood.model.tree import AS_MISSING, SHARE, STOP
-
-    BATCH, CELLS_A_LINE = 512, 8
 
 COMPILED: bool = cython.compiled
 Array = Any  # a NumPy array here, and a typed memoryview once compiled
@@ -168,71 +164,6 @@ class Trail:
                 for step in range(self.follow(row, 0)):
                     nodes[starts[row] + step] = self.nodes[step]
                     shares[starts[row] + step] = self.shares[step]
-
-
-def _careful_step(tree: Walker, node: int, values: Array, row: int) -> int:
-    """Return the child that takes the whole row, the node itself if it stops, or -1 if it is shared."""
-    test = tree.nodes[node].first_test
-    branch = tree.node_branch(node, values, row)
-    if branch == SHARE or tree.low_share(test, values[row, tree.tests[test].feature]) >= 0:
-        return -1
-    return node if branch == STOP else tree.nodes[node].first_child + branch
-
-
-def find_end_nodes(
-    tree: Walker,
-    steps: Array,
-    busy_columns: Array,
-    values: Array,
-    first_row: int,
-    end_row: int,
-    ends: Array,
-) -> int:
-    """Move rows from the root, where `ends` has them, to the node that each ends in, or to -1.
-
-    A batch of rows goes down a level at a time. One row's steps each wait for the last, but those of
-    different rows overlap, and a plain threshold needs no jump that the processor could guess wrong.
-    The batch's busy columns are first read in order, which brings them to the cache faster than the
-    walk would. The result only keeps the compiler from dropping those reads.
-    """
-    moving = np.empty(BATCH, np.int64)
-    reached = np.empty(BATCH, np.intc)
-    n_gaps = 0
-    with cython.nogil:
-        while first_row < end_row and steps[0].first_child:
-            n_moving = min(BATCH, end_row - first_row)
-            for column in range(busy_columns.shape[0]):
-                for line in range(n_moving // CELLS_A_LINE):
-                    value = values[first_row + line * CELLS_A_LINE, busy_columns[column]]
-                    n_gaps += value != value
-            for k in range(n_moving):
-                moving[k] = first_row + k
-                reached[k] = 0
-            first_row += n_moving
-            while n_moving:
-                for k in range(n_moving):
-                    row = moving[k]
-                    node = reached[k]
-                    value = values[row, steps[node].feature]
-                    threshold = steps[node].threshold
-                    child = steps[node].first_child + (value > threshold)
-                    if value != value or threshold != threshold:
-                        child = _careful_step(tree, node, values, row)
-                        if child <= node:
-                            ends[row] = child
-                            child = -1
-                    reached[k] = child
-                n_kept = 0
-                for k in range(n_moving):  # a pass of its own, so that no step waits for the count
-                    row = moving[k]
-                    node = reached[k]
-                    if node >= 0:
-                        ends[row] = node
-                        moving[n_kept] = row
-                        reached[n_kept] = node
-                        n_kept += steps[node].first_child != 0
-                n_moving = n_kept
-    return n_gaps
 
 
 def add_votes(
