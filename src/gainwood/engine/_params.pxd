@@ -11,6 +11,8 @@ cdef enum:
     ENTRY_MASK = (1 << 26) - 1
     CLASS_MASK = (1 << 11) - 1
     MISSING_RANK = (1 << 26) - 1
+    MOST_RANKS = (1 << 16) - 1
+    UNLIMITED = 1 << 30
 
 cdef enum:
     BEST_GAIN, RATIO_ABOVE_AVERAGE, RATIO_ABOVE_FLOOR
@@ -34,18 +36,18 @@ cdef enum:
     NOT_TRIED, CONSTANT, TOO_FEW, PENALISED, NO_GAIN, TOO_WIDE, BELOW_AVERAGE, OUTSCORED, TIED, CHOSEN
 
 cdef struct Feature:
-    int role, n_levels, first_level, has_ties, many_valued, direction
+    int role, n_levels, first_level, has_ties, slot, many_valued, direction
 
 cdef struct Candidate:
     int verdict, n_children, width, cut, n_levels, missing
-    double gain, penalty, split_info
+    double gain, penalty, split_info, below, above
 
 cdef struct Place:
     long long start
     int seed, origin, length, depth, cut
     short label
     signed char unit, whole
-    double value, lower, upper, estimate
+    double value, residue, lower, upper, estimate
 
 cdef struct Policies:
     int choice, stopping, penalty, grouping

@@ -17,6 +17,7 @@ RANK_SHIFT = 37
 ENTRY_MASK = (1 << ENTRY_BITS) - 1
 CLASS_MASK = (1 << (RANK_SHIFT - ENTRY_BITS)) - 1
 MISSING_RANK = (1 << 26) - 1  # so missing values sort last
+MOST_RANKS = (1 << 16) - 1  # of a column that is counted by rank, with the gaps'
 
 # Choices among the columns' tests: the highest gain; the highest gain ratio among those of at least average
 # gain; or among those above a floor of gain, where a near tie goes to fewer branches.
@@ -53,6 +54,7 @@ FEATURE = np.dtype(
         ("n_levels", np.int32),  # as declared
         ("first_level", np.int32),  # where its levels start in a candidate list; the engine fills this in
         ("has_ties", np.int32),  # the engine fills this in too
+        ("slot", np.int32),  # and this: its place among the row store's sorted columns, or -1 if it is counted
         ("many_valued", np.int32),  # left out of the average in RATIO_ABOVE_AVERAGE
         ("direction", np.int32),  # of a monotonic constraint: -1, 0 or 1
     ]
@@ -63,12 +65,14 @@ CANDIDATE = np.dtype(
         ("verdict", np.int32),
         ("n_children", np.int32),  # 0 if it has no test to offer
         ("width", np.int32),  # its branches and one for the rest, which breaks ties
-        ("cut", np.int32),  # known entries on a threshold's low side
+        ("cut", np.int32),  # known entries on a threshold's low side, as its source counts them
         ("n_levels", np.int32),  # listed in the candidate list; 0 for a threshold
         ("missing", np.int32),  # the branch that missing values were scored in, or AS_MISSING
         ("gain", np.float64),  # before the penalty
         ("penalty", np.float64),
         ("split_info", np.float64),
+        ("below", np.float64),  # the values on either side of the cut, in a column that is counted
+        ("above", np.float64),
     ]
 )
 # What growth knows of a node, beyond what the finished tree keeps.
@@ -84,6 +88,7 @@ PLACE = np.dtype(
         ("unit", np.int8),  # every weight is 1
         ("whole", np.int8),  # every weight is a whole number
         ("value", np.float64),  # the mean, the median, or the second class's rate
+        ("residue", np.float64),  # the moment about the mean, which rounding leaves a little off 0
         ("lower", np.float64),  # monotonic bounds on the value
         ("upper", np.float64),
         ("estimate", np.float64),  # of the subtree's errors, once it is pruned

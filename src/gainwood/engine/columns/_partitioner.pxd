@@ -11,8 +11,9 @@ cdef class RowStore:
     cdef double[::1] weights, targets, moments
 
     cpdef reserve(self, Index capacity, Index used)
-    @cython.locals(position=Index, everyone=bint)
-    cpdef load_columns(self, const Word[:, ::1] sorted_words, const Word[::1] tags, Index first, Index end)
+    @cython.locals(position=Index)
+    cpdef load_columns(self, const Word[:, ::1] sorted_words, const long long[::1] columns, const Word[::1] tags, Index first, Index end)
+    cpdef copy_columns(self, const Word[:, ::1] sorted_words, const long long[::1] columns, Index first, Index end)
     cdef void copy_from(self, RowStore other, Index start, Index size) noexcept nogil
     cdef Index count_known(self, Index first, Index size) noexcept nogil
 
@@ -27,13 +28,13 @@ cdef class Partitioner:
 
     cdef int open(self, Index start, Index size, Index n_branches) except -1 nogil
     cpdef _grow(self, Index size)
-    @cython.locals(total=Index, n_shared=Index, n_low=Index, n_high=Index)
+    @cython.locals(total=Index, n_shared=int, n_low=int, n_high=int)
     cdef Index count(self) noexcept nogil
     @cython.locals(n_shared=Index, n_low=Index, n_high=Index, low=Index, high=Index, shared=Index)
     cdef void _number_entries(self) noexcept nogil
     @cython.locals(n_high=Index, high=Index)
-    cdef void _move_rows_cleanly(self) noexcept nogil
-    cdef void move_rows(self, Index target) noexcept nogil
+    cdef void _move_rows_cleanly(self, bint unit, bint renumbers) noexcept nogil
+    cdef void move_rows(self, Index target, bint unit) noexcept nogil
 
 @cython.final
 cdef class ColumnMover:

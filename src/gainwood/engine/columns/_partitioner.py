@@ -64,7 +64,7 @@ class RowStore:
         rows = np.empty(capacity, np.intc)
         weights, targets, moments = np.empty((3, capacity))
         if used:
-            words[:, :used] = np.asarray(self.words).reshape(self.n_columns, -1)[:, :used]
+            words[:, :used] = np.asarray(self.words).reshape(self.n_columns, self.capacity)[:, :used]
             rows[:used], weights[:used] = self.rows[:used], self.weights[:used]
             targets[:used], moments[:used] = self.targets[:used], self.moments[:used]
         self.capacity = capacity
@@ -86,22 +86,24 @@ class RowStore:
     def load_last_column(self, words: Array) -> None:
         np.asarray(self.words)[(self.n_columns - 1) * self.capacity :][: len(words)] = words
 
-    def load_columns(self, sorted_words: Array, tags: Array, first: int, end: int) -> None:
+    def load_columns(self, sorted_words: Array, columns: Array, tags: Array, first: int, end: int) -> None:
         """Copy presorted columns, giving each row its tag (class and entry); a negative tag leaves it out."""
-        everyone = np.min(tags) >= 0
         with cython.nogil:
-            for column in range(first, end):
-                position = column * self.capacity
+            for slot in range(first, end):
+                position, column = slot * self.capacity, columns[slot]
                 for k in range(sorted_words.shape[1]):
                     word = sorted_words[column, k]
                     tag = tags[word & ENTRY_MASK]
                     self.words[position] = (word >> RANK_SHIFT << RANK_SHIFT) | tag
-                    position += 1 if everyone else 1 + (tag >> 63)
+                    position += 1 + (tag >> 63)
 
-    def copy_columns(self, sorted_words: Array, first: int, end: int) -> None:
+    def copy_columns(self, sorted_words: Array, columns: Array, first: int, end: int) -> None:
         """The same where every row's tag is its number."""
-        words = np.asarray(self.words).reshape(self.n_columns, -1)
-        words[first:end, : sorted_words.shape[1]] = sorted_words[first:end]
+        with cython.nogil:
+            for slot in range(first, end):
+                position, column = slot * self.capacity, columns[slot]
+                for k in range(sorted_words.shape[1]):
+                    self.words[position + k] = sorted_words[column, k]
 
     def copy_from(self, other: RowStore, start: int, size: int) -> None:
         """Put another store's node at the start of this one."""
@@ -205,31 +207,31 @@ class Partitioner:
                 self.moves[entry] = (entry ^ n_shared) << 2
                 n_shared += 1
 
-    def _move_rows_cleanly(self) -> None:
+    def _move_rows_cleanly(self, unit: bool, renumbers: bool) -> None:
+        """The node's own range holds its children, so weights that are all 1 can stay."""
         n_high = 0
         for entry in range(self.size):
-            high, source, low = self.branches[entry], self.start + entry, self.target + entry - n_high
-            row, weight, value = (
-                self.store.rows[source],
-                self.store.weights[source],
-                self.store.targets[source],
-            )
-            self.moves[entry] = entry ^ (entry - n_high + high * (2 * n_high - entry)) ^ -high
-            self.store.rows[low] = self.spare_rows[n_high] = row
-            self.store.weights[low] = self.spare_weights[n_high] = weight
-            self.store.targets[low] = self.spare_targets[n_high] = value
+            high, source = self.branches[entry], self.start + entry
+            low = source - n_high
+            self.store.rows[low] = self.spare_rows[n_high] = self.store.rows[source]
+            self.store.targets[low] = self.spare_targets[n_high] = self.store.targets[source]
+            if not unit:
+                self.store.weights[low] = self.spare_weights[n_high] = self.store.weights[source]
+            if renumbers:
+                self.moves[entry] = entry ^ (entry - n_high + high * (2 * n_high - entry)) ^ -high
             n_high += high
+        first = self.start + self.starts[1]
         for entry in range(n_high):
-            position = self.target + self.starts[1] + entry
-            self.store.rows[position] = self.spare_rows[entry]
-            self.store.weights[position] = self.spare_weights[entry]
-            self.store.targets[position] = self.spare_targets[entry]
+            self.store.rows[first + entry] = self.spare_rows[entry]
+            self.store.targets[first + entry] = self.spare_targets[entry]
+            if not unit:
+                self.store.weights[first + entry] = self.spare_weights[entry]
 
-    def move_rows(self, target: int) -> None:
-        """Write the children's entries from `target` on, which may be where the node itself starts."""
+    def move_rows(self, target: int, unit: bool) -> None:
+        """Write the children's entries from `target` on: where the node starts, unless they need more room."""
         self.target = target
         if self.clean:
-            self._move_rows_cleanly()
+            self._move_rows_cleanly(unit, self.store.n_columns > 0)
             return
         self._number_entries()
         for entry in range(self.size):

@@ -6,13 +6,16 @@ from gainwood.model._walk cimport Index
 cdef const double KEY_RANGE, LEAST_RANGE, MOST_SCALE, MOST_BLUR, MOST_WHOLE
 
 @cython.locals(key=Word, value=double, least=double, most=double)
-cpdef write_keys(const double[:, :] values, const unsigned char[::1] coded, Word[:, ::1] words, Index first, Index end)
+cpdef write_keys(const double[:, :] values, const unsigned char[::1] coded, Word[:, ::1] words, const long long[::1] columns)
 
 cdef bint _is_constant(const double[:, :] values, Word[:, ::1] words, Index column, Index first, Index end) noexcept nogil
 cdef bint _mend_run(const double[:, :] values, Word[:, ::1] words, Index column, Index first, Index end) noexcept nogil
 
 @cython.locals(rank=Word, position=Index, end=Index)
-cpdef int write_ranks(const double[:, :] values, Word[:, ::1] words, Index column, bint exact) except -2
+cpdef bint write_ranks(const double[:, :] values, Word[:, ::1] words, Index column, bint exact) except -1
+
+@cython.locals(sizes=cython.longlong[:, ::1])
+cpdef measure(const Word[:, ::1] words, const long long[::1] columns)
 
 @cython.locals(low=Index, high=Index)
 cpdef snap(const double[:] values, const Word[::1] words, const unsigned char[::1] used, double[::1] below, double[::1] above)

@@ -26,6 +26,7 @@ The entry leads to the row's weight and, for the one cut that wins, to the value
 from __future__ import annotations
 
 import cython
+import numpy as np
 
 from gainwood.model._walk import Array
 
@@ -41,10 +42,11 @@ MOST_BLUR = 0.012  # of a last digit: once floats are this coarse, any value wou
 MOST_WHOLE = 1e15  # a larger float has too few bits left to show a fraction
 
 
-def write_keys(values: Array, coded: Array, words: Array, first: int, end: int) -> None:
+def write_keys(values: Array, coded: Array, words: Array, columns: Array) -> None:
     """Fill the words of some columns. A coded column's values are its ranks, so it needs only the sort."""
     with cython.nogil:
-        for column in range(first, end):
+        for k in range(columns.shape[0]):
+            column = columns[k]
             least, most = INFINITY, -INFINITY
             for row in range(0 if coded[column] else values.shape[0]):
                 value = values[row, column]
@@ -87,8 +89,8 @@ def _mend_run(values: Array, words: Array, column: int, first: int, end: int) ->
     return True
 
 
-def write_ranks(values: Array, words: Array, column: int, exact: bool) -> int:
-    """Turn a column's sorted keys into ranks. Return 1 if values repeat, 0 if not, or -1 on giving up.
+def write_ranks(values: Array, words: Array, column: int, exact: bool) -> bool:
+    """Turn a column's sorted keys into ranks. Return False on giving up.
 
     With `exact` the words are row numbers in true order, and their keys are ignored.
     """
@@ -121,9 +123,21 @@ def write_ranks(values: Array, words: Array, column: int, exact: bool) -> int:
                     last = values[row, column]
                     words[column, member] = rank << RANK_SHIFT | row
             else:
-                return -1
+                return False
             position = end
-    return int(rank + 1 < position)
+    return True
+
+
+def measure(words: Array, columns: Array) -> Array:
+    """Return the number of ranks in each of some sorted columns, and the number of rows that have one."""
+    sizes = np.zeros((2, columns.shape[0]), np.int64)
+    for k in range(columns.shape[0]):
+        n_known = words.shape[1]
+        while n_known and words[columns[k], n_known - 1] >> RANK_SHIFT == MISSING_RANK:
+            n_known -= 1
+        if n_known:
+            sizes[0, k], sizes[1, k] = (words[columns[k], n_known - 1] >> RANK_SHIFT) + 1, n_known
+    return sizes
 
 
 def snap(values: Array, words: Array, used: Array, below: Array, above: Array) -> None:

@@ -15,12 +15,11 @@ cdef class SortedColumns(ColumnSource):
     cdef Feature[::1] features
     cdef const double[:, :] values
     cdef Word[::1] reordered
-    cdef Index feature, first, head, length
+    cdef Index feature, first, head, length, capacity
     cdef bint is_reordered
 
-    cdef void visit(self, GrowingTree growing, Index node) noexcept nogil
-    cdef double moment(self) noexcept nogil
-    cdef int prepare(self) except -1 nogil
+    cdef int open(self, GrowingTree growing, Index node) except -1 nogil
+    cdef inline void _read_store(self) noexcept nogil
     cdef double reach(self, Index feature) noexcept nogil
     cdef void select(self, Index feature) noexcept nogil
     cdef void sum_gaps(self) noexcept nogil

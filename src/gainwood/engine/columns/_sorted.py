@@ -42,34 +42,30 @@ class SortedColumns(ColumnSource):
         self.features: Array = records(features)
         self.values = values
         self.reordered: Array = np.empty(1, np.int64)
-        self.is_reordered = False
+        self.is_reordered, self.capacity = False, 0
 
-    def visit(self, growing: GrowingTree, node: int) -> None:
+    def open(self, growing: GrowingTree, node: int) -> int:
         self.size, self.scan.start = growing.places[node].length, growing.places[node].start
         self.scan.label, self.scan.unit = growing.places[node].label, growing.places[node].unit
-
-    def moment(self) -> float:
-        moment = 0.0
-        for entry in range(self.scan.start, self.scan.start + self.size):
-            moment += self.store.moments[entry]
-        return moment
-
-    def prepare(self) -> int:
-        self.scan.words, self.is_reordered = self.store.words, False
+        self._read_store()
         self.scan.prepare(self.size)
         self.sieves, self.fuzz = self.scan.sieves, self.scan.fuzz
         return 0
 
+    def _read_store(self) -> None:
+        """Point the scan at the store's words, only if it must be: a view is slow to copy."""
+        if self.is_reordered or self.capacity != self.store.capacity:
+            self.scan.words, self.is_reordered, self.capacity = self.store.words, False, self.store.capacity
+
     def reach(self, feature: int) -> float:
-        first = feature * self.store.capacity + self.scan.start
+        first = self.features[feature].slot * self.store.capacity + self.scan.start
         if self.store.words[first + self.size - 1] >> RANK_SHIFT == MISSING_RANK:
             return INFINITY
         return self.scan.reach(first)
 
     def select(self, feature: int) -> None:
-        if self.is_reordered:
-            self.scan.words, self.is_reordered = self.store.words, False
-        first = feature * self.store.capacity + self.scan.start
+        self._read_store()
+        first = self.features[feature].slot * self.store.capacity + self.scan.start
         self.feature, self.first, self.n_known = feature, first, self.size
         if self.store.words[first + self.size - 1] >> RANK_SHIFT == MISSING_RANK:
             self.n_known = self.store.count_known(first, self.size)

@@ -8,12 +8,13 @@ cdef class ColumnSource:
     cdef Bins bins
     cdef Criterion criterion
     cdef Index size, n_known
-    cdef bint differs, sieves
+    cdef bint differs, sieves, batches
     cdef double fuzz
 
-    cdef void visit(self, GrowingTree growing, Index node) noexcept nogil
-    cdef double moment(self) noexcept nogil
-    cdef int prepare(self) except -1 nogil
+    cdef int open(self, GrowingTree growing, Index node) except -1 nogil
+    cdef void forget(self) noexcept nogil
+    cdef bint expect(self, Index feature) noexcept nogil
+    cdef void count_expected(self) noexcept nogil
     cdef double reach(self, Index feature) noexcept nogil
     cdef void select(self, Index feature) noexcept nogil
     cdef bint varies(self, bint with_gaps) noexcept nogil

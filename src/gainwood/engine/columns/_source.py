@@ -2,11 +2,12 @@
 
 Terms
     source   shows one column of one node at a time, as its rows in order of value, with the gaps last.
-    cut      is known by the number of rows on its low side, so it means the same in every source.
+    cut      is known by the number of rows on its low side.
 
 Steps of the search
-    1. `visit` a node, set up the criterion's sums for it, and let the source `prepare`.
-    2. `select` a column. If its gaps are left out, take their sums from `sum_gaps`.
+    1. Set up the criterion's sums for a node, and `open` it.
+    2. If the source `batches`, tell it which columns to `expect`. Then `select` one.
+       If its gaps are left out, take their sums from `sum_gaps`.
     3. For levels, `fill_bins`, and search those.
     4. For numbers, `line_up` the rows, and ask for the `best_cut`.
     5. Read the values `below` and `above` the cut that won.
@@ -36,19 +37,22 @@ class ColumnSource:
         self.bins = bins
         self.criterion: Criterion = self.bins.criterion
         self.size = self.n_known = 0
-        self.differs = self.sieves = False
+        self.differs = self.sieves = self.batches = False
         self.fuzz = 0.0
 
-    def visit(self, growing: GrowingTree, node: int) -> None:
-        self.size = growing.places[node].length
-
-    def moment(self) -> float:
-        """Return the node's moment about its mean, which rounding leaves a little off 0."""
-        return 0.0
-
-    def prepare(self) -> int:
-        """Get ready to search the node's columns, and set `sieves` if `reach` is worth asking."""
+    def open(self, growing: GrowingTree, node: int) -> int:
+        """Get ready to search a node's columns. Set `sieves` if `reach` is worth asking, and `batches`."""
         return 0
+
+    def forget(self) -> None:
+        """Expect no column."""
+
+    def expect(self, feature: int) -> bool:
+        """Add a column to those that will be selected next, or say that there is no room for it."""
+        return True
+
+    def count_expected(self) -> None:
+        """Do the work that is quicker for those columns together."""
 
     def reach(self, feature: int) -> float:
         """Return at least the best gain of a column, which need not be selected.
@@ -58,7 +62,7 @@ class ColumnSource:
         return INFINITY
 
     def select(self, feature: int) -> None:
-        """Set `n_known`, and whether any value `differs` from another."""
+        """Set `size` and `n_known`, and whether any value `differs` from another."""
 
     def varies(self, with_gaps: bool) -> bool:
         return self.differs or (with_gaps and 0 < self.n_known < self.size)

@@ -1,52 +1,143 @@
-"""Each column of a table, sorted once for every tree that will be grown on it."""
+"""Each column of a table, put in order once for every tree that will be grown on it."""
+
+import math
+import threading
+from collections.abc import Callable
+from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import NDArray
 
-from gainwood.engine.columns import _presort
-from gainwood.engine.params import MISSING_RANK, RANK_SHIFT
+from gainwood.engine.columns import _presort, _ranking
+from gainwood.engine.params import MISSING_RANK, MOST_RANKS, RANK_SHIFT
 from gainwood.engine.pool import WorkerPool
 from gainwood.model.tree import Floats
 
+Flags = NDArray[np.bool_]
+Positions = NDArray[np.int64]
+
 CELLS_A_CALL = 1 << 16
+LEAST_HASHED_ROWS = 2000  # with fewer, one sort of many columns is quicker than a call for each
+MOST_HASHED = 1 << 14  # values; a larger table would leave the cache
+
+
+@dataclass(frozen=True)
+class Lines:
+    """The ranks of the columns that are counted, end to end. Column c's last, before `firsts[c + 1]`, is gaps."""
+
+    firsts: Positions
+    values: Floats
 
 
 class Presort:
-    """`words[c]` holds each row's rank in column c above its row number, ascending, missing values last.
+    """A column is held as words, as ranks, or as both: at first as is quickest, and then as trees need it.
 
-    A `coded` column holds level positions, which serve as its ranks.
+    `words[c]` holds each row's rank in column c above its row number, ascending, missing values last.
+    `ranks[c]` holds each row's rank, where a gap's is `n_values[c]`. A `coded` column holds level positions,
+    which serve as its ranks. The memory of a column that is never written is never used.
     """
 
-    def __init__(self, values: Floats, coded: NDArray[np.bool_], pool: WorkerPool) -> None:
+    def __init__(self, values: Floats, coded: Flags, pool: WorkerPool) -> None:
         n_rows, n_columns = values.shape
-        self.values = values
-        self.coded = coded
+        self.values, self.coded = values, coded
         self.words = np.empty((n_columns, n_rows), np.int64)
-        self.has_ties = coded.copy()
-        pool = pool.for_cells(values.size)
-        pool.share(pool.spans(n_columns, max(1, CELLS_A_CALL // n_rows)), self._sort)
+        self.ranks = np.empty((n_columns, n_rows), np.uint16)
+        self.n_values = np.zeros(n_columns, np.int64)
+        self.has_ties, self.has_gaps, self._is_sorted = np.zeros((3, n_columns), bool)
+        self.distinct: dict[int, Floats] = {}  # the values of each column that has its ranks
+        self._lines: dict[bytes, Lines] = {}
+        self._lock = threading.Lock()
+        self._in_parts(np.arange(n_columns), pool, self._put_in_order)
+        self.has_ties |= coded
 
-    def _sort(self, _: int, span: tuple[int, int]) -> None:
-        _presort.write_keys(self.values, self.coded.view(np.uint8), self.words, *span)
-        self.words[slice(*span)].sort(axis=1)
-        for column in range(*span):
-            if self.coded[column]:
-                continue
-            ties = _presort.write_ranks(self.values, self.words, column, False)
-            if ties < 0:  # values so unevenly spread that the keys hardly tell them apart
-                order = np.argsort(self.values[:, column], kind="stable")
-                self.words[column] = order | np.isnan(self.values[order, column]) * (
-                    MISSING_RANK << RANK_SHIFT
-                )
-                ties = _presort.write_ranks(self.values, self.words, column, True)
-            self.has_ties[column] = ties
+    def arranged(self, counted: Flags, pool: WorkerPool) -> Lines:
+        """See that the `counted` columns have their ranks, and the others their words."""
+        with self._lock:
+            if (key := counted.tobytes()) not in self._lines:
+                self._in_parts(np.flatnonzero(~counted & ~self._is_sorted), pool, self._sort)
+                self._lines[key] = self._ranked(counted, pool)
+            return self._lines[key]
 
-    @property
-    def has_gaps(self) -> NDArray[np.bool_]:
-        return np.asarray(self.words[:, -1] >> RANK_SHIFT == MISSING_RANK)
-
-    def snap(self, column: int, thresholds: Floats, used: NDArray[np.bool_]) -> tuple[Floats, Floats]:
+    def snap(self, column: int, thresholds: Floats, used: Flags) -> tuple[Floats, Floats]:
         """Return the last value up to each threshold among the `used` rows, and the first beyond it."""
+        if not self._is_sorted[column]:
+            values = self.used_values(column, used)
+            places = values.searchsorted(thresholds, "right")
+            return values[places - 1], values[places]
         below, above = thresholds.copy(), np.empty(len(thresholds))
         _presort.snap(self.values[:, column], self.words[column], used.view(np.uint8), below, above)
         return below, above
+
+    def used_values(self, column: int, used: Flags) -> Floats:
+        """Return the distinct values of a column of numbers that has its ranks, among the `used` rows."""
+        if used.all():
+            return self.distinct[column]
+        rows_by_rank = np.bincount(self.ranks[column][used], minlength=self.n_values[column] + 1)
+        return self.distinct[column][rows_by_rank[:-1] > 0]
+
+    def _in_parts(self, columns: Positions, pool: WorkerPool, work: Callable[[Positions], None]) -> None:
+        if len(columns):
+            pool = pool.for_cells(len(columns) * len(self.values))
+            spans = pool.spans(len(columns), max(1, CELLS_A_CALL // len(self.values)))
+            pool.share(spans, lambda _, span: work(columns[slice(*span)]))
+
+    def _put_in_order(self, columns: Positions) -> None:
+        if len(self.values) >= LEAST_HASHED_ROWS:
+            columns = columns[[not self._rank(column) for column in columns.tolist()]]
+        self._sort(columns)
+
+    def _rank(self, column: int) -> bool:
+        """Give a column its ranks without sorting its rows, if its values are few. Say if they are."""
+        cells, ranks = self.values[:, column], self.ranks[column]
+        if self.coded[column]:
+            count, has_gaps = _ranking.rank_levels(cells, ranks)
+            if count >= MOST_RANKS:
+                return False
+            values = np.arange(count, dtype=np.float64)
+        else:
+            found = np.empty(min(len(cells) // 4, MOST_HASHED), np.int64)
+            if not (count := _ranking.number_values(cells.view(np.int64), ranks, found)):
+                return False
+            values, own_ranks = np.unique(found[:count].view(np.float64), return_inverse=True)
+            _ranking.renumber(ranks, own_ranks.astype(np.uint16))
+            has_gaps = math.isnan(values[-1])
+            values = values[: len(values) - has_gaps]
+        self.distinct[column], self.n_values[column] = values, len(values)
+        self.has_gaps[column], self.has_ties[column] = has_gaps, True
+        return True
+
+    def _sort(self, columns: Positions) -> None:
+        if len(columns):
+            n_values, n_known = sort_columns(self.values, self.coded, columns, self.words)
+            self.n_values[columns], self._is_sorted[columns] = n_values, True
+            self.has_ties[columns] |= n_values < n_known
+            self.has_gaps[columns] = n_known < len(self.values)
+
+    def _ranked(self, counted: Flags, pool: WorkerPool) -> Lines:
+        firsts = np.append(0, np.cumsum(counted * (self.n_values + 1)))
+        values, from_words = np.full(firsts[-1], np.nan), counted.copy()
+        for column, own in self.distinct.items():
+            if counted[column]:
+                values[firsts[column] :][: len(own)], from_words[column] = own, False
+        self._in_parts(
+            np.flatnonzero(from_words),
+            pool,
+            lambda columns: _ranking.rank_words(self.values, self.words, columns, self.ranks, firsts, values),
+        )
+        return Lines(firsts, values)
+
+
+def sort_columns(values: Floats, coded: Flags, columns: Positions, words: Positions) -> NDArray[np.int64]:
+    """Write some columns' words. Return each one's number of ranks, and of rows that have a value."""
+    _presort.write_keys(values, coded.view(np.uint8), words, columns)
+    if columns[-1] - columns[0] == len(columns) - 1:
+        words[columns[0] : columns[-1] + 1].sort(axis=1)
+    else:
+        for column in columns:
+            words[column].sort()
+    for column in columns[~coded[columns]].tolist():
+        if not _presort.write_ranks(values, words, column, False):
+            order = np.argsort(values[:, column], kind="stable")  # so unevenly spread that keys hardly help
+            words[column] = order | np.isnan(values[order, column]) * (MISSING_RANK << RANK_SHIFT)
+            _presort.write_ranks(values, words, column, True)
+    return np.asarray(_presort.measure(words, columns))

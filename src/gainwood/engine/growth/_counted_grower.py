@@ -34,7 +34,7 @@ if not cython.compiled:
 class CountedGrower:
     def __init__(self, splitter: Splitter, summariser: Summariser) -> None:
         self.splitter, self.summariser = splitter, summariser
-        self.source = cython.cast(CountedColumns, self.splitter.source, typecheck=True)
+        self.source = cython.cast(CountedColumns, self.splitter.counted, typecheck=True)
         self.candidates: SplitCandidates = self.splitter.candidates
         self.bins: Bins = self.splitter.bins
         self.criterion: Criterion = self.splitter.criterion
@@ -59,7 +59,7 @@ class CountedGrower:
         centre, is_pure = self.growing.places[node].value, -extremes[0] == extremes[1]
         self.growing.places[node].value = extremes[1] if is_pure else centre + totals[1] / totals[0]
         self.source.shift = self.growing.places[node].value - centre
-        self.source.residue = totals[1] - totals[0] * self.source.shift
+        self.growing.places[node].residue = totals[1] - totals[0] * self.source.shift
         self.growing.sums[node] = self.growing.nodes[node].weight = totals[0]
         self.growing.counts[node] = totals[3]
         self.growing.places[node].length = cython.cast(cython.int, totals[3])
@@ -72,13 +72,12 @@ class CountedGrower:
     def propose(self, node: int, counts: Array) -> float:
         """Settle the test of the node last described. Return its gain, or minus infinity if there is none."""
         self.source.use(counts)
-        self.candidates.open(self.source, self.growing, node)
+        self.candidates.forget()
+        self.candidates.open(self.growing, node)
         self.splitter.open(self.growing, node)
-        self.splitter.score(0, self.candidates.features.shape[0])
-        feature = self.candidates.choose(self.growing, node)
-        if feature < 0:
+        self.splitter.score(0, self.candidates.n_entered)
+        if not self.splitter.settle(self.growing, node):
             return -INFINITY
-        self.candidates.write_test(self.source, self.growing, node, feature)
         return float(self.growing.tests[self.growing.nodes[node].first_test].gain)
 
     def divide(self, node: int) -> Array:

@@ -4,7 +4,7 @@ from gainwood.engine.split._candidates cimport SplitCandidates, next_seed
 from gainwood.engine._growing_tree cimport GrowingTree
 from gainwood.engine._params cimport *
 from gainwood.engine.split._splitter cimport Splitter
-from gainwood.engine.columns._sorted cimport SortedColumns
+from gainwood.engine.columns._ranked cimport RankedColumns
 from gainwood.engine.columns._partitioner cimport ColumnMover, Partitioner, RowStore
 from gainwood.engine.growth._summary cimport Summariser
 from gainwood.engine.split._surrogates cimport Surrogates
@@ -22,7 +22,8 @@ cdef class Grower:
     cdef readonly Partitioner partitioner
     cdef readonly Splitter splitter
     cdef readonly ColumnMover mover
-    cdef SortedColumns source
+    cdef RankedColumns ranked
+    cdef int[::1] level_branches
     cdef Summariser summariser
     cdef Surrogates surrogates
     cdef const double[:, :] values
@@ -44,11 +45,14 @@ cdef class Grower:
     cpdef Index try_test(self, Index node, Index feature) except -1
     @cython.locals(branch=int, level=Word)
     cdef Index _route_known(self, Index node) noexcept nogil
+    @cython.locals(n_gaps=Index, rank=Index, is_high=int)
+    cdef Index _route_by_rank(self, Index test) noexcept nogil
+    @cython.locals(has_surrogates=bint)
     cdef int _route_missing(self, Index node, Index n_known) except -1 nogil
     @cython.locals(drops_light=bint)
     cdef void _share(self, Index node, Index n_known) noexcept nogil
     @cython.locals(last=Index)
     cdef Index _count_branches(self, Index node) noexcept nogil
-    @cython.locals(needed=bint)
+    @cython.locals(needed=bint, largest=Index)
     cdef bint _divide_rows(self, Index node) except -1 nogil
     cdef int _finish(self, Index node) except -1 nogil

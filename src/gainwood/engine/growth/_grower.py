@@ -25,7 +25,7 @@ if not cython.compiled:
 
     from gainwood.engine._growing_tree import GrowingTree
     from gainwood.engine.columns._partitioner import ColumnMover, Partitioner, RowStore
-    from gainwood.engine.columns._sorted import SortedColumns
+    from gainwood.engine.columns._ranked import RankedColumns
     from gainwood.engine.growth._summary import Summariser
     from gainwood.engine.params import (
         ABSOLUTE_ERROR,
@@ -53,15 +53,16 @@ class Grower:
     """
 
     def __init__(
-        self, params: GrowthParams, splitter: Splitter, summariser: Summariser, features: Array, plain: Array
+        self, params: GrowthParams, splitter: Splitter, summariser: Summariser, features: Array, values: Array, plain: Array
     ) -> None:
         self.params: GrowthParams = as_struct(params)
         self.splitter = splitter
         self.summariser = summariser
         self.plain = plain
-        self.source = cython.cast(SortedColumns, self.splitter.source, typecheck=True)
-        self.values: Array = self.source.values
-        self.store: RowStore = self.source.store
+        self.ranked = cython.cast(RankedColumns, self.splitter.counted, typecheck=True)
+        self.values = values
+        self.store: RowStore = self.ranked.store
+        self.level_branches: Array = np.full(features["n_levels"].max() + 1, STOP, np.intc)
         self.candidates: SplitCandidates = self.splitter.candidates
         self.growing = GrowingTree(len(plain))
         self.partitioner = Partitioner(self.store, features["n_levels"].max() + 3)
@@ -76,6 +77,7 @@ class Grower:
         """Make a node of the entries that have been loaded into the store."""
         node = self.growing.add_root(size, depth, self.params.seed)
         self.top = size
+        self.candidates.forget()
         self.summariser.summarise(self.store, self.growing, node)
         if self.params.criterion == ABSOLUTE_ERROR:
             self.summariser.find_median(self.store, self.growing, node)
@@ -93,6 +95,7 @@ class Grower:
             self.store.copy_from(other.store, other.growing.places[node].start, size)
             self.growing.copy_node(root, other.growing, node)
             self.growing.places[root].start = 0
+            self.candidates.forget()
             self._push(root)
 
     def _push(self, node: int) -> int:
@@ -121,10 +124,10 @@ class Grower:
                 self.n_open -= 1
                 node = self.stack[self.n_open]
                 self.top = self.growing.places[node].start + self.growing.places[node].length
-                work -= (self.growing.places[node].length + 8) * self.store.n_columns
-                self.candidates.open(self.source, self.growing, node)
+                self.candidates.open(self.growing, node)
+                work -= (self.growing.places[node].length + 8) * (self.candidates.n_entered + self.store.n_columns + 1)
                 self.splitter.open(self.growing, node)
-                self.splitter.score(0, self.candidates.features.shape[0])
+                self.splitter.score(0, self.candidates.n_entered)
                 if self._settle(node):
                     if self._divide_rows(node):
                         self.mover.fit()
@@ -133,10 +136,12 @@ class Grower:
         return self.n_open > 0
 
     def open_candidates(self, node: int) -> None:
-        self.candidates.open(self.source, self.growing, node)
+        self.candidates.forget()
+        self.candidates.open(self.growing, node)
 
     def propose(self, node: int) -> float:
         """Settle a scored node's test, and return its gain, or minus infinity if it stays a leaf."""
+        self.splitter.open(self.growing, node)
         if self._settle(node):
             return float(self.growing.tests[self.growing.nodes[node].first_test].gain)
         return -INFINITY
@@ -151,24 +156,25 @@ class Grower:
 
     def _settle(self, node: int) -> bool:
         """Write down the chosen test. The node still counts as a leaf until it is divided."""
-        feature = self.candidates.choose(self.growing, node)
-        if feature < 0:
-            self.settled += self.growing.nodes[node].weight
-            return False
-        self.candidates.write_test(self.source, self.growing, node, feature)
-        return True
+        if self.splitter.settle(self.growing, node):
+            return True
+        self.settled += self.growing.nodes[node].weight
+        return False
 
     def try_test(self, node: int, feature: int) -> int:
         """Return a stray copy of a scored node, with the test that another column offers."""
         copy = self.growing.add_nodes(1)
         self.growing.copy_node(copy, self.growing, node)
-        self.candidates.write_test(self.source, self.growing, copy, feature)
+        self.splitter.write_test(self.growing, copy, feature)
         return copy
 
     def _route_known(self, node: int) -> int:
-        """Give a branch to each entry with a value for the test, and return how many there are."""
+        """Give each entry its branch, or AS_MISSING, and return how many have a value for the test."""
         test = self.growing.nodes[node].first_test
-        first = self.growing.tests[test].feature * self.store.capacity + self.partitioner.start
+        slot = self.candidates.features[self.growing.tests[test].feature].slot
+        if slot < 0:
+            return self._route_by_rank(test)
+        first = slot * self.store.capacity + self.partitioner.start
         n_known = self.store.count_known(first, self.partitioner.size)
         if self.growing.tests[test].n_levels == 0:
             cut = self.growing.places[node].cut
@@ -185,6 +191,31 @@ class Grower:
             self.partitioner.branches[self.store.words[first + k] & ENTRY_MASK] = AS_MISSING
         return n_known
 
+    def _route_by_rank(self, test: int) -> int:
+        feature, threshold = self.growing.tests[test].feature, self.growing.tests[test].threshold
+        first, first_line = feature * self.ranked.n_rows, self.ranked.firsts[feature]
+        gap = self.ranked.firsts[feature + 1] - first_line - 1
+        start, n_gaps = self.partitioner.start, 0
+        if self.growing.tests[test].n_levels == 0:
+            for entry in range(self.partitioner.size):
+                rank = self.ranked.ranks[first + self.store.rows[start + entry]]
+                is_high = self.ranked.highs[first_line + rank] > threshold
+                self.partitioner.branches[entry] = AS_MISSING if rank == gap else is_high
+                n_gaps += rank == gap
+            return self.partitioner.size - n_gaps
+        first_level = self.growing.tests[test].first_level
+        for k in range(first_level, first_level + self.growing.tests[test].n_levels):
+            self.level_branches[self.growing.levels[k].level] = self.growing.levels[k].branch
+        self.level_branches[gap] = AS_MISSING
+        for entry in range(self.partitioner.size):
+            rank = self.ranked.ranks[first + self.store.rows[start + entry]]
+            self.partitioner.branches[entry] = self.level_branches[rank]
+            n_gaps += rank == gap
+        for k in range(first_level, first_level + self.growing.tests[test].n_levels):
+            self.level_branches[self.growing.levels[k].level] = STOP
+        self.level_branches[gap] = STOP
+        return self.partitioner.size - n_gaps
+
     def _route_missing(self, node: int, n_known: int) -> int:
         self.growing.nodes[node].saw_missing = n_known < self.partitioner.size
         if self.params.missing == SHARED:
@@ -193,16 +224,16 @@ class Grower:
             self.surrogates.attach(node)
         elif self.growing.nodes[node].missing == AS_MISSING:
             self.growing.nodes[node].missing = STOP
-        first = self.growing.tests[self.growing.nodes[node].first_test].feature * self.store.capacity
-        for position in range(
-            first + self.partitioner.start + n_known, first + self.partitioner.start + self.partitioner.size
-        ):
-            entry = self.store.words[position] & ENTRY_MASK
-            self.partitioner.branches[entry] = self.growing.nodes[node].missing
-            if self.growing.nodes[node].n_tests > 1:
+        if n_known == self.partitioner.size:
+            return 0
+        missing, has_surrogates = self.growing.nodes[node].missing, self.growing.nodes[node].n_tests > 1
+        for entry in range(self.partitioner.size):
+            branch = self.partitioner.branches[entry]
+            self.partitioner.branches[entry] = missing if branch == AS_MISSING else branch
+            if has_surrogates and branch == AS_MISSING:
                 row = self.store.rows[self.partitioner.start + entry]
                 self.partitioner.branches[entry] = self.growing.node_branch(node, self.values, row)
-        if self.params.missing == SHARED and n_known < self.partitioner.size:
+        if self.params.missing == SHARED:
             self._share(node, n_known)
         return 0
 
@@ -248,23 +279,31 @@ class Grower:
             with cython.gil:
                 self.store.reserve(target + total, self.top)
         self.top = max(self.top, target + total)
-        self.partitioner.move_rows(target)
+        self.partitioner.move_rows(target, self.growing.places[node].unit)
         if self.params.missing == LEARNED_SIDE and not self.growing.nodes[node].saw_missing:
             self.growing.nodes[node].missing = (
                 0 if self.partitioner.sizes[0] > self.partitioner.sizes[1] else 1
             )
 
         first = self.growing.add_children(node, n_children)
-        needed = False
+        largest = 0
         for branch in range(n_children):
             child = first + branch
             self.growing.places[child].start = target + self.partitioner.starts[branch]
             self.growing.places[child].length = self.partitioner.sizes[branch]
             self.growing.places[child].seed = next_seed(self.growing.places[node].seed, branch)
-            self.growing.places[child].unit = (
-                self.growing.places[node].unit and self.partitioner.n_shared == 0
-            )
-            self.summariser.summarise(self.store, self.growing, child)
+            if self.partitioner.n_shared:
+                self.growing.places[child].unit = self.growing.places[child].whole = False
+            largest = branch if self.partitioner.sizes[branch] > self.partitioner.sizes[largest] else largest
+        if total != size or self.partitioner.n_shared:
+            largest = -1
+        for branch in range(n_children):
+            if branch != largest:
+                self.summariser.summarise(self.store, self.growing, first + branch)
+        if largest >= 0:
+            self.summariser.summarise_rest(self.store, self.growing, node, first + largest)
+        needed = False
+        for child in range(first, first + n_children if self.store.n_columns else first):
             self.partitioner.skip_high = not (
                 self.params.criterion == ABSOLUTE_ERROR or self.summariser.may_split(self.growing, child)
             )

@@ -53,7 +53,7 @@ class Recounter:
         self.stack: Array = np.zeros(growing.n_nodes, np.int64)
         self.n_open = 1
         self.growing.places[0].start, self.growing.places[0].length = 0, size
-        self.growing.places[0].unit = False
+        self.growing.places[0].unit = self.growing.places[0].whole = False
 
     def run(self, work: int) -> bool:
         """Go on until about `work` entries have been dealt. Say if any node remains."""
@@ -87,7 +87,7 @@ class Recounter:
         if start + total >= self.store.capacity:
             with cython.gil:
                 self.store.reserve(start + total, start + size)
-        self.partitioner.move_rows(start)
+        self.partitioner.move_rows(start, False)
         if self.medians:
             self.mover.fit()
             self.mover.move(0, 1)
@@ -97,9 +97,7 @@ class Recounter:
             self.growing.places[child].length = (
                 self.partitioner.sizes[branch] if self.partitioner.shares[branch] else 0
             )
-            self.growing.places[child].unit = (
-                self.growing.places[node].unit and self.partitioner.n_shared == 0
-            )
+            self.growing.places[child].unit = self.growing.places[child].whole = False
         return 0
 
     def _route(self, node: int) -> None:

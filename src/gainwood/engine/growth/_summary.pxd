@@ -7,15 +7,21 @@ from gainwood.engine.columns._partitioner cimport RowStore
 from gainwood.model._walk cimport Index
 
 cdef double ERROR_SLACK, HALF_WEIGHT_SLACK, LEAST_ERRORS, ROUNDING, WEIGHT_SLACK
+cdef const double MOST_WHOLE
 
+@cython.final
 cdef class Summariser:
     cdef ParamsStruct params
     cdef const double[::1] row_weights
     cdef const double[:, ::1] losses
     cdef bint counted
 
-    @cython.locals(unit=bint, whole=bint, label=Index)
+    @cython.locals(unit=bint, whole=bint)
     cdef void summarise(self, RowStore store, GrowingTree growing, Index node) noexcept nogil
+    cdef void summarise_rest(self, RowStore store, GrowingTree growing, Index parent, Index node) noexcept nogil
+    @cython.locals(in_parts=bint)
+    cdef inline void _add_up_classes(self, RowStore store, GrowingTree growing, Index node) noexcept nogil
+    cdef inline void _close_classes(self, RowStore store, GrowingTree growing, Index node) noexcept nogil
     @cython.locals(label=Index)
     cdef void describe_classes(self, GrowingTree growing, Index node) noexcept nogil
     cdef void _describe_numbers(self, RowStore store, GrowingTree growing, Index node) noexcept nogil

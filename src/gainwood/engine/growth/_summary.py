@@ -42,6 +42,8 @@ if not cython.compiled:
         SHARED,
     )
 
+MOST_WHOLE = 67108864.0  # 2 ** 26: the sum of any rows of such weights is exact
+
 
 class Summariser:
     """`row_weights` are those of whole rows; `losses[k, m]` is the risk of calling a unit of k an m."""
@@ -53,45 +55,67 @@ class Summariser:
         self.counted = bool((row_weights[row_weights > 0] == 1).all())  # so weights are counts already
 
     def summarise(self, store: RowStore, growing: GrowingTree, node: int) -> None:
-        """Fill in a new node from its entries."""
+        """Fill in a new node from its entries. Its `unit` and `whole` say what is known of them already."""
         start, end = growing.places[node].start, growing.places[node].start + growing.places[node].length
-        at = node * growing.width
-        unit = whole = True
-        if not growing.places[node].unit:
+        if not growing.places[node].whole:
+            unit = whole = True
             for entry in range(start, end):
                 unit &= store.weights[entry] == 1
-                if store.weights[entry] != rint(store.weights[entry]):
+                if store.weights[entry] > MOST_WHOLE or store.weights[entry] != cython.cast(cython.int, store.weights[entry]):
                     whole = False
                     break
-        growing.places[node].unit, growing.places[node].whole = unit, whole
+            growing.places[node].unit, growing.places[node].whole = unit, whole
         if self.params.criterion not in (ENTROPY, GINI):
             self._describe_numbers(store, growing, node)
-            return
-        if unit and growing.width == 2:
-            second = 0.0
-            for entry in range(start, end):
-                second += store.targets[entry]
-            growing.sums[at], growing.sums[at + 1] = end - start - second, second
         else:
+            self._add_up_classes(store, growing, node)
+            self._close_classes(store, growing, node)
+
+    def summarise_rest(self, store: RowStore, growing: GrowingTree, parent: int, node: int) -> None:
+        """The same for a child whose siblings are done, where no entry was shared or dropped.
+
+        Whole sums are exact, so it has what its siblings have not.
+        """
+        if self.params.criterion not in (ENTROPY, GINI) or not growing.places[parent].whole or (self.params.missing == SHARED and not self.counted):
+            self.summarise(store, growing, node)
+            return
+        first, width = growing.nodes[parent].first_child, growing.width
+        for k in range(width):
+            weight, count = growing.sums[parent * width + k], growing.counts[parent * width + k]
+            for child in range(first, first + growing.nodes[parent].n_children):
+                weight -= growing.sums[child * width + k]
+                count -= growing.counts[child * width + k]
+            growing.sums[node * width + k], growing.counts[node * width + k] = weight, count
+        self._close_classes(store, growing, node)
+
+    def _add_up_classes(self, store: RowStore, growing: GrowingTree, node: int) -> None:
+        start, end = growing.places[node].start, growing.places[node].start + growing.places[node].length
+        at, in_parts = node * growing.width, self.params.missing == SHARED and not self.counted
+        if growing.places[node].whole and growing.width == 2 and not in_parts:
+            weight = second = n_second = 0.0
             for entry in range(start, end):
-                growing.sums[at + cython.cast(cython.Py_ssize_t, store.targets[entry])] += store.weights[
-                    entry
-                ]
+                weight += store.weights[entry]
+                second += store.weights[entry] * store.targets[entry]
+                n_second += store.targets[entry]
+            growing.sums[at], growing.sums[at + 1] = weight - second, second
+            growing.counts[at], growing.counts[at + 1] = end - start - n_second, n_second
+            return
+        for entry in range(start, end):
+            growing.sums[at + cython.cast(cython.Py_ssize_t, store.targets[entry])] += store.weights[entry]
         if self.counted:
             for k in range(growing.width):
                 growing.counts[at + k] = growing.sums[at + k]
         else:
             for entry in range(start, end):
-                part = (
-                    store.weights[entry] / self.row_weights[store.rows[entry]]
-                    if self.params.missing == SHARED
-                    else 1.0
-                )
+                part = store.weights[entry] / self.row_weights[store.rows[entry]] if in_parts else 1.0
                 growing.counts[at + cython.cast(cython.Py_ssize_t, store.targets[entry])] += part
+
+    def _close_classes(self, store: RowStore, growing: GrowingTree, node: int) -> None:
         self.describe_classes(growing, node)
-        label = growing.places[node].label
-        for entry in range(start, start if unit else end):
-            store.moments[entry] = store.weights[entry] * (2 * (store.targets[entry] == label) - 1)
+        if store.n_columns and not growing.places[node].unit:  # only a scan reads them
+            label, start = growing.places[node].label, growing.places[node].start
+            for entry in range(start, start + growing.places[node].length):
+                store.moments[entry] = store.weights[entry] * (2 * (store.targets[entry] == label) - 1)
 
     def describe_classes(self, growing: GrowingTree, node: int) -> None:
         """Work out a node's weight, impurity, label and value from its sums."""
@@ -116,20 +140,25 @@ class Summariser:
         """Everything is measured from one of the node's own targets, so a large offset costs no precision."""
         start, end = growing.places[node].start, growing.places[node].start + growing.places[node].length
         origin = store.targets[start]
-        weight = moment = impurity = 0.0
-        for entry in range(start, end):
+        weight, moment, other_weight, other_moment = store.weights[start] * ((end - start) & 1), 0.0, 0.0, 0.0
+        for entry in range(start + ((end - start) & 1), end, 2):  # in pairs, to halve the chain of sums
             weight += store.weights[entry]
             moment += store.weights[entry] * (store.targets[entry] - origin)
-        mean = origin + moment / weight
+            other_weight += store.weights[entry + 1]
+            other_moment += store.weights[entry + 1] * (store.targets[entry + 1] - origin)
+        weight, moment = weight + other_weight, moment + other_moment
+        mean, impurity = origin + moment / weight, 0.0
         for entry in range(start, end):
-            target = store.targets[entry]
-            store.moments[entry] = store.weights[entry] * (target - mean)
-            if self.params.criterion != POISSON:
-                impurity += store.moments[entry] * (target - mean)
-            else:
+            store.moments[entry] = store.weights[entry] * (store.targets[entry] - mean)
+            impurity += store.moments[entry] * (store.targets[entry] - mean)
+        if self.params.criterion == POISSON:
+            impurity = 0.0
+            for entry in range(start, end):
+                target = store.targets[entry]
                 impurity += (
                     store.weights[entry] * target * log(target / mean) if target > 0 else 0.0
                 ) - store.moments[entry]
+        growing.places[node].residue = moment - weight * (mean - origin)
         growing.sums[node] = growing.nodes[node].weight = weight
         growing.counts[node] = end - start
         if self.params.missing == SHARED:

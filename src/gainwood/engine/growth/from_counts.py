@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 
 from gainwood.engine._growing_tree import GrowingTree
 from gainwood.engine.columns._counted import CountedColumns
+from gainwood.engine.columns._source import ColumnSource
 from gainwood.engine.growth._counted_grower import CountedGrower
 from gainwood.engine.growth.from_rows import NoFirstSplitError, split_best_first
 from gainwood.engine.growth.task import GrowthTask, entropy_terms
@@ -97,8 +98,9 @@ class _Growth:
         criterion = Criterion(task.params.criterion, len(factors), entropy_terms(1)[0])
         bins = task.bins(criterion, int(np.diff(grid.firsts).max()))
         source = CountedColumns(bins, factors, grid.firsts, grid.lows, grid.highs)
+        candidates = SplitCandidates(task.params, task.features_as(counted=np.ones(len(task.features), bool)))
         self.grower = CountedGrower(
-            Splitter(task.params, SplitCandidates(task.params, task.columns), source, False), task.summariser
+            Splitter(task.params, candidates, source, ColumnSource(bins)), task.summariser
         )
         self.growing: GrowingTree = self.grower.growing
         self.root = self.grower.add_root(counter.centre)

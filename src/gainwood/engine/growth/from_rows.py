@@ -27,6 +27,7 @@ MOST_SUBTREE_CELLS = 1 << 20  # a thread works on a copy, which should stay smal
 
 def grow(task: GrowthTask, pool: WorkerPool, max_leaves: int | None = None) -> GrowingTree:
     """Grow a tree on the task's rows. With `max_leaves`, always split the leaf that gains most."""
+    task.arrange(pool)
     grower = task.grower(len(task.rows), exhaustive=task.trace is not None)
     task.load(grower, task.rows, task.weights[task.rows], pool)
     grower.add_root(len(task.rows), 0)
@@ -58,7 +59,6 @@ class _Team:
 
     def __init__(self, task: GrowthTask, grower: Grower, pool: WorkerPool) -> None:
         self.grower, self.pool = grower, pool
-        self._n_features = len(task.features)
         helpers = range(1, pool.size)
         self._scorers = [grower.splitter, *(task.splitter(grower.store, grower.candidates) for _ in helpers)]
         self._movers = [grower.mover, *(ColumnMover(grower.partitioner) for _ in helpers)]
@@ -72,7 +72,7 @@ class _Team:
         """Settle the node's test and return its gain, which is negative if there is none."""
         self.grower.open_candidates(node)
         self.pool.share(
-            self._spans(self._n_features, size),
+            self._spans(self.grower.candidates.n_entered, size),
             lambda member, span: self._scorers[member].score_columns(self.grower.growing, node, *span),
         )
         return self.grower.propose(node)

@@ -9,7 +9,8 @@ from numpy.typing import NDArray
 from gainwood.engine import params as engine
 from gainwood.engine.columns._partitioner import RowStore
 from gainwood.engine.columns._sorted import SortedColumns
-from gainwood.engine.columns.presort import Presort
+from gainwood.engine.columns.presort import Flags, Lines, sort_columns
+from gainwood.engine.columns._ranked import RankedColumns
 from gainwood.engine.growth._grower import Grower
 from gainwood.engine.growth._summary import Summariser
 from gainwood.engine.pool import WorkerPool
@@ -49,14 +50,26 @@ class GrowthTask(Problem):
         return np.flatnonzero(self.weights)
 
     @cached_property
+    def counted(self) -> Flags:
+        """Which columns are counted by rank. The others are kept sorted, and scanned."""
+        return worth_counting(self)
+
+    @cached_property
     def columns(self) -> Records:
-        """The features, with what the engine adds to them."""
+        return self.features_as(self.counted)
+
+    def features_as(self, counted: Flags) -> Records:
+        """Return the features, with what the engine adds to them."""
         if self.params.needs_two_branches and (self.features["role"] == engine.MULTIWAY).any():
             raise ValueError("surrogates and a learned side for gaps need two-way tests")
         features = self.features.copy()
         features["first_level"] = np.cumsum(features["n_levels"]) - features["n_levels"]
         features["has_ties"] = self.presort.has_ties
+        features["slot"] = np.where(counted, -1, np.cumsum(~counted) - 1)
         return features
+
+    def arrange(self, pool: WorkerPool) -> Lines:
+        return self.presort.arranged(self.counted, pool)
 
     @cached_property
     def summariser(self) -> Summariser:
@@ -67,23 +80,19 @@ class GrowthTask(Problem):
         n_rows = len(self.weights) if len(self.plain) > 1 else 0  # regression has little use for them
         return entropy_terms(max(1024, n_rows, min(self.weights.sum(), 4 * n_rows)) + 4)
 
-    @cached_property
-    def _max_bins(self) -> int:
-        return int(min(self.features["n_levels"].max(), len(self.weights))) + 1
-
     def grower(self, capacity: int, exhaustive: bool = False) -> Grower:
-        n_columns = len(self.features) + (self.params.criterion == engine.ABSOLUTE_ERROR)
-        limit = max(MAX_SHARED_WORDS // (n_columns + 4), 16 * len(self.weights))
+        n_columns = np.count_nonzero(~self.counted) + (self.params.criterion == engine.ABSOLUTE_ERROR)
+        limit = max(MAX_SHARED_WORDS // (len(self.features) + 4), 16 * len(self.weights))
         if self.params.missing == engine.SHARED and self.presort.has_gaps.any():
             capacity = min(4 * capacity, limit)
         store = RowStore(n_columns, capacity, limit)
-        splitter = self.splitter(store, SplitCandidates(self.params, self.columns), exhaustive)
-        grower = Grower(self.params, splitter, self.summariser, self.columns, self.plain)
+        splitter = self.splitter(store, SplitCandidates(self.params, self.columns, exhaustive))
+        grower = Grower(self.params, splitter, self.summariser, self.columns, self.presort.values, self.plain)
         if len(self.plain) == 1:  # regression tends to a leaf a row, and room that is not used costs nothing
             grower.growing.reserve(2 * capacity + 1024, capacity + 512, 0)
         return grower
 
-    def splitter(self, store: RowStore, candidates: SplitCandidates, exhaustive: bool = False) -> Splitter:
+    def splitter(self, store: RowStore, candidates: SplitCandidates) -> Splitter:
         criterion, (terms, low_terms) = self.params.criterion, self._terms
         scan: WordScan
         if criterion in (engine.ENTROPY, engine.GINI):
@@ -92,12 +101,16 @@ class GrowthTask(Problem):
             scan = (MedianScan if criterion == engine.ABSOLUTE_ERROR else MeanScan)(
                 criterion, 1, store, terms
             )
-        source = SortedColumns(self.bins(scan, self._max_bins), scan, self.columns, self.presort.values)
-        return Splitter(self.params, candidates, source, exhaustive)
+        lines = self.arrange(WorkerPool())
+        n_lines = max(self.features["n_levels"].max(), np.diff(lines.firsts).max())
+        bins = self.bins(scan, int(min(n_lines, len(self.weights))) + 2)
+        counts_rows = candidates.exhaustive or self.params.min_leaf_rows > 1
+        ranked = RankedColumns(bins, store, self.presort.ranks, lines.firsts, lines.values, counts_rows)
+        return Splitter(self.params, candidates, ranked, SortedColumns(bins, scan, self.columns, self.presort.values))
 
     def bins(self, criterion: Criterion, max_bins: int) -> Bins:
         if self.params.policies.grouping == engine.MERGED_PAIRS:
-            return Groups(criterion, self.params, max_bins, _log_stirling(min(max_bins, MAX_STIRLING)))
+            return Groups(criterion, self.params, max_bins, _log_stirling(min(int(self.features["n_levels"].max()) + 1, max_bins, MAX_STIRLING)))
         return Subsets(criterion, self.params, max_bins)
 
     def load_rows(self, grower: Grower, rows: Rows, weights: Floats) -> None:
@@ -112,23 +125,35 @@ class GrowthTask(Problem):
     def load(self, grower: Grower, rows: Rows, weights: Floats, pool: WorkerPool) -> None:
         """Load the rows and their sorted columns."""
         self.load_rows(grower, rows, weights)
-        pool = pool.for_cells(self.presort.words.size)
-        store, presort, tags = grower.store, self.presort, np.arange(len(rows))
+        store, words, columns = grower.store, self.presort.words, np.flatnonzero(~self.counted)
+        if not len(columns):
+            return
+        pool = pool.for_cells(len(columns) * len(self.weights))
+        spans, tags = pool.spans(len(columns)), np.arange(len(rows))
         if self.params.criterion in (engine.ENTROPY, engine.GINI):
             tags |= self.targets[rows].astype(np.int64) << engine.ENTRY_BITS
         elif np.array_equal(rows, np.arange(len(self.weights))):
-            pool.share(
-                pool.spans(len(self.features)), lambda _, span: store.copy_columns(presort.words, *span)
-            )
+            pool.share(spans, lambda _, span: store.copy_columns(words, columns, *span))
             return
         if 16 * len(rows) < len(self.weights):  # so few that sorting them is quicker than picking them out
-            presort = Presort(presort.values[rows], presort.coded, pool.alone())
+            words = np.empty((len(self.features), len(rows)), np.int64)
+            sort_columns(self.presort.values[rows], self.presort.coded, columns, words)
         else:
             tags, own_tags = np.full(len(self.weights), -1), tags
             tags[rows] = own_tags
-        pool.share(
-            pool.spans(len(self.features)), lambda _, span: store.load_columns(presort.words, tags, *span)
-        )
+        pool.share(spans, lambda _, span: store.load_columns(words, columns, tags, *span))
+
+
+def worth_counting(problem: Problem) -> Flags:
+    import os
+    presort, params = problem.presort, problem.params
+    if params.criterion == engine.ABSOLUTE_ERROR or params.max_surrogates:
+        return np.zeros(len(problem.features), bool)
+    width = max(len(problem.plain), 2)
+    can = (presort.n_values < engine.MOST_RANKS) & (presort.n_values * width < 1 << 20)
+    if params.max_features < len(problem.features):
+        return can & (presort.n_values <= float(os.environ.get("FD", 2)) * len(problem.weights))
+    return can & (presort.coded | (presort.n_values * width / 2 <= float(os.environ.get("TD", 0.05)) * len(problem.weights)))
 
 
 def entropy_terms(least: float) -> tuple[Floats, Floats]:

@@ -3,29 +3,37 @@ from libc.math cimport log2
 
 from gainwood.engine._growing_tree cimport GrowingTree
 from gainwood.engine._params cimport *
-from gainwood.engine.columns._source cimport ColumnSource
 from gainwood.model._walk cimport AS_MISSING, Index, Level, STOP
 
 cdef double NO_AVERAGE
 cdef const double AVERAGE_SLACK, RATIO_TIE, LEAST_GAIN, NAMING_SHARE, NEARLY, CLEARLY
 
+@cython.final
 cdef class SplitCandidates:
     cdef ParamsStruct params
     cdef Feature[::1] features
     cdef Candidate[::1] best
     cdef Level[::1] levels
-    cdef int[::1] shuffled
+    cdef int[::1] entered, shuffled, drawn_at, constant_from
+    cdef readonly Index n_entered
+    cdef Index n_opened, n_drawn, next_node
+    cdef Word seed
+    cdef readonly bint exhaustive
+    cdef bint any_varies
     cdef readonly double bar
     cdef readonly object entries
 
-    cdef void open(self, ColumnSource source, GrowingTree growing, Index node) noexcept nogil
-    @cython.locals(seed=Word, other=Index)
-    cdef void _draw(self, ColumnSource source, GrowingTree growing, Index node) noexcept nogil
+    cdef void forget(self) noexcept nogil
+    @cython.locals(count=Index, draws=bint, may_vary=bint, opened=int)
+    cdef void open(self, GrowingTree growing, Index node) noexcept nogil
+    @cython.locals(other=Index)
+    cdef inline Index _draw(self) noexcept nogil
+    cdef bint draw_another(self) noexcept nogil
     cdef double tolerance(self, GrowingTree growing, Index node) noexcept nogil
     cdef Index choose(self, GrowingTree growing, Index node) noexcept nogil
     @cython.locals(n_low=Index, two_way=bint)
-    cdef int write_test(self, ColumnSource source, GrowingTree growing, Index node, Index feature) except -1 nogil
-    cdef void _place_threshold(self, ColumnSource source, GrowingTree growing, Index node) noexcept nogil
+    cdef int write_test(self, GrowingTree growing, Index node, Index feature) except -1 nogil
+    cdef inline void _place_threshold(self, GrowingTree growing, Index test, Index feature) noexcept nogil
     cdef inline double _net(self, Index feature) noexcept nogil
     @cython.locals(offered=bint)
     cdef Index _by_gain(self, double tolerance, double least) noexcept nogil

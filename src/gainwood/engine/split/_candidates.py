@@ -6,7 +6,7 @@ Terms
     gain ratio   its net gain over its split information.
 
 Steps for one node
-    1. `open` enters the columns to be searched: all that are in use, or a random draw.
+    1. `open` enters the columns to be searched: all that may vary here, or those among a random draw.
     2. The search fills in their candidates, on any number of threads.
     3. `choose` goes through them by the policy of choice. A tie goes to the first column.
     4. `write_test` gives the node the winner's test.
@@ -27,7 +27,6 @@ if not cython.compiled:
     from math import log2
 
     from gainwood.engine._growing_tree import GrowingTree
-    from gainwood.engine.columns._source import ColumnSource
     from gainwood.engine.params import (
         BELOW_AVERAGE,
         CHOSEN,
@@ -43,6 +42,7 @@ if not cython.compiled:
         RATIO_ABOVE_FLOOR,
         TIED,
         TWO_SUBSETS,
+        UNLIMITED,
         UNUSED,
     )
     from gainwood.model.tree import AS_MISSING, STOP
@@ -65,50 +65,70 @@ def next_seed(seed: int, salt: int) -> int:
 class SplitCandidates:
     """A candidate stands at OUTSCORED until it is chosen or a reason is found to rule it out.
 
-    `bar` is the gain per unit of weight that the last choice asked of its contenders.
+    `bar` is the gain per unit of weight that the last choice asked of its contenders. Only if they are
+    `exhaustive` is every test scored in full and every verdict exact, as the working needs.
+
+    A column that is constant at a node is so in its subtree. In depth-first growth those are the nodes from
+    `constant_from` on, until one with a lower number comes.
     """
 
-    def __init__(self, params: GrowthParams, features: Array) -> None:
+    def __init__(self, params: GrowthParams, features: Array, exhaustive: bool = False) -> None:
         self.params: GrowthParams = as_struct(params)
+        self.exhaustive = exhaustive
         self.features: Array = records(features)
         self.entries: Array = np.zeros(len(features), CANDIDATE)  # the candidates, for plain Python
         self.best: Array = records(self.entries)
         self.levels: Array = records(np.empty(features["n_levels"].sum() + 1, LEVEL))
+        self.entered: Array = np.empty(len(features) + 1, np.intc)
         self.shuffled: Array = np.empty(len(features), np.intc)
+        self.drawn_at: Array = np.full(len(features), -1, np.intc)
+        self.constant_from: Array = np.empty(len(features), np.intc)
+        self.n_entered = self.n_opened = 0
+        self.forget()
 
-    def open(self, source: ColumnSource, growing: GrowingTree, node: int) -> None:
-        """Enter the columns that are to be scored at a node."""
+    def forget(self) -> None:
+        """Start afresh, as any order of nodes but depth first must at each."""
         for feature in range(self.features.shape[0]):
-            self.best[feature].n_children = 0
-            self.best[feature].verdict = NOT_TRIED
-        if self.params.max_features < self.features.shape[0]:
-            self._draw(source, growing, node)
-        else:
-            for feature in range(self.features.shape[0]):
-                if self.features[feature].role != UNUSED:
-                    self.best[feature].verdict = OUTSCORED
-        if self.params.first_split >= 0 and growing.places[node].depth == 0:
-            self.best[self.params.first_split].verdict = OUTSCORED
+            self.best[feature].n_children, self.best[feature].verdict = 0, NOT_TRIED
+            self.constant_from[feature] = 0 if self.features[feature].role == UNUSED else UNLIMITED
 
-    def _draw(self, source: ColumnSource, growing: GrowingTree, node: int) -> None:
-        """Draw columns until `max_features` have been, and one of those varies here, as scikit-learn does."""
-        n_features = self.features.shape[0]
-        for k in range(n_features):
-            self.shuffled[k] = k
-        seed = growing.places[node].seed
-        n_varying = 0
-        source.visit(growing, node)
-        for k in range(n_features):
-            if k >= self.params.max_features and n_varying:
-                break
-            seed = next_seed(seed, -7)
-            other = k + (seed * (n_features - k) >> 31)
-            feature = self.shuffled[other]
-            self.shuffled[other] = self.shuffled[k]
-            source.select(feature)
-            if self.features[feature].role != UNUSED and source.varies(True):
-                self.best[feature].verdict = OUTSCORED
-                n_varying += 1
+    def open(self, growing: GrowingTree, node: int) -> None:
+        """Enter the columns that are to be scored at a node, in order."""
+        n_features, count = self.features.shape[0], 0
+        forced = self.params.first_split if growing.places[node].depth == 0 else -1
+        draws = self.params.max_features < n_features
+        self.n_opened, self.n_drawn = self.n_opened + 1, n_features
+        if draws:
+            for k in range(n_features):
+                self.shuffled[k] = k
+            self.seed, self.n_drawn = growing.places[node].seed, 0
+            for _ in range(self.params.max_features):
+                self.drawn_at[self._draw()] = self.n_opened
+        opened = self.n_opened
+        for feature in range(n_features):
+            may_vary = self.constant_from[feature] > node
+            self.constant_from[feature] = UNLIMITED if may_vary else self.constant_from[feature]
+            self.entered[count] = feature
+            count += (may_vary & ((not draws) | (self.drawn_at[feature] == opened))) | (feature == forced)
+        self.n_entered, self.next_node = count, growing.n_nodes
+        self.any_varies = forced >= 0
+
+    def _draw(self) -> int:
+        k = self.n_drawn
+        self.seed, self.n_drawn = next_seed(self.seed, -7), k + 1
+        other = k + (self.seed * (self.features.shape[0] - k) >> 31)
+        feature = self.shuffled[other]
+        self.shuffled[other] = self.shuffled[k]
+        return feature
+
+    def draw_another(self) -> bool:
+        """While every column drawn is constant, enter one more in their place, as scikit-learn does."""
+        while not self.any_varies and self.n_drawn < self.features.shape[0]:
+            feature = self._draw()
+            if self.constant_from[feature] == UNLIMITED:
+                self.entered[0], self.n_entered = feature, 1
+                return True
+        return False
 
     def tolerance(self, growing: GrowingTree, node: int) -> float:
         """Return by how much one gain must exceed another not to be a tie."""
@@ -134,7 +154,7 @@ class SplitCandidates:
             self.best[chosen].verdict = CHOSEN
         return chosen
 
-    def write_test(self, source: ColumnSource, growing: GrowingTree, node: int, feature: int) -> int:
+    def write_test(self, growing: GrowingTree, node: int, feature: int) -> int:
         """Give a node the column's test."""
         test, count = growing.add_tests(1 + self.params.max_surrogates), self.best[feature].n_levels
         growing.nodes[node].first_test, growing.nodes[node].n_tests = test, 1
@@ -142,7 +162,7 @@ class SplitCandidates:
         growing.places[node].cut = self.best[feature].cut
         growing.tests[test].feature, growing.tests[test].gain = feature, max(0.0, self.best[feature].gain)
         if count == 0:
-            self._place_threshold(source, growing, node)
+            self._place_threshold(growing, test, feature)
             return 0
         own, n_low = self.features[feature].first_level, 0
         for k in range(count):
@@ -159,15 +179,12 @@ class SplitCandidates:
         growing.tests[test].unlisted = AS_MISSING if two_way else STOP
         return 0
 
-    def _place_threshold(self, source: ColumnSource, growing: GrowingTree, node: int) -> None:
-        """Put it at the node's cut. If no value is above, the test asks whether the value is missing."""
-        test = growing.nodes[node].first_test
-        source.visit(growing, node)
-        source.select(growing.tests[test].feature)
-        below, above = source.below(growing.places[node].cut), source.above(growing.places[node].cut)
+    def _place_threshold(self, growing: GrowingTree, test: int, feature: int) -> None:
+        """If no value is above the cut, the test asks whether the value is missing."""
+        below, above = self.best[feature].below, self.best[feature].above
         if above != above:
             below = above = INFINITY
-        elif self.features[growing.tests[test].feature].role == ORDERED_CUT:
+        elif self.features[feature].role == ORDERED_CUT:
             below = above - 1  # the absent levels in between go low
         growing.set_threshold(test, below, above, self.params.placement)
 
@@ -176,15 +193,17 @@ class SplitCandidates:
 
     def _by_gain(self, tolerance: float, least: float) -> int:
         chosen = -1
-        for feature in range(self.features.shape[0]):
+        for k in range(self.n_entered):
+            feature = self.entered[k]
             if self.best[feature].verdict != OUTSCORED or self.best[feature].n_children == 0:
                 continue
             if self._net(feature) < least:
                 self.best[feature].verdict = NO_GAIN
             elif chosen < 0 or self._net(feature) > self._net(chosen) + tolerance:
                 chosen = feature
-        for feature in range(chosen + 1 if chosen >= 0 else self.features.shape[0], self.features.shape[0]):
-            offered = self.best[feature].verdict == OUTSCORED and self.best[feature].n_children > 0
+        for k in range(self.n_entered if self.exhaustive and chosen >= 0 else 0):
+            feature = self.entered[k]
+            offered = feature > chosen and self.best[feature].verdict == OUTSCORED and self.best[feature].n_children > 0
             if offered and self._net(feature) >= self._net(chosen) - tolerance:
                 self.best[feature].verdict = TIED
         return chosen
@@ -192,13 +211,15 @@ class SplitCandidates:
     def _by_ratio_above_average(self, weight: float) -> int:
         """The highest gain ratio among the columns of at least average gain."""
         total, count = 0.0, 0
-        for feature in range(self.features.shape[0]):
+        for k in range(self.n_entered):
+            feature = self.entered[k]
             if self.best[feature].verdict == OUTSCORED and not self.features[feature].many_valued:
                 total += self._net(feature) / weight
                 count += 1
         self.bar = total / count - AVERAGE_SLACK if count else NO_AVERAGE
         chosen, lead = -1, 0.0
-        for feature in range(self.features.shape[0]):
+        for k in range(self.n_entered):
+            feature = self.entered[k]
             if self.best[feature].verdict != OUTSCORED:
                 continue
             split_info = self.best[feature].split_info
@@ -211,7 +232,7 @@ class SplitCandidates:
                 self.best[feature].verdict = NO_GAIN
             elif ratio >= lead - RATIO_TIE:
                 self.best[feature].verdict = TIED
-        for feature in range(chosen):  # these tied with a leader that then lost
+        for feature in range(chosen if self.exhaustive else 0):  # these tied with a leader that then lost
             if self.best[feature].verdict == TIED:
                 self.best[feature].verdict = OUTSCORED
         return chosen
@@ -219,7 +240,8 @@ class SplitCandidates:
     def _by_ratio_above_floor(self, weight: float) -> int:
         """The highest gain ratio above a floor of gain; a near tie goes to fewer branches, then more gain."""
         total, count = 0.0, 0
-        for feature in range(self.features.shape[0]):
+        for k in range(self.n_entered):
+            feature = self.entered[k]
             if self.best[feature].verdict != OUTSCORED:
                 continue
             if self._net(feature) < LEAST_GAIN * weight:
@@ -232,7 +254,8 @@ class SplitCandidates:
         floor = self.params.average_part * total / count + self.params.mdl_part * NAMING_SHARE * log2(count)
         self.bar = NEARLY * floor / weight
         chosen, lead = -1, 0.0
-        for feature in range(self.features.shape[0]):
+        for k in range(self.n_entered):
+            feature = self.entered[k]
             if self.best[feature].verdict != OUTSCORED or self.best[feature].split_info <= 0:
                 continue
             ratio = self._net(feature) / self.best[feature].split_info

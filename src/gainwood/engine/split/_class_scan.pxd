@@ -23,6 +23,7 @@ cdef class ClassScan(WordScan):
     cdef inline double _pair_ceiling(self, double one, double two) noexcept nogil
     cdef inline double _entropy_pair_ceiling(self, double one, double two) noexcept nogil
     cdef double _left_ceiling(self, double low) noexcept nogil
+    cdef double ceiling(self) noexcept nogil
     @cython.locals(block=Index, varies=bint)
     cdef void search(self, Index first, Index count) noexcept nogil
     @cython.locals(n_marks=Index, end=Index, best=Index)

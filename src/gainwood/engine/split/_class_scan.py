@@ -120,6 +120,9 @@ class ClassScan(WordScan):
             parts += self._class_part(self.present[slot], self.left[self.present[slot]])
         return self.base + (parts - self._side_part(low)) * self.unscale
 
+    def ceiling(self) -> float:
+        return self._left_ceiling(self.left_weight())
+
     def search(self, first: int, count: int) -> None:
         block = max(8 if count < 200 else 16 if count < 1500 else 32 if count < 20000 else 64, self.n_present)
         self.clear()

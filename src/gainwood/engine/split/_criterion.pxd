@@ -21,7 +21,8 @@ cdef class Criterion:
     cdef double left_entropy(self) noexcept nogil
     cdef void settle_total(self) noexcept nogil
     cdef double gain(self) noexcept nogil
-    cdef double _regression_gain(self) noexcept nogil
+    cdef double ceiling(self) noexcept nogil
+    cdef inline double _regression_gain(self) noexcept nogil
     cdef void start_search(self, double lead) noexcept nogil
     cdef void raise_floor(self, double gain) noexcept nogil
     cdef bint in_order(self, double low_value, double high_value) noexcept nogil

@@ -101,6 +101,10 @@ class Criterion:
             parts += excess * excess
         return parts * self.weight / (low * high)
 
+    def ceiling(self) -> float:
+        """Return at least that gain, if it passes the `bar`. A subclass may know a quicker way."""
+        return self.gain()
+
     def _regression_gain(self) -> float:
         low, high = self.left[0], self.weight - self.left[0]
         if low <= 0 or high <= 0:

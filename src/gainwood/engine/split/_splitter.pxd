@@ -17,34 +17,39 @@ cdef const double SIDE_SHARE, MOST_SIDE, LEAST_BRANCH
 cdef class Splitter:
     cdef ParamsStruct params
     cdef SplitCandidates candidates
-    cdef ColumnSource source
+    cdef ColumnSource counted, scanned
     cdef Criterion criterion
     cdef Bins bins
     cdef double[::1] node_sums, reaches
-    cdef Index size
-    cdef double weight, impurity, tolerance, best, cap
-    cdef bint partial, thorough, racing, exhaustive, scores_gaps
+    cdef double weight, impurity, tolerance, best
+    cdef bint partial, thorough, racing, scores_gaps
 
     cdef int open(self, GrowingTree growing, Index node) except -1 nogil
     @cython.locals(is_free=bint, reached=double)
     cdef double _sieve(self, Index first, Index end) noexcept nogil
     @cython.locals(sieves=bint)
     cdef int score(self, Index first, Index end) except -1 nogil
-    cdef inline int _score_column(self, Index feature) except -1 nogil
+    cdef Index _count_ahead(self, Index first, Index end) noexcept nogil
+    cdef int settle(self, GrowingTree growing, Index node) except -1 nogil
+    cdef int write_test(self, GrowingTree growing, Index node, Index feature) except -1 nogil
+    cdef inline void _note_values(self, ColumnSource source, Index feature) noexcept nogil
+    cdef inline int _score_column(self, ColumnSource source, Index feature) except -1 nogil
+    cdef inline int _search(self, ColumnSource source, Index feature) except -1 nogil
     cpdef score_columns(self, GrowingTree growing, Index node, Index first, Index end)
+    @cython.locals(source=ColumnSource)
     cpdef double gain_at(self, Index feature, Index cut)
     cdef void _count_all(self) noexcept nogil
-    cdef double _count(self, Index count) noexcept nogil
+    cdef double _count(self, ColumnSource source, Index count) noexcept nogil
     cdef inline bint _limit_rows(self, Index count) noexcept nogil
     cdef void _record_cut(self, Index feature, Index cut, int missing) noexcept nogil
-    cdef int _two_way_cut(self, Index feature) except -1 nogil
-    cdef inline int _try_side(self, Index feature, Index count, int side) except -1 nogil
-    cdef int _cut_beside_gaps(self, Index feature) except -1 nogil
+    cdef int _two_way_cut(self, ColumnSource source, Index feature) except -1 nogil
+    cdef inline int _try_side(self, ColumnSource source, Index feature, Index count, int side) except -1 nogil
+    cdef int _cut_beside_gaps(self, ColumnSource source, Index feature) except -1 nogil
     @cython.locals(n_cuts=Index)
-    cdef int _penalised_cut(self, Index feature) except -1 nogil
+    cdef int _penalised_cut(self, ColumnSource source, Index feature) except -1 nogil
     @cython.locals(n_large=Index, n_branches=Index, n_listed=Index, verdict=int)
-    cdef int _level_test(self, Index feature) except -1 nogil
+    cdef int _level_test(self, ColumnSource source, Index feature) except -1 nogil
     @cython.locals(length=Index)
-    cdef int _median_subset(self, Index count) except -1 nogil
+    cdef int _median_subset(self, ColumnSource source, Index count) except -1 nogil
     @cython.locals(n_listed=Index)
     cdef void _record_levels(self, Index feature, double unknown) noexcept nogil

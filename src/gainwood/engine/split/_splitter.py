@@ -65,31 +65,29 @@ LEAST_BRANCH = 0.5  # a lighter level does not count toward the cap on leaves
 class Splitter:
     """Each thread has one. Methods that score a column return its verdict.
 
-    Unless it is `exhaustive`, a splitter leaves blank a test that it can tell will lose. It is `racing`
+    A column that has a slot in the row store is `scanned`, and any other `counted`.
+
+    Unless the candidates are exhaustive, a splitter leaves blank a test that it can tell will lose. It is `racing`
     where gain alone decides between two-way tests: a column then has to beat the `best` before it.
     """
 
     def __init__(
-        self, params: GrowthParams, candidates: SplitCandidates, source: ColumnSource, exhaustive: bool
+        self, params: GrowthParams, candidates: SplitCandidates, counted: ColumnSource, scanned: ColumnSource
     ) -> None:
         self.params: GrowthParams = as_struct(params)
         self.candidates = candidates
-        self.source = source
-        self.bins: Bins = self.source.bins
-        self.criterion: Criterion = self.source.criterion
-        self.exhaustive = exhaustive
+        self.counted, self.scanned = counted, scanned
+        self.bins: Bins = self.counted.bins
+        self.criterion: Criterion = self.counted.criterion
         self.scores_gaps = self.params.missing in (LEARNED_SIDE, OWN_BRANCH)
         self.node_sums: Array = np.empty(self.criterion.width)
         self.reaches: Array = np.empty(len(self.candidates.entries))
 
     def open(self, growing: GrowingTree, node: int) -> int:
-        self.source.visit(growing, node)
-        self.size = growing.places[node].length
         self.weight, self.impurity = growing.nodes[node].weight, growing.nodes[node].impurity
         self.criterion.tolerance = self.tolerance = self.candidates.tolerance(growing, node)
         self.best = -self.impurity - 4 * self.tolerance
-        self.cap = rint(self.params.leaves_per_weight * self.weight)
-        self.thorough = self.exhaustive or (self.params.first_split >= 0 and growing.places[node].depth == 0)
+        self.thorough = self.candidates.exhaustive or (self.params.first_split >= 0 and growing.places[node].depth == 0)
         self.racing = (
             not self.thorough
             and self.params.policies.choice == BEST_GAIN
@@ -100,7 +98,7 @@ class Splitter:
         self.criterion.lower, self.criterion.upper = growing.places[node].lower, growing.places[node].upper
         if self.criterion.regression:
             self.criterion.mean = growing.places[node].value
-            self.node_sums[0], self.node_sums[1] = self.weight, self.source.moment()
+            self.node_sums[0], self.node_sums[1] = self.weight, growing.places[node].residue
         else:
             self.criterion.n_present = 0
             for k in range(growing.width):
@@ -110,7 +108,8 @@ class Splitter:
                     self.criterion.n_present += 1
         self.partial = True
         self._count_all()
-        return self.source.prepare()
+        self.counted.open(growing, node)
+        return self.scanned.open(growing, node)
 
     def score_columns(self, growing: GrowingTree, node: int, first: int, end: int) -> None:
         with cython.nogil:
@@ -121,13 +120,11 @@ class Splitter:
         """Bound each column's gain by a quick pass. Return a gain that is well under what one will reach."""
         is_free = self.params.min_leaf_rows == 1 and self.params.least_branch == 0
         reached = 0.0
-        for feature in range(first, end):
+        for k in range(first, end):
+            feature = self.candidates.entered[k]
             self.reaches[feature] = INFINITY
-            if (
-                self.candidates.best[feature].verdict == OUTSCORED
-                and self.candidates.features[feature].role == THRESHOLD
-            ):
-                self.reaches[feature] = self.source.reach(feature)
+            if self.candidates.features[feature].slot >= 0 and self.candidates.features[feature].role == THRESHOLD:
+                self.reaches[feature] = self.scanned.reach(feature)
                 if (
                     is_free
                     and self.reaches[feature] < INFINITY
@@ -137,45 +134,95 @@ class Splitter:
                     )
                 ):
                     reached = max(reached, self.reaches[feature])
-        return reached - self.source.fuzz * sqrt(reached) - SIEVE_MARGIN * self.tolerance
+        return reached - self.scanned.fuzz * sqrt(reached) - SIEVE_MARGIN * self.tolerance
 
     def score(self, first: int, end: int) -> int:
-        sieves = self.source.sieves and self.racing
+        """Score some of the columns that are entered."""
+        sieves = self.scanned.sieves and self.racing
         floor = self._sieve(first, end) if sieves else 0.0
-        for feature in range(first, end):
-            if self.candidates.best[feature].verdict != OUTSCORED:
-                continue
-            if sieves and self.reaches[feature] < max(floor, self.best + 0.5 * self.tolerance):
-                continue
+        expected = first if self.counted.batches else end
+        for k in range(first, end):
+            feature = self.candidates.entered[k]
+            self.candidates.best[feature].n_children, self.candidates.best[feature].verdict = 0, OUTSCORED
             if self.best + self.tolerance >= self.impurity:
-                break  # nothing beats a perfect test
-            self.candidates.best[feature].verdict = self._score_column(feature)
-            if self.racing and self.candidates.best[feature].n_children:
-                if self.candidates.best[feature].gain > self.best + self.tolerance:
-                    self.best = self.candidates.best[feature].gain
+                continue  # nothing beats a perfect test
+            if k == expected:
+                expected = self._count_ahead(k, end)
+            if self.candidates.features[feature].slot < 0:
+                self._score_column(self.counted, feature)
+            elif not (sieves and self.reaches[feature] < max(floor, self.best + 0.5 * self.tolerance)):
+                self._score_column(self.scanned, feature)
+        if self.counted.batches:
+            self.counted.forget()
         return 0
 
-    def _score_column(self, feature: int) -> int:
-        self.source.select(feature)
+    def _count_ahead(self, first: int, end: int) -> int:
+        """Let the source count as many of the next columns as it can at once. Return where they end."""
+        self.counted.forget()
+        for k in range(first, end):
+            feature = self.candidates.entered[k]
+            if self.candidates.features[feature].slot < 0 and not self.counted.expect(feature):
+                end = k
+                break
+        self.counted.count_expected()
+        return end
+
+    def settle(self, growing: GrowingTree, node: int) -> bool:
+        """Give a scored node the chosen test, and say if there is one."""
+        while self.candidates.draw_another():
+            self.open(growing, node)
+            self.score(0, 1)
+        feature = self.candidates.choose(growing, node)
+        if feature >= 0:
+            self.write_test(growing, node, feature)
+        return feature >= 0
+
+    def write_test(self, growing: GrowingTree, node: int, feature: int) -> int:
+        """Give a node a column's test. This splitter must have the node open."""
+        if self.candidates.features[feature].slot >= 0 and self.candidates.best[feature].n_levels == 0:
+            self.scanned.select(feature)  # only now, since its values lie far apart in memory
+            self._note_values(self.scanned, feature)
+        return self.candidates.write_test(growing, node, feature)
+
+    def _note_values(self, source: ColumnSource, feature: int) -> None:
+        self.candidates.best[feature].below = source.below(self.candidates.best[feature].cut)
+        self.candidates.best[feature].above = source.above(self.candidates.best[feature].cut)
+
+    def _score_column(self, source: ColumnSource, feature: int) -> int:
+        source.select(feature)
+        if source.differs or source.varies(True):
+            self.candidates.any_varies = True
+        else:
+            self.candidates.constant_from[feature] = min(self.candidates.constant_from[feature], self.candidates.next_node)
+        self.candidates.best[feature].verdict = self._search(source, feature)
+        if self.candidates.best[feature].n_children:
+            if self.candidates.features[feature].slot < 0 and self.candidates.best[feature].n_levels == 0:
+                self._note_values(source, feature)
+            if self.racing and self.candidates.best[feature].gain > self.best + self.tolerance:
+                self.best = self.candidates.best[feature].gain
+        return 0
+
+    def _search(self, source: ColumnSource, feature: int) -> int:
         self.criterion.direction = self.candidates.features[feature].direction
-        if not (self.source.differs or self.source.varies(self.scores_gaps)):
+        if not (source.differs or source.varies(self.scores_gaps)):
             return CONSTANT
         if self.candidates.features[feature].role in (MULTIWAY, GROUPED):
-            return self._level_test(feature)
+            return self._level_test(source, feature)
         if self.params.policies.penalty != NO_PENALTY:
-            return self._penalised_cut(feature)
+            return self._penalised_cut(source, feature)
         if self.params.missing == OWN_BRANCH:
-            return self._cut_beside_gaps(feature)
-        return self._two_way_cut(feature)
+            return self._cut_beside_gaps(source, feature)
+        return self._two_way_cut(source, feature)
 
     def gain_at(self, feature: int, cut: int) -> float:
         """Return the gain of one cut of a column at the open node, among the rows that have a value."""
-        self.source.select(feature)
-        self._count(self.source.n_known)
-        self.source.line_up(self.source.n_known, False, 0.0)
+        source = self.counted if self.candidates.features[feature].slot < 0 else self.scanned
+        source.select(feature)
+        self._count(source, source.n_known)
+        source.line_up(source.n_known, False, 0.0)
         self.criterion.direction = 0
         self.criterion.first_cut = self.criterion.last_cut = cut
-        self.source.best_cut(self.best, -INFINITY)
+        source.best_cut(self.best, -INFINITY)
         return max(self.criterion.lead, 0.0)
 
     def _count_all(self) -> None:
@@ -188,12 +235,12 @@ class Splitter:
             self.criterion.settle_total()
             self.partial = False
 
-    def _count(self, count: int) -> float:
+    def _count(self, source: ColumnSource, count: int) -> float:
         """Make it that of the first `count` rows. Return the others' weight, with their sums in `left`."""
-        if count == self.size:
+        if count == source.size:
             self._count_all()
             return 0.0
-        self.source.sum_gaps()
+        source.sum_gaps()
         for slot in range(self.criterion.n_present):
             k = self.criterion.present[slot]
             self.criterion.total[k] = self.node_sums[k] - self.criterion.left[k]
@@ -223,37 +270,37 @@ class Splitter:
                 - self.criterion.term(self.weight - self.criterion.weight)
             )
 
-    def _two_way_cut(self, feature: int) -> int:
+    def _two_way_cut(self, source: ColumnSource, feature: int) -> int:
         """Missing values are left out, or tried on the high side and on the low."""
-        count = self.size if self.scores_gaps else self.source.n_known
-        self._count(count)
-        self._try_side(feature, count, 1)
-        if count > self.source.n_known:
-            self._try_side(feature, count, 0)
+        count = source.size if self.scores_gaps else source.n_known
+        self._count(source, count)
+        self._try_side(source, feature, count, 1)
+        if count > source.n_known:
+            self._try_side(source, feature, count, 0)
         return OUTSCORED if self.racing or self.candidates.best[feature].n_children else TOO_FEW
 
-    def _try_side(self, feature: int, count: int, side: int) -> int:
+    def _try_side(self, source: ColumnSource, feature: int, count: int, side: int) -> int:
         """Search with the gaps low (side 0) or high, which they may fill. The first tried wins a tie."""
-        n_missing = count - self.source.n_known
+        n_missing = count - source.n_known
         n_before = 0 if side else n_missing
-        self.source.line_up(count, side == 0, self.params.least_branch)
+        source.line_up(count, side == 0, self.params.least_branch)
         self.criterion.first_cut = max(self.criterion.first_cut, n_before + 1)
         if self._limit_rows(count):
             offered = self.candidates.best[feature].n_children
-            self.source.best_cut(self.candidates.best[feature].gain if offered else self.best, -INFINITY)
+            source.best_cut(self.candidates.best[feature].gain if offered else self.best, -INFINITY)
             if self.criterion.cut:
                 self._record_cut(feature, self.criterion.cut - n_before, side if n_missing else AS_MISSING)
         return 0
 
-    def _cut_beside_gaps(self, feature: int) -> int:
+    def _cut_beside_gaps(self, source: ColumnSource, feature: int) -> int:
         """Missing values have a branch of their own; if the rest cannot be cut, that is the whole test."""
-        n_known = self.source.n_known
-        unknown = self._count(n_known)
+        n_known = source.n_known
+        unknown = self._count(source, n_known)
         parting = self.impurity - self.criterion.base - self.criterion.left_entropy() if unknown > 0 else 0.0
-        self.source.line_up(n_known, False, self.params.least_branch)
+        source.line_up(n_known, False, self.params.least_branch)
         self._limit_rows(n_known)
-        self.source.best_cut(0.0 if unknown > 0 else self.best, -INFINITY)
-        if n_known == self.size:
+        source.best_cut(0.0 if unknown > 0 else self.best, -INFINITY)
+        if n_known == source.size:
             if self.criterion.cut == 0:
                 return TOO_FEW
             self._record_cut(feature, self.criterion.cut, AS_MISSING)
@@ -266,27 +313,27 @@ class Splitter:
         self.candidates.best[feature].gain += parting
         return OUTSCORED
 
-    def _penalised_cut(self, feature: int) -> int:
+    def _penalised_cut(self, source: ColumnSource, feature: int) -> int:
         """Charge a threshold the bits that it takes to name it."""
-        n_known = self.source.n_known
-        self._count(n_known)
+        n_known = source.n_known
+        self._count(source, n_known)
         least = 0.0
         if self.candidates.features[feature].role != ORDERED_CUT:
             least = min(MOST_SIDE, SIDE_SHARE * self.criterion.weight / self.criterion.width)
             least = (
                 least * (1 - WEIGHT_SLACK) if self.params.policies.relative_slack else least - WEIGHT_SLACK
             )
-        self.source.line_up(n_known, False, max(least, self.params.least_branch))
-        n_cuts = self.source.count_cuts() if self._limit_rows(n_known) else 0
+        source.line_up(n_known, False, max(least, self.params.least_branch))
+        n_cuts = source.count_cuts() if self._limit_rows(n_known) else 0
         if n_cuts == 0:
             return TOO_FEW
         penalty = log2(n_cuts)
         if self.params.policies.penalty == CUT_BITS:
-            self.source.best_cut(0.0, -INFINITY if self.thorough else penalty)
+            source.best_cut(0.0, -INFINITY if self.thorough else penalty)
         else:
-            self.source.best_cut(self.best, -INFINITY)
+            source.best_cut(self.best, -INFINITY)
         if self.criterion.cut == 0 and self.thorough:
-            self.source.best_cut(self.best, -INFINITY)
+            source.best_cut(self.best, -INFINITY)
         if self.criterion.cut == 0:
             return PENALISED
         self._record_cut(feature, self.criterion.cut, AS_MISSING)
@@ -294,17 +341,17 @@ class Splitter:
             self.params.policies.penalty == CUT_OR_GAP_BITS
             and self.candidates.features[feature].role == THRESHOLD
         ):
-            gap = self.source.above(self.criterion.cut) - self.source.below(self.criterion.cut)
-            span = self.source.below(n_known) - self.source.above(0)
+            gap = source.above(self.criterion.cut) - source.below(self.criterion.cut)
+            span = source.below(n_known) - source.above(0)
             if span < gap * n_cuts:
                 penalty = log2(span / gap)
         self.candidates.best[feature].penalty = penalty
         return PENALISED if self.criterion.lead - penalty < self.tolerance else OUTSCORED
 
-    def _level_test(self, feature: int) -> int:
-        count = self.size if self.scores_gaps else self.source.n_known
-        unknown = self._count(count)
-        self.source.fill_bins(count)
+    def _level_test(self, source: ColumnSource, feature: int) -> int:
+        count = source.size if self.scores_gaps else source.n_known
+        unknown = self._count(source, count)
+        source.fill_bins(count)
         n_declared = self.candidates.features[feature].n_levels
         if self.candidates.features[feature].role == MULTIWAY:
             n_large = n_branches = 0
@@ -318,7 +365,7 @@ class Splitter:
         else:
             verdict = self.bins.group(self.weight)
             if self.params.criterion == ABSOLUTE_ERROR:
-                verdict = self._median_subset(count)
+                verdict = self._median_subset(source, count)
             if verdict != OUTSCORED:
                 return verdict
             n_listed = 0
@@ -326,16 +373,16 @@ class Splitter:
                 n_listed += self.bins.branches[bin] >= 0
             n_branches = self.bins.n_children + (n_listed < n_declared)
             self.candidates.best[feature].width = n_branches
-        if n_branches > self.cap + 1:
+        if n_branches > 2 and n_branches > rint(self.params.leaves_per_weight * self.weight) + 1:
             return TOO_WIDE
         self._record_levels(feature, unknown)
         return OUTSCORED
 
-    def _median_subset(self, count: int) -> int:
+    def _median_subset(self, source: ColumnSource, count: int) -> int:
         """Medians need rows: lay the levels' rows out in the order of the bins, and find the best cut."""
-        self.source.line_up_bins(self.params.least_branch)
+        source.line_up_bins(self.params.least_branch)
         self._limit_rows(count)
-        self.source.best_cut(-self.impurity - 4 * self.tolerance, -INFINITY)
+        source.best_cut(-self.impurity - 4 * self.tolerance, -INFINITY)
         self.bins.gain, self.bins.n_children = self.criterion.lead, 2
         length = 0
         for k in range(self.bins.count):

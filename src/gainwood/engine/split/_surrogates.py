@@ -106,7 +106,7 @@ class Surrogates:
 
     def _search(self, feature: int, test: int) -> float:
         """Return a column's best agreement and, unless `test` is -1, write its test there."""
-        first = feature * self.store.capacity + self.partitioner.start
+        first = self.features[feature].slot * self.store.capacity + self.partitioner.start
         n_known = self.store.count_known(first, self.partitioner.size)
         if self.features[feature].role == GROUPED:
             return self._levels(first, n_known, test)

@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 from gainwood.engine.growth.reopening import Split
 from gainwood.engine.growth.task import Rows
 from gainwood.engine.params import ENTRY_MASK, MISSING_RANK, RANK_SHIFT
+from gainwood.engine.pool import WorkerPool
 from gainwood.errors import GainwoodError
 from gainwood.learners.training_set import TrainingSet
 from gainwood.model.tree import STOP
@@ -45,6 +46,7 @@ class Views:
                 f"an optimal tree on {len(self._values):,} rows and {len(self.views):,} columns and levels"
                 f" is past the limit of {MAX_CELLS:,} for their product; use fewer, or a greedy tree"
             )
+        presort.arranged(np.zeros(len(presort.coded), bool), WorkerPool())
         self.ranks = np.empty((len(self.views), len(self._values)), np.intc)
         for ranks, view in zip(self.ranks, self.views, strict=True):
             words = presort.words[view.feature]

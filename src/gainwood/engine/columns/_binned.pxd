@@ -1,0 +1,34 @@
+cimport cython
+
+from gainwood.engine._params cimport *
+from gainwood.engine.columns._source cimport ColumnSource
+from gainwood.engine.split._levels cimport Bins
+from gainwood.model._walk cimport Index
+
+cdef class BinnedColumns(ColumnSource):
+    cdef const double[::1] lows, highs
+    cdef const long long[::1] firsts
+    cdef Index feature, n_values, length
+    cdef bint counts_rows, gaps_low
+
+    cdef void close_bins(self, Index feature, Index count, Index size) noexcept nogil
+    cdef Index line_of(self, Index bin) noexcept nogil
+    cdef void sum_gaps(self) noexcept nogil
+    cdef void fill_bins(self, Index count) noexcept nogil
+    cdef int line_up(self, Index count, bint gaps_low, double least_weight) except -1 nogil
+    cdef inline Index _bin_at(self, Index place) noexcept nogil
+    @cython.locals(n_rows=Index)
+    cdef inline Index _rows_to_reach(self, double least_weight, Index place, Index step) noexcept nogil
+    @cython.locals(n_cuts=Index, cut=Index)
+    cdef Index count_cuts(self) noexcept nogil
+    @cython.locals(cut=Index, is_pair=bint)
+    cdef void best_cut(self, double lead, double floor) noexcept nogil
+    cdef inline void _scan(self, Index cut, Index end) noexcept nogil
+    cdef inline void _scan_squares(self, Index cut, Index end) noexcept nogil
+    cdef inline void _scan_gini(self, Index cut, Index end) noexcept nogil
+    cdef inline void _scan_counted_pair(self, Index cut, Index end) noexcept nogil
+    cdef inline void _offer(self, Index cut, double gain, double low_weight) noexcept nogil
+    @cython.locals(bin=Index)
+    cdef inline Index _bins_below(self, Index cut) noexcept nogil
+    cdef double below(self, Index cut) noexcept nogil
+    cdef double above(self, Index cut) noexcept nogil

@@ -1,0 +1,18 @@
+cimport cython
+
+from gainwood.engine._params cimport *
+from gainwood.model._walk cimport Index
+
+@cython.locals(most=int, n_gaps=Index)
+cpdef tuple rank_levels(const double[:] values, unsigned short[::1] ranks)
+
+@cython.locals(table=cython.ushort[::1], n_bits=int, count=Index, slot=Word, last=Word)
+cpdef Index number_values(const Word[:] bits, unsigned short[::1] numbers, Word[::1] found) except -1
+
+cpdef renumber(unsigned short[::1] numbers, const unsigned short[::1] ranks)
+
+@cython.locals(rank=Word, gap=Word)
+cpdef rank_words(
+    const double[:, :] values, const Word[:, ::1] words, const long long[::1] columns, unsigned short[:, ::1] ranks,
+    const long long[::1] firsts, double[::1] lines
+)

@@ -1,0 +1,73 @@
+"""The passes that give columns their ranks in 16 bits, for counting. A gap's rank is the last.
+
+There are three ways to a column's ranks.
+    1. The position of a level is its rank.
+    2. A column of few values is numbered through a hash table. Only those values are sorted, and the numbers
+       are then replaced by their ranks.
+    3. A column of more values has been sorted, and its words hold its ranks.
+"""
+
+from __future__ import annotations
+
+import cython
+import numpy as np
+
+from gainwood.model._walk import Array
+
+if not cython.compiled:
+    from gainwood.engine.params import ENTRY_MASK, MISSING_RANK, MOST_RANKS, RANK_SHIFT
+
+
+def rank_levels(values: Array, ranks: Array) -> tuple[int, bool]:
+    """Return the number of ranks before the gaps', and whether there are gaps. It may be too many to hold."""
+    most, n_gaps, gap = -1, 0, cython.cast(cython.double, MOST_RANKS)
+    with cython.nogil:
+        for row in range(values.shape[0]):
+            level = cython.cast(cython.int, values[row] if values[row] < gap else gap)
+            n_gaps += values[row] != values[row]
+            most = max(most, level if values[row] == values[row] else -1)
+            ranks[row] = level
+        for row in range(values.shape[0] if n_gaps and most < MOST_RANKS else 0):
+            ranks[row] = min(ranks[row], most + 1)
+    return most + 1, n_gaps > 0
+
+
+def number_values(bits: Array, numbers: Array, found: Array) -> int:
+    """Number the values, given as bits, as they first come, and list them in `found`.
+
+    Return how many there are, or 0 as soon as `found` cannot hold them.
+    """
+    n_bits = len(bin(found.shape[0]))  # the table is at most a quarter full
+    table = np.full(1 << n_bits, MOST_RANKS, np.uint16)
+    count, last = 0, table.shape[0] - 1
+    with cython.nogil:
+        for row in range(bits.shape[0]):
+            key = cython.cast(cython.longlong, bits[row])
+            slot = ((key ^ key >> 31) & 0x7FFFFFFF) * 0x4F1BBCDD >> (31 - n_bits) & last
+            while table[slot] != MOST_RANKS and found[table[slot]] != key:
+                slot = (slot + 1) & last
+            if table[slot] == MOST_RANKS:
+                if count == found.shape[0]:
+                    return 0
+                table[slot], found[count] = count, key
+                count += 1
+            numbers[row] = table[slot]
+    return count
+
+
+def renumber(numbers: Array, ranks: Array) -> None:
+    with cython.nogil:
+        for row in range(numbers.shape[0]):
+            numbers[row] = ranks[numbers[row]]
+
+
+def rank_words(values: Array, words: Array, columns: Array, ranks: Array, firsts: Array, lines: Array) -> None:
+    """Give sorted columns their ranks, and write each rank's value in `lines`, from the column's first."""
+    with cython.nogil:
+        for k in range(columns.shape[0]):
+            column = columns[k]
+            gap = firsts[column + 1] - firsts[column] - 1
+            for position in range(words.shape[1]):
+                rank, row = words[column, position] >> RANK_SHIFT, words[column, position] & ENTRY_MASK
+                rank = gap if rank == MISSING_RANK else rank
+                ranks[column, row], lines[firsts[column] + rank] = rank, values[row, column]
