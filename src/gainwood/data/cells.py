@@ -70,6 +70,10 @@ class Cells:
         """The distinct values, and each cell's position among them (-1 if it is missing)."""
         if self.column.has_levels:
             return list(self.column.levels), self.codes()
+        if self.gaps is None and self.values.dtype.kind in "iu" and self.column == Column(self.column.name):
+            if 0 <= self.values.min(initial=0) and self.values.max(initial=0) < len(self):  # no need to sort
+                is_used = np.bincount(self.values.astype(np.intp, copy=False)) > 0
+                return is_used.nonzero()[0].tolist(), (np.cumsum(is_used) - 1).take(self.values)
         known = self.known()
         codes = np.full(len(self), -1, dtype=np.intp)
         numbers, codes[known] = np.unique(self.values[known], return_inverse=True)
@@ -186,7 +190,7 @@ def sort_levels(levels: Iterable[Level]) -> list[Level]:
 
 def spread(per_value: Sequence[float], codes: Array) -> Floats:
     """Give each cell the number for its code; code -1 gets NaN."""
-    cells: Floats = np.array([*per_value, np.nan], dtype=np.float64)[codes]
+    cells: Floats = np.array([*per_value, np.nan], dtype=np.float64).take(codes)
     return cells
 
 
@@ -196,6 +200,8 @@ def from_levels(name: str, values: Sequence[Value], codes: Array, declared: Kind
     levels = list(dict.fromkeys(label for label in labels if label is not None))
     column = Column(name, declared or "category", tuple(levels if declared else sort_levels(levels)))
     positions = [np.nan if label is None else column.positions[label] for label in labels]
+    if positions == list(range(len(positions))):
+        return Cells(column, codes, codes < 0 if codes.min(initial=0) < 0 else None)
     return Cells(column, spread(positions, codes))
 
 

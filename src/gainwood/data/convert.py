@@ -14,11 +14,9 @@ from gainwood.data.derived import with_derived
 from gainwood.data.limits import check_shape
 from gainwood.data.matching import Unseen, code_of, match_cells, match_values, parse
 from gainwood.data.schema import Column, Schema, numeric_schema
-from gainwood.data.sources import Source, open_source
+from gainwood.data.sources import FEW_ROWS, Source, open_source
 from gainwood.data.table import FROM_TABLE, Table, find_column, quoted
 from gainwood.errors import GainwoodError, advice, option, warn
-
-FEW_ROWS = 4  # up to here, looking at each cell is quicker than a NumPy call for each column
 
 
 def as_table(X: Any, categorical: Any = "from_dtype") -> Table:
@@ -142,7 +140,7 @@ def conform(X: Any, schema: Schema, warns: bool = False) -> Table:
     if isinstance(X, list | tuple) and X and isinstance(X[0], Mapping):
         _refuse_stray_keys(X, schema)
     matrix = source.matrix
-    if source.as_objects and source.shape[0] <= FEW_ROWS:
+    if source.as_objects:
         matrix = source.as_objects()
     if matrix is not None:
         matrix = matrix if positions is None else matrix[:, positions]

@@ -14,6 +14,8 @@ from gainwood.data.periods import from_periods
 from gainwood.data.table import Table, folded
 from gainwood.errors import GainwoodError
 
+FEW_ROWS = 4  # up to here, looking at each cell is quicker than a NumPy call for each column
+
 
 class Source(NamedTuple):
     """Columns that are typed only when asked for, so that an unused one can hold anything."""
@@ -23,7 +25,7 @@ class Source(NamedTuple):
     cells: Callable[[int, str], Cells]  # from a column's position and the name to give it
     matrix: Array | None = None  # every cell, if they are in one array already
     numbered: bool = False  # whether it has no names because its columns are labelled 0, 1, 2 and so on
-    as_objects: Callable[[], Array] | None = None  # every cell, if each means the same outside its column
+    as_objects: Callable[[], Array] | None = None  # a few rows, if each cell means the same on its own
 
 
 def open_source(X: Any) -> Source:
@@ -157,7 +159,7 @@ def _from_columns(labels: Sequence[Any], columns: Sequence[Any]) -> Source:
 
 
 def _from_pandas_frame(frame: Any) -> Source:
-    dtypes = frame.dtypes.tolist()
+    dtypes, labels = frame.dtypes.tolist(), frame.columns.tolist()
     dtype, *others = dtypes or [None]
     if (
         isinstance(dtype, np.dtype)
@@ -166,10 +168,15 @@ def _from_pandas_frame(frame: Any) -> Source:
     ):
         source = _from_array(frame.to_numpy())
     else:
-        source = Source(frame.shape, None, lambda index, name: _from_pandas(name, frame.iloc[:, index]))
-        if all(map(_has_plain_cells, dtypes)):
+        by_label = frame.columns.is_unique  # which takes half the time
+
+        def cells(index: int, name: str) -> Cells:
+            return _from_pandas(name, frame[labels[index]] if by_label else frame.iloc[:, index])
+
+        source = Source(frame.shape, None, cells)
+        if len(frame) <= FEW_ROWS and all(map(_has_plain_cells, dtypes)):
             source = source._replace(as_objects=lambda: frame.to_numpy(object))
-    return _labelled(source, frame.columns.tolist())
+    return _labelled(source, labels)
 
 
 def _has_plain_cells(dtype: Any) -> bool:

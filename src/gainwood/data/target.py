@@ -31,7 +31,7 @@ def as_target(y: Any, task: Literal["classification", "regression"]) -> Target:
     name = cells.column.name
     if not cells.known().any():
         raise GainwoodError(f"the target {name!r} has no values: every one is missing (NaN)")
-    if np.isinf(cells.floats()).any():
+    if cells.values.dtype.kind not in "iu" and np.isinf(cells.floats()).any():
         raise GainwoodError(f"the target {name!r} holds infinity")
     if task == "regression":
         numbers = match_cells(cells, Column(name))[0] if cells.column.has_levels else cells.floats()
@@ -43,7 +43,7 @@ def as_target(y: Any, task: Literal["classification", "regression"]) -> Target:
     counts = np.bincount(codes + 1, minlength=len(labels) + 1)[1:].tolist()
     used: list[Value] = [label if count else None for label, count in zip(labels, counts, strict=True)]
     classes = from_levels(name, used, codes)
-    return Target(classes.column, classes.values)
+    return Target(classes.column, classes.floats())
 
 
 def target_cells(y: Any) -> Cells:

@@ -19,25 +19,32 @@ cdef extern from *:
     """
     int lowest_bit(Bits word) noexcept nogil
 
-cdef enum:
-    LEAST_TOGETHER = 24
-    MOST_TOGETHER = 32
-    ROOM_TOGETHER = 1 << 13
+cdef const Index LEAST_TOGETHER
+cdef const double LEAST_SCALE
 
 cdef class RankedColumns(BinnedColumns):
     cdef RowStore store
     cdef const unsigned short[::1] ranks
     cdef double[::1] counters
     cdef Bits[::1] marks
-    cdef int[::1] places
-    cdef long long[::1] together, sources, targets
-    cdef Index n_rows, stride, start, end, n_together, first_together, next_place
+    cdef double[::1] scales
+    cdef long long[::1] sheets, owners, together
+    cdef Index n_rows, stride, start, end, most_together, n_together, n_kept
+    cdef bint is_counted
 
     cdef int open(self, GrowingTree growing, Index node) except -1 nogil
-    cdef void forget(self) noexcept nogil
-    cdef bint expect(self, Index feature) noexcept nogil
+    cdef inline Index _most_together(self, Index size) noexcept nogil
+    cdef inline Index _n_ranks(self, Index feature) noexcept nogil
+    cdef void expect(self, Index feature) noexcept nogil
     cdef void count_expected(self) noexcept nogil
-    cdef inline void _count_together(self, Index first, Index count, Index stride, bint regression) noexcept nogil
+    @cython.locals(high_is_large=Index, count=Index)
+    cdef void pass_on(self, GrowingTree growing, Index node, bint low_is_open, bint high_is_open) noexcept nogil
+    @cython.locals(place=Index)
+    cdef void _subtract(self, Index at, double shift, double small_shift) noexcept nogil
+    @cython.locals(first=Index)
+    cdef void _count_sheet(self, Index sheet, Index start, Index end) noexcept nogil
+    cdef inline void _count_four(self, Index first, Index sheet, Index start, Index end, Index stride, bint regression) noexcept nogil
+    cdef inline Index rank(self, Index feature, Index row) noexcept nogil
     cdef inline void _add(self, Index at, double weight, double target, Index stride, bint regression) noexcept nogil
     cdef void select(self, Index feature) noexcept nogil
     @cython.locals(bin=Index, top=Bits, first=Index)
@@ -46,5 +53,3 @@ cdef class RankedColumns(BinnedColumns):
     cdef inline Bits _count_alone(self, Index feature, int shift, Index stride, bint regression) noexcept nogil
     cdef inline Index _walk(self, Bits marks, Index first_rank, Index bin, Index stride, bint regression) noexcept nogil
     cdef inline double _take(self, Index at, Index rank, Index bin, Index stride, bint regression, bint clears) noexcept nogil
-
-cdef Index _whole(Index rank) noexcept nogil

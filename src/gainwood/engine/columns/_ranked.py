@@ -3,10 +3,12 @@
 Terms
     rank      a value's place among its column's distinct values, in 16 bits. A gap's is the last.
     counter   the sums of one rank: a weight for each class, or a weight and a moment; then rows, if counted.
+    sheet     room for the counters of every column at one node.
     mark      a bit that says that a rank's counter holds something.
 
 A column with few ranks for the node's rows is counted *together* with the others like it, in one pass over
-the rows, so that no addition waits for the one before it. Then all its counters are read.
+the rows, so that no addition waits for the one before it. Then all its counters are read. With whole weights,
+only the smaller of two children is counted: the other has its parent's sheet less its sibling's.
 
 Any other column is counted *alone*. Each row sets its rank's mark, and a bit in `top` for that stretch of
 marks. Walking the bits that are set finds the ranks in order, and clears them for the next column. That costs
@@ -30,16 +32,23 @@ if not cython.compiled:
     from gainwood.engine.split._levels import Bins
 
     Bits = int
-    LEAST_TOGETHER, MOST_TOGETHER, ROOM_TOGETHER = 24, 32, 1 << 13
 
     def lowest_bit(word: int) -> int:
         return (word & -word).bit_length() - 1
+
+LEAST_TOGETHER = 24  # rows
+MOST_SHEETS = 32
+SHEETS_ROOM = 1 << 22  # counters, which is 32 MB
+LEAST_SCALE = 1 / 64  # of the impurity when a sheet was counted; under this, rounding in it could matter
 
 
 @cython.final
 @cython.cclass
 class RankedColumns(BinnedColumns):
-    """Column c's ranks start at c times the table's rows. `values` has each line's value."""
+    """Column c's ranks start at c times the table's rows. `values` has each line's value.
+
+    The first `n_kept` sheets wait for the open nodes that are their `owners`. The next is the current node's.
+    """
 
     def __init__(
         self, bins: Bins, store: RowStore, ranks: Array, firsts: Array, values: Array, counts_rows: bool
@@ -48,68 +57,120 @@ class RankedColumns(BinnedColumns):
         self.store = store
         self.ranks, self.n_rows = ranks.ravel(), ranks.shape[1]
         self.stride = self.bins.width + self.counts_rows
-        most_ranks = int(np.diff(firsts).max())
-        self.counters: Array = np.zeros(most_ranks * self.stride + ROOM_TOGETHER)
-        self.first_together = most_ranks * self.stride
+        most_ranks, sheet = int(np.diff(firsts).max()), max(1, int(np.max(firsts)) * self.stride)
+        n_sheets = min(MOST_SHEETS, max(2, SHEETS_ROOM // sheet))
+        # Memory that is not written to is not used.
+        self.counters: Array = np.empty(most_ranks * self.stride + n_sheets * sheet)
+        np.asarray(self.counters)[: most_ranks * self.stride] = 0
+        self.sheets: Array = most_ranks * self.stride + sheet * np.arange(n_sheets)
+        self.owners: Array = np.empty(n_sheets, np.int64)
+        self.scales: Array = np.empty(n_sheets)
         self.marks: Array = np.zeros(most_ranks // 64 + 16, np.uint64)
-        self.places: Array = np.full(len(firsts), -1, np.intc)
-        self.together: Array = np.empty(MOST_TOGETHER, np.int64)
-        self.sources: Array = np.empty(MOST_TOGETHER, np.int64)
-        self.targets: Array = np.empty(MOST_TOGETHER, np.int64)
-        self.n_together = 0
+        self.together: Array = np.empty(len(firsts), np.int64)
+        self.n_together = self.n_kept = 0
 
     def open(self, growing: GrowingTree, node: int) -> int:
         self.start = growing.places[node].start
         self.end = self.start + growing.places[node].length
-        self.batches = self.end - self.start >= LEAST_TOGETHER
+        self.most_together = self._most_together(growing.places[node].length)
+        self.batches, self.n_together = self.most_together > 0, 0
+        self.is_counted = self.n_kept > 0 and self.owners[self.n_kept - 1] == node
+        if self.is_counted:
+            self.n_kept -= 1
+        else:
+            self.scales[self.n_kept] = growing.nodes[node].impurity
         return 0
 
-    def forget(self) -> None:
-        for k in range(self.n_together):
-            self.places[self.together[k]] = -1
-        self.n_together, self.next_place = 0, self.first_together
+    def _most_together(self, size: int) -> int:
+        """Return the most ranks of a column that is counted together at a node with this many rows."""
+        return 2 * size // self.stride if size >= LEAST_TOGETHER else 0
 
-    def expect(self, feature: int) -> bool:
-        room = (self.firsts[feature + 1] - self.firsts[feature]) * self.stride
-        if room > min(2 * (self.end - self.start), ROOM_TOGETHER):
-            return True
-        if self.n_together == MOST_TOGETHER or self.next_place + room > self.counters.shape[0]:
-            return False
-        self.together[self.n_together], self.sources[self.n_together] = feature, feature * self.n_rows
-        self.targets[self.n_together] = self.places[feature] = self.next_place
-        self.n_together += 1
-        self.next_place += room
-        return True
+    def _n_ranks(self, feature: int) -> int:
+        return self.firsts[feature + 1] - self.firsts[feature]
+
+    def expect(self, feature: int) -> None:
+        self.together[self.n_together] = feature
+        self.n_together += self._n_ranks(feature) <= self.most_together
 
     def count_expected(self) -> None:
-        for at in range(self.first_together, self.next_place):
-            self.counters[at] = 0.0
-        # Each call has constants of its own, so the compiler makes a tight loop for each.
-        for first in range(0, self.n_together, 4):
-            count = min(4, self.n_together - first)
-            if self.stride != 2:
-                self._count_together(first, count, self.stride, self.criterion.regression)
-            elif self.criterion.regression:
-                self._count_together(first, count, 2, True)
-            else:
-                self._count_together(first, count, 2, False)
+        if not self.is_counted:
+            self._count_sheet(self.sheets[self.n_kept], self.start, self.end)
 
-    def _count_together(self, first: int, count: int, stride: int, regression: bool) -> None:
-        """Count up to four of the expected columns."""
-        rank_a, rank_b = self.sources[first], self.sources[first + min(1, count - 1)]
-        rank_c, rank_d = self.sources[first + min(2, count - 1)], self.sources[first + count - 1]
-        at_a, at_b = self.targets[first], self.targets[first + min(1, count - 1)]
-        at_c, at_d = self.targets[first + min(2, count - 1)], self.targets[first + count - 1]
-        for entry in range(self.start, self.end):
+    def pass_on(self, growing: GrowingTree, node: int, low_is_open: bool, high_is_open: bool) -> None:
+        """After a node has dealt each row to one of two children, keep a sheet for each that is open.
+
+        The next nodes must come depth first, the high child before the low, and expect no other columns.
+        """
+        low, at = growing.nodes[node].first_child, self.n_kept
+        high_is_large = growing.places[low + 1].length > growing.places[low].length
+        large, small = low + high_is_large, low + 1 - high_is_large
+        most, count = self._most_together(growing.places[large].length), 0
+        for k in range(self.n_together):
+            self.together[count] = self.together[k]
+            count += self._n_ranks(self.together[k]) <= most
+        if count == 0 or at + 2 >= self.sheets.shape[0] or not (high_is_open if high_is_large else low_is_open):
+            return
+        if self.criterion.regression and growing.nodes[large].impurity < LEAST_SCALE * self.scales[at]:
+            return
+        self.n_together, start = count, growing.places[small].start
+        self._count_sheet(self.sheets[at + 1], start, start + growing.places[small].length)
+        mean = growing.places[large].value
+        self._subtract(at, growing.places[node].value - mean, growing.places[small].value - mean)
+        self.owners[at], self.n_kept = large, at + 1
+        if (low_is_open if high_is_large else high_is_open) and growing.places[small].length >= LEAST_TOGETHER:
+            self.owners[at + 1], self.scales[at + 1], self.n_kept = small, growing.nodes[small].impurity, at + 2
+            if high_is_large:
+                self.owners[at], self.owners[at + 1] = small, large
+                self.sheets[at], self.sheets[at + 1] = self.sheets[at + 1], self.sheets[at]
+                self.scales[at], self.scales[at + 1] = self.scales[at + 1], self.scales[at]
+
+    def _subtract(self, at: int, shift: float, small_shift: float) -> None:
+        """Take the next sheet from this one. Their means are so far above that of the rows that are left."""
+        whole, small, stride = self.sheets[at], self.sheets[at + 1], self.stride
+        for k in range(self.n_together):
+            first, end = self.firsts[self.together[k]] * stride, self.firsts[self.together[k] + 1] * stride
+            place = first if self.criterion.regression else end
+            while place < end:
+                moved = shift * self.counters[whole + place] - small_shift * self.counters[small + place]
+                self.counters[whole + place + 1] += moved
+                place += stride
+            for place in range(first, end):
+                self.counters[whole + place] -= self.counters[small + place]
+
+    def _count_sheet(self, sheet: int, start: int, end: int) -> None:
+        for k in range(self.n_together):
+            first, last = self.firsts[self.together[k]], self.firsts[self.together[k] + 1]
+            for at in range(sheet + first * self.stride, sheet + last * self.stride):
+                self.counters[at] = 0.0
+        for first in range(0, self.n_together, 4):
+            # Each call has constants of its own, so the compiler makes a tight loop for each.
+            if self.stride != 2:
+                self._count_four(first, sheet, start, end, self.stride, self.criterion.regression)
+            elif self.criterion.regression:
+                self._count_four(first, sheet, start, end, 2, True)
+            else:
+                self._count_four(first, sheet, start, end, 2, False)
+
+    def _count_four(self, first: int, sheet: int, start: int, end: int, stride: int, regression: bool) -> None:
+        """Count up to four of the columns, from this one on."""
+        count = min(4, self.n_together - first)
+        a, b = self.together[first], self.together[first + min(1, count - 1)]
+        c, d = self.together[first + min(2, count - 1)], self.together[first + count - 1]
+        at_a, at_b = sheet + self.firsts[a] * stride, sheet + self.firsts[b] * stride
+        at_c, at_d = sheet + self.firsts[c] * stride, sheet + self.firsts[d] * stride
+        for entry in range(start, end):
             row, weight = self.store.rows[entry], self.store.weights[entry]
             target = self.store.moments[entry] if regression else self.store.targets[entry]
-            self._add(at_a + stride * _whole(self.ranks[rank_a + row]), weight, target, stride, regression)
+            self._add(at_a + stride * self.rank(a, row), weight, target, stride, regression)
             if count > 1:
-                self._add(at_b + stride * _whole(self.ranks[rank_b + row]), weight, target, stride, regression)
+                self._add(at_b + stride * self.rank(b, row), weight, target, stride, regression)
             if count > 2:
-                self._add(at_c + stride * _whole(self.ranks[rank_c + row]), weight, target, stride, regression)
+                self._add(at_c + stride * self.rank(c, row), weight, target, stride, regression)
             if count > 3:
-                self._add(at_d + stride * _whole(self.ranks[rank_d + row]), weight, target, stride, regression)
+                self._add(at_d + stride * self.rank(d, row), weight, target, stride, regression)
+
+    def rank(self, feature: int, row: int) -> int:
+        return cython.cast(cython.Py_ssize_t, self.ranks[feature * self.n_rows + row])
 
     def _add(self, at: int, weight: float, target: float, stride: int, regression: bool) -> None:
         """`target` is the row's class, or its moment."""
@@ -131,9 +192,9 @@ class RankedColumns(BinnedColumns):
 
     def _fill(self, feature: int, stride: int, regression: bool) -> int:
         """Fill the bins, and return how many there are."""
-        n_ranks, bin = self.firsts[feature + 1] - self.firsts[feature], 0
-        if self.places[feature] >= 0:
-            at = self.places[feature]
+        n_ranks, bin = self._n_ranks(feature), 0
+        if n_ranks <= self.most_together:
+            at = self.sheets[self.n_kept] + self.firsts[feature] * stride
             for rank in range(n_ranks):
                 bin += self._take(at + rank * stride, rank, bin, stride, regression, False) > 0
             return bin
@@ -151,9 +212,9 @@ class RankedColumns(BinnedColumns):
 
     def _count_alone(self, feature: int, shift: int, stride: int, regression: bool) -> int:
         """Return `top`, which has a bit for each 2 ** `shift` ranks. With no shift, it is the marks."""
-        first, top, one = feature * self.n_rows, 0, 1
+        top, one = 0, 1
         for entry in range(self.start, self.end):
-            rank = _whole(self.ranks[first + self.store.rows[entry]])
+            rank = self.rank(feature, self.store.rows[entry])
             top |= one << (rank >> shift)
             if shift:
                 self.marks[rank >> 6] |= one << (rank & 63)
@@ -192,8 +253,3 @@ class RankedColumns(BinnedColumns):
                 self.counters[at + stride - 1] = 0.0
         self.bins.weights[bin] = weight
         return weight
-
-
-def _whole(rank: int) -> int:
-    """Uncompiled, a rank is one of NumPy's 16-bit numbers, which would overflow."""
-    return cython.cast(cython.Py_ssize_t, rank)

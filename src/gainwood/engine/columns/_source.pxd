@@ -12,8 +12,7 @@ cdef class ColumnSource:
     cdef double fuzz
 
     cdef int open(self, GrowingTree growing, Index node) except -1 nogil
-    cdef void forget(self) noexcept nogil
-    cdef bint expect(self, Index feature) noexcept nogil
+    cdef void expect(self, Index feature) noexcept nogil
     cdef void count_expected(self) noexcept nogil
     cdef double reach(self, Index feature) noexcept nogil
     cdef void select(self, Index feature) noexcept nogil

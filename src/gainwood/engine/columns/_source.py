@@ -44,12 +44,8 @@ class ColumnSource:
         """Get ready to search a node's columns. Set `sieves` if `reach` is worth asking, and `batches`."""
         return 0
 
-    def forget(self) -> None:
-        """Expect no column."""
-
-    def expect(self, feature: int) -> bool:
-        """Add a column to those that will be selected next, or say that there is no room for it."""
-        return True
+    def expect(self, feature: int) -> None:
+        """Take note of a column that will be selected."""
 
     def count_expected(self) -> None:
         """Do the work that is quicker for those columns together."""

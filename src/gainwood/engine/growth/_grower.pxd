@@ -30,6 +30,7 @@ cdef class Grower:
     cdef const double[::1] plain
     cdef long long[::1] stack
     cdef Index n_open, top
+    cdef bint subtracts
     cdef readonly double settled
 
     cpdef Index add_root(self, Index size, Index depth) except -1
@@ -37,6 +38,8 @@ cdef class Grower:
     cdef int _push(self, Index node) except -1 nogil
     cpdef list take_open(self)
     cpdef bint run(self, Index work) except -1
+    @cython.locals(low_is_open=bint)
+    cdef void _pass_on_counts(self, Index node) noexcept nogil
     cpdef open_candidates(self, Index node)
     cpdef double propose(self, Index node) except? -1
     cpdef bint divide_rows(self, Index node) except -1

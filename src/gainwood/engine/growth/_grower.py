@@ -31,6 +31,7 @@ if not cython.compiled:
         ABSOLUTE_ERROR,
         ENTRY_MASK,
         LEARNED_SIDE,
+        POISSON,
         RANK_SHIFT,
         SHARED,
         SURROGATES,
@@ -60,6 +61,7 @@ class Grower:
         self.summariser = summariser
         self.plain = plain
         self.ranked = cython.cast(RankedColumns, self.splitter.counted, typecheck=True)
+        self.subtracts = params.max_features >= len(features) and params.criterion != POISSON
         self.values = values
         self.store: RowStore = self.ranked.store
         self.level_branches: Array = np.full(features["n_levels"].max() + 1, STOP, np.intc)
@@ -133,7 +135,16 @@ class Grower:
                         self.mover.fit()
                         self.mover.move(0, self.store.n_columns)
                     self._finish(node)
+                    if self.ranked.n_together:
+                        self._pass_on_counts(node)
         return self.n_open > 0
+
+    def _pass_on_counts(self, node: int) -> None:
+        """Let the children make their counts from the node's, where a difference of counts is good enough."""
+        if self.subtracts and self.partitioner.clean and self.growing.places[node].whole and self.n_open:
+            low, top = self.growing.nodes[node].first_child, self.stack[self.n_open - 1]
+            low_is_open = top == low or (self.n_open > 1 and self.stack[self.n_open - 2] == low)
+            self.ranked.pass_on(self.growing, node, low_is_open, top == low + 1)
 
     def open_candidates(self, node: int) -> None:
         self.candidates.forget()

@@ -48,7 +48,7 @@ class Probe:
         else:
             self._task.load(self._grower, rows, weights, WorkerPool())
             splitter = self._grower.splitter
-            splitter.score_columns(self._grower.growing, self._root(len(rows)), 0, 0)
+            splitter.open_column(self._grower.growing, self._root(len(rows)), feature)
             gains = [splitter.gain_at(feature, cut) for cut in cuts.tolist()]
         return 0.5 * values[cuts - 1] + 0.5 * values[cuts], np.array(gains)
 

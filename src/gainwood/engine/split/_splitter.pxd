@@ -29,13 +29,13 @@ cdef class Splitter:
     cdef double _sieve(self, Index first, Index end) noexcept nogil
     @cython.locals(sieves=bint)
     cdef int score(self, Index first, Index end) except -1 nogil
-    cdef Index _count_ahead(self, Index first, Index end) noexcept nogil
     cdef int settle(self, GrowingTree growing, Index node) except -1 nogil
     cdef int write_test(self, GrowingTree growing, Index node, Index feature) except -1 nogil
     cdef inline void _note_values(self, ColumnSource source, Index feature) noexcept nogil
     cdef inline int _score_column(self, ColumnSource source, Index feature) except -1 nogil
     cdef inline int _search(self, ColumnSource source, Index feature) except -1 nogil
     cpdef score_columns(self, GrowingTree growing, Index node, Index first, Index end)
+    cpdef open_column(self, GrowingTree growing, Index node, Index feature)
     @cython.locals(source=ColumnSource)
     cpdef double gain_at(self, Index feature, Index cut)
     cdef void _count_all(self) noexcept nogil

@@ -140,32 +140,21 @@ class Splitter:
         """Score some of the columns that are entered."""
         sieves = self.scanned.sieves and self.racing
         floor = self._sieve(first, end) if sieves else 0.0
-        expected = first if self.counted.batches else end
+        if self.counted.batches:
+            for k in range(first, end):
+                if self.candidates.features[self.candidates.entered[k]].slot < 0:
+                    self.counted.expect(self.candidates.entered[k])
+            self.counted.count_expected()
         for k in range(first, end):
             feature = self.candidates.entered[k]
             self.candidates.best[feature].n_children, self.candidates.best[feature].verdict = 0, OUTSCORED
             if self.best + self.tolerance >= self.impurity:
                 continue  # nothing beats a perfect test
-            if k == expected:
-                expected = self._count_ahead(k, end)
             if self.candidates.features[feature].slot < 0:
                 self._score_column(self.counted, feature)
             elif not (sieves and self.reaches[feature] < max(floor, self.best + 0.5 * self.tolerance)):
                 self._score_column(self.scanned, feature)
-        if self.counted.batches:
-            self.counted.forget()
         return 0
-
-    def _count_ahead(self, first: int, end: int) -> int:
-        """Let the source count as many of the next columns as it can at once. Return where they end."""
-        self.counted.forget()
-        for k in range(first, end):
-            feature = self.candidates.entered[k]
-            if self.candidates.features[feature].slot < 0 and not self.counted.expect(feature):
-                end = k
-                break
-        self.counted.count_expected()
-        return end
 
     def settle(self, growing: GrowingTree, node: int) -> bool:
         """Give a scored node the chosen test, and say if there is one."""
@@ -213,6 +202,12 @@ class Splitter:
         if self.params.missing == OWN_BRANCH:
             return self._cut_beside_gaps(source, feature)
         return self._two_way_cut(source, feature)
+
+    def open_column(self, growing: GrowingTree, node: int, feature: int) -> None:
+        """Get ready for `gain_at`."""
+        self.open(growing, node)
+        self.counted.expect(feature)
+        self.counted.count_expected()
 
     def gain_at(self, feature: int, cut: int) -> float:
         """Return the gain of one cut of a column at the open node, among the rows that have a value."""
