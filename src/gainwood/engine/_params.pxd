@@ -12,6 +12,7 @@ cdef enum:
     CLASS_MASK = (1 << 11) - 1
     MISSING_RANK = (1 << 26) - 1
     MOST_RANKS = (1 << 16) - 1
+    TWIG_ROWS = 64
     UNLIMITED = 1 << 30
 
 cdef enum:

@@ -18,6 +18,7 @@ ENTRY_MASK = (1 << ENTRY_BITS) - 1
 CLASS_MASK = (1 << (RANK_SHIFT - ENTRY_BITS)) - 1
 MISSING_RANK = (1 << 26) - 1  # so missing values sort last
 MOST_RANKS = (1 << 16) - 1  # of a column that is counted by rank, with the gaps'
+TWIG_ROWS = 64  # the bits of a word, so that it can hold any set of a small subtree's rows
 
 # Choices among the columns' tests: the highest gain; the highest gain ratio among those of at least average
 # gain; or among those above a floor of gain, where a near tie goes to fewer branches.

@@ -7,6 +7,8 @@ A kernel imports those that it needs, and its .pxd file lists them as `cdef doub
 WEIGHT_SLACK = 1e-6
 # Of a sum that would be exact but for the order of its terms, or a threshold but for its decimal digits.
 ROUNDING = 1e-12
+# Of the spread of a node's targets: the means of two levels that are nearer than this are equal.
+MEAN_SLACK = 1e-10
 # Of half a node's weight: a running sum this near to it is on it, and the median lies between two targets.
 HALF_WEIGHT_SLACK = 1e-13
 # Errors that are sums of the same shared rows, taken in another order, differ by less.

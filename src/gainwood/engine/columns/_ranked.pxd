@@ -29,7 +29,7 @@ cdef class RankedColumns(BinnedColumns):
     cdef Bits[::1] marks
     cdef double[::1] scales
     cdef long long[::1] sheets, owners, together
-    cdef Index n_rows, stride, start, end, most_together, n_together, n_kept
+    cdef Index n_rows, stride, start, end, most_together, n_together, n_kept, least_kept
     cdef bint is_counted
 
     cdef int open(self, GrowingTree growing, Index node) except -1 nogil

@@ -67,7 +67,7 @@ class RankedColumns(BinnedColumns):
         self.scales: Array = np.empty(n_sheets)
         self.marks: Array = np.zeros(most_ranks // 64 + 16, np.uint64)
         self.together: Array = np.empty(len(firsts), np.int64)
-        self.n_together = self.n_kept = 0
+        self.n_together = self.n_kept = self.least_kept = 0
 
     def open(self, growing: GrowingTree, node: int) -> int:
         self.start = growing.places[node].start
@@ -108,7 +108,7 @@ class RankedColumns(BinnedColumns):
         for k in range(self.n_together):
             self.together[count] = self.together[k]
             count += self._n_ranks(self.together[k]) <= most
-        if count == 0 or at + 2 >= self.sheets.shape[0] or not (high_is_open if high_is_large else low_is_open):
+        if count == 0 or growing.places[large].length < self.least_kept or at + 2 >= self.sheets.shape[0] or not (high_is_open if high_is_large else low_is_open):
             return
         if self.criterion.regression and growing.nodes[large].impurity < LEAST_SCALE * self.scales[at]:
             return
@@ -117,7 +117,7 @@ class RankedColumns(BinnedColumns):
         mean = growing.places[large].value
         self._subtract(at, growing.places[node].value - mean, growing.places[small].value - mean)
         self.owners[at], self.n_kept = large, at + 1
-        if (low_is_open if high_is_large else high_is_open) and growing.places[small].length >= LEAST_TOGETHER:
+        if (low_is_open if high_is_large else high_is_open) and growing.places[small].length >= max(LEAST_TOGETHER, self.least_kept):
             self.owners[at + 1], self.scales[at + 1], self.n_kept = small, growing.nodes[small].impurity, at + 2
             if high_is_large:
                 self.owners[at], self.owners[at + 1] = small, large

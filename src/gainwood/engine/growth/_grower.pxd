@@ -8,6 +8,7 @@ from gainwood.engine.columns._ranked cimport RankedColumns
 from gainwood.engine.columns._partitioner cimport ColumnMover, Partitioner, RowStore
 from gainwood.engine.growth._summary cimport Summariser
 from gainwood.engine.split._surrogates cimport Surrogates
+from gainwood.engine.split._twigs cimport TwigSplitter
 from gainwood.model._walk cimport AS_MISSING, Index, SHARE, STOP
 
 cdef const Index WIDE_TEST, LARGE_NODE
@@ -30,7 +31,9 @@ cdef class Grower:
     cdef const double[::1] plain
     cdef long long[::1] stack
     cdef Index n_open, top
-    cdef bint subtracts
+    cdef Index twig_rows
+    cdef bint subtracts, in_twig
+    cdef TwigSplitter twigs
     cdef readonly double settled
 
     cpdef Index add_root(self, Index size, Index depth) except -1
@@ -48,6 +51,8 @@ cdef class Grower:
     cpdef Index try_test(self, Index node, Index feature) except -1
     @cython.locals(branch=int, level=Word)
     cdef Index _route_known(self, Index node) noexcept nogil
+    @cython.locals(n_known=Index)
+    cdef Index _route_by_value(self, Index test) noexcept nogil
     @cython.locals(n_gaps=Index, rank=Index, is_high=int)
     cdef Index _route_by_rank(self, Index test) noexcept nogil
     @cython.locals(has_surrogates=bint)

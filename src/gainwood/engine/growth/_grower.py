@@ -39,6 +39,7 @@ if not cython.compiled:
     from gainwood.engine.split._candidates import SplitCandidates, next_seed
     from gainwood.engine.split._splitter import Splitter
     from gainwood.engine.split._surrogates import Surrogates
+    from gainwood.engine.split._twigs import TwigSplitter
     from gainwood.model.tree import AS_MISSING, SHARE, STOP
 
 # Light rows are dropped, not shared, at a test this wide in a node this large that is mostly gaps.
@@ -54,7 +55,7 @@ class Grower:
     """
 
     def __init__(
-        self, params: GrowthParams, splitter: Splitter, summariser: Summariser, features: Array, values: Array, plain: Array
+        self, params: GrowthParams, splitter: Splitter, summariser: Summariser, features: Array, values: Array, plain: Array, twig_rows: int
     ) -> None:
         self.params: GrowthParams = as_struct(params)
         self.splitter = splitter
@@ -66,6 +67,9 @@ class Grower:
         self.store: RowStore = self.ranked.store
         self.level_branches: Array = np.full(features["n_levels"].max() + 1, STOP, np.intc)
         self.candidates: SplitCandidates = self.splitter.candidates
+        self.twigs = TwigSplitter(params, self.candidates, self.ranked, values)
+        self.twig_rows, self.in_twig = twig_rows, False
+        self.ranked.least_kept = twig_rows + 1
         self.growing = GrowingTree(len(plain))
         self.partitioner = Partitioner(self.store, features["n_levels"].max() + 3)
         self.mover = ColumnMover(self.partitioner)
@@ -78,7 +82,7 @@ class Grower:
     def add_root(self, size: int, depth: int) -> int:
         """Make a node of the entries that have been loaded into the store."""
         node = self.growing.add_root(size, depth, self.params.seed)
-        self.top = size
+        self.top, self.twigs.end = size, 0
         self.candidates.forget()
         self.summariser.summarise(self.store, self.growing, node)
         if self.params.criterion == ABSOLUTE_ERROR:
@@ -89,6 +93,7 @@ class Grower:
     def adopt(self, other: Grower, node: int) -> None:
         """Start afresh, with a copy of one of another grower's open nodes as the root."""
         self.growing.clear()
+        self.twigs.end = 0
         size = other.growing.places[node].length
         if size >= self.store.capacity:
             self.store.reserve(size, 0)
@@ -128,15 +133,18 @@ class Grower:
                 self.top = self.growing.places[node].start + self.growing.places[node].length
                 self.candidates.open(self.growing, node)
                 work -= (self.growing.places[node].length + 8) * (self.candidates.n_entered + self.store.n_columns + 1)
-                self.splitter.open(self.growing, node)
-                self.splitter.score(0, self.candidates.n_entered)
+                self.in_twig = self.growing.places[node].length <= self.twig_rows and node > 0
+                if not self.in_twig:
+                    self.splitter.open(self.growing, node)
+                    self.splitter.score(0, self.candidates.n_entered)
                 if self._settle(node):
                     if self._divide_rows(node):
                         self.mover.fit()
                         self.mover.move(0, self.store.n_columns)
                     self._finish(node)
-                    if self.ranked.n_together:
+                    if self.ranked.n_together and not self.in_twig:
                         self._pass_on_counts(node)
+        self.in_twig = False
         return self.n_open > 0
 
     def _pass_on_counts(self, node: int) -> None:
@@ -167,7 +175,7 @@ class Grower:
 
     def _settle(self, node: int) -> bool:
         """Write down the chosen test. The node still counts as a leaf until it is divided."""
-        if self.splitter.settle(self.growing, node):
+        if self.twigs.settle(self.growing, node) if self.in_twig else self.splitter.settle(self.growing, node):
             return True
         self.settled += self.growing.nodes[node].weight
         return False
@@ -185,6 +193,8 @@ class Grower:
         slot = self.candidates.features[self.growing.tests[test].feature].slot
         if slot < 0:
             return self._route_by_rank(test)
+        if self.in_twig:
+            return self._route_by_value(test)
         first = slot * self.store.capacity + self.partitioner.start
         n_known = self.store.count_known(first, self.partitioner.size)
         if self.growing.tests[test].n_levels == 0:
@@ -200,6 +210,14 @@ class Grower:
                 self.partitioner.branches[self.store.words[first + k] & ENTRY_MASK] = branch
         for k in range(n_known, self.partitioner.size):
             self.partitioner.branches[self.store.words[first + k] & ENTRY_MASK] = AS_MISSING
+        return n_known
+
+    def _route_by_value(self, test: int) -> int:
+        feature, n_known = self.growing.tests[test].feature, 0
+        for entry in range(self.partitioner.size):
+            value = self.values[self.store.rows[self.partitioner.start + entry], feature]
+            self.partitioner.branches[entry] = self.growing.test_branch(test, value)
+            n_known += value == value
         return n_known
 
     def _route_by_rank(self, test: int) -> int:
@@ -314,7 +332,7 @@ class Grower:
         if largest >= 0:
             self.summariser.summarise_rest(self.store, self.growing, node, first + largest)
         needed = False
-        for child in range(first, first + n_children if self.store.n_columns else first):
+        for child in range(first, first + n_children if self.store.n_columns and not self.in_twig else first):
             self.partitioner.skip_high = not (
                 self.params.criterion == ABSOLUTE_ERROR or self.summariser.may_split(self.growing, child)
             )

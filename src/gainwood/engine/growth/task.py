@@ -87,7 +87,7 @@ class GrowthTask(Problem):
             capacity = min(4 * capacity, limit)
         store = RowStore(n_columns, capacity, limit)
         splitter = self.splitter(store, SplitCandidates(self.params, self.columns, exhaustive))
-        grower = Grower(self.params, splitter, self.summariser, self.columns, self.presort.values, self.plain)
+        grower = Grower(self.params, splitter, self.summariser, self.columns, self.presort.values, self.plain, twig_rows(self))
         if len(self.plain) == 1:  # regression tends to a leaf a row, and room that is not used costs nothing
             grower.growing.reserve(2 * capacity + 1024, capacity + 512, 0)
         return grower
@@ -142,6 +142,14 @@ class GrowthTask(Problem):
             tags, own_tags = np.full(len(self.weights), -1), tags
             tags[rows] = own_tags
         pool.share(spans, lambda _, span: store.load_columns(words, columns, tags, *span))
+
+
+def twig_rows(problem: Problem) -> int:
+    import os
+    params = problem.params
+    is_pair = params.criterion == engine.SQUARED_ERROR or (params.criterion == engine.GINI and len(problem.plain) == 2)
+    races = params.policies.choice == engine.BEST_GAIN and params.missing == engine.LEARNED_SIDE
+    return int(os.environ.get("TW", 64)) if is_pair and races and not problem.features["direction"].any() else 0
 
 
 def worth_counting(problem: Problem) -> Flags:

@@ -3,6 +3,7 @@ from libc.math cimport log2
 
 from gainwood.engine._growing_tree cimport GrowingTree
 from gainwood.engine._params cimport *
+from gainwood.engine.split._levels cimport Bins
 from gainwood.model._walk cimport AS_MISSING, Index, Level, STOP
 
 cdef double NO_AVERAGE
@@ -30,6 +31,9 @@ cdef class SplitCandidates:
     cdef inline Index _draw(self) noexcept nogil
     cdef bint draw_another(self) noexcept nogil
     cdef double tolerance(self, GrowingTree growing, Index node) noexcept nogil
+    cdef double least_gain(self, double tolerance) noexcept nogil
+    @cython.locals(n_listed=Index)
+    cdef void list_levels(self, Index feature, Bins bins) noexcept nogil
     cdef Index choose(self, GrowingTree growing, Index node) noexcept nogil
     @cython.locals(n_low=Index, two_way=bint)
     cdef int write_test(self, GrowingTree growing, Index node, Index feature) except -1 nogil

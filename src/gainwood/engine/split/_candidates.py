@@ -34,6 +34,7 @@ if not cython.compiled:
         GINI,
         GROUPED,
         LEARNED_SIDE,
+        MISSING_RANK,
         NO_GAIN,
         NOT_TRIED,
         ORDERED_CUT,
@@ -45,6 +46,7 @@ if not cython.compiled:
         UNLIMITED,
         UNUSED,
     )
+    from gainwood.engine.split._levels import Bins
     from gainwood.model.tree import AS_MISSING, STOP
 
 AVERAGE_SLACK = 0.001  # bits a case by which a gain may miss the average
@@ -109,7 +111,7 @@ class SplitCandidates:
             may_vary = self.constant_from[feature] > node
             self.constant_from[feature] = UNLIMITED if may_vary else self.constant_from[feature]
             self.entered[count] = feature
-            count += (may_vary & ((not draws) | (self.drawn_at[feature] == opened))) | (feature == forced)
+            count += (may_vary & (not draws or self.drawn_at[feature] == opened)) | (feature == forced)
         self.n_entered, self.next_node = count, growing.n_nodes
         self.any_varies = forced >= 0
 
@@ -136,6 +138,24 @@ class SplitCandidates:
             return self.params.policies.tie * growing.nodes[node].weight
         return self.params.policies.tie * growing.nodes[node].impurity
 
+    def least_gain(self, tolerance: float) -> float:
+        least = self.params.min_gain - tolerance
+        return max(tolerance, least) if self.params.needs_gain else least
+
+    def list_levels(self, feature: int, bins: Bins) -> None:
+        """Make a column's test the one that a search has left in the bins."""
+        first, n_listed = self.features[feature].first_level, 0
+        self.best[feature].missing = AS_MISSING
+        for bin in range(bins.count):
+            if bins.levels[bin] == MISSING_RANK:
+                self.best[feature].missing = bins.branches[bin]
+            elif bins.branches[bin] >= 0:
+                self.levels[first + n_listed].level = bins.levels[bin]
+                self.levels[first + n_listed].branch = bins.branches[bin]
+                n_listed += 1
+        self.best[feature].n_levels, self.best[feature].n_children = n_listed, bins.n_children
+        self.best[feature].gain, self.best[feature].penalty = bins.gain, bins.penalty
+
     def choose(self, growing: GrowingTree, node: int) -> int:
         """Return the column to test, or -1."""
         tolerance = self.tolerance(growing, node)
@@ -144,10 +164,8 @@ class SplitCandidates:
             chosen = self._by_ratio_above_average(growing.nodes[node].weight)
         elif self.params.policies.choice == RATIO_ABOVE_FLOOR:
             chosen = self._by_ratio_above_floor(growing.nodes[node].weight)
-        elif not self.params.needs_gain:
-            chosen = self._by_gain(tolerance, self.params.min_gain - tolerance)
         else:
-            chosen = self._by_gain(tolerance, max(tolerance, self.params.min_gain - tolerance))
+            chosen = self._by_gain(tolerance, self.least_gain(tolerance))
         if self.params.first_split >= 0 and growing.places[node].depth == 0:
             chosen = self.params.first_split if self.best[self.params.first_split].n_children else -1
         if chosen >= 0:

@@ -13,7 +13,7 @@ cdef class Criterion:
     cdef Index width, n_present, first_cut, last_cut, cut
     cdef int[::1] present
     cdef double[::1] total, left
-    cdef double weight, base, mean, lower, upper, tolerance, bar, lead, low_weight
+    cdef double weight, impurity, base, mean, lower, upper, tolerance, bar, lead, low_weight
 
     cdef double term(self, double weight) noexcept nogil
     cdef void clear(self) noexcept nogil

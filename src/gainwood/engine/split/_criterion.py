@@ -48,7 +48,7 @@ class Criterion:
         self.left: Array = np.zeros(max(self.width, 2))
         self.first_cut = self.last_cut = self.direction = 0
         self.whole = False
-        self.mean = self.lower = self.upper = self.tolerance = 0.0
+        self.mean = self.impurity = self.lower = self.upper = self.tolerance = 0.0
 
     def term(self, weight: float) -> float:
         if self.whole:

@@ -186,7 +186,7 @@ class Groups(Bins):
                 share = self.sums[bin * self.width + self.criterion.present[slot]] / self.weights[bin]
                 if share > most:
                     most, self.keys[bin] = share, slot + share
-        self.sort(self.n_groups)
+        self.sort(self.n_groups, 0.0)
         self.current_gain = self.criterion.base
         for part in range(self.most):
             first, end = part * self.n_groups // self.most, (part + 1) * self.n_groups // self.most

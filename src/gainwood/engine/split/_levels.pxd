@@ -4,17 +4,21 @@ from gainwood.engine._params cimport *
 from gainwood.engine.split._criterion cimport Criterion
 from gainwood.model._walk cimport Index
 
+cdef const Index SHORT_RUN
+
 cdef class Bins:
     cdef Criterion criterion
     cdef ParamsStruct params
     cdef Index count, width, n_children
     cdef int[::1] levels, rows, branches, order, spare
     cdef double[::1] sums, weights, keys
+    cdef bint needs_split_terms
     cdef double gain, penalty, split_terms
 
     cdef void load(self, Index bin) noexcept nogil
     cdef void shift(self, Index bin, double sign) noexcept nogil
-    @cython.locals(run=Index, low=Index, high=Index)
-    cdef void sort(self, Index count) noexcept nogil
+    @cython.locals(run=Index, low=Index, high=Index, hole=Index)
+    cdef void sort(self, Index count, double slack) noexcept nogil
     cdef void keep_apart(self) noexcept nogil
     cdef int group(self, double node_weight) noexcept nogil
+    cdef int group_pair(self, double weight, double part, double impurity, double tolerance) noexcept nogil

@@ -21,6 +21,8 @@ if not cython.compiled:
     from gainwood.engine.params import NOT_TRIED
     from gainwood.engine.split._criterion import Criterion
 
+SHORT_RUN = 16
+
 
 def as_struct(params: GrowthParams) -> Array:
     """Return them in the form that a kernel's `params` attribute takes."""
@@ -39,6 +41,7 @@ class Bins:
     def __init__(self, criterion: Criterion, params: GrowthParams, max_bins: int) -> None:
         self.criterion = criterion
         self.params: GrowthParams = as_struct(params)
+        self.needs_split_terms = True
         self.count, self.width = 0, self.criterion.width
         self.levels: Array = np.empty(max_bins, np.intc)
         self.rows: Array = np.empty(max_bins, np.intc)
@@ -59,9 +62,15 @@ class Bins:
             k = self.criterion.present[slot]
             self.criterion.left[k] += sign * self.sums[bin * self.width + k]
 
-    def sort(self, count: int) -> None:
-        """Sort the first bins listed in `order` by their `keys`: a stable merge sort."""
-        run = 1
+    def sort(self, count: int, slack: float) -> None:
+        """Sort the first bins listed in `order` by their `keys`. Those within `slack` keep their order."""
+        for k in range(1, count):  # by insertion within short runs, which are then merged
+            bin, hole = self.order[k], k
+            while hole & (SHORT_RUN - 1) and self.keys[self.order[hole - 1]] > self.keys[bin] + slack:
+                self.order[hole] = self.order[hole - 1]
+                hole -= 1
+            self.order[hole] = bin
+        run = SHORT_RUN
         while run < count:
             for k in range(count):
                 self.spare[k] = self.order[k]
@@ -71,7 +80,7 @@ class Bins:
                 middle, end = high, min(high + run, count)
                 for k in range(start, end):
                     if high == end or (
-                        low < middle and self.keys[self.spare[low]] <= self.keys[self.spare[high]]
+                        low < middle and self.keys[self.spare[low]] <= self.keys[self.spare[high]] + slack
                     ):
                         self.order[k] = self.spare[low]
                         low += 1
@@ -93,4 +102,11 @@ class Bins:
 
     def group(self, node_weight: float) -> int:
         """Search for groups of levels, as a subclass does. Return why there is no test, or OUTSCORED."""
+        return NOT_TRIED
+
+    def group_pair(self, weight: float, part: float, impurity: float, tolerance: float) -> int:
+        """The same with no use of the criterion's sums, for squared error or the Gini index of two classes.
+
+        `part` is the second of the sums of all the bins.
+        """
         return NOT_TRIED

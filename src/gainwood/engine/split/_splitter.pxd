@@ -51,5 +51,3 @@ cdef class Splitter:
     cdef int _level_test(self, ColumnSource source, Index feature) except -1 nogil
     @cython.locals(length=Index)
     cdef int _median_subset(self, ColumnSource source, Index count) except -1 nogil
-    @cython.locals(n_listed=Index)
-    cdef void _record_levels(self, Index feature, double unknown) noexcept nogil

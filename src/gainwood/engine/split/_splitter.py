@@ -39,7 +39,6 @@ if not cython.compiled:
         CUT_OR_GAP_BITS,
         GROUPED,
         LEARNED_SIDE,
-        MISSING_RANK,
         MULTIWAY,
         NO_PENALTY,
         ORDERED_CUT,
@@ -94,6 +93,7 @@ class Splitter:
             and self.params.policies.penalty == NO_PENALTY
             and self.params.missing != OWN_BRANCH
         )
+        self.bins.needs_split_terms = not self.racing
         self.criterion.whole = growing.places[node].whole and self.weight < self.criterion.terms.shape[0]
         self.criterion.lower, self.criterion.upper = growing.places[node].lower, growing.places[node].upper
         if self.criterion.regression:
@@ -106,7 +106,7 @@ class Splitter:
                 if self.node_sums[k] > 0:
                     self.criterion.present[self.criterion.n_present] = k
                     self.criterion.n_present += 1
-        self.partial = True
+        self.partial, self.criterion.impurity = True, self.impurity
         self._count_all()
         self.counted.open(growing, node)
         return self.scanned.open(growing, node)
@@ -370,7 +370,11 @@ class Splitter:
             self.candidates.best[feature].width = n_branches
         if n_branches > 2 and n_branches > rint(self.params.leaves_per_weight * self.weight) + 1:
             return TOO_WIDE
-        self._record_levels(feature, unknown)
+        if not self.racing:
+            split_info = self.criterion.term(self.weight) - self.bins.split_terms - self.criterion.term(unknown)
+            self.candidates.best[feature].split_info = split_info
+        if not self.racing or self.bins.gain > self.best + self.tolerance:
+            self.candidates.list_levels(feature, self.bins)
         return OUTSCORED
 
     def _median_subset(self, source: ColumnSource, count: int) -> int:
@@ -385,21 +389,3 @@ class Splitter:
             length += self.bins.rows[self.bins.order[k]]
         return OUTSCORED if self.criterion.cut else TOO_FEW
 
-    def _record_levels(self, feature: int, unknown: float) -> None:
-        first = self.candidates.features[feature].first_level
-        self.candidates.best[feature].missing = AS_MISSING
-        n_listed = 0
-        for bin in range(self.bins.count):
-            if self.bins.levels[bin] == MISSING_RANK:
-                self.candidates.best[feature].missing = self.bins.branches[bin]
-            elif self.bins.branches[bin] >= 0:
-                self.candidates.levels[first + n_listed].level = self.bins.levels[bin]
-                self.candidates.levels[first + n_listed].branch = self.bins.branches[bin]
-                n_listed += 1
-        self.candidates.best[feature].n_levels = n_listed
-        self.candidates.best[feature].n_children = self.bins.n_children
-        self.candidates.best[feature].gain = self.bins.gain
-        self.candidates.best[feature].penalty = self.bins.penalty
-        self.candidates.best[feature].split_info = (
-            self.criterion.term(self.weight) - self.bins.split_terms - self.criterion.term(unknown)
-        )

@@ -6,7 +6,7 @@ Terms
 
 Steps
     1. With two classes or a number, order the bins by their means and take the best prefix, which is exact.
-    2. With more classes and few levels, try every partitioner.
+    2. With more classes and few levels, try every division.
     3. Otherwise take the best prefix of several orders, and improve each by moving one level at a time.
 """
 
@@ -16,13 +16,14 @@ import cython
 import numpy as np
 
 from gainwood.engine.params import GrowthParams
+from gainwood.engine.tolerances import MEAN_SLACK, ROUNDING
 from gainwood.model._walk import Array
 
 if not cython.compiled:
     from math import inf as INFINITY
     from math import sqrt
 
-    from gainwood.engine.params import OUTSCORED, TOO_FEW
+    from gainwood.engine.params import GINI, OUTSCORED, SQUARED_ERROR, TOO_FEW
     from gainwood.engine.split._criterion import Criterion
     from gainwood.engine.split._levels import Bins
 
@@ -31,6 +32,8 @@ MOST_TRIALS = 1024  # moves tried in improving one order
 AXIS_ROUNDS = 20  # of power iteration: the axis only has to give a good start
 
 
+@cython.final
+@cython.cclass
 class Subsets(Bins):
     """The division being tried is in `is_low` and the criterion's left sums; the best, in `branches`."""
 
@@ -45,7 +48,10 @@ class Subsets(Bins):
         self.n_rows = 0
         for bin in range(self.count):
             self.n_rows += self.rows[bin]
-        if self.width == 2:
+        if self.width == 2 and self.criterion.kind in (GINI, SQUARED_ERROR):
+            total = self.criterion.total[1]
+            self.group_pair(self.criterion.weight, total, self.criterion.impurity, self.criterion.tolerance)
+        elif self.width == 2:
             # The best subset is a prefix of the levels in order of their means (Breiman et al., 1984, 9.4).
             self._order_by(1 if self.criterion.regression else self.criterion.present[0])
             self._keep(self._best_prefix())
@@ -55,11 +61,37 @@ class Subsets(Bins):
             self._search_many()
         if self.gain == -INFINITY:
             return TOO_FEW
-        low = 0.0
-        for bin in range(self.count):
-            low += self.weights[bin] * (1 - self.branches[bin])
-        self.split_terms = self.criterion.term(low) + self.criterion.term(self.criterion.weight - low)
+        if self.needs_split_terms:
+            low = 0.0
+            for bin in range(self.count):
+                low += self.weights[bin] * (1 - self.branches[bin])
+            self.split_terms = self.criterion.term(low) + self.criterion.term(self.criterion.weight - low)
         return OUTSCORED
+
+    def group_pair(self, weight: float, part: float, impurity: float, tolerance: float) -> int:
+        key, n_rows, rate = 1 * self.criterion.regression, 0, part / weight
+        for bin in range(self.count):
+            self.order[bin], self.keys[bin] = bin, self.sums[2 * bin + key] / self.weights[bin]
+            n_rows += self.rows[bin]
+        self.sort(self.count, self._slack(weight, impurity))
+        scale, best, length, low_rows = weight if key else 2 * weight, -INFINITY, 0, 0
+        low = low_part = 0.0
+        for k in range(self.count - 1):
+            bin = self.order[k]
+            low, low_part, low_rows = low + self.weights[bin], low_part + self.sums[2 * bin + 1], low_rows + self.rows[bin]
+            excess, spread = low_part - low * rate, low * (weight - low)
+            gain = excess * excess * scale / spread if spread > 0 else 0.0
+            if gain > best + tolerance and min(low_rows, n_rows - low_rows) >= self.params.min_leaf_rows:
+                if self.params.least_branch <= 0 or min(low, weight - low) >= self.params.least_branch:
+                    best, length = gain, k + 1
+        for k in range(self.count):
+            self.branches[self.order[k]] = k >= length
+        self.gain, self.penalty, self.n_children = best, 0.0, 2
+        return OUTSCORED if length else TOO_FEW
+
+    def _slack(self, weight: float, impurity: float) -> float:
+        """Return how far apart two levels' means may be for no reason but the order of their sums."""
+        return MEAN_SLACK * sqrt(impurity / weight) if self.criterion.kind == SQUARED_ERROR else 0.0 if self.criterion.regression else ROUNDING
 
     def _empty(self) -> None:
         self.criterion.clear()
@@ -96,7 +128,7 @@ class Subsets(Bins):
             for slot in range(self.criterion.n_present if k < 0 else 0):
                 part = self.sums[bin * self.width + self.criterion.present[slot]]
                 self.keys[bin] += self.axis[slot] * part / self.weights[bin]
-        self.sort(self.count)
+        self.sort(self.count, self._slack(self.criterion.weight, self.criterion.impurity))
 
     def _best_prefix(self) -> float:
         """Put the best prefix of the order on the low side, and return its gain."""

@@ -1,0 +1,209 @@
+"""The best two-way test at a node of a few rows, by squared error or the Gini index of two classes.
+
+Most nodes of a full tree are that small, and there the splitter's calls cost more than the search. This finds
+the very test that the splitter would, ties included, with no call for a column.
+
+Terms
+    twig     a subtree whose root has at most 64 rows. Each has an *id* there, so a set of them is one word.
+    cell     a row's rank in a column, above its id.
+    place    a cell's position, once the column's cells are sorted.
+    part     a row's moment or, with classes, its weight if it is of the second.
+
+Steps for one column
+    1. Sort its cells, unless it has been sorted for some set of rows that holds this node's.
+    2. Set a bit for the place of each of the node's rows. Walking those bits gives the rows in order.
+    3. Try each cut on the way or, for levels, fill the bins and have them grouped.
+"""
+
+from __future__ import annotations
+
+import cython
+import numpy as np
+
+from gainwood.engine.params import GrowthParams
+from gainwood.engine.split._levels import as_struct
+from gainwood.model._walk import Array
+
+if not cython.compiled:
+    from math import nan as NAN
+
+    from gainwood.engine._growing_tree import GrowingTree
+    from gainwood.engine.columns._partitioner import RowStore
+    from gainwood.engine.columns._ranked import Bits, RankedColumns, lowest_bit
+    from gainwood.engine.params import ENTRY_MASK, GROUPED, MISSING_RANK, OUTSCORED, RANK_SHIFT, TWIG_ROWS
+    from gainwood.engine.split._candidates import SplitCandidates
+    from gainwood.engine.split._levels import Bins
+    from gainwood.model.tree import AS_MISSING
+
+
+class TwigSplitter:
+    """Nodes must come depth first. The row store's sorted columns are read at a twig's root, and never moved."""
+
+    def __init__(self, params: GrowthParams, candidates: SplitCandidates, ranked: RankedColumns, values: Array) -> None:
+        self.params: GrowthParams = as_struct(params)
+        self.candidates, self.ranked, self.values = candidates, ranked, values
+        self.store: RowStore = self.ranked.store
+        self.bins: Bins = self.ranked.bins
+        n_features = self.candidates.features.shape[0]
+        self.ids: Array = np.empty(self.ranked.n_rows, np.uint8)  # by row
+        self.covered: Array = np.empty(n_features, np.uint64)  # the rows that each column is sorted for
+        self.cells: Array = np.empty(n_features * TWIG_ROWS, np.int64)  # by column and place
+        self.places: Array = np.empty(n_features * TWIG_ROWS, np.intc)  # by column and id
+        if not cython.compiled:
+            self.rows, self.members, self.keys = np.empty((3, TWIG_ROWS), np.intp)
+            self.weights, self.parts = np.empty((2, TWIG_ROWS))
+        self.first = self.end = 0
+
+    def settle(self, growing: GrowingTree, node: int) -> bool:
+        """Give a node whose candidates are open its best test, and say if there is one."""
+        rows, impurity = self._open(growing, node), growing.nodes[node].impurity
+        self.chosen, self.bar = -1, -impurity - 3 * self.tolerance
+        while True:
+            for k in range(self.candidates.n_entered):
+                if self.bar >= impurity:
+                    break  # nothing beats a perfect test
+                self._search(self.candidates.entered[k], rows)
+            if not self.candidates.draw_another():
+                break
+        if self.chosen < 0 or self.candidates.best[self.chosen].gain < self.candidates.least_gain(self.tolerance):
+            return False
+        if self.candidates.best[self.chosen].n_levels == 0:
+            self.candidates.best[self.chosen].below = self._value(self.last_low)
+            self.candidates.best[self.chosen].above = self._value(self.first_high)
+        self.candidates.write_test(growing, node, self.chosen)
+        return True
+
+    def _open(self, growing: GrowingTree, node: int) -> int:
+        """Note the node's sums and each of its rows', and return the set of those."""
+        start, size = growing.places[node].start, growing.places[node].length
+        if not self.first <= start < self.end:
+            self.first, self.end = start, start + size
+            for k in range(size):
+                self.rows[k], self.ids[self.store.rows[start + k]] = self.store.rows[start + k], k
+            for feature in range(self.covered.shape[0]):
+                self.covered[feature] = 0
+        regression, rows, one = self.bins.criterion.regression, 0, 1
+        for k in range(size):
+            own, weight = cython.cast(cython.int, self.ids[self.store.rows[start + k]]), self.store.weights[start + k]
+            self.members[k], self.weights[own] = own, weight
+            self.parts[own] = self.store.moments[start + k] if regression else weight * self.store.targets[start + k]
+            rows |= one << own
+        self.size, self.total = size, growing.nodes[node].weight
+        self.part = growing.places[node].residue if regression else growing.sums[2 * node + 1]
+        self.rate, self.scale = self.part / self.total, self.total if regression else 2 * self.total
+        self.tolerance, self.impurity = self.candidates.tolerance(growing, node), growing.nodes[node].impurity
+        return rows
+
+    def _search(self, feature: int, rows: int) -> None:
+        base, places, one = feature * TWIG_ROWS, 0, 1
+        if rows & ~cython.cast(Bits, self.covered[feature]):
+            self._sort(feature, rows)
+        for k in range(self.size):
+            places |= one << cython.cast(cython.int, self.places[base + self.members[k]])
+        first = self.cells[base + lowest_bit(places)] >> 6
+        if self.candidates.features[feature].role == GROUPED:
+            last = self._group(feature, places)
+        else:
+            last = self._scan(feature, places, 0.0, 0.0, 0)
+            if last == MISSING_RANK != first:
+                self._scan_gaps_low(feature, places)
+        if first == last:
+            self.candidates.constant_from[feature] = self.candidates.next_node
+        else:
+            self.candidates.any_varies = True
+
+    def _sort(self, feature: int, rows: int) -> None:
+        base, slot = feature * TWIG_ROWS, self.candidates.features[feature].slot
+        if slot >= 0:
+            self.covered[feature] = ~cython.cast(Bits, 0) if cython.compiled else (1 << TWIG_ROWS) - 1
+            for place in range(self.end - self.first):
+                word = self.store.words[slot * self.store.capacity + self.first + place]
+                self.cells[base + place] = word >> RANK_SHIFT << 6 | (word & ENTRY_MASK)
+                self.places[base + (word & ENTRY_MASK)] = place
+            return
+        self.covered[feature], size = rows, self.size
+        gap = self.ranked.firsts[feature + 1] - self.ranked.firsts[feature] - 1
+        for k in range(size):
+            rank = self.ranked.ranks[feature * self.ranked.n_rows + self.rows[self.members[k]]]
+            self.keys[k] = cython.cast(cython.int, rank) << 6 | self.members[k]
+        for k in range(size, (size + 7) >> 3 << 3):
+            self.keys[k] = MISSING_RANK
+        for k in range(size):
+            # Counting the lesser keys takes no jump that depends on them, and the compiler does several at once.
+            key, n_lesser = self.keys[k], 0
+            for other in range((size + 7) >> 3 << 3):
+                n_lesser += self.keys[other] < key
+            gap_bits = cython.cast(cython.longlong, MISSING_RANK if key >> 6 == gap else 0) << 6
+            self.cells[base + n_lesser], self.places[base + self.members[k]] = key | gap_bits, n_lesser
+
+    def _scan(self, feature: int, places: int, low: float, part: float, n_before: int) -> int:
+        """Try the cuts among these places, with some gaps before them. Return the last rank."""
+        base, total, rate = feature * TWIG_ROWS, self.total, self.rate
+        needed, cut, last = self.bar / self.scale, 0, self.cells[base + lowest_bit(places)]
+        while places:
+            cell = self.cells[base + lowest_bit(places)]
+            places &= places - 1
+            excess, spread = part - low * rate, low * (total - low)
+            if (excess * excess > needed * spread) & (cell ^ last > 63):
+                if self._is_allowed(n_before + cut, low):
+                    self._lead(feature, excess * excess * self.scale / spread if spread > 0 else 0.0)
+                    self.candidates.best[feature].cut, self.candidates.best[feature].n_levels = cut, 0
+                    self.candidates.best[feature].missing = 0 if n_before else AS_MISSING
+                    self.last_low, self.first_high, needed = last, cell, self.bar / self.scale
+            low, part = low + self.weights[cell & 63], part + self.parts[cell & 63]
+            cut, last = cut + 1, cell
+        return last >> 6
+
+    def _scan_gaps_low(self, feature: int, places: int) -> None:
+        """The scan before had them high, which wins a tie."""
+        if self.chosen == feature:
+            self.candidates.best[feature].missing = 1
+        base, left, n_gaps = feature * TWIG_ROWS, places, 0
+        low = part = 0.0
+        while left:
+            cell = self.cells[base + lowest_bit(left)]
+            if cell >> 6 == MISSING_RANK:
+                low, part, n_gaps = low + self.weights[cell & 63], part + self.parts[cell & 63], n_gaps + 1
+                places &= ~left
+            left &= left - 1
+        self._scan(feature, places, low, part, n_gaps)
+
+    def _is_allowed(self, n_low: int, low: float) -> bool:
+        return min(n_low, self.size - n_low) >= self.params.min_leaf_rows and (
+            self.params.least_branch <= 0 or min(low, self.total - low) >= self.params.least_branch
+        )
+
+    def _lead(self, feature: int, gain: float) -> None:
+        self.chosen, self.bar, self.candidates.best[feature].gain = feature, gain + self.tolerance, gain
+
+    def _group(self, feature: int, places: int) -> int:
+        """Try the best two subsets of the levels, if a branch for each would lead. Return the last rank."""
+        base, bin, last, n_rows = feature * TWIG_ROWS, -1, -1, 0
+        weight = part = 0.0
+        while places:
+            cell = self.cells[base + lowest_bit(places)]
+            places &= places - 1
+            goes_on = 1 * (cell >> 6 == last)
+            bin, last, n_rows = bin + 1 - goes_on, cell >> 6, n_rows * goes_on + 1
+            weight, part = weight * goes_on + self.weights[cell & 63], part * goes_on + self.parts[cell & 63]
+            self.bins.levels[bin], self.bins.rows[bin] = last, n_rows
+            self.bins.weights[bin], self.bins.sums[2 * bin + 1] = weight, part
+        most, regression = 0.0, self.bins.criterion.regression
+        for each in range(bin + 1 if bin else 0):
+            weight, part = self.bins.weights[each], self.bins.sums[2 * each + 1]
+            self.bins.sums[2 * each] = weight if regression else weight - part
+            most += (part - weight * self.rate) * (part - weight * self.rate) / weight
+        if bin and most * self.scale > (self.bar - 0.5 * self.tolerance) * self.total:
+            self.bins.count = bin + 1
+            if self.bins.group_pair(self.total, self.part, self.impurity, self.tolerance) == OUTSCORED:
+                if self.bins.gain > self.bar:
+                    self._lead(feature, self.bins.gain)
+                    self.candidates.list_levels(feature, self.bins)
+        return last
+
+    def _value(self, cell: int) -> float:
+        if cell >> 6 == MISSING_RANK:
+            return NAN
+        if self.candidates.features[self.chosen].slot >= 0:
+            return self.values[self.rows[cell & 63], self.chosen]
+        return self.ranked.highs[self.ranked.firsts[self.chosen] + (cell >> 6)]
