@@ -39,13 +39,20 @@ def as_table(X: Any, categorical: Any = "from_dtype") -> Table:
         columns = (source.cells(index, name) for index, name in enumerate(schema.names))
         typed = (cells.as_category() if index in chosen else cells for index, cells in enumerate(columns))
         table = assemble(typed, source.shape, schema.named)
-    if np.isinf(table.values).any():
+    if _holds_infinity(table):
         row, index = np.argwhere(np.isinf(table.values))[0]
         raise GainwoodError(
             f"column {schema.names[index]!r} holds infinity in row {row + 1}; make it finite or missing"
             + advice("", " with --na inf --na -inf")
         )
     return table
+
+
+def _holds_infinity(table: Table) -> bool:
+    if table.schema.all_numbers or not table.values.flags.f_contiguous:
+        return bool(np.isinf(table.values).any())
+    columns = zip(table.schema.columns, table.values.T, strict=True)
+    return any(np.isinf(cells).any() for column, cells in columns if not column.has_levels)
 
 
 def _of_numbers(matrix: Array, schema: Schema) -> Table:

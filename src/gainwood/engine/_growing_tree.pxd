@@ -6,9 +6,11 @@ from gainwood.model._walk cimport AS_MISSING, Index, STOP, Walker
 
 cdef double EMPTY_BRANCH, LEAST_ERRORS, ROUNDING
 
+@cython.final
 cdef class GrowingTree(Walker):
     cdef readonly Index width, n_nodes, n_tests, n_levels
     cdef readonly dict arrays
+    cdef readonly bint alike
     cdef Place[::1] places
     cdef double[::1] sums, counts
 
@@ -30,5 +32,5 @@ cdef class GrowingTree(Walker):
 @cython.locals(order=cython.longlong[::1], length=Index, position=Index, child=Index)
 cpdef breadth_first(Walker tree)
 
-@cython.locals(copy=Walker, n_nodes=Index, n_tests=Index, n_levels=Index)
-cpdef gather(Walker tree, const long long[::1] order)
+@cython.locals(copy=Walker, order=cython.longlong[::1], place=Index, child=Index, test=Index, level=Index)
+cpdef gather(Walker tree, Index n_nodes, Index n_tests, Index n_levels)

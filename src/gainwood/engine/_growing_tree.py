@@ -11,7 +11,7 @@ Steps in the life of a tree
     1. It starts as a root (`add_root`), or as the tests of a fitted tree (`load`).
     2. Nodes, tests and levels are only ever appended, so a node's number holds. Siblings are consecutive.
     3. A node is cut by setting its number of children to 0, and replaced by `copy_node` or `graft`.
-    4. `breadth_first` lists the nodes that are not strays, and `gather` copies them into compact arrays.
+    4. `gather` copies the nodes that are not strays into compact arrays, in `breadth_first` order.
 
 Appending may move the arrays, so keep numbers across it, never views.
 """
@@ -36,20 +36,21 @@ if not cython.compiled:
 
 
 class GrowingTree(Walker):
-    """`sums` and `counts` hold `width` numbers a node. Pruning leaves nodes that nothing points to."""
+    """`sums` and `counts` hold `width` numbers a node. Where they are known to be `alike`, they are one array."""
 
-    def __init__(self, width: int) -> None:
-        self.width = width
+    def __init__(self, width: int, alike: bool = False, n_nodes: int = 256, n_tests: int = 128) -> None:
+        self.width, self.alike = width, alike
         self.n_nodes = self.n_tests = self.n_levels = 0
-        self.arrays: dict[str, Array] = {
-            "nodes": np.empty(0, layout.NODE),
-            "places": np.empty(0, engine.PLACE),
-            "sums": np.empty((0, width)),
-            "counts": np.empty((0, width)),
-            "tests": np.empty(0, layout.TEST),
-            "levels": np.empty(0, layout.LEVEL),
-        }
-        self.reserve(256, 128, 128)
+        self.arrays: dict[str, Array] = {}
+        layouts = (layout.NODE, n_nodes), (engine.PLACE, n_nodes), (layout.TEST, n_tests)
+        # One block, since the system hands over and takes back small ones a page at a time.
+        block = np.empty(sum([dtype.itemsize * count for dtype, count in layouts]), np.uint8)
+        for name, (dtype, count) in zip(("nodes", "places", "tests"), layouts, strict=True):
+            self.arrays[name], block = block[: dtype.itemsize * count].view(dtype), block[dtype.itemsize * count :]
+        for name in ("sums",) if alike else ("sums", "counts"):
+            self.arrays[name] = np.empty((n_nodes, width))
+        self.arrays["levels"] = np.empty(n_tests, layout.LEVEL)
+        self.reserve(0, 0, 0)
 
     def reserve(self, n_nodes: int, n_tests: int, n_levels: int) -> None:
         for name, old in list(self.arrays.items()):
@@ -63,7 +64,15 @@ class GrowingTree(Walker):
         self.levels = records(self.arrays["levels"])
         self.places: Array = records(self.arrays["places"])
         self.sums: Array = self.arrays["sums"].ravel()
-        self.counts: Array = self.arrays["counts"].ravel()
+        self.counts: Array = self.node_counts().ravel()
+
+    def node_counts(self) -> Array:
+        return self.arrays["sums" if self.alike else "counts"]
+
+    def drop_sums(self) -> None:
+        """Free what, with many classes, is most of the memory. The tree can then grow no more."""
+        self.arrays["sums"] = self.arrays["counts"] = np.empty((0, self.width))
+        self.sums = self.counts = np.empty(0)
 
     def clear(self) -> None:
         self.n_nodes = self.n_tests = self.n_levels = 0
@@ -202,7 +211,7 @@ class GrowingTree(Walker):
         self.reserve(sum(node_span), sum(spans["tests"]), sum(spans["levels"]))
         for name, array in self.arrays.items():
             at, count = spans.get(name, node_span)
-            array[at : at + count].view(np.uint8)[:] = other.arrays[name][:count].view(np.uint8)
+            array[at : at + count].view(np.uint8)[:] = (other.node_counts() if name == "counts" else other.arrays[name])[:count].view(np.uint8)
         self.arrays["nodes"]["first_child"][self.n_nodes : sum(node_span)] += self.n_nodes
         self.arrays["nodes"]["first_test"][self.n_nodes : sum(node_span)] += self.n_tests
         self.arrays["tests"]["first_level"][self.n_tests : sum(spans["tests"])] += self.n_levels
@@ -225,37 +234,37 @@ def breadth_first(tree: Walker) -> Array:
     return np.asarray(order)[:length]
 
 
-def gather(tree: Walker, order: Array) -> tuple[Array, Array, Array]:
-    """Copy the nodes in breadth-first `order`, with just their own tests and levels."""
-    n_tests = n_levels = 0
-    for place in range(order.shape[0]):
-        node = order[place]
-        for own in range(tree.nodes[node].n_tests if tree.nodes[node].n_children else 0):
-            n_tests += 1
-            n_levels += tree.tests[tree.nodes[node].first_test + own].n_levels
-    arrays = (
-        np.empty(order.shape[0], layout.NODE),
-        np.empty(n_tests, layout.TEST),
-        np.empty(n_levels, layout.LEVEL),
-    )
-    copy = Walker(*arrays)
-    n_nodes, n_tests, n_levels = 1, 0, 0
-    for place in range(order.shape[0]):
-        node = order[place]
-        copy.nodes[place] = tree.nodes[node]
-        if tree.nodes[node].n_children == 0:
-            copy.nodes[place].first_child = copy.nodes[place].first_test = copy.nodes[place].n_tests = 0
-            copy.nodes[place].missing, copy.nodes[place].saw_missing = STOP, 0
-            continue
-        copy.nodes[place].first_child, copy.nodes[place].first_test = n_nodes, n_tests
-        n_nodes += tree.nodes[node].n_children
-        for test in range(
-            tree.nodes[node].first_test, tree.nodes[node].first_test + tree.nodes[node].n_tests
-        ):
-            copy.tests[n_tests] = tree.tests[test]
-            copy.tests[n_tests].first_level = n_levels if tree.tests[test].n_levels else 0
-            n_tests += 1
-            for own in range(tree.tests[test].n_levels):
-                copy.levels[n_levels] = tree.levels[tree.tests[test].first_level + own]
+def gather(tree: Walker, n_nodes: int, n_tests: int, n_levels: int) -> tuple[Array, Array, Array, Array]:
+    """Return that order, and copies of its nodes with just their own tests and levels: at most so many."""
+    arrays = np.empty(n_nodes, layout.NODE), np.empty(n_tests, layout.TEST), np.empty(n_levels, layout.LEVEL)
+    copy, order = Walker(*arrays), np.zeros(n_nodes, np.int64)
+    place, n_nodes, n_tests, n_levels = 0, 1, 0, 0
+    with cython.nogil:
+        copy.nodes[0] = tree.nodes[0]
+        while place < n_nodes:
+            first_child, first_test = copy.nodes[place].first_child, copy.nodes[place].first_test
+            if copy.nodes[place].n_children == 0:
+                copy.nodes[place].first_child = copy.nodes[place].first_test = copy.nodes[place].n_tests = 0
+                copy.nodes[place].missing, copy.nodes[place].saw_missing = STOP, 0
+            else:
+                copy.nodes[place].first_child, copy.nodes[place].first_test = n_nodes, n_tests
+            for child in range(first_child, first_child + copy.nodes[place].n_children):
+                copy.nodes[n_nodes], order[n_nodes] = tree.nodes[child], child
+                n_nodes += 1
+            for test in range(first_test, first_test + copy.nodes[place].n_tests):
+                copy.tests[n_tests] = tree.tests[test]
+                n_tests += 1
+            place += 1
+        for test in range(n_tests):
+            first_level = copy.tests[test].first_level
+            copy.tests[test].first_level = n_levels if copy.tests[test].n_levels else 0
+            for level in range(first_level, first_level + copy.tests[test].n_levels):
+                copy.levels[n_levels] = tree.levels[level]
                 n_levels += 1
-    return arrays
+    nodes, tests, levels = arrays
+    return np.asarray(order)[:n_nodes], _first(nodes, n_nodes), _first(tests, n_tests), _first(levels, n_levels)
+
+
+def _first(array: Array, count: int) -> Array:
+    """A view would keep all the array's memory, which is too much if strays were many."""
+    return array[:count] if 8 * count > 7 * len(array) else array[:count].copy()

@@ -37,7 +37,7 @@ cdef enum:
     NOT_TRIED, CONSTANT, TOO_FEW, PENALISED, NO_GAIN, TOO_WIDE, BELOW_AVERAGE, OUTSCORED, TIED, CHOSEN
 
 cdef struct Feature:
-    int role, n_levels, first_level, has_ties, slot, many_valued, direction
+    int role, n_levels, first_level, has_ties, has_gaps, slot, many_valued, direction
 
 cdef struct Candidate:
     int verdict, n_children, width, cut, n_levels, missing

@@ -54,8 +54,9 @@ FEATURE = np.dtype(
         ("role", np.int32),
         ("n_levels", np.int32),  # as declared
         ("first_level", np.int32),  # where its levels start in a candidate list; the engine fills this in
-        ("has_ties", np.int32),  # the engine fills this in too
-        ("slot", np.int32),  # and this: its place among the row store's sorted columns, or -1 if it is counted
+        ("has_ties", np.int32),  # the engine fills in these three too
+        ("has_gaps", np.int32),
+        ("slot", np.int32),  # its place among the row store's sorted columns, or -1 if it is counted
         ("many_valued", np.int32),  # left out of the average in RATIO_ABOVE_AVERAGE
         ("direction", np.int32),  # of a monotonic constraint: -1, 0 or 1
     ]
@@ -66,7 +67,7 @@ CANDIDATE = np.dtype(
         ("verdict", np.int32),
         ("n_children", np.int32),  # 0 if it has no test to offer
         ("width", np.int32),  # its branches and one for the rest, which breaks ties
-        ("cut", np.int32),  # known entries on a threshold's low side, as its source counts them
+        ("cut", np.int32),  # known entries on a threshold's low side; in a counted column, their last rank
         ("n_levels", np.int32),  # listed in the candidate list; 0 for a threshold
         ("missing", np.int32),  # the branch that missing values were scored in, or AS_MISSING
         ("gain", np.float64),  # before the penalty

@@ -30,5 +30,6 @@ cdef class BinnedColumns(ColumnSource):
     cdef inline void _offer(self, Index cut, double gain, double low_weight) noexcept nogil
     @cython.locals(bin=Index)
     cdef inline Index _bins_below(self, Index cut) noexcept nogil
+    cdef Index rank_below(self, Index cut) noexcept nogil
     cdef double below(self, Index cut) noexcept nogil
     cdef double above(self, Index cut) noexcept nogil

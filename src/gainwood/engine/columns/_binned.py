@@ -170,6 +170,9 @@ class BinnedColumns(ColumnSource):
             bin += 1
         return bin
 
+    def rank_below(self, cut: int) -> int:
+        return self.bins.levels[self._bins_below(cut) - 1]
+
     def below(self, cut: int) -> float:
         return self.highs[self.line_of(self._bins_below(cut) - 1)]
 

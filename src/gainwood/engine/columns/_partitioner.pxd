@@ -30,6 +30,8 @@ cdef class Partitioner:
     cpdef _grow(self, Index size)
     @cython.locals(total=Index, n_shared=int, n_low=int, n_high=int)
     cdef Index count(self) noexcept nogil
+    @cython.locals(n_high=int)
+    cdef Index count_two_ways(self) noexcept nogil
     @cython.locals(n_shared=Index, n_low=Index, n_high=Index, low=Index, high=Index, shared=Index)
     cdef void _number_entries(self) noexcept nogil
     @cython.locals(n_high=Index, high=Index)

@@ -183,6 +183,15 @@ class Partitioner:
         self.clean = self.n_branches == 2 and n_shared == 0 and total == self.size
         return total
 
+    def count_two_ways(self) -> int:
+        """The same where each entry is known to have the branch 0 or 1."""
+        n_high = 0
+        for entry in range(self.size):
+            n_high += self.branches[entry]
+        self.sizes[0] = self.starts[1] = self.size - n_high
+        self.sizes[1], self.starts[0], self.n_shared, self.clean = n_high, 0, 0, True
+        return self.size
+
     def _number_entries(self) -> None:
         n_shared = 0
         if self.n_branches == 2:

@@ -19,15 +19,15 @@ if not cython.compiled:
 
 
 def rank_levels(values: Array, ranks: Array) -> tuple[int, bool]:
-    """Return the number of ranks before the gaps', and whether there are gaps. It may be too many to hold."""
-    most, n_gaps, gap = -1, 0, cython.cast(cython.double, MOST_RANKS)
+    """Return the number of ranks before the gaps', and whether there are gaps."""
+    most, n_gaps, limit = -1, 0, cython.cast(cython.double, MOST_RANKS)
     with cython.nogil:
         for row in range(values.shape[0]):
-            level = cython.cast(cython.int, values[row] if values[row] < gap else gap)
-            n_gaps += values[row] != values[row]
-            most = max(most, level if values[row] == values[row] else -1)
-            ranks[row] = level
-        for row in range(values.shape[0] if n_gaps and most < MOST_RANKS else 0):
+            ranks[row] = cython.cast(cython.int, values[row] if values[row] < limit else limit)
+        for row in range(ranks.shape[0]):
+            most = max(most, cython.cast(cython.int, ranks[row]) if ranks[row] < MOST_RANKS else -1)
+            n_gaps += ranks[row] == MOST_RANKS
+        for row in range(ranks.shape[0] if n_gaps else 0):
             ranks[row] = min(ranks[row], most + 1)
     return most + 1, n_gaps > 0
 

@@ -23,5 +23,6 @@ cdef class ColumnSource:
     cdef int line_up_bins(self, double least_weight) except -1 nogil
     cdef Index count_cuts(self) noexcept nogil
     cdef void best_cut(self, double lead, double floor) noexcept nogil
+    cdef Index rank_below(self, Index cut) noexcept nogil
     cdef double below(self, Index cut) noexcept nogil
     cdef double above(self, Index cut) noexcept nogil

@@ -87,6 +87,9 @@ class ColumnSource:
     def best_cut(self, lead: float, floor: float) -> None:
         """Offer the criterion every cut that may beat `lead`. Those under `floor` may be left out."""
 
+    def rank_below(self, cut: int) -> int:
+        return 0
+
     def below(self, cut: int) -> float:
         return 0.0
 

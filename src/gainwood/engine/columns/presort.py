@@ -91,7 +91,7 @@ class Presort:
         cells, ranks = self.values[:, column], self.ranks[column]
         if self.coded[column]:
             count, has_gaps = _ranking.rank_levels(cells, ranks)
-            if count >= MOST_RANKS:
+            if has_gaps and np.fmax.reduce(cells) >= MOST_RANKS - 1:  # levels beyond 16 bits looked like gaps
                 return False
             values = np.arange(count, dtype=np.float64)
         else:

@@ -53,8 +53,8 @@ cdef class Grower:
     cdef Index _route_known(self, Index node) noexcept nogil
     @cython.locals(n_known=Index)
     cdef Index _route_by_value(self, Index test) noexcept nogil
-    @cython.locals(n_gaps=Index, rank=Index, is_high=int)
-    cdef Index _route_by_rank(self, Index test) noexcept nogil
+    @cython.locals(n_gaps=Index)
+    cdef Index _route_by_rank(self, Index test, int last_low) noexcept nogil
     @cython.locals(has_surrogates=bint)
     cdef int _route_missing(self, Index node, Index n_known) except -1 nogil
     @cython.locals(drops_light=bint)

@@ -55,7 +55,7 @@ class Grower:
     """
 
     def __init__(
-        self, params: GrowthParams, splitter: Splitter, summariser: Summariser, features: Array, values: Array, plain: Array, twig_rows: int
+        self, params: GrowthParams, splitter: Splitter, summariser: Summariser, growing: GrowingTree, features: Array, values: Array, plain: Array, twig_rows: int
     ) -> None:
         self.params: GrowthParams = as_struct(params)
         self.splitter = splitter
@@ -70,7 +70,7 @@ class Grower:
         self.twigs = TwigSplitter(params, self.candidates, self.ranked, values)
         self.twig_rows, self.in_twig = twig_rows, False
         self.ranked.least_kept = twig_rows + 1
-        self.growing = GrowingTree(len(plain))
+        self.growing = growing
         self.partitioner = Partitioner(self.store, features["n_levels"].max() + 3)
         self.mover = ColumnMover(self.partitioner)
         if self.params.missing == SURROGATES:
@@ -192,7 +192,7 @@ class Grower:
         test = self.growing.nodes[node].first_test
         slot = self.candidates.features[self.growing.tests[test].feature].slot
         if slot < 0:
-            return self._route_by_rank(test)
+            return self._route_by_rank(test, self.growing.places[node].cut)
         if self.in_twig:
             return self._route_by_value(test)
         first = slot * self.store.capacity + self.partitioner.start
@@ -220,30 +220,27 @@ class Grower:
             n_known += value == value
         return n_known
 
-    def _route_by_rank(self, test: int) -> int:
-        feature, threshold = self.growing.tests[test].feature, self.growing.tests[test].threshold
-        first, first_line = feature * self.ranked.n_rows, self.ranked.firsts[feature]
-        gap = self.ranked.firsts[feature + 1] - first_line - 1
-        start, n_gaps = self.partitioner.start, 0
-        if self.growing.tests[test].n_levels == 0:
-            for entry in range(self.partitioner.size):
-                rank = self.ranked.ranks[first + self.store.rows[start + entry]]
-                is_high = self.ranked.highs[first_line + rank] > threshold
-                self.partitioner.branches[entry] = AS_MISSING if rank == gap else is_high
-                n_gaps += rank == gap
-            return self.partitioner.size - n_gaps
+    def _route_by_rank(self, test: int, last_low: int) -> int:
+        feature, size = self.growing.tests[test].feature, self.partitioner.size
+        first, start = feature * self.ranked.n_rows, self.partitioner.start
+        gap, n_gaps = self.ranked.firsts[feature + 1] - self.ranked.firsts[feature] - 1, 0
         first_level = self.growing.tests[test].first_level
-        for k in range(first_level, first_level + self.growing.tests[test].n_levels):
-            self.level_branches[self.growing.levels[k].level] = self.growing.levels[k].branch
-        self.level_branches[gap] = AS_MISSING
-        for entry in range(self.partitioner.size):
-            rank = self.ranked.ranks[first + self.store.rows[start + entry]]
-            self.partitioner.branches[entry] = self.level_branches[rank]
-            n_gaps += rank == gap
-        for k in range(first_level, first_level + self.growing.tests[test].n_levels):
-            self.level_branches[self.growing.levels[k].level] = STOP
-        self.level_branches[gap] = STOP
-        return self.partitioner.size - n_gaps
+        end_level = first_level + self.growing.tests[test].n_levels
+        if end_level == first_level:
+            for entry in range(size):
+                self.partitioner.branches[entry] = self.ranked.ranks[first + self.store.rows[start + entry]] > last_low
+        else:
+            for k in range(first_level, end_level):
+                self.level_branches[self.growing.levels[k].level] = self.growing.levels[k].branch
+            for entry in range(size):
+                self.partitioner.branches[entry] = self.level_branches[self.ranked.ranks[first + self.store.rows[start + entry]]]
+            for k in range(first_level, end_level):
+                self.level_branches[self.growing.levels[k].level] = STOP
+        for entry in range(size if self.candidates.features[feature].has_gaps else 0):
+            if self.ranked.ranks[first + self.store.rows[start + entry]] == gap:
+                self.partitioner.branches[entry] = AS_MISSING
+                n_gaps += 1
+        return size - n_gaps
 
     def _route_missing(self, node: int, n_known: int) -> int:
         self.growing.nodes[node].saw_missing = n_known < self.partitioner.size
@@ -302,7 +299,7 @@ class Grower:
         n_children = self._count_branches(node)
         self.partitioner.open(start, size, n_children)
         self._route_missing(node, self._route_known(node))
-        total = self.partitioner.count()
+        total = self.partitioner.count_two_ways() if self.params.missing == LEARNED_SIDE else self.partitioner.count()
         target = start if total <= size or start + size == self.top else self.top
         if target + total >= self.store.capacity:
             with cython.gil:

@@ -14,7 +14,7 @@ cdef class Summariser:
     cdef ParamsStruct params
     cdef const double[::1] row_weights
     cdef const double[:, ::1] losses
-    cdef bint counted
+    cdef readonly bint counted
 
     @cython.locals(unit=bint, whole=bint)
     cdef void summarise(self, RowStore store, GrowingTree growing, Index node) noexcept nogil

@@ -52,7 +52,7 @@ class Summariser:
         self.params: GrowthParams = as_struct(params)
         self.row_weights = row_weights
         self.losses = losses
-        self.counted = bool((row_weights[row_weights > 0] == 1).all())  # so weights are counts already
+        self.counted = bool(((row_weights == 1) | (row_weights == 0)).all())  # so weights are counts already
 
     def summarise(self, store: RowStore, growing: GrowingTree, node: int) -> None:
         """Fill in a new node from its entries. Its `unit` and `whole` say what is known of them already."""
@@ -140,6 +140,10 @@ class Summariser:
         """Everything is measured from one of the node's own targets, so a large offset costs no precision."""
         start, end = growing.places[node].start, growing.places[node].start + growing.places[node].length
         origin = store.targets[start]
+        if end == start + 1 and self.params.missing != SHARED:  # as in half the nodes of a full tree
+            growing.sums[node] = growing.nodes[node].weight = store.weights[start]
+            growing.counts[node], growing.places[node].value, growing.nodes[node].impurity = 1.0, origin, 0.0
+            return
         weight, moment, other_weight, other_moment = store.weights[start] * ((end - start) & 1), 0.0, 0.0, 0.0
         for entry in range(start + ((end - start) & 1), end, 2):  # in pairs, to halve the chain of sums
             weight += store.weights[entry]

@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 from numpy.typing import NDArray
 
-from gainwood.engine._growing_tree import GrowingTree, breadth_first, gather
+from gainwood.engine._growing_tree import GrowingTree, gather
 from gainwood.engine.growth.task import GrowthTask
 from gainwood.engine.params import ENTROPY, GINI
 from gainwood.model._walk import Walker
@@ -15,19 +15,26 @@ from gainwood.model.tree import STOP, Floats, Records, Tree
 Positions = NDArray[np.int64]
 
 
-def finish(task: GrowthTask, growing: GrowingTree, factors: Floats) -> tuple[Tree, Callable[[str], Records]]:
+def finish(
+    task: GrowthTask, growing: GrowingTree, factors: Floats, frugal: bool = False
+) -> tuple[Tree, Callable[[str], Records]]:
     """Return the tree, and a function that gives a PLACE field of its nodes.
 
-    `factors` turn growth's class weights into the tree's.
+    `factors` turn growth's class weights into the tree's. If `frugal`, the growing tree is used up, and
+    weights that equal the counts are the same array.
     """
-    arrays = growing.arrays
-    order = breadth_first(growing)
-    nodes, tests, levels = gather(growing, order)
+    order, nodes, tests, levels = gather(growing, growing.n_nodes, growing.n_tests, growing.n_levels)
+    places = growing.arrays["places"][: growing.n_nodes]
 
     def place(field: str) -> Records:
-        return arrays["places"][field][order]
+        return places[field].take(order)
 
-    weights = arrays["sums"].take(order, axis=0) * factors
+    weights, is_plain = growing.arrays["sums"].take(order, axis=0), (factors == 1).all()
+    counts = weights if frugal and growing.alike and is_plain else growing.node_counts().take(order, axis=0)
+    if frugal:
+        growing.drop_sums()
+    if not is_plain:
+        weights *= factors
     # Not a matrix product, after which BLAS threads would spin on the cores that growth needs.
     nodes["weight"] = total = np.einsum("ij->i", weights)
     if task.params.criterion in (ENTROPY, GINI):
@@ -35,7 +42,7 @@ def finish(task: GrowthTask, growing: GrowingTree, factors: Floats) -> tuple[Tre
         values[total == 0] = values[0]
     else:
         values = place("value")[:, None]
-    return Tree(nodes, tests, levels, weights, arrays["counts"].take(order, axis=0), values), place
+    return Tree(nodes, tests, levels, weights, counts, values), place
 
 
 def cut_off(tree: Tree, leaves: NDArray[np.bool_]) -> Tree:
@@ -47,10 +54,9 @@ def cut_off(tree: Tree, leaves: NDArray[np.bool_]) -> Tree:
 
 def compacted(tree: Tree) -> tuple[Tree, Positions]:
     """Return the tree without the nodes that cannot be reached, and where its nodes were before."""
-    walker = Walker(tree.nodes, tree.tests, tree.levels)
-    order = breadth_first(walker)
+    arrays = tree.nodes, tree.tests, tree.levels
+    order, nodes, tests, levels = gather(Walker(*arrays), *map(len, arrays))
     weights, counts, values = tree.weights[order], tree.counts[order], tree.values[order]
-    nodes, tests, levels = gather(walker, order)
     formulas = tree.formulas and tree.formulas.of_nodes(order)
     return Tree(nodes, tests, levels, weights, counts, values, tree.smoothed, formulas), order
 

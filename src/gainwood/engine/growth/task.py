@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from gainwood.engine import params as engine
+from gainwood.engine._growing_tree import GrowingTree
 from gainwood.engine.columns._partitioner import RowStore
 from gainwood.engine.columns._sorted import SortedColumns
 from gainwood.engine.columns.presort import Flags, Lines, sort_columns
@@ -32,6 +33,7 @@ Rows = NDArray[np.integer]
 
 # Sharing rows among branches may take this many words (2 GiB), or 16 times the table if that is more.
 MAX_SHARED_WORDS = 1 << 28
+MOST_RESERVED = 1 << 25  # numbers in a new tree's nodes
 MAX_STIRLING = 1030  # with more levels, even the ways to make two groups overflow a float
 
 
@@ -64,7 +66,7 @@ class GrowthTask(Problem):
             raise ValueError("surrogates and a learned side for gaps need two-way tests")
         features = self.features.copy()
         features["first_level"] = np.cumsum(features["n_levels"]) - features["n_levels"]
-        features["has_ties"] = self.presort.has_ties
+        features["has_ties"], features["has_gaps"] = self.presort.has_ties, self.presort.has_gaps
         features["slot"] = np.where(counted, -1, np.cumsum(~counted) - 1)
         return features
 
@@ -77,20 +79,20 @@ class GrowthTask(Problem):
 
     @cached_property
     def _terms(self) -> tuple[Floats, Floats]:
-        n_rows = len(self.weights) if len(self.plain) > 1 else 0  # regression has little use for them
+        n_rows = len(self.weights) if self.params.criterion == engine.ENTROPY else 0  # others hardly use them
         return entropy_terms(max(1024, n_rows, min(self.weights.sum(), 4 * n_rows)) + 4)
 
-    def grower(self, capacity: int, exhaustive: bool = False) -> Grower:
+    def grower(self, n_rows: int, exhaustive: bool = False) -> Grower:
         n_columns = np.count_nonzero(~self.counted) + (self.params.criterion == engine.ABSOLUTE_ERROR)
         limit = max(MAX_SHARED_WORDS // (len(self.features) + 4), 16 * len(self.weights))
-        if self.params.missing == engine.SHARED and self.presort.has_gaps.any():
-            capacity = min(4 * capacity, limit)
-        store = RowStore(n_columns, capacity, limit)
+        is_shared = self.params.missing == engine.SHARED and self.presort.has_gaps.any()
+        store = RowStore(n_columns, min(4 * n_rows, limit) if is_shared else n_rows, limit)
         splitter = self.splitter(store, SplitCandidates(self.params, self.columns, exhaustive))
-        grower = Grower(self.params, splitter, self.summariser, self.columns, self.presort.values, self.plain, twig_rows(self))
-        if len(self.plain) == 1:  # regression tends to a leaf a row, and room that is not used costs nothing
-            grower.growing.reserve(2 * capacity + 1024, capacity + 512, 0)
-        return grower
+        # Room that is not used costs nothing, and a full tree tends to a leaf a row.
+        n_tests = min(n_rows, 1 << min(self.params.max_depth, 30), MOST_RESERVED // (len(self.plain) + 8)) + 64
+        growing = GrowingTree(len(self.plain), self.summariser.counted, 2 * n_tests, n_tests)
+        values = self.presort.values
+        return Grower(self.params, splitter, self.summariser, growing, self.columns, values, self.plain, twig_rows(self))
 
     def splitter(self, store: RowStore, candidates: SplitCandidates) -> Splitter:
         criterion, (terms, low_terms) = self.params.criterion, self._terms

@@ -186,7 +186,7 @@ class SplitCandidates:
         for k in range(count):
             n_low += self.levels[own + k].branch == 0
         if self.params.missing == LEARNED_SIDE and n_low in (0, count):  # all levels against the gaps
-            growing.nodes[node].missing, growing.places[node].cut = 1, growing.places[node].length
+            growing.nodes[node].missing, growing.places[node].cut = 1, UNLIMITED
             growing.set_threshold(test, INFINITY, INFINITY, self.params.placement)
             return 0
         first = growing.add_levels(count)

@@ -187,6 +187,7 @@ class Splitter:
         if self.candidates.best[feature].n_children:
             if self.candidates.features[feature].slot < 0 and self.candidates.best[feature].n_levels == 0:
                 self._note_values(source, feature)
+                self.candidates.best[feature].cut = source.rank_below(self.candidates.best[feature].cut)
             if self.racing and self.candidates.best[feature].gain > self.best + self.tolerance:
                 self.best = self.candidates.best[feature].gain
         return 0

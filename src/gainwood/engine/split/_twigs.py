@@ -68,6 +68,7 @@ class TwigSplitter:
         if self.chosen < 0 or self.candidates.best[self.chosen].gain < self.candidates.least_gain(self.tolerance):
             return False
         if self.candidates.best[self.chosen].n_levels == 0:
+            self.candidates.best[self.chosen].cut = self.last_low >> 6
             self.candidates.best[self.chosen].below = self._value(self.last_low)
             self.candidates.best[self.chosen].above = self._value(self.first_high)
         self.candidates.write_test(growing, node, self.chosen)
@@ -139,15 +140,15 @@ class TwigSplitter:
     def _scan(self, feature: int, places: int, low: float, part: float, n_before: int) -> int:
         """Try the cuts among these places, with some gaps before them. Return the last rank."""
         base, total, rate = feature * TWIG_ROWS, self.total, self.rate
-        needed, cut, last = self.bar / self.scale, 0, self.cells[base + lowest_bit(places)]
+        needed, cut, last = self.bar / self.scale, n_before, self.cells[base + lowest_bit(places)]
         while places:
             cell = self.cells[base + lowest_bit(places)]
             places &= places - 1
             excess, spread = part - low * rate, low * (total - low)
             if (excess * excess > needed * spread) & (cell ^ last > 63):
-                if self._is_allowed(n_before + cut, low):
+                if self._is_allowed(cut, low):
                     self._lead(feature, excess * excess * self.scale / spread if spread > 0 else 0.0)
-                    self.candidates.best[feature].cut, self.candidates.best[feature].n_levels = cut, 0
+                    self.candidates.best[feature].n_levels = 0
                     self.candidates.best[feature].missing = 0 if n_before else AS_MISSING
                     self.last_low, self.first_high, needed = last, cell, self.bar / self.scale
             low, part = low + self.weights[cell & 63], part + self.parts[cell & 63]

@@ -89,7 +89,7 @@ class CART(Settings):
 
     def _grow(self, training_set: TrainingSet, task: GrowthTask, pool: WorkerPool) -> Tree:
         factors = task.plain * training_set.class_weights
-        tree, place = finish(task, self._growing(training_set, task, pool), factors)
+        tree, place = finish(task, self._growing(training_set, task, pool), factors, frugal=True)
         if not task.features["direction"].any() or training_set.n_classes == 1:
             return tree
         bounded = np.clip(place("value"), place("lower"), place("upper"))[:, None]
