@@ -28,6 +28,8 @@ cdef class GrowingTree(Walker):
     @cython.locals(errors=double[::1], compared=double[:, ::1], node=Index, child=Index)
     cpdef collapse(self, bint relative, bint keep_root)
     cpdef graft(self, GrowingTree other, Index node)
+    cpdef replace(self, Index node, Index stray)
+    cpdef append(self, GrowingTree other)
 
 @cython.locals(order=cython.longlong[::1], length=Index, position=Index, child=Index)
 cpdef breadth_first(Walker tree)

@@ -70,9 +70,10 @@ class GrowingTree(Walker):
         return self.arrays["sums" if self.alike else "counts"]
 
     def drop_sums(self) -> None:
-        """Free what, with many classes, is most of the memory. The tree can then grow no more."""
-        self.arrays["sums"] = self.arrays["counts"] = np.empty((0, self.width))
-        self.sums = self.counts = np.empty(0)
+        """Free what, with many classes, is most of the memory."""
+        for name in ("sums",) if self.alike else ("sums", "counts"):
+            self.arrays[name] = np.empty_like(self.arrays[name])
+        self.reserve(0, 0, 0)
 
     def clear(self) -> None:
         self.n_nodes = self.n_tests = self.n_levels = 0
@@ -206,6 +207,13 @@ class GrowingTree(Walker):
 
     def graft(self, other: GrowingTree, node: int) -> None:
         """Replace a node by another growing tree."""
+        self.replace(node, self.append(other))
+
+    def replace(self, node: int, stray: int) -> None:
+        self.copy_node(node, self, stray)
+
+    def append(self, other: GrowingTree) -> int:
+        """Add all another tree's nodes, as strays, and return the number that its first has here."""
         spans = {"tests": (self.n_tests, other.n_tests), "levels": (self.n_levels, other.n_levels)}
         node_span = (self.n_nodes, other.n_nodes)
         self.reserve(sum(node_span), sum(spans["tests"]), sum(spans["levels"]))
@@ -215,10 +223,10 @@ class GrowingTree(Walker):
         self.arrays["nodes"]["first_child"][self.n_nodes : sum(node_span)] += self.n_nodes
         self.arrays["nodes"]["first_test"][self.n_nodes : sum(node_span)] += self.n_tests
         self.arrays["tests"]["first_level"][self.n_tests : sum(spans["tests"])] += self.n_levels
-        self.copy_node(node, self, self.n_nodes)
         self.n_nodes += other.n_nodes
         self.n_tests += other.n_tests
         self.n_levels += other.n_levels
+        return node_span[0]
 
 
 def breadth_first(tree: Walker) -> Array:

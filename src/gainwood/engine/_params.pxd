@@ -65,5 +65,4 @@ cdef struct ParamsStruct:
     bint needs_gain
     double min_risk
     int max_features, max_surrogates, max_exhaustive_levels
-    long long seed
     double least_branch

@@ -141,7 +141,6 @@ class GrowthParams:
     max_features: int = UNLIMITED
     max_surrogates: int = 0
     max_exhaustive_levels: int = 12
-    seed: int = 0
 
     def __post_init__(self) -> None:
         if self.policies.penalty != NO_PENALTY and self.missing in (OWN_BRANCH, LEARNED_SIDE):

@@ -10,7 +10,7 @@ from typing import Self, TypeVar
 Item = TypeVar("Item")
 Progress = Callable[[float], None]
 
-CELLS_WORTH_SHARING = 1 << 15  # under this, waking a thread takes longer than the work
+CELLS_WORTH_SHARING = 1 << 17  # under this, waking a thread takes longer than the work
 
 
 class WorkerPool:

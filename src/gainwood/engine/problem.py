@@ -18,3 +18,4 @@ class Problem:
     features: Records  # FEATURE records
     params: GrowthParams
     losses: Floats | None = None  # for `params.min_risk`
+    seed: int = 0  # of the columns that are drawn

@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from gainwood.data import Table, Target
+from gainwood.engine.growth.task import Kept
 from gainwood.engine.pool import WorkerPool
 from gainwood.errors import GainwoodError, advice, warn
 from gainwood.learners import params
@@ -69,10 +70,12 @@ class Forest(Learner):
     def learn(self, training_set: TrainingSet, pool: WorkerPool) -> Learned:
         learner, seed = self._tree_learner(training_set.n_classes > 0), seed_of(self.random_state)
         trees: dict[int, Tree] = {}
+        features, kept = learner.engine_features(training_set), [Kept() for _ in range(pool.size)]
 
         def grow(member: int, number: int) -> None:
-            own = replace(learner, random_state=seed + number)
-            trees[number] = own.learn(self._bag(training_set, seed, number), pool.alone()).predictor
+            bag = self._bag(training_set, seed, number)
+            task = learner.task_on(bag, features, seed_of(seed + number), kept[member])
+            trees[number] = learner.learn_task(bag, task, pool.alone()).predictor
             if member == 0:
                 pool.report(len(trees) / self.n_estimators)
 
@@ -97,15 +100,17 @@ class Forest(Learner):
         """Class weights set a row's chance of being drawn: as weights, pure leaves would ignore them."""
         if not self.bootstrap:
             return replace(training_set, trace=None)
-        rows = np.flatnonzero(training_set.row_weights)
-        size = len(rows) if self.max_samples is None else self.max_samples
-        size = int(size) if isinstance(size, Integral) else max(1, round(size * len(rows)))
+        weights, generator = training_set.row_weights, np.random.default_rng([seed, number])
+        n_rows = training_set.n_rows
+        rows = slice(None) if n_rows == len(weights) else np.flatnonzero(weights)
+        size = n_rows if self.max_samples is None else self.max_samples
+        size = int(size) if isinstance(size, Integral) else max(1, round(size * n_rows))
         chances = None
         if (training_set.class_weights != 1).any():
             chances = training_set.class_weights[training_set.targets[rows].astype(np.intp)]
             chances /= chances.sum()
-        drawn = np.random.default_rng([seed, number]).choice(rows, size, p=chances)
-        weights = training_set.row_weights * np.bincount(drawn, minlength=len(training_set.targets))
+        weights = weights.copy()
+        weights[rows] *= np.bincount(generator.choice(n_rows, size, p=chances), minlength=n_rows)
         return replace(
             training_set,
             row_weights=weights,

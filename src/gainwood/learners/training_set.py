@@ -77,7 +77,7 @@ class TrainingSet:
     @property
     def n_rows(self) -> int:
         """Those that take part."""
-        return int(np.count_nonzero(self.row_weights))
+        return int(np.count_nonzero(self.row_weights > 0))
 
     def weighted_by(self, factors: Floats) -> Floats:
         """Return the row weights times a factor for each class."""

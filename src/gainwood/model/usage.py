@@ -17,6 +17,8 @@ def used_features(structure: Tree | RuleSet | Ensemble, schema: Schema) -> list[
     """The columns that tests and formulas read, with the inputs of those that are derived."""
     used = np.zeros(len(schema.columns), bool)
     for member in members_of(structure):
+        if used.all():
+            break
         used[member.tests["feature"]] = True
         if isinstance(member, Tree) and member.formulas:
             features = member.formulas.terms["feature"]

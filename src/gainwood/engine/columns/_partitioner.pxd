@@ -11,6 +11,7 @@ cdef class RowStore:
     cdef double[::1] weights, targets, moments
 
     cpdef reserve(self, Index capacity, Index used)
+    cpdef load_rows(self, const long long[::1] rows, const double[::1] weights, const double[::1] targets)
     @cython.locals(position=Index)
     cpdef load_columns(self, const Word[:, ::1] sorted_words, const long long[::1] columns, const Word[::1] tags, Index first, Index end)
     cpdef copy_columns(self, const Word[:, ::1] sorted_words, const long long[::1] columns, Index first, Index end)
@@ -22,8 +23,8 @@ cdef class Partitioner:
     cdef RowStore store
     cdef Index start, size, target, n_branches, n_shared, capacity
     cdef bint clean, skip_high
-    cdef int[::1] branches, moves, spare_rows
-    cdef double[::1] shares, spare_weights, spare_targets
+    cdef int[::1] branches, moves
+    cdef double[::1] shares
     cdef long long[::1] sizes, starts
 
     cdef int open(self, Index start, Index size, Index n_branches) except -1 nogil
@@ -36,6 +37,7 @@ cdef class Partitioner:
     cdef void _number_entries(self) noexcept nogil
     @cython.locals(n_high=Index, high=Index)
     cdef void _move_rows_cleanly(self, bint unit, bint renumbers) noexcept nogil
+    cdef inline void _copy(self, Index source, Index target, bint unit) noexcept nogil
     cdef void move_rows(self, Index target, bint unit) noexcept nogil
 
 @cython.final

@@ -39,7 +39,7 @@ if not cython.compiled:
 
 
 class RowStore:
-    """Column c's words start at c * capacity.
+    """Column c's words start at c * capacity. Rows, weights and targets have as much again as spare room.
 
     `moments` are weight times the target less the node's mean. With classes, they are the weight, made
     negative outside the node's heaviest class, and are kept only where weights differ from 1.
@@ -61,8 +61,8 @@ class RowStore:
         # A filter writes one word past those that it keeps. Pages that are never touched cost nothing.
         capacity = max(capacity, min(2 * self.capacity, self.limit)) + 1
         words = np.empty((self.n_columns, capacity), np.int64)
-        rows = np.empty(capacity, np.intc)
-        weights, targets, moments = np.empty((3, capacity))
+        rows, numbers = np.empty(2 * capacity, np.intc), np.empty(5 * capacity)
+        weights, targets, moments = numbers[: 2 * capacity], numbers[2 * capacity : 4 * capacity], numbers[4 * capacity :]
         if used:
             words[:, :used] = np.asarray(self.words).reshape(self.n_columns, self.capacity)[:, :used]
             rows[:used], weights[:used] = self.rows[:used], self.weights[:used]
@@ -75,9 +75,11 @@ class RowStore:
         self.moments: Array = moments
 
     def load_rows(self, rows: Array, weights: Array, targets: Array) -> None:
-        np.asarray(self.rows)[: len(rows)] = rows
-        np.asarray(self.weights)[: len(rows)] = weights
-        np.asarray(self.targets)[: len(rows)] = targets
+        """`targets` are by row of the table."""
+        with cython.nogil:
+            for entry in range(rows.shape[0]):
+                self.rows[entry], self.weights[entry] = rows[entry], weights[entry]
+                self.targets[entry] = targets[rows[entry]]
 
     def entries(self, start: int, size: int) -> tuple[Array, Array]:
         """Return copies of a node's rows and weights."""
@@ -145,9 +147,6 @@ class Partitioner:
         self.capacity = size
         self.branches: Array = np.empty(size, np.intc)
         self.moves: Array = np.empty(size, np.intc)
-        self.spare_rows: Array = np.empty(size, np.intc)
-        self.spare_weights: Array = np.empty(size)
-        self.spare_targets: Array = np.empty(size)
 
     def open(self, start: int, size: int, n_branches: int) -> int:
         if size > self.capacity:
@@ -218,23 +217,22 @@ class Partitioner:
 
     def _move_rows_cleanly(self, unit: bool, renumbers: bool) -> None:
         """The node's own range holds its children, so weights that are all 1 can stay."""
-        n_high = 0
+        start, spare, n_high = self.start, self.store.capacity, 0
         for entry in range(self.size):
-            high, source = self.branches[entry], self.start + entry
-            low = source - n_high
-            self.store.rows[low] = self.spare_rows[n_high] = self.store.rows[source]
-            self.store.targets[low] = self.spare_targets[n_high] = self.store.targets[source]
-            if not unit:
-                self.store.weights[low] = self.spare_weights[n_high] = self.store.weights[source]
+            high, n_low = self.branches[entry], entry - n_high
+            target = start + n_low + (-high & (spare + n_high - start - n_low))  # with no jump to guess
+            self._copy(start + entry, target, unit)
             if renumbers:
-                self.moves[entry] = entry ^ (entry - n_high + high * (2 * n_high - entry)) ^ -high
+                self.moves[entry] = entry ^ (n_low + (-high & (n_high - n_low))) ^ -high
             n_high += high
-        first = self.start + self.starts[1]
+        start += self.starts[1]
         for entry in range(n_high):
-            self.store.rows[first + entry] = self.spare_rows[entry]
-            self.store.targets[first + entry] = self.spare_targets[entry]
-            if not unit:
-                self.store.weights[first + entry] = self.spare_weights[entry]
+            self._copy(spare + entry, start + entry, unit)
+
+    def _copy(self, source: int, target: int, unit: bool) -> None:
+        self.store.rows[target], self.store.targets[target] = self.store.rows[source], self.store.targets[source]
+        if not unit:
+            self.store.weights[target] = self.store.weights[source]
 
     def move_rows(self, target: int, unit: bool) -> None:
         """Write the children's entries from `target` on: where the node starts, unless they need more room."""
@@ -243,23 +241,17 @@ class Partitioner:
             self._move_rows_cleanly(unit, self.store.n_columns > 0)
             return
         self._number_entries()
+        spare = self.store.capacity
         for entry in range(self.size):
-            self.spare_rows[entry] = self.store.rows[self.start + entry]
-            self.spare_weights[entry] = self.store.weights[self.start + entry]
-            self.spare_targets[entry] = self.store.targets[self.start + entry]
+            self._copy(self.start + entry, spare + entry, False)
         for entry in range(self.size):
-            branch = self.branches[entry]
+            branch, number = self.branches[entry], entry ^ self.moves[entry] >> 2
             if branch >= 0:
-                position = target + self.starts[branch] + (entry ^ self.moves[entry] >> 2)
-                self.store.rows[position] = self.spare_rows[entry]
-                self.store.weights[position] = self.spare_weights[entry]
-                self.store.targets[position] = self.spare_targets[entry]
+                self._copy(spare + entry, target + self.starts[branch] + number, False)
             elif branch == SHARE:
                 for each in range(self.n_branches):
-                    position = target + self.starts[each] + (entry ^ self.moves[entry] >> 2)
-                    self.store.rows[position] = self.spare_rows[entry]
-                    self.store.weights[position] = self.spare_weights[entry] * self.shares[each]
-                    self.store.targets[position] = self.spare_targets[entry]
+                    self._copy(spare + entry, target + self.starts[each] + number, False)
+                    self.store.weights[target + self.starts[each] + number] *= self.shares[each]
 
 
 def _move_cleanly(

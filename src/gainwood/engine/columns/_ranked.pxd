@@ -39,6 +39,8 @@ cdef class RankedColumns(BinnedColumns):
     cdef void count_expected(self) noexcept nogil
     @cython.locals(high_is_large=Index, count=Index)
     cdef void pass_on(self, GrowingTree growing, Index node, bint low_is_open, bint high_is_open) noexcept nogil
+    cdef void drop_sheet(self, Index node) noexcept nogil
+    cdef void _swap(self, Index at) noexcept nogil
     @cython.locals(place=Index)
     cdef void _subtract(self, Index at, double shift, double small_shift) noexcept nogil
     @cython.locals(first=Index)

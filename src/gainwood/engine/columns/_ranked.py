@@ -120,9 +120,19 @@ class RankedColumns(BinnedColumns):
         if (low_is_open if high_is_large else high_is_open) and growing.places[small].length >= max(LEAST_TOGETHER, self.least_kept):
             self.owners[at + 1], self.scales[at + 1], self.n_kept = small, growing.nodes[small].impurity, at + 2
             if high_is_large:
-                self.owners[at], self.owners[at + 1] = small, large
-                self.sheets[at], self.sheets[at + 1] = self.sheets[at + 1], self.sheets[at]
-                self.scales[at], self.scales[at + 1] = self.scales[at + 1], self.scales[at]
+                self._swap(at)
+
+    def drop_sheet(self, node: int) -> None:
+        """Free the sheet of the open node that has waited longest, if it has one."""
+        if self.n_kept and self.owners[0] == node:
+            self.n_kept -= 1
+            for at in range(self.n_kept):
+                self._swap(at)
+
+    def _swap(self, at: int) -> None:
+        self.owners[at], self.owners[at + 1] = self.owners[at + 1], self.owners[at]
+        self.sheets[at], self.sheets[at + 1] = self.sheets[at + 1], self.sheets[at]
+        self.scales[at], self.scales[at + 1] = self.scales[at + 1], self.scales[at]
 
     def _subtract(self, at: int, shift: float, small_shift: float) -> None:
         """Take the next sheet from this one. Their means are so far above that of the rows that are left."""

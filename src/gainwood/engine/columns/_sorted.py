@@ -25,7 +25,7 @@ if not cython.compiled:
     from gainwood.engine._growing_tree import GrowingTree
     from gainwood.engine.columns._partitioner import RowStore
     from gainwood.engine.columns._source import ColumnSource
-    from gainwood.engine.params import ENTRY_MASK, MISSING_RANK, RANK_SHIFT
+    from gainwood.engine.params import ENTRY_BITS, ENTRY_MASK, MISSING_RANK, RANK_SHIFT
     from gainwood.engine.split._levels import Bins
     from gainwood.engine.split._scan import WordScan
 
@@ -143,10 +143,12 @@ class SortedColumns(ColumnSource):
         return self.store.weights[self.scan.start + (self.scan.words[self.head + offset] & ENTRY_MASK)]
 
     def count_cuts(self) -> int:
-        n_cuts = self.scan.last_cut - self.scan.first_cut + 1
-        if self.features[self.feature].has_ties:
-            for position in range(self.first + self.scan.first_cut, self.first + self.scan.last_cut + 1):
-                n_cuts -= (self.store.words[position - 1] ^ self.store.words[position]) >> RANK_SHIFT == 0
+        if not self.features[self.feature].has_ties:
+            return self.scan.last_cut - self.scan.first_cut + 1
+        n_cuts = 0
+        for position in range(self.first + self.scan.first_cut, self.first + self.scan.last_cut + 1):
+            change = cython.cast(cython.ulonglong, self.store.words[position - 1] ^ self.store.words[position])
+            n_cuts += ((change >> RANK_SHIFT) + MISSING_RANK) >> ENTRY_BITS  # 1 unless the ranks are equal
         return n_cuts
 
     def best_cut(self, lead: float, floor: float) -> None:

@@ -8,7 +8,7 @@ cdef enum:
     ARRIVING, DESCENDING, REGROWING
 
 cdef struct Visit:
-    long long node, start, length, n_missing, first_branch, next_branch, top, stage, second_pass
+    long long node, start, length, n_missing, first_branch, next_branch, top, stage, second_pass, unit
     double as_leaf, as_tree
 
 cdef struct Branch:
@@ -20,13 +20,15 @@ cdef class Descent:
     cdef GrowingTree growing
     cdef Feature[::1] features
     cdef const double[:, :] values
+    cdef const unsigned short[:, ::1] ranks
+    cdef const long long[::1] n_values
     cdef const int[::1] classes
     cdef const double[::1] plain
     cdef bint adding, costed
     cdef Visit[::1] visits
     cdef Branch[::1] branches
     cdef int[::1] rows, keys, spare_rows, level_branches
-    cdef double[::1] weights, spare_weights, cells
+    cdef double[::1] weights, spare_weights
     cdef Index n_visits, work
 
     cdef int _open(self, Index node, Index start, Index size, Index top, Index first_branch) except -1 nogil
@@ -39,5 +41,6 @@ cdef class Descent:
     cdef void _deal_many_ways(self, Index visit) noexcept nogil
     @cython.locals(n_children=Index, count=Index)
     cdef int _add_leaves(self, Index visit) except -1 nogil
+    @cython.locals(weight=double)
     cdef void _weigh(self, Index visit) noexcept nogil
     cdef int _descend(self, Index visit) except -1 nogil

@@ -21,6 +21,7 @@ from __future__ import annotations
 import cython
 import numpy as np
 
+from gainwood.engine.columns.presort import Presort
 from gainwood.engine.params import GrowthParams
 from gainwood.engine.split._levels import as_struct
 from gainwood.model._walk import Array, records
@@ -35,7 +36,7 @@ if not cython.compiled:
 # A node on the path, with its rows: those of each branch together, then those that lack the tested value.
 VISIT = np.dtype(
     [(name, np.int64) for name in ("node", "start", "length", "n_missing", "first_branch", "next_branch")]
-    + [("top", np.int64), ("stage", np.int64), ("second_pass", np.int64)]
+    + [("top", np.int64), ("stage", np.int64), ("second_pass", np.int64), ("unit", np.int64)]
     + [("as_leaf", np.float64), ("as_tree", np.float64)]
 )
 BRANCH = np.dtype([("start", np.int64), ("length", np.int64), ("share", np.float64), ("weight", np.float64)])
@@ -53,14 +54,15 @@ class Descent:
         params: GrowthParams,
         growing: GrowingTree,
         features: Array,
-        values: Array,
+        presort: Presort,
         classes: Array,
         plain: Array,
     ) -> None:
         self.params: GrowthParams = as_struct(params)
         self.growing = growing
         self.features: Array = records(features)
-        self.values, self.classes, self.plain = values, classes, plain
+        self.values, self.ranks, self.n_values = presort.values, presort.ranks, presort.n_values
+        self.classes, self.plain = classes, plain
         self.costed = bool((plain != 1).any())
         self.level_branches: Array = np.empty(features["n_levels"].max() + 1, np.intc)
         self.visits: Array = records(np.empty(64, VISIT))
@@ -73,10 +75,10 @@ class Descent:
         self.keys: Array = np.empty(len(rows), np.intc)
         self.spare_rows: Array = np.empty(len(rows), np.intc)
         self.spare_weights: Array = np.empty(len(rows))
-        self.cells: Array = np.empty(len(rows))
         self.n_visits = self.work = 0
         self.adding = False
         self._open(0, 0, len(rows), len(rows), 0)
+        self.visits[0].unit = not self.costed and bool((weights == 1).all())
 
     def _open(self, node: int, start: int, size: int, top: int, first_branch: int) -> int:
         if self.n_visits == self.visits.shape[0]:
@@ -88,6 +90,7 @@ class Descent:
         self.visits[visit].top, self.visits[visit].first_branch = top, first_branch
         self.visits[visit].stage = ARRIVING
         self.visits[visit].second_pass = visit > 0 and self.visits[visit - 1].second_pass != 0
+        self.visits[visit].unit = visit > 0 and self.visits[visit - 1].unit != 0
         self.work -= size + 16
         return 0
 
@@ -123,25 +126,24 @@ class Descent:
         test, missing = self.growing.nodes[node].first_test, self.growing.nodes[node].n_children
         feature, threshold = self.growing.tests[test].feature, self.growing.tests[test].threshold
         n_levels = self.features[feature].n_levels
-        for k in range(size):  # with no jump that depends on a value, many loads can be under way at once
+        for k in range(size):
             self.spare_rows[k], self.spare_weights[k] = self.rows[start + k], self.weights[start + k]
-            self.cells[k] = self.values[self.spare_rows[k], feature]
         lowest = 0
         if self.growing.tests[test].n_levels == 0:
-            for k in range(size):
-                self.keys[k] = 1 * (self.cells[k] > threshold) + 2 * (self.cells[k] != self.cells[k])
-        elif n_levels <= size:
-            for level in range(n_levels):
+            for k in range(size):  # with no jump that depends on a value, many loads can be under way at once
+                value = self.values[self.spare_rows[k], feature]
+                self.keys[k] = 1 * (value > threshold) + 2 * (value != value)
+        elif n_levels <= size and self.features[feature].slot < 0:
+            gap = self.n_values[feature]
+            for level in range(gap):
                 self.level_branches[level] = self.growing.test_branch(test, level)
-            self.level_branches[n_levels] = missing
+            self.level_branches[gap] = missing
             for k in range(size):
-                self.cells[k] = self.cells[k] if self.cells[k] < n_levels else n_levels
-            for k in range(size):
-                self.keys[k] = self.level_branches[cython.cast(cython.int, self.cells[k])]
+                self.keys[k] = self.level_branches[self.ranks[feature, self.spare_rows[k]]]
                 lowest = min(lowest, self.keys[k])
         else:
             for k in range(size):
-                key = self.growing.test_branch(test, self.cells[k])
+                key = self.growing.test_branch(test, self.values[self.spare_rows[k], feature])
                 self.keys[k] = missing if key == AS_MISSING else key
                 lowest = min(lowest, self.keys[k])
         return lowest == 0
@@ -234,10 +236,9 @@ class Descent:
             return
         known = unknown = 0.0
         for branch in range(first, first + n_children):
-            weight = plain = 0.0
-            for entry in range(
-                self.branches[branch].start, self.branches[branch].start + self.branches[branch].length
-            ):
+            first_entry, length = self.branches[branch].start, self.branches[branch].length
+            weight, plain = length if self.visits[visit].unit else 0.0, 0.0
+            for entry in range(first_entry, first_entry if self.visits[visit].unit else first_entry + length):
                 weight += self.weights[entry]
                 if self.costed:
                     plain += self.weights[entry] * self.plain[self.classes[self.rows[entry]]]
@@ -276,4 +277,6 @@ class Descent:
         for k in range(n_missing):
             self.rows[top + size + k] = self.rows[start + k]
             self.weights[top + size + k] = self.weights[start + k] * self.branches[branch].share
-        return self._open(child, top, size + n_missing, top + size + n_missing, free_branch)
+        self._open(child, top, size + n_missing, top + size + n_missing, free_branch)
+        self.visits[self.n_visits - 1].unit = False
+        return 0

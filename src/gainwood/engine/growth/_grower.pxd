@@ -35,9 +35,13 @@ cdef class Grower:
     cdef bint subtracts, in_twig
     cdef TwigSplitter twigs
     cdef readonly double settled
+    cdef readonly object sorted_columns
 
-    cpdef Index add_root(self, Index size, Index depth) except -1
-    cpdef adopt(self, Grower other, Index node)
+    cpdef Index add_root(self, Index size, Index depth, int seed=*) except -1
+    cpdef restart(self, Summariser summariser)
+    cpdef Index spare_rows(self)
+    cpdef tuple hand_over(self, Grower other)
+    cpdef take_back(self, list nodes)
     cdef int _push(self, Index node) except -1 nogil
     cpdef list take_open(self)
     cpdef bint run(self, Index work) except -1

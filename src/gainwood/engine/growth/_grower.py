@@ -63,7 +63,7 @@ class Grower:
         self.plain = plain
         self.ranked = cython.cast(RankedColumns, self.splitter.counted, typecheck=True)
         self.subtracts = params.max_features >= len(features) and params.criterion != POISSON
-        self.values = values
+        self.values, self.sorted_columns = values, np.flatnonzero(features["slot"] >= 0)
         self.store: RowStore = self.ranked.store
         self.level_branches: Array = np.full(features["n_levels"].max() + 1, STOP, np.intc)
         self.candidates: SplitCandidates = self.splitter.candidates
@@ -79,9 +79,9 @@ class Grower:
         self.n_open = self.top = 0
         self.settled = 0.0
 
-    def add_root(self, size: int, depth: int) -> int:
+    def add_root(self, size: int, depth: int, seed: int = 0) -> int:
         """Make a node of the entries that have been loaded into the store."""
-        node = self.growing.add_root(size, depth, self.params.seed)
+        node = self.growing.add_root(size, depth, seed)
         self.top, self.twigs.end = size, 0
         self.candidates.forget()
         self.summariser.summarise(self.store, self.growing, node)
@@ -90,20 +90,38 @@ class Grower:
         self._push(node)
         return node
 
-    def adopt(self, other: Grower, node: int) -> None:
-        """Start afresh, with a copy of one of another grower's open nodes as the root."""
+    def restart(self, summariser: Summariser) -> None:
+        """Get ready for another tree, whose rows have other weights."""
+        self.summariser, self.settled = summariser, 0.0
         self.growing.clear()
-        self.twigs.end = 0
-        size = other.growing.places[node].length
-        if size >= self.store.capacity:
-            self.store.reserve(size, 0)
+
+    def spare_rows(self) -> int:
+        """Return the size of the node that would be grown last, unless it is also the next."""
+        return self.growing.places[self.stack[0]].length if self.n_open > 1 else 0
+
+    def hand_over(self, other: Grower) -> tuple[int, int]:
+        """Move that node to a grower that has nothing to do. Return its numbers here and there."""
+        node, size = self.stack[0], self.growing.places[self.stack[0]].length
+        self.n_open -= 1
+        for k in range(self.n_open):
+            self.stack[k] = self.stack[k + 1]
+        self.ranked.drop_sheet(node)
+        if size >= other.store.capacity:
+            other.store.reserve(size, 0)
         with cython.nogil:
-            root = self.growing.add_nodes(1)
-            self.store.copy_from(other.store, other.growing.places[node].start, size)
-            self.growing.copy_node(root, other.growing, node)
-            self.growing.places[root].start = 0
-            self.candidates.forget()
-            self._push(root)
+            root = other.growing.add_nodes(1)
+            other.store.copy_from(self.store, self.growing.places[node].start, size)
+            other.growing.copy_node(root, self.growing, node)
+            other.growing.places[root].start = other.twigs.end = 0
+            other.candidates.forget()
+            other._push(root)
+        return int(node), int(root)
+
+    def take_back(self, nodes: list[int]) -> None:
+        """Go on with open nodes whose growth a caller has steered."""
+        for node in sorted(nodes, key=self.growing.arrays["places"]["start"].__getitem__):
+            self._push(node)
+        self.candidates.forget()
 
     def _push(self, node: int) -> int:
         if not self.summariser.may_split(self.growing, node):
@@ -133,7 +151,7 @@ class Grower:
                 self.top = self.growing.places[node].start + self.growing.places[node].length
                 self.candidates.open(self.growing, node)
                 work -= (self.growing.places[node].length + 8) * (self.candidates.n_entered + self.store.n_columns + 1)
-                self.in_twig = self.growing.places[node].length <= self.twig_rows and node > 0
+                self.in_twig = self.growing.places[node].length <= self.twig_rows and self.growing.places[node].depth > 0
                 if not self.in_twig:
                     self.splitter.open(self.growing, node)
                     self.splitter.score(0, self.candidates.n_entered)

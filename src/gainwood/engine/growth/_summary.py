@@ -143,6 +143,7 @@ class Summariser:
         if end == start + 1 and self.params.missing != SHARED:  # as in half the nodes of a full tree
             growing.sums[node] = growing.nodes[node].weight = store.weights[start]
             growing.counts[node], growing.places[node].value, growing.nodes[node].impurity = 1.0, origin, 0.0
+            store.moments[start] = 0.0
             return
         weight, moment, other_weight, other_moment = store.weights[start] * ((end - start) & 1), 0.0, 0.0, 0.0
         for entry in range(start + ((end - start) & 1), end, 2):  # in pairs, to halve the chain of sums

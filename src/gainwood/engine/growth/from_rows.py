@@ -1,7 +1,6 @@
 """Steers the grower: depth first, best first, or on several threads. The tree is the same on any number."""
 
 import heapq
-import threading
 from collections.abc import Callable, Iterator
 from itertools import count, islice
 from typing import TypeVar
@@ -12,6 +11,7 @@ from gainwood.engine._growing_tree import GrowingTree, breadth_first
 from gainwood.engine.columns._partitioner import ColumnMover
 from gainwood.engine.growth._grower import Grower
 from gainwood.engine.growth.finishing import finish
+from gainwood.engine.growth.subtrees import grow_subtrees
 from gainwood.engine.growth.task import GrowthTask
 from gainwood.engine.pool import CELLS_WORTH_SHARING, WorkerPool
 from gainwood.engine.trace import Chapter, Offer, Scoring
@@ -21,22 +21,24 @@ from gainwood.model._walk import COMPILED
 Leaf = TypeVar("Leaf")
 
 CELLS_A_CALL = 1 << 22 if COMPILED else 1 << 10  # some tens of milliseconds
-SUBTREES_A_THREAD = 4
+CELLS_WORTH_SUBTREES = 1 << 16
 MOST_SUBTREE_CELLS = 1 << 20  # a thread works on a copy, which should stay small
 
 
 def grow(task: GrowthTask, pool: WorkerPool, max_leaves: int | None = None) -> GrowingTree:
     """Grow a tree on the task's rows. With `max_leaves`, always split the leaf that gains most."""
-    task.arrange(pool)
-    grower = task.grower(len(task.rows), exhaustive=task.trace is not None)
-    task.load(grower, task.rows, task.weights[task.rows], pool)
-    grower.add_root(len(task.rows), 0)
+    grower = task.first_grower(pool)
+    task.load(grower, task.rows, task.weights.take(task.rows), pool)
+    grower.add_root(len(task.rows), 0, task.seed)
     if task.trace is not None:
         task.trace.append(_grow_on_record(task, _RecordingTeam(task, grower, pool.alone()), max_leaves))
     elif max_leaves is not None:
         _grow_best_first(_Team(task, grower, pool), max_leaves)
-    elif pool.size > 1 and len(task.rows) * len(task.features) >= CELLS_WORTH_SHARING:
-        _grow_together(task, _Team(task, grower, pool))
+    elif pool.size > 1 and len(task.rows) * len(task.features) >= CELLS_WORTH_SUBTREES:
+        most_rows = MOST_SUBTREE_CELLS // len(task.features)
+        if len(task.rows) > most_rows:
+            grower.take_back(_grow_down_to(_Team(task, grower, pool), most_rows))
+        grow_subtrees(task, grower, pool, min(most_rows, len(task.rows)))
     else:
         total = task.weights.sum()
         while grower.run(CELLS_A_CALL):
@@ -122,13 +124,13 @@ def _grow_on_record(task: GrowthTask, team: _RecordingTeam, max_leaves: int | No
     return Chapter(task, finish(task, growing, np.ones(len(task.plain)))[0], scorings)
 
 
-def _grow_down_to(team: _Team, small: int) -> list[tuple[int, int]]:
-    """Grow until the open nodes have no more than `small` rows. Return their sizes, and them."""
+def _grow_down_to(team: _Team, small: int) -> list[int]:
+    """Grow until the open nodes have no more than `small` rows. Return them."""
     stack, left = team.grower.take_open(), []
     while stack:
         node, size = stack.pop()
         if size <= small:
-            left.append((size, node))
+            left.append(node)
         elif team.propose(node, size) >= 0:
             stack += team.divide(node, size)
     return left
@@ -156,26 +158,3 @@ def split_best_first(
         leaf = heapq.heappop(proposals)[2]
         opened = divide(leaf)
         yield leaf
-
-
-def _grow_together(task: GrowthTask, team: _Team) -> None:
-    """Share the columns of large nodes, and then the subtrees below them, largest first."""
-    main, pool = team.grower, team.pool
-    small = min(len(task.rows) // (SUBTREES_A_THREAD * pool.size), MOST_SUBTREE_CELLS // len(task.features))
-    small = max(small, CELLS_WORTH_SHARING // len(task.features))
-    subtrees = _grow_down_to(team, small)
-    growers = [task.grower(small) for _ in range(min(pool.size, len(subtrees)))]
-    total, main_lock = task.weights.sum(), threading.Lock()
-
-    def grow_subtree(member: int, subtree: tuple[int, int]) -> None:
-        grower, node = growers[member], subtree[1]
-        with main_lock:
-            grower.adopt(main, node)
-        while grower.run(CELLS_A_CALL):
-            pool.check()
-        with main_lock:
-            main.growing.graft(grower.growing, node)
-        if member == 0:
-            pool.report((main.settled + sum(grower.settled for grower in growers)) / total)
-
-    pool.share(sorted(subtrees, reverse=True), grow_subtree)

@@ -178,7 +178,7 @@ class OpenTree:
         task = replace(self._task, params=replace(self._task.params, missing=SHARED))
         rows, medians = self._task.rows, task.params.criterion == ABSOLUTE_ERROR
         store = RowStore(1, len(rows), max(MAX_SHARED_WORDS // 5, 16 * len(rows)))  # five words an entry
-        store.load_rows(rows, task.weights[rows], task.targets[rows])
+        store.load_rows(rows, task.weights[rows], task.targets)
         if medians:
             store.load_last_column(np.argsort(task.targets[rows], kind="stable"))
         return Recounter(

@@ -30,6 +30,7 @@ from gainwood.engine.trace import FitTrace
 from gainwood.model.tree import Floats, Records
 
 Rows = NDArray[np.integer]
+Kept = dict[object, Grower]
 
 # Sharing rows among branches may take this many words (2 GiB), or 16 times the table if that is more.
 MAX_SHARED_WORDS = 1 << 28
@@ -42,6 +43,8 @@ class GrowthTask(Problem):
     """A problem at work. It writes to the trace, if there is one."""
 
     trace: FitTrace | None = None
+    # A series of trees on one thread, which differ only in their rows' weights, keeps its grower here.
+    kept: Kept | None = None
 
     @staticmethod
     def of(problem: Problem) -> "GrowthTask":
@@ -49,7 +52,7 @@ class GrowthTask(Problem):
 
     @cached_property
     def rows(self) -> Rows:
-        return np.flatnonzero(self.weights)
+        return np.flatnonzero(self.weights != 0)  # several times as quick as on the numbers
 
     @cached_property
     def counted(self) -> Flags:
@@ -81,6 +84,18 @@ class GrowthTask(Problem):
     def _terms(self) -> tuple[Floats, Floats]:
         n_rows = len(self.weights) if self.params.criterion == engine.ENTROPY else 0  # others hardly use them
         return entropy_terms(max(1024, n_rows, min(self.weights.sum(), 4 * n_rows)) + 4)
+
+    def first_grower(self, pool: WorkerPool) -> Grower:
+        """Return the grower that the root goes into."""
+        key = self.params, self.plain.tobytes(), self.summariser.counted
+        if self.kept and key in self.kept:
+            self.kept[key].restart(self.summariser)
+            return self.kept[key]
+        self.arrange(pool)
+        if self.kept is None:
+            return self.grower(len(self.rows), exhaustive=self.trace is not None)
+        self.kept.clear()
+        return self.kept.setdefault(key, self.grower(len(self.weights)))
 
     def grower(self, n_rows: int, exhaustive: bool = False) -> Grower:
         n_columns = np.count_nonzero(~self.counted) + (self.params.criterion == engine.ABSOLUTE_ERROR)
@@ -117,17 +132,17 @@ class GrowthTask(Problem):
 
     def load_rows(self, grower: Grower, rows: Rows, weights: Floats) -> None:
         """Put some rows, with these weights, at the start of a grower's store: enough to describe them."""
-        store, targets = grower.store, self.targets[rows]
+        store = grower.store
         if len(rows) >= store.capacity:
             store.reserve(len(rows), 0)
-        store.load_rows(rows, weights, targets)
+        store.load_rows(rows.astype(np.int64, copy=False), weights, self.targets)
         if self.params.criterion == engine.ABSOLUTE_ERROR:
-            store.load_last_column(np.argsort(targets, kind="stable"))
+            store.load_last_column(np.argsort(self.targets[rows], kind="stable"))
 
     def load(self, grower: Grower, rows: Rows, weights: Floats, pool: WorkerPool) -> None:
         """Load the rows and their sorted columns."""
         self.load_rows(grower, rows, weights)
-        store, words, columns = grower.store, self.presort.words, np.flatnonzero(~self.counted)
+        store, words, columns = grower.store, self.presort.words, grower.sorted_columns
         if not len(columns):
             return
         pool = pool.for_cells(len(columns) * len(self.weights))
@@ -137,9 +152,10 @@ class GrowthTask(Problem):
         elif np.array_equal(rows, np.arange(len(self.weights))):
             pool.share(spans, lambda _, span: store.copy_columns(words, columns, *span))
             return
-        if 16 * len(rows) < len(self.weights):  # so few that sorting them is quicker than picking them out
-            words = np.empty((len(self.features), len(rows)), np.int64)
-            sort_columns(self.presort.values[rows], self.presort.coded, columns, words)
+        if 8 * len(rows) < len(self.weights):  # so few that sorting them is quicker than picking them out
+            values, coded = self.presort.values[rows[:, None], columns], self.presort.coded[columns]
+            words, columns = np.empty((len(columns), len(rows)), np.int64), np.arange(len(columns))
+            sort_columns(values, coded, columns, words)
         else:
             tags, own_tags = np.full(len(self.weights), -1), tags
             tags[rows] = own_tags

@@ -17,6 +17,7 @@ from __future__ import annotations
 import cython
 import numpy as np
 
+from gainwood.engine.columns.presort import Presort
 from gainwood.engine.params import GrowthParams
 from gainwood.engine.tolerances import EMPTY_BRANCH, WEIGHT_SLACK
 from gainwood.model._walk import Array
@@ -76,11 +77,11 @@ class Pruner(Descent):
         summariser: Summariser,
         pessimism: Pessimism,
         features: Array,
-        values: Array,
+        presort: Presort,
         classes: Array,
         plain: Array,
     ) -> None:
-        super().__init__(params, growing, features, values, classes, plain)
+        super().__init__(params, growing, features, presort, classes, plain)
         self.summariser, self.pessimism = summariser, pessimism
         self.sums: Array = np.empty(growing.width)
         self.telling = False  # whether to work every estimate out in full, and list the decisions in `told`
@@ -114,6 +115,14 @@ class Pruner(Descent):
             self.sums[k] = 0.0
 
     def _add(self, start: int, size: int, share: float) -> None:
+        if self.growing.width == 2:  # in registers, where no addition waits for memory
+            one, two = self.sums[0], self.sums[1]
+            for entry in range(start, start + size):
+                weight = share * self.weights[entry]
+                second = weight * self.classes[self.rows[entry]]
+                one, two = one + (weight - second), two + second
+            self.sums[0], self.sums[1] = one, two
+            return
         for entry in range(start, start + size):
             self.sums[self.classes[self.rows[entry]]] += share * self.weights[entry]
 

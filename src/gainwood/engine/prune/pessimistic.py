@@ -20,13 +20,14 @@ def prune(
 ) -> None:
     """Prune a growing tree on the task's rows, which need not be those that it was grown on."""
     classes = task.targets.astype(np.intc)
+    task.arrange(pool)
     pruner = Pruner(
         task.params,
         growing,
         task.summariser,
         pessimism,
         task.columns,
-        task.presort.values,
+        task.presort,
         classes,
         task.plain,
     )

@@ -95,9 +95,10 @@ class Criterion:
                 k = self.present[slot]
                 parts += self.term(self.left[k]) + self.term(self.total[k] - self.left[k])
             return self.base + parts - self.term(low) - self.term(high)
+        share = low / self.weight
         for slot in range(self.n_present):
             k = self.present[slot]
-            excess = self.left[k] - low * self.total[k] / self.weight
+            excess = self.left[k] - share * self.total[k]
             parts += excess * excess
         return parts * self.weight / (low * high)
 

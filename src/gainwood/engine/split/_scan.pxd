@@ -15,7 +15,7 @@ cdef class WordScan(Criterion):
 
     @cython.locals(step=Index)
     cdef Index run_end(self, Index position, Index limit) noexcept nogil
-    @cython.locals(n_second=Word)
+    @cython.locals(n_second=Word, counts=Word, bit=Word)
     cdef void add(self, Index first, Index end) noexcept nogil
     cdef int prepare(self, Index size) except -1 nogil
     cdef double reach(self, Index first) noexcept nogil

@@ -58,6 +58,13 @@ class WordScan(Criterion):
                 entry = self.start + (self.words[position] & ENTRY_MASK)
                 one += self.store.weights[entry]
                 two += self.store.moments[entry]
+        elif self.n_present != 2 and self.unit and self.width <= 8 and end - first < 128:
+            counts, bit = 0, 1  # a byte a class, so that no addition waits for memory
+            for position in range(first, end):
+                counts += bit << (self.words[position] >> (ENTRY_BITS - 3) & 56)
+            for slot in range(self.n_present):
+                self.left[self.present[slot]] += counts >> (8 * self.present[slot]) & 255
+            return
         elif self.n_present != 2:
             for position in range(first, end):
                 word = self.words[position]

@@ -10,7 +10,7 @@ from gainwood.engine._growing_tree import GrowingTree
 from gainwood.engine.growth.finishing import cut_off, finish
 from gainwood.engine.growth.from_rows import NoFirstSplitError, grow
 from gainwood.engine.growth.probe import Probe
-from gainwood.engine.growth.task import GrowthTask
+from gainwood.engine.growth.task import GrowthTask, Kept
 from gainwood.engine.pool import WorkerPool
 from gainwood.engine.trace import Action
 from gainwood.errors import GainwoodError
@@ -20,12 +20,12 @@ from gainwood.learners.cart import complexity
 from gainwood.learners.cart.complexity import RiskPath
 from gainwood.learners.cart.design import without_rounding
 from gainwood.learners.cart.linear import linear_tree
-from gainwood.learners.cart.settings import Settings
+from gainwood.learners.cart.settings import Settings, seed_of
 from gainwood.learners.folds import Mask, folds, with_own_components
 from gainwood.learners.training_set import TrainingSet
 from gainwood.model.findings import Findings
 from gainwood.model.model import single_tree
-from gainwood.model.tree import STOP, Floats, Tree
+from gainwood.model.tree import STOP, Floats, Records, Tree
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -46,7 +46,9 @@ class CART(Settings):
     def learn(self, training_set: TrainingSet, pool: WorkerPool) -> Learned:
         if self.leaf == "linear":
             return self._with_linear_leaves(without_rounding(training_set, pool), pool)
-        task = self.task(training_set)
+        return self.learn_task(training_set, self.task(training_set), pool)
+
+    def learn_task(self, training_set: TrainingSet, task: GrowthTask, pool: WorkerPool) -> Learned:
         if self.prunes_by_risk:
             learned = self._prune_by_risk(training_set, task, pool)
         else:
@@ -68,12 +70,25 @@ class CART(Settings):
         return complexity.impurity_path(tree)
 
     def task(self, training_set: TrainingSet) -> GrowthTask:
+        features = self.engine_features(training_set)
+        draws = self.features_a_node(len(features)) < len(features)
+        return self.task_on(training_set, features, seed_of(self.random_state) if draws else 0)
+
+    def task_on(self, training_set: TrainingSet, features: Records, seed: int, kept: Kept | None = None) -> GrowthTask:
         factors = training_set.cost_factors()
-        task = training_set.task(
-            self.engine_features(training_set), self.growth_params(training_set), factors
+        growth_factors = factors * training_set.class_weights
+        return GrowthTask(
+            training_set.presort,
+            training_set.targets,
+            training_set.weighted_by(growth_factors),
+            1 / growth_factors,
+            features,
+            self.growth_params(training_set),
+            complexity.loss_matrix(training_set) / factors[:, None] if self.prunes_by_risk else None,
+            seed,
+            training_set.trace,
+            kept,
         )
-        losses = complexity.loss_matrix(training_set) / factors[:, None] if self.prunes_by_risk else None
-        return replace(task, plain=1 / (factors * training_set.class_weights), losses=losses)
 
     def _growing(self, training_set: TrainingSet, task: GrowthTask, pool: WorkerPool) -> GrowingTree:
         return grow(task, pool, self.max_leaf_nodes)

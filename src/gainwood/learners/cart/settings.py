@@ -109,7 +109,6 @@ class Settings(Learner):
             max_features=max_features,
             max_surrogates=int(min(self.max_surrogates, n_features - 1)) if by_surrogates else 0,
             max_exhaustive_levels=int(self.max_exhaustive_levels),
-            seed=seed_of(self.random_state) if max_features < n_features else 0,
             **self._common_params(training_set),
         )
 
@@ -162,13 +161,16 @@ class Settings(Learner):
         name = self.criterion or param.default
         param.check(name)
         criterion = CRITERIA[name]
-        targets = training_set.targets[training_set.row_weights > 0]
-        if criterion == engine.POISSON and (targets.min() < 0 or targets.max() == 0):
+        if training_set.n_classes:
+            return criterion
+        targets = training_set.targets * (training_set.row_weights > 0)
+        least, most = targets.min(), targets.max()
+        if criterion == engine.POISSON and (least < 0 or most == 0):
             raise GainwoodError(
                 f"{params.CRITERION} 'poisson' needs {training_set.target.name!r}"
                 " to be never negative, nor all 0"
             )
-        if np.abs(targets).max() > MAX_TARGET:
+        if max(most, -least) > MAX_TARGET:
             raise GainwoodError(f"{training_set.target.name!r} has values beyond ±{MAX_TARGET:g}; rescale it")
         return criterion
 
