@@ -15,6 +15,8 @@ cdef extern from *:
     static __inline int lowest_bit(unsigned long long word) { unsigned long bit; _BitScanForward64(&bit, word); return bit; }
     #else
     #define lowest_bit __builtin_ctzll
+    #undef CYTHON_INLINE
+    #define CYTHON_INLINE inline __attribute__((always_inline))  /* so that constant arguments shape each loop */
     #endif
     """
     int lowest_bit(Bits word) noexcept nogil
@@ -45,7 +47,8 @@ cdef class RankedColumns(BinnedColumns):
     cdef void _subtract(self, Index at, double shift, double small_shift) noexcept nogil
     @cython.locals(first=Index)
     cdef void _count_sheet(self, Index sheet, Index start, Index end) noexcept nogil
-    cdef inline void _count_four(self, Index first, Index sheet, Index start, Index end, Index stride, bint regression) noexcept nogil
+    cdef inline void _count_next(self, Index first, Index sheet, Index start, Index end, Index stride, bint regression) noexcept nogil
+    cdef inline void _count(self, Index first, Index count, Index sheet, Index start, Index end, Index stride, bint regression) noexcept nogil
     cdef inline Index rank(self, Index feature, Index row) noexcept nogil
     cdef inline void _add(self, Index at, double weight, double target, Index stride, bint regression) noexcept nogil
     cdef void select(self, Index feature) noexcept nogil

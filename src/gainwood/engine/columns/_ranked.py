@@ -155,15 +155,24 @@ class RankedColumns(BinnedColumns):
         for first in range(0, self.n_together, 4):
             # Each call has constants of its own, so the compiler makes a tight loop for each.
             if self.stride != 2:
-                self._count_four(first, sheet, start, end, self.stride, self.criterion.regression)
+                self._count_next(first, sheet, start, end, self.stride, self.criterion.regression)
             elif self.criterion.regression:
-                self._count_four(first, sheet, start, end, 2, True)
+                self._count_next(first, sheet, start, end, 2, True)
             else:
-                self._count_four(first, sheet, start, end, 2, False)
+                self._count_next(first, sheet, start, end, 2, False)
 
-    def _count_four(self, first: int, sheet: int, start: int, end: int, stride: int, regression: bool) -> None:
+    def _count_next(self, first: int, sheet: int, start: int, end: int, stride: int, regression: bool) -> None:
+        if self.n_together - first >= 4:
+            self._count(first, 4, sheet, start, end, stride, regression)
+        elif self.n_together - first == 3:
+            self._count(first, 3, sheet, start, end, stride, regression)
+        elif self.n_together - first == 2:
+            self._count(first, 2, sheet, start, end, stride, regression)
+        else:
+            self._count(first, 1, sheet, start, end, stride, regression)
+
+    def _count(self, first: int, count: int, sheet: int, start: int, end: int, stride: int, regression: bool) -> None:
         """Count up to four of the columns, from this one on."""
-        count = min(4, self.n_together - first)
         a, b = self.together[first], self.together[first + min(1, count - 1)]
         c, d = self.together[first + min(2, count - 1)], self.together[first + count - 1]
         at_a, at_b = sheet + self.firsts[a] * stride, sheet + self.firsts[b] * stride

@@ -3,9 +3,6 @@ cimport cython
 from gainwood.engine._params cimport *
 from gainwood.model._walk cimport Index
 
-@cython.locals(most=int, n_gaps=int)
-cpdef tuple rank_levels(const double[:] values, unsigned short[::1] ranks)
-
 @cython.locals(table=cython.ushort[::1], n_bits=int, count=Index, slot=Word, last=Word)
 cpdef Index number_values(const Word[:] bits, unsigned short[::1] numbers, Word[::1] found) except -1
 

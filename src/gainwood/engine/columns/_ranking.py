@@ -18,20 +18,6 @@ if not cython.compiled:
     from gainwood.engine.params import ENTRY_MASK, MISSING_RANK, MOST_RANKS, RANK_SHIFT
 
 
-def rank_levels(values: Array, ranks: Array) -> tuple[int, bool]:
-    """Return the number of ranks before the gaps', and whether there are gaps."""
-    most, n_gaps, limit = -1, 0, cython.cast(cython.double, MOST_RANKS)
-    with cython.nogil:
-        for row in range(values.shape[0]):
-            ranks[row] = cython.cast(cython.int, values[row] if values[row] < limit else limit)
-        for row in range(ranks.shape[0]):
-            most = max(most, cython.cast(cython.int, ranks[row]) if ranks[row] < MOST_RANKS else -1)
-            n_gaps += ranks[row] == MOST_RANKS
-        for row in range(ranks.shape[0] if n_gaps else 0):
-            ranks[row] = min(ranks[row], most + 1)
-    return most + 1, n_gaps > 0
-
-
 def number_values(bits: Array, numbers: Array, found: Array) -> int:
     """Number the values, given as bits, as they first come, and list them in `found`.
 

@@ -90,9 +90,10 @@ class Presort:
         """Give a column its ranks without sorting its rows, if its values are few. Say if they are."""
         cells, ranks = self.values[:, column], self.ranks[column]
         if self.coded[column]:
-            count, has_gaps = _ranking.rank_levels(cells, ranks)
-            if has_gaps and np.fmax.reduce(cells) >= MOST_RANKS - 1:  # levels beyond 16 bits looked like gaps
+            count = int(np.fmax.reduce(cells, initial=-1)) + 1
+            if count >= MOST_RANKS:
                 return False
+            has_gaps = bool(np.fmin(cells, count, out=ranks, casting="unsafe").max() == count)
             values = np.arange(count, dtype=np.float64)
         else:
             found = np.empty(min(len(cells) // 4, MOST_HASHED), np.int64)

@@ -255,9 +255,9 @@ class Grower:
             for k in range(first_level, end_level):
                 self.level_branches[self.growing.levels[k].level] = STOP
         for entry in range(size if self.candidates.features[feature].has_gaps else 0):
-            if self.ranked.ranks[first + self.store.rows[start + entry]] == gap:
-                self.partitioner.branches[entry] = AS_MISSING
-                n_gaps += 1
+            is_gap = 1 * (self.ranked.ranks[first + self.store.rows[start + entry]] == gap)
+            self.partitioner.branches[entry] += is_gap * (AS_MISSING - self.partitioner.branches[entry])
+            n_gaps += is_gap
         return size - n_gaps
 
     def _route_missing(self, node: int, n_known: int) -> int:

@@ -152,10 +152,15 @@ class Summariser:
             other_weight += store.weights[entry + 1]
             other_moment += store.weights[entry + 1] * (store.targets[entry + 1] - origin)
         weight, moment = weight + other_weight, moment + other_moment
-        mean, impurity = origin + moment / weight, 0.0
-        for entry in range(start, end):
-            store.moments[entry] = store.weights[entry] * (store.targets[entry] - mean)
-            impurity += store.moments[entry] * (store.targets[entry] - mean)
+        mean = origin + moment / weight
+        store.moments[start] = store.weights[start] * (origin - mean)
+        impurity, other_impurity = store.moments[start] * (origin - mean) * ((end - start) & 1), 0.0
+        for entry in range(start + ((end - start) & 1), end, 2):
+            a, b = store.targets[entry] - mean, store.targets[entry + 1] - mean
+            moment_a, moment_b = store.weights[entry] * a, store.weights[entry + 1] * b
+            store.moments[entry], store.moments[entry + 1] = moment_a, moment_b
+            impurity, other_impurity = impurity + moment_a * a, other_impurity + moment_b * b
+        impurity += other_impurity
         if self.params.criterion == POISSON:
             impurity = 0.0
             for entry in range(start, end):

@@ -27,7 +27,7 @@ def finish(
     places = growing.arrays["places"][: growing.n_nodes]
 
     def place(field: str) -> Records:
-        return places[field].take(order)
+        return places[field][order]
 
     weights, is_plain = growing.arrays["sums"].take(order, axis=0), (factors == 1).all()
     counts = weights if frugal and growing.alike and is_plain else growing.node_counts().take(order, axis=0)
@@ -35,9 +35,9 @@ def finish(
         growing.drop_sums()
     if not is_plain:
         weights *= factors
-    # Not a matrix product, after which BLAS threads would spin on the cores that growth needs.
-    nodes["weight"] = total = np.einsum("ij->i", weights)
     if task.params.criterion in (ENTROPY, GINI):
+        # Not a matrix product, after which BLAS threads would spin on the cores that growth needs.
+        nodes["weight"] = total = np.einsum("ij->i", weights)
         values = weights / np.where(total > 0, total, 1)[:, None]
         values[total == 0] = values[0]
     else:

@@ -24,6 +24,7 @@ cdef class TwigSplitter:
     cdef int rows[TWIG_ROWS]
     cdef int members[TWIG_ROWS]
     cdef int keys[TWIG_ROWS]
+    cdef int tallies[TWIG_ROWS]
     cdef double weights[TWIG_ROWS]
     cdef double parts[TWIG_ROWS]
     cdef Index first, end, size, chosen, last_low, first_high
@@ -34,8 +35,11 @@ cdef class TwigSplitter:
     cdef inline Bits _open(self, GrowingTree growing, Index node) noexcept nogil
     @cython.locals(places=Bits, one=Bits)
     cdef inline void _search(self, Index feature, Bits rows) noexcept nogil
-    @cython.locals(n_lesser=int, key=int)
     cdef void _sort(self, Index feature, Bits rows) noexcept nogil
+    @cython.locals(total=int)
+    cdef inline void _place_by_counting(self, Index base, Index last_rank) noexcept nogil
+    @cython.locals(first=Index, lane=Index)
+    cdef inline void _place_by_comparing(self, Index base) noexcept nogil
     @cython.locals(cut=Index)
     cdef inline Word _scan(self, Index feature, Bits places, double low, double part, Index n_before) noexcept nogil
     @cython.locals(n_gaps=Index, left=Bits)

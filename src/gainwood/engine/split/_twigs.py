@@ -50,7 +50,7 @@ class TwigSplitter:
         self.cells: Array = np.empty(n_features * TWIG_ROWS, np.int64)  # by column and place
         self.places: Array = np.empty(n_features * TWIG_ROWS, np.intc)  # by column and id
         if not cython.compiled:
-            self.rows, self.members, self.keys = np.empty((3, TWIG_ROWS), np.intp)
+            self.rows, self.members, self.keys, self.tallies = np.zeros((4, TWIG_ROWS), np.intp)
             self.weights, self.parts = np.empty((2, TWIG_ROWS))
         self.first = self.end = 0
 
@@ -127,15 +127,42 @@ class TwigSplitter:
         for k in range(size):
             rank = self.ranked.ranks[feature * self.ranked.n_rows + self.rows[self.members[k]]]
             self.keys[k] = cython.cast(cython.int, rank) << 6 | self.members[k]
-        for k in range(size, (size + 7) >> 3 << 3):
-            self.keys[k] = MISSING_RANK
+        if gap < min(size, TWIG_ROWS - 1):
+            self._place_by_counting(base, gap)
+        else:
+            self._place_by_comparing(base)
+        for place in range(size if self.candidates.features[feature].has_gaps else 0):
+            if self.cells[base + place] >> 6 == gap:
+                self.cells[base + place] |= cython.cast(cython.longlong, MISSING_RANK) << 6
+
+    def _place_by_counting(self, base: int, last_rank: int) -> None:
+        size, total = self.size, 0
+        for rank in range(last_rank + 1):
+            self.tallies[rank] = 0
         for k in range(size):
-            # Counting the lesser keys takes no jump that depends on them, and the compiler does several at once.
-            key, n_lesser = self.keys[k], 0
-            for other in range((size + 7) >> 3 << 3):
-                n_lesser += self.keys[other] < key
-            gap_bits = cython.cast(cython.longlong, MISSING_RANK if key >> 6 == gap else 0) << 6
-            self.cells[base + n_lesser], self.places[base + self.members[k]] = key | gap_bits, n_lesser
+            self.tallies[self.keys[k] >> 6] += 1
+        for rank in range(last_rank + 1):
+            self.tallies[rank], total = total, total + self.tallies[rank]
+        for k in range(size):
+            key = self.keys[k]
+            place = self.tallies[key >> 6]
+            self.tallies[key >> 6] = place + 1
+            self.cells[base + place], self.places[base + (key & 63)] = key, place
+
+    def _place_by_comparing(self, base: int) -> None:
+        """Count the lesser keys, for eight keys at once. That takes no jump that depends on them."""
+        size, first = self.size, 0
+        while first < size:
+            for lane in range(8):
+                self.tallies[first + lane] = 0
+            for k in range(size):
+                key = self.keys[k]
+                for lane in range(8):
+                    self.tallies[first + lane] += key < self.keys[first + lane]
+            first += 8
+        for k in range(size):
+            key, place = self.keys[k], self.tallies[k]
+            self.cells[base + place], self.places[base + (key & 63)] = key, place
 
     def _scan(self, feature: int, places: int, low: float, part: float, n_before: int) -> int:
         """Try the cuts among these places, with some gaps before them. Return the last rank."""
