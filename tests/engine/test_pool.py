@@ -12,7 +12,7 @@ from naive.c45 import NaiveC45
 from naive.trees import assert_same
 from tables import random_data
 
-from gainwood.engine.growth import from_rows
+from gainwood.engine.growth import from_rows, subtrees
 from gainwood.engine.pool import WorkerPool
 from gainwood.learners import C45, ID3
 
@@ -48,6 +48,10 @@ def small_steps(monkeypatch):
     """Make a small table take the paths of a large one: many kernel calls, and work for every thread."""
     monkeypatch.setattr(from_rows, "CELLS_A_CALL", 64)
     monkeypatch.setattr(from_rows, "CELLS_WORTH_SHARING", 64)
+    monkeypatch.setattr(from_rows, "CELLS_WORTH_SUBTREES", 64)
+    monkeypatch.setattr(from_rows, "MOST_SUBTREE_CELLS", 512)
+    monkeypatch.setattr(subtrees, "CELLS_A_TURN", 64)
+    monkeypatch.setattr(subtrees, "LEAST_CELLS", 16)
 
 
 @pytest.mark.slow
@@ -55,7 +59,7 @@ def small_steps(monkeypatch):
 @pytest.mark.parametrize("seed", range(6))
 def test_the_tree_is_the_same_on_any_number_of_threads(learner, seed):
     data = random_data(seed, 20_000, "ntcnct")
-    assert np.count_nonzero(data.weights) * 6 > 2 * from_rows.CELLS_WORTH_SHARING
+    assert np.count_nonzero(data.weights) * 6 > from_rows.CELLS_WORTH_SUBTREES
     alone = data.fit(learner).predictor
     assert alone.n_leaves > 100
     for n_threads in (2, 5):

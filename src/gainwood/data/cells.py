@@ -71,9 +71,9 @@ class Cells:
         if self.column.has_levels:
             return list(self.column.levels), self.codes()
         if self.gaps is None and self.values.dtype.kind in "iu" and self.column == Column(self.column.name):
-            if 0 <= self.values.min(initial=0) and self.values.max(initial=0) < len(self):  # no need to sort
+            if self.values.min(initial=0) >= 0 and self.values.max(initial=0) < len(self):  # no need to sort
                 is_used = np.bincount(self.values.astype(np.intp, copy=False)) > 0
-                return is_used.nonzero()[0].tolist(), (np.cumsum(is_used) - 1).take(self.values)
+                return [*is_used.nonzero()[0].tolist()], (np.cumsum(is_used) - 1).take(self.values)
         known = self.known()
         codes = np.full(len(self), -1, dtype=np.intp)
         numbers, codes[known] = np.unique(self.values[known], return_inverse=True)

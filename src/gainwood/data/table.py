@@ -49,7 +49,7 @@ class Table:
     costs: Costs | None = None  # of errors in `target`, if its file comes with them
 
     def __len__(self) -> int:
-        return len(self.values)
+        return self.shape[0]
 
     @property
     def shape(self) -> tuple[int, ...]:

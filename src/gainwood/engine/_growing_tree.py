@@ -36,7 +36,7 @@ if not cython.compiled:
 
 
 class GrowingTree(Walker):
-    """`sums` and `counts` hold `width` numbers a node. Where they are known to be `alike`, they are one array."""
+    """`sums` and `counts` hold `width` numbers a node. If they are sure to be `alike`, they are one array."""
 
     def __init__(self, width: int, alike: bool = False, n_nodes: int = 256, n_tests: int = 128) -> None:
         self.width, self.alike = width, alike
@@ -46,7 +46,10 @@ class GrowingTree(Walker):
         # One block, since the system hands over and takes back small ones a page at a time.
         block = np.empty(sum([dtype.itemsize * count for dtype, count in layouts]), np.uint8)
         for name, (dtype, count) in zip(("nodes", "places", "tests"), layouts, strict=True):
-            self.arrays[name], block = block[: dtype.itemsize * count].view(dtype), block[dtype.itemsize * count :]
+            self.arrays[name], block = (
+                block[: dtype.itemsize * count].view(dtype),
+                block[dtype.itemsize * count :],
+            )
         for name in ("sums",) if alike else ("sums", "counts"):
             self.arrays[name] = np.empty((n_nodes, width))
         self.arrays["levels"] = np.empty(n_tests, layout.LEVEL)
@@ -219,7 +222,9 @@ class GrowingTree(Walker):
         self.reserve(sum(node_span), sum(spans["tests"]), sum(spans["levels"]))
         for name, array in self.arrays.items():
             at, count = spans.get(name, node_span)
-            array[at : at + count].view(np.uint8)[:] = (other.node_counts() if name == "counts" else other.arrays[name])[:count].view(np.uint8)
+            array[at : at + count].view(np.uint8)[:] = (
+                other.node_counts() if name == "counts" else other.arrays[name]
+            )[:count].view(np.uint8)
         self.arrays["nodes"]["first_child"][self.n_nodes : sum(node_span)] += self.n_nodes
         self.arrays["nodes"]["first_test"][self.n_nodes : sum(node_span)] += self.n_tests
         self.arrays["tests"]["first_level"][self.n_tests : sum(spans["tests"])] += self.n_levels
@@ -270,7 +275,12 @@ def gather(tree: Walker, n_nodes: int, n_tests: int, n_levels: int) -> tuple[Arr
                 copy.levels[n_levels] = tree.levels[level]
                 n_levels += 1
     nodes, tests, levels = arrays
-    return np.asarray(order)[:n_nodes], _first(nodes, n_nodes), _first(tests, n_tests), _first(levels, n_levels)
+    return (
+        np.asarray(order)[:n_nodes],
+        _first(nodes, n_nodes),
+        _first(tests, n_tests),
+        _first(levels, n_levels),
+    )
 
 
 def _first(array: Array, count: int) -> Array:

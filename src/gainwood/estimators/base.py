@@ -20,6 +20,7 @@ from sklearn.metrics import r2_score
 from gainwood.data import Table, Target, as_table, as_target, as_weights
 from gainwood.data.matching import match_cells
 from gainwood.data.pairing import refuse_target_among_inputs, warn_if_misaligned
+from gainwood.data.sparse import as_sparse_table
 from gainwood.data.target import target_cells
 from gainwood.errors import GainwoodError
 from gainwood.model.model import Model, single_tree
@@ -158,13 +159,17 @@ class Estimator(BaseEstimator):  # type: ignore[misc]
                 f"y should be a 1d array, but has shape {shape}: several outputs are not supported, so fit"
                 " a tree for each, as MultiOutputClassifier and MultiOutputRegressor do"
             )
-        table, target = as_table(X, self.categorical_features), as_target(y, self._task)
+        is_plain = self.projection is None and isinstance(self.categorical_features, str | None)
+        sparse = (
+            as_sparse_table(X) if is_plain and self.categorical_features in (None, "from_dtype") else None
+        )
+        table, target = sparse or as_table(X, self.categorical_features), as_target(y, self._task)
         refuse_target_among_inputs(table, target)
         warn_if_misaligned(X, y=y, sample_weight=sample_weight)
         if len(shape) == 2:
             message = "A column-vector y was passed when a 1d array was expected. Pass shape (n_samples,)."
             warnings.warn(message, DataConversionWarning, stacklevel=3)
-        return table, target, as_weights(sample_weight, len(table.values))
+        return table, target, as_weights(sample_weight, len(table))
 
     def _model(self) -> Model:
         # check_is_fitted builds the estimator's tags, which takes longer than predicting a row.

@@ -21,10 +21,11 @@ def described(training_set: TrainingSet, used: Collection[int]) -> Schema:
     taking_part, columns = training_set.row_weights > 0, list(training_set.schema.columns)
     for feature, column in enumerate(columns):
         if feature in used:
-            cells, rows = training_set.presort.values[:, feature], taking_part
             if feature in training_set.presort.distinct and not column.has_levels:
                 cells = training_set.presort.used_values(feature, taking_part)
                 rows = np.ones(len(cells), bool)
+            else:
+                cells, rows = training_set.presort.column(feature), taking_part
             columns[feature] = with_step(column, cells, rows, training_set.narrow.get(feature, np.float64))
         elif column.has_levels:
             kind: Withheld = "numbers" if are_doubles(column.levels) else "text"

@@ -22,7 +22,7 @@ LEAST_ROWS_A_LEVEL = (
 def doubts_about_columns(training_set: TrainingSet, model: Model | None = None) -> Iterator[str]:
     """A model, if there is one, says which columns were used."""
     for feature, column in enumerate(training_set.schema.columns):
-        values = training_set.presort.values[:, feature]
+        values = training_set.presort.column(feature)
         if is_identifier(column, values):
             yield advice(
                 f"column {column.name!r} looks like an identifier, since nearly every row has its own value;"

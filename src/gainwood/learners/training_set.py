@@ -13,6 +13,7 @@ import numpy as np
 from gainwood.data import Table, Target
 from gainwood.data.limits import check_classes, check_shape
 from gainwood.data.schema import Column, Schema
+from gainwood.data.sparse import SparseTable
 from gainwood.data.table import find_column
 from gainwood.engine import params as engine
 from gainwood.engine.columns.presort import Presort
@@ -58,7 +59,7 @@ class TrainingSet:
         if not classes and costs is not None:
             raise _needs_classes(target)
         coded = np.array([column.has_levels for column in table.schema.columns])
-        presort = Presort(table.values, coded, pool)
+        presort = Presort(table.by_column if isinstance(table, SparseTable) else table.values, coded, pool)
         return TrainingSet(
             table.schema,
             target.column,

@@ -22,7 +22,7 @@ from gainwood.model.rows import RowReader
 from gainwood.model.tree import Floats, Tree
 from gainwood.model.usage import used_features
 from gainwood.model.voting import predictor_for
-from gainwood.model.writing import to_json
+from gainwood.model.writing import file_pieces
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
@@ -54,8 +54,11 @@ class Model(Contents):
         return self._answers.estimate(self._reader.read(X).values, n_threads)
 
     def save(self, path: str | PathLike[str]) -> None:
-        """Write the model as JSON, for `gainwood.load`. A failure leaves an existing file as it was."""
-        write_atomically(path, to_json(self))
+        """Write the model for `gainwood.load`: JSON, with a large model's trees packed after it.
+
+        A failure leaves an existing file as it was.
+        """
+        write_atomically(path, file_pieces(self))
 
     @cached_property
     def classes(self) -> NDArray[Any]:

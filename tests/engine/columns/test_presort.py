@@ -2,6 +2,7 @@ import numpy as np
 import pytest
 
 from gainwood import C50Classifier, CARTClassifier
+from gainwood.engine.columns import presort as presort_module
 from gainwood.engine.columns.presort import Presort
 from gainwood.engine.params import ENTRY_MASK, MISSING_RANK, RANK_SHIFT
 from gainwood.engine.pool import WorkerPool
@@ -29,10 +30,19 @@ def assert_sorted(presort, index, column):
     distinct, inverse = np.unique(column[known], return_inverse=True)
     ranks = np.full(len(column), MISSING_RANK)
     ranks[known] = column[known] if presort.coded[index] else inverse
+    lines = presort.arranged(np.ones(len(presort.coded), bool), WorkerPool())
+    np.testing.assert_array_equal(presort.ranks[index], np.minimum(ranks, presort.n_values[index]))
+    np.testing.assert_array_equal(lines.values[lines.firsts[index] + presort.ranks[index]], column)
+    presort.arranged(np.zeros(len(presort.coded), bool), WorkerPool())
     np.testing.assert_array_equal(presort.words[index] & ENTRY_MASK, order)
     np.testing.assert_array_equal(presort.words[index] >> RANK_SHIFT, ranks[order])
     assert presort.has_ties[index] == (presort.coded[index] or len(distinct) < known.sum())
     assert presort.has_gaps[index] == (not known.all())
+
+
+@pytest.fixture(autouse=True, params=["hashed", "sorted"])
+def way_to_ranks(request, monkeypatch):
+    monkeypatch.setattr(presort_module, "LEAST_HASHED_ROWS", 4 if request.param == "hashed" else 1 << 30)
 
 
 @pytest.mark.parametrize("gaps", [0, 0.3, 1])
@@ -58,8 +68,8 @@ def test_many_columns_on_threads_with_levels_as_ranks(layout):
 
 
 def test_snapping_passes_over_unused_rows():
-    presort = Presort(np.array([[5, 1, 3, np.nan, 4, 2]]).T, np.array([False]), WorkerPool())
-    below, above = presort.snap(0, np.array([1.0, 3.5]), np.array([1, 1, 0, 1, 0, 1], bool))
+    presort = Presort(np.array([[5, 1, 3, np.nan, 4, 2] * 5]).T, np.array([False]), WorkerPool())
+    below, above = presort.snap(0, np.array([1.0, 3.5]), np.array([1, 1, 0, 1, 0, 1] * 5, bool))
     assert (below.tolist(), above.tolist()) == ([1, 2], [2, 5])
 
 

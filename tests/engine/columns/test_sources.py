@@ -6,6 +6,8 @@ from tables import random_data
 
 from gainwood.engine import params as engine
 from gainwood.engine.columns._counted import CountedColumns
+from gainwood.engine.columns._source import ColumnSource
+from gainwood.engine.growth import ways
 from gainwood.engine.growth._counted_grower import CountedGrower
 from gainwood.engine.growth.task import entropy_terms
 from gainwood.engine.params import GrowthParams, Policies
@@ -39,7 +41,7 @@ def from_sorted_rows(task):
     task.load(grower, task.rows, task.weights[task.rows], WorkerPool())
     root = grower.add_root(len(task.rows), 0)
     grower.open_candidates(root)
-    grower.splitter.score_columns(grower.growing, root, 0, len(task.features))
+    grower.splitter.score_columns(grower.growing, root, 0, grower.candidates.n_entered)
     grower.propose(root)
     return grower.candidates.entries, grower.growing.arrays["tests"][: grower.growing.n_tests]
 
@@ -56,8 +58,8 @@ def from_counts(task):
         firsts.append(len(lines))
     bins = task.bins(Criterion(task.params.criterion, width, entropy_terms(1)[0]), len(lines))
     source = CountedColumns(bins, np.ones(width), np.array(firsts), np.array(values), np.array(values))
-    candidates = SplitCandidates(task.params, task.columns)
-    grower = CountedGrower(Splitter(task.params, candidates, source, True), task.summariser)
+    candidates = SplitCandidates(task.params, task.features_as(np.ones(len(task.features), bool)), True)
+    grower = CountedGrower(Splitter(task.params, candidates, source, ColumnSource(bins)), task.summariser)
     root = grower.add_root(0.0)
     grower.describe(root, np.append(weights @ members, members.sum(axis=0)), np.zeros(2))
     grower.propose(root, np.array(lines))
@@ -66,14 +68,15 @@ def from_counts(task):
 
 @pytest.mark.parametrize("seed", range(12))
 @pytest.mark.parametrize("way", WAYS)
-def test_both_sources_give_the_same_candidates_and_test(way, seed):
+def test_both_sources_give_the_same_candidates_and_test(way, seed, monkeypatch):
+    monkeypatch.setattr(ways, "worth_counting", lambda problem: np.zeros(len(problem.features), bool))
     data, (settings, level_role) = random_data(seed, 150, "ntctc"), WAYS[way]
     training_set = TrainingSet.of(data.table, data.target, data.weights, None, None, WorkerPool())
     features = training_set.features(engine.THRESHOLD, level_role, level_role)
     task = training_set.task(features, settings, np.ones(data.n_classes))
     (expected, expected_test), (found, test) = from_sorted_rows(task), from_counts(task)
     assert expected["n_children"].any()
-    for field in engine.CANDIDATE.names:
+    for field in set(engine.CANDIDATE.names) - {"cut", "below", "above"}:  # each source's own notes
         np.testing.assert_allclose(found[field], expected[field], atol=1e-9, err_msg=field)
     for field in ("feature", "threshold", "n_levels"):
         np.testing.assert_array_equal(test[field], expected_test[field], err_msg=field)

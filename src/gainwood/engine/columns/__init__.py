@@ -1,1 +1,1 @@
-"""A node's rows, and each column's values on them: presorted, or counted by bin."""
+"""A node's rows, and each column's values on them: presorted, or counted."""

@@ -1,7 +1,7 @@
 """The search for a threshold among a column's bins, whoever counted them.
 
 Terms
-    line     one value, or range of values, of a column. Column c's start at `firsts[c]`, and its last is for gaps.
+    line     one value, or range of values, of a column. Column c's start at `firsts[c]`; its last is gaps.
     bin      the sums of a line that holds some of the node's rows.
 
 Steps for one column

@@ -62,7 +62,11 @@ class RowStore:
         capacity = max(capacity, min(2 * self.capacity, self.limit)) + 1
         words = np.empty((self.n_columns, capacity), np.int64)
         rows, numbers = np.empty(2 * capacity, np.intc), np.empty(5 * capacity)
-        weights, targets, moments = numbers[: 2 * capacity], numbers[2 * capacity : 4 * capacity], numbers[4 * capacity :]
+        weights, targets, moments = (
+            numbers[: 2 * capacity],
+            numbers[2 * capacity : 4 * capacity],
+            numbers[4 * capacity :],
+        )
         if used:
             words[:, :used] = np.asarray(self.words).reshape(self.n_columns, self.capacity)[:, :used]
             rows[:used], weights[:used] = self.rows[:used], self.weights[:used]
@@ -230,12 +234,15 @@ class Partitioner:
             self._copy(spare + entry, start + entry, unit)
 
     def _copy(self, source: int, target: int, unit: bool) -> None:
-        self.store.rows[target], self.store.targets[target] = self.store.rows[source], self.store.targets[source]
+        self.store.rows[target], self.store.targets[target] = (
+            self.store.rows[source],
+            self.store.targets[source],
+        )
         if not unit:
             self.store.weights[target] = self.store.weights[source]
 
     def move_rows(self, target: int, unit: bool) -> None:
-        """Write the children's entries from `target` on: where the node starts, unless they need more room."""
+        """Write the children's entries from `target` on: where the node starts, if they fit there."""
         self.target = target
         if self.clean:
             self._move_rows_cleanly(unit, self.store.n_columns > 0)

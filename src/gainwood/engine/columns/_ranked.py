@@ -36,6 +36,7 @@ if not cython.compiled:
     def lowest_bit(word: int) -> int:
         return (word & -word).bit_length() - 1
 
+
 LEAST_TOGETHER = 24  # rows
 MOST_SHEETS = 32
 SHEETS_ROOM = 1 << 22  # counters, which is 32 MB
@@ -108,7 +109,12 @@ class RankedColumns(BinnedColumns):
         for k in range(self.n_together):
             self.together[count] = self.together[k]
             count += self._n_ranks(self.together[k]) <= most
-        if count == 0 or growing.places[large].length < self.least_kept or at + 2 >= self.sheets.shape[0] or not (high_is_open if high_is_large else low_is_open):
+        if (
+            count == 0
+            or growing.places[large].length < self.least_kept
+            or at + 2 >= self.sheets.shape[0]
+            or not (high_is_open if high_is_large else low_is_open)
+        ):
             return
         if self.criterion.regression and growing.nodes[large].impurity < LEAST_SCALE * self.scales[at]:
             return
@@ -117,8 +123,14 @@ class RankedColumns(BinnedColumns):
         mean = growing.places[large].value
         self._subtract(at, growing.places[node].value - mean, growing.places[small].value - mean)
         self.owners[at], self.n_kept = large, at + 1
-        if (low_is_open if high_is_large else high_is_open) and growing.places[small].length >= max(LEAST_TOGETHER, self.least_kept):
-            self.owners[at + 1], self.scales[at + 1], self.n_kept = small, growing.nodes[small].impurity, at + 2
+        if (low_is_open if high_is_large else high_is_open) and growing.places[small].length >= max(
+            LEAST_TOGETHER, self.least_kept
+        ):
+            self.owners[at + 1], self.scales[at + 1], self.n_kept = (
+                small,
+                growing.nodes[small].impurity,
+                at + 2,
+            )
             if high_is_large:
                 self._swap(at)
 
@@ -161,7 +173,9 @@ class RankedColumns(BinnedColumns):
             else:
                 self._count_next(first, sheet, start, end, 2, False)
 
-    def _count_next(self, first: int, sheet: int, start: int, end: int, stride: int, regression: bool) -> None:
+    def _count_next(
+        self, first: int, sheet: int, start: int, end: int, stride: int, regression: bool
+    ) -> None:
         if self.n_together - first >= 4:
             self._count(first, 4, sheet, start, end, stride, regression)
         elif self.n_together - first == 3:
@@ -171,7 +185,9 @@ class RankedColumns(BinnedColumns):
         else:
             self._count(first, 1, sheet, start, end, stride, regression)
 
-    def _count(self, first: int, count: int, sheet: int, start: int, end: int, stride: int, regression: bool) -> None:
+    def _count(
+        self, first: int, count: int, sheet: int, start: int, end: int, stride: int, regression: bool
+    ) -> None:
         """Count up to four of the columns, from this one on."""
         a, b = self.together[first], self.together[first + min(1, count - 1)]
         c, d = self.together[first + min(2, count - 1)], self.together[first + count - 1]
@@ -194,7 +210,10 @@ class RankedColumns(BinnedColumns):
     def _add(self, at: int, weight: float, target: float, stride: int, regression: bool) -> None:
         """`target` is the row's class, or its moment."""
         if regression:
-            self.counters[at], self.counters[at + 1] = self.counters[at] + weight, self.counters[at + 1] + target
+            self.counters[at], self.counters[at + 1] = (
+                self.counters[at] + weight,
+                self.counters[at + 1] + target,
+            )
         else:
             self.counters[at + cython.cast(cython.Py_ssize_t, target)] += weight
         if stride != 2 and self.counts_rows:

@@ -47,7 +47,9 @@ def renumber(numbers: Array, ranks: Array) -> None:
             numbers[row] = ranks[numbers[row]]
 
 
-def rank_words(values: Array, words: Array, columns: Array, ranks: Array, firsts: Array, lines: Array) -> None:
+def rank_words(
+    values: Array, words: Array, columns: Array, ranks: Array, firsts: Array, lines: Array
+) -> None:
     """Give sorted columns their ranks, and write each rank's value in `lines`, from the column's first."""
     with cython.nogil:
         for k in range(columns.shape[0]):

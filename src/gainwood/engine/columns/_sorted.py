@@ -147,7 +147,9 @@ class SortedColumns(ColumnSource):
             return self.scan.last_cut - self.scan.first_cut + 1
         n_cuts = 0
         for position in range(self.first + self.scan.first_cut, self.first + self.scan.last_cut + 1):
-            change = cython.cast(cython.ulonglong, self.store.words[position - 1] ^ self.store.words[position])
+            change = cython.cast(
+                cython.ulonglong, self.store.words[position - 1] ^ self.store.words[position]
+            )
             n_cuts += ((change >> RANK_SHIFT) + MISSING_RANK) >> ENTRY_BITS  # 1 unless the ranks are equal
         return n_cuts
 

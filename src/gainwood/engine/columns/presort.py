@@ -4,6 +4,8 @@ import math
 import threading
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -23,7 +25,7 @@ MOST_HASHED = 1 << 14  # values; a larger table would leave the cache
 
 @dataclass(frozen=True)
 class Lines:
-    """The ranks of the columns that are counted, end to end. Column c's last, before `firsts[c + 1]`, is gaps."""
+    """The value of each rank of the counted columns, end to end. Column c's start at `firsts[c]`."""
 
     firsts: Positions
     values: Floats
@@ -37,9 +39,11 @@ class Presort:
     which serve as its ranks. The memory of a column that is never written is never used.
     """
 
-    def __init__(self, values: Floats, coded: Flags, pool: WorkerPool) -> None:
-        n_rows, n_columns = values.shape
-        self.values, self.coded = values, coded
+    def __init__(self, cells: Any, coded: Flags, pool: WorkerPool) -> None:
+        """`cells` are the table's values, or a sparse matrix of them by column."""
+        n_rows, n_columns = cells.shape
+        self.n_rows: int = n_rows
+        self._cells, self.coded, self.is_sparse = cells, coded, not isinstance(cells, np.ndarray)
         self.words = np.empty((n_columns, n_rows), np.int64)
         self.ranks = np.empty((n_columns, n_rows), np.uint16)
         self.n_values = np.zeros(n_columns, np.int64)
@@ -49,6 +53,15 @@ class Presort:
         self._lock = threading.Lock()
         self._in_parts(np.arange(n_columns), pool, self._put_in_order)
         self.has_ties |= coded
+
+    @cached_property
+    def values(self) -> Floats:
+        return np.asarray(self._cells.astype(np.float64).toarray() if self.is_sparse else self._cells)
+
+    def column(self, column: int) -> Floats:
+        if self.is_sparse and column in self.distinct:
+            return np.append(self.distinct[column], np.nan).take(self.ranks[column])
+        return self.values[:, column]
 
     def arranged(self, counted: Flags, pool: WorkerPool) -> Lines:
         """See that the `counted` columns have their ranks, and the others their words."""
@@ -77,42 +90,55 @@ class Presort:
 
     def _in_parts(self, columns: Positions, pool: WorkerPool, work: Callable[[Positions], None]) -> None:
         if len(columns):
-            pool = pool.for_cells(len(columns) * len(self.values))
-            spans = pool.spans(len(columns), max(1, CELLS_A_CALL // len(self.values)))
+            pool = pool.for_cells(len(columns) * self.n_rows)
+            spans = pool.spans(len(columns), max(1, CELLS_A_CALL // self.n_rows))
             pool.share(spans, lambda _, span: work(columns[slice(*span)]))
 
     def _put_in_order(self, columns: Positions) -> None:
-        if len(self.values) >= LEAST_HASHED_ROWS:
+        if self.is_sparse or self.n_rows >= LEAST_HASHED_ROWS:
             columns = columns[[not self._rank(column) for column in columns.tolist()]]
         self._sort(columns)
 
     def _rank(self, column: int) -> bool:
         """Give a column its ranks without sorting its rows, if its values are few. Say if they are."""
-        cells, ranks = self.values[:, column], self.ranks[column]
+        ranks = self.ranks[column]
         if self.coded[column]:
-            count = int(np.fmax.reduce(cells, initial=-1)) + 1
+            count = int(np.fmax.reduce(self.values[:, column], initial=-1)) + 1
             if count >= MOST_RANKS:
                 return False
-            has_gaps = bool(np.fmin(cells, count, out=ranks, casting="unsafe").max() == count)
-            values = np.arange(count, dtype=np.float64)
+            np.fmin(self.values[:, column], count, out=ranks, casting="unsafe")
+            values, has_gaps = np.arange(count, dtype=np.float64), bool(ranks.max() == count)
         else:
-            found = np.empty(min(len(cells) // 4, MOST_HASHED), np.int64)
-            if not (count := _ranking.number_values(cells.view(np.int64), ranks, found)):
+            found = self._number_sparse(column) if self.is_sparse else self._number(column)
+            if not 0 < len(found) < MOST_RANKS:
                 return False
-            values, own_ranks = np.unique(found[:count].view(np.float64), return_inverse=True)
+            values, own_ranks = np.unique(found, return_inverse=True)
             _ranking.renumber(ranks, own_ranks.astype(np.uint16))
             has_gaps = math.isnan(values[-1])
             values = values[: len(values) - has_gaps]
         self.distinct[column], self.n_values[column] = values, len(values)
-        self.has_gaps[column], self.has_ties[column] = has_gaps, True
+        self.has_gaps[column], self.has_ties[column] = has_gaps, len(values) > 0  # or at least they may
         return True
+
+    def _number(self, column: int) -> Floats:
+        """Return a list of values, or none if it would be long, and put each row's place in it in `ranks`."""
+        found = np.empty(min(self.n_rows // 4, MOST_HASHED), np.int64)
+        count = _ranking.number_values(self.values[:, column].view(np.int64), self.ranks[column], found)
+        return found[:count].view(np.float64)
+
+    def _number_sparse(self, column: int) -> Floats:
+        own = slice(*self._cells.indptr[column : column + 2])
+        found, places = np.unique(self._cells.data[own], return_inverse=True)
+        self.ranks[column] = min(len(found), MOST_RANKS)
+        self.ranks[column, self._cells.indices[own]] = places
+        return np.append(found, [0.0] * (len(places) < self.n_rows)).astype(np.float64)
 
     def _sort(self, columns: Positions) -> None:
         if len(columns):
             n_values, n_known = sort_columns(self.values, self.coded, columns, self.words)
             self.n_values[columns], self._is_sorted[columns] = n_values, True
             self.has_ties[columns] |= n_values < n_known
-            self.has_gaps[columns] = n_known < len(self.values)
+            self.has_gaps[columns] = n_known < self.n_rows
 
     def _ranked(self, counted: Flags, pool: WorkerPool) -> Lines:
         firsts = np.append(0, np.cumsum(counted * (self.n_values + 1)))

@@ -32,7 +32,7 @@ cdef class Grower:
     cdef long long[::1] stack
     cdef Index n_open, top
     cdef Index twig_rows
-    cdef bint subtracts, in_twig
+    cdef bint subtracts, restates_gain, in_twig
     cdef TwigSplitter twigs
     cdef readonly double settled
     cdef readonly object sorted_columns
@@ -68,3 +68,4 @@ cdef class Grower:
     @cython.locals(needed=bint, largest=Index)
     cdef bint _divide_rows(self, Index node) except -1 nogil
     cdef int _finish(self, Index node) except -1 nogil
+    cdef inline void _restate_gain(self, Index node, Index low, Index high) noexcept nogil

@@ -31,9 +31,9 @@ if not cython.compiled:
         ABSOLUTE_ERROR,
         ENTRY_MASK,
         LEARNED_SIDE,
-        POISSON,
         RANK_SHIFT,
         SHARED,
+        SQUARED_ERROR,
         SURROGATES,
     )
     from gainwood.engine.split._candidates import SplitCandidates, next_seed
@@ -55,14 +55,23 @@ class Grower:
     """
 
     def __init__(
-        self, params: GrowthParams, splitter: Splitter, summariser: Summariser, growing: GrowingTree, features: Array, values: Array, plain: Array, twig_rows: int
+        self,
+        params: GrowthParams,
+        splitter: Splitter,
+        summariser: Summariser,
+        growing: GrowingTree,
+        features: Array,
+        values: Array,
+        plain: Array,
+        twig_rows: int,
     ) -> None:
         self.params: GrowthParams = as_struct(params)
         self.splitter = splitter
         self.summariser = summariser
         self.plain = plain
         self.ranked = cython.cast(RankedColumns, self.splitter.counted, typecheck=True)
-        self.subtracts = params.max_features >= len(features) and params.criterion != POISSON
+        self.restates_gain = params.criterion == SQUARED_ERROR and params.missing == LEARNED_SIDE
+        self.subtracts = params.max_features >= len(features) and (len(plain) > 1 or self.restates_gain)
         self.values, self.sorted_columns = values, np.flatnonzero(features["slot"] >= 0)
         self.store: RowStore = self.ranked.store
         self.level_branches: Array = np.full(features["n_levels"].max() + 1, STOP, np.intc)
@@ -150,8 +159,12 @@ class Grower:
                 node = self.stack[self.n_open]
                 self.top = self.growing.places[node].start + self.growing.places[node].length
                 self.candidates.open(self.growing, node)
-                work -= (self.growing.places[node].length + 8) * (self.candidates.n_entered + self.store.n_columns + 1)
-                self.in_twig = self.growing.places[node].length <= self.twig_rows and self.growing.places[node].depth > 0
+                work -= (self.growing.places[node].length + 8) * (
+                    self.candidates.n_entered + self.store.n_columns + 1
+                )
+                self.in_twig = (
+                    self.growing.places[node].length <= self.twig_rows and self.growing.places[node].depth > 0
+                )
                 if not self.in_twig:
                     self.splitter.open(self.growing, node)
                     self.splitter.score(0, self.candidates.n_entered)
@@ -193,7 +206,11 @@ class Grower:
 
     def _settle(self, node: int) -> bool:
         """Write down the chosen test. The node still counts as a leaf until it is divided."""
-        if self.twigs.settle(self.growing, node) if self.in_twig else self.splitter.settle(self.growing, node):
+        if (
+            self.twigs.settle(self.growing, node)
+            if self.in_twig
+            else self.splitter.settle(self.growing, node)
+        ):
             return True
         self.settled += self.growing.nodes[node].weight
         return False
@@ -246,12 +263,16 @@ class Grower:
         end_level = first_level + self.growing.tests[test].n_levels
         if end_level == first_level:
             for entry in range(size):
-                self.partitioner.branches[entry] = self.ranked.ranks[first + self.store.rows[start + entry]] > last_low
+                self.partitioner.branches[entry] = (
+                    self.ranked.ranks[first + self.store.rows[start + entry]] > last_low
+                )
         else:
             for k in range(first_level, end_level):
                 self.level_branches[self.growing.levels[k].level] = self.growing.levels[k].branch
             for entry in range(size):
-                self.partitioner.branches[entry] = self.level_branches[self.ranked.ranks[first + self.store.rows[start + entry]]]
+                self.partitioner.branches[entry] = self.level_branches[
+                    self.ranked.ranks[first + self.store.rows[start + entry]]
+                ]
             for k in range(first_level, end_level):
                 self.level_branches[self.growing.levels[k].level] = STOP
         for entry in range(size if self.candidates.features[feature].has_gaps else 0):
@@ -317,7 +338,11 @@ class Grower:
         n_children = self._count_branches(node)
         self.partitioner.open(start, size, n_children)
         self._route_missing(node, self._route_known(node))
-        total = self.partitioner.count_two_ways() if self.params.missing == LEARNED_SIDE else self.partitioner.count()
+        total = (
+            self.partitioner.count_two_ways()
+            if self.params.missing == LEARNED_SIDE
+            else self.partitioner.count()
+        )
         target = start if total <= size or start + size == self.top else self.top
         if target + total >= self.store.capacity:
             with cython.gil:
@@ -362,4 +387,16 @@ class Grower:
             self._push(child)
         feature = self.growing.tests[self.growing.nodes[node].first_test].feature
         self.growing.bound_children(node, self.candidates.features[feature].direction)
+        if self.restates_gain:
+            self._restate_gain(node, first, first + 1)
         return 0
+
+    def _restate_gain(self, node: int, low: int, high: int) -> None:
+        """The search's last digits depend on how its sums were made, and so on the threads. These do not."""
+        low_weight, high_weight = self.growing.nodes[low].weight, self.growing.nodes[high].weight
+        step = self.growing.places[high].value - self.growing.places[low].value
+        step += (
+            self.growing.places[high].residue / high_weight - self.growing.places[low].residue / low_weight
+        )
+        gain = step * step * low_weight * (high_weight / (low_weight + high_weight))
+        self.growing.tests[self.growing.nodes[node].first_test].gain = gain

@@ -61,7 +61,9 @@ class Summariser:
             unit = whole = True
             for entry in range(start, end):
                 unit &= store.weights[entry] == 1
-                if store.weights[entry] > MOST_WHOLE or store.weights[entry] != cython.cast(cython.int, store.weights[entry]):
+                if store.weights[entry] > MOST_WHOLE or store.weights[entry] != cython.cast(
+                    cython.int, store.weights[entry]
+                ):
                     whole = False
                     break
             growing.places[node].unit, growing.places[node].whole = unit, whole
@@ -76,7 +78,11 @@ class Summariser:
 
         Whole sums are exact, so it has what its siblings have not.
         """
-        if self.params.criterion not in (ENTROPY, GINI) or not growing.places[parent].whole or (self.params.missing == SHARED and not self.counted):
+        if (
+            self.params.criterion not in (ENTROPY, GINI)
+            or not growing.places[parent].whole
+            or (self.params.missing == SHARED and not self.counted)
+        ):
             self.summarise(store, growing, node)
             return
         first, width = growing.nodes[parent].first_child, growing.width
@@ -143,7 +149,7 @@ class Summariser:
         if end == start + 1 and self.params.missing != SHARED:  # as in half the nodes of a full tree
             growing.sums[node] = growing.nodes[node].weight = store.weights[start]
             growing.counts[node], growing.places[node].value, growing.nodes[node].impurity = 1.0, origin, 0.0
-            store.moments[start] = 0.0
+            store.moments[start] = growing.places[node].residue = 0.0
             return
         weight, moment, other_weight, other_moment = store.weights[start] * ((end - start) & 1), 0.0, 0.0, 0.0
         for entry in range(start + ((end - start) & 1), end, 2):  # in pairs, to halve the chain of sums

@@ -13,6 +13,7 @@ from gainwood.engine.growth._grower import Grower
 from gainwood.engine.growth.finishing import finish
 from gainwood.engine.growth.subtrees import grow_subtrees
 from gainwood.engine.growth.task import GrowthTask
+from gainwood.engine.params import TWIG_ROWS
 from gainwood.engine.pool import CELLS_WORTH_SHARING, WorkerPool
 from gainwood.engine.trace import Chapter, Offer, Scoring
 from gainwood.errors import GainwoodError, option
@@ -35,7 +36,7 @@ def grow(task: GrowthTask, pool: WorkerPool, max_leaves: int | None = None) -> G
     elif max_leaves is not None:
         _grow_best_first(_Team(task, grower, pool), max_leaves)
     elif pool.size > 1 and len(task.rows) * len(task.features) >= CELLS_WORTH_SUBTREES:
-        most_rows = MOST_SUBTREE_CELLS // len(task.features)
+        most_rows = max(MOST_SUBTREE_CELLS // len(task.features), TWIG_ROWS)
         if len(task.rows) > most_rows:
             grower.take_back(_grow_down_to(_Team(task, grower, pool), most_rows))
         grow_subtrees(task, grower, pool, min(most_rows, len(task.rows)))

@@ -1,4 +1,4 @@
-"""Shares a tree's open nodes among threads. One that runs out of work is handed a subtree by one that has not."""
+"""Shares a tree's open nodes among threads. One that runs out of work is handed a subtree by another."""
 
 import threading
 from typing import NamedTuple
@@ -57,6 +57,8 @@ def grow_subtrees(task: GrowthTask, main: Grower, pool: WorkerPool, most_rows: i
                 return
 
     pool.share(range(pool.size), work)
-    firsts = {number: main.growing.append(growers.pop(number).growing) for number in sorted(growers)[1:]} | {0: 0}
+    firsts = {number: main.growing.append(growers.pop(number).growing) for number in sorted(growers)[1:]} | {
+        0: 0
+    }
     for move in moves:
         main.growing.replace(firsts[move.giver] + move.node, firsts[move.taker] + move.root)

@@ -9,9 +9,10 @@ from numpy.typing import NDArray
 from gainwood.engine import params as engine
 from gainwood.engine._growing_tree import GrowingTree
 from gainwood.engine.columns._partitioner import RowStore
+from gainwood.engine.columns._ranked import RankedColumns
 from gainwood.engine.columns._sorted import SortedColumns
 from gainwood.engine.columns.presort import Flags, Lines, sort_columns
-from gainwood.engine.columns._ranked import RankedColumns
+from gainwood.engine.growth import ways
 from gainwood.engine.growth._grower import Grower
 from gainwood.engine.growth._summary import Summariser
 from gainwood.engine.pool import WorkerPool
@@ -56,8 +57,7 @@ class GrowthTask(Problem):
 
     @cached_property
     def counted(self) -> Flags:
-        """Which columns are counted by rank. The others are kept sorted, and scanned."""
-        return worth_counting(self)
+        return ways.worth_counting(self)
 
     @cached_property
     def columns(self) -> Records:
@@ -75,6 +75,11 @@ class GrowthTask(Problem):
 
     def arrange(self, pool: WorkerPool) -> Lines:
         return self.presort.arranged(self.counted, pool)
+
+    @property
+    def _values(self) -> Floats:
+        """The table, of which growth reads only the sorted columns."""
+        return np.empty((0, 0)) if self.counted.all() else self.presort.values
 
     @cached_property
     def summariser(self) -> Summariser:
@@ -98,16 +103,26 @@ class GrowthTask(Problem):
         return self.kept.setdefault(key, self.grower(len(self.weights)))
 
     def grower(self, n_rows: int, exhaustive: bool = False) -> Grower:
-        n_columns = np.count_nonzero(~self.counted) + (self.params.criterion == engine.ABSOLUTE_ERROR)
+        n_columns = int((~self.counted).sum()) + (self.params.criterion == engine.ABSOLUTE_ERROR)
         limit = max(MAX_SHARED_WORDS // (len(self.features) + 4), 16 * len(self.weights))
         is_shared = self.params.missing == engine.SHARED and self.presort.has_gaps.any()
         store = RowStore(n_columns, min(4 * n_rows, limit) if is_shared else n_rows, limit)
         splitter = self.splitter(store, SplitCandidates(self.params, self.columns, exhaustive))
         # Room that is not used costs nothing, and a full tree tends to a leaf a row.
-        n_tests = min(n_rows, 1 << min(self.params.max_depth, 30), MOST_RESERVED // (len(self.plain) + 8)) + 64
+        n_tests = (
+            min(n_rows, 1 << min(self.params.max_depth, 30), MOST_RESERVED // (len(self.plain) + 8)) + 64
+        )
         growing = GrowingTree(len(self.plain), self.summariser.counted, 2 * n_tests, n_tests)
-        values = self.presort.values
-        return Grower(self.params, splitter, self.summariser, growing, self.columns, values, self.plain, twig_rows(self))
+        return Grower(
+            self.params,
+            splitter,
+            self.summariser,
+            growing,
+            self.columns,
+            self._values,
+            self.plain,
+            ways.twig_rows(self),
+        )
 
     def splitter(self, store: RowStore, candidates: SplitCandidates) -> Splitter:
         criterion, (terms, low_terms) = self.params.criterion, self._terms
@@ -123,11 +138,18 @@ class GrowthTask(Problem):
         bins = self.bins(scan, int(min(n_lines, len(self.weights))) + 2)
         counts_rows = candidates.exhaustive or self.params.min_leaf_rows > 1
         ranked = RankedColumns(bins, store, self.presort.ranks, lines.firsts, lines.values, counts_rows)
-        return Splitter(self.params, candidates, ranked, SortedColumns(bins, scan, self.columns, self.presort.values))
+        return Splitter(
+            self.params, candidates, ranked, SortedColumns(bins, scan, self.columns, self._values)
+        )
 
     def bins(self, criterion: Criterion, max_bins: int) -> Bins:
         if self.params.policies.grouping == engine.MERGED_PAIRS:
-            return Groups(criterion, self.params, max_bins, _log_stirling(min(int(self.features["n_levels"].max()) + 1, max_bins, MAX_STIRLING)))
+            return Groups(
+                criterion,
+                self.params,
+                max_bins,
+                _log_stirling(min(int(self.features["n_levels"].max()) + 1, max_bins, MAX_STIRLING)),
+            )
         return Subsets(criterion, self.params, max_bins)
 
     def load_rows(self, grower: Grower, rows: Rows, weights: Floats) -> None:
@@ -160,26 +182,6 @@ class GrowthTask(Problem):
             tags, own_tags = np.full(len(self.weights), -1), tags
             tags[rows] = own_tags
         pool.share(spans, lambda _, span: store.load_columns(words, columns, tags, *span))
-
-
-def twig_rows(problem: Problem) -> int:
-    import os
-    params = problem.params
-    is_pair = params.criterion == engine.SQUARED_ERROR or (params.criterion == engine.GINI and len(problem.plain) == 2)
-    races = params.policies.choice == engine.BEST_GAIN and params.missing == engine.LEARNED_SIDE
-    return int(os.environ.get("TW", 64)) if is_pair and races and not problem.features["direction"].any() else 0
-
-
-def worth_counting(problem: Problem) -> Flags:
-    import os
-    presort, params = problem.presort, problem.params
-    if params.criterion == engine.ABSOLUTE_ERROR or params.max_surrogates:
-        return np.zeros(len(problem.features), bool)
-    width = max(len(problem.plain), 2)
-    can = (presort.n_values < engine.MOST_RANKS) & (presort.n_values * width < 1 << 20)
-    if params.max_features < len(problem.features):
-        return can & (presort.n_values <= float(os.environ.get("FD", 2)) * len(problem.weights))
-    return can & (presort.coded | (presort.n_values * width / 2 <= float(os.environ.get("TD", 0.05)) * len(problem.weights)))
 
 
 def entropy_terms(least: float) -> tuple[Floats, Floats]:

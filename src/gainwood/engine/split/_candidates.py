@@ -221,7 +221,11 @@ class SplitCandidates:
                 chosen = feature
         for k in range(self.n_entered if self.exhaustive and chosen >= 0 else 0):
             feature = self.entered[k]
-            offered = feature > chosen and self.best[feature].verdict == OUTSCORED and self.best[feature].n_children > 0
+            offered = (
+                feature > chosen
+                and self.best[feature].verdict == OUTSCORED
+                and self.best[feature].n_children > 0
+            )
             if offered and self._net(feature) >= self._net(chosen) - tolerance:
                 self.best[feature].verdict = TIED
         return chosen

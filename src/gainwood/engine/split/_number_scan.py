@@ -51,7 +51,12 @@ class MeanScan(WordScan):
         if size // 8 + 2 > self.marks.shape[0]:
             with cython.gil:
                 self.marks = np.empty((size // 4 + 2, 3))
-        self.sieves = self.unit and self.kind != POISSON and self.store.n_columns > 0 and 2 < size <= self.factors.shape[0]
+        self.sieves = (
+            self.unit
+            and self.kind != POISSON
+            and self.store.n_columns > 0
+            and 2 < size <= self.factors.shape[0]
+        )
         self.n_sieved = size if self.sieves else 0
         self.offset = abs(self.total[1])  # rounding leaves the moments' total a little off 0
         self.fuzz = 4 * self.offset * sqrt(size)

@@ -66,8 +66,8 @@ class Splitter:
 
     A column that has a slot in the row store is `scanned`, and any other `counted`.
 
-    Unless the candidates are exhaustive, a splitter leaves blank a test that it can tell will lose. It is `racing`
-    where gain alone decides between two-way tests: a column then has to beat the `best` before it.
+    Unless the candidates are exhaustive, a splitter leaves blank a test that it can tell will lose. It is
+    `racing` where gain alone decides between two-way tests: a column then has to beat the `best` before it.
     """
 
     def __init__(
@@ -86,7 +86,9 @@ class Splitter:
         self.weight, self.impurity = growing.nodes[node].weight, growing.nodes[node].impurity
         self.criterion.tolerance = self.tolerance = self.candidates.tolerance(growing, node)
         self.best = -self.impurity - 4 * self.tolerance
-        self.thorough = self.candidates.exhaustive or (self.params.first_split >= 0 and growing.places[node].depth == 0)
+        self.thorough = self.candidates.exhaustive or (
+            self.params.first_split >= 0 and growing.places[node].depth == 0
+        )
         self.racing = (
             not self.thorough
             and self.params.policies.choice == BEST_GAIN
@@ -123,7 +125,10 @@ class Splitter:
         for k in range(first, end):
             feature = self.candidates.entered[k]
             self.reaches[feature] = INFINITY
-            if self.candidates.features[feature].slot >= 0 and self.candidates.features[feature].role == THRESHOLD:
+            if (
+                self.candidates.features[feature].slot >= 0
+                and self.candidates.features[feature].role == THRESHOLD
+            ):
                 self.reaches[feature] = self.scanned.reach(feature)
                 if (
                     is_free
@@ -182,7 +187,9 @@ class Splitter:
         if source.differs or source.varies(True):
             self.candidates.any_varies = True
         else:
-            self.candidates.constant_from[feature] = min(self.candidates.constant_from[feature], self.candidates.next_node)
+            self.candidates.constant_from[feature] = min(
+                self.candidates.constant_from[feature], self.candidates.next_node
+            )
         self.candidates.best[feature].verdict = self._search(source, feature)
         if self.candidates.best[feature].n_children:
             if self.candidates.features[feature].slot < 0 and self.candidates.best[feature].n_levels == 0:
@@ -372,7 +379,9 @@ class Splitter:
         if n_branches > 2 and n_branches > rint(self.params.leaves_per_weight * self.weight) + 1:
             return TOO_WIDE
         if not self.racing:
-            split_info = self.criterion.term(self.weight) - self.bins.split_terms - self.criterion.term(unknown)
+            split_info = (
+                self.criterion.term(self.weight) - self.bins.split_terms - self.criterion.term(unknown)
+            )
             self.candidates.best[feature].split_info = split_info
         if not self.racing or self.bins.gain > self.best + self.tolerance:
             self.candidates.list_levels(feature, self.bins)
@@ -389,4 +398,3 @@ class Splitter:
             self.bins.branches[self.bins.order[k]] = length >= self.criterion.cut
             length += self.bins.rows[self.bins.order[k]]
         return OUTSCORED if self.criterion.cut else TOO_FEW
-

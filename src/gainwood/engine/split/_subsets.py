@@ -78,7 +78,11 @@ class Subsets(Bins):
         low = low_part = 0.0
         for k in range(self.count - 1):
             bin = self.order[k]
-            low, low_part, low_rows = low + self.weights[bin], low_part + self.sums[2 * bin + 1], low_rows + self.rows[bin]
+            low, low_part, low_rows = (
+                low + self.weights[bin],
+                low_part + self.sums[2 * bin + 1],
+                low_rows + self.rows[bin],
+            )
             excess, spread = low_part - low * rate, low * (weight - low)
             gain = excess * excess * scale / spread if spread > 0 else 0.0
             if gain > best + tolerance and min(low_rows, n_rows - low_rows) >= self.params.min_leaf_rows:
@@ -91,7 +95,13 @@ class Subsets(Bins):
 
     def _slack(self, weight: float, impurity: float) -> float:
         """Return how far apart two levels' means may be for no reason but the order of their sums."""
-        return MEAN_SLACK * sqrt(impurity / weight) if self.criterion.kind == SQUARED_ERROR else 0.0 if self.criterion.regression else ROUNDING
+        return (
+            MEAN_SLACK * sqrt(impurity / weight)
+            if self.criterion.kind == SQUARED_ERROR
+            else 0.0
+            if self.criterion.regression
+            else ROUNDING
+        )
 
     def _empty(self) -> None:
         self.criterion.clear()

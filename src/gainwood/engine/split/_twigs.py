@@ -37,9 +37,11 @@ if not cython.compiled:
 
 
 class TwigSplitter:
-    """Nodes must come depth first. The row store's sorted columns are read at a twig's root, and never moved."""
+    """Nodes must come depth first. Sorted columns are read at a twig's root, and not moved below it."""
 
-    def __init__(self, params: GrowthParams, candidates: SplitCandidates, ranked: RankedColumns, values: Array) -> None:
+    def __init__(
+        self, params: GrowthParams, candidates: SplitCandidates, ranked: RankedColumns, values: Array
+    ) -> None:
         self.params: GrowthParams = as_struct(params)
         self.candidates, self.ranked, self.values = candidates, ranked, values
         self.store: RowStore = self.ranked.store
@@ -65,7 +67,9 @@ class TwigSplitter:
                 self._search(self.candidates.entered[k], rows)
             if not self.candidates.draw_another():
                 break
-        if self.chosen < 0 or self.candidates.best[self.chosen].gain < self.candidates.least_gain(self.tolerance):
+        if self.chosen < 0 or self.candidates.best[self.chosen].gain < self.candidates.least_gain(
+            self.tolerance
+        ):
             return False
         if self.candidates.best[self.chosen].n_levels == 0:
             self.candidates.best[self.chosen].cut = self.last_low >> 6
@@ -85,9 +89,14 @@ class TwigSplitter:
                 self.covered[feature] = 0
         regression, rows, one = self.bins.criterion.regression, 0, 1
         for k in range(size):
-            own, weight = cython.cast(cython.int, self.ids[self.store.rows[start + k]]), self.store.weights[start + k]
+            own, weight = (
+                cython.cast(cython.int, self.ids[self.store.rows[start + k]]),
+                self.store.weights[start + k],
+            )
             self.members[k], self.weights[own] = own, weight
-            self.parts[own] = self.store.moments[start + k] if regression else weight * self.store.targets[start + k]
+            self.parts[own] = (
+                self.store.moments[start + k] if regression else weight * self.store.targets[start + k]
+            )
             rows |= one << own
         self.size, self.total = size, growing.nodes[node].weight
         self.part = growing.places[node].residue if regression else growing.sums[2 * node + 1]

@@ -74,7 +74,9 @@ class CART(Settings):
         draws = self.features_a_node(len(features)) < len(features)
         return self.task_on(training_set, features, seed_of(self.random_state) if draws else 0)
 
-    def task_on(self, training_set: TrainingSet, features: Records, seed: int, kept: Kept | None = None) -> GrowthTask:
+    def task_on(
+        self, training_set: TrainingSet, features: Records, seed: int, kept: Kept | None = None
+    ) -> GrowthTask:
         factors = training_set.cost_factors()
         growth_factors = factors * training_set.class_weights
         return GrowthTask(
