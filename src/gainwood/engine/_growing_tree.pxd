@@ -25,7 +25,7 @@ cdef class GrowingTree(Walker):
     cdef void set_threshold(self, Index test, double below, double above, int placement) noexcept nogil
     cdef void copy_node(self, Index node, GrowingTree source, Index original) noexcept nogil
     cdef double errors(self, Index node) noexcept nogil
-    @cython.locals(errors=double[::1], compared=double[:, ::1], node=Index, child=Index)
+    @cython.locals(errors=double[::1], compared=double[:, ::1], order=cython.longlong[::1], node=Index, child=Index)
     cpdef collapse(self, bint relative, bint keep_root)
     cpdef graft(self, GrowingTree other, Index node)
     cpdef replace(self, Index node, Index stray)

@@ -189,9 +189,10 @@ class GrowingTree(Walker):
         The leaves as grown must make LEAST_ERRORS fewer errors or, if `relative`, the leaves that are left
         that part fewer. Return each node's errors as a leaf, and those of its leaves.
         """
-        errors = np.empty(self.n_nodes)
+        errors, order = np.empty(self.n_nodes), breadth_first(self)
         compared = np.zeros((self.n_nodes, 2))
-        for node in range(self.n_nodes - 1, -1, -1):
+        for place in range(order.shape[0] - 1, -1, -1):
+            node = order[place]
             own = errors[node] = self.errors(node)
             if self.nodes[node].n_children == 0 or (keep_root and node == 0):
                 continue
@@ -236,8 +237,8 @@ class GrowingTree(Walker):
 
 def breadth_first(tree: Walker) -> Array:
     """Return the nodes that the root leads to, a level at a time."""
-    order = np.zeros(tree.nodes.shape[0], np.int64)
-    length, position = 1, 0
+    order = np.empty(tree.nodes.shape[0], np.int64)
+    order[0], length, position = 0, 1, 0
     while position < length:
         node = order[position]
         for child in range(tree.nodes[node].n_children):

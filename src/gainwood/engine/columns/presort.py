@@ -47,6 +47,7 @@ class Presort:
         self.words = np.empty((n_columns, n_rows), np.int64)
         self.ranks = np.empty((n_columns, n_rows), np.uint16)
         self.n_values = np.zeros(n_columns, np.int64)
+        # `has_ties` is only sure where it is false.
         self.has_ties, self.has_gaps, self._is_sorted = np.zeros((3, n_columns), bool)
         self.distinct: dict[int, Floats] = {}  # the values of each column that has its ranks
         self._lines: dict[bytes, Lines] = {}
@@ -117,7 +118,7 @@ class Presort:
             has_gaps = math.isnan(values[-1])
             values = values[: len(values) - has_gaps]
         self.distinct[column], self.n_values[column] = values, len(values)
-        self.has_gaps[column], self.has_ties[column] = has_gaps, len(values) > 0  # or at least they may
+        self.has_gaps[column], self.has_ties[column] = has_gaps, len(values) > 0
         return True
 
     def _number(self, column: int) -> Floats:

@@ -214,8 +214,9 @@ class Splitter:
     def open_column(self, growing: GrowingTree, node: int, feature: int) -> None:
         """Get ready for `gain_at`."""
         self.open(growing, node)
-        self.counted.expect(feature)
-        self.counted.count_expected()
+        if self.candidates.features[feature].slot < 0:
+            self.counted.expect(feature)
+            self.counted.count_expected()
 
     def gain_at(self, feature: int, cut: int) -> float:
         """Return the gain of one cut of a column at the open node, among the rows that have a value."""
