@@ -88,6 +88,7 @@ class ColumnSource:
         """Offer the criterion every cut that may beat `lead`. Those under `floor` may be left out."""
 
     def rank_below(self, cut: int) -> int:
+        """Return the last rank on the low side, by which a counted column's rows are routed."""
         return 0
 
     def below(self, cut: int) -> float:

@@ -11,7 +11,7 @@ from gainwood.engine.split._surrogates cimport Surrogates
 from gainwood.engine.split._twigs cimport TwigSplitter
 from gainwood.model._walk cimport AS_MISSING, Index, SHARE, STOP
 
-cdef const Index WIDE_TEST, LARGE_NODE
+cdef const Index WIDE_TEST, LARGE_NODE, LOPSIDED
 cdef const double LIGHT_ROW
 
 @cython.final
@@ -39,6 +39,7 @@ cdef class Grower:
 
     cpdef Index add_root(self, Index size, Index depth, int seed=*) except -1
     cpdef restart(self, Summariser summariser)
+    @cython.locals(before=Index)
     cpdef Index spare_rows(self)
     cpdef tuple hand_over(self, Grower other)
     cpdef take_back(self, list nodes)

@@ -46,6 +46,7 @@ if not cython.compiled:
 WIDE_TEST = 10
 LARGE_NODE = 1000
 LIGHT_ROW = 0.1
+LOPSIDED = 8  # a node that is handed over loses its counts, so one this much larger than the rest stays
 
 
 class Grower:
@@ -105,8 +106,12 @@ class Grower:
         self.growing.clear()
 
     def spare_rows(self) -> int:
-        """Return the size of the node that would be grown last, unless it is also the next."""
-        return self.growing.places[self.stack[0]].length if self.n_open > 1 else 0
+        """Return the size of the node that would be grown last; 0 if its turn is about to come anyway."""
+        before = 0
+        for k in range(1, self.n_open):
+            before += self.growing.places[self.stack[k]].length
+        size = self.growing.places[self.stack[0]].length if before else 0
+        return size if size <= LOPSIDED * before else 0
 
     def hand_over(self, other: Grower) -> tuple[int, int]:
         """Move that node to a grower that has nothing to do. Return its numbers here and there."""

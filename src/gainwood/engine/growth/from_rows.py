@@ -23,7 +23,8 @@ Leaf = TypeVar("Leaf")
 
 CELLS_A_CALL = 1 << 22 if COMPILED else 1 << 10  # some tens of milliseconds
 CELLS_WORTH_SUBTREES = 1 << 16
-MOST_SUBTREE_CELLS = 1 << 20  # a thread works on a copy, which should stay small
+MOST_SUBTREE_WORDS = 1 << 20  # a thread works on a copy, which should stay small
+WORDS_A_ROW = 4  # in the store, beside one for each sorted column
 
 
 def grow(task: GrowthTask, pool: WorkerPool, max_leaves: int | None = None) -> GrowingTree:
@@ -36,7 +37,7 @@ def grow(task: GrowthTask, pool: WorkerPool, max_leaves: int | None = None) -> G
     elif max_leaves is not None:
         _grow_best_first(_Team(task, grower, pool), max_leaves)
     elif pool.size > 1 and len(task.rows) * len(task.features) >= CELLS_WORTH_SUBTREES:
-        most_rows = max(MOST_SUBTREE_CELLS // len(task.features), TWIG_ROWS)
+        most_rows = max(MOST_SUBTREE_WORDS // (grower.store.n_columns + WORDS_A_ROW), TWIG_ROWS)
         if len(task.rows) > most_rows:
             grower.take_back(_grow_down_to(_Team(task, grower, pool), most_rows))
         grow_subtrees(task, grower, pool, min(most_rows, len(task.rows)))

@@ -57,8 +57,8 @@ def grow_subtrees(task: GrowthTask, main: Grower, pool: WorkerPool, most_rows: i
                 return
 
     pool.share(range(pool.size), work)
-    firsts = {number: main.growing.append(growers.pop(number).growing) for number in sorted(growers)[1:]} | {
-        0: 0
-    }
+    firsts = {0: 0}
+    for number in sorted(growers)[1:]:
+        firsts[number] = main.growing.append(growers.pop(number).growing)
     for move in moves:
         main.growing.replace(firsts[move.giver] + move.node, firsts[move.taker] + move.root)

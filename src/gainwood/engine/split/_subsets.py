@@ -95,13 +95,9 @@ class Subsets(Bins):
 
     def _slack(self, weight: float, impurity: float) -> float:
         """Return how far apart two levels' means may be for no reason but the order of their sums."""
-        return (
-            MEAN_SLACK * sqrt(impurity / weight)
-            if self.criterion.kind == SQUARED_ERROR
-            else 0.0
-            if self.criterion.regression
-            else ROUNDING
-        )
+        if self.criterion.kind == SQUARED_ERROR:
+            return MEAN_SLACK * sqrt(impurity / weight)
+        return 0.0 if self.criterion.regression else ROUNDING
 
     def _empty(self) -> None:
         self.criterion.clear()
