@@ -6,7 +6,7 @@ from gainwood.model._walk cimport Index
 @cython.locals(table=cython.ushort[::1], n_bits=int, count=Index, slot=Word, last=Word)
 cpdef Index number_values(const Word[:] bits, unsigned short[::1] numbers, Word[::1] found) except -1
 
-cpdef renumber(unsigned short[::1] numbers, const unsigned short[::1] ranks)
+cpdef renumber(const unsigned short[::1] numbers, const unsigned short[::1] rank_of, unsigned short[::1] ranks)
 
 @cython.locals(rank=Word, gap=Word)
 cpdef rank_words(

@@ -41,10 +41,10 @@ def number_values(bits: Array, numbers: Array, found: Array) -> int:
     return count
 
 
-def renumber(numbers: Array, ranks: Array) -> None:
+def renumber(numbers: Array, rank_of: Array, ranks: Array) -> None:
     with cython.nogil:
         for row in range(numbers.shape[0]):
-            numbers[row] = ranks[numbers[row]]
+            ranks[row] = rank_of[numbers[row]]
 
 
 def rank_words(

@@ -110,28 +110,29 @@ class Presort:
             np.fmin(self.values[:, column], count, out=ranks, casting="unsafe")
             values, has_gaps = np.arange(count, dtype=np.float64), bool(ranks.max() == count)
         else:
-            found = self._number_sparse(column) if self.is_sparse else self._number(column)
+            numbers = np.empty(self.n_rows, np.uint16)
+            found = (self._number_sparse if self.is_sparse else self._number)(column, numbers)
             if not 0 < len(found) < MOST_RANKS:
                 return False
             values, own_ranks = np.unique(found, return_inverse=True)
-            _ranking.renumber(ranks, own_ranks.astype(np.uint16))
+            _ranking.renumber(numbers, own_ranks.astype(np.uint16), ranks)
             has_gaps = math.isnan(values[-1])
             values = values[: len(values) - has_gaps]
         self.distinct[column], self.n_values[column] = values, len(values)
         self.has_gaps[column], self.has_ties[column] = has_gaps, len(values) > 0
         return True
 
-    def _number(self, column: int) -> Floats:
-        """Return a list of values, or none if it would be long, and put each row's place in it in `ranks`."""
+    def _number(self, column: int, numbers: NDArray[np.uint16]) -> Floats:
+        """Return a list of values, or none if it would be long. `numbers` gets each row's place in it."""
         found = np.empty(min(self.n_rows // 4, MOST_HASHED), np.int64)
-        count = _ranking.number_values(self.values[:, column].view(np.int64), self.ranks[column], found)
+        count = _ranking.number_values(self.values[:, column].view(np.int64), numbers, found)
         return found[:count].view(np.float64)
 
-    def _number_sparse(self, column: int) -> Floats:
+    def _number_sparse(self, column: int, numbers: NDArray[np.uint16]) -> Floats:
         own = slice(*self._cells.indptr[column : column + 2])
         found, places = np.unique(self._cells.data[own], return_inverse=True)
-        self.ranks[column] = min(len(found), MOST_RANKS)
-        self.ranks[column, self._cells.indices[own]] = places
+        numbers[:] = min(len(found), MOST_RANKS)
+        numbers[self._cells.indices[own]] = places
         return np.append(found, [0.0] * (len(places) < self.n_rows)).astype(np.float64)
 
     def _sort(self, columns: Positions) -> None:

@@ -100,7 +100,7 @@ class GrowthTask(Problem):
         if self.kept is None:
             return self.grower(len(self.rows), exhaustive=self.trace is not None)
         self.kept.clear()
-        return self.kept.setdefault(key, self.grower(len(self.weights)))
+        return self.kept.setdefault(key, self.grower(min(len(self.weights), round(1.05 * len(self.rows)))))
 
     def grower(self, n_rows: int, exhaustive: bool = False) -> Grower:
         n_columns = int((~self.counted).sum()) + (self.params.criterion == engine.ABSOLUTE_ERROR)
@@ -108,9 +108,10 @@ class GrowthTask(Problem):
         is_shared = self.params.missing == engine.SHARED and self.presort.has_gaps.any()
         store = RowStore(n_columns, min(4 * n_rows, limit) if is_shared else n_rows, limit)
         splitter = self.splitter(store, SplitCandidates(self.params, self.columns, exhaustive))
-        # Room that is not used costs nothing, and a full tree tends to a leaf a row.
-        n_tests = (
-            min(n_rows, 1 << min(self.params.max_depth, 30), MOST_RESERVED // (len(self.plain) + 8)) + 64
+        # A full tree of a number has a leaf a row, and one of classes seldom more than one in eight.
+        n_leaves = n_rows // 8 if len(self.plain) > 1 else n_rows
+        n_tests = 64 + min(
+            n_leaves, 1 << min(self.params.max_depth, 30), MOST_RESERVED // (len(self.plain) + 8)
         )
         growing = GrowingTree(len(self.plain), self.summariser.counted, 2 * n_tests, n_tests)
         return Grower(
