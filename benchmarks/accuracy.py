@@ -1,129 +1,158 @@
-"""Compare the accuracy of gainwood's trees and forest with scikit-learn's, on a folder of tables.
+"""Measures the small tree, and its peers, on the same repeated folds of a folder of tables.
 
-    python benchmarks/accuracy.py FOLDER [--only auto c50] [--tables iris vote] [--each]
+    python benchmarks/accuracy.py FOLDER --leaves 4 8 16 32     against CART of as many leaves
+    python benchmarks/accuracy.py FOLDER --models auto c50      each against the last
     python benchmarks/accuracy.py --credit credit-applicants.csv
 
-A table is NAME.csv beside NAME.schema.json, which gives its "task", its "target" and its "columns", each
-with a "name" and, if it is a category, its "levels". Every fourth row is held out, and the first 300 of
-those are the test rows. scikit-learn gets a column for each level of a category.
+A folder is as run.py takes it, or holds NAME.csv beside NAME.schema.json, which gives its "task", its
+"target" and its "columns", each with a "name" and, if it is a category, its "levels". Tables of under 100
+rows are left out. A difference is the mean over the tables, with the standard error of that mean.
 """
 
 import argparse
 import json
-from collections.abc import Callable, Iterator
+import warnings
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 import pandas as pd
-from sklearn.ensemble import RandomForestClassifier
-from sklearn.model_selection import RepeatedStratifiedKFold
-from sklearn.tree import DecisionTreeClassifier
+from joblib import Parallel, delayed
+from sklearn.ensemble import RandomForestClassifier, RandomForestRegressor
+from sklearn.metrics import roc_auc_score
+from sklearn.model_selection import RepeatedKFold, RepeatedStratifiedKFold
+from workloads import load, real_tables
 
-import gainwood
+import gainwood as gw
 
 LEAST_ROWS = 100
-MOST_TEST_ROWS = 300
 LEAST_PROBABILITY = 1e-15
-COST_OF_A_BAD_LOAN = 5
+BAD_LOAN_COSTS = {"bad": 5}
 
-MODELS: dict[str, tuple[str, Callable[[], Any]]] = {
-    "auto": ("AutoTreeClassifier()", lambda: gainwood.AutoTreeClassifier()),
-    "auto8": ("AutoTreeClassifier(max_leaves=8)", lambda: gainwood.AutoTreeClassifier(max_leaves=8)),
-    "c50": ("C50Classifier()", lambda: gainwood.C50Classifier()),
-    "sklearn8": (
-        "scikit-learn's 8-leaf tree",
-        lambda: DecisionTreeClassifier(max_leaf_nodes=8, random_state=0),
-    ),
-    "forest": ("ForestClassifier(random_state=0)", lambda: gainwood.ForestClassifier(random_state=0)),
-    "sklearn-forest": ("scikit-learn's random forest", lambda: RandomForestClassifier(random_state=0)),
+# For classes, and for a number
+MODELS = {
+    "auto": (gw.AutoTreeClassifier(), gw.AutoTreeRegressor()),
+    "forest": (gw.ForestClassifier(random_state=0), gw.ForestRegressor(random_state=0)),
+    "sklearn-forest": (RandomForestClassifier(random_state=0), RandomForestRegressor(random_state=0)),
+    "c50": (gw.C50Classifier(), gw.CARTRegressor(cp_rule="1se")),
 }
 
 
-def read_tables(folder: Path, names: list[str] | None) -> Iterator[tuple[str, pd.DataFrame, np.ndarray]]:
-    """Yield the name, columns and class positions of each classification table that is large enough."""
+def of_size(leaves):
+    return {
+        "auto": (gw.AutoTreeClassifier(max_leaves=leaves), gw.AutoTreeRegressor(max_leaves=leaves)),
+        "probabilities": (gw.AutoTreeClassifier(max_leaves=leaves, objective="probabilities"), None),
+        "cart": (gw.CARTClassifier(max_leaf_nodes=leaves), gw.CARTRegressor(max_leaf_nodes=leaves)),
+    }
+
+
+def read_tables(folder):
+    """Yield each table's name, columns and target. Classes are codes."""
+    if (folder / "index.json").exists():
+        yield from ((name, *load(table)) for name, table in real_tables(folder).items())
     for path in sorted(folder.glob("*.schema.json")):
         name, schema = path.name.removesuffix(".schema.json"), json.loads(path.read_text("utf-8"))
-        if schema["task"] != "classification" or (names and name not in names):
-            continue
         types = {
             column["name"]: pd.CategoricalDtype(column["levels"]) if "levels" in column else float
             for column in schema["columns"]
         }
         cells = pd.read_csv(folder / f"{name}.csv", dtype=str, keep_default_na=False, na_values=[""])
-        table = cells[list(types)].astype(types)
-        if len(table) >= LEAST_ROWS:
-            yield name, table.drop(columns=schema["target"]), table[schema["target"]].cat.codes.to_numpy(int)
+        X = cells[list(types)].astype(types)
+        y = X.pop(schema["target"])
+        if len(y) >= LEAST_ROWS:
+            yield name, X, y.cat.codes.to_numpy(int) if schema["task"] == "classification" else y.to_numpy()
 
 
-def held_out_scores(model: str, X: Any, y: np.ndarray) -> tuple[float, float]:
-    """Return the accuracy and the cross-entropy on the test rows."""
-    if model.startswith("sklearn"):
-        X = pd.get_dummies(X).astype(float)
-        X.columns = range(X.shape[1])
-    held_out = np.arange(len(y)) % 4 == 3
-    test = np.flatnonzero(held_out)[:MOST_TEST_ROWS]
-    fitted = MODELS[model][1]().fit(X[~held_out], y[~held_out])
-    of_truth = (fitted.predict_proba(X.iloc[test]) * (fitted.classes_ == y[test, None])).sum(axis=1)
-    accuracy = np.mean(fitted.predict(X.iloc[test]) == y[test])
-    return float(accuracy), float(-np.log(np.maximum(of_truth, LEAST_PROBABILITY)).mean())
+def held_out(estimator, X, y, train, test):
+    if not type(estimator).__module__.startswith("gainwood"):
+        X = X.apply(lambda column: column.cat.codes if column.dtype == "category" else column)
+    with warnings.catch_warnings(action="ignore"):
+        estimator.fit(X.iloc[train], y[train])
+    X, truth = X.iloc[test], y[test]
+    scores = {"leaves": estimator.get_n_leaves()} if hasattr(estimator, "get_n_leaves") else {}
+    if y.dtype.kind == "f":
+        return scores | {"R²": estimator.score(X, truth)}
+    estimates, is_true = estimator.predict_proba(X), estimator.classes_ == truth[:, None]
+    rates, wrong = (estimator.classes_ == y[train, None]).mean(axis=0), estimator.predict(X) != truth
+    if costs := getattr(estimator, "costs", None):
+        scores["cost"] = np.mean(wrong * [costs.get(label, 1) for label in truth])
+    if len(rates) == 2:
+        scores["AUC"] = roc_auc_score(is_true[:, 1], estimates[:, 1])
+    return scores | {
+        "accuracy": 1 - wrong.mean(),
+        "Brier skill": 1 - ((estimates - is_true) ** 2).sum() / ((rates - is_true) ** 2).sum(),
+        "cross-entropy": -np.log(np.maximum((estimates * is_true).sum(axis=1), LEAST_PROBABILITY)).mean(),
+    }
 
 
-def compare_on_tables(folder: Path, models: list[str], names: list[str] | None, each: bool) -> None:
-    tables = list(read_tables(folder, names))
-    if not tables:
-        raise SystemExit(f"{folder} has no such classification table of {LEAST_ROWS} rows or more")
-    print(
-        f"Means over {len(tables)} tables. Cross-entropy in nats, p clipped below at {LEAST_PROBABILITY:g}."
-    )
-    print(f"{'':34}{'accuracy':>9}{'cross-entropy':>15}")
-    for model in models:
-        scores = {f"  {name}": held_out_scores(model, X, y) for name, X, y in tables}
-        means = {MODELS[model][0]: np.mean(list(scores.values()), axis=0)}
-        for label, (accuracy, cross_entropy) in (means | scores if each else means).items():
-            print(f"{label:34}{accuracy:9.2%}{cross_entropy:15.3f}", flush=True)
+def compare(title, models, tables, options):
+    jobs = {}
+    for table, X, y in tables:
+        is_number = y.dtype.kind == "f"
+        splitter = (RepeatedKFold if is_number else RepeatedStratifiedKFold)(
+            n_repeats=options.repeats, random_state=0
+        )
+        with warnings.catch_warnings(action="ignore"):
+            splits = list(splitter.split(X, y))[: options.folds]
+        for model, pair in models.items():
+            for fold, split in enumerate(splits * (pair[is_number] is not None)):
+                task = "number" if is_number else "classes"
+                jobs[task, model, table, fold] = delayed(held_out)(pair[is_number], X, y, *split)
+    scores = pd.DataFrame(Parallel(-1)(jobs.values()), pd.MultiIndex.from_tuples(jobs))
+    for task, own in scores.groupby(level=[0, 1, 2], sort=False).mean().groupby(level=0):
+        report(f"{title}, {task}", own.droplevel(0).dropna(axis=1, how="all"), list(models)[-1], options.each)
 
 
-def compare_on_credit(path: Path, repeats: int) -> None:
-    X = pd.read_csv(path)
-    y, costs = X.pop("Status").to_numpy(str), {"bad": COST_OF_A_BAD_LOAN}
-    splits = list(RepeatedStratifiedKFold(n_splits=5, n_repeats=repeats, random_state=0).split(X, y))
-    print(f"{len(y):,} loans, {np.mean(y == 'bad'):.3f} bad; costs={costs}; {repeats} x 5 stratified folds.")
-    print(f"{'':34}{'cost':>9}{'mean P(bad)':>15}{'leaves':>8}")
-    for label, estimator in {
-        "AutoTreeClassifier(max_leaves=12)": gainwood.AutoTreeClassifier(max_leaves=12, costs=costs),
-        "CARTClassifier.rpart()": gainwood.CARTClassifier.rpart(costs=costs),
-    }.items():
-        scores = []
-        for train, test in splits:
-            estimator.fit(X.iloc[train], y[train])
-            wrong = estimator.predict(X.iloc[test]) != y[test]
-            cost = np.mean(wrong * np.where(y[test] == "bad", COST_OF_A_BAD_LOAN, 1))
-            p_bad = estimator.predict_proba(X.iloc[test])[:, estimator.classes_ == "bad"].mean()
-            scores.append((cost, p_bad, estimator.get_n_leaves()))
-        cost, p_bad, leaves = np.mean(scores, axis=0)
-        print(f"{label:34}{cost:9.4f}{p_bad:15.3f}{leaves:8.1f}", flush=True)
+def report(title, scores, peer, each):
+    """`scores` has a row for each model and table."""
+    print(f"\n## {title}: {len(scores.loc[peer])} tables\n")
+    rows = {}
+    for model in scores.index.unique(0):
+        own, gains = scores.loc[model], scores.loc[model] - scores.loc[peer]
+        rows[model] = {
+            name: f"{own[name].mean():.4f}"
+            + f" ({gains[name].mean():+.4f} ± {gains[name].sem():.4f})" * (model != peer)
+            for name in own
+        } | {"leaves": f"{own['leaves'].median():,.1f} (median)"}
+    print(pd.DataFrame(rows).T.to_string(), flush=True)
+    if each:
+        print("\n" + scores.swaplevel().sort_index().round(4).to_string(), flush=True)
 
 
-def main() -> None:
+def main():
     parser = argparse.ArgumentParser(
         description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
     )
-    parser.add_argument("folder", nargs="?", type=Path, help="the folder of tables")
-    parser.add_argument(
-        "--only", nargs="+", choices=MODELS, default=list(MODELS), help="run only these models"
+    add = parser.add_argument
+    add("folder", nargs="?", type=Path, help="the folder of tables")
+    add("--leaves", nargs="+", type=int, default=[], metavar="N", help="compare trees of these sizes")
+    add(
+        "--models",
+        nargs="+",
+        choices=MODELS,
+        default=[],
+        help="compare these; c50 is pruned CART for a number",
     )
-    parser.add_argument("--tables", nargs="+", metavar="NAME", help="use only these tables")
-    parser.add_argument("--each", action="store_true", help="also print each table's scores")
-    parser.add_argument("--credit", type=Path, metavar="FILE", help="loans whose Status is good or bad")
-    parser.add_argument("--repeats", type=int, default=5, help="how often to repeat the folds of --credit")
+    add("--tables", nargs="+", metavar="NAME", help="use only these tables")
+    add("--each", action="store_true", help="also print each table's scores")
+    add("--credit", type=Path, metavar="FILE", help="loans whose Status is good or bad")
+    add("--repeats", type=int, default=2, help="how often to repeat the five folds; twice by default")
+    add("--folds", type=int, metavar="N", help="use only the first N folds, for a trial run")
     options = parser.parse_args()
-    if not (options.folder or options.credit):
-        parser.error("give a folder of tables, or --credit FILE")
+    if not (options.credit or (options.folder and (options.leaves or options.models))):
+        parser.error("give a folder of tables with --leaves or --models, or give --credit FILE")
     if options.folder:
-        compare_on_tables(options.folder, options.only, options.tables, options.each)
+        tables = [table for table in read_tables(options.folder) if table[0] in (options.tables or table[:1])]
+        for leaves in options.leaves:
+            compare(f"{leaves} leaves", of_size(leaves), tables, options)
+        if options.models:
+            compare("Any size", {name: MODELS[name] for name in options.models}, tables, options)
     if options.credit:
-        compare_on_credit(options.credit, options.repeats)
+        X = pd.read_csv(options.credit)
+        models = {
+            "auto, 12 leaves": (gw.AutoTreeClassifier(max_leaves=12, costs=BAD_LOAN_COSTS), None),
+            "rpart": (gw.CARTClassifier.rpart(costs=BAD_LOAN_COSTS), None),
+        }
+        compare(f"Costs {BAD_LOAN_COSTS}", models, [("credit", X, X.pop("Status").to_numpy(str))], options)
 
 
 if __name__ == "__main__":

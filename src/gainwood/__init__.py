@@ -11,6 +11,7 @@ if TYPE_CHECKING:
     from gainwood.analysis.working.tree import working
     from gainwood.estimators import (
         AutoTreeClassifier,
+        AutoTreeRegressor,
         C45Classifier,
         C50Classifier,
         CARTClassifier,
@@ -43,6 +44,7 @@ __version__ = "0.1.0"
 
 __all__ = [
     "AutoTreeClassifier",
+    "AutoTreeRegressor",
     "C45Classifier",
     "C50Classifier",
     "CARTClassifier",
@@ -80,8 +82,8 @@ _NAMES_BY_MODULE = {
     "analysis.evaluation.evaluating": "evaluate",
     "analysis.working.tree": "working",
     "io.files": "read_table",
-    "estimators": "AutoTreeClassifier ForestClassifier ForestRegressor OptimalTreeClassifier "
-    "C45Classifier C50Classifier CARTClassifier CARTRegressor ID3Classifier",
+    "estimators": "AutoTreeClassifier AutoTreeRegressor ForestClassifier ForestRegressor "
+    "OptimalTreeClassifier C45Classifier C50Classifier CARTClassifier CARTRegressor ID3Classifier",
     "exporters": "export",
     "measures": "binary_cross_entropy binary_entropy conditional_entropy cross_entropy entropy gain_ratio "
     "gini information_gain label_entropy",

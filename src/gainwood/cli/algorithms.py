@@ -28,6 +28,10 @@ ALGORITHMS: dict[str, Any] = {
         learners.Auto,
     )
 }
+# The default is the first that takes every option given.
+FOR_CLASSES = ("auto", "c50", "cart", "c45", "forest", "optimal")
+FOR_NUMBERS = ("auto", "cart", "forest")
+LEAST_ROWS = 50  # for cross-validation to choose a size; with fewer, auto comes last
 CART_EXTRAS = {"preset", "prune"}  # no parameters of CART: `_cart_settings` turns them into some
 ANY_ALGORITHM = {"weights_are"}  # evaluation takes it, whatever the learner
 CART_PRUNING = {"cp", "cp_rule", "cv", "ccp_alpha"}
@@ -76,7 +80,10 @@ class Settings:
         Option(
             "--algorithm",
             "-a",
-            help="How to grow the tree; by default c50 for classes and cart for a number.",
+            help=(
+                "How to grow the tree; by default auto, the best small tree, or the one that an"
+                " option is for."
+            ),
             panel="Tree",
             metavar="|".join(ALGORITHMS),
         ),
@@ -108,16 +115,27 @@ class Settings:
                     f"--algorithm {algorithm} has no option {_flag(name)}; it is for {others}"
                 )
 
-    def learner(self, target: Column, file_costs: Costs | None = None) -> Any:
-        usual = "c50" if target.has_levels and "preset" not in self.given else "cart"
-        algorithm = self.algorithm or ("auto" if "max_leaves" in self.given and target.has_levels else usual)
+    def learner(self, target: Column, file_costs: Costs | None = None, n_rows: int = LEAST_ROWS) -> Any:
+        algorithm = self.algorithm or self._implied(target, n_rows)
         self._check_task(algorithm, target)
-        self._check_options(algorithm)
         settings = param_values(self.taken_by(algorithm), target)
         if file_costs and "costs" not in settings:
             warn("used the costs in the .costs file; --cost overrides them")
             settings["costs"] = file_costs
         return ALGORITHMS[algorithm](**(_cart_settings(settings) if algorithm == "cart" else settings))
+
+    def _implied(self, target: Column, n_rows: int) -> str:
+        usual = FOR_CLASSES if target.has_levels else FOR_NUMBERS
+        ranked = sorted(usual, key=lambda name: name == "auto" and n_rows < LEAST_ROWS)
+        for algorithm in (*ranked, *FOR_CLASSES):
+            if self.given.keys() <= setting_names(algorithm) | ANY_ALGORITHM:
+                return algorithm
+        own = [name for name in self.given if any(name not in setting_names(each) for each in ALGORITHMS)]
+        takers = (
+            f"{_flag(name)} is for {', '.join(each for each in ALGORITHMS if name in setting_names(each))}"
+            for name in own
+        )
+        raise GainwoodError(f"no algorithm takes all these options: {'; '.join(takers)}")
 
     def taken_by(self, algorithm: str) -> dict[str, Any]:
         return {name: value for name, value in self.given.items() if name in setting_names(algorithm)}
@@ -132,10 +150,12 @@ class Settings:
                     " if it is a number, give --task regression"
                 )
             return
+        for_numbers = ANY_ALGORITHM.union(*map(setting_names, FOR_NUMBERS))
         for needs_classes, option in (
-            (algorithm not in ("cart", "forest"), f"--algorithm {algorithm}"),
+            (self.algorithm not in (None, *FOR_NUMBERS), f"--algorithm {algorithm}"),
             (is_for_other_task, f"--criterion {criterion}"),
             *((name in self.given, _flag(name)) for name in ("costs", "balanced", "class_weight")),
+            *((name not in for_numbers, _flag(name)) for name in self.given),
         ):
             if needs_classes:
                 raise GainwoodError(

@@ -10,7 +10,7 @@ from gainwood.analysis.evaluation.evaluating import evaluation_of, widened
 from gainwood.analysis.evaluation.holding_out import HeldOut
 from gainwood.analysis.evaluation.results import comparison_text
 from gainwood.analysis.inputs import Training
-from gainwood.cli.algorithms import ALGORITHMS, Settings, setting_names
+from gainwood.cli.algorithms import ALGORITHMS, FOR_NUMBERS, Settings, setting_names
 from gainwood.cli.command import Option
 from gainwood.cli.console import emit, progress_bar
 from gainwood.cli.file_options import FileOptions
@@ -22,8 +22,7 @@ from gainwood.errors import GainwoodError
 from gainwood.io.files import naming
 from gainwood.learners import Learner
 
-FOR_CLASSES = ("id3", "c45", "c50", "cart", "forest")
-FOR_NUMBERS = ("cart", "forest")
+COMPARED = ("id3", "c45", "c50", "cart", "forest", "auto")
 
 
 def evaluate(
@@ -50,7 +49,7 @@ def evaluate(
         raise GainwoodError("--folds cannot be used with --test")
     read = file.read()
     column = read.target.column
-    learners = _rivals(settings, column, read.costs) if compare else [settings.learner(column, read.costs)]
+    learners = _rivals(settings, column, read.costs) if compare else [read.learner(settings)]
     held_out = None if test is None else _read_test(test, file.options, read.table, column, read.weight_name)
     evaluations = []
     for learner in learners:
@@ -69,10 +68,10 @@ def evaluate(
 
 def _rivals(settings: Settings, target: Column, file_costs: Costs | None) -> list[Learner]:
     """The usual algorithms and any that was named, each with those of the options that it has."""
-    usual = FOR_CLASSES if target.has_levels else FOR_NUMBERS
+    usual = COMPARED if target.has_levels else FOR_NUMBERS
     names = [name for name in ALGORITHMS if name in usual or name == settings.algorithm]
     if not settings.given.keys() <= set().union(*map(setting_names, names)):
-        settings.learner(target)  # which says whom the option is for
+        names.append(settings.learner(target).name)  # or it says whom the option is for
     return [Settings(name, settings.taken_by(name)).learner(target, file_costs) for name in names]
 
 

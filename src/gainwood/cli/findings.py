@@ -26,9 +26,6 @@ def describe_findings(model: Model) -> None:
             if findings["proven_optimal"]
             else "note: the time ran out, so this best tree so far is unproven; raise --time-limit"
         )
-    if "tried" in findings:
-        winner = findings["tried"][findings["chosen"]]["description"]
-        note(f"Chose {winner}, the best of {counted(len(findings['tried']), 'candidate', 'candidates')}.")
     if binned := findings.get("binned"):
         note(
             f"note: thresholds were sought among {model.settings['max_bins']:,} bins (--max-bins) for"

@@ -1,8 +1,11 @@
 """gainwood fit"""
 
+import shlex
 from functools import partial
 from pathlib import Path
 from typing import Annotated
+
+import numpy as np
 
 from gainwood.cli.algorithms import Settings
 from gainwood.cli.cluster import ClusterOptions, fit_on_cluster, local_files
@@ -14,6 +17,11 @@ from gainwood.cli.overview import describe_overview
 from gainwood.cli.pruning import describe_pruning
 from gainwood.cli.training import TrainingFile, describe
 from gainwood.io.files import naming
+from gainwood.model.listing import tree_lines
+from gainwood.model.model import Model
+
+MOST_PRINTED_NODES = 100
+TOP_NODES = 40
 
 
 def fit(
@@ -32,10 +40,7 @@ def fit(
     if cluster.scheduler is None:
         check_output(output, file.data)
         training = file.read()
-        learner, report = (
-            settings.learner(training.target.column, training.costs),
-            partial(describe, training),
-        )
+        learner, report = training.learner(settings), partial(describe, training)
         weight_name = training.weight_name
         with naming(file.data), progress_bar("Fitting") as progress:
             model = learner.fit(
@@ -50,12 +55,26 @@ def fit(
     report()
     if "balanced" in settings.given and weight_name:
         describe_balance(model, weight_name)
-    if len(model._answers.members) > 1 and not model._answers.is_boosted:
-        emit(model._summary())
-        note("To see a tree, save the model with -o and run: gainwood show MODEL.json --member 1")
-    else:
-        emit(str(model))
+    _show(model, "MODEL.json" if output is None else shlex.quote(str(output)), is_saved=output is not None)
     describe_pruning(model)
     describe_findings(model)
     if output is not None:
         note(f"Saved the model to {output}")
+
+
+def _show(model: Model, path: str, is_saved: bool) -> None:
+    """Print the model, or as much of it as can be read."""
+    answers, run = (
+        model._answers,
+        f"{'' if is_saved else 'save the model with -o and '}run: gainwood show {path}",
+    )
+    if len(answers.members) > 1 and not answers.is_boosted:
+        emit(model._summary())
+        note(f"To see a tree, {run} --member 1")
+    elif answers.only_tree and len(answers.only_tree.tree.nodes) > MOST_PRINTED_NODES:
+        depths = answers.only_tree.tree.depths
+        top = tree_lines(answers.only_tree.figures, max(1, int(np.sort(depths)[TOP_NODES]) - 1))
+        emit("\n".join([model._summary(), "", *top]))
+        note(f"That is the top of the tree. To see it all, {run}")
+    else:
+        emit(str(model))

@@ -1,5 +1,7 @@
-"""What pruning found out about size and error."""
+"""What cross-validation found out about size and error."""
 
+from gainwood.analysis.evaluation.results import aligned
+from gainwood.analysis.sizes import Sizes
 from gainwood.cli.console import note
 from gainwood.errors import GainwoodError
 from gainwood.model.model import Model
@@ -18,22 +20,31 @@ RULES = {"min": "the size of least error", "1se": "the smallest size within one 
 
 def describe_pruning(model: Model) -> None:
     """Say what cross-validation chose for a model just fitted, if it chose anything."""
+    if sizes := Sizes.of(model):
+        for line in ("", *aligned(sizes.grid(brief=True)).splitlines(), ""):
+            note(line)
+        if model.n_leaves > READABLE_LEAVES and model.settings["max_leaves"] is None:
+            note("note: for a tree that is shorter to read but less accurate, try --max-leaves 16")
     table = model.findings.get("cp_table", {})
     if "xerror" not in table:
         return
     grown = counted(table["nsplit"][-1] + 1, "leaf", "leaves")
     note(
         f"note: cross-validation kept {model.n_leaves:,} of {grown},"
-        f" {RULES[model.settings['cp_rule']]}; `gainwood show --cp-table` compares a saved model's sizes"
+        f" {RULES[model.settings['cp_rule']]}; `gainwood show --sizes` compares a saved model's sizes"
     )
     if model.n_leaves > READABLE_LEAVES:
         note("note: for a tree that is shorter to read but less accurate, try --max-leaf-nodes 20")
 
 
-def cp_table_text(model: Model) -> str:
-    """The size and errors of each pruning, with a mark on the one that was kept."""
+def sizes_text(model: Model) -> str:
+    """The quality of each size that was tried, with a mark on the one that was kept."""
+    if sizes := Sizes.of(model):
+        return aligned(sizes.grid())
     if "cp_table" not in model.findings:
-        raise GainwoodError("the model has no cp table: only cart makes one, when it prunes by cp")
+        raise GainwoodError(
+            "the model has no table of sizes: auto makes one, and so does cart when it prunes by cp"
+        )
     try:
         table = model.findings["cp_table"]
         columns = [

@@ -39,7 +39,7 @@ def report(
 
     check_output(output, file.data)
     read = file.read()
-    learner = settings.learner(read.target.column, read.costs)
+    learner = read.learner(settings)
     training = Training(
         learner, read.table, read.target, read.weights, thread_count(jobs), settings.weights_are
     )

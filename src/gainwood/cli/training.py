@@ -2,11 +2,12 @@
 
 import shlex
 from dataclasses import dataclass, replace
-from typing import Annotated, Any, NamedTuple
+from typing import Annotated, Any, NamedTuple, cast
 
 import click
 import numpy as np
 
+from gainwood.cli.algorithms import Settings
 from gainwood.cli.command import Option
 from gainwood.cli.file_options import FileOptions
 from gainwood.cli.options import DataFile
@@ -15,8 +16,10 @@ from gainwood.data import Table, Target, as_table, as_target, as_weights
 from gainwood.data.cells import Cells, Floats
 from gainwood.data.identifiers import is_identifier
 from gainwood.data.table import Costs, find_column, folded, quoted
+from gainwood.data.target import weights_of
 from gainwood.errors import GainwoodError, warn
 from gainwood.io.files import naming, read_whole
+from gainwood.learners import Learner
 
 FEW_VALUES = 10  # a target of more whole numbers than this is a quantity
 
@@ -28,6 +31,10 @@ class Training(NamedTuple):
     guessed_classes: bool  # the target holds numbers, and nobody said that they are classes
     weight_name: str | None
     costs: Costs | None  # those that come with the file
+
+    def learner(self, settings: Settings) -> Learner:
+        n_rows = np.count_nonzero(weights_of(self.target, self.weights))
+        return cast(Learner, settings.learner(self.target.column, self.costs, int(n_rows)))
 
 
 def _column(text: str, *flags: str) -> Any:

@@ -52,9 +52,7 @@ def working(
     if plot and output and plot.resolve() == output.resolve():
         raise GainwoodError(f"{plot}: --plot and --output need different files")
     read = file.read()
-    training = Training(
-        settings.learner(read.target.column, read.costs), read.table, read.target, read.weights
-    )
+    training = Training(read.learner(settings), read.table, read.target, read.weights)
     with naming(file.data):
         result = working_of(training, trial=trial)
     if node is not None and node >= len(result.nodes):

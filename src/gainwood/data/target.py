@@ -104,3 +104,8 @@ def as_row_weights(sample_weight: Any, n_rows: int) -> Floats:
             f"the weights in {name!r} must be finite and not negative, but row {row + 1} has {found}"
         )
     return weights
+
+
+def weights_of(target: Target, weights: Floats | None) -> Floats:
+    """Each row's weight, which is 0 if it has no target."""
+    return np.where(np.isnan(target.values), 0.0, 1.0 if weights is None else weights)

@@ -65,4 +65,4 @@ cdef struct ParamsStruct:
     bint needs_gain
     double min_risk
     int max_features, max_surrogates, max_exhaustive_levels
-    double least_branch
+    double level_noise, least_branch

@@ -141,6 +141,7 @@ class GrowthParams:
     max_features: int = UNLIMITED
     max_surrogates: int = 0
     max_exhaustive_levels: int = 12
+    level_noise: float = 0.0  # the weight that is one row's worth of evidence for a level; 0 asks for none
 
     def __post_init__(self) -> None:
         if self.policies.penalty != NO_PENALTY and self.missing in (OWN_BRANCH, LEARNED_SIDE):

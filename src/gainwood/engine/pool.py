@@ -36,6 +36,14 @@ class WorkerPool:
         pool._stop = self._stop
         return pool
 
+    def for_turn(self, member: int, n_done: int, n_turns: int) -> "WorkerPool":
+        """The same for one of a few long tasks. The calling thread's reports for them all."""
+        pool = self.alone()
+        if member == 0:
+            n_running = min(self.size, n_turns - n_done)
+            pool._progress = lambda done: self.report((n_done + done * n_running) / n_turns)
+        return pool
+
     def for_cells(self, n_cells: int) -> "WorkerPool":
         """Return the pool for one pass over this many cells."""
         return self.alone() if self.size > 1 and n_cells < CELLS_WORTH_SHARING else self

@@ -25,6 +25,14 @@ class Offer:
     levels: Records
     missing: int  # the branch that missing values were scored in, or AS_MISSING if they were left out
 
+    @staticmethod
+    def at(node: int, nodes: Records, tests: Records, levels: Records) -> "Offer":
+        """A copy of a node's primary test."""
+        test = tests[nodes["first_test"][node] :][:1].copy()
+        own = levels[test["first_level"][0] :][: test["n_levels"][0]].copy()
+        test["first_level"] = 0
+        return Offer(test, own, int(nodes["missing"][node]))
+
 
 @dataclass(frozen=True)
 class Scoring:
@@ -35,6 +43,7 @@ class Scoring:
     candidates: Records  # a CANDIDATE record for each column
     offers: dict[int, Offer]  # by column, for those that have a test
     bar: float  # the gain, per unit of weight, that a contender had to reach
+    bettered_by: Offer | None = None  # where a search chose a test that is not its column's best, that best
 
 
 @dataclass(frozen=True)
@@ -59,6 +68,7 @@ class Chapter:
     grown: Tree
     scorings: dict[int, Scoring]
     rulings: list[Ruling] = field(default_factory=list)
+    is_searched: bool = False  # then `grown` is the final tree, and gain alone chose none of its tests
 
     def origins(self, final: Tree) -> list[int]:
         """For each node of the final tree, its place in the tree as grown, or -1."""

@@ -1,6 +1,6 @@
 """scikit-learn estimators over the learners. Importing this package loads scikit-learn."""
 
-from gainwood.estimators.auto import AutoTreeClassifier
+from gainwood.estimators.auto import AutoTreeClassifier, AutoTreeRegressor
 from gainwood.estimators.c50 import C50Classifier
 from gainwood.estimators.cart import CARTClassifier, CARTRegressor
 from gainwood.estimators.classifiers import C45Classifier, ID3Classifier
@@ -9,6 +9,7 @@ from gainwood.estimators.optimal import OptimalTreeClassifier
 
 __all__ = [
     "AutoTreeClassifier",
+    "AutoTreeRegressor",
     "C45Classifier",
     "C50Classifier",
     "CARTClassifier",

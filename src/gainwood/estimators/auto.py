@@ -1,4 +1,4 @@
-"""The tree that cross-validation chooses."""
+"""The best small tree."""
 
 from __future__ import annotations
 
@@ -8,21 +8,36 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from gainwood.estimators.base import Classifier, SingleTree
+from gainwood.estimators.base import Classifier, Regressor, SingleTree
 from gainwood.estimators.docs import with_shared_docs
 from gainwood.learners import Auto
 
 
+@dataclass(kw_only=True, repr=False, eq=False)
+class _AutoTree(SingleTree):
+    _learner = Auto
+
+    max_leaves: int | None = None
+    min_samples_leaf: float = 1
+    monotonic_cst: Any = None
+    cv: Any = 5
+    weights_are: str = "auto"
+
+    @property
+    def cv_results_(self) -> dict[str, NDArray[Any]]:
+        """Quality against size, as columns that `pandas.DataFrame` takes."""
+        findings = self._model().findings
+        tried = findings["tried"]
+        columns = {name: np.array([candidate[name] for candidate in tried]) for name in tried[0]}
+        return columns | {"chosen": np.arange(len(tried)) == findings["chosen"]}
+
+
 @with_shared_docs
 @dataclass(kw_only=True, repr=False, eq=False)
-class AutoTreeClassifier(Classifier, SingleTree):
-    """One decision tree, whose learner, size and probabilities are chosen by cross-validation.
+class AutoTreeClassifier(Classifier, _AutoTree):
+    """The best small tree for classes, with a size that cross-validation chooses.
 
-    It tries CART, C5.0, C4.5 and, on small tables, optimal trees, each cut to a range of sizes. Among those
-    within one standard error of the least cost, the one of least cross-entropy wins, and is fitted to all
-    the rows. Each node's probabilities are drawn toward its ancestors', so no leaf is certain.
-
-    The same data gives the same tree. Whole sample weights are counts; others are scaled to average 1.
+    {small_tree}
 
     Parameters
     ----------
@@ -33,14 +48,14 @@ class AutoTreeClassifier(Classifier, SingleTree):
     {class_attributes}
     {attributes}
     cv_results_ : dict of ndarray
-        An entry for each candidate: its `description`, its mean number of `leaves`, its `cost` a row
-        (without `costs`, the error rate), its `cross_entropy` in nats, its `shrinkage` (a split of that many
-        rows has half its effect on the probabilities), and whether it was `chosen`. The winner's scores are
-        a little too good, since they are why it won.
+        An entry for each size, measured on held-out rows: its `description`, `max_leaves` and mean `leaves`,
+        its `cost` a row (without `costs`, the error rate) with that figure's `standard_error`, its
+        `accuracy`, `brier_skill` and `cross_entropy` in nats, its `shrinkage` (a split of that many rows has
+        half its effect on the probabilities), and whether it was `chosen`.
 
     See Also
     --------
-    C50Classifier : One of the learners that it tries, and much quicker alone.
+    C50Classifier : A greedy tree, which is much quicker to fit.
 
     Examples
     --------
@@ -53,15 +68,36 @@ class AutoTreeClassifier(Classifier, SingleTree):
     [0.0]
     """
 
-    _learner = Auto
+    objective: str = "auto"
 
-    max_leaves: int | None = None
-    cv: Any = 10
 
-    @property
-    def cv_results_(self) -> dict[str, NDArray[Any]]:
-        """What was tried, as columns that `pandas.DataFrame` takes."""
-        findings = self._model().findings
-        tried = findings["tried"]
-        columns = {name: np.array([candidate[name] for candidate in tried]) for name in tried[0]}
-        return columns | {"chosen": np.arange(len(tried)) == findings["chosen"]}
+@with_shared_docs
+@dataclass(kw_only=True, repr=False, eq=False)
+class AutoTreeRegressor(Regressor, _AutoTree):
+    """The best small tree for a number, with a size that cross-validation chooses.
+
+    {small_tree}
+
+    Parameters
+    ----------
+    {parameters}
+
+    Attributes
+    ----------
+    {attributes}
+    cv_results_ : dict of ndarray
+        An entry for each size, measured on held-out rows: its `description`, `max_leaves` and mean `leaves`,
+        its `cost` (the mean squared error) with that figure's `standard_error`, its `r2`, its `shrinkage`
+        (a split of that many rows has half its effect on the means), and whether it was `chosen`.
+
+    See Also
+    --------
+    CARTRegressor : A greedy tree, which is much quicker to fit.
+
+    Examples
+    --------
+    >>> from gainwood import AutoTreeRegressor
+    >>> X, y = [[size] for size in range(40)], [10] * 25 + [20] * 15
+    >>> AutoTreeRegressor().fit(X, y).predict([[3], [30]]).round()
+    array([10., 20.])
+    """

@@ -33,6 +33,12 @@ n_jobs : int, default=None
     The number of threads. None is one and -1 is all. The model does not depend on it.""",
 }
 _PARTS = {
+    "small_tree": """\
+Up to 512 leaves, a search weighs whole trees against each other, taught by a forest. A larger tree is
+the greedy one, cut back. A rare level counts for little, thresholds are round, and no row is shared among
+branches. Each leaf's answer is smoothed toward its parent's.
+
+The same data gives the same tree.""",
     "cluster_attributes": """\
 model_ : Model
     An ordinary model. Its ``findings["binned"]`` names the columns that had more values than bins.""",

@@ -1,6 +1,5 @@
 """Learners: settings that turn a Table and a Target into a Model."""
 
-from gainwood.learners.auto import Auto
 from gainwood.learners.base import Learner
 from gainwood.learners.c45 import C45
 from gainwood.learners.c50 import C50
@@ -8,5 +7,6 @@ from gainwood.learners.cart import CART, RPART
 from gainwood.learners.forest import Forest
 from gainwood.learners.id3 import ID3
 from gainwood.learners.optimal import Optimal
+from gainwood.learners.small import Auto
 
 __all__ = ["C45", "C50", "CART", "ID3", "RPART", "Auto", "Forest", "Learner", "Optimal"]

@@ -2,7 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, field, fields, replace
+from dataclasses import dataclass, field, replace
 from functools import cache
 from typing import Any, ClassVar
 
@@ -107,7 +107,7 @@ class Learner(ABC):
         """Learn from the rows that have weight."""
 
     def _model(self, training_set: TrainingSet, learned: Learned) -> Model:
-        settings = {item.name: _plain(getattr(self, item.name)) for item in fields(self)}
+        settings = {name: _plain(getattr(self, name)) for name in params_of(type(self))}
         if training_set.trace is not None:
             training_set.trace.schema = described(training_set, range(len(training_set.schema.columns)))
         schema = described(training_set, set(used_features(learned.predictor, training_set.schema)))

@@ -15,7 +15,7 @@ from gainwood.engine.tolerances import WEIGHT_SLACK
 from gainwood.learners import params
 from gainwood.learners.base import Learned
 from gainwood.learners.training_set import TrainingSet
-from gainwood.learners.weights import CountingLearner, as_counts
+from gainwood.learners.weights import CaseLearner, as_counts
 from gainwood.model.tree import Records
 
 NO_WEIGHT = 1e-6  # in rows: J48 takes weights this close for equal
@@ -27,7 +27,7 @@ POLICIES = engine.Policies(
 
 
 @dataclass(frozen=True, kw_only=True)
-class C45(CountingLearner):
+class C45(CaseLearner):
     name = "c45"
 
     confidence: float = params.C45_CONFIDENCE.field

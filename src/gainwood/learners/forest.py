@@ -69,6 +69,7 @@ class Forest(Learner):
 
     def learn(self, training_set: TrainingSet, pool: WorkerPool) -> Learned:
         learner, seed = self._tree_learner(training_set.n_classes > 0), seed_of(self.random_state)
+        learner = replace(learner, level_noise=self._level_noise(training_set))
         trees: dict[int, Tree] = {}
         features, kept = learner.engine_features(training_set), [Kept() for _ in range(pool.size)]
 
@@ -83,6 +84,21 @@ class Forest(Learner):
         members = tuple(trees[number] for number in range(self.n_estimators))
         findings = self._out_of_bag(training_set, seed, members, pool) if self.oob_score else Findings()
         return Learned(Ensemble(members, "mean"), findings, holds_class_weights=not self.bootstrap)
+
+    def left_out(self, training_set: TrainingSet, number: int) -> Mask:
+        """Mark the rows that a tree did not draw. The `random_state` must be a number."""
+        return np.asarray(self._bag(training_set, seed_of(self.random_state), number).row_weights == 0)
+
+    def _level_noise(self, training_set: TrainingSet) -> float:
+        """A row that is drawn twice is no more evidence than once."""
+        factors = training_set.cost_factors()
+        if not self.bootstrap:
+            return training_set.weight_a_row(factors * training_set.class_weights)
+        return training_set.weight_a_row(factors) * (1 + self._n_drawn(training_set) / training_set.n_rows)
+
+    def _n_drawn(self, training_set: TrainingSet) -> int:
+        size = training_set.n_rows if self.max_samples is None else self.max_samples
+        return int(size) if isinstance(size, Integral) else max(1, round(size * training_set.n_rows))
 
     def _size_limits(self, training_set: TrainingSet) -> tuple[TrainingSet, dict[str, float], list[str]]:
         return replace(self._tree_learner(True), random_state=0)._size_limits(self._bag(training_set, 0, 0))
@@ -103,14 +119,14 @@ class Forest(Learner):
         weights, generator = training_set.row_weights, np.random.default_rng([seed, number])
         n_rows = training_set.n_rows
         rows = slice(None) if n_rows == len(weights) else np.flatnonzero(weights)
-        size = n_rows if self.max_samples is None else self.max_samples
-        size = int(size) if isinstance(size, Integral) else max(1, round(size * n_rows))
         chances = None
         if (training_set.class_weights != 1).any():
             chances = training_set.class_weights[training_set.targets[rows].astype(np.intp)]
             chances /= chances.sum()
         weights = weights.copy()
-        weights[rows] *= np.bincount(generator.choice(n_rows, size, p=chances), minlength=n_rows)
+        weights[rows] *= np.bincount(
+            generator.choice(n_rows, self._n_drawn(training_set), p=chances), minlength=n_rows
+        )
         return replace(
             training_set,
             row_weights=weights,

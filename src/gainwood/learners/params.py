@@ -263,8 +263,10 @@ CV = _cart(
 )
 AUTO_CV = replace(
     CV,
-    doc="""A number gives shuffled, stratified folds that are always alike; a large table uses only as many of
-    them as hold 5,000 test rows. Splits that you give are all used.""",
+    default=5,
+    doc="""The folds that choose the size. A number gives shuffled folds, stratified for classes, that are
+    always alike; a large table uses only as many as hold 5,000 test rows. Splits that you give are all
+    used.""",
 )
 MISSING = _cart(
     "missing",
@@ -310,8 +312,18 @@ MAX_LEAVES = _beyond(
     "max_leaves",
     None,
     (Whole(2), None),
-    "The most leaves. The tree has fewer if that predicts better. None sets no limit.",
+    """The most leaves. The tree has fewer if held-out rows show that to be better. None takes the smallest
+    tree that they cannot tell from the best.""",
     Flag("Find the best tree of at most this many leaves."),
+)
+OBJECTIVE = _beyond(
+    "objective",
+    "auto",
+    ("auto", "decisions", "probabilities"),
+    """What the tree is for. "decisions" minimises errors, or their cost. "probabilities" finds the groups
+    whose rates differ most. "auto" searches for decisions, and also keeps each split that improves the
+    rates.""",
+    Flag("Fewest errors, truest rates, or by default both."),
 )
 PROJECTION = _beyond(
     "projection",

@@ -98,6 +98,11 @@ class TrainingSet:
         factors = np.maximum(factors, LEAST_COST_SHARE * factors.max())
         return np.asarray(factors * totals.sum() / (factors @ totals))
 
+    def weight_a_row(self, factors: Floats) -> float:
+        """Return the weight, with these class factors, that is as much evidence as one plain row."""
+        weights = self.weighted_by(factors)
+        return float(np.average(weights, weights=weights / weights.max()))
+
     def features(self, number: int, ordered: int, category: int) -> Records:
         """Return FEATURE records that give each kind of column a role."""
         features = np.zeros(len(self.schema.columns), engine.FEATURE)

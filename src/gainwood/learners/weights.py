@@ -40,19 +40,12 @@ def _scaled(weights: Floats, counts: Floats) -> Floats:
 
 @dataclass(frozen=True, kw_only=True)
 class CountingLearner(Learner):
-    """C4.5 and C5.0, whose limits and estimates of error are in rows."""
+    """A learner whose limits and estimates of error are in rows."""
 
-    min_cases: float = params.MIN_CASES.field
     weights_are: str = params.WEIGHTS_ARE.field
 
     def doubts(self, training_set: TrainingSet, model: Model | None = None) -> Iterator[str]:
         yield from super().doubts(training_set, model)
-        if self.min_cases < 1 and self.weights_are != "counts":
-            rows = max(1, round(self.min_cases * training_set.n_rows))
-            yield (
-                f"{params.MIN_CASES} is a count of rows, not a share, so {self.min_cases:g}"
-                f" limits almost nothing; for that share of these rows, give {rows}"
-            )
         total = training_set.row_weights.sum()
         if (
             self.weights_are == "auto"
@@ -64,6 +57,22 @@ class CountingLearner(Learner):
                 f"whole weights count as rows, so these {training_set.n_rows:,} rows"
                 f" are taken for {total:,.0f};"
                 f" give {relative} if they are survey weights, or {counts} if they are counts"
+            )
+
+
+@dataclass(frozen=True, kw_only=True)
+class CaseLearner(CountingLearner):
+    """C4.5 and C5.0, which ask for some cases in each branch."""
+
+    min_cases: float = params.MIN_CASES.field
+
+    def doubts(self, training_set: TrainingSet, model: Model | None = None) -> Iterator[str]:
+        yield from super().doubts(training_set, model)
+        if self.min_cases < 1 and self.weights_are != "counts":
+            rows = max(1, round(self.min_cases * training_set.n_rows))
+            yield (
+                f"{params.MIN_CASES} is a count of rows, not a share, so {self.min_cases:g}"
+                f" limits almost nothing; for that share of these rows, give {rows}"
             )
 
     def _size_limits(self, training_set: TrainingSet) -> tuple[TrainingSet, dict[str, float], list[str]]:

@@ -270,13 +270,13 @@ def rule_conditions(rule_set: RuleSet, schema: Schema, rule: int) -> list[Condit
     return list(path.values())
 
 
-def walk(tree: Tree, schema: Schema) -> Iterator[tuple[int, Condition, Path]]:
+def walk(tree: Tree, schema: Schema, max_depth: float = math.inf) -> Iterator[tuple[int, Condition, Path]]:
     """Each node below the root, depth first, with the condition on its edge and its merged path."""
     waiting: list[tuple[int, Condition, Path]] = []
     node = 0
     path: Path = {}
     while True:
-        if children := tree.children(node):
+        if (children := tree.children(node)) and tree.depths[node] < max_depth:
             edges = zip(children, edge_conditions(tree, schema, node, path), strict=True)
             waiting += reversed([(child, edge, extended(path, edge)) for child, edge in edges])
         if not waiting:

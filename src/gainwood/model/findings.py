@@ -28,7 +28,9 @@ class Findings(TypedDict, total=False):
     proven_optimal: bool
     training_loss: float  # errors, or their cost, by weight
 
-    # The automatic learner
-    tried: list[dict[str, Any]]  # each tree's description, leaves, cost, cross_entropy and shrinkage
+    # The small tree. Its figures are on held-out rows, under the keys of the estimators' `cv_results_`.
+    tried: list[dict[str, Any]]  # for each size
     chosen: int  # a position in `tried`
     shrinkage: float
+    baseline: dict[str, Any]  # a single leaf
+    forest: dict[str, Any]

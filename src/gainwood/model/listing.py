@@ -27,19 +27,20 @@ SHARED_ROWS = ["", "A row that lacks a tested value is shared among the branches
 DATE_STEPS = (Fraction(DAY), Fraction(60), Fraction(1), Fraction(1, 10**3), Fraction(1, 10**6))
 
 
-def tree_lines(figures: NodeFigures) -> list[str]:
+def tree_lines(figures: NodeFigures, max_depth: float = math.inf) -> list[str]:
     """A line for each branch."""
     tree, schema = figures.tree, figures.schema
     gaps = ["", note] if (note := stand_in_text(tree, schema)) else []
     if not tree.children(0):
         return [f"every row {outcome_text(figures, 0)}", *gaps]
     lines = []
-    for node, edge, _ in walk(tree, schema):
+    for node, edge, _ in walk(tree, schema, max_depth):
         parent, indent = int(tree.parents[node]), _indent(int(tree.depths[node]))
         first = node == tree.children(parent).start
         if first and figures.stopped.has_rows(parent):
             lines.append(f"{indent}no branch applies {outcome_text(figures.stopped, parent)}")
         end = f"({counted(figures.rows(node))})" if tree.children(node) else outcome_text(figures, node)
+        end += " ..." * bool(tree.depths[node] == max_depth and tree.children(node))
         lines.append(f"{indent}{edge}{_test_notes(tree, schema, parent, edge) if first else ''} {end}")
     return lines + SHARED_ROWS * figures.counts_in_part() + gaps
 

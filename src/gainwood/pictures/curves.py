@@ -12,6 +12,7 @@ from matplotlib.ticker import MaxNLocator, PercentFormatter, StrMethodFormatter
 from numpy.typing import ArrayLike
 
 from gainwood.analysis.inputs import model_of
+from gainwood.analysis.sizes import TITLES, Sizes
 from gainwood.data.table import quoted
 from gainwood.errors import GainwoodError
 from gainwood.measures import binary_cross_entropy, binary_entropy, gini
@@ -52,7 +53,7 @@ def plot_curve(
 
     "entropy": binary entropy and Gini impurity against the share of one class.
     "cross_entropy": the loss of a predicted probability.
-    "pruning": error against size, for a `model` that CART pruned by cp.
+    "pruning": quality against size, for an automatic tree or a `model` that CART pruned by cp.
     "importances": how much each of the `model`'s columns contributes.
     "regions": what the `model` predicts over two `columns` of numbers, with the rows of `data` as dots.
     """
@@ -119,8 +120,12 @@ def _cross_entropy(axes: Axes) -> None:
 
 
 def _pruning(axes: Axes, model: Model) -> None:
+    if sizes := Sizes.of(model):
+        return _sizes(axes, sizes)
     if "cp_table" not in model.findings:
-        raise GainwoodError("the model has no pruning curve: only cart makes one, when it prunes by cp")
+        raise GainwoodError(
+            "the model has no pruning curve: auto makes one, and so does cart when it prunes by cp"
+        )
     try:
         table = {name: np.array(column, float) for name, column in model.findings["cp_table"].items()}
         leaves = table["nsplit"] + 1
@@ -132,14 +137,30 @@ def _pruning(axes: Axes, model: Model) -> None:
         kept = leaves[model.findings["cp_row"]]
     except (AttributeError, LookupError, TypeError, ValueError, OverflowError):  # loading checks no findings
         raise GainwoodError("the model's cp table is damaged") from None
+    _leaves_axis(axes, kept, leaves.max())
+    axes.set(title="Error against size", ylabel="error, relative to a single leaf")
+
+
+def _sizes(axes: Axes, sizes: Sizes) -> None:
+    leaves, name = [each["max_leaves"] for each in sizes.tried], sizes.main_measure
+    axes.plot(
+        leaves, [each[name] for each in sizes.tried], "o-", color=PALETTE[0], ms=4, label="the best tree"
+    )
+    if sizes.forest:
+        axes.axhline(sizes.forest[name], color=PALETTE[1], ls="--", label="a forest")
+    _leaves_axis(axes, leaves[sizes.chosen], leaves[-1])
+    axes.set(title="Quality against size", ylabel=f"{TITLES[name]} on held-out rows")
+
+
+def _leaves_axis(axes: Axes, kept: float, most: float) -> None:
     axes.axvline(kept, color=MUTED, ls=":", label=f"kept: {counted(kept, 'leaf', 'leaves')}")
-    if leaves.max() > 40:
+    if most > 40:
         axes.set_xscale("log")
         axes.xaxis.set_major_formatter(StrMethodFormatter("{x:,.0f}"))
         axes.tick_params(which="minor", labelbottom=False)
     else:
         axes.xaxis.set_major_locator(MaxNLocator(integer=True))
-    axes.set(title="Error against size", xlabel="leaves", ylabel="error, relative to a single leaf")
+    axes.set(xlabel="leaves")
     axes.legend()
 
 

@@ -13,7 +13,6 @@ from gainwood.analysis.evaluation.holding_out import (
     Plan,
     cross_validation,
     single_test,
-    weights_of,
     with_weights_stated,
 )
 from gainwood.analysis.evaluation.metrics import (
@@ -30,6 +29,7 @@ from gainwood.data import Column, Table, Target, as_target, conform
 from gainwood.data.cells import Cells
 from gainwood.data.derived import with_derived
 from gainwood.data.matching import Unseen, match_cells
+from gainwood.data.target import weights_of
 from gainwood.engine.pool import Progress, WorkerPool
 from gainwood.errors import GainwoodError, warn
 from gainwood.learners.folds import fold_sample

@@ -9,6 +9,7 @@ import numpy as np
 
 from gainwood.analysis.inputs import Training
 from gainwood.data import Table, Target
+from gainwood.data.target import weights_of
 from gainwood.errors import GainwoodError, advice
 from gainwood.learners.copies import copy_groups, row_keys
 from gainwood.learners.folds import dealt_counts, dealt_rows, folds, is_number_of_folds
@@ -45,10 +46,6 @@ class Plan(NamedTuple):
     rounds: Iterator[tuple[Floats, Floats]]  # the weights of the training rows, and of the test rows
     warnings: list[str]
     distinct_share: float = 1.0  # of the test rows, those that are not copies of others
-
-
-def weights_of(target: Target, weights: Floats | None) -> Floats:
-    return np.where(np.isnan(target.values), 0.0, 1.0 if weights is None else weights)
 
 
 def with_weights_stated(training: Training) -> Training:

@@ -13,7 +13,7 @@ import numpy as np
 
 from gainwood.analysis.working import verdicts as reasons
 from gainwood.analysis.working.steps import Branch, Candidate, PruningStep
-from gainwood.analysis.working.text import NodeWorking
+from gainwood.analysis.working.text import NodeWorking, figure
 from gainwood.data.schema import Column, Schema
 from gainwood.engine import params as engine
 from gainwood.engine.growth.finishing import snap_thresholds
@@ -130,9 +130,12 @@ class Nodes(Sequence[NodeWorking]):
         if not candidates:
             return reasons.unscored_reason(self._task.params, pure, int(self._grown.depths[node]), weight)
         chosen = [candidate for candidate in candidates if candidate.verdict == "chosen"]
+        children = self._grown.children(node)
+        if self._chapter.is_searched and not children and any(each.branches for each in candidates):
+            return "A leaf: no test here earns its place in a tree of the size that was chosen."
         if not chosen:
             return "A leaf: no column offers a test that is good enough."
-        if not (children := self._grown.children(node)):
+        if not children:
             return f"A leaf: {MAX_LEAF_NODES} was used up by nodes that gain more."
         joint = "and" if len(children) == 2 else "to"
         return f"Split on {chosen[0].test}, giving nodes {children[0]} {joint} {children[-1]}."
@@ -144,6 +147,9 @@ class Nodes(Sequence[NodeWorking]):
         penalty = _each(record["penalty"], weight) if offered else 0.0
         forced = node == 0 and settings.first_split >= 0
         reason = reasons.verdict_reason(verdict, settings, scoring.bar, forced, penalty)
+        if self._chapter.is_searched and offered and not forced:
+            reason = self._search_reason(node, feature, path)
+            verdict = verdict if self._grown.children(node) else engine.OUTSCORED
         blank = Candidate(self._schema.columns[feature].name, reasons.VERDICTS[verdict], reason)
         if not offered:
             return blank
@@ -156,6 +162,20 @@ class Nodes(Sequence[NodeWorking]):
             split_info=split_info,
             gain_ratio=(gain - penalty) / split_info if split_info else 0.0,
         )
+
+    def _search_reason(self, node: int, feature: int, path: Path) -> str:
+        scoring = self._chapter.scorings[node]
+        if not self._grown.children(node):
+            return "not worth another leaf"
+        own = self._grown.tests[self._grown.nodes["first_test"][node]]
+        if feature != own["feature"]:
+            gains_more = scoring.candidates["gain"][feature] > own["gain"] * (1 + ROUNDING)
+            return "gains more here, but the search found a better whole tree" if gains_more else "lower gain"
+        if scoring.bettered_by is None:
+            return "chosen by the search"
+        best = edge_conditions(_stump(scoring.bettered_by, 2, False), self._schema, 0, path)[0]
+        gain = _each(scoring.bettered_by.test["gain"][0], self._grown.nodes["weight"][node])
+        return f"chosen by the search, over {best}, which gains {figure(gain)}"
 
     def _with_branches(self, blank: Candidate, scoring: Scoring, feature: int, path: Path) -> Candidate:
         offer, column = scoring.offers[feature], self._schema.columns[feature]

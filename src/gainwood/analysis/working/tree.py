@@ -34,7 +34,7 @@ def working_of(training: Training, *, trial: int = 1) -> Working:
     model = training.fit(trace)
     if not trace:
         raise GainwoodError(
-            f"the {model.learner} learner has no working to show: only id3, c45, c50 and cart keep one"
+            f"the {model.learner} learner has no working to show: only auto, id3, c45, c50 and cart keep one"
         )
     _check_between("trial", trial, 1, len(model._answers.members))
     return Working(model, trace[trial - 1], int(trial), trace.schema)
@@ -108,11 +108,13 @@ class Working:
         members = self.model._answers.members
         tree = "tree" if len(members) == 1 else f"tree {self.trial} of {len(members)}"
         source = "" if self.model._answers.trees else " behind the rules"
-        size = counted(len(self.nodes), "node", "nodes")
-        return f"the {self.model.learner} {tree}{source} for {quote(self.model.target.name)}: {size} as grown"
+        size, grown = counted(len(self.nodes), "node", "nodes"), " as grown" * (not self._chapter.is_searched)
+        return f"the {self.model.learner} {tree}{source} for {quote(self.model.target.name)}: {size}{grown}"
 
     def _blocks(self, limit: int, way_on: str = "Print the working to see them all.") -> Iterator[Block]:
         yield f"The working of {self._subject()}."
+        if self._chapter.is_searched:
+            yield "A search weighs whole trees, so a node need not take the test that gains most."
         if self.model.findings.get("grown_on", "target") != "target":
             yield "For its linear leaves, this tree was grown on what a single formula leaves unexplained."
             yield "The means and gains below are of that, and not of the target."

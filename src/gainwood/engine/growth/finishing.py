@@ -94,6 +94,13 @@ def reroute(tree: Tree, hosts: Positions) -> Tree:
     return compacted(Tree(nodes[kept], tests, levels, weights, counts, values, tree.smoothed))[0]
 
 
+def send_unforeseen_gaps(tree: Tree) -> None:
+    """Where a two-way test saw no gap in training, send one with most rows, as growth does."""
+    complete = np.flatnonzero((tree.nodes["n_children"] == 2) & (tree.nodes["saw_missing"] == 0))
+    rows, low = tree.counts.sum(axis=1), tree.nodes["first_child"][complete]
+    tree.nodes["missing"][complete] = rows[low + 1] >= rows[low]
+
+
 def light_leaves(tree: Tree, least: float) -> NDArray[np.bool_]:
     """Mark the leaves of level tests that hold less than this weight, and so count as empty."""
     light = (tree.nodes["weight"] < least) & (tree.nodes["n_children"] == 0) & (tree.parents >= 0)

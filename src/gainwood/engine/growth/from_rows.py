@@ -11,11 +11,12 @@ from gainwood.engine._growing_tree import GrowingTree, breadth_first
 from gainwood.engine.columns._partitioner import ColumnMover
 from gainwood.engine.growth._grower import Grower
 from gainwood.engine.growth.finishing import finish
+from gainwood.engine.growth.recording import scoring_at
 from gainwood.engine.growth.subtrees import grow_subtrees
 from gainwood.engine.growth.task import GrowthTask
 from gainwood.engine.params import TWIG_ROWS
 from gainwood.engine.pool import CELLS_WORTH_SHARING, WorkerPool
-from gainwood.engine.trace import Chapter, Offer, Scoring
+from gainwood.engine.trace import Chapter, Scoring
 from gainwood.errors import GainwoodError, option
 from gainwood.model._walk import COMPILED
 
@@ -98,20 +99,9 @@ class _RecordingTeam(_Team):
         self.scorings: dict[int, Scoring] = {}
 
     def propose(self, node: int, size: int) -> float:
-        gain, grower = super().propose(node, size), self.grower
-        entries = grower.candidates.entries.copy()
-        offers = {int(feature): self._offer(node, feature) for feature in entries["n_children"].nonzero()[0]}
-        rows, weights = grower.store.entries(grower.growing.arrays["places"]["start"][node], size)
-        self.scorings[node] = Scoring(rows, weights, entries, offers, grower.candidates.bar)
+        gain = super().propose(node, size)
+        self.scorings[node] = scoring_at(self.grower, node, size)
         return gain
-
-    def _offer(self, node: int, feature: int) -> Offer:
-        copy = self.grower.try_test(node, feature)
-        arrays = self.grower.growing.arrays
-        test = arrays["tests"][arrays["nodes"]["first_test"][copy] :][:1].copy()
-        levels = arrays["levels"][test["first_level"][0] :][: test["n_levels"][0]].copy()
-        test["first_level"] = 0
-        return Offer(test, levels, int(arrays["nodes"]["missing"][copy]))
 
 
 def _grow_on_record(task: GrowthTask, team: _RecordingTeam, max_leaves: int | None) -> Chapter:

@@ -1,9 +1,14 @@
 """Asks the engine's own scoring about some rows, after the fit."""
 
+from dataclasses import replace
+
 import numpy as np
 
+from gainwood.engine.growth.recording import scoring_at
 from gainwood.engine.growth.task import GrowthTask, Rows
+from gainwood.engine.params import UNLIMITED
 from gainwood.engine.pool import WorkerPool
+from gainwood.engine.trace import Scoring
 from gainwood.model.tree import Floats
 
 MAX_CUTS = 400
@@ -11,8 +16,21 @@ MAX_CUTS = 400
 
 class Probe:
     def __init__(self, task: GrowthTask) -> None:
-        self._task = task
+        self._task = task = replace(task, params=replace(task.params, max_depth=UNLIMITED))
         self._grower = task.grower(len(task.rows), exhaustive=True)
+
+    def scoring(self, rows: Rows, weights: Floats) -> Scoring | None:
+        """Return each column's best test on these rows, unless they are too few or too alike to be split."""
+        grower = self._grower
+        self._task.load(grower, rows, weights, WorkerPool())
+        grower.growing.clear()
+        node = grower.add_root(len(rows), 1)
+        if not grower.take_open():
+            return None
+        grower.open_candidates(node)
+        grower.splitter.score_columns(grower.growing, node, 0, grower.candidates.n_entered)
+        grower.propose(node)
+        return scoring_at(grower, node, len(rows))
 
     def _root(self, n_rows: int) -> int:
         self._grower.growing.clear()

@@ -10,7 +10,7 @@ The task's table must have the tree's columns, levels and classes, in the same p
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -47,6 +47,13 @@ class Split:
         return Split(test, np.empty(0, LEVEL), missing)
 
     @staticmethod
+    def on_levels(feature: int, levels: Records, branches: Records, missing: int) -> Split:
+        """The levels ascend. One that is not among them goes as a gap does."""
+        test, listed = _blank_test(feature), np.empty(len(levels), LEVEL)
+        test["n_levels"], listed["level"], listed["branch"] = len(levels), levels, branches
+        return Split(test, listed, missing)
+
+    @staticmethod
     def at_level(feature: int, level: int) -> Split:
         """One level against all others and the gaps."""
         test = _blank_test(feature)
@@ -58,6 +65,19 @@ def _blank_test(feature: int) -> Records:
     test = np.zeros(1, TEST)
     test["feature"], test["unlisted"], test["agreement"], test["gain"] = feature, AS_MISSING, 1, np.nan
     return test
+
+
+def skeleton(splits: Sequence[Split | None], width: int) -> Tree:
+    """Return a tree with no rows yet, from its nodes' tests in breadth-first order. None is a leaf."""
+    nodes, inner = np.zeros(len(splits), NODE), [node for node, split in enumerate(splits) if split]
+    own = [split for split in splits if split]
+    tests = np.concatenate([np.empty(0, TEST), *(split.test for split in own)])
+    levels = np.concatenate([np.empty(0, LEVEL), *(split.levels for split in own)])
+    tests["first_level"] = np.cumsum(tests["n_levels"]) - tests["n_levels"]
+    nodes["n_children"][inner], nodes["n_tests"][inner] = 2, 1
+    nodes["first_test"][inner], nodes["first_child"][inner] = range(len(own)), range(1, len(splits), 2)
+    nodes["missing"][inner] = [split.missing for split in own]
+    return Tree(nodes, tests, levels, *np.zeros((3, len(splits), width)))
 
 
 class OpenTree:
@@ -109,10 +129,7 @@ class OpenTree:
 
     def split(self, node: int, split: Split) -> range:
         """Replace a node by a test with two leaves, and return those."""
-        nodes = np.zeros(3, NODE)
-        nodes["first_child"][0], nodes["n_children"][0], nodes["n_tests"][0] = 1, 2, 1
-        nodes["missing"][0] = split.missing
-        self._growing.graft(self._growing_of(nodes, split.test, split.levels), self._checked(node))
+        self.graft(node, skeleton([split, None, None], len(self._factors)))
         return self.children(node)
 
     def grow(self, node: int, pool: WorkerPool, max_leaves: int | None = None) -> None:

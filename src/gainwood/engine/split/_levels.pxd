@@ -5,6 +5,7 @@ from gainwood.engine.split._criterion cimport Criterion
 from gainwood.model._walk cimport Index
 
 cdef const Index SHORT_RUN
+cdef double PRIOR_ROWS, LEAST_REAL
 
 cdef class Bins:
     cdef Criterion criterion
@@ -17,6 +18,7 @@ cdef class Bins:
 
     cdef void load(self, Index bin) noexcept nogil
     cdef void shift(self, Index bin, double sign) noexcept nogil
+    cdef void shrink(self, double error) noexcept nogil
     @cython.locals(run=Index, low=Index, high=Index, hole=Index)
     cdef void sort(self, Index count, double slack) noexcept nogil
     cdef void keep_apart(self) noexcept nogil

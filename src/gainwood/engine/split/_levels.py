@@ -22,6 +22,8 @@ if not cython.compiled:
     from gainwood.engine.split._criterion import Criterion
 
 SHORT_RUN = 16
+PRIOR_ROWS = 4.0  # that have the node's own variance, for levels with too few rows to show theirs
+LEAST_REAL = 0.1  # so that the levels keep an order, and a full tree can still part them
 
 
 def as_struct(params: GrowthParams) -> Array:
@@ -61,6 +63,42 @@ class Bins:
         for slot in range(self.criterion.n_present):
             k = self.criterion.present[slot]
             self.criterion.left[k] += sign * self.sums[bin * self.width + k]
+
+    def shrink(self, error: float) -> None:
+        """Draw each level's means toward the rest, as far as chance could explain them (empirical Bayes).
+
+        `error` is the squared error of all the rows. Levels differ by chance, and by a `real` variance that
+        is what chance leaves unexplained. A level of n rows keeps n·real / (n·real + chance) of its
+        difference, so a rare level counts for little, and so does a column of many levels. The totals stay as
+        they are.
+        """
+        count, width, unit = self.count, self.width, self.params.level_noise
+        if count <= 2 or error <= 0:
+            return
+        weight = squares = between = 0.0
+        for bin in range(count):
+            weight, squares = weight + self.weights[bin], squares + self.weights[bin] * self.weights[bin]
+        for slot in range(self.criterion.n_present):
+            k, total = self.criterion.present[slot], 0.0
+            for bin in range(count):
+                total += self.sums[bin * width + k]
+            for bin in range(count):
+                excess = self.sums[bin * width + k] - self.weights[bin] * total / weight
+                between += excess * excess / self.weights[bin]
+        within = max(error - between, 0.0) + PRIOR_ROWS * unit * error / weight
+        chance = within / (max(weight / unit - count, 0.0) + PRIOR_ROWS)
+        real = max(between - (count - 2) * chance, LEAST_REAL * chance) / max(weight - squares / weight, unit)
+        pulled = 0.0
+        for bin in range(count):
+            self.keys[bin] = chance / (self.weights[bin] * real + chance)  # the part that the level gives up
+            pulled += self.keys[bin] * self.weights[bin]
+        for slot in range(self.criterion.n_present):
+            k, centre = self.criterion.present[slot], 0.0
+            for bin in range(count):
+                centre += self.keys[bin] * self.sums[bin * width + k] / pulled
+            for bin in range(count):
+                own = self.sums[bin * width + k]
+                self.sums[bin * width + k] = own + self.keys[bin] * (centre * self.weights[bin] - own)
 
     def sort(self, count: int, slack: float) -> None:
         """Sort the first bins listed in `order` by their `keys`. Those within `slack` keep their order."""

@@ -15,6 +15,7 @@ cdef class Subsets(Bins):
     cdef double[::1] axis, next_axis
 
     cdef int group(self, double node_weight) noexcept nogil
+    cdef void _divide(self) noexcept nogil
     @cython.locals(key=Index, n_rows=Index, length=Index, low_rows=Index, best=double, bin=Index)
     cdef int group_pair(self, double weight, double part, double impurity, double tolerance) noexcept nogil
     cdef inline double _slack(self, double weight, double impurity) noexcept nogil

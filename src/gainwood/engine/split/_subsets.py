@@ -4,7 +4,7 @@ Terms
     prefix   the first few bins in some order, taken as the low side.
     axis     the direction in which the levels' class shares differ most.
 
-Steps
+Steps, after the levels' means have been shrunk if the learner asks for evidence
     1. With two classes or a number, order the bins by their means and take the best prefix, which is exact.
     2. With more classes and few levels, try every division.
     3. Otherwise take the best prefix of several orders, and improve each by moving one level at a time.
@@ -51,14 +51,16 @@ class Subsets(Bins):
         if self.width == 2 and self.criterion.kind in (GINI, SQUARED_ERROR):
             total = self.criterion.total[1]
             self.group_pair(self.criterion.weight, total, self.criterion.impurity, self.criterion.tolerance)
-        elif self.width == 2:
-            # The best subset is a prefix of the levels in order of their means (Breiman et al., 1984, 9.4).
-            self._order_by(1 if self.criterion.regression else self.criterion.present[0])
-            self._keep(self._best_prefix())
-        elif self.count <= self.params.max_exhaustive_levels:
-            self._try_all()
+        elif self.params.level_noise > 0 and not self.criterion.regression:
+            error, whole = self.criterion.weight, self.criterion.whole
+            for slot in range(self.criterion.n_present):
+                error -= self.criterion.total[self.criterion.present[slot]] ** 2 / self.criterion.weight
+            self.shrink(error)
+            self.criterion.whole = False
+            self._divide()
+            self.criterion.whole = whole
         else:
-            self._search_many()
+            self._divide()
         if self.gain == -INFINITY:
             return TOO_FEW
         if self.needs_split_terms:
@@ -68,7 +70,19 @@ class Subsets(Bins):
             self.split_terms = self.criterion.term(low) + self.criterion.term(self.criterion.weight - low)
         return OUTSCORED
 
+    def _divide(self) -> None:
+        if self.width == 2:
+            # The best subset is a prefix of the levels in order of their means (Breiman et al., 1984, 9.4).
+            self._order_by(1 if self.criterion.regression else self.criterion.present[0])
+            self._keep(self._best_prefix())
+        elif self.count <= self.params.max_exhaustive_levels:
+            self._try_all()
+        else:
+            self._search_many()
+
     def group_pair(self, weight: float, part: float, impurity: float, tolerance: float) -> int:
+        if self.params.level_noise > 0:
+            self.shrink(impurity)
         key, n_rows, rate = 1 * self.criterion.regression, 0, part / weight
         for bin in range(self.count):
             self.order[bin], self.keys[bin] = bin, self.sums[2 * bin + key] / self.weights[bin]

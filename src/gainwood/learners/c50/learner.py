@@ -19,7 +19,7 @@ from gainwood.learners.c50.trial import Trial
 from gainwood.learners.c50.usage import column_usage
 from gainwood.learners.c50.winnowing import winnow
 from gainwood.learners.training_set import TrainingSet
-from gainwood.learners.weights import CountingLearner, as_counts
+from gainwood.learners.weights import CaseLearner, as_counts
 from gainwood.model.ensemble import Ensemble
 from gainwood.model.findings import Findings
 from gainwood.model.tree import Records, Tree
@@ -42,7 +42,7 @@ POLICIES = engine.Policies(
 
 
 @dataclass(frozen=True, kw_only=True)
-class C50(CountingLearner):
+class C50(CaseLearner):
     """The findings hold "usage" by column and, where they apply, "winnowed", "trials" and "stopped"."""
 
     name = "c50"

@@ -62,6 +62,7 @@ class Settings(Learner):
     at_threshold: str = params.AT_THRESHOLD.field
     max_exhaustive_levels: int = params.MAX_EXHAUSTIVE_LEVELS.field
     leaf: str = params.LEAF.field
+    level_noise: float = 0.0  # as the engine takes it, for the learners that are built on CART
 
     def __post_init__(self) -> None:
         if isinstance(self.splitter, str) and self.splitter == "random":
@@ -109,6 +110,7 @@ class Settings(Learner):
             max_features=max_features,
             max_surrogates=int(min(self.max_surrogates, n_features - 1)) if by_surrogates else 0,
             max_exhaustive_levels=int(self.max_exhaustive_levels),
+            level_noise=self.level_noise,
             **self._common_params(training_set),
         )
 

@@ -4,8 +4,7 @@ import time
 from concurrent.futures import ThreadPoolExecutor, wait
 from dataclasses import dataclass, replace
 
-import numpy as np
-
+from gainwood.engine.growth.finishing import send_unforeseen_gaps
 from gainwood.engine.growth.reopening import OpenTree, impurity_removed
 from gainwood.engine.pool import WorkerPool
 from gainwood.learners import params
@@ -75,10 +74,8 @@ class Optimal(Learner):
 
 
 def _closed(opened: OpenTree) -> Tree:
-    """All gains are by Gini, wherever a test came from. An unforeseen gap goes with most rows."""
+    """All gains are by Gini, wherever a test came from."""
     tree = opened.close(recount=True)[0]
     tree.tests["gain"] = impurity_removed(tree)
-    complete = np.flatnonzero((tree.nodes["n_children"] > 0) & (tree.nodes["saw_missing"] == 0))
-    rows, low = tree.counts.sum(axis=1), tree.nodes["first_child"][complete]
-    tree.nodes["missing"][complete] = rows[low + 1] >= rows[low]
+    send_unforeseen_gaps(tree)
     return tree

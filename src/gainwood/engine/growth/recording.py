@@ -1,0 +1,17 @@
+"""Every column's best test at a node, as a trace keeps it."""
+
+from gainwood.engine.growth._grower import Grower
+from gainwood.engine.trace import Offer, Scoring
+
+
+def scoring_at(grower: Grower, node: int, size: int) -> Scoring:
+    """The grower's candidates must be exhaustive, and have just been scored at this node."""
+    entries = grower.candidates.entries.copy()
+    offers = {int(feature): _offer(grower, node, feature) for feature in entries["n_children"].nonzero()[0]}
+    rows, weights = grower.store.entries(grower.growing.arrays["places"]["start"][node], size)
+    return Scoring(rows, weights, entries, offers, grower.candidates.bar)
+
+
+def _offer(grower: Grower, node: int, feature: int) -> Offer:
+    copy, arrays = grower.try_test(node, feature), grower.growing.arrays
+    return Offer.at(copy, arrays["nodes"], arrays["tests"], arrays["levels"])
