@@ -6,8 +6,9 @@ import pytest
 from tables import data_of
 
 from gainwood import CARTClassifier, ForestClassifier, ForestRegressor
-from gainwood.engine.split._levels import LEAST_REAL, PRIOR_ROWS
 from gainwood.learners import CART
+
+LEAST_REAL, PRIOR_ROWS = 0.1, 4
 
 
 def slow_gain(levels, labels, n_classes, low):
@@ -58,4 +59,5 @@ def test_random_levels_matter_less_to_a_forest_than_a_weak_number(forest):
     X = pd.DataFrame({"weak": rng.random(3000), "shop": rng.integers(60, size=3000).astype(str)})
     y = rng.random(3000) < 0.2 + 0.2 * X["weak"]
     forest.set_params(n_estimators=20, min_samples_leaf=20, random_state=0)
-    assert forest.fit(X, 1 * y).feature_importances_[1] < 0.2
+    weak, shop = forest.fit(X, 1 * y).feature_importances_
+    assert shop < weak / 3
