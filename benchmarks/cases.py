@@ -39,6 +39,11 @@ def _forest(table, n_trees=100, steps=("fit",)):
     return Task(table, "Forest", {"n_estimators": n_trees, "random_state": 0}, steps)
 
 
+def _default(table):
+    """The small tree stands in for a forest, so that is the wait to compare it with."""
+    return Case(Task(table, "AutoTree"), [replace(SCIKIT_LEARN_FOREST, task=_forest(table))])
+
+
 def groups(real, most_rows):
     """Return the cases by group and name. One that needs a kind of table that `real` lacks is None."""
     real = {name: table.at_most(most_rows) for name, table in real.items()}
@@ -46,6 +51,7 @@ def groups(real, most_rows):
     with_classes = {name: table for name, table in real.items() if not table.is_regression}
     forests = [SCIKIT_LEARN_FOREST, Peer("ranger", programs.Ranger), YDF]
     return {
+        "real-default": {name: _default(table) for name, table in real.items()},
         "real-tree": {name: Case(Task(table), [SCIKIT_LEARN]) for name, table in real.items()},
         "real-forest": {
             name: Case(_forest(table, steps=("fit", "predict")), forests) for name, table in real.items()
@@ -119,7 +125,7 @@ def _hard_and_real(real):
         "one-hot-forest": classes and Case(_forest(one_hot(classes)), [SCIKIT_LEARN_FOREST]),
         "one-row": classes and Case(Task(classes, steps=("predict",), predicted_rows=1), [SCIKIT_LEARN]),
         "forest-command": classes and command(_forest(classes, 10), "fit", "-a", "forest", "--trees", "10"),
-        "working-command": classes and command(Task(classes, "C50"), "working"),
+        "working-command": classes and command(Task(classes, "C50"), "working", "-a", "c50"),
         "rules": classes and _beside_a_tenth(Task(classes, "C50", {"rules": True})),
         "model-file": numbers
         and Case(
@@ -142,6 +148,7 @@ def _hard_and_made_up(tables):
 
 
 def _files(tables):
+    # No algorithm is named: beside an older checkout, each runs its own default.
     start = Task(tables["penguins"], steps=("run",), command=("fit",))
     arrow = [_yardstick("pyarrow", programs.ArrowReader)]
     return {"start": Case(start, [_yardstick("imports", programs.Imports)], programs.Command)} | {
