@@ -48,6 +48,18 @@ def test_each_table_has_a_ratio_and_the_group_has_their_geometric_mean(folder):
     assert "older: skipped, as it needs --against" in finished.stdout
 
 
+def test_the_default_tree_stands_beside_a_whole_forest(folder):
+    finished, rows = benchmark("real-default", "--tables", folder, "--rows=300")
+    assert finished.returncode == 0, finished.stderr
+    leaves = [
+        (row[2], int(row[5].split()[0].replace(",", ""))) for row in rows if "leaves" in "".join(row[5:6])
+    ]
+    assert [(name, count > 500) for name, count in leaves] == [
+        ("gainwood", False),
+        ("scikit-learn", True),
+    ] * 2
+
+
 def test_the_older_peer_is_the_other_checkout(folder):
     package = shutil.copytree(Path(gainwood.__file__).parent, folder / "src" / "gainwood")
     with (package / "__init__.py").open("a") as file:

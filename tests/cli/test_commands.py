@@ -33,7 +33,7 @@ def test_fit_show_predict(run, algorithm):
 
 
 def test_fit_says_how_it_typed_each_column(run):
-    notes = run("fit penguins.csv -t species --categorical year --ignore island --max-depth 1").err
+    notes = run("fit penguins.csv -t species -a c50 --categorical year --ignore island --max-depth 1").err
     lines = [" ".join(line.split()) for line in notes.splitlines()]
     assert {"year category, 3 levels", "body_mass_g number, 2 missing"} <= set(lines)
     assert "island" not in notes
@@ -52,7 +52,7 @@ def test_options_reach_the_learner(run):
     assert (given | {"first_split": "windy"}).items() <= load("m.json").settings.items()
 
 
-def test_c50_is_the_default_and_takes_its_options(run):
+def test_c50_is_the_default_on_few_rows_and_takes_its_options(run):
     flags = "--rules --winnow --soft-thresholds --no-group-levels --no-global-pruning --no-early-stopping"
     assert run(f"{FIT} -o plain.json").out.startswith("c50 model of play")
     run(f"{FIT} {flags} --trials 3 --confidence 0.1 --min-cases 1 --cost no=2 -o m.json")
@@ -97,9 +97,9 @@ def test_fit_reports_winnowing_usage_and_early_stopping(run):
         ("-t species -a optimal --max-depth 9 --time-limit 0", "optimal model", "unproven"),
         ("-t species -a forest --trees 5 --oob-score --seed 3", "forest model", "Out-of-bag accuracy"),
         ("-t body_mass_g -a forest --trees 5 --oob-score", "forest model", "Out-of-bag R²"),
-        ("-t species --max-leaves 4", "auto model", "Chose"),
+        ("-t species --max-leaves 4", "auto model", "chosen: 4 leaves"),
         ("-t body_mass_g --leaf linear", "cart model", ""),
-        ("-t species --projection lda", "c50 model", ""),
+        ("-t species --projection lda", "auto model", ""),
     ],
 )
 def test_models_beyond_one_greedy_tree_fit_and_predict(run, options, start, said):
@@ -115,9 +115,9 @@ def write_steps(low, high, spread):
     Path("steps.csv").write_text("x,y\n" + "".join(cells))
 
 
-def test_a_numeric_target_gets_a_pruned_regression_tree(run):
+def test_cart_gives_a_numeric_target_a_pruned_regression_tree(run):
     write_steps(10, 50, 0.5)
-    fitted = run("fit steps.csv -t y -o m.json")
+    fitted = run("fit steps.csv -t y -a cart -o m.json")
     assert fitted.out.startswith("cart model of y: 2 leaves")
     assert "cross-validation kept 2 of 60 leaves" in fitted.err
     assert float(rows(run("predict m.json steps.csv").out)[0]["prediction"]) == pytest.approx(12.5, abs=0.2)
@@ -142,7 +142,9 @@ def test_a_numeric_target_gets_a_pruned_regression_tree(run):
 )
 def test_a_few_whole_values_are_classes(run, steps, option, n_classes, noted):
     write_steps(*steps)
-    assert ("taken as classes" in run(f"fit steps.csv -t y --max-depth 1 -o m.json {option}").err) == noted
+    assert (
+        "taken as classes" in run(f"fit steps.csv -t y -a cart --max-depth 1 -o m.json {option}").err
+    ) == noted
     assert len(load("m.json").classes) == n_classes
 
 
@@ -160,7 +162,7 @@ def test_a_few_whole_values_are_classes(run, steps, option, n_classes, noted):
 )
 def test_cart_cross_validates_unless_told_a_size(run, options, expected):
     write_steps(10, 50, 0.5)
-    run(f"fit steps.csv -t y -o m.json {options}")
+    run(f"fit steps.csv -t y -a cart -o m.json {options}")
     assert expected.items() <= load("m.json").settings.items()
 
 
@@ -219,11 +221,11 @@ def test_only_formulas_are_escaped():
         ("fit penguins.csv -t year -a cart --criterion poisson", ["'year'", "--task regression"]),
         (f"{FIT} --task regression", ["weather.csv", "'play'"]),
         (f"{FIT} --task ranking", ["ranking", "regression"]),
-        (f"{FIT} --cp 0.1", ["--cp", "cart"]),
+        (f"{FIT} -a c50 --cp 0.1", ["--cp", "cart"]),
         (f"{FIT} --preset weka", ["weka", "rpart"]),
         (f"{FIT} -a cart --no-prune --cp 0.1", ["--no-prune", "--cp"]),
         (f"{FIT} -a cart --increasing windy --decreasing windy", ["'windy'", "both"]),
-        ("show m.json --cp-table", ["m.json", "no cp table"]),
+        ("show m.json --cp-table", ["m.json", "no table of sizes"]),
         (f"{FIT} --ignore wind", ["weather.csv", "'windy'"]),
         (f"{FIT} --ignore play", ["'play'", "ignored"]),
         (f"{FIT} --weight windy --categorical nothing", ["'nothing'"]),
@@ -233,10 +235,10 @@ def test_only_formulas_are_escaped():
         (f"{FIT} -a id4", ["id4", "c45"]),
         (f"{FIT} -a id3 --no-prune", ["id3", "--no-prune"]),
         (f"{FIT} --cost maybe=5", ["'maybe'", "'yes'"]),
-        (f"{FIT} --no-prune", ["c50", "--no-prune", "c45, cart"]),
+        (f"{FIT} -a c50 --no-prune", ["c50", "--no-prune", "c45, cart"]),
         (f"{FIT} -a c45 --rules", ["--rules", "c50"]),
         (f"{FIT} --trials 0", ["trials"]),
-        ("fit penguins.csv -t bill_depth_mm --trials 5", ["--trials", "c50"]),
+        ("fit penguins.csv -t bill_depth_mm --trials 5", ["--trials", "--task classification"]),
         (f"{FIT} --cost yes", ["CLASS=COST"]),
         (f"{FIT} -o weather.csv", ["replace an input"]),
         (f"{FIT} -o absent/m.json", ["no folder"]),

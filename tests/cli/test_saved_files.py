@@ -90,7 +90,7 @@ FORMS = {
 @pytest.fixture
 def clean(run):
     Path("clean.csv").write_text(as_text(penguins()))
-    tree = run("fit clean.csv -t species -o m.json").out
+    tree = run("fit clean.csv -t species -a c50 -o m.json").out
     assert "seen <= 2007-" in tree
     return tree, run("predict m.json clean.csv --proba").out
 
@@ -99,7 +99,7 @@ def clean(run):
 @pytest.mark.parametrize("change", CHANGES)
 def test_fit_and_predict(run, clean, change, name):
     Path(name).write_bytes(FORMS[name](CHANGES[change](penguins())))
-    assert (run(f"fit {name} -t species").out, run(f"predict m.json {name} --proba").out) == clean
+    assert (run(f"fit {name} -t species -a c50").out, run(f"predict m.json {name} --proba").out) == clean
 
 
 def with_cell(row, column, text):
@@ -117,14 +117,14 @@ def with_cell(row, column, text):
 )
 def test_the_option_that_a_refusal_names_settles_it(run, clean, change, message, option, name):
     Path(name).write_bytes(FORMS[name](change(penguins())))
-    assert re.search(message, run(f"fit {name} -t species", 1).err)
-    assert run(f"fit {name} -t species {option} -o settled.json").out == clean[0]
+    assert re.search(message, run(f"fit {name} -t species -a c50", 1).err)
+    assert run(f"fit {name} -t species -a c50 {option} -o settled.json").out == clean[0]
     assert run(f"predict m.json {name} --proba {option}").out == clean[1]
     assert run(f"predict settled.json {name} --proba").out == clean[1]
 
 
 def test_standard_input(run, clean, monkeypatch):
-    for command, result in zip(("fit - -t species", "predict m.json - --proba"), clean, strict=True):
+    for command, result in zip(("fit - -t species -a c50", "predict m.json - --proba"), clean, strict=True):
         monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(io.BytesIO(Path("clean.csv").read_bytes())))
         assert run(command).out == result
 
@@ -133,8 +133,8 @@ def test_standard_input(run, clean, monkeypatch):
     "command",
     [
         "explain m.json odd.csv --row 1",
-        "evaluate odd.csv -t species --test odd.csv",
-        "working odd.csv -t species --node 0",
+        "evaluate odd.csv -t species -a c50 --test odd.csv",
+        "working odd.csv -t species -a c50 --node 0",
         "export m.json -f sql --verify odd.csv",
     ],
 )

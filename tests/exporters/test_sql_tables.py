@@ -222,7 +222,7 @@ def test_a_schema_and_what_has_no_node():
     ],
 )
 def test_verify_says_what_it_ran(run, dialect, ran):
-    run("fit penguins.csv -t species -o m.json")
+    run("fit penguins.csv -t species -a c50 -o m.json")
     report = run(f"export m.json -f sql --dialect {dialect} --verify penguins.csv").err
     assert re.search(f"^0 of 344 answers differ from the model's in {ran}", report)
 

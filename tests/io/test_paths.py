@@ -11,7 +11,7 @@ import gainwood
 from gainwood.cli import main
 from gainwood.errors import GainwoodError
 
-PENGUINS = "penguins.csv -t species"
+PENGUINS = "penguins.csv -t species -a c50"
 
 
 @pytest.mark.parametrize("folder", ["s3://bucket", "https://files.invalid"])

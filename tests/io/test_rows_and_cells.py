@@ -137,8 +137,8 @@ def test_a_second_header_is_no_row(run, rows, second, name):
 
 
 def test_a_column_may_be_named_in_another_case(run):
-    usual = run("fit penguins.csv -t species --ignore year --first-split island").out
-    assert run("fit penguins.csv -t Species --ignore Year --first-split ISLAND").out == usual
+    usual = run("fit penguins.csv -t species -a c50 --ignore year --first-split island").out
+    assert run("fit penguins.csv -t Species -a c50 --ignore Year --first-split ISLAND").out == usual
     write("ab,AB,x / 1,2,3")
     assert "did you mean 'ab' or 'AB'" in run("fit t.csv -t Ab", 1).err
 
