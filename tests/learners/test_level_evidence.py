@@ -1,5 +1,7 @@
 """In forests and the small tree, a level counts as far as its rows are evidence."""
 
+from itertools import product
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -8,11 +10,11 @@ from tables import data_of
 from gainwood import CARTClassifier, ForestClassifier, ForestRegressor
 from gainwood.learners import CART
 
-LEAST_REAL, PRIOR_ROWS = 0.1, 4
+LEAST_REAL, PRIOR_ROWS, ORDER_CHARGE = 0.1, 4, 2
 
 
-def slow_gain(levels, labels, n_classes, low):
-    """The Gini gain of a group of levels, by their shrunk rates."""
+def slow_gain(levels, labels, n_classes):
+    """The best Gini gain of a group of levels: by their shrunk rates or, with two classes, in their order."""
     table = pd.crosstab(levels, labels).reindex(columns=range(n_classes), fill_value=0)
     sums, sizes, n = table.to_numpy(float), table.sum(axis=1).to_numpy(float)[:, None], len(labels)
     rates, overall = sums / sizes, sums.sum(axis=0) / n
@@ -21,9 +23,16 @@ def slow_gain(levels, labels, n_classes, low):
     real = max(between - (len(sums) - 2) * chance, LEAST_REAL * chance) / (n - (sizes**2).sum() / n)
     kept = sizes * real / (sizes * real + chance)
     centre = ((1 - kept) * sums).sum(axis=0) / ((1 - kept) * sizes).sum()
-    is_low = table.index.isin(low)
-    excess = (sizes * (centre + kept * (rates - centre) - overall))[is_low].sum(axis=0)
-    return excess @ excess * n / (sizes[is_low].sum() * sizes[~is_low].sum())
+
+    def gain(rates, is_low):
+        excess = (sizes * (rates - overall))[is_low].sum(axis=0)
+        return excess @ excess * n / (sizes[is_low].sum() * sizes[~is_low].sum())
+
+    groups = np.array(list(product([False, True], repeat=len(sums))))[1:-1]
+    gains = [gain(centre + kept * (rates - centre), is_low) for is_low in groups]
+    for cut in range(1, len(sums) * (n_classes == 2)):
+        gains.append(gain(rates, np.arange(len(sums)) < cut) - ORDER_CHARGE * error / n)
+    return max(gains)
 
 
 @pytest.mark.parametrize(("n_rows", "n_classes"), [(40, 2), (300, 2), (300, 3), (60, 4)])
@@ -33,8 +42,7 @@ def test_a_groups_gain_is_that_of_the_shrunk_rates(n_rows, n_classes):
     labels = (rng.normal(size=(7, n_classes))[levels] + rng.normal(size=(n_rows, n_classes))).argmax(axis=1)
     data = data_of([levels], [7], labels)
     tree = data.fit(CART(max_depth=1, level_noise=1.0)).predictor
-    low = tree.levels["level"][tree.levels["branch"] == 0]
-    assert tree.tests["gain"][0] == pytest.approx(slow_gain(levels, labels, data.n_classes, low))
+    assert tree.tests["gain"][0] == pytest.approx(slow_gain(levels, labels, data.n_classes))
 
 
 def test_a_grade_of_five_good_rows_does_not_join_the_best():
@@ -54,10 +62,12 @@ def test_a_grade_of_five_good_rows_does_not_join_the_best():
 @pytest.mark.parametrize(
     "forest", [ForestClassifier(), ForestClassifier(criterion="entropy"), ForestRegressor()], ids=repr
 )
-def test_random_levels_matter_less_to_a_forest_than_a_weak_number(forest):
+def test_random_levels_matter_less_to_a_forest_than_a_random_number(forest):
     rng = np.random.default_rng(0)
-    X = pd.DataFrame({"weak": rng.random(3000), "shop": rng.integers(60, size=3000).astype(str)})
+    X = pd.DataFrame(
+        {"weak": rng.random(3000), "noise": rng.random(3000), "shop": rng.integers(60, size=3000).astype(str)}
+    )
     y = rng.random(3000) < 0.2 + 0.2 * X["weak"]
     forest.set_params(n_estimators=20, min_samples_leaf=20, random_state=0)
-    weak, shop = forest.fit(X, 1 * y).feature_importances_
-    assert shop < weak / 3
+    weak, noise, shop = forest.fit(X, 1 * y).feature_importances_
+    assert shop < noise < weak

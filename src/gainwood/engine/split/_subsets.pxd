@@ -6,7 +6,7 @@ from gainwood.engine._params cimport *
 from gainwood.engine.split._criterion cimport Criterion
 from gainwood.model._walk cimport Index
 
-cdef double MEAN_SLACK, ROUNDING
+cdef double MEAN_SLACK, ORDER_CHARGE, ROUNDING
 cdef const Index MOST_ORDERS, MOST_TRIALS, AXIS_ROUNDS
 
 cdef class Subsets(Bins):
@@ -16,8 +16,9 @@ cdef class Subsets(Bins):
 
     cdef int group(self, double node_weight) noexcept nogil
     cdef void _divide(self) noexcept nogil
-    @cython.locals(key=Index, n_rows=Index, length=Index, low_rows=Index, best=double, bin=Index)
     cdef int group_pair(self, double weight, double part, double impurity, double tolerance) noexcept nogil
+    @cython.locals(length=Index, low_rows=Index, best=double, bin=Index)
+    cdef inline void _pair_prefix(self, double weight, double part, double tolerance) noexcept nogil
     cdef inline double _slack(self, double weight, double impurity) noexcept nogil
     cdef void _empty(self) noexcept nogil
     cdef void _move(self, Index bin) noexcept nogil

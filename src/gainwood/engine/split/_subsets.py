@@ -29,6 +29,7 @@ if not cython.compiled:
 
 MOST_ORDERS = 32  # with more classes, only one with over this part of the weight gets an order of its own
 MOST_TRIALS = 1024  # moves tried in improving one order
+ORDER_CHARGE = 2.0  # times what one cut gains by chance
 AXIS_ROUNDS = 20  # of power iteration: the axis only has to give a good start
 
 
@@ -81,31 +82,37 @@ class Subsets(Bins):
             self._search_many()
 
     def group_pair(self, weight: float, part: float, impurity: float, tolerance: float) -> int:
-        if self.params.level_noise > 0:
-            self.shrink(impurity)
-        key, n_rows, rate = 1 * self.criterion.regression, 0, part / weight
+        self.gain, self.penalty, self.n_children, self.n_rows = -INFINITY, 0.0, 2, 0
         for bin in range(self.count):
-            self.order[bin], self.keys[bin] = bin, self.sums[2 * bin + key] / self.weights[bin]
-            n_rows += self.rows[bin]
+            self.order[bin] = bin
+            self.n_rows += self.rows[bin]
+        if self.params.level_noise > 0 and self.count > 2:
+            # Levels often come in an order that means something, as grades do, and then few rows each suffice.
+            self._pair_prefix(weight, part, tolerance)
+            self.gain -= ORDER_CHARGE * self.params.level_noise * impurity / weight
+            self.shrink(impurity)
+        for bin in range(self.count):
+            self.keys[bin] = self.sums[2 * bin + self.criterion.regression] / self.weights[bin]
         self.sort(self.count, self._slack(weight, impurity))
-        scale, best, length, low_rows = weight if key else 2 * weight, -INFINITY, 0, 0
-        low = low_part = 0.0
+        self._pair_prefix(weight, part, tolerance)
+        return TOO_FEW if self.gain == -INFINITY else OUTSCORED
+
+    def _pair_prefix(self, weight: float, part: float, tolerance: float) -> None:
+        """Keep the best prefix of the order, if it beats the division so far."""
+        scale, rate = weight if self.criterion.regression else 2 * weight, part / weight
+        best, length, low_rows, low, low_part = self.gain, 0, 0, 0.0, 0.0
         for k in range(self.count - 1):
             bin = self.order[k]
-            low, low_part, low_rows = (
-                low + self.weights[bin],
-                low_part + self.sums[2 * bin + 1],
-                low_rows + self.rows[bin],
-            )
+            low, low_part = low + self.weights[bin], low_part + self.sums[2 * bin + 1]
+            low_rows += self.rows[bin]
             excess, spread = low_part - low * rate, low * (weight - low)
             gain = excess * excess * scale / spread if spread > 0 else 0.0
-            if gain > best + tolerance and min(low_rows, n_rows - low_rows) >= self.params.min_leaf_rows:
+            if gain > best + tolerance and min(low_rows, self.n_rows - low_rows) >= self.params.min_leaf_rows:
                 if self.params.least_branch <= 0 or min(low, weight - low) >= self.params.least_branch:
                     best, length = gain, k + 1
-        for k in range(self.count):
+        for k in range(self.count if length else 0):
             self.branches[self.order[k]] = k >= length
-        self.gain, self.penalty, self.n_children = best, 0.0, 2
-        return OUTSCORED if length else TOO_FEW
+        self.gain = best
 
     def _slack(self, weight: float, impurity: float) -> float:
         """Return how far apart two levels' means may be for no reason but the order of their sums."""

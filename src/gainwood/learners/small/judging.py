@@ -127,11 +127,14 @@ class Judge:
     def smallest_of_the_best(self, scores: list[Score]) -> int:
         """Return the position of the first that is as good as the best, both in its decisions and its
         rates."""
-        measures = [[score.costs for score in scores]] * self._objective.minds_decisions
-        measures += [[score.squared_errors for score in scores]] * self._objective.minds_rates
-        return max(map(self._first_as_good, measures))
+        costs, squared_errors = [score.costs for score in scores], [score.squared_errors for score in scores]
+        # A cost jumps with every row that changes label, so among many sizes one often leads by chance.
+        measures = [(costs, 2.0)] * self._objective.minds_decisions + [
+            (squared_errors, 1.0)
+        ] * self._objective.minds_rates
+        return max(self._first_as_good(*measure) for measure in measures)
 
-    def _first_as_good(self, losses: list[Floats]) -> int:
+    def _first_as_good(self, losses: list[Floats], n_errors: float) -> int:
         means, part = (
             [self._mean(own) for own in losses],
             SLIGHT_FOR_CLASSES if self._set.n_classes else SLIGHT_FOR_NUMBERS,
@@ -143,7 +146,7 @@ class Judge:
         return next(
             k
             for k, own in enumerate(losses)
-            if means[k] <= min(means) + slight or not self._is_worse(own, best)
+            if means[k] <= min(means) + slight or not self._is_worse(own, best, n_errors)
         )
 
     def largest_of_the_best(self, scores: list[Score]) -> int:
