@@ -27,11 +27,12 @@ def test_a_forest_is_the_mean_of_its_trees_on_any_threads(seed):
     assert to_json(data.fit(Forest(n_estimators=7, random_state=1))) != to_json(model)
 
 
-def test_without_randomness_each_tree_is_carts():
+def test_without_randomness_each_tree_is_carts_with_levels_weighed_by_evidence():
     data = random_data(3, 150)
     forest = data.fit(Forest(n_estimators=2, bootstrap=False, max_features=None))
     rows = data.shuffled_cells(0)
-    np.testing.assert_allclose(forest.predict_proba(rows), data.fit(CART()).predict_proba(rows))
+    tree = data.fit(CART(level_noise=1.0))
+    np.testing.assert_allclose(forest.predict_proba(rows), tree.predict_proba(rows))
 
 
 def test_the_out_of_bag_score_foretells_the_test_score():

@@ -29,7 +29,7 @@ REFUSED = "refused"
 def declared(estimator):
     """A regressor has no parameters about classes, and a classifier none about linear leaves."""
     has_classes = issubclass(estimator, Classifier)
-    lacking = {"leaf"} if has_classes else {"costs", "class_weight"}
+    lacking = {"leaf"} if has_classes else {"costs", "class_weight", "objective"}
     own = params_of(estimator._learner)
     return {name: param.for_task(has_classes) for name, param in own.items() if name not in lacking}
 
@@ -59,7 +59,8 @@ def test_so_has_an_estimator_on_a_cluster(name):
 @pytest.mark.parametrize("learner", ALGORITHMS.values())
 def test_a_learners_fields_are_declared_and_have_flags(learner):
     own = params_of(learner)
-    assert {item.name for item in fields(learner)} - own.keys() <= {"oob_rows"}  # the estimator's own wish
+    internal = {"oob_rows", "level_noise"}  # set by an estimator, or by a learner that is built on this one
+    assert {item.name for item in fields(learner)} - own.keys() <= internal
     assert all(param.name == name for name, param in own.items())
     assert all(param.flags or len(param.values) == 1 for param in own.values())
 

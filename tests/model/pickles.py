@@ -32,6 +32,7 @@ ESTIMATORS = {
     "regression forest": ("ForestRegressor", {"n_estimators": 2, "max_depth": 2, "random_state": 0}),
     "optimal": ("OptimalTreeClassifier", {"max_depth": 2}),
     "auto": ("AutoTreeClassifier", {"cv": 2, "max_leaves": 3}),
+    "auto regression": ("AutoTreeRegressor", {"cv": 2, "max_leaves": 3}),
 }
 ON_A_CLUSTER = {
     "dask": ("DaskCARTClassifier", {"max_depth": 2}),

@@ -17,6 +17,7 @@ from gainwood import GainwoodError, Model
 from gainwood.model.file import from_json, to_json
 
 RECIPES = ESTIMATORS | ON_A_CLUSTER
+FIRST_SAVED_IN = {"auto regression": 2}
 X = rows("")[0]
 
 
@@ -58,8 +59,10 @@ def test_every_public_estimator_has_a_saved_pickle():
     assert public == {class_name for class_name, _ in ESTIMATORS.values()}
 
 
-@pytest.mark.parametrize("name", RECIPES)
-@pytest.mark.parametrize("version", [1, 2])
+@pytest.mark.parametrize(
+    ("version", "name"),
+    [(version, name) for version in (1, 2) for name in RECIPES if version >= FIRST_SAVED_IN.get(name, 1)],
+)
 def test_a_saved_pickle_is_a_whole_estimator_with_the_same_answers(version, name):
     old = saved(version, name)
     estimator, (class_name, parameters) = pickle.loads(old["estimator"]), RECIPES[name]
@@ -84,7 +87,9 @@ def test_version_1_gets_its_class_weights_from_its_settings():
 
 
 def test_version_1_needs_only_these_private_names_of_the_model():
-    names = set().union(*(names_in(saved(1, name)["estimator"]) for name in ESTIMATORS))
+    names = set().union(
+        *(names_in(saved(1, name)["estimator"]) for name in ESTIMATORS.keys() - FIRST_SAVED_IN.keys())
+    )
     assert {f"{module}.{name}" for module, name in names if ".estimators." not in module} == {
         *(f"gainwood.data.schema.{name}" for name in ("Schema", "Column", "Formula", "Term")),
         *(f"gainwood.model.{name}" for name in ("model.Model", "tree.Tree", "formulas.Formulas")),

@@ -111,7 +111,7 @@ def test_an_outlier_does_not_blur_the_counts_of_the_rows_that_it_leaves(monkeypa
 @pytest.mark.slow
 @pytest.mark.parametrize("seed", range(6))
 def test_a_regression_tree_has_the_same_bytes_whoever_grows_each_subtree(monkeypatch, seed):
-    monkeypatch.setattr(from_rows, "MOST_SUBTREE_CELLS", 40_000)
+    monkeypatch.setattr(from_rows, "MOST_SUBTREE_WORDS", 40_000)
     monkeypatch.setattr(subtrees, "CELLS_A_TURN", 1000)
     rows = with_numbers(random_data(seed, 20_000, "tctnc", weights="whole"), 1)
     alone, shared = (CART().fit(*rows, n_threads).predictor for n_threads in (1, 4))
