@@ -7,6 +7,8 @@ from gainwood.errors import GainwoodError, GainwoodWarning
 
 if TYPE_CHECKING:
     from gainwood.analysis.evaluation.evaluating import evaluate
+    from gainwood.analysis.evaluation.validating import validate
+    from gainwood.analysis.leaves.tabulating import leaf_table
     from gainwood.analysis.reasons.explaining import explain
     from gainwood.analysis.working.tree import working
     from gainwood.estimators import (
@@ -68,11 +70,13 @@ __all__ = [
     "gini",
     "information_gain",
     "label_entropy",
+    "leaf_table",
     "load",
     "plot",
     "plot_curve",
     "read_table",
     "report",
+    "validate",
     "working",
 ]
 
@@ -80,6 +84,8 @@ __all__ = [
 _NAMES_BY_MODULE = {
     "analysis.reasons.explaining": "explain",
     "analysis.evaluation.evaluating": "evaluate",
+    "analysis.evaluation.validating": "validate",
+    "analysis.leaves.tabulating": "leaf_table",
     "analysis.working.tree": "working",
     "io.files": "read_table",
     "estimators": "AutoTreeClassifier AutoTreeRegressor ForestClassifier ForestRegressor "

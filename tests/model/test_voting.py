@@ -24,7 +24,7 @@ from gainwood.model import routing, voting
 from gainwood.model.conditions import rule_conditions
 from gainwood.model.ensemble import Ensemble
 from gainwood.model.file import from_json, to_json
-from gainwood.model.model import single_tree
+from gainwood.model.model import alone_in
 from gainwood.model.rule_set import count_votes
 
 
@@ -123,7 +123,7 @@ def test_sizes_and_importances():
 
 def test_what_needs_a_single_tree_says_so():
     with pytest.raises(GainwoodError, match="apply needs a single tree, but this model has 3 rules"):
-        single_tree(some_rules(), "apply")
+        alone_in(some_rules(), "apply")
 
 
 @pytest.mark.parametrize(

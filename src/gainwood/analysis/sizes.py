@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import dataclass
 
-from gainwood.analysis.evaluation.results import Grid
+from gainwood.analysis.grids import Grid
 from gainwood.errors import GainwoodError
 from gainwood.model.model import Model
 

@@ -22,6 +22,8 @@ COMMANDS = (
     "show",
     "explain",
     "evaluate",
+    "validate",
+    "leaves",
     "working",
     "report",
     "plot",

@@ -89,6 +89,14 @@ class Settings:
         ),
     ] = None
     given: Annotated[Mapping[str, Any], _options()] = field(default_factory=dict)
+    positive: Annotated[
+        str | None,
+        Option(
+            metavar="CLASS",
+            help="The class of interest, in measures and for --increasing and --decreasing.",
+            panel="Tree",
+        ),
+    ] = None
 
     @property
     def weights_are(self) -> str | None:
@@ -118,7 +126,7 @@ class Settings:
     def learner(self, target: Column, file_costs: Costs | None = None, n_rows: int = LEAST_ROWS) -> Any:
         algorithm = self.algorithm or self._implied(target, n_rows)
         self._check_task(algorithm, target)
-        settings = param_values(self.taken_by(algorithm), target)
+        settings = param_values(self.taken_by(algorithm), target, self.positive)
         if file_costs and "costs" not in settings:
             warn("used the costs in the .costs file; --cost overrides them")
             settings["costs"] = file_costs
@@ -154,6 +162,7 @@ class Settings:
         for needs_classes, option in (
             (self.algorithm not in (None, *FOR_NUMBERS), f"--algorithm {algorithm}"),
             (is_for_other_task, f"--criterion {criterion}"),
+            (self.positive is not None, "--positive"),
             *((name in self.given, _flag(name)) for name in ("costs", "balanced", "class_weight")),
             *((name not in for_numbers, _flag(name)) for name in self.given),
         ):

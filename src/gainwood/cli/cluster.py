@@ -69,6 +69,8 @@ def fit_on_cluster(
         from gainwood.distributed.learner import DistributedCART
     except ImportError as error:
         raise GainwoodError(f"--scheduler: {error}") from None
+    if file.ordered:
+        raise GainwoodError("--scheduler cannot be used with --ordered")
     if settings.algorithm not in (None, "cart"):
         raise GainwoodError(f"--scheduler grows only cart, not --algorithm {settings.algorithm}")
     settings = _with_a_size(replace(settings, algorithm="cart"))

@@ -1,12 +1,12 @@
 """gainwood fit"""
 
 import shlex
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import Annotated
 
-import numpy as np
-
+from gainwood.analysis.new_rows import positive_of
 from gainwood.cli.algorithms import Settings
 from gainwood.cli.cluster import ClusterOptions, fit_on_cluster, local_files
 from gainwood.cli.command import Option
@@ -17,11 +17,7 @@ from gainwood.cli.overview import describe_overview
 from gainwood.cli.pruning import describe_pruning
 from gainwood.cli.training import TrainingFile, describe
 from gainwood.io.files import naming
-from gainwood.model.listing import tree_lines
 from gainwood.model.model import Model
-
-MOST_PRINTED_NODES = 100
-TOP_NODES = 40
 
 
 def fit(
@@ -50,6 +46,9 @@ def fit(
         check_output(output, *local_files(file.data))
         model, overview = fit_on_cluster(file, settings, cluster, thread_count(jobs))
         report, weight_name = partial(describe_overview, overview), overview.weight_name
+    if settings.positive is not None:
+        record = {**model.findings.get("training", {}), "positive": positive_of(model, settings.positive)}
+        model = replace(model, findings=model.findings | {"training": record})
     if output is not None:
         model.save(output)  # first, so that a closed pipe cannot lose the model
     report()
@@ -71,10 +70,8 @@ def _show(model: Model, path: str, is_saved: bool) -> None:
     if len(answers.members) > 1 and not answers.is_boosted:
         emit(model._summary())
         note(f"To see a tree, {run} --member 1")
-    elif answers.only_tree and len(answers.only_tree.tree.nodes) > MOST_PRINTED_NODES:
-        depths = answers.only_tree.tree.depths
-        top = tree_lines(answers.only_tree.figures, max(1, int(np.sort(depths)[TOP_NODES]) - 1))
-        emit("\n".join([model._summary(), "", *top]))
+    elif top := model._top():
+        emit(top)
         note(f"That is the top of the tree. To see it all, {run}")
     else:
         emit(str(model))

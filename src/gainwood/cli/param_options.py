@@ -10,9 +10,8 @@ import click
 
 from gainwood.cli.command import Option
 from gainwood.data import Column
-from gainwood.data.matching import code_of, level_meanings
+from gainwood.data.matching import class_position, find_level
 from gainwood.data.schema import Level
-from gainwood.data.table import quoted
 from gainwood.errors import GainwoodError
 from gainwood.learners.param import Flag, Param
 from gainwood.learners.ranges import Number, Objects, Whole
@@ -52,7 +51,7 @@ def _value(param: Param, text: str) -> Any:
     return text
 
 
-def param_values(given: Mapping[str, Any], target: Column) -> dict[str, Any]:
+def param_values(given: Mapping[str, Any], target: Column, positive: str | None = None) -> dict[str, Any]:
     """The options as a learner's parameters. A dict is typed an entry at a time."""
     values = dict(given)
     if "costs" in values:
@@ -67,6 +66,8 @@ def param_values(given: Mapping[str, Any], target: Column) -> dict[str, Any]:
     rising, falling = values.pop("increasing", ()), values.pop("decreasing", ())
     if both := set(rising) & set(falling):
         raise GainwoodError(f"column {min(both)!r} cannot be both --increasing and --decreasing")
+    if positive is not None and target.has_levels and class_position(positive, target, "--positive") == 0:
+        rising, falling = falling, rising  # a learner's constraint is on the second class
     if rising or falling:
         values["monotonic_cst"] = dict.fromkeys(rising, 1) | dict.fromkeys(falling, -1)
     return values
@@ -108,11 +109,9 @@ def _split_classes(text: str, target: Column) -> tuple[Level, Level | None]:
 
 
 def _class(text: str, target: Column, flag: str) -> Level:
-    if (label := _find(text, target)) is None:
-        raise GainwoodError(f"{flag}: {target.name!r} has no class {text!r}; it has {quoted(target.levels)}")
-    return label
+    return target.levels[class_position(text, target, flag)]
 
 
 def _find(text: str, target: Column) -> Level | None:
-    code = code_of(text, target, lambda: level_meanings(target))
-    return None if code is None or math.isnan(code) else target.levels[int(code)]
+    position = find_level(text, target)
+    return None if position is None else target.levels[position]

@@ -39,7 +39,7 @@ def plot(
     options: FileOptions,
     model_file: Annotated[Path | None, Argument("[MODEL]", "A model file written by gainwood fit.")] = None,
     data: Annotated[
-        Path | None, Option(metavar="DATA", help="A table to show as histograms, or to take --row from.")
+        Path | None, Option(metavar="DATA", help="A table for histograms or a curve, or to take --row from.")
     ] = None,
     colour: Annotated[
         list[str] | None, Option(metavar="CLASS=COLOUR", help="Colour a class, as in bad=red. Repeatable.")
@@ -47,11 +47,18 @@ def plot(
     size: Annotated[
         str | None, Option(metavar="SIZE", help="16:9 for a slide, or inches, as in 8x5.")
     ] = None,
+    positive: Annotated[
+        str | None, Option(metavar="CLASS", help="Show this class's rate in every node, or its curve.")
+    ] = None,
+    title: Annotated[str | None, Option(metavar="TEXT", help="The title, in place of the usual one.")] = None,
     curve: Annotated[
         str | None,
         Option(
             metavar="NAME",
-            help="Draw pruning, importances or regions; or, with no model, entropy or cross_entropy.",
+            help=(
+                "Draw pruning or importances; with --data, roc, precision_recall, gains, lift,"
+                " calibration or regions; or, with no model, entropy or cross_entropy."
+            ),
             panel=CURVES,
         ),
     ] = None,
@@ -68,7 +75,7 @@ def plot(
 
     check_output(output, *filter(None, (model_file, data)))
     model = None if model_file is None else load(model_file)
-    shared: dict[str, Any] = {"colours": _colours(colour), "size": size}
+    shared: dict[str, Any] = {"colours": _colours(colour), "size": size, "positive": positive, "title": title}
     if curve is not None:
         if tree != TreeOptions():
             raise click.UsageError("--max-depth, --histograms, --row and --member do not apply to a curve")

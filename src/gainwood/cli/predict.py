@@ -21,8 +21,10 @@ from gainwood.errors import GainwoodError
 from gainwood.io.files import read_batches
 from gainwood.io.writing import as_text, encoder_for, write_table
 from gainwood.model.file import load
-from gainwood.model.model import Model
+from gainwood.model.model import Model, alone_in
 from gainwood.model.text import counted
+
+Keyed = tuple[Table, dict[str, Array]]
 
 MOST_UNSEEN_LEVELS = 100_000  # of a column, that are remembered for the note
 MOST_CELLS = 1 << 22  # rows times classes, predicted at once
@@ -42,6 +44,11 @@ def predict(
         bool, Option("--proba", help="Add each class's probability, as a column p_CLASS.")
     ] = False,
     reasons: Annotated[bool, Option("--reasons", help="Add why, in words, as a column reason.")] = False,
+    node: Annotated[bool, Option("--node", help="Add the number of the node where each row ends.")] = False,
+    key: Annotated[
+        list[str] | None,
+        Option(metavar="COLUMN", help="Copy this column through, as it is typed. Repeatable."),
+    ] = None,
     jobs: Jobs = None,
 ) -> None:
     """Predict each row of a table, in the same order, as CSV or to a file.
@@ -54,18 +61,24 @@ def predict(
     model = load(model_file)
     if proba and not model.target.has_levels:
         raise GainwoodError(f"--proba needs classes, and {model_file} predicts a number")
+    if node:
+        alone_in(model, "--node")
     totals = _Totals()
 
     def answers() -> Iterator[dict[str, Array]]:
-        batches = read_batches(data, options.reading(), model.schema)
-        for table in _in_parts(batches, MOST_CELLS // max(len(model.target.levels), 1)):
+        batches = read_batches(data, options.reading(), model.schema, key or ())
+        for table, keys in _in_parts(batches, MOST_CELLS // max(len(model.target.levels), 1)):
             table = model._reader.read(table, warns=False)  # the notes below count the whole file
             columns = _predictions(model, table, proba, thread_count(jobs))
+            if node:
+                columns["node"] = model.apply(table, thread_count(jobs))
             if reasons:
                 whys = Reasons(model, table, thread_count(jobs))
                 columns["reason"] = np.array([str(why) for why in whys], object)
+            if clashes := keys.keys() & columns.keys():
+                raise GainwoodError(f"--key {min(clashes)}: the output has a column of that name already")
             totals.add(table)
-            yield columns
+            yield keys | columns
 
     if output is None:
         for piece in as_text(answers()):
@@ -104,12 +117,13 @@ class _Totals:
                 self.unseen[name].update(cells.values())
 
 
-def _in_parts(tables: Iterator[Table], n_rows: int) -> Iterator[Table]:
-    for table in tables:
+def _in_parts(batches: Iterator[Keyed], n_rows: int) -> Iterator[Keyed]:
+    for table, keys in batches:
         if len(table) <= n_rows:
-            yield table
-        else:
-            yield from (table[start : start + n_rows] for start in range(0, len(table), n_rows))
+            yield table, keys
+            continue
+        for rows in (slice(start, start + n_rows) for start in range(0, len(table), n_rows)):
+            yield table[rows], {name: cells[rows] for name, cells in keys.items()}
 
 
 def _predictions(model: Model, table: Table, proba: bool, n_threads: int) -> dict[str, Array]:

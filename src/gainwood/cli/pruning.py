@@ -1,6 +1,6 @@
 """What cross-validation found out about size and error."""
 
-from gainwood.analysis.evaluation.results import aligned
+from gainwood.analysis.grids import aligned
 from gainwood.analysis.sizes import Sizes
 from gainwood.cli.console import note
 from gainwood.errors import GainwoodError

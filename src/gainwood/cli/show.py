@@ -9,12 +9,17 @@ from gainwood.cli.pruning import sizes_text
 from gainwood.io.files import naming
 from gainwood.model.file import load
 from gainwood.model.labels import member_of
+from gainwood.model.listing import tree_lines
+from gainwood.model.model import alone_in
 
 
 def show(
     model_file: ModelFile,
     sizes: Annotated[
         bool, Option("--sizes", "--cp-table", help="Print the quality of each size that the fit tried.")
+    ] = False,
+    nodes: Annotated[
+        bool, Option("--nodes", help="Start each line of a tree with its node's number.")
     ] = False,
     member: Annotated[
         int | None, Option(metavar="N", help="Print only this tree or rule set of an ensemble, from 1.")
@@ -25,6 +30,10 @@ def show(
     with naming(model_file):
         if sizes:
             text = sizes_text(model)
+        elif nodes:
+            chosen, title = member_of(model, member)
+            alone = chosen.only_tree or alone_in(model, "--nodes")
+            text = "\n".join([title, "", *tree_lines(alone.figures, numbers=range(len(alone.tree.nodes)))])
         elif member is None:
             text = str(model)
         else:

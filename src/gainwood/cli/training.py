@@ -1,5 +1,6 @@
 """The training data of any command that fits a model."""
 
+import csv
 import shlex
 from dataclasses import dataclass, replace
 from typing import Annotated, Any, NamedTuple, cast
@@ -31,6 +32,7 @@ class Training(NamedTuple):
     guessed_classes: bool  # the target holds numbers, and nobody said that they are classes
     weight_name: str | None
     costs: Costs | None  # those that come with the file
+    fold_column: Cells | None = None  # the groups or the times that an evaluation holds rows out by
 
     def learner(self, settings: Settings) -> Learner:
         n_rows = np.count_nonzero(weights_of(self.target, self.weights))
@@ -52,6 +54,17 @@ class TrainingFile:
         list[str] | None, _column("Read this column as a category, even if it holds numbers. Repeatable.")
     ] = None
     numeric: Annotated[list[str] | None, _column("Read this column as numbers, even 007. Repeatable.")] = None
+    ordered: Annotated[
+        list[str] | None,
+        Option(
+            help=(
+                "Give a category an order, as in size=low,mid,high; or the natural one, as of A1 to"
+                " G5. Repeatable."
+            ),
+            metavar="COLUMN[=LEVELS]",
+            panel="Columns",
+        ),
+    ] = None
     ignore: Annotated[list[str] | None, _column("Leave this column out. Repeatable.")] = None
     keep: Annotated[list[str] | None, _column("Keep a column that looks like an identifier. Repeatable.")] = (
         None
@@ -74,14 +87,18 @@ class TrainingFile:
         if self.task not in (None, "classification", "regression"):
             raise GainwoodError(f"--task must be classification or regression, not {self.task!r}")
 
-    def read(self) -> Training:
+    def read(self, fold_name: str | None = None) -> Training:
+        """A column that makes an evaluation's folds is set aside, unless it is kept."""
+        folds = [] if fold_name is None else [folded(fold_name)]
+        ignored = [name for name in self.ignore or () if folded(name) not in folds]
         table = read_whole(
             self.data,
             self.options.reading(),
             None,
             self.categorical or (),
-            self.ignore or (),
+            ignored,
             self.numeric or (),
+            self._orders(),
         )
         target_name, weight_name = self.roles(table.schema.names, table.target, table.weight)
         set_aside = [target_name] if weight_name is None else [target_name, weight_name]
@@ -89,6 +106,9 @@ class TrainingFile:
             labels = table[target_name]
             if len(table) == 0:
                 raise GainwoodError("the file has a header but no rows")
+            by = None if fold_name is None else table[fold_name]
+            if by and by.column.name not in set_aside and folds[0] not in map(folded, self.keep or ()):
+                set_aside.append(by.column.name)
             check_inputs(len(table.schema.columns) - len(set_aside), target_name)
             set_aside += self.identifiers(table, set_aside)
             weights = None if weight_name is None else as_weights(table[weight_name], len(table))
@@ -96,7 +116,12 @@ class TrainingFile:
             guessed = self.task is None and labels.column.kind == "number" and target.column.has_levels
             inputs = as_table(replace(table, spelling=None).drop(set_aside))
             costs = table.costs if target_name == table.target and target.column.has_levels else None
-            return Training(inputs, target, weights, guessed, weight_name, costs)
+            return Training(inputs, target, weights, guessed, weight_name, costs, by)
+
+    def _orders(self) -> dict[str, list[str] | None]:
+        """Levels are parted as in CSV, so one that holds a comma goes in double quotes."""
+        entries = (entry.partition("=") for entry in self.ordered or ())
+        return {name: next(csv.reader([levels])) if equals else None for name, equals, levels in entries}
 
     def identifiers(self, table: Table, set_aside: list[str]) -> list[str]:
         """Return the columns to leave out because they name the rows, and say so."""
@@ -166,7 +191,7 @@ def look_like_classes(parts: list[tuple[Floats, int]]) -> bool:
 
 
 def describe(training: Training) -> None:
-    table, target, weights, guessed_classes, weight_name, _ = training
+    table, target, weights, guessed_classes, weight_name, *_ = training
     unlabelled = np.isnan(target.values)
     describe_overview(
         Overview(

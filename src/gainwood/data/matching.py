@@ -5,8 +5,9 @@ import re
 import unicodedata
 from collections.abc import Callable
 from dataclasses import replace
-from datetime import datetime
+from datetime import date, datetime
 from functools import cache
+from typing import Any
 
 import numpy as np
 
@@ -178,3 +179,18 @@ def without_gaps(cells: Cells, na: tuple[str, ...]) -> Cells:
         for number in numbers:  # one by one, so that each is compared in the column's own type
             gaps |= cells.values == number
     return replace(cells, gaps=gaps)
+
+
+def find_level(value: Any, column: Column) -> int | None:
+    """The position of the level that a user's value, or a text for it, stands for."""
+    is_level = isinstance(value, str | int | float | np.generic | date)
+    code = code_of(plain(value, column.name), column, lambda: level_meanings(column)) if is_level else None
+    return None if code is None or math.isnan(code) else int(code)
+
+
+def class_position(value: Any, target: Column, setting: str) -> int:
+    if (position := find_level(value, target)) is None:
+        raise GainwoodError(
+            f"{setting}: {target.name!r} has no class {value!r}; it has {quoted(target.levels)}"
+        )
+    return position

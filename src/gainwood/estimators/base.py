@@ -6,6 +6,7 @@ import sys
 import warnings
 from collections.abc import Mapping
 from dataclasses import dataclass, fields
+from html import escape
 from numbers import Integral
 from typing import Any, ClassVar, Literal, Self
 
@@ -23,8 +24,7 @@ from gainwood.data.pairing import refuse_target_among_inputs, warn_if_misaligned
 from gainwood.data.sparse import as_sparse_table
 from gainwood.data.target import target_cells
 from gainwood.errors import GainwoodError
-from gainwood.model.model import Model, single_tree
-from gainwood.model.routing import Router
+from gainwood.model.model import Model, alone_in
 from gainwood.model.tree import Floats
 
 
@@ -141,6 +141,21 @@ class Estimator(BaseEstimator):  # type: ignore[misc]
     def get_depth(self) -> int:
         """Return the most tests on any path from the root to a leaf."""
         return self._model().depth
+
+    def _repr_mimebundle_(self, **options: Any) -> dict[str, str]:
+        """In a notebook, a fitted estimator shows its tree under its settings."""
+        if not hasattr(self, "model_"):
+            return dict(super()._repr_mimebundle_(**options))
+        return {"text/plain": self._shown(), "text/html": self._repr_html_()}
+
+    def _repr_html_(self) -> str:
+        return (
+            f"<pre>{escape(self._shown())}</pre>" if hasattr(self, "model_") else str(super()._repr_html_())
+        )
+
+    def _shown(self) -> str:
+        model = self._model()
+        return f"{self!r}\n{model._summary() if model._answers.members[1:] else model._top() or model}"
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
@@ -260,18 +275,7 @@ class SingleTree(Estimator):
         nodes : ndarray of shape (n_samples,)
             Node indices; the root is 0.
         """
-        model = self._model()
-        values, tree = model._reader.read(X).values, single_tree(model, "apply")
-        router = Router(tree)
-        ends = router.end_nodes(values, self._n_threads()).astype(np.intp)
-        shared = np.flatnonzero(ends < 0)
-        if shared.size:
-            starts, nodes, shares = router.visits(values[shared])
-            rows = np.repeat(np.arange(len(shared)), np.diff(starts))
-            offsets = rows * len(tree.nodes)
-            goes_on = np.isin(offsets + nodes, (offsets + tree.parents[nodes])[nodes > 0])
-            ends[shared] = nodes[np.lexsort((nodes, -shares, goes_on, rows))[starts[:-1]]]
-        return ends
+        return self._model().apply(X, self._n_threads())
 
     def decision_path(self, X: Any) -> csr_matrix:
         """Return the nodes that each row passes.
@@ -287,7 +291,7 @@ class SingleTree(Estimator):
             In CSR format, with a 1 wherever the row, or a share of it, passes the node.
         """
         model = self._model()
-        values, tree = model._reader.read(X).values, single_tree(model, "decision_path")
-        starts, nodes, _ = Router(tree).visits(values)
-        shape = (len(values), len(tree.nodes))
+        values, alone = model._reader.read(X).values, alone_in(model, "decision_path")
+        starts, nodes, _ = alone.router.visits(values)
+        shape = (len(values), len(alone.tree.nodes))
         return csr_matrix((np.ones(len(nodes), np.intp), nodes, starts), shape).sorted_indices()

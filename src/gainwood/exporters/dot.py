@@ -29,14 +29,16 @@ def to_dot(model: Model, *, member: int | None = None) -> str:
 
 
 def _node(node: int, figures: NodeFigures, colours: list[str]) -> str:
-    label = node_label(figures, node)
+    label, number = node_label(figures, node), f"#{node}"
     if label.test:
         support = label.support[0]
         if label.decision is not None:
             support = f"{class_text(figures.target.levels[label.decision])}: {support}"
-        return f"{node} [label={_label(label.test, support)}]"
+        return f"{node} [label={_label(number, label.test, support)}]"
     colour = PALETTE[0] if label.decision is None else colours[label.decision]
-    return f'{node} [label={_label(label.outcome, *label.support)}, fillcolor="{colour}{LEAF_OPACITY}"]'
+    return (
+        f'{node} [label={_label(number, label.outcome, *label.support)}, fillcolor="{colour}{LEAF_OPACITY}"]'
+    )
 
 
 def _label(*lines: str) -> str:

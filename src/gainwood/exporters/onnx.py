@@ -16,7 +16,7 @@ from gainwood.data.matching import gap_numbers
 from gainwood.data.schema import Column, Schema
 from gainwood.errors import GainwoodError
 from gainwood.exporters.onnx_graph import Graph
-from gainwood.model.model import Model, single_tree
+from gainwood.model.model import Model, alone_in
 from gainwood.model.predictor import TIE, TreePredictor
 from gainwood.model.tree import AS_MISSING, SHARE, STOP, Tree
 
@@ -25,7 +25,7 @@ UNLISTED = min(SHARE, STOP, AS_MISSING) - 1  # no route has this number
 
 
 def to_onnx(model: Model) -> bytes:
-    tree = single_tree(model, "the ONNX export")
+    tree = alone_in(model, "the ONNX export").tree
     _refuse_inexact(tree, model.schema)
     names = input_names(model.schema)
     graph = Graph([*names, *OUTPUTS])

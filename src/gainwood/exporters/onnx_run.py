@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 from gainwood.data import Table
 from gainwood.errors import GainwoodError
 from gainwood.exporters.onnx import class_labels, input_names, level_keys, to_onnx
-from gainwood.model.model import Model, single_tree
+from gainwood.model.model import Model, alone_in
 from gainwood.model.tree import Floats
 
 BATCH_CELLS = 2**21  # rows times nodes and tests; the graph's memory grows with this
@@ -22,7 +22,7 @@ def run_in_onnxruntime(model: Model, table: Table) -> tuple[list[Any], Floats | 
         raise GainwoodError("running the ONNX export needs gainwood's extra: pip install '.[onnx]'") from None
     session = onnxruntime.InferenceSession(to_onnx(model), providers=["CPUExecutionProvider"])
     inputs = {name: _input(table, index) for index, name in enumerate(input_names(model.schema))}
-    tree = single_tree(model, "the ONNX export")
+    tree = alone_in(model, "the ONNX export").tree
     step = max(BATCH_CELLS // (len(tree.nodes) + len(tree.tests)), 1)
     batches = [
         session.run(None, {name: cells[first : first + step] for name, cells in inputs.items()})

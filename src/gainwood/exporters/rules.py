@@ -1,12 +1,11 @@
 """A model as rules in plain words: one for each place where a row can end, with no level left out."""
 
 from collections.abc import Iterator
-from dataclasses import replace
 from functools import singledispatch
 
 import numpy as np
 
-from gainwood.model.conditions import Condition, Passes, Path, edge_conditions, extended, walk
+from gainwood.model.ends import ends_of
 from gainwood.model.listing import outcome_text
 from gainwood.model.model import Model
 from gainwood.model.predictor import Predictor, TreePredictor
@@ -34,47 +33,15 @@ def _rule_listing(member: RulePredictor) -> list[str]:
 
 @_listing.register
 def _tree_listing(member: TreePredictor) -> list[str]:
-    lines = []
-    for number, (words, outcome) in enumerate(_ends(member), 1):
-        lines.append(f"Rule {number}:")
+    lines, stopped = [], member.figures.stopped
+    for number, (node, conditions, remarks) in enumerate(ends_of(member, stopped.with_rows), 1):
+        words = [*(condition.text(max_levels=None) for condition in conditions), *remarks]
+        lines.append(f"Rule {number} (node {node}):")
         lines += [f"    {'and' if place else 'if'} {each}" for place, each in enumerate(words)] or [
             "    every row"
         ]
-        lines += [f"    {outcome}", ""]
+        lines += [f"    {outcome_text(stopped if member.tree.children(node) else member.figures, node)}", ""]
     return [*lines, note] if (note := stand_in_text(member.tree, member.schema)) else lines[:-1]
-
-
-def _ends(member: TreePredictor) -> Iterator[tuple[list[str], str]]:
-    """Each leaf, and each inner node that rows stop at, with its conditions and its outcome."""
-    tree, stopped = member.tree, member.figures.stopped
-    root: Path = {}
-    for node, path in [(0, root), *((node, path) for node, _, path in walk(tree, member.schema))]:
-        if not tree.children(node):
-            yield _words(path), outcome_text(member.figures, node)
-        elif stop := _stop_condition(member, node, path, stopped.has_rows(node)):
-            undecided = ["no surrogate decides"] if tree.nodes["n_tests"][node] > 1 else []
-            yield [*_words(extended(path, stop)), *undecided], outcome_text(stopped, node)
-
-
-def _words(path: Path) -> list[str]:
-    return [condition.text(max_levels=None) for condition in path.values()]
-
-
-def _stop_condition(member: TreePredictor, node: int, path: Path, rows_stopped: bool) -> Condition | None:
-    """What stops a row at an inner node: a level without a branch, or a gap that training met there."""
-    record = member.tree.nodes[node]
-    test = member.tree.tests[record["first_test"]]
-    gaps_stop = record["missing"] == STOP
-    if not gaps_stop and not (test["n_levels"] and test["unlisted"] == STOP):
-        return None
-    edges = edge_conditions(member.tree, member.schema, node, path)
-    feature, column = edges[0].feature, edges[0].column
-    possible = path[feature].levels if feature in path else frozenset(range(len(column.levels)))
-    levels = possible.difference(*(edge.levels for edge in edges))
-    if not levels and not rows_stopped:
-        return None
-    missing = Passes.ALWAYS if gaps_stop else Passes.NEVER
-    return replace(edges[0], levels=levels, known=bool(levels), missing=missing)
 
 
 def _notes(tree: Tree) -> Iterator[str]:

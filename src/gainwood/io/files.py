@@ -3,7 +3,7 @@
 import os
 import re
 import unicodedata
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from dataclasses import replace
@@ -14,6 +14,7 @@ from typing import TYPE_CHECKING, Any
 from gainwood.data.cells import Cells
 from gainwood.data.convert import Matched, assemble, chosen_columns, locate, match_columns
 from gainwood.data.derived import with_derived
+from gainwood.data.ordering import as_ordered
 from gainwood.data.schema import Column, Schema, numeric_schema
 from gainwood.data.table import Spelling, Table, find_column, folded
 from gainwood.errors import GainwoodError, option, warn
@@ -23,6 +24,8 @@ from gainwood.io.reading import Reading
 if TYPE_CHECKING:  # they import pyarrow, which is slow
     from gainwood.io.inference import TypeInference
     from gainwood.io.sheet import Sheet
+
+Orders = Mapping[str, Iterable[Any] | None]
 
 ROWS_WORTH_THREADS = 50_000
 OLD_ROW_LABELS = re.compile(r"Unnamed: 0(\.[0-9]+)*")  # as pandas names them when it reads its own file
@@ -34,6 +37,7 @@ def read_table(
     categorical: Iterable[str | int] = (),
     numeric: Iterable[str | int] = (),
     ignore: Iterable[str | int] = (),
+    ordered: Iterable[str] | Mapping[str, Iterable[Any] | None] = (),
     schema: Schema | None = None,
     sheet: str | None = None,
     encoding: str = "utf-8",
@@ -59,6 +63,9 @@ def read_table(
     ----------
     categorical, numeric, ignore
         Columns that are categories, or numbers, whatever their cells look like; and columns to leave out.
+    ordered
+        Categories whose levels have an order: for each, its levels from low to high. A name alone takes the
+        natural order, as of the grades A1 to G5.
     schema
         A model's `schema`. Only its columns are read, and they are typed as in training.
     sheet
@@ -99,7 +106,12 @@ def read_table(
         not_na=not_na or {},
         case=case,
     )
-    return read_whole(Path(path), reading, schema, categorical, ignore, numeric)
+    orders = (
+        dict(ordered)
+        if isinstance(ordered, Mapping)
+        else dict.fromkeys([ordered] if isinstance(ordered, str) else ordered)
+    )
+    return read_whole(Path(path), reading, schema, categorical, ignore, numeric, orders)
 
 
 def read_whole(
@@ -109,7 +121,10 @@ def read_whole(
     categorical: Any = (),
     ignore: Any = (),
     numeric: Any = (),
+    orders: Orders | None = None,
+    optional: Collection[str] = (),
 ) -> Table:
+    """The file may lack the schema's `optional` columns."""
     from gainwood.io.formats import read_sheets
     from gainwood.io.inference import TypeInference
     from gainwood.io.sheet import joined
@@ -118,16 +133,26 @@ def read_whole(
     with naming(local_path(path)):
         whole = joined(list(read_sheets(path, reading)))
         if schema is not None:
+            absent = {name for name in optional if folded(name) not in map(folded, whole.names)}
+            if absent:
+                schema = replace(
+                    schema, columns=tuple(each for each in schema.columns if each.name not in absent)
+                )
             return _follow(whole, TypeInference(whole, reading), reading, schema)
         whole = _without_nameless(whole)
         for name in reading.not_na:
             find_column(name, whole.names)
-        table = _infer(whole, TypeInference(whole, reading), reading, categorical, ignore, numeric)
+        table = _infer(
+            whole, TypeInference(whole, reading), reading, categorical, ignore, numeric, orders or {}
+        )
         return replace(table, schema=reading.remembered_by(table.schema))
 
 
-def read_batches(path: Path, reading: Reading, schema: Schema) -> Iterator[Table]:
-    """Yield a file's rows as a model reads them. CSV and Parquet need not fit in memory."""
+def read_batches(
+    path: Path, reading: Reading, schema: Schema, keys: Sequence[str] = ()
+) -> Iterator[tuple[Table, dict[str, Any]]]:
+    """Yield a file's rows as a model reads them, with its `keys` as they are. CSV and Parquet need not fit in
+    memory."""
     from gainwood.io.formats import read_sheets
     from gainwood.io.inference import TypeInference
 
@@ -137,7 +162,7 @@ def read_batches(path: Path, reading: Reading, schema: Schema) -> Iterator[Table
         for sheet in read_sheets(path, reading, streaming=True):
             inference = inference or TypeInference(sheet, reading)
             try:
-                yield _follow(sheet, inference, reading, schema)
+                yield _follow(sheet, inference, reading, schema), dict(map(sheet.as_it_is, keys))
             except GainwoodError as error:
                 if sheet.is_text or start == 0:
                     raise
@@ -177,12 +202,20 @@ def _are_row_labels(sheet: "Sheet", index: int) -> bool:
 
 
 def _infer(
-    sheet: "Sheet", inference: "TypeInference", reading: Reading, categorical: Any, ignore: Any, numeric: Any
+    sheet: "Sheet",
+    inference: "TypeInference",
+    reading: Reading,
+    categorical: Any,
+    ignore: Any,
+    numeric: Any,
+    orders: Orders,
 ) -> Table:
     from gainwood.io.stored import infer_stored
 
     header = numeric_schema(tuple(sheet.names))
     categories, numbers = chosen_columns(categorical, header), chosen_columns(numeric, header)
+    ordered = {find_column(name, sheet.names): order for name, order in orders.items()}
+    categories |= ordered.keys()
     for index in categories & numbers:
         raise GainwoodError(f"column {sheet.names[index]!r} cannot be both categorical and numeric")
     ignored = {sheet.names[index] for index in chosen_columns(ignore, header)}
@@ -201,8 +234,10 @@ def _infer(
     def typed(index: int) -> Cells:
         if sheet.is_text:
             is_category = index in categories or sheet.names[index] in sheet.categories
-            return inference.infer(sheet, index, is_category, index in numbers)
-        return infer_stored(sheet, index, reading, index in categories, index in numbers)
+            cells = inference.infer(sheet, index, is_category, index in numbers)
+        else:
+            cells = infer_stored(sheet, index, reading, index in categories, index in numbers)
+        return as_ordered(cells, ordered[index]) if index in ordered else cells
 
     with ThreadPoolExecutor(os.cpu_count()) as pool:  # Arrow's kernels release the GIL
         each = pool.map if len(sheet) >= ROWS_WORTH_THREADS else map

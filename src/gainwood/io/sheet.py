@@ -8,7 +8,8 @@ from typing import Any
 
 import pyarrow as pa
 
-from gainwood.data.table import Costs
+from gainwood.data.cells import Cells
+from gainwood.data.table import Costs, find_column
 
 
 @dataclass(frozen=True)
@@ -33,6 +34,17 @@ class Sheet:
 
     def __len__(self) -> int:
         return len(self.columns[0]) if self.columns else 0
+
+    def as_it_is(self, name: str) -> tuple[str, Any]:
+        """Return a column's own name, and its cells as an Arrow array."""
+        index = find_column(name, self.names)
+        column = self.columns[index]
+        if isinstance(column, Cells):
+            values, codes = column.distinct()
+            column = pa.array(values).take(pa.array(codes, mask=codes < 0))
+        return self.names[index], column.cast(column.type.value_type) if pa.types.is_dictionary(
+            column.type
+        ) else column
 
     def head(self, n_rows: int) -> "Sheet":
         return (

@@ -5,34 +5,46 @@ import math
 import re
 import zlib
 from collections.abc import Callable, Iterable, Iterator, Mapping
+from datetime import date
+from functools import partial
 from io import BytesIO
 from itertools import chain
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from types import SimpleNamespace
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from gainwood.data.cells import Array
 from gainwood.data.matching import NUMBER
 from gainwood.errors import GainwoodError
 from gainwood.io.atomic import write_atomically
 
-# Some rows, as named columns. A table is at least one batch, and all have the same names and dtypes.
-Batches = Iterable[Mapping[str, Array]]
+# Some rows, as named NumPy or Arrow arrays. A table is at least one batch, and all have the same names and
+# types.
+Batches = Iterable[Mapping[str, Any]]
 
 SHEET_ROWS, SHEET_COLUMNS = 1 << 20, 1 << 14
 CELL_CHARACTERS = 32_767
 CELL_DIGITS = 15
+FIRST_YEAR = 1900  # a workbook has no earlier dates, and counts this year's days wrongly
 
 
-def write_table(path: Path, batches: Batches) -> None:
+class SheetStyle(NamedTuple):
+    """How a workbook is to look. Formats and widths are by column; the notes go on a second sheet."""
+
+    name: str
+    number_formats: Mapping[str, str]
+    wrapped_widths: Mapping[str, int]
+    notes: list[str]
+
+
+def write_table(path: Path, batches: Batches, style: SheetStyle | None = None) -> None:
     """All but a workbook are written a batch at a time."""
-    write_atomically(path, encoder_for(path)(batches))
+    write_atomically(path, encoder_for(path, style)(batches))
 
 
-def encoder_for(path: Path) -> Callable[[Batches], Iterator[bytes]]:
+def encoder_for(path: Path, style: SheetStyle | None = None) -> Callable[[Batches], Iterator[bytes]]:
     """Refuse a suffix that names a format which is not written. Any unknown suffix means CSV."""
     from gainwood.io.formats import ARCHIVES, FOREIGN, READERS, suffix_of  # --help must not wait for pyarrow
 
@@ -45,7 +57,7 @@ def encoder_for(path: Path) -> Callable[[Batches], Iterator[bytes]]:
             f"{path}: a {suffix}{'.gz' * is_gzipped} file cannot be written: end the name with .csv, .tsv,"
             " .csv.gz, .parquet or .xlsx"
         )
-    return _as_workbook if suffix == ".xlsx" else _as_parquet
+    return partial(_as_workbook, style=style) if suffix == ".xlsx" else _as_parquet
 
 
 def spreadsheet_safe(text: str) -> str:
@@ -64,12 +76,17 @@ def as_text(batches: Batches, separator: str = ",") -> Iterator[bytes]:
         yield "".join([line[:-2] + "\n" for line in lines]).encode()
 
 
-def _safe_cells(column: Array) -> list[Any]:
-    cells: list[Any] = column.tolist()
-    if column.dtype.kind in "biuf":
+def _cells(column: Any) -> list[Any]:
+    cells: list[Any] = column.tolist() if isinstance(column, np.ndarray) else column.to_pylist()
+    return cells
+
+
+def _safe_cells(column: Any) -> list[Any]:
+    cells = _cells(column)
+    if isinstance(column, np.ndarray) and column.dtype.kind in "biuf":
         return cells
-    safe = {cell: spreadsheet_safe(cell) for cell in set(cells) if isinstance(cell, str)}
-    return list(map(safe.get, cells, cells))
+    safe = {text: spreadsheet_safe(text) for text in {cell for cell in cells if isinstance(cell, str)}}
+    return [safe[cell] if isinstance(cell, str) else cell for cell in cells]
 
 
 def _gzipped(pieces: Iterator[bytes]) -> Iterator[bytes]:
@@ -82,7 +99,7 @@ def _as_parquet(batches: Batches) -> Iterator[bytes]:
     import pyarrow as pa
     from pyarrow.parquet import ParquetWriter
 
-    tables = (pa.Table.from_arrays([*map(_as_arrow, each.values())], [*each]) for each in batches)
+    tables = (pa.Table.from_arrays([*map(as_arrow, each.values())], [*each]) for each in batches)
     first, unsent = next(tables), BytesIO()
     with ParquetWriter(unsent, first.schema) as writer:
         for table in chain([first], tables):
@@ -93,21 +110,28 @@ def _as_parquet(batches: Batches) -> Iterator[bytes]:
     yield unsent.getvalue()
 
 
-def _as_arrow(column: Array) -> Any:
+def as_arrow(column: Any) -> Any:
     """Through buffers, since `pa.array` imports pandas. A column of mixed types becomes text."""
     import pyarrow as pa
 
     from gainwood.data.arrow import int_array, text_array
 
+    if not isinstance(column, np.ndarray):
+        return column
     if column.dtype.kind == "b":
         return int_array(column).cast(pa.bool_())
     if column.dtype.kind in "iuf":
-        buffers = [None, pa.py_buffer(np.ascontiguousarray(column))]
+        known = (
+            pa.py_buffer(np.packbits(~np.ma.getmaskarray(column), bitorder="little"))
+            if np.ma.is_masked(column)
+            else None
+        )
+        buffers = [known, pa.py_buffer(np.ascontiguousarray(column))]
         return pa.Array.from_buffers(pa.from_numpy_dtype(column.dtype), len(column), buffers)
     return text_array([*map(str, column.tolist())])
 
 
-def _as_workbook(batches: Batches) -> Iterator[bytes]:
+def _as_workbook(batches: Batches, style: SheetStyle | None) -> Iterator[bytes]:
     from xlsxwriter import Workbook
 
     held, n_rows = [], 1
@@ -116,11 +140,14 @@ def _as_workbook(batches: Batches) -> Iterator[bytes]:
         n_rows += len(next(iter(batch.values())))
         if n_rows > SHEET_ROWS or len(batch) > SHEET_COLUMNS:
             raise _too_large(f"{SHEET_ROWS - 1:,} rows under its header, and {SHEET_COLUMNS:,} columns")
-    rows = (row for batch in held for row in zip(*(each.tolist() for each in batch.values()), strict=True))
+    rows = (row for batch in held for row in zip(*map(_cells, batch.values()), strict=True))
     packed = BytesIO()
     with TemporaryDirectory() as folder:
-        workbook = Workbook(packed, {"constant_memory": True, "tmpdir": folder, "use_zip64": True})
-        sheet = workbook.add_worksheet()
+        dates = {"default_date_format": "yyyy-mm-dd hh:mm:ss", "remove_timezone": True}
+        workbook = Workbook(packed, {"constant_memory": True, "tmpdir": folder, "use_zip64": True} | dates)
+        sheet = workbook.add_worksheet(style and style.name)
+        if style:
+            _lay_out(workbook, sheet, list(held[0]), n_rows, style)
         for row, cells in enumerate(chain([tuple(held[0])], rows)):
             for column, cell in enumerate(cells):
                 _write_cell(sheet, row, column, cell)
@@ -128,8 +155,33 @@ def _as_workbook(batches: Batches) -> Iterator[bytes]:
     yield packed.getvalue()
 
 
+def _lay_out(workbook: Any, sheet: Any, names: list[str], n_rows: int, style: SheetStyle) -> None:
+    for column, name in enumerate(names):
+        look = {
+            "valign": "top",
+            "text_wrap": name in style.wrapped_widths,
+            "num_format": style.number_formats.get(name, "General"),
+        }
+        sheet.set_column(
+            column, column, style.wrapped_widths.get(name, max(len(name) + 4, 10)), workbook.add_format(look)
+        )
+    sheet.set_row(0, None, workbook.add_format({"bold": True, "bg_color": "#e8ecf1", "bottom": 1}))
+    sheet.freeze_panes(1, 1)
+    sheet.autofilter(0, 0, n_rows - 1, len(names) - 1)
+    sheet.set_landscape()
+    sheet.fit_to_pages(1, 0)
+    notes = workbook.add_worksheet("Notes")
+    notes.set_column(0, 0, 110, workbook.add_format({"text_wrap": True}))
+    for row, text in enumerate(style.notes):
+        _write_cell(notes, row, 0, text)
+
+
 def _write_cell(sheet: Any, row: int, column: int, cell: Any) -> None:
-    if (
+    if cell is None or cell == "":
+        return
+    if isinstance(cell, date) and cell.year > FIRST_YEAR:
+        sheet.write_datetime(row, column, cell)
+    elif (
         math.isfinite(cell)
         if isinstance(cell, float)
         else isinstance(cell, int) and abs(cell) < 10**CELL_DIGITS

@@ -73,6 +73,7 @@ class Learner(ABC):
                 training_set = replace(self.training_set(table, target, weights, pool), trace=trace)
             with pool.stage(0.1, 1.0):
                 model = self._model(training_set, self.learn(training_set, pool))
+            model.findings["training"] = training_set.record(model._used_features)
             for doubt in filter(None, self.doubts(training_set, model)):
                 warn(doubt)
             if not model._used_features:

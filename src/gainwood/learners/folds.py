@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from gainwood.data import Table, Target
+from gainwood.data.cells import Cells
 from gainwood.engine.columns.presort import Presort
 from gainwood.engine.pool import WorkerPool
 from gainwood.errors import GainwoodError
@@ -24,13 +25,17 @@ Mask = NDArray[np.bool_]
 MOST_DRAWN = 1e9  # NumPy's limit for drawing without replacement
 
 
-def folds(cv: Any, training_set: TrainingSet) -> list[tuple[Mask, Mask]]:
+def folds(cv: Any, training_set: TrainingSet, groups: Rows | None = None) -> list[tuple[Mask, Mask]]:
     """Return masks of training and test rows. `cv` is a number, a splitter, or pairs of row positions."""
     used = training_set.row_weights > 0
     params.CV.check(cv)
     if is_number_of_folds(cv):
         return dealt_rows(training_set, int(cv), copy_groups(training_set))
-    pairs = cv.split(training_set.presort.values, training_set.targets) if hasattr(cv, "split") else cv
+    given = training_set.presort.values, training_set.targets, *([] if groups is None else [groups])
+    try:
+        pairs = list(cv.split(*given) if hasattr(cv, "split") else cv)
+    except ValueError as error:
+        raise GainwoodError(f"{params.CV}: {error}") from None
     masks = [_masks(pair, used) for pair in pairs]
     if not masks or not all(train.any() for train, _ in masks) or not any(test.any() for _, test in masks):
         raise GainwoodError(f"{params.CV} must give training rows in every split, and some test rows")
@@ -90,6 +95,44 @@ def dealt_rows(training_set: TrainingSet, n_folds: int, groups: Rows | None) -> 
     if groups is not None:
         fold_of = fold_of[groups]
     return [(used & (fold_of != fold), fold_of == fold) for fold in range(min(n_folds, len(rows)))]
+
+
+def first_of_each_group(groups: Cells, copies: Rows | None, used: Mask) -> Rows:
+    """Return for each row the first used row of its group. Copies join their groups; a gap is a group of
+    one."""
+    from scipy.sparse import coo_array  # only an evaluation should wait for SciPy
+    from scipy.sparse.csgraph import connected_components
+
+    (values, codes), rows = groups.distinct(), np.arange(len(used))
+    keys = len(used) + np.where(codes < 0, len(values) + rows, codes)
+    links = np.append(rows, rows), np.append(keys, rows if copies is None else copies)
+    size = 2 * len(used) + len(values)
+    parts = connected_components(coo_array((np.ones(len(links[0])), links), (size, size)), directed=False)[1][
+        rows
+    ]
+    firsts = np.zeros(size, np.intp)
+    firsts[parts[used][::-1]] = rows[used][::-1]
+    return np.asarray(firsts[parts])
+
+
+def later_rows(times: Cells, n_periods: int) -> list[tuple[Rows, Rows]]:
+    """Cut the later half of the rows into periods, each tested by the rows before it. Equal times stay
+    together."""
+    name, moments = times.column.name, times.floats()
+    if times.column.kind == "category":
+        raise GainwoodError(
+            f"column {name!r} holds text with no order, so it cannot tell which rows are later"
+        )
+    if n_gaps := np.isnan(moments).sum():
+        raise GainwoodError(
+            f"column {name!r} has no value in {n_gaps:,} of the rows, so they cannot be put in order"
+        )
+    starts = np.quantile(moments, np.linspace(0.5, 1, n_periods + 1)[:-1], method="higher")
+    if moments.min() == moments.max():
+        raise GainwoodError(f"column {name!r} has one value, so no row is later than another")
+    starts = np.unique(np.maximum(starts, moments[moments > moments.min()].min()))
+    periods = starts.searchsorted(moments, "right")
+    return [(np.flatnonzero(periods < k), np.flatnonzero(periods == k)) for k in range(1, len(starts) + 1)]
 
 
 def dealt_counts(training_set: TrainingSet, n_folds: int) -> list[Floats]:

@@ -304,8 +304,13 @@ MONOTONIC_CST = _cart(
     (Objects("array-like of int or dict"), None),
     """For each feature, 1 if the prediction may only rise with it, -1 if it may only fall, or 0. A dict
     names the features. With classes there must be two, and it holds for the second one's probability.""",
-    Flag("The prediction may only rise with this column.", "--increasing", "COLUMN", repeats=True),
-    Flag("The prediction may only fall with this column.", "--decreasing", "COLUMN", repeats=True),
+    Flag(
+        "The number, or the chance of the --positive (or else second) class, may only rise with this column.",
+        "--increasing",
+        "COLUMN",
+        repeats=True,
+    ),
+    Flag("It may only fall with this column.", "--decreasing", "COLUMN", repeats=True),
 )
 
 MAX_LEAVES = _beyond(

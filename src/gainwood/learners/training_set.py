@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field
 from numbers import Integral
@@ -97,6 +97,25 @@ class TrainingSet:
         factors = self.costs.sum(axis=1)
         factors = np.maximum(factors, LEAST_COST_SHARE * factors.max())
         return np.asarray(factors * totals.sum() / (factors @ totals))
+
+    def record(self, features: Iterable[int]) -> dict[str, Any]:
+        """What a model keeps of these rows, to set new ones beside."""
+        gaps = {
+            self.schema.columns[feature].name: self.row_weights[np.isnan(self.presort.column(feature))].sum()
+            for feature in features
+            if self.presort.has_gaps[feature]
+        }
+        total = self.row_weights.sum()
+        return {
+            "rows": self.n_rows,
+            "answer": self.plain_answer().tolist(),
+            "gaps": {name: float(weight / total) for name, weight in gaps.items() if weight},
+        }
+
+    def plain_answer(self) -> Floats:
+        """The class rates, or the mean, by the rows' own weights."""
+        shares = self.row_weights / self.row_weights.sum()
+        return self.class_totals(shares) if self.n_classes else np.einsum("i,i->", shares, self.targets)[None]
 
     def weight_a_row(self, factors: Floats) -> float:
         """Return the weight, with these class factors, that is as much evidence as one plain row."""

@@ -43,6 +43,8 @@ cdef class Trail:
     cdef Index follow(self, Index row, Index start) noexcept nogil
     cdef inline Index _append(self, Index length, Index node, double share) noexcept nogil
     cpdef blend(self, Index first_row, Index end_row, const double[:, ::1] payload, double[:, ::1] out)
+    @cython.locals(best=int)
+    cpdef find_heaviest(self, const long long[::1] rows, int[::1] ends)
     cpdef measure(self, long long[::1] lengths)
     cpdef record(self, long long[::1] starts, int[::1] nodes, double[::1] shares)
 

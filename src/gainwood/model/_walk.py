@@ -153,6 +153,17 @@ class Trail:
                         for k in range(payload.shape[1]):
                             out[row, k] += self.shares[step] * payload[self.nodes[step], k]
 
+    def find_heaviest(self, rows: Array, ends: Array) -> None:
+        """Give each of these rows the end that has its largest share; the lowest node, of those that tie."""
+        with cython.nogil:
+            for k in range(rows.shape[0]):
+                best, most = -1, -1.0
+                for step in range(self.follow(rows[k], 0)):
+                    share = self.shares[step]
+                    if self.ends[step] and (share > most or (share == most and self.nodes[step] < best)):
+                        best, most = self.nodes[step], share
+                ends[rows[k]] = best
+
     def measure(self, lengths: Array) -> None:
         with cython.nogil:
             for row in range(lengths.shape[0]):

@@ -97,6 +97,15 @@ class NodeFigures:
 
         return replace(self, counts=left_over(self.counts), weights=left_over(self.weights))
 
+    @cached_property
+    def with_rows(self) -> NDArray[np.bool_]:
+        return np.asarray(self.counts.sum(axis=1) >= LEAST_COUNT)
+
+    @property
+    def amounts(self) -> Floats:
+        """The weights or, if those are not known, the plain rows."""
+        return self.counts if np.isnan(self.weights[0]).any() else self.weights
+
     def rows(self, node: int) -> float:
         return float(self.counts[node].sum())
 

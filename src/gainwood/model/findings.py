@@ -8,6 +8,11 @@ from gainwood.model.tree import Floats
 class Findings(TypedDict, total=False):
     """Each learner gives only its own keys. They are saved in the model file, so JSON must hold them."""
 
+    # Any learner on one machine: the number of "rows", their class rates or mean as the "answer", and each
+    # used
+    # column's share of "gaps", if it has any. `gainwood fit` adds the position of a "positive" class.
+    training: dict[str, Any]
+
     # CART
     cp_table: dict[str, list[float]]  # a column under each of rpart's names
     cp_row: int  # the row of the tree that was kept

@@ -27,8 +27,8 @@ SHARED_ROWS = ["", "A row that lacks a tested value is shared among the branches
 DATE_STEPS = (Fraction(DAY), Fraction(60), Fraction(1), Fraction(1, 10**3), Fraction(1, 10**6))
 
 
-def tree_lines(figures: NodeFigures, max_depth: float = math.inf) -> list[str]:
-    """A line for each branch."""
+def tree_lines(figures: NodeFigures, max_depth: float = math.inf, numbers: Sequence[int] = ()) -> list[str]:
+    """A line for each branch, which starts with its node's number if there are `numbers`."""
     tree, schema = figures.tree, figures.schema
     gaps = ["", note] if (note := stand_in_text(tree, schema)) else []
     if not tree.children(0):
@@ -41,6 +41,7 @@ def tree_lines(figures: NodeFigures, max_depth: float = math.inf) -> list[str]:
             lines.append(f"{indent}no branch applies {outcome_text(figures.stopped, parent)}")
         end = f"({counted(figures.rows(node))})" if tree.children(node) else outcome_text(figures, node)
         end += " ..." * bool(tree.depths[node] == max_depth and tree.children(node))
+        indent += f"#{numbers[node]} " if len(numbers) else ""
         lines.append(f"{indent}{edge}{_test_notes(tree, schema, parent, edge) if first else ''} {end}")
     return lines + SHARED_ROWS * figures.counts_in_part() + gaps
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from os import PathLike
@@ -16,13 +17,18 @@ from gainwood.io.atomic import write_atomically
 from gainwood.model.conditions import quote
 from gainwood.model.contents import Contents
 from gainwood.model.lazy import is_lazy, predict_lazily
+from gainwood.model.listing import tree_lines
+from gainwood.model.nodes import Node, Nodes
 from gainwood.model.pickling import from_state, to_state
-from gainwood.model.predictor import Predictor
+from gainwood.model.predictor import Predictor, TreePredictor
 from gainwood.model.rows import RowReader
-from gainwood.model.tree import Floats, Tree
+from gainwood.model.tree import Floats
 from gainwood.model.usage import used_features
 from gainwood.model.voting import predictor_for
 from gainwood.model.writing import file_pieces
+
+MOST_READ_NODES = 100
+TOP_NODES = 40
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
@@ -52,6 +58,25 @@ class Model(Contents):
         if is_lazy(X):
             return cast(Floats, predict_lazily(self.predict_proba, X, self.schema, self.classes, proba=True))
         return self._answers.estimate(self._reader.read(X).values, n_threads)
+
+    def apply(self, X: Any, n_threads: int = 1) -> NDArray[np.intp]:
+        """The number of the node where each row ends, in a single tree.
+
+        That is a leaf, unless a test has no branch for the row. A row that is shared among branches gets
+        the node with its largest share.
+        """
+        return alone_in(self, "apply").router.apply(self._reader.read(X).values, n_threads)
+
+    @property
+    def nodes(self) -> Sequence[Node]:
+        """A single tree's nodes, read-only, by number. The root is 0.
+
+        Each has `number`, `parent`, `children`, the `condition` on its branch, its training `rows`, its
+        `value` (the number, or each class's probability) and its `prediction`. A test has its `feature`'s
+        name, a `threshold` or `groups` of levels, and `missing`: the position of the child that gaps take, if
+        one does.
+        """
+        return Nodes(alone_in(self, "nodes"))
 
     def save(self, path: str | PathLike[str]) -> None:
         """Write the model for `gainwood.load`: JSON, with a large model's trees packed after it.
@@ -114,6 +139,14 @@ class Model(Contents):
     def __str__(self) -> str:
         return "\n".join([self._summary(), "", *self._answers.lines()])
 
+    def _top(self) -> str | None:
+        """The first few levels of a tree that is too long to read; None if the model is no such tree."""
+        alone = self._answers.only_tree
+        if alone is None or len(alone.tree.nodes) <= MOST_READ_NODES:
+            return None
+        depth = max(1, int(np.partition(alone.tree.depths, TOP_NODES)[TOP_NODES]) - 1)
+        return "\n".join([self._summary(), "", *tree_lines(alone.figures, depth)])
+
     def __repr__(self) -> str:
         return f"<{self._summary()}>"
 
@@ -131,8 +164,8 @@ class Model(Contents):
 Model.__module__ = "gainwood"  # a pickle names a class by its module, and only this one is sure to stay
 
 
-def single_tree(model: Model, purpose: str) -> Tree:
+def alone_in(model: Model, purpose: str) -> TreePredictor:
     """The model's tree, for a purpose that a rule set or an ensemble cannot serve."""
     if (alone := model._answers.only_tree) is None:
         raise GainwoodError(f"{purpose} needs a single tree, but this model has {model._answers.size()}")
-    return alone.tree
+    return alone

@@ -23,7 +23,7 @@ class Router:
         arrays = (
             np.require(array, requirements=["C", "W", "A"]) for array in (tree.nodes, tree.tests, tree.levels)
         )
-        self.walker = Walker(*arrays)
+        self._tree, self.walker = tree, Walker(*arrays)
         self._steps: Steps | None = None
 
     def steps(self) -> Steps:
@@ -41,6 +41,29 @@ class Router:
             n_threads,
         )
         return ends
+
+    def apply(self, values: Floats, n_threads: int = 1) -> NDArray[np.intp]:
+        """Return the node where each row ends or, if it is shared, where most of it does."""
+        ends = self.end_nodes(values, n_threads)
+        if len(shared := np.flatnonzero(ends < 0)):
+            in_batches(
+                lambda first, end: Trail(self.walker, values).find_heaviest(shared[first:end], ends),
+                len(shared),
+                n_threads,
+            )
+        return ends.astype(np.intp)
+
+    def totals(self, values: Floats, weights: Floats) -> Floats:
+        """Return the weight that ends at each node. A row that is shared counts in part."""
+        ends = self.end_nodes(values)
+        totals = np.bincount(ends + 1, weights, len(self._tree.nodes) + 1)[1:].astype(np.float64)
+        shared, passing = np.flatnonzero(ends < 0), np.zeros(len(totals))
+        for first in range(0, len(shared), ROWS_A_CALL):
+            rows = shared[first : first + ROWS_A_CALL]
+            starts, nodes, shares = self.visits(values[rows])
+            passing += np.bincount(nodes, shares * np.repeat(weights[rows], np.diff(starts)), len(totals))
+        ending = passing - np.bincount(self._tree.parents[1:], passing[1:], len(totals))
+        return np.asarray(totals + ending * (ending > 1e-9 * passing))
 
     def blend(self, values: Floats, payload: Floats, n_threads: int = 1, least_share: float = 0.0) -> Floats:
         """Return for each row the sum of share * payload[node] over the nodes where it ends."""

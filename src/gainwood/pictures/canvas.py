@@ -9,12 +9,12 @@ from dataclasses import dataclass
 from functools import lru_cache
 from os import PathLike
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple, cast
 
 import matplotlib.style
 import numpy as np
+from matplotlib.axes import Axes
 from matplotlib.backends.backend_agg import FigureCanvasAgg
-from matplotlib.colors import to_hex, to_rgb
 from matplotlib.figure import Figure
 from matplotlib.font_manager import FontProperties
 from matplotlib.patches import FancyBboxPatch, PathPatch, Rectangle
@@ -107,11 +107,6 @@ def inches_of(size: str | Point | None) -> Point | None:
     )
 
 
-def tint(colour: str, strength: float) -> str:
-    red, green, blue = (1 - strength * (1 - part) for part in to_rgb(colour))
-    return to_hex((red, green, blue))
-
-
 @lru_cache(maxsize=4096)
 def _width(text: str, size: float, bold: bool) -> float:
     font = FontProperties(size=size, weight="bold" if bold else "normal")
@@ -161,16 +156,37 @@ def fitting_scale(content: Point, inches: Point) -> float:
     return min(72 * inches[0] / content[0], 72 * inches[1] / content[1])
 
 
-class Canvas:
-    """A figure as large as its content or, given `inches`, with the content scaled and centred to fit."""
+class Frame(NamedTuple):
+    """Where a picture must fit: in the user's own `axes`, or at a size. With neither, it takes what it
+    needs."""
 
-    def __init__(self, content: Point, inches: Point | None) -> None:
-        inches = inches or (content[0] / 72, content[1] / 72)
+    inches: Point | None = None
+    axes: Axes | None = None
+
+    @staticmethod
+    def of(size: str | Point | None, ax: Any) -> Frame:
+        if ax is None:
+            return Frame(inches_of(size))
+        if not isinstance(ax, Axes) or size is not None:
+            raise GainwoodError("ax must be a matplotlib Axes, which then sets the size")
+        box = ax.get_window_extent()
+        return Frame((box.width / ax.figure.dpi, box.height / ax.figure.dpi), ax)
+
+
+def figure_of(axes: Axes) -> Figure:
+    return cast(Figure, axes.get_figure(root=True))
+
+
+class Canvas:
+    """A figure as large as its content or, in a frame, with the content scaled and centred to fit."""
+
+    def __init__(self, content: Point, frame: Frame) -> None:
+        inches = frame.inches or (content[0] / 72, content[1] / 72)
         self.scale = min(fitting_scale(content, inches), 2)
         if self.scale < 0.2:
             raise GainwoodError("the text would be too small to read; ask for a larger size or less depth")
-        self.figure = new_figure(inches)
-        self.axes = self.figure.add_axes((0, 0, 1, 1))
+        self.axes = frame.axes or new_figure(inches).add_axes((0, 0, 1, 1))
+        self.figure = figure_of(self.axes)
         self.axes.set_axis_off()
         half_width, half_height = (36 * side / self.scale for side in inches)
         self.axes.set_xlim(content[0] / 2 - half_width, content[0] / 2 + half_width)

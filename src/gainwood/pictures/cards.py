@@ -4,21 +4,23 @@ from __future__ import annotations
 
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 
 from gainwood.data import Table
 from gainwood.model.conditions import Condition, class_text, quote, value_text
-from gainwood.model.labels import PALETTE, NodeLabel, node_label
+from gainwood.model.labels import PALETTE, NodeLabel, RateScale, node_label, tint
 from gainwood.model.predictor import TreePredictor
-from gainwood.model.text import counted
-from gainwood.pictures.canvas import FAINT, INK, MUTED, Canvas, Line, Point, extent, tint, wrapped
+from gainwood.model.text import counted, percent
+from gainwood.pictures.canvas import FAINT, INK, MUTED, Canvas, Line, Point, extent, wrapped
 from gainwood.pictures.histograms import CHART, Histograms
 
 PAD_X, PAD_Y, BAR = 8.0, 5.0, 6.0
 NAME_ROOM = 170.0
+MOST_TERMS = 5  # of a formula, after its constant
 
 
 @dataclass(frozen=True)
@@ -32,6 +34,8 @@ class Card:
 
 class Cards:
     """`row` is the one to highlight, if any. With `charts`, every figure is of their rows."""
+
+    bar_height = BAR
 
     def __init__(
         self, predictor: TreePredictor, colours: Sequence[str], charts: Histograms | None, row: Table | None
@@ -50,47 +54,70 @@ class Cards:
 
     def card(self, node: int, is_test: bool) -> Card:
         label = node_label(self.figures, node)
-        if is_test:
-            name, details = label.test, [counted(label.rows)]
-            if self.figures.stopped.has_rows(node):
-                classes = self.figures.target.levels
-                outcome = label.outcome if label.decision is None else class_text(classes[label.decision])
-                details.append(f"{outcome} for {counted(self.figures.stopped.rows(node))} with no branch")
-        else:
-            name, details = label.outcome, list(label.support)
-            if label.test:
-                details.append(f"+ {self.leaves_below[node]:,} leaves folded")
-        terms = [] if is_test or self.colours else re.split(r" (?=[+-] \d)", name)
-        if len(terms) > 1:  # a formula reads best with a term on each line
-            lines = [line for term in terms for line in wrapped(term, NAME_ROOM, 10.5)]
-        else:
-            lines = wrapped(name, NAME_ROOM, 12, bold=True)
-        lines += [line for detail in details for line in wrapped(detail, NAME_ROOM, 9.5, colour=MUTED)]
+        lines = self._lines(node, label, is_test)
         if is_test and node in self.path:
             lines += wrapped(f"this row: {self._cell(node)}", NAME_ROOM, 9.5, bold=True)
         width, height = extent(lines)
         if not is_test:
-            height += BAR
+            height += self.bar_height
         elif self.charts:
             width, height = max(width, CHART[0]), height + CHART[1]
         return Card(node, label, lines, is_test, (max(width, 40) + 2 * PAD_X, height + 2 * PAD_Y))
 
+    def _lines(self, node: int, label: NodeLabel, is_test: bool) -> list[Line]:
+        name, (first, *details) = (
+            (label.test, [counted(label.rows)]) if is_test else (label.outcome, label.support)
+        )
+        terms = [] if is_test or self.colours else re.split(r" (?=[+-] \d)", name)
+        if len(terms) > 1:  # a formula reads best with a term on each line
+            more = terms[MOST_TERMS + 1 :] if len(terms) > MOST_TERMS + 2 else []
+            terms = terms[: len(terms) - len(more)] + [f"and {len(more)} more terms"] * bool(more)
+            lines = [line for term in terms for line in wrapped(term, 1.5 * NAME_ROOM, 10.5)]
+        else:
+            lines = wrapped(name, NAME_ROOM, 12, bold=True)
+        return lines + self._small(
+            [f"#{node} · {first}", *details, *self._remarks(node, label, is_test)], MUTED
+        )
+
+    def _remarks(self, node: int, label: NodeLabel, is_test: bool) -> list[str]:
+        if is_test and self.figures.stopped.has_rows(node):
+            classes = self.figures.target.levels
+            outcome = label.outcome if label.decision is None else class_text(classes[label.decision])
+            return [f"{outcome} for {counted(self.figures.stopped.rows(node))} with no branch"]
+        return [f"+ {self.leaves_below[node]:,} leaves folded"] * bool(label.test and not is_test)
+
+    def _small(self, texts: list[str], colour: str) -> list[Line]:
+        return [line for text in texts for line in wrapped(text, NAME_ROOM, 9.5, colour=colour)]
+
+    def legend(self) -> list[tuple[str, str]]:
+        if self.colours:
+            return list(zip(map(quote, self.predictor.target.levels), self.colours, strict=True))
+        return [
+            (f"{word} value, {self.figures.number_text(float(self.tree.values[node, 0]))}", self.colour(node))
+            for word, node in zip(("lowest", "highest"), self.extremes, strict=True)
+        ]
+
+    def _fill(self, card: Card) -> tuple[str, str]:
+        """Return a box's colour and its border's."""
+        colour = self.colour(card.node)
+        return (
+            ("white", MUTED)
+            if card.is_test
+            else (tint(colour, 0.16 * self.figures.has_rows(card.node)), colour)
+        )
+
     def draw(self, canvas: Canvas, card: Card, corner: Point, edges: Sequence[Condition]) -> None:
         """Tests are white and rounded, and leaves coloured and square. Folded nodes are a stack of leaves."""
         (left, top), (width, height) = corner, card.size
-        colour = self.colour(card.node)
-        if card.is_test:
-            fill, border = "white", MUTED
-        else:
-            fill, border = tint(colour, 0.16 if self.figures.has_rows(card.node) else 0), colour
-            if card.label.test:
-                canvas.box((left + 3, top + 3), card.size, "white", colour, 0.8)
+        fill, border = self._fill(card)
+        if card.label.test and not card.is_test:
+            canvas.box((left + 3, top + 3), card.size, "white", border, 0.8)
         border, line = (INK, 2.4) if card.node in self.path else (border, 1)
         canvas.box(corner, card.size, fill, border, line, radius=9 if card.is_test else 0)
         bottom = canvas.write(card.lines, left + width / 2, top + PAD_Y)
-        if not card.is_test:
+        if self.bar_height and not card.is_test:
             self._bar(canvas, card, (left + 4, top + height - BAR - 4), width - 8)
-        elif self.charts:
+        elif self.charts and card.is_test:
             self.charts.draw(canvas, (left + (width - CHART[0]) / 2, bottom + 1), card.node, edges)
 
     def colour(self, node: int) -> str:
@@ -129,3 +156,46 @@ class Cards:
         if width := self.row.narrow.get(feature):
             value = float(str(width(value)))  # as it was typed
         return quote(column.levels[int(value)]) if column.has_levels else value_text(value, column)
+
+
+class RateCards(Cards):
+    """Every node shows its share of the rows and its rate of one class, on one scale of colour."""
+
+    bar_height = 0.0
+
+    def __init__(self, positive: int, colour: str | None, *others: Any) -> None:
+        super().__init__(*others)
+        self.name, totals = (
+            class_text(self.predictor.target.levels[positive]),
+            self.figures.amounts.sum(axis=1),
+        )
+        self.rates, self.shares = (
+            self.figures.amounts[:, positive] / np.where(totals > 0, totals, 1),
+            totals / totals[0],
+        )
+        self.scale = RateScale.over(self.rates[self.shares >= min(0.002, self.shares.max())])
+        self.scale = replace(self.scale, colour=colour or self.scale.colour)
+
+    def _lines(self, node: int, label: NodeLabel, is_test: bool) -> list[Line]:
+        has_rows, rate = self.figures.has_rows(node), self.rates[node]
+        lines = wrapped(
+            f"{percent(rate, int(0.01 <= rate < 0.1))} {self.name}" if has_rows else "no rows",
+            NAME_ROOM,
+            13,
+            bold=True,
+        )
+        lines += self._small(
+            [f"#{node} · {percent(self.shares[node])} of rows", *self._remarks(node, label, is_test)], INK
+        )
+        return lines + (
+            wrapped(label.test, NAME_ROOM, 11, bold=True)
+            if is_test
+            else self._small([f"predicts {label.outcome}"], INK)
+        )
+
+    def _fill(self, card: Card) -> tuple[str, str]:
+        return self.scale(self.rates[card.node]), MUTED
+
+    def legend(self) -> list[tuple[str, str]]:
+        (lowest, colour), *others = self.scale.steps()
+        return [(f"{lowest} {self.name}", colour), *others]

@@ -11,30 +11,44 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator, PercentFormatter, StrMethodFormatter
 from numpy.typing import ArrayLike
 
+from gainwood.analysis.evaluation.ranking import Ranking
+from gainwood.analysis.evaluation.results import Evaluation
 from gainwood.analysis.inputs import model_of
+from gainwood.analysis.new_rows import positive_of
 from gainwood.analysis.sizes import TITLES, Sizes
 from gainwood.data.table import quoted
 from gainwood.errors import GainwoodError
 from gainwood.measures import binary_cross_entropy, binary_entropy, gini
-from gainwood.model.conditions import quote
+from gainwood.model.conditions import class_text, quote
 from gainwood.model.labels import PALETTE
 from gainwood.model.model import Model
 from gainwood.model.text import counted, percent
 from gainwood.pictures.canvas import (
+    FAINT,
     MUTED,
     Destination,
+    Frame,
     Point,
     check_destination,
+    figure_of,
     house_style,
-    inches_of,
     new_figure,
     saved,
     short,
 )
 from gainwood.pictures.inputs import chosen_colours, labelled
+from gainwood.pictures.performance import CHARTS, Chart, chart_of
 from gainwood.pictures.regions import draw_regions
 
-CURVES = ("entropy", "cross_entropy", "pruning", "importances", "regions")
+# What each curve takes beyond the options of them all. It needs any model and data that it takes.
+CURVES = {
+    "entropy": (),
+    "cross_entropy": (),
+    "pruning": ("model",),
+    "importances": ("model",),
+    "regions": ("model", "data", "columns", "colours"),
+    **dict.fromkeys(CHARTS, ("model", "data", "positive")),
+}
 INCHES = (8.0, 5.0)
 MAX_BARS = 15
 
@@ -48,34 +62,113 @@ def plot_curve(
     columns: Sequence[str] | None = None,
     colours: Mapping[Any, Any] | None = None,
     size: str | tuple[float, float] | None = None,
+    positive: Any = None,
+    title: str | None = None,
+    ax: Any = None,
 ) -> Figure:
-    """Draw a chart, and return the matplotlib Figure. `path`, `data`, `colours` and `size` are as in `plot`.
+    """Draw a chart, and return the matplotlib Figure.
 
-    "entropy": binary entropy and Gini impurity against the share of one class.
-    "cross_entropy": the loss of a predicted probability.
-    "pruning": quality against size, for an automatic tree or a `model` that CART pruned by cp.
-    "importances": how much each of the `model`'s columns contributes.
-    "regions": what the `model` predicts over two `columns` of numbers, with the rows of `data` as dots.
+    Parameters
+    ----------
+    name : str
+        "entropy" and "cross_entropy" draw those measures. "pruning" (quality against size) and "importances"
+        need a `model`. "regions" (what it predicts over two columns) needs `data` too, and so do "roc",
+        "precision_recall", "gains", "lift" and "calibration".
+    path : path, default=None
+        A .svg, .png or .pdf file to write.
+    model : Model, fitted estimator or evaluation, default=None
+        For the last five curves, the result of `evaluate` or `validate` can stand for a model and data.
+    data : (X, y) or table with the target in it, default=None
+        The rows to show or to score.
+    columns : list of str, default=None
+        The axes of "regions". None takes the most important columns of numbers.
+    colours : dict, default=None
+        For some or all of the classes in "regions".
+    size : "16:9" or (width, height), default=None
+        A slide, or a size in inches.
+    positive : class label, default=None
+        The class whose curve it is. None takes the rarest in training.
+    title : str, default=None
+        In place of the usual title.
+    ax : matplotlib Axes, default=None
+        Draw in these axes.
     """
-    if name not in CURVES:
-        raise GainwoodError(f"there is no curve {name!r}; the curves are {quoted(CURVES)}")
-    if (model is None) != (name in CURVES[:2]):
-        raise GainwoodError(f"the curve {name!r} {'needs a' if model is None else 'takes no'} model")
-    if name == "regions" and data is None:
-        raise GainwoodError("the curve 'regions' needs data")
-    if name != "regions" and any(option is not None for option in (data, columns, colours)):
-        raise GainwoodError("of the curves, only 'regions' takes data, columns and colours")
+    _check_options(
+        name, {"model": model, "data": data, "columns": columns, "colours": colours, "positive": positive}
+    )
     check_destination(path)
+    frame = Frame.of(size, ax)
     with house_style():
-        figure, axes = _chart(inches_of(size) or INCHES)
+        axes = frame.axes or _chart(frame.inches or INCHES)[1]
         if model is None:
             (_entropy if name == "entropy" else _cross_entropy)(axes)
+        elif name in CHARTS:
+            _performance(axes, chart_of(name, *_ranking(model, data, positive)))
         elif name == "regions":
             model = model_of(model)
             draw_regions(axes, model, labelled(model, data), columns, chosen_colours(model, colours))
         else:
             (_pruning if name == "pruning" else _importances)(axes, model_of(model))
-        return saved(figure, path)
+        if title is not None:
+            axes.set_title(str(title))
+        return saved(figure_of(axes), path)
+
+
+def _check_options(name: str, given: dict[str, Any]) -> None:
+    if name not in CURVES:
+        raise GainwoodError(f"there is no curve {name!r}; the curves are {quoted(list(CURVES), len(CURVES))}")
+    taken = ("model",) if name in CHARTS and isinstance(given["model"], Evaluation) else CURVES[name]
+    for key, value in given.items():
+        if value is None and key in taken and key in ("model", "data"):
+            raise GainwoodError(f"the curve {name!r} needs {'a model' if key == 'model' else key}")
+        if value is not None and key not in taken:
+            raise GainwoodError(
+                f"the curve {name!r} takes no {key}{' with an evaluation' * (key in CURVES[name])}"
+            )
+
+
+def _ranking(source: Any, data: Any, positive: Any) -> tuple[Ranking, str]:
+    """Return the rows in order of their chance of the positive class, and that class's name."""
+    if isinstance(source, Evaluation):
+        ranking, label = source._ranking, source.positive
+        if label is None:
+            raise GainwoodError(
+                "this curve is of one class: evaluate a model of classes, and name the positive one"
+            )
+    else:
+        model = model_of(source)
+        if (position := positive_of(model, positive)) is None:
+            raise GainwoodError(f"this curve is of one class, and {model.target.name!r} is a number")
+        values, targets = labelled(model, data)
+        label, is_event = model.target.levels[position], targets == position
+        ranking = Ranking(is_event, model._answers.estimate(values, 1)[:, position], np.ones(len(targets)))
+    if ranking is None or not 0 < ranking.rate < 1:
+        raise GainwoodError(f"this curve needs rows of the class {label!r}, and rows of another")
+    return ranking, short(class_text(label))
+
+
+def _performance(axes: Axes, chart: Chart) -> None:
+    axes.plot(
+        chart.x,
+        chart.y,
+        color=PALETTE[0],
+        lw=2.5 if chart.sizes is None else 1,
+        label="the model",
+        clip_on=False,
+    )
+    axes.plot((0, 1), chart.reference, color=MUTED, ls="--", lw=1, label=chart.reference_name)
+    right = 1.0
+    if chart.sizes is not None:
+        axes.scatter(
+            chart.x, chart.y, 15 + 600 * chart.sizes, PALETTE[0], alpha=0.7, lw=0, zorder=3, clip_on=False
+        )
+        right = min(1.0, 1.15 * max(chart.x.max(), chart.y.max()))
+    axes.set(title=chart.title, xlabel=chart.across, ylabel=chart.up, xlim=(0, right))
+    axes.set_ylim(0, right if chart.up_is_share else 1.08 * chart.y.max())
+    for axis in (axes.xaxis, axes.yaxis)[: 1 + chart.up_is_share]:
+        axis.set_major_formatter(PercentFormatter(1))
+    axes.grid(color=FAINT, lw=0.5, alpha=0.6)
+    axes.legend()
 
 
 def plot_gain(

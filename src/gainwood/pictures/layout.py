@@ -6,10 +6,12 @@ import heapq
 from collections.abc import Collection, Mapping
 from typing import NamedTuple
 
+import numpy as np
+
 from gainwood.model.tree import Tree
 
 SIBLING_GAP = 10.0
-LEAST_REACH, MOST_REACH = 30.0, 80.0  # the room that edges get, to fan out between two levels
+LEAST_REACH, MOST_REACH = 18.0, 80.0  # the room that edges get, to fan out between two levels
 
 
 class Slot(NamedTuple):
@@ -34,7 +36,9 @@ class Layout(NamedTuple):
 
 
 def unfolded(tree: Tree, max_ends: int, max_depth: int | None, wanted: Collection[int] = ()) -> set[int]:
-    """The nodes whose branches are drawn: the root, the `wanted`, then the fullest while there is room."""
+    """The nodes whose branches are drawn: the root, the `wanted`, then those that
+    remove most impurity, for as long as there is room."""
+    worth = _removed_below(tree)
     opened: set[int] = set()
     waiting, n_ends = [(False, 0.0, 0)], 1
     while waiting:
@@ -47,8 +51,19 @@ def unfolded(tree: Tree, max_ends: int, max_depth: int | None, wanted: Collectio
         opened.add(node)
         n_ends += len(children) - 1
         for child in children:
-            heapq.heappush(waiting, (child not in wanted, -float(tree.counts[child].sum()), child))
+            heapq.heappush(waiting, (child not in wanted, -worth[child], child))
     return opened
+
+
+def _removed_below(tree: Tree) -> list[float]:
+    """Each node's gain, or the greatest below it, which only opening this node can show."""
+    gains = np.zeros(len(tree.nodes))
+    inner = tree.nodes["n_children"] > 0
+    gains[inner] = tree.tests["gain"][tree.nodes["first_test"][inner]]
+    most: list[float] = gains.tolist()
+    for node, parent in reversed(list(enumerate(tree.parents.tolist()))[1:]):
+        most[parent] = max(most[parent], most[node])
+    return most
 
 
 def arrange(tree: Tree, slots: Mapping[int, Slot]) -> Layout:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from gainwood.pictures.canvas import MUTED, Canvas, Line, Point, extent, wrapped
+from gainwood.pictures.canvas import MUTED, Canvas, Frame, Line, Point, extent, wrapped
 
 MARGIN = 18.0
 LEAST_WIDTH = 300.0
@@ -34,9 +34,9 @@ class Page:
         self.notes_top = self.origin[1] + body[1] + (14 if notes else 0)
         self.size = (width + 2 * MARGIN, self.notes_top + extent(self.notes)[1] + MARGIN)
 
-    def canvas(self, inches: Point | None) -> Canvas:
+    def canvas(self, frame: Frame) -> Canvas:
         """A canvas with everything on it but the body, whose corner is at `origin`."""
-        canvas = Canvas(self.size, inches)
+        canvas = Canvas(self.size, frame)
         canvas.write(self.title, MARGIN, MARGIN, "left")
         for (x, top), lines, colour in self.entries:
             canvas.block((x, top + 0.5), (SWATCH, SWATCH), colour)

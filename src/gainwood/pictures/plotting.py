@@ -9,10 +9,11 @@ from typing import Any
 from matplotlib.figure import Figure
 
 from gainwood.analysis.inputs import model_of
+from gainwood.analysis.new_rows import positive_of
 from gainwood.errors import GainwoodError, option
 from gainwood.model.labels import member_of
-from gainwood.pictures.canvas import Destination, check_destination, house_style, inches_of, saved
-from gainwood.pictures.cards import Cards
+from gainwood.pictures.canvas import Destination, Frame, check_destination, house_style, saved
+from gainwood.pictures.cards import Cards, RateCards
 from gainwood.pictures.histograms import Histograms
 from gainwood.pictures.inputs import chosen_colours, labelled, one_row
 from gainwood.pictures.rule_table import draw_rules
@@ -29,29 +30,61 @@ def plot(
     colours: Mapping[Any, Any] | None = None,
     size: str | tuple[float, float] | None = None,
     member: int | None = None,
+    positive: Any = None,
+    title: str | None = None,
+    ax: Any = None,
 ) -> Figure:
     """Draw a model or a fitted estimator, and return the matplotlib Figure. A rule set is drawn as a table.
 
-    path: a .svg, .png or .pdf file to write.
-    max_depth: fold the tree below this many tests. Without it, the smallest branches are folded until
-        64 leaves are left, or as many as are legible at `size`.
-    row: the row whose path to highlight, as a dict, a list, a table of one row, or a position in `data`.
-    data: `(X, y)`, or a table with the target in it, for a histogram in each test.
-    colours: for some or all of the classes, such as `{"bad": "red"}`.
-    size: "16:9", or (width, height) in inches. By default, whatever the text needs.
-    member: which member of an ensemble, counted from 1; the first by default.
+    Parameters
+    ----------
+    model : Model or fitted estimator
+        What to draw.
+    path : path, default=None
+        A .svg, .png or .pdf file to write.
+    max_depth : int, default=None
+        Fold the tree below this many tests. None folds the branches that gain least until 64 leaves are
+        left, or as many as are legible at `size`.
+    row : dict, list, table of one row or int, default=None
+        The row whose path to highlight. A number is a position in `data`.
+    data : (X, y) or table with the target in it, default=None
+        Rows for a histogram in each test. Every count and share is then of these rows.
+    colours : dict, default=None
+        For some or all of the classes, such as `{"bad": "red"}`.
+    size : "16:9" or (width, height), default=None
+        A slide, or a size in inches. None takes whatever the text needs.
+    member : int, default=None
+        Which member of an ensemble, counted from 1. None is the first.
+    positive : class label, default=None
+        Show this class's rate in every node, on one scale of colour.
+    title : str, default=None
+        In place of the usual title.
+    ax : matplotlib Axes, default=None
+        Draw in these axes, at their size.
     """
     model = model_of(model)
     check_destination(path)
     if max_depth is not None and not (isinstance(max_depth, Integral) and max_depth >= 0):
         raise GainwoodError(f"{option('max_depth')} must be a whole number, 0 or more, not {max_depth!r}")
-    predictor, title = member_of(model, member)
-    palette, inches = chosen_colours(model, colours), inches_of(size)
+    predictor, usual_title = member_of(model, member)
+    title, palette, frame = (
+        usual_title if title is None else str(title),
+        chosen_colours(model, colours),
+        Frame.of(size, ax),
+    )
     with house_style():
         if (tree := predictor.only_tree) is None:
-            if any(option is not None for option in (max_depth, row, data)):
-                raise GainwoodError("a depth, a row and data apply to trees, and this model has rules")
-            return saved(draw_rules(predictor, title, palette, inches), path)
+            if any(option is not None for option in (max_depth, row, data, positive)):
+                raise GainwoodError(
+                    "a depth, a row, data and a positive class apply to trees, and this model has rules"
+                )
+            return saved(draw_rules(predictor, title, palette, frame), path)
         charts = None if data is None else Histograms(tree, labelled(model, data), palette)
-        cards = Cards(tree, palette, charts, None if row is None else one_row(model, row, data))
-        return saved(draw_tree(cards, title, max_depth, inches), path)
+        parts = tree, palette, charts, None if row is None else one_row(model, row, data)
+        position = None if positive is None else positive_of(model, positive)
+        cards = (
+            Cards(*parts)
+            if position is None
+            else RateCards(position, palette[position] if colours else None, *parts)
+        )
+        return saved(draw_tree(cards, title, max_depth, frame), path)

@@ -12,10 +12,11 @@ from gainwood.data import Column, Table
 from gainwood.data.table import find_column
 from gainwood.errors import GainwoodError
 from gainwood.model.conditions import quote, value_text
+from gainwood.model.labels import tint
 from gainwood.model.model import Model
 from gainwood.model.text import estimate_text
 from gainwood.model.tree import Floats
-from gainwood.pictures.canvas import MUTED, short, tint
+from gainwood.pictures.canvas import MUTED, short
 from gainwood.pictures.inputs import Labelled, thinned
 
 STEPS = 300

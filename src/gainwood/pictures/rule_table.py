@@ -10,8 +10,9 @@ from matplotlib.figure import Figure
 from gainwood.errors import GainwoodError
 from gainwood.model.conditions import quote, rule_conditions
 from gainwood.model.figures import rule_supports
+from gainwood.model.labels import tint
 from gainwood.model.predictor import Predictor
-from gainwood.pictures.canvas import MUTED, Line, Point, extent, tint, wrapped
+from gainwood.pictures.canvas import MUTED, Frame, Line, extent, wrapped
 from gainwood.pictures.page import Page
 
 MAX_RULES = 400
@@ -21,7 +22,7 @@ PAD_X, PAD_Y = 10.0, 5.0
 NOTE = "A row can meet several rules, which then vote by their confidence."
 
 
-def draw_rules(predictor: Predictor, title: str, colours: Sequence[str], inches: Point | None) -> Figure:
+def draw_rules(predictor: Predictor, title: str, colours: Sequence[str], frame: Frame) -> Figure:
     (rule_set,) = predictor.rule_sets
     if len(rule_set.rules) > MAX_RULES:
         raise GainwoodError(f"a picture holds at most {MAX_RULES} rules, and there are {predictor.size()}")
@@ -32,7 +33,7 @@ def draw_rules(predictor: Predictor, title: str, colours: Sequence[str], inches:
     widths = [max(extent(cell)[0] for cell in column) + 2 * PAD_X for column in zip(*rows, strict=True)]
     heights = [max(extent(cell)[1] for cell in row) + 2 * PAD_Y for row in rows]
     page = Page((sum(widths), sum(heights)), title, [], [NOTE])
-    canvas = page.canvas(inches)
+    canvas = page.canvas(frame)
     left, top = page.origin
     for row, height, label in zip(
         rows, heights, [None, *rule_set.rules["label"], rule_set.default], strict=True

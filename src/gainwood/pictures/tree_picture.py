@@ -7,12 +7,12 @@ from itertools import product
 from matplotlib.figure import Figure
 
 from gainwood.errors import GainwoodError
-from gainwood.model.conditions import Condition, Path, edge_conditions, extended, quote
+from gainwood.model.conditions import Condition, Path, edge_conditions, extended
 from gainwood.model.figures import LEAST_COUNT
-from gainwood.model.labels import edge_label
+from gainwood.model.labels import edge_label, tint
 from gainwood.model.listing import SHARED_ROWS
 from gainwood.model.text import stand_in_text
-from gainwood.pictures.canvas import FAINT, INK, SLIDE, Canvas, Point, extent, fitting_scale, tint, wrapped
+from gainwood.pictures.canvas import FAINT, INK, SLIDE, Canvas, Frame, Point, extent, fitting_scale, wrapped
 from gainwood.pictures.cards import Cards
 from gainwood.pictures.layout import Slot, arrange, unfolded
 from gainwood.pictures.page import Page
@@ -21,20 +21,24 @@ MAX_ENDS = 400  # leaves and folded nodes in one picture
 BUDGETS = (64, 32, 24, 18, 15, 12, 10, 8, 6, 4)  # of ends, tried in turn until the text is legible
 DEPTHS = (8, 6, 5, 4, 3, 2)
 LEGIBLE = 0.75  # the least scale of a picture that is free to fold
+FEW_ENDS, LEAST_LEGIBLE = 10, 0.45  # so few are worth smaller text
 SIDEWAYS_GAIN = 1.25
-LABEL_ROOM = 130.0
+WAYS = ((False, 130.0), (False, 250.0), (False, 90.0), (True, 130.0))  # whether sideways, and a label's room
 LABEL_GAP = 3.0
 WIDEST_EDGE = 13.0
 
 
-def draw_tree(cards: Cards, title: str, max_depth: int | None, inches: Point | None) -> Figure:
-    for opened in _foldings(cards, max_depth, inches is not None):
-        down, sideways = (Drawing(cards, opened, title, sideways) for sideways in (False, True))
-        scales = [fitting_scale(each.page.size, inches or SLIDE) for each in (down, sideways)]
-        turn = scales[0] < 1 and scales[1] > SIDEWAYS_GAIN * scales[0]
-        if inches is None or scales[turn] >= LEGIBLE:
+def draw_tree(cards: Cards, title: str, max_depth: int | None, frame: Frame) -> Figure:
+    def scale(drawing: Drawing) -> float:
+        return fitting_scale(drawing.page.size, frame.inches or SLIDE)
+
+    for opened in _foldings(cards, max_depth, frame.inches is not None):
+        drawings = [Drawing(cards, opened, title, *way) for way in WAYS]
+        best = max(drawings, key=lambda each: min(scale(each), 1) / (SIDEWAYS_GAIN if each.sideways else 1))
+        n_ends = sum(not card.is_test for card in best.boxes.values())
+        if frame.inches is None or scale(best) >= (LEGIBLE if n_ends > FEW_ENDS else LEAST_LEGIBLE):
             break
-    return (sideways if turn else down).draw(inches)
+    return best.draw(frame)
 
 
 def _foldings(cards: Cards, max_depth: int | None, must_fit: bool) -> list[frozenset[int]]:
@@ -53,7 +57,7 @@ def _foldings(cards: Cards, max_depth: int | None, must_fit: bool) -> list[froze
 class Drawing:
     """An edge's label lies just before the node that it leads to, where no other edge or label can come."""
 
-    def __init__(self, cards: Cards, opened: frozenset[int], title: str, sideways: bool) -> None:
+    def __init__(self, cards: Cards, opened: frozenset[int], title: str, sideways: bool, room: float) -> None:
         self.cards, self.tree, self.sideways = cards, cards.tree, sideways
         self.edges: dict[int, Condition] = {}  # by the node that each leads to
         paths: dict[int, Path] = {0: {}}
@@ -63,15 +67,15 @@ class Drawing:
                 self.edges[child], paths[child] = edge, extended(paths[node], edge)
         self.boxes = {node: cards.card(node, node in opened) for node in paths}
         self.labels = {
-            node: wrapped(edge_label(edge), LABEL_ROOM, 10.5, bold=node in cards.path)
+            node: wrapped(edge_label(edge), room, 10.5, bold=node in cards.path)
             for node, edge in self.edges.items()
         }
         self.layout = arrange(self.tree, {node: self._slot(node) for node in self.boxes})
         body = self._turned(self.layout.across, self.layout.along)
-        self.page = Page(body, title, self._legend(), self._notes(opened))
+        self.page = Page(body, title, cards.legend(), self._notes(opened))
 
-    def draw(self, inches: Point | None) -> Figure:
-        canvas = self.page.canvas(inches)
+    def draw(self, frame: Frame) -> Figure:
+        canvas = self.page.canvas(frame)
         for node, card in self.boxes.items():
             if node:
                 self._draw_edge(canvas, node)
@@ -109,18 +113,6 @@ class Drawing:
         canvas.stroke(points, colour, width, joinstyle="round", snap=False, zorder=1.5 if followed else 1)
         x, y = self._point(place.centre, place.start - slot.label / 2)
         canvas.write(self.labels[node], x, y - extent(self.labels[node])[1] / 2)
-
-    def _legend(self) -> list[tuple[str, str]]:
-        predictor = self.cards.predictor
-        if predictor.target.has_levels:
-            return list(zip(map(quote, predictor.target.levels), self.cards.colours, strict=True))
-        return [
-            (
-                f"{word} value, {predictor.figures.number_text(float(self.tree.values[node, 0]))}",
-                self.cards.colour(node),
-            )
-            for word, node in zip(("lowest", "highest"), self.cards.extremes, strict=True)
-        ]
 
     def _notes(self, opened: frozenset[int]) -> list[str]:
         nodes, charts = self.tree.nodes[sorted(opened)], self.cards.charts

@@ -4,15 +4,17 @@ import math
 from collections.abc import Iterator
 from dataclasses import replace
 from typing import Any, NamedTuple
+from warnings import catch_warnings, filterwarnings
 
 import numpy as np
 
 from gainwood.analysis.inputs import Training
-from gainwood.data import Table, Target
+from gainwood.analysis.new_rows import HeldOut
+from gainwood.data.cells import Cells
 from gainwood.data.target import weights_of
 from gainwood.errors import GainwoodError, advice
 from gainwood.learners.copies import copy_groups, row_keys
-from gainwood.learners.folds import dealt_counts, dealt_rows, folds, is_number_of_folds
+from gainwood.learners.folds import dealt_counts, dealt_rows, first_of_each_group, folds, is_number_of_folds
 from gainwood.learners.params import WEIGHTS_ARE
 from gainwood.learners.training_set import TrainingSet
 from gainwood.learners.weights import MOST_COUNTED, are_whole
@@ -20,25 +22,6 @@ from gainwood.model.text import counted, percent
 from gainwood.model.tree import Floats
 
 MOST_SHARED = 0.5  # of the test rows that chance would not have put in the training table too
-
-
-class HeldOut(NamedTuple):
-    """Rows to test on, in the training schema. The target's first classes are those of training."""
-
-    table: Table
-    target: Target
-    weights: Floats | None = None
-
-    def checked(self) -> "HeldOut":
-        if len(self.table) != len(self.target):
-            raise GainwoodError(
-                f"the test table has {len(self.table):,} rows but {len(self.target):,} targets"
-            )
-        if np.isinf(self.target.values).any():
-            raise GainwoodError(f"the test table's {self.target.column.name!r} holds infinity")
-        if not weights_of(self.target, self.weights).any():
-            raise GainwoodError(f"no test row has a value of {self.target.column.name!r}")
-        return self
 
 
 class Plan(NamedTuple):
@@ -63,9 +46,13 @@ def with_weights_stated(training: Training) -> Training:
     return replace(training, learner=learner, weights_are=stated)
 
 
-def cross_validation(training_set: TrainingSet, cv: Any, weights_are: str | None) -> Plan:
-    """The sample's weights are the user's own."""
+def cross_validation(
+    training_set: TrainingSet, cv: Any, weights_are: str | None, together: Cells | None = None
+) -> Plan:
+    """The sample's weights are the user's own. Rows with one value in `together` share a fold."""
     weights = training_set.row_weights
+    if together is not None and len(together) != len(weights):
+        raise GainwoodError(f"groups has {len(together):,} values for {len(weights):,} rows")
     _check_weights(weights, weights_are)
     counts = weights if weights_are == "counts" and weights.max() > 1 else None
     groups, warnings, distinct_share = copy_groups(training_set, counts), [], 1.0
@@ -77,11 +64,22 @@ def cross_validation(training_set: TrainingSet, cv: Any, weights_are: str | None
             f"Of {counted(total)}, {total - n_distinct:,.0f} are copies of others, too many for coincidence"
         )
     if not is_number_of_folds(cv):
-        splits = [split for split in folds(cv, training_set) if split[1].any()]
+        codes = None if together is None else first_of_each_group(together, None, weights > 0)
+        with catch_warnings():
+            filterwarnings("ignore", "The groups parameter is ignored")
+            splits = [split for split in folds(cv, training_set, codes) if split[1].any()]
+        if codes is not None and any(np.isin(codes[test], codes[train]).any() for train, test in splits):
+            raise GainwoodError(
+                "these splits part the rows of a group: give a number of folds, or a group splitter"
+            )
         if groups is not None and any(np.isin(groups[test], groups[train]).any() for train, test in splits):
             warnings.append(f"{copies}, and these splits part them, so the figures flatter.")
         if counts is not None and groups is None:
             warnings.append("These splits hold out whole rows; a number of folds would deal out each count.")
+    elif together is not None:
+        splits = dealt_rows(training_set, int(cv), first_of_each_group(together, groups, weights > 0))
+        if len(splits) < 2:
+            raise GainwoodError("all the rows are of one group, so none can be held out")
     elif counts is not None and groups is None:
         hands = [hand for hand in dealt_counts(training_set, int(cv)) if hand.any()]
         return Plan(len(hands), ((counts - hand, hand) for hand in hands), [])

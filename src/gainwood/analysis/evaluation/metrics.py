@@ -1,40 +1,24 @@
-"""How good predictions are. Every measure is weighted by the rows' weights, which are above zero."""
+"""How good predictions are, by scikit-learn's measures. Each is weighted by the rows' weights, all above
+zero."""
 
 from typing import NamedTuple
 
 import numpy as np
+from sklearn import metrics
 
+from gainwood.analysis.evaluation.results import Scores
 from gainwood.model.predictor import Classes
 from gainwood.model.tree import Floats
 
-Scores = dict[str, float]  # by the names in MEASURES; one that these rows cannot give is left out
-
-
-class Measure(NamedTuple):
-    title: str
-    pattern: str
-    higher_is_better: bool
-
-
-MEASURES = {
-    "accuracy": Measure("accuracy", "{:.1%}", True),
-    "balanced_accuracy": Measure("balanced accuracy", "{:.1%}", True),
-    "cross_entropy": Measure("cross-entropy (nats)", "{:.3f}", False),
-    "auc": Measure("AUC", "{:.3f}", True),
-    "cost": Measure("cost per row", "{:.3f}", False),
-    "rmse": Measure("RMSE", "{:,.5g}", False),
-    "mae": Measure("MAE", "{:,.5g}", False),
-    "r2": Measure("R²", "{:.3f}", True),
-}
-
 
 class Outcomes(NamedTuple):
-    """Held-out rows and what was said of them. Classes are positions; regression has no `chances`."""
+    """Held-out rows and what was said of them. Classes are positions; regression has no chances."""
 
     truth: Floats
     weights: Floats
     predicted: Floats
     chances: Floats | None = None  # the probability that each row's true class was given
+    positive_chances: Floats | None = None  # and that of the class of interest, if there is one
 
     @staticmethod
     def pooled(parts: "list[Outcomes]") -> "Outcomes":
@@ -47,47 +31,63 @@ def confusion_matrix(outcomes: Outcomes, n_classes: int) -> Floats:
     return np.bincount(pairs, outcomes.weights, n_classes**2).astype(np.float64).reshape(n_classes, -1)
 
 
-def scores_of(outcomes: Outcomes, costs: Floats | None) -> Scores:
-    """Every measure but the AUC. Without `costs`, each error costs 1."""
-    truth, weights, predicted, chances = outcomes
+def by_class(outcomes: Outcomes, labels: Classes) -> list[list[float]]:
+    """The precision, recall and F1 of these classes. One that would divide by zero is 0."""
+    figures = metrics.precision_recall_fscore_support(
+        outcomes.truth.astype(np.intp),
+        outcomes.predicted,
+        labels=labels,
+        sample_weight=outcomes.weights,
+        zero_division=0,
+    )
+    return [each.tolist() for each in figures[:3]]
+
+
+def scores_of(outcomes: Outcomes, costs: Floats | None, positive: int | None) -> Scores:
+    """Every measure but those of ranking. Without `costs`, each error costs 1."""
+    truth, weights, predicted, chances, positive_chances = outcomes
     if chances is None:
         return _number_scores(truth, weights, predicted)
-    labels, right = truth.astype(np.intp), truth == predicted
-    totals = np.bincount(labels, weights)
-    losses = ~right if costs is None else costs[labels, predicted.astype(np.intp)]
+    labels = truth.astype(np.intp)
+    losses = truth != predicted if costs is None else costs[labels, predicted.astype(np.intp)]
     with np.errstate(divide="ignore"):
-        surprises = 0.0 - np.log(chances)
-    return {
-        "accuracy": float(np.average(right, weights=weights)),
-        "balanced_accuracy": float(
-            np.mean(np.bincount(labels, weights * right)[totals > 0] / totals[totals > 0])
-        ),
-        "cross_entropy": float(np.average(surprises, weights=weights)),
-        "cost": float(np.average(losses, weights=weights)),
+        surprises = 0.0 - np.log(chances)  # scikit-learn's log loss would hide a probability of 0
+    scores = {
+        "accuracy": metrics.accuracy_score(labels, predicted, sample_weight=weights),
+        "balanced_accuracy": np.mean(by_class(outcomes, np.unique(labels))[1]),
+        "cross_entropy": np.average(surprises, weights=weights),
+        "cost": np.average(losses, weights=weights),
     }
+    if positive_chances is not None:
+        scores["brier"] = metrics.mean_squared_error(
+            labels == positive, positive_chances, sample_weight=weights
+        )
+    return {name: float(score) for name, score in scores.items()}
 
 
 def _number_scores(truth: Floats, weights: Floats, predicted: Floats) -> Scores:
-    squared = float(np.average((truth - predicted) ** 2, weights=weights))
-    scores = {"rmse": squared**0.5, "mae": float(np.average(np.abs(truth - predicted), weights=weights))}
-    variance = float(np.average((truth - np.average(truth, weights=weights)) ** 2, weights=weights))
-    if variance > 0 and np.ptp(truth) > 0:
-        scores["r2"] = 1 - squared / variance
-    return scores
+    measures = {"rmse": metrics.root_mean_squared_error, "mae": metrics.mean_absolute_error}
+    measures |= {"r2": metrics.r2_score} if np.ptp(truth) > 0 else {}
+    return {
+        name: float(measure(truth, predicted, sample_weight=weights)) for name, measure in measures.items()
+    }
 
 
-def auc_of(labels: Classes, probabilities: Floats, weights: Floats) -> float | None:
-    """The mean, over the classes that occur, of the area under the ROC curve of each against the rest."""
+def ranking_scores(labels: Classes, probabilities: Floats, weights: Floats, positive: int | None) -> Scores:
+    """The AUC is the mean, over the classes that occur, of each against the rest."""
     present = np.unique(labels)
     if len(present) < 2:
-        return None
-    if probabilities.shape[1] == 2:
-        present = present[1:]  # the other's area is the same
-    return float(np.mean([_area(labels == label, probabilities[:, label], weights) for label in present]))
-
-
-def _area(positive: np.typing.NDArray[np.bool_], scores: Floats, weights: Floats) -> float:
-    """The chance that a positive row outscores a negative one. A tie counts half."""
-    ranks = np.unique(scores, return_inverse=True)[1]
-    positives, negatives = np.bincount(ranks, weights * positive), np.bincount(ranks, weights * ~positive)
-    return float(positives @ (negatives.cumsum() - negatives / 2) / (positives.sum() * negatives.sum()))
+        return {}
+    curves = {
+        label: metrics.roc_curve(labels == label, probabilities[:, label], sample_weight=weights)[:2]
+        for label in present.tolist()
+    }
+    scores = {"auc": float(np.mean([metrics.auc(*curve) for curve in curves.values()]))}
+    if positive in curves:
+        scores["ks"] = float(np.abs(np.subtract(*curves[positive])).max())
+        scores["average_precision"] = float(
+            metrics.average_precision_score(
+                labels == positive, probabilities[:, positive], sample_weight=weights
+            )
+        )
+    return scores

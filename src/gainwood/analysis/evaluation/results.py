@@ -3,27 +3,47 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass, fields
-from html import escape
-from typing import Any
+from typing import Any, NamedTuple
 
-import numpy as np
-
-from gainwood.analysis.evaluation.metrics import MEASURES, Scores
+from gainwood.analysis.evaluation.ranking import Ranking
+from gainwood.analysis.grids import Grid, as_data, as_html, as_text
 from gainwood.data.schema import Level
-from gainwood.model.conditions import quote
+from gainwood.model.conditions import class_text, quote
 from gainwood.model.text import counted
 from gainwood.model.tree import Floats
 
-MOST_CLASSES = 30  # in a confusion matrix that is printed
+MOST_CLASSES = 30  # in the tables that are printed
 
-Grid = list[list[str]]  # plain text; the first row and the first column are headings
+Scores = dict[str, float]  # by the names in MEASURES; one that these rows cannot give is left out
+
+
+class Measure(NamedTuple):
+    title: str
+    pattern: str
+    higher_is_better: bool
+
+
+MEASURES = {
+    "accuracy": Measure("accuracy", "{:.1%}", True),
+    "balanced_accuracy": Measure("balanced accuracy", "{:.1%}", True),
+    "cross_entropy": Measure("cross-entropy (nats)", "{:.3f}", False),
+    "auc": Measure("AUC", "{:.3f}", True),
+    "ks": Measure("KS", "{:.3f}", True),
+    "average_precision": Measure("average precision", "{:.3f}", True),
+    "brier": Measure("Brier score", "{:.4f}", False),
+    "cost": Measure("cost per row", "{:.3f}", False),
+    "rmse": Measure("RMSE", "{:,.5g}", False),
+    "mae": Measure("MAE", "{:,.5g}", False),
+    "r2": Measure("R²", "{:.3f}", True),
+}
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
 class Evaluation:
     """How a learner does on rows that it did not learn from. A measure that does not apply is None.
 
-    Measures pool the held-out rows of all folds, but the AUC is the mean of the folds' own.
+    Measures pool the held-out rows of all folds, but the AUC, KS and average precision are means of the
+    folds' own.
     """
 
     learner: str
@@ -34,6 +54,14 @@ class Evaluation:
     balanced_accuracy: float | None = None
     cross_entropy: float | None = None  # in nats
     auc: float | None = None
+    positive: Level | None = None  # the class of interest, which the next four are of
+    ks: float | None = None
+    average_precision: float | None = None
+    brier: float | None = None
+    cut_offs: list[dict[str, Any]] | None = None
+    precision: dict[Level, float] | None = None  # by class
+    recall: dict[Level, float] | None = None
+    f1: dict[Level, float] | None = None
     cost: float | None = None  # per row; without costs, the error rate
     rmse: float | None = None
     mae: float | None = None
@@ -44,26 +72,29 @@ class Evaluation:
     n_leaves: float  # the mean over the folds
     depth: float
     classes: tuple[Level, ...]
-    confusion: Floats | None  # [true, predicted], in the order of `classes`
+    confusion: Floats | None = None  # [true, predicted], in the order of `classes`
     has_costs: bool
     warnings: list[str]
+    _ranking: Ranking | None = None
 
     def to_dict(self) -> dict[str, Any]:
         """Every attribute as strict JSON can hold it, so infinity is the text "Infinity"."""
-        return {item.name: _plain(getattr(self, item.name)) for item in fields(self)}
+        return {item.name: as_data(getattr(self, item.name)) for item in fields(self) if item.name[0] != "_"}
+
+    def _grids(self) -> list[Grid]:
+        return [grid(self) for grid in (measure_grid, confusion_grid, class_grid, cut_off_grid)]
+
+    def _notes(self) -> list[str]:
+        return [f"Warning: {warning}" for warning in self.warnings]
 
     def __str__(self) -> str:
-        grids = [aligned(grid) for grid in (measure_grid(self), confusion_grid(self)) if grid]
-        notes = "\n".join(f"Warning: {warning}" for warning in self.warnings)
-        return "\n\n".join(filter(None, [heading(self), *grids, notes]))
+        return as_text(heading(self), self._grids(), self._notes())
 
     def __repr__(self) -> str:
         return str(self)
 
     def _repr_html_(self) -> str:
-        tables = [_html_table(grid) for grid in (measure_grid(self), confusion_grid(self)) if grid]
-        notes = [f"<p><b>Warning:</b> {escape(warning)}</p>" for warning in self.warnings]
-        return "\n".join([f"<div><p>{escape(heading(self))}</p>", *tables, *notes, "</div>"])
+        return as_html(heading(self), self._grids(), self._notes())
 
 
 def heading(evaluation: Evaluation) -> str:
@@ -93,6 +124,27 @@ def confusion_grid(evaluation: Evaluation) -> Grid:
     ]
 
 
+def class_grid(evaluation: Evaluation) -> Grid:
+    if not 0 < len(evaluation.classes) <= MOST_CLASSES:
+        return []
+    figures = [each or {} for each in (evaluation.precision, evaluation.recall, evaluation.f1)]
+    rows = ([quote(label), *(f"{each[label]:.1%}" for each in figures)] for label in evaluation.classes)
+    return [["class", "precision", "recall", "F1"], *rows]
+
+
+def cut_off_grid(evaluation: Evaluation) -> Grid:
+    if not evaluation.cut_offs or evaluation.positive is None:
+        return []
+    title = f"flag {class_text(evaluation.positive)} from probability"
+    grid = [[title, "rows flagged", "precision", "recall", "false alarms", "cost per row"]]
+    for row in evaluation.cut_offs:
+        shares = (row[name] for name in ("flagged", "precision", "recall", "false_alarms"))
+        cut_off = "never" if row["cut_off"] is None else str(row["cut_off"])
+        figures = ["" if share is None else f"{share:.1%}" for share in shares]
+        grid.append([cut_off + " (cheapest)" * row["cheapest"], *figures, f"{row['cost']:.4f}"])
+    return grid
+
+
 def comparison_text(evaluations: Sequence[Evaluation]) -> str:
     """Evaluations on the same folds, side by side. A warning that they all have is given once."""
     first = evaluations[0]
@@ -111,7 +163,7 @@ def comparison_text(evaluations: Sequence[Evaluation]) -> str:
     for each in evaluations:
         notes += [f"Warning ({each.learner}): {text}" for text in each.warnings if text not in common]
     title = f"Models of {quote(first.target)}: {_method(first)}"
-    return "\n\n".join(filter(None, [title, aligned(grid), "\n".join(notes)]))
+    return as_text(title, [grid], notes)
 
 
 def figure_text(name: str, figure: float | None) -> str:
@@ -124,40 +176,14 @@ def figure_text(name: str, figure: float | None) -> str:
     return f"{figure:,.0f}" if 1e4 <= figure < 1e15 else MEASURES[name].pattern.format(figure)
 
 
-def aligned(grid: Grid) -> str:
-    first, *widths = (max(map(len, column)) for column in zip(*grid, strict=True))
-    lines = ("  ".join([title.ljust(first), *map(str.rjust, cells, widths)]) for title, *cells in grid)
-    return "\n".join(line.rstrip() for line in lines)
-
-
 def _method(evaluation: Evaluation) -> str:
     rows = counted(evaluation.n_rows)
+    positive = "" if evaluation.positive is None else f"; the positive class is {quote(evaluation.positive)}"
     if not evaluation.n_folds:
-        return f"tested on {rows}"
-    return f"cross-validated on {rows} in {counted(evaluation.n_folds, 'fold', 'folds')}"
+        return f"tested on {rows}{positive}"
+    return f"cross-validated on {rows} in {counted(evaluation.n_folds, 'fold', 'folds')}{positive}"
 
 
 def _shown(evaluation: Evaluation) -> list[str]:
     names = [name for name in MEASURES if getattr(evaluation, name) is not None]
     return [name for name in names if name != "cost" or evaluation.has_costs]
-
-
-def _html_table(grid: Grid) -> str:
-    head = "".join(f"<th>{escape(cell)}</th>" for cell in grid[0])
-    body = "".join(
-        f"<tr><th>{escape(title)}</th>{''.join(f'<td>{escape(cell)}</td>' for cell in cells)}</tr>"
-        for title, *cells in grid[1:]
-    )
-    return f"<table><thead><tr>{head}</tr></thead><tbody>{body}</tbody></table>"
-
-
-def _plain(value: Any) -> Any:
-    if isinstance(value, np.ndarray):
-        return value.tolist()
-    if isinstance(value, dict):
-        return {key: _plain(item) for key, item in value.items()}
-    if isinstance(value, list | tuple):
-        return [_plain(item) for item in value]
-    if isinstance(value, float) and math.isinf(value):
-        return "Infinity" if value > 0 else "-Infinity"
-    return value

@@ -5,12 +5,14 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from gainwood.analysis.evaluation.metrics import MEASURES, Outcomes, Scores
-from gainwood.analysis.evaluation.results import figure_text
+from gainwood.analysis.evaluation.metrics import Outcomes
+from gainwood.analysis.evaluation.results import MEASURES, Scores, figure_text
 from gainwood.analysis.inputs import Training
 from gainwood.data import Column
+from gainwood.data.table import quoted
 from gainwood.errors import advice
 from gainwood.model.conditions import quote
+from gainwood.model.model import Model
 from gainwood.model.predictor import TIE
 from gainwood.model.text import counted, percent
 from gainwood.model.tree import Floats
@@ -28,13 +30,13 @@ BY_ROWS = {
 }
 
 
-def main_measure(training: Training, costs: Floats | None) -> str:
+def main_measure(model: Model) -> str:
     """The measure that the learner was asked to do well on."""
-    if not training.target.column.has_levels:
-        return "mae" if getattr(training.learner, "criterion", None) == "absolute_error" else "rmse"
-    if costs is not None:
+    if not model.target.has_levels:
+        return "mae" if model.settings.get("criterion") == "absolute_error" else "rmse"
+    if model.costs is not None:
         return "cost"
-    return "balanced_accuracy" if isinstance(training.learner.class_weight, str) else "accuracy"
+    return "balanced_accuracy" if isinstance(model.settings.get("class_weight"), str) else "accuracy"
 
 
 def count_warnings(training: Training) -> Iterator[str]:
@@ -98,6 +100,26 @@ def class_warnings(outcomes: Outcomes, column: Column, trained: Column, rows: Fl
             f"The cross-entropy is infinite: in {counted(n_impossible)} of {rows.sum():,.0f}"
             " the true class was given probability 0, as a pure leaf does."
         )
+
+
+def undefined_measures(outcomes: Outcomes, column: Column, positive: int | None) -> Iterator[str]:
+    if not column.has_levels:
+        if not np.ptp(outcomes.truth):
+            yield "The test rows all have the same target, so there is no R²."
+        return
+    if len(np.unique(outcomes.truth)) == 1:
+        yield "The test rows are all of one class, so there is no AUC, and no other measure of ranking."
+    elif positive is not None and positive not in outcomes.truth:
+        yield (
+            f"No test row is {quote(column.levels[positive])}, so there is no KS, average precision"
+            " or cut-off."
+        )
+    for positions, gap in (
+        (outcomes.predicted, "predicted has a precision"),
+        (outcomes.truth, "the truth has a recall"),
+    ):
+        if len(absent := np.setdiff1d(range(len(column.levels)), positions)):
+            yield f"A class that is never {gap} of 0: {quoted([column.levels[k] for k in absent])}."
 
 
 def root_warnings(roots: list[str | None]) -> Iterator[str]:

@@ -31,6 +31,7 @@ class Reason:
     source: str | None = None  # in a part, which rule or member it is
     probabilities: dict[Level, float] = field(default_factory=dict)
     expected_costs: dict[Level, float] = field(default_factory=dict)  # of each decision, if costs decide
+    node: int | None = None  # in a single tree, the one that `apply` gives
 
     @property
     def prediction(self) -> Level:
@@ -65,6 +66,7 @@ class Reason:
             "expected_costs": {str(label): cost for label, cost in self.expected_costs.items()},
             "parts": [part.to_dict() for part in self.parts],
         }
+        always |= {} if self.node is None else {"node": self.node}
         return always | {name: value for name, value in others.items() if value} | {"text": str(self)}
 
     def __str__(self) -> str:
@@ -74,7 +76,7 @@ class Reason:
         if self.expected_costs:
             costs = (f"{cost:.4g} for {class_text(label)}" for label, cost in self.expected_costs.items())
             words.append(f"expected cost {', '.join(costs)}")
-        return "; ".join(words)
+        return "; ".join(words + [f"node {self.node}"] * (self.node is not None))
 
     def __repr__(self) -> str:
         return f"<{self}>"
@@ -94,6 +96,7 @@ class Reasons(Sequence[Reason]):
             None if model.costs is None or self._chances is None or by_vote else self._chances @ model.costs
         )
         values = np.array(table.values, order="C")  # a copy, since the caller's array may change meanwhile
+        self._nodes = model.apply(table, n_threads) if self._predictor.only_tree else None
         self._explainer = explainer_for(self._predictor, values)
 
     def __len__(self) -> int:
@@ -122,7 +125,8 @@ class Reasons(Sequence[Reason]):
             for figures in (self._chances, self._costs)
         )
         answer = answer_of(self._predictions[row], self._predictor)
-        return Reason(answer, self._explainer.account(row), unseen, None, chances, costs)
+        node = None if self._nodes is None else int(self._nodes[row])
+        return Reason(answer, self._explainer.account(row), unseen, None, chances, costs, node)
 
     def _lines(self) -> list[str]:
         lines = [f"row {row} -> {reason}" for row, reason in enumerate(self[:ROWS_SHOWN], 1)]
@@ -138,7 +142,8 @@ class Reasons(Sequence[Reason]):
 def explain(model: Any, X: Any) -> Reasons:
     """Give a reason for each row of `X`, for a Model or a fitted estimator.
 
-    A reason has `.prediction`, which is always `predict`'s, `.conditions`, `.support` and `.notes`.
+    A reason has `.prediction`, which is always `predict`'s, `.conditions`, `.support`, `.notes` and,
+    in a single tree, `.node`.
     """
     fitted = model_of(model)
     return Reasons(fitted, fitted._reader.read(X))

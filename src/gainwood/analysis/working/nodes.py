@@ -38,7 +38,8 @@ CRITERIA = {
 class Nodes(Sequence[NodeWorking]):
     """The nodes of a tree as grown, breadth first. Each is worked out when it is first asked for."""
 
-    def __init__(self, chapter: Chapter, schema: Schema, target: Column) -> None:
+    def __init__(self, chapter: Chapter, schema: Schema, target: Column, origins: list[int]) -> None:
+        self._finals = {origin: node for node, origin in enumerate(origins) if origin >= 0}
         self._chapter, self._task = chapter, GrowthTask.of(chapter.problem)
         self._schema, self._classes = schema, target.levels
         self._grown = self._as_shown(chapter.grown)
@@ -124,6 +125,7 @@ class Nodes(Sequence[NodeWorking]):
             outcome=self._outcome(node, candidates, impurity == 0, weight),
             pruning=tuple(map(_step, self._rulings[node])),
             removed_by=self._removed_by(node),
+            final_node=self._finals.get(node),
         )
 
     def _outcome(self, node: int, candidates: tuple[Candidate, ...], pure: bool, weight: float) -> str:

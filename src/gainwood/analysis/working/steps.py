@@ -69,6 +69,7 @@ class NodeSteps:
     outcome: str  # what growth did here, in words
     pruning: tuple[PruningStep, ...]
     removed_by: int | None  # the node above whose pruning took this one away
+    final_node: int | None  # its number in the final tree, if it is there
 
     @property
     def winner(self) -> Candidate | None:

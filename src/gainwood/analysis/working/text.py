@@ -71,7 +71,8 @@ def amount(weight: float) -> str:
 
 
 def title(node: NodeSteps) -> str:
-    return f"node {node.index}: {' and '.join(node.path) or 'the root'}"
+    final = "" if node.final_node in (None, node.index) else f" (node {node.final_node} of the final tree)"
+    return f"node {node.index}{final}: {' and '.join(node.path) or 'the root'}"
 
 
 def node_blocks(node: NodeSteps) -> Iterator[Block]:

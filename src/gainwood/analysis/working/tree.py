@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
-from functools import cached_property
 from numbers import Integral
 from typing import Any
 
@@ -45,7 +44,9 @@ class Working:
 
     def __init__(self, model: Model, chapter: Chapter, trial: int, schema: Schema) -> None:
         self.model, self.trial = model, trial
-        self._nodes = Nodes(chapter, schema, model.target)
+        trees = model._answers.trees
+        self._origins = chapter.origins(trees[trial - 1].tree) if trees else []
+        self._nodes = Nodes(chapter, schema, model.target, self._origins)
         self.nodes: Sequence[NodeWorking] = self._nodes
         self._chapter = chapter
 
@@ -76,16 +77,11 @@ class Working:
 
         It is None where pruning grew a branch afresh, or added or merged leaves.
         """
+        if not self._origins:
+            raise GainwoodError("a rule set has no nodes; the working is that of the tree it was made from")
         _check_between("node", model_node, 0, len(self._origins) - 1)
         origin = self._origins[model_node]
         return self.nodes[origin] if origin >= 0 else None
-
-    @cached_property
-    def _origins(self) -> list[int]:
-        trees = self.model._answers.trees
-        if not trees:
-            raise GainwoodError("a rule set has no nodes; the working is that of the tree it was made from")
-        return self._chapter.origins(trees[self.trial - 1].tree)
 
     def to_dict(self) -> dict[str, Any]:
         """Every node, as `json.dumps` takes it."""

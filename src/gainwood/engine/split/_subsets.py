@@ -87,7 +87,7 @@ class Subsets(Bins):
             self.order[bin] = bin
             self.n_rows += self.rows[bin]
         if self.params.level_noise > 0 and self.count > 2:
-            # Levels often come in an order that means something, as grades do, and then few rows each suffice.
+            # Levels often come in a telling order, as grades do, and then a few rows of each suffice.
             self._pair_prefix(weight, part, tolerance)
             self.gain -= ORDER_CHARGE * self.params.level_noise * impurity / weight
             self.shrink(impurity)

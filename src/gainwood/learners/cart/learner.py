@@ -24,7 +24,7 @@ from gainwood.learners.cart.settings import Settings, seed_of
 from gainwood.learners.folds import Mask, folds, with_own_components
 from gainwood.learners.training_set import TrainingSet
 from gainwood.model.findings import Findings
-from gainwood.model.model import single_tree
+from gainwood.model.model import alone_in
 from gainwood.model.tree import STOP, Floats, Records, Tree
 
 
@@ -66,7 +66,7 @@ class CART(Settings):
                 f"{params.LEAF.given('linear')} takes no {params.CCP_ALPHA}, so it has no pruning path"
             )
         grower = replace(self, cp=None, cp_rule=None, ccp_alpha=0.0)
-        tree = single_tree(grower.fit(table, target, weights, n_threads), "a pruning path")
+        tree = alone_in(grower.fit(table, target, weights, n_threads), "a pruning path").tree
         return complexity.impurity_path(tree)
 
     def task(self, training_set: TrainingSet) -> GrowthTask:

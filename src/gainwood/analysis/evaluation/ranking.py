@@ -1,0 +1,89 @@
+"""Rows in order of their probability of one class: what each cut-off would flag, and how true the chances
+are."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from gainwood.model.conditions import Cut, decimal_steps
+from gainwood.model.tree import Floats
+
+# The table of cut-offs has those that first reach these shares of the rows, and the cheapest.
+SHARES = (0.01, 0.02, 0.05, 0.1, 0.2, 0.3, 0.4, 0.5, 0.75, 1.0)
+MOST_CUT_OFFS = 17  # with no more, it has them all
+MOST_BINS = 10
+
+
+class Curve(NamedTuple):
+    """An item for each cut-off, from one that flags no row to one that flags all."""
+
+    cut_offs: Floats
+    shares: Floats  # of all the rows, those flagged
+    recalls: Floats
+    false_alarms: Floats  # of the rows of other classes, those flagged
+    precisions: Floats  # NaN where no row is flagged
+
+
+@dataclass(frozen=True, eq=False)
+class Ranking:
+    """Some rows are events, and some are not."""
+
+    is_event: NDArray[np.bool_]
+    chances: Floats
+    weights: Floats
+
+    @property
+    def rate(self) -> float:
+        return float(np.average(self.is_event, weights=self.weights))
+
+    @cached_property
+    def curve(self) -> Curve:
+        from sklearn.metrics import roc_curve  # a fit also loads this module
+
+        false_alarms, recalls, cut_offs = roc_curve(
+            self.is_event, self.chances, sample_weight=self.weights, drop_intermediate=False
+        )
+        shares = self.rate * recalls + (1 - self.rate) * false_alarms
+        return Curve(
+            cut_offs, shares, recalls, false_alarms, np.append(np.nan, self.rate * recalls[1:] / shares[1:])
+        )
+
+    def cut_offs(self, miss: float, false_alarm: float) -> list[dict[str, Any]]:
+        """A row is flagged if its probability is at least the cut-off. The arguments are the errors'
+        costs."""
+        curve = self.curve
+        costs = miss * self.rate * (1 - curve.recalls) + false_alarm * (1 - self.rate) * curve.false_alarms
+        cheapest, places = int(np.argmin(costs.round(12))), range(len(costs))
+        marks = curve.shares.searchsorted(np.array(SHARES) - 1e-9).tolist()
+        return [
+            {
+                "cut_off": self._shortest(place) if place else None,
+                "flagged": float(curve.shares[place]),
+                "precision": float(curve.precisions[place]) if place else None,
+                "recall": float(curve.recalls[place]),
+                "false_alarms": float(curve.false_alarms[place]),
+                "cost": float(costs[place]),
+                "cheapest": place == cheapest,
+            }
+            for place in (places if len(places) <= MOST_CUT_OFFS else sorted({0, cheapest, *marks}))
+        ]
+
+    def _shortest(self, place: int) -> float:
+        """The cut-off with the fewest decimals, from two on, that flags the same rows."""
+        own, below = np.append(self.curve.cut_offs, -1)[place : place + 2].tolist()
+        return abs(Cut(-own, -own, -below).roundest(decimal_steps(2)))
+
+    def calibration(self) -> tuple[Floats, Floats, Floats]:
+        """Return each bin's mean probability, rate of events, and share of the rows. Equal chances share a
+        bin."""
+        shares = self.curve.shares
+        bins = np.arange(len(shares) - 1)
+        if len(bins) > MOST_CUT_OFFS:
+            bins = np.unique((MOST_BINS * (shares[:-1] + shares[1:]) / 2).astype(int), return_inverse=True)[1]
+        steps = np.diff(shares)
+        amounts = steps * self.curve.cut_offs[1:], self.rate * np.diff(self.curve.recalls), steps
+        predicted, events, sizes = (np.bincount(bins, each).astype(np.float64) for each in amounts)
+        return predicted / sizes, events / sizes, sizes

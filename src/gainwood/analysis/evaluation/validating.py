@@ -1,0 +1,176 @@
+"""Measures a fitted model on new rows, and what has changed since its training rows."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from gainwood.analysis.evaluation.results import Evaluation
+from gainwood.analysis.evaluation.scoring import figures_of, round_of
+from gainwood.analysis.grids import Grid
+from gainwood.analysis.inputs import model_of
+from gainwood.analysis.new_rows import (
+    HeldOut,
+    held_out_for,
+    positive_if_any,
+    training_answer,
+    training_record,
+)
+from gainwood.data import Table
+from gainwood.data.derived import with_derived
+from gainwood.data.table import quoted
+from gainwood.data.target import weights_of
+from gainwood.model.conditions import quote
+from gainwood.model.model import Model
+from gainwood.model.text import counted, percent
+from gainwood.model.tree import Floats
+
+SHIFTED = {0.25: "a lot", 0.1: "somewhat"}  # the usual reading of a PSI
+LEAST_GROWTH = 0.01  # of a column's share of gaps
+BEYOND_CHANCE = 3  # standard errors
+N_SHUFFLES = 5
+MOST_SHUFFLED_CELLS = 1 << 20
+MOST_IMPORTANCES = 15  # that are printed
+
+
+@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
+class Validation(Evaluation):
+    """An evaluation of one fitted model, with how the rows differ from its training rows."""
+
+    psi: float | None  # of the leaves' shares; None unless the model is one tree
+    importances: dict[str, float]  # by column, highest first: how much shuffling it raises the squared error
+    drift: list[dict[str, Any]]  # each column whose gaps have grown, or that has levels unseen in training
+
+    def _grids(self) -> list[Grid]:
+        used = [(name, rise) for name, rise in self.importances.items() if rise][:MOST_IMPORTANCES]
+        error = "Brier score" if self.classes else "squared error"
+        importances = [
+            ["shuffled column", f"rise in {error}"],
+            *([quote(name), f"{rise:.3g}"] for name, rise in used),
+        ]
+        drift = [["changed column", "gaps in training", "gaps now", "unseen levels"]]
+        for each in self.drift:
+            shares = (each[key] for key in ("train_gaps", "gaps", "unseen"))
+            drift.append(
+                [quote(each["column"]), *("unknown" if share is None else percent(share) for share in shares)]
+            )
+        return [*super()._grids(), *(grid for grid in (importances, drift) if grid[1:])]
+
+    def _notes(self) -> list[str]:
+        if self.psi is None:
+            return ["Only a single tree has a stability index (PSI).", *super()._notes()]
+        moved = next(
+            (f"have shifted {how}" for least, how in SHIFTED.items() if self.psi >= least), "are stable"
+        )
+        return [f"The leaves' shares of the rows {moved}: PSI {self.psi:.3f}.", *super()._notes()]
+
+
+def validate(model: Any, X: Any, y: Any, *, positive: Any = None, sample_weight: Any = None) -> Validation:
+    """Measure a fitted model on new rows, with no refit.
+
+    Parameters
+    ----------
+    model : Model or fitted estimator
+        It is left as it is.
+    X, y : table and array-like
+        The new rows, as `predict` takes them, and their targets. A row without a target is left out.
+    positive : class label, default=None
+        The class of interest. None takes the rarer of two classes in training.
+    sample_weight : array-like, default=None
+        How much each row counts.
+
+    Returns
+    -------
+    validation : Validation
+        All that `evaluate` gives, and three things more. `psi` is the population stability index of a
+        tree's leaves. `drift` lists the columns whose gaps have grown, or that have unseen levels.
+        `importances` has, by column, how much shuffling it raises the Brier score or the squared error.
+    """
+    model = model_of(model)
+    return validation_of(model, held_out_for(model, X, y, sample_weight), positive)
+
+
+def validation_of(model: Model, rows: HeldOut, positive: Any = None, n_threads: int = 1) -> Validation:
+    position = positive_if_any(model, positive)
+    weights, table = weights_of(rows.target, rows.weights), model._reader.read(rows.table)
+    own = round_of(model, training_answer(model), rows._replace(weights=weights), position, n_threads)
+    figures, drift = (
+        figures_of([own], rows.target.column, model.target, position, False, 1.0),
+        list(_drift(model, table, weights)),
+    )
+    if n_unlabelled := np.isnan(rows.target.values).sum():
+        figures["warnings"].append(
+            f"Left out {counted(n_unlabelled)} without a value of {quote(model.target.name)}."
+        )
+    if drift:
+        figures["warnings"].append(
+            f"Gaps or unseen levels have grown in {quoted([each['column'] for each in drift])}."
+        )
+    return Validation(
+        learner=model.learner,
+        n_folds=0,
+        psi=_stability(model, table.values, weights),
+        importances=_importances(model, table, rows.target.values, weights, n_threads),
+        drift=drift,
+        **figures,
+    )
+
+
+def _stability(model: Model, values: Floats, weights: Floats) -> float | None:
+    """Rows are shared among branches as in training. A leaf that is empty on one side gets half a row
+    there."""
+    if (alone := model._answers.only_tree) is None:
+        return None
+    trained, now = alone.figures.stopped.amounts.sum(axis=1), alone.router.totals(values, weights)
+    trained[~alone.figures.stopped.with_rows] = 0
+    sides, kept = ((trained, alone.figures.rows(0)), (now, np.count_nonzero(weights))), trained + now > 0
+    before, after = (np.where(own > 0, own / own.sum(), 0.5 / n_rows)[kept] for own, n_rows in sides)
+    return float(((after - before) * np.log(after / before)).sum())
+
+
+def _drift(model: Model, table: Table, weights: Floats) -> Iterator[dict[str, Any]]:
+    trained, shares = training_record(model, "gaps"), weights / weights.sum()
+    for feature in model._used_features:
+        column, cells = model.schema.columns[feature], table.unseen.get(feature, {})
+        unseen = float(shares[list(cells)].sum())
+        is_gap = np.isnan(table.values[:, feature])
+        is_gap[list(cells)] = False
+        gaps, before = (
+            float(shares[is_gap].sum()),
+            trained.get(column.name, 0.0) if isinstance(trained, dict) else None,
+        )
+        usual = min(max(before or 0.0, 0.0), 1.0)
+        error = np.sqrt(
+            usual * (1 - usual) * ((shares**2).sum() + 1 / max(training_record(model, "rows") or 1, 1))
+        )
+        if not column.formula and (unseen or gaps - usual > max(LEAST_GROWTH, BEYOND_CHANCE * error)):
+            yield {"column": column.name, "train_gaps": before, "gaps": gaps, "unseen": unseen}
+
+
+def _importances(
+    model: Model, table: Table, targets: Floats, weights: Floats, n_threads: int
+) -> dict[str, float]:
+    """With two classes the error is the Brier score of either; with more, half the sum of theirs."""
+    rng, inputs = np.random.default_rng(0), model.schema.inputs
+    most = max(2000, MOST_SHUFFLED_CELLS // max(len(inputs.columns), len(model.target.levels)))
+    rows = rng.permutation(np.flatnonzero(weights))[:most]
+    values, truth = np.asfortranarray(table.values[rows, : len(inputs.columns)]), targets[rows, None]
+    if model.target.has_levels:
+        truth = 1.0 * (truth == np.arange(len(model.target.levels)))
+
+    def error() -> float:
+        estimates = model._answers.estimate(
+            with_derived(Table(inputs, values), model.schema).values, n_threads
+        )
+        squares = ((estimates - truth) ** 2).sum(axis=1) / (1 + model.target.has_levels)
+        return float(np.average(squares, weights=weights[rows]))
+
+    plain, rises = error(), dict.fromkeys(inputs.names, 0.0)
+    for feature in filter(lambda feature: feature < len(rises), model._used_features):
+        own = values[:, feature].copy()
+        for _ in range(N_SHUFFLES):
+            values[:, feature] = rng.permutation(own)
+            rises[inputs.columns[feature].name] += (error() - plain) / N_SHUFFLES
+        values[:, feature] = own
+    return dict(sorted(rises.items(), key=lambda item: -item[1]))

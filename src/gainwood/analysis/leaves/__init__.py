@@ -1,0 +1,1 @@
+"""The leaf table: which segments hold the events, and whether they hold on new rows."""

@@ -1,0 +1,114 @@
+"""The leaf table as a result: how it prints, converts and saves."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from os import PathLike
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from gainwood.analysis.grids import Grid, as_html, as_text
+from gainwood.data.cells import Array
+from gainwood.data.schema import Column, Level
+from gainwood.io.writing import SheetStyle, as_arrow, write_table
+from gainwood.model.conditions import quote
+from gainwood.model.text import count_text, estimate_text
+
+MOST_SHOWN = 60  # rows, in a notebook
+SHARES = ("share", "train_rate", "rate", "rate_low", "rate_high", "cumulative_share", "cumulative_events")
+SHEET_FORMATS = dict.fromkeys(SHARES, "0.0%") | {"lift": "0.00"}
+
+
+@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
+class LeafTable:
+    """A row for each leaf, or each rule. A figure that cannot be had is null, and `notes` says why."""
+
+    heading: str
+    positive: Level | None  # the class whose rates these are
+    notes: list[str]
+    _columns: dict[str, Array]  # NaN is null
+    _short_rules: list[str]
+    _target: Column
+    _is_of_new_rows: bool
+
+    def __len__(self) -> int:
+        return len(self._short_rules)
+
+    def to_arrow(self) -> Any:
+        """Return a `pyarrow.Table`, which pandas and polars take."""
+        import pyarrow as pa
+
+        return pa.table({name: as_arrow(column) for name, column in self._masked().items()})
+
+    def to_dict(self) -> dict[str, Any]:
+        """Return it as JSON can hold it, with a dict for each row under "leaves"."""
+        columns = {name: column.tolist() for name, column in self._masked().items()}
+        leaves = [dict(zip(columns, row, strict=True)) for row in zip(*columns.values(), strict=True)]
+        return {"target": self._target.name, "positive": self.positive, "leaves": leaves, "notes": self.notes}
+
+    def save(self, path: str | PathLike[str]) -> None:
+        """Write CSV, Parquet or a formatted workbook, as the suffix says. A failure leaves an old file as it
+        was."""
+        style = SheetStyle("Leaves", SHEET_FORMATS, {"rule": 70, "note": 28}, [self.heading, *self.notes])
+        write_table(Path(path), [self._masked()], style)
+
+    def _masked(self) -> dict[str, Array]:
+        return {
+            name: np.ma.masked_where(np.isnan(column), column) if column.dtype.kind == "f" else column
+            for name, column in self._columns.items()
+        }
+
+    def _grid(self, most: int | None = None) -> Grid:
+        """The figures that say most, without those that no row has."""
+
+        def texts(name: str, text: Callable[[float], str]) -> list[str]:
+            return [
+                "" if np.isnan(figure) else text(figure) for figure in self._columns[name][:most].tolist()
+            ]
+
+        def between(name: str, text: Callable[[float], str]) -> list[str]:
+            ends = zip(texts(f"{name}_low", text), texts(f"{name}_high", text), strict=True)
+            return [low and f"{low} to {high}" for low, high in ends]
+
+        def number(figure: float) -> str:
+            return estimate_text(figure, self._target, -1 * (abs(figure) < 1e4))
+
+        share, is_new = "{:.1%}".format, self._is_of_new_rows
+        predictions = self._columns["prediction"][:most].tolist()
+        shown = {
+            "node": texts("node", str),
+            "predicts": list(map(quote if self._target.has_levels else number, predictions)),
+            "train rows": texts("train_rows", count_text) * is_new,
+            "rows": texts("rows", count_text),
+            "share": texts("share", share),
+        }
+        if self._target.has_levels:
+            shown |= {
+                "train rate": texts("train_rate", share) * is_new,
+                "rate": texts("rate", share),
+                "95% interval": between("rate", share),
+                "lift": texts("lift", "{:.2f}".format),
+                "rows so far": texts("cumulative_share", share),
+                "events so far": texts("cumulative_events", share),
+            }
+        else:
+            shown |= {"mean": texts("mean", number), "95% interval": between("mean", number)}
+            shown |= {name: texts(name, number) for name in ("std", "q05", "median", "q95")}
+        shown |= {"note": self._columns["note"][:most].tolist(), "rule": self._short_rules[:most]}
+        return [
+            list(row)
+            for row in zip(*([title, *cells] for title, cells in shown.items() if any(cells)), strict=True)
+        ]
+
+    def __str__(self) -> str:
+        return as_text(self.heading, [self._grid()], self.notes, words_last=True)
+
+    def __repr__(self) -> str:
+        return as_text(self.heading, [self._grid(MOST_SHOWN)], self._notes_when_cut(), words_last=True)
+
+    def _repr_html_(self) -> str:
+        return as_html(self.heading, [self._grid(MOST_SHOWN)], self._notes_when_cut(), words_last=True)
+
+    def _notes_when_cut(self) -> list[str]:
+        return [f"These are the first {MOST_SHOWN} of {len(self):,}."] * (len(self) > MOST_SHOWN) + self.notes

@@ -1,0 +1,275 @@
+"""Works out the leaf table, from a model alone or on new rows."""
+
+from collections.abc import Iterator
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from gainwood.analysis.inputs import model_of
+from gainwood.analysis.leaves.segments import Positions, Segments, Tally, rule_segments, tally, tree_segments
+from gainwood.analysis.leaves.table import LeafTable
+from gainwood.analysis.new_rows import held_out_for, positive_of, rows_for, training_answer
+from gainwood.data import Table, Target, as_weights
+from gainwood.data.cells import Array
+from gainwood.errors import GainwoodError
+from gainwood.model.conditions import quote
+from gainwood.model.model import Model
+from gainwood.model.text import counted
+from gainwood.model.tree import Floats
+
+Z_95 = 1.959963984540054
+OUT_OF_LINE = 3  # standard errors, which chance passes in about one leaf of 400
+FEW_ROWS = 30
+QUANTILES = {"q05": 0.05, "median": 0.5, "q95": 0.95}
+
+
+class _NewRows(NamedTuple):
+    values: Floats
+    targets: Floats | None  # for classes, 1 for an event and otherwise 0
+    weights: Floats | None
+
+
+def leaf_table(
+    model: Any, X: Any = None, y: Any = None, *, positive: Any = None, sample_weight: Any = None
+) -> LeafTable:
+    """Tabulate a tree's leaves, or a rule set's rules, highest training rate first.
+
+    Parameters
+    ----------
+    model : Model or fitted estimator
+        A single tree or a rule set.
+    X : table, default=None
+        New rows. Each counts once, in the node that `apply` gives it. None takes the training figures.
+    y : array-like, default=None
+        Their targets. A row without one is left out.
+    positive : class label, default=None
+        The class whose rows are the events. None takes the rarest in training.
+    sample_weight : array-like, default=None
+        How much each row counts in shares, rates and means. `rows` and `events` stay plain counts.
+
+    Returns
+    -------
+    table : LeafTable
+        It has `to_arrow()`, `to_dict()` and `save(path)`. The columns are `node`, `rule`, `prediction`,
+        `train_rows`, `rows` and `share`. For classes, `train_rate`, `events`, `rate`, `rate_low` and
+        `rate_high` (Wilson, 95%), `lift`, `cumulative_share` and `cumulative_events` follow; for a number,
+        `mean`, `mean_low`, `mean_high`, `std`, `q05`, `median` and `q95`. Last, `note` marks a leaf of under
+        30 rows, or one that is three standard errors from its training figure.
+    """
+    model = model_of(model)
+    if X is None:
+        if y is not None or sample_weight is not None:
+            raise GainwoodError("y and sample_weight are of new rows, so they need X")
+        return table_of(model, positive=positive)
+    if y is not None:
+        return table_of(model, *held_out_for(model, X, y, sample_weight), positive)
+    table = rows_for(model, X)
+    return table_of(model, table, None, as_weights(sample_weight, len(table)), positive)
+
+
+def table_of(
+    model: Model,
+    table: Table | None = None,
+    target: Target | None = None,
+    weights: Floats | None = None,
+    positive: Any = None,
+    n_threads: int = 1,
+) -> LeafTable:
+    answers, position = model._answers, positive_of(model, positive)
+    if len(answers.members) > 1:
+        raise GainwoodError(
+            f"a leaf table needs a single tree or rule set, and this model has {answers.size()}, whose leaves"
+            " decide nothing alone; validate it, or fit one tree"
+        )
+    new = None if table is None else _new_rows(model._reader.read(table).values, target, weights, position)
+    with np.errstate(divide="ignore", invalid="ignore"):
+        segments, counted_now, firsts, places = _counted(model, position, new, n_threads)
+        now = counted_now or segments.trained
+        shares = now.weights / firsts.weights.sum() if firsts else _training_shares(segments)
+        columns = {
+            "node": segments.numbers,
+            "rule": np.array(segments.rules(None), object),
+            "prediction": segments.predictions,
+            "train_rows": _counts(segments.trained.rows),
+            "rows": _counts(now.rows),
+            "share": shares,
+        }
+        if position is None:
+            columns |= _number_columns(now, new, places)
+        else:
+            columns |= _class_columns(segments, now, firsts, training_answer(model)[position])
+        columns["note"] = _marks(segments.trained, counted_now, position is not None)
+    label = None if position is None else model.target.levels[position]
+    subject = f"the {'mean of' if label is None else f'rate of {quote(label)} in'} {quote(model.target.name)}"
+    source = "the training rows" if new is None else counted(len(new.values), "new row", "new rows")
+    return LeafTable(
+        heading=f"{answers.size()}: {subject}, on {source}",
+        positive=label,
+        notes=list(_notes(model, segments, columns, new, target)),
+        _columns=columns,
+        _short_rules=segments.rules(),
+        _target=model.target,
+        _is_of_new_rows=new is not None,
+    )
+
+
+def _new_rows(
+    values: Floats, target: Target | None, weights: Floats | None, positive: int | None
+) -> _NewRows:
+    targets, kept = (
+        None if target is None else target.values,
+        np.ones(len(values), bool) if weights is None else weights > 0,
+    )
+    if targets is not None:
+        kept &= targets == targets
+        targets = targets if positive is None else (targets == positive).astype(np.float64)
+    rows: Any = slice(None) if kept.all() else kept
+    return _NewRows(values[rows], *(None if each is None else each[rows] for each in (targets, weights)))
+
+
+def _counted(
+    model: Model, positive: int | None, new: _NewRows | None, n_threads: int
+) -> tuple[Segments, Tally | None, Tally | None, Positions | None]:
+    """Return the segments, and for any new rows: each segment's; those that are first in each, and then in
+    none; and each row's first segment."""
+    if alone := model._answers.only_tree:
+        ends, n_nodes = (
+            alone.router.apply(new.values, n_threads) if new else np.empty(0, np.intp),
+            len(alone.tree.nodes),
+        )
+        segments = tree_segments(
+            model, alone, positive, np.bincount(ends, minlength=n_nodes) > 0
+        ).by_training_rate()
+        place_of = np.zeros(n_nodes, np.intp)
+        place_of[segments.numbers] = np.arange(len(segments.numbers))
+        places, covers = place_of.take(ends), None
+    else:
+        segments = rule_segments(model, positive or 0).by_training_rate()
+        places, covers = _covered(segments, new) if new else (np.empty(0, np.intp), None)
+    if new is None:
+        return segments, None, None, None
+    firsts = tally(places, len(segments.numbers) + 1, new.targets, new.weights, positive is not None)
+    return segments, covers or firsts.take(np.arange(len(segments.numbers))), firsts, places
+
+
+def _covered(segments: Segments, new: _NewRows) -> tuple[Positions, Tally]:
+    """Return the first rule that applies to each row, and the rows that each applies to."""
+    firsts, values, tallies = (
+        np.full(len(new.values), len(segments.numbers)),
+        np.asfortranarray(new.values),
+        [],
+    )
+    for place, conditions in reversed(list(enumerate(segments.conditions))):
+        applies = np.ones(len(values), bool)
+        for condition in conditions:
+            applies &= condition.holds_each(values[:, condition.feature])
+        firsts[applies] = place
+        own = tally(applies.astype(np.intp), 2, new.targets, new.weights, True)
+        tallies.append([figures[1] for figures in vars(own).values()])
+    return firsts, Tally(*np.array(tallies[::-1]).T)
+
+
+def _training_shares(segments: Segments) -> Floats:
+    return (segments.trained.rows if segments.overlap else segments.trained.weights) / segments.total_weight
+
+
+def _counts(amounts: Floats) -> Array:
+    """Whole numbers, unless rows were shared among branches."""
+    return amounts.round().astype(np.int64) if np.allclose(amounts, amounts.round(), 0, 1e-6) else amounts
+
+
+def _class_columns(
+    segments: Segments, now: Tally, firsts: Tally | None, training_rate: float
+) -> dict[str, Array]:
+    rates, pull, size = now.means, Z_95**2 / now.worth, len(segments.numbers)
+    centres = (rates + pull / 2) / (1 + pull)
+    margins = np.sqrt(pull * rates * (1 - rates) + pull**2 / 4) / (1 + pull)
+    parts = firsts or now
+    is_known = 1.0 if firsts or not segments.overlap else np.nan
+    overall = parts.sums.sum() / parts.weights.sum() if is_known == 1 else training_rate
+    return {
+        "train_rate": segments.trained.means,
+        "events": _counts(now.events),
+        "rate": rates,
+        "rate_low": np.maximum(centres - margins, 0),
+        "rate_high": np.minimum(centres + margins, 1),
+        "lift": rates / (overall or np.nan),
+        "cumulative_share": is_known * _running_share(parts.weights)[:size],
+        "cumulative_events": is_known * _running_share(parts.sums)[:size],
+    }
+
+
+def _running_share(amounts: Floats) -> Floats:
+    totals = np.cumsum(amounts)
+    return np.asarray(totals / totals[-1])
+
+
+def _number_columns(now: Tally, new: _NewRows | None, places: Positions | None) -> dict[str, Array]:
+    from scipy.special import stdtrit  # a table of classes should not wait for SciPy
+
+    margins, quantiles = (
+        stdtrit(now.worth - 1, 0.975) * np.sqrt(now.variances / now.worth),
+        np.full((len(now.rows), 3), np.nan),
+    )
+    if new and new.targets is not None and places is not None:
+        by_place = np.argsort(places.astype(np.min_scalar_type(len(now.rows))), kind="stable")
+        for place, rows in enumerate(np.split(by_place, np.cumsum(now.rows[:-1]).astype(int))):
+            if len(rows):
+                how: Any = (
+                    {} if new.weights is None else {"weights": new.weights[rows], "method": "inverted_cdf"}
+                )
+                quantiles[place] = np.quantile(new.targets[rows], list(QUANTILES.values()), **how)
+    return {
+        "mean": now.means,
+        "mean_low": now.means - margins,
+        "mean_high": now.means + margins,
+        "std": np.sqrt(now.variances),
+        **dict(zip(QUANTILES, quantiles.T, strict=True)),
+    }
+
+
+def _marks(trained: Tally, now: Tally | None, are_events: bool) -> Array:
+    rows = trained.rows if now is None else np.minimum(trained.rows, now.rows)
+    marks = np.where(rows < FEW_ROWS, "few rows", "").astype(object)
+    marks[trained.weights == 0] = "no training rows"
+    if now is not None:
+        marks[now.rows == 0] = "no new rows"
+        pooled = (trained.means * trained.worth + now.means * now.worth) / (trained.worth + now.worth)
+        variances = pooled * (1 - pooled) if are_events else np.fmax(trained.variances, now.variances)
+        change, errors = now.means - trained.means, np.sqrt(variances * (1 / trained.worth + 1 / now.worth))
+        for place in np.flatnonzero(np.abs(change) > OUT_OF_LINE * errors + 1e-9 * np.abs(pooled)):
+            way = "above" if change[place] > 0 else "below"
+            marks[place] = ", ".join(filter(None, [f"{way} training", marks[place]]))
+    return marks
+
+
+def _notes(
+    model: Model, segments: Segments, columns: dict[str, Array], new: _NewRows | None, target: Target | None
+) -> Iterator[str]:
+    name = quote(model.target.name)
+    if segments.overlap:
+        yield (
+            "Rules overlap, so a row counts under each rule that applies to it, but only once in"
+            " the running totals."
+        )
+    elif columns["train_rows"].dtype.kind == "f":
+        yield "A training row that lacks a tested value was shared among branches, and counts in part."
+    if new is None:
+        yield "A tree fits its training rows better than new ones, so check these figures on new rows."
+    if target is not None and new is not None:
+        if n_unlabelled := np.isnan(target.values).sum():
+            yield f"Left out {counted(n_unlabelled)} without a value of {name}."
+        if n_others := (target.values >= len(model.target.levels)).sum() * model.target.has_levels:
+            yield f"In {counted(n_others)} the class is unseen in training, and counts as no event."
+        if "events" in columns and not columns["events"].any() and np.isnan(columns["lift"]).all():
+            yield "No row is an event, so there is no lift or capture."
+        if "std" in columns and (columns["rows"] == 1).any():
+            yield "A leaf of one row has no spread."
+    elif new is not None:
+        yield f"The new rows have no {name}, so only their numbers and shares are given."
+    elif blank := [
+        key
+        for key, own in columns.items()
+        if own.dtype.kind == "f" and np.isnan(own[columns["rows"] > 0]).any()
+    ]:
+        yield f"The model alone cannot always tell {', '.join(blank)}; give rows with their targets."

@@ -1,0 +1,129 @@
+"""New rows with their targets, as a fitted model reads them, and the class of interest."""
+
+from dataclasses import replace
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from gainwood.data import Column, Schema, Table, Target, as_target, as_weights, conform
+from gainwood.data.cells import Cells
+from gainwood.data.matching import Unseen, class_position, match_cells
+from gainwood.data.pairing import warn_if_misaligned
+from gainwood.data.table import quoted
+from gainwood.data.target import weights_of
+from gainwood.errors import GainwoodError, option
+from gainwood.model.model import Model
+from gainwood.model.tree import Floats
+
+
+class HeldOut(NamedTuple):
+    """Rows to test on, in the training schema. The target's first classes are those of training."""
+
+    table: Table
+    target: Target
+    weights: Floats | None = None
+
+    def checked(self) -> "HeldOut":
+        if len(self.table) != len(self.target):
+            raise GainwoodError(
+                f"the test table has {len(self.table):,} rows but {len(self.target):,} targets"
+            )
+        if np.isinf(self.target.values).any():
+            raise GainwoodError(f"the test table's {self.target.column.name!r} holds infinity")
+        if not weights_of(self.target, self.weights).any():
+            raise GainwoodError(f"no test row has a value of {self.target.column.name!r}")
+        return self
+
+
+def rows_for(model: Model, X: Any) -> Table:
+    table = model._reader.read(X)
+    if not len(table):
+        raise GainwoodError("there are no rows")
+    return table
+
+
+def held_out_for(model: Model, X: Any, y: Any, sample_weight: Any = None) -> HeldOut:
+    table = rows_for(model, X)
+    warn_if_misaligned(X, y=y, sample_weight=sample_weight)
+    return HeldOut(table, target_for(model.target, y), as_weights(sample_weight, len(table))).checked()
+
+
+def pair_for(schema: Schema, target: Column, test: Any) -> HeldOut:
+    if not isinstance(test, tuple | list) or len(test) != 2:
+        raise GainwoodError("test must be a pair, (X, y)")
+    return HeldOut(conform(test[0], schema.inputs), target_for(target, test[1])).checked()
+
+
+def target_for(column: Column, y: Any) -> Target:
+    labels = as_target(y, "classification" if column.has_levels else "regression")
+    return widened(column, *match_cells(Cells(labels.column, labels.values), column))
+
+
+def widened(column: Column, values: Floats, unseen: Unseen) -> Target:
+    """A test table's target. Classes that training lacked come last, so that their rows count as errors."""
+    if not unseen:
+        return Target(column, values)
+    others = [*dict.fromkeys(unseen.values())]
+    if np.isnan(values).all():
+        raise GainwoodError(
+            f"the model's classes are {quoted(column.levels)}, and {column.name!r} holds only"
+            f" {quoted(others)}"
+        )
+    column, values = replace(column, levels=(*column.levels, *others)), values.copy()
+    values[list(unseen)] = [column.positions[label] for label in unseen.values()]
+    return Target(column, values)
+
+
+def training_answer(model: Model) -> Floats:
+    """The training rows' class rates, or their mean, by their sample weights."""
+    answers, width = model._answers, max(len(model.target.levels), 1)
+    if (kept := training_record(model, "answer")) and np.shape(kept) == (width,):
+        return np.array(kept, float)
+    if answers.trees:  # a model that keeps no record of its training rows
+        roots = [
+            tree.figures.shares(0) if model.target.has_levels else tree.tree.values[0]
+            for tree in answers.trees
+        ]
+        return np.asarray(np.mean(roots[:1] if answers.is_boosted else roots, axis=0))
+    rules, rates = answers.rule_sets[0].rules, np.zeros(width)
+    rates[rules["label"]] = rules["vote"] / 1000 / rules["lift"]
+    rates[rates == 0] = max(1 - rates.sum(), 0) / max((rates == 0).sum(), 1)
+    return np.asarray(rates / rates.sum())
+
+
+def training_record(model: Model, key: str) -> Any:
+    """None if the model does not have it. Loading does not look inside the findings, so this does."""
+    record: Any = model.findings.get("training")
+    found = record.get(key) if isinstance(record, dict) else None
+    numbers = found.values() if isinstance(found, dict) else found if isinstance(found, list) else [found]
+    return found if all(type(number) in (int, float) for number in numbers) else None
+
+
+def positive_among(target: Column, positive: Any, rates: Floats) -> int | None:
+    """The position of the class of interest: by default the rarest by these `rates`, and the last on a
+    tie."""
+    if positive is None:
+        return len(rates) - 1 - int(np.argmin(rates[::-1].round(12))) if target.has_levels else None
+    if not target.has_levels:
+        raise GainwoodError(f"{option('positive')} names a class, and {target.name!r} is a number")
+    return class_position(positive, target, option("positive"))
+
+
+def named_positive(model: Model, positive: Any) -> Any:
+    """The class that the caller names, or else the one that was named at the fit, if any."""
+    kept = training_record(model, "positive")
+    return (
+        model.target.levels[int(kept)]
+        if positive is None and kept in range(len(model.target.levels))
+        else positive
+    )
+
+
+def positive_of(model: Model, positive: Any) -> int | None:
+    return positive_among(model.target, named_positive(model, positive), training_answer(model))
+
+
+def positive_if_any(model: Model, positive: Any) -> int | None:
+    """The same, but None among three or more classes unless one is named."""
+    is_named = named_positive(model, positive) is not None
+    return positive_of(model, positive) if is_named or len(model.target.levels) == 2 else None

@@ -1,0 +1,32 @@
+"""gainwood validate"""
+
+import json
+
+from gainwood.cli.console import emit
+from gainwood.cli.file_options import FileOptions
+from gainwood.cli.new_rows import read_held_out
+from gainwood.cli.options import DataFile, Format, Jobs, ModelFile, Positive, Weight, thread_count
+from gainwood.model.file import load
+
+
+def validate(
+    model_file: ModelFile,
+    data: DataFile,
+    options: FileOptions,
+    positive: Positive = None,
+    weight: Weight = None,
+    form: Format = "text",
+    jobs: Jobs = None,
+) -> None:
+    """Measure a saved model on new rows, and see what has changed.
+
+    Example: gainwood validate model.json new.csv
+    """
+    from gainwood.analysis.evaluation.validating import (
+        validation_of,
+    )  # --help should not wait for scikit-learn
+
+    model = load(model_file)
+    rows = read_held_out(data, options, model.schema, model.target, weight)
+    validation = validation_of(model, rows, positive, thread_count(jobs))
+    emit(json.dumps(validation.to_dict(), indent=2) if form == "json" else str(validation))

@@ -1,0 +1,81 @@
+"""A tree's nodes for people to walk: in names and levels, not positions."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any, overload
+
+import numpy as np
+
+from gainwood.data.schema import Level
+from gainwood.model.conditions import Condition, edge_conditions, path_conditions
+from gainwood.model.predictor import TreePredictor
+
+
+@dataclass(frozen=True)
+class Node:
+    """One node. `feature`, `threshold`, `groups` and `missing` describe its test, and are None in a leaf."""
+
+    number: int
+    parent: int | None
+    children: tuple[int, ...]
+    feature: str | None
+    threshold: Any  # a number or a date: a value up to it takes the first child; None in a test on levels
+    groups: list[list[Level]] | None  # the levels that go to each child
+    missing: int | None  # the position of the child that a gap takes; None if it is shared, or stops here
+    condition: str  # on the branch that leads here; empty at the root
+    rows: float  # in training
+    value: float | tuple[float, ...]  # the number, or each class's probability
+    prediction: Level
+
+
+class Nodes(Sequence[Node]):
+    """By number. Each is made when it is asked for."""
+
+    def __init__(self, predictor: TreePredictor) -> None:
+        self._predictor, self._tree = predictor, predictor.tree
+
+    def __len__(self) -> int:
+        return len(self._tree.nodes)
+
+    @overload
+    def __getitem__(self, index: int) -> Node: ...
+    @overload
+    def __getitem__(self, index: slice) -> list[Node]: ...
+    def __getitem__(self, index: int | slice) -> Node | list[Node]:
+        numbers = range(len(self))[index]
+        return self._node(numbers) if isinstance(numbers, int) else list(map(self._node, numbers))
+
+    def __repr__(self) -> str:
+        return f"<nodes 0 to {len(self) - 1}>"
+
+    def _edges(self, node: int) -> list[Condition]:
+        path = {each.feature: each for each in path_conditions(self._tree, self._predictor.schema, node)}
+        return edge_conditions(self._tree, self._predictor.schema, node, path)
+
+    def _node(self, node: int) -> Node:
+        tree, classes, parent = self._tree, self._predictor.target.levels, int(self._tree.parents[node])
+        estimates, test = (
+            self._predictor.node_estimates[node].tolist(),
+            dict.fromkeys(("feature", "threshold", "groups", "missing")),
+        )
+        return Node(
+            number=node,
+            parent=parent if node else None,
+            children=tuple(tree.children(node)),
+            condition=self._edges(parent)[node - tree.children(parent).start].text(None) if node else "",
+            rows=float(tree.counts[node].sum()),
+            value=tuple(estimates) if classes else estimates[0],
+            prediction=classes[self._predictor.node_decisions[node]] if classes else estimates[0],
+            **test | (self._test(node) if tree.children(node) else {}),
+        )
+
+    def _test(self, node: int) -> dict[str, Any]:
+        edges, record = self._edges(node), self._tree.nodes[node]
+        column, threshold = edges[0].column, float(self._tree.tests["threshold"][record["first_test"]])
+        test = {"feature": column.name, "missing": int(record["missing"]) if record["missing"] >= 0 else None}
+        if column.has_levels:
+            return test | {
+                "groups": [[column.levels[level] for level in sorted(edge.levels)] for edge in edges]
+            }
+        is_date = column.kind == "date" and np.isfinite(threshold)
+        return test | {"threshold": np.datetime64(int(threshold * 1e6), "us") if is_date else threshold}
