@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from itertools import product
+from typing import NamedTuple
 
 from matplotlib.figure import Figure
 
@@ -23,9 +24,17 @@ DEPTHS = (8, 6, 5, 4, 3, 2)
 LEGIBLE = 0.75  # the least scale of a picture that is free to fold
 FEW_ENDS, LEAST_LEGIBLE = 10, 0.45  # so few are worth smaller text
 SIDEWAYS_GAIN = 1.25
-WAYS = ((False, 130.0), (False, 250.0), (False, 90.0), (True, 130.0))  # whether sideways, and a label's room
 LABEL_GAP = 3.0
 WIDEST_EDGE = 13.0
+
+
+class Way(NamedTuple):
+    room: float  # for the width of an edge's label
+    sideways: bool = False
+    stacked: bool = False  # sideways with each label over its box, which suits a long chain of tests
+
+
+WAYS = (Way(130), Way(250), Way(90), Way(130, sideways=True), Way(100, sideways=True, stacked=True))
 
 
 def draw_tree(cards: Cards, title: str, max_depth: int | None, frame: Frame) -> Figure:
@@ -33,7 +42,7 @@ def draw_tree(cards: Cards, title: str, max_depth: int | None, frame: Frame) -> 
         return fitting_scale(drawing.page.size, frame.inches or SLIDE)
 
     for opened in _foldings(cards, max_depth, frame.inches is not None):
-        drawings = [Drawing(cards, opened, title, *way) for way in WAYS]
+        drawings = [Drawing(cards, opened, title, way) for way in WAYS]
         best = max(drawings, key=lambda each: min(scale(each), 1) / (SIDEWAYS_GAIN if each.sideways else 1))
         n_ends = sum(not card.is_test for card in best.boxes.values())
         if frame.inches is None or scale(best) >= (LEGIBLE if n_ends > FEW_ENDS else LEAST_LEGIBLE):
@@ -57,8 +66,8 @@ def _foldings(cards: Cards, max_depth: int | None, must_fit: bool) -> list[froze
 class Drawing:
     """An edge's label lies just before the node that it leads to, where no other edge or label can come."""
 
-    def __init__(self, cards: Cards, opened: frozenset[int], title: str, sideways: bool, room: float) -> None:
-        self.cards, self.tree, self.sideways = cards, cards.tree, sideways
+    def __init__(self, cards: Cards, opened: frozenset[int], title: str, way: Way) -> None:
+        self.cards, self.tree, self.sideways, self.stacked = cards, cards.tree, way.sideways, way.stacked
         self.edges: dict[int, Condition] = {}  # by the node that each leads to
         paths: dict[int, Path] = {0: {}}
         for node in sorted(opened):
@@ -67,7 +76,7 @@ class Drawing:
                 self.edges[child], paths[child] = edge, extended(paths[node], edge)
         self.boxes = {node: cards.card(node, node in opened) for node in paths}
         self.labels = {
-            node: wrapped(edge_label(edge), room, 10.5, bold=node in cards.path)
+            node: wrapped(edge_label(edge), way.room, 10.5, bold=node in cards.path)
             for node, edge in self.edges.items()
         }
         self.layout = arrange(self.tree, {node: self._slot(node) for node in self.boxes})
@@ -95,6 +104,8 @@ class Drawing:
 
     def _slot(self, node: int) -> Slot:
         box, label = self._turned(*self.boxes[node].size), self._turned(*extent(self.labels.get(node, [])))
+        if self.stacked:
+            return Slot(box[0] + 2 * (label[0] + LABEL_GAP), 0, max(box[1], label[1]))
         return Slot(max(box[0], label[0]), label[1] + 2 * LABEL_GAP if node else 0, box[1])
 
     def _draw_edge(self, canvas: Canvas, node: int) -> None:
@@ -105,14 +116,19 @@ class Drawing:
         colour = INK if followed else tint(FAINT, 0.6) if self.cards.path else FAINT
         middle = (source.departure + place.arrival) / 2
         slot = self._slot(node)
-        leaving = (source.start + self._slot(parent).box - 3, source.departure, middle)
+        leaving = (source.start + self._turned(*self.boxes[parent].size)[1] - 3, source.departure, middle)
         arriving = (middle, place.arrival, place.start - slot.label)
         points = [self._point(source.centre, along) for along in leaving]
         points += [self._point(place.centre, along) for along in arriving]
         width = 1.2 + WIDEST_EDGE * rows
         canvas.stroke(points, colour, width, joinstyle="round", snap=False, zorder=1.5 if followed else 1)
-        x, y = self._point(place.centre, place.start - slot.label / 2)
-        canvas.write(self.labels[node], x, y - extent(self.labels[node])[1] / 2)
+        height = extent(self.labels[node])[1]
+        if self.stacked:
+            x, y = self._point(place.centre - slot.across / 2, place.start + slot.box / 2)
+        else:
+            x, y = self._point(place.centre, place.start - slot.label / 2)
+            y -= height / 2
+        canvas.write(self.labels[node], x, y)
 
     def _notes(self, opened: frozenset[int]) -> list[str]:
         nodes, charts = self.tree.nodes[sorted(opened)], self.cards.charts
