@@ -55,6 +55,11 @@ def pair_for(schema: Schema, target: Column, test: Any) -> HeldOut:
 
 
 def target_for(column: Column, y: Any) -> Target:
+    is_text = type(y) is np.ndarray and y.dtype.kind == "U" and y.ndim == 1
+    if is_text and [*map(type, column.levels)] == [str, str]:  # two comparisons are quicker than a sort
+        is_second = y == column.levels[1]
+        if (is_second | (y == column.levels[0])).all():
+            return Target(column, is_second.astype(np.float64))
     labels = as_target(y, "classification" if column.has_levels else "regression")
     return widened(column, *match_cells(Cells(labels.column, labels.values), column))
 

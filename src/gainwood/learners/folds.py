@@ -97,16 +97,20 @@ def dealt_rows(training_set: TrainingSet, n_folds: int, groups: Rows | None) -> 
     return [(used & (fold_of != fold), fold_of == fold) for fold in range(min(n_folds, len(rows)))]
 
 
-def first_of_each_group(groups: Cells, copies: Rows | None, used: Mask) -> Rows:
-    """Return for each row the first used row of its group. Copies join their groups; a gap is a group of
-    one."""
+def group_codes(groups: Cells) -> Rows:
+    """Number the groups in the order of their labels, as a splitter would. A gap is a group of one."""
+    values, codes = groups.distinct()
+    return np.where(codes < 0, len(values) + np.arange(len(codes)), codes)
+
+
+def first_of_each_group(codes: Rows, copies: Rows | None, used: Mask) -> Rows:
+    """Return for each row the first used row of its group. Copies join their groups."""
     from scipy.sparse import coo_array  # only an evaluation should wait for SciPy
     from scipy.sparse.csgraph import connected_components
 
-    (values, codes), rows = groups.distinct(), np.arange(len(used))
-    keys = len(used) + np.where(codes < 0, len(values) + rows, codes)
+    rows, keys = np.arange(len(used)), len(used) + codes
     links = np.append(rows, rows), np.append(keys, rows if copies is None else copies)
-    size = 2 * len(used) + len(values)
+    size = int(keys.max()) + 1
     parts = connected_components(coo_array((np.ones(len(links[0])), links), (size, size)), directed=False)[1][
         rows
     ]

@@ -200,6 +200,11 @@ class Condition:
         return self.text()
 
 
+def all_of(texts: list[str]) -> str:
+    """Conditions in one line, with brackets where an "or" would otherwise reach too far."""
+    return " and ".join(f"({text})" if texts[1:] and text.endswith(" or missing") else text for text in texts)
+
+
 Path = Mapping[int, Condition]  # by column, in the order that they were first tested
 
 

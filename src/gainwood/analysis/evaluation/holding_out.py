@@ -14,7 +14,14 @@ from gainwood.data.cells import Cells
 from gainwood.data.target import weights_of
 from gainwood.errors import GainwoodError, advice
 from gainwood.learners.copies import copy_groups, row_keys
-from gainwood.learners.folds import dealt_counts, dealt_rows, first_of_each_group, folds, is_number_of_folds
+from gainwood.learners.folds import (
+    dealt_counts,
+    dealt_rows,
+    first_of_each_group,
+    folds,
+    group_codes,
+    is_number_of_folds,
+)
 from gainwood.learners.params import WEIGHTS_ARE
 from gainwood.learners.training_set import TrainingSet
 from gainwood.learners.weights import MOST_COUNTED, are_whole
@@ -63,8 +70,8 @@ def cross_validation(
         copies = (
             f"Of {counted(total)}, {total - n_distinct:,.0f} are copies of others, too many for coincidence"
         )
+    codes = None if together is None else group_codes(together)
     if not is_number_of_folds(cv):
-        codes = None if together is None else first_of_each_group(together, None, weights > 0)
         with catch_warnings():
             filterwarnings("ignore", "The groups parameter is ignored")
             splits = [split for split in folds(cv, training_set, codes) if split[1].any()]
@@ -76,8 +83,8 @@ def cross_validation(
             warnings.append(f"{copies}, and these splits part them, so the figures flatter.")
         if counts is not None and groups is None:
             warnings.append("These splits hold out whole rows; a number of folds would deal out each count.")
-    elif together is not None:
-        splits = dealt_rows(training_set, int(cv), first_of_each_group(together, groups, weights > 0))
+    elif codes is not None:
+        splits = dealt_rows(training_set, int(cv), first_of_each_group(codes, groups, weights > 0))
         if len(splits) < 2:
             raise GainwoodError("all the rows are of one group, so none can be held out")
     elif counts is not None and groups is None:

@@ -11,7 +11,7 @@ from gainwood.analysis.new_rows import training_record
 from gainwood.data.cells import Array
 from gainwood.errors import GainwoodError
 from gainwood.learners.small.smoothing import unsmoothed
-from gainwood.model.conditions import MAX_LEVELS, Condition, rule_conditions
+from gainwood.model.conditions import MAX_LEVELS, Condition, all_of, rule_conditions
 from gainwood.model.ends import ends_of
 from gainwood.model.model import Model
 from gainwood.model.predictor import TreePredictor
@@ -57,8 +57,11 @@ class Segments:
     overlap: bool
 
     def rules(self, max_levels: int | None = MAX_LEVELS) -> list[str]:
+        # Leaves share the conditions above them, so each is worded once.
+        distinct = {id(each): each for conditions in self.conditions for each in conditions}
+        words = {key: each.text(max_levels) for key, each in distinct.items()}
         return [
-            " and ".join([*(each.text(max_levels) for each in conditions), *remarks]) or "every row"
+            all_of([*(words[id(each)] for each in conditions), *remarks]) or "every row"
             for conditions, remarks in zip(self.conditions, self.remarks, strict=True)
         ]
 

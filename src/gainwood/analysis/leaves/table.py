@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 
 from gainwood.analysis.grids import Grid, as_html, as_text
+from gainwood.analysis.leaves.segments import Segments
 from gainwood.data.cells import Array
 from gainwood.data.schema import Column, Level
 from gainwood.io.writing import SheetStyle, as_arrow, write_table
@@ -28,12 +29,12 @@ class LeafTable:
     positive: Level | None  # the class whose rates these are
     notes: list[str]
     _columns: dict[str, Array]  # NaN is null
-    _short_rules: list[str]
+    _segments: Segments
     _target: Column
     _is_of_new_rows: bool
 
     def __len__(self) -> int:
-        return len(self._short_rules)
+        return len(self._segments.numbers)
 
     def to_arrow(self) -> Any:
         """Return a `pyarrow.Table`, which pandas and polars take."""
@@ -95,7 +96,7 @@ class LeafTable:
         else:
             shown |= {"mean": texts("mean", number), "95% interval": between("mean", number)}
             shown |= {name: texts(name, number) for name in ("std", "q05", "median", "q95")}
-        shown |= {"note": self._columns["note"][:most].tolist(), "rule": self._short_rules[:most]}
+        shown |= {"note": self._columns["note"][:most].tolist(), "rule": self._segments.rules()[:most]}
         return [
             list(row)
             for row in zip(*([title, *cells] for title, cells in shown.items() if any(cells)), strict=True)

@@ -107,7 +107,7 @@ def table_of(
         positive=label,
         notes=list(_notes(model, segments, columns, new, target)),
         _columns=columns,
-        _short_rules=segments.rules(),
+        _segments=segments,
         _target=model.target,
         _is_of_new_rows=new is not None,
     )
