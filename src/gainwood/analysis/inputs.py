@@ -27,6 +27,7 @@ class Training:
 
 
 def model_of(source: Any) -> Model:
+    source = getattr(source, "best_estimator_", source)  # of a fitted search
     model = getattr(source, "model_", source)
     if not isinstance(model, Model):
         raise GainwoodError(f"expected a gainwood Model or a fitted estimator, not {type(source).__name__}")

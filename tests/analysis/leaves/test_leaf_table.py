@@ -9,6 +9,7 @@ import pandas as pd
 import pytest
 from everyone import CLASSIFIERS, LABELS, blocks
 from scipy import stats
+from sklearn.model_selection import GridSearchCV
 
 import gainwood as gw
 from gainwood import GainwoodError
@@ -182,6 +183,11 @@ def test_a_row_without_a_target_or_a_weight_is_left_out():
     result = gw.leaf_table(tree, X, [None] * 5 + [*y[5:]], sample_weight=np.arange(150) < 140)
     pd.testing.assert_frame_equal(frame(result), frame(gw.leaf_table(tree, X[5:140], y[5:140])))
     assert "Left out 5 rows" in str(result)
+
+
+def test_a_fitted_search_stands_for_its_best_tree():
+    search = GridSearchCV(gw.CARTClassifier(), {"max_depth": [1, 2]}, cv=2).fit(blocks(0, 1), LABELS)
+    assert gw.leaf_table(search).to_dict() == gw.leaf_table(search.best_estimator_).to_dict()
 
 
 def test_small_leaves_and_those_out_of_line_are_marked():
