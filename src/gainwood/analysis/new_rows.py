@@ -12,6 +12,7 @@ from gainwood.data.pairing import warn_if_misaligned
 from gainwood.data.table import quoted
 from gainwood.data.target import weights_of
 from gainwood.errors import GainwoodError, option
+from gainwood.model.lazy import is_lazy
 from gainwood.model.model import Model
 from gainwood.model.tree import Floats
 
@@ -55,13 +56,25 @@ def pair_for(schema: Schema, target: Column, test: Any) -> HeldOut:
 
 
 def target_for(column: Column, y: Any) -> Target:
-    is_text = type(y) is np.ndarray and y.dtype.kind == "U" and y.ndim == 1
-    if is_text and [*map(type, column.levels)] == [str, str]:  # two comparisons are quicker than a sort
-        is_second = y == column.levels[1]
-        if (is_second | (y == column.levels[0])).all():
-            return Target(column, is_second.astype(np.float64))
+    if (values := _two_texts(column, y)) is not None:
+        return Target(column, values)
     labels = as_target(y, "classification" if column.has_levels else "regression")
     return widened(column, *match_cells(Cells(labels.column, labels.values), column))
+
+
+def _two_texts(column: Column, y: Any) -> Floats | None:
+    """The positions, if each label is exactly one of two texts. Comparing is quicker than finding levels."""
+    dtype = getattr(y, "dtype", None)
+    if not isinstance(dtype, np.dtype) or dtype.kind not in "UO" or [*map(type, column.levels)] != [str, str]:
+        return None
+    if y.ndim != 1 or np.ma.isMaskedArray(y) or is_lazy(y):
+        return None
+    labels = np.asarray(y)
+    try:
+        is_second = labels == column.levels[1]
+        return is_second.astype(np.float64) if (is_second | (labels == column.levels[0])).all() else None
+    except (TypeError, ValueError):  # pandas' NA, say, is neither equal nor unequal
+        return None
 
 
 def widened(column: Column, values: Floats, unseen: Unseen) -> Target:

@@ -190,6 +190,15 @@ def test_a_fitted_search_stands_for_its_best_tree():
     assert gw.leaf_table(search).to_dict() == gw.leaf_table(search.best_estimator_).to_dict()
 
 
+@pytest.mark.parametrize("last", ["q", "r", None, pd.NA])
+def test_labels_are_read_alike_from_any_container(last):
+    X, labels = blocks(0, 1), [*LABELS[:-1], last]
+    tree = gw.CARTClassifier().fit(X, LABELS)
+    masked = np.ma.array([*LABELS[:-1], last if isinstance(last, str) else "q"], mask=pd.isna(labels))
+    for y in (np.array(labels, object), pd.Series(labels, dtype=object), pd.Categorical(labels), masked):
+        assert gw.leaf_table(tree, X, y).to_dict() == gw.leaf_table(tree, X, labels).to_dict()
+
+
 def test_small_leaves_and_those_out_of_line_are_marked():
     X = pd.DataFrame({"x": np.repeat([0, 1, 2, 3], [100, 100, 100, 10])})
 
