@@ -33,7 +33,11 @@ def test_a_stump():
     parts = drawn(trees.model_of(trees.split(trees.cut(trees.AGE, 30), trees.leaf(3, 1), trees.leaf(0, 6))))
     assert parts == {
         "graph": [["status: 2 leaves, depth 1"]],
-        "node": [["age", "good: 70% of 10 rows"], ["bad", "75% of 4 rows"], ["good", "100% of 6 rows"]],
+        "node": [
+            ["#0", "age", "good: 70% of 10 rows"],
+            ["#1", "bad", "75% of 4 rows"],
+            ["#2", "good", "100% of 6 rows"],
+        ],
         "edge": [["≤ 30"], ["> 30"]],
     }
 
@@ -46,7 +50,7 @@ def test_every_node_is_drawn(learner):
 
 
 def test_regression_and_a_lone_leaf():
-    assert drawn(trees.model_of(trees.leaf(4, value=2.5), trees.NUMBER))["node"] == [["2.5", "4 rows"]]
+    assert drawn(trees.model_of(trees.leaf(4, value=2.5), trees.NUMBER))["node"] == [["#0", "2.5", "4 rows"]]
 
 
 @pytest.mark.parametrize(
@@ -55,7 +59,7 @@ def test_regression_and_a_lone_leaf():
 def test_names_levels_and_classes_stay_text(text):
     X = pd.DataFrame({text: [text, "zz"] * 5})
     parts = drawn(gainwood.ID3Classifier().fit(X, X[text].to_numpy(object)))
-    assert sorted(lines[0] for lines in parts["node"]) == sorted([quote(text), quote(text), "zz"])
+    assert sorted(lines[1] for lines in parts["node"]) == sorted([quote(text), quote(text), "zz"])
     assert sorted(parts["edge"]) == sorted([[quote(text)], ["zz"]])
 
 

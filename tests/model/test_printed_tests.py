@@ -64,7 +64,7 @@ def meets(condition, rows):
 
 def rules_met(model, rows):
     """For each exported rule, which rows meet it."""
-    paragraphs = re.split(r"Rule \d+:", export(model, "rules"))[1:]
+    paragraphs = re.split(r"Rule \d+(?: \(node \d+\))?:", export(model, "rules"))[1:]
     conditions = (re.findall(r"^    (?:if|and) (.*)$", paragraph, re.M) for paragraph in paragraphs)
     return [
         np.all([np.ones(len(rows)), *(meets(each, rows) for each in rule)], axis=0) for rule in conditions

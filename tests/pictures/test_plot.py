@@ -75,7 +75,7 @@ def test_no_two_labels_overlap(n_leaves, size, charts):
 
 def test_counts_are_rows_whatever_the_class_weights():
     tree = gainwood.CARTClassifier(class_weight={"p": 5, "q": 1}).fit([[0]] * 10, ["p"] * 2 + ["q"] * 8)
-    assert words(plot(tree))[-2:] == ["p", "20% of 10 rows"]
+    assert words(plot(tree))[-2:] == ["p", "#0 · 20% of 10 rows"]
 
 
 def test_every_edge_has_a_condition_and_every_leaf_a_class():
@@ -87,7 +87,7 @@ def test_every_edge_has_a_condition_and_every_leaf_a_class():
 def test_a_forced_first_split_is_at_the_root():
     tree = gainwood.ID3Classifier(first_split="windy").fit(WEATHER.drop("play"), WEATHER["play"])
     said = words(plot(tree))
-    assert said[said.index("14 rows") - 1] == "windy"
+    assert said[said.index("#0 · 14 rows") - 1] == "windy"
 
 
 def test_an_edge_says_where_missing_values_go():

@@ -148,10 +148,12 @@ class Estimator(BaseEstimator):  # type: ignore[misc]
             return dict(super()._repr_mimebundle_(**options))
         return {"text/plain": self._shown(), "text/html": self._repr_html_()}
 
-    def _repr_html_(self) -> str:
-        return (
-            f"<pre>{escape(self._shown())}</pre>" if hasattr(self, "model_") else str(super()._repr_html_())
-        )
+    @property
+    def _repr_html_(self) -> Any:
+        """A property, as in scikit-learn, so that it is absent when its diagrams are turned off."""
+        if not hasattr(self, "model_"):
+            return super()._repr_html_
+        return lambda: f"<pre>{escape(self._shown())}</pre>"
 
     def _shown(self) -> str:
         model = self._model()

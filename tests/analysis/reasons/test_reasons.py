@@ -72,7 +72,7 @@ def test_conditions_are_merged_and_a_leaf_is_worded_once():
     X = frame(*range(30))
     reasons = explain(CARTClassifier().fit(X, [*BLOCKS, *["p"] * 10]), X)
     assert reasons[15].conditions == ["9 < x <= 19"]
-    assert str(reasons[15]) == "q: 9 < x <= 19 (10 of 10 rows, 100%)"
+    assert str(reasons[15]) == "q: 9 < x <= 19 (10 of 10 rows, 100%); node 3"
     assert reasons[11]._account is reasons[15]._account
     assert [reason.prediction for reason in reasons[9:11]] + [reasons[-1].prediction] == ["p", "q", "p"]
 
@@ -102,7 +102,9 @@ def test_expected_costs():
     reason = explain(model, frame(0))[0]
     assert reason.probabilities == pytest.approx({"bad": 0.3, "good": 0.7})
     assert reason.expected_costs == pytest.approx({"bad": 0.7, "good": 1.5})
-    assert str(reason) == "bad: every row (3 of 10 rows, 30%); expected cost 0.7 for bad, 1.5 for good"
+    assert (
+        str(reason) == "bad: every row (3 of 10 rows, 30%); expected cost 0.7 for bad, 1.5 for good; node 0"
+    )
 
 
 def test_a_shared_row_is_not_decided_by_the_heavier_branch():
@@ -110,7 +112,7 @@ def test_a_shared_row_is_not_decided_by_the_heavier_branch():
     reason = explain(model, frame(np.nan))[0]
     assert (reason.prediction, reason.conditions) == ("q", ["x is missing"])
     assert reason.support == "shared: 60% -> p [7 of 12 rows, 58%], 40% -> q [8 of 8 rows, 100%]"
-    assert str(reason).endswith("shared among the branches; probability 65%")
+    assert str(reason).endswith("shared among the branches; probability 65%; node 1")
 
 
 def test_a_learned_side_and_a_surrogate_are_named():
@@ -146,7 +148,7 @@ def test_the_rules_named_are_those_that_voted(monkeypatch):
 def test_regression_and_linear_leaves():
     assert (
         str(explain(CARTRegressor().fit(blocks(1, 3), [1.5] * 10 + [4] * 10), frame(1))[0])
-        == "1.5: x <= 2 (10 rows)"
+        == "1.5: x <= 2 (10 rows); node 1"
     )
     X = frame(*range(40))
     model = CARTRegressor(leaf="linear").fit(X, 2 + 3.0 * X["x"])
