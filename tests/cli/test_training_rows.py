@@ -1,5 +1,6 @@
 """What the commands make of a training file's columns, and what its model remembers."""
 
+import json
 import sqlite3
 from pathlib import Path
 
@@ -19,7 +20,7 @@ def test_an_identifier_is_left_out_unless_kept(run, values):
         "left out the column 'id', which looks like an identifier; to use it, give --keep id" in printed.err
     )
     assert "id " not in printed.out
-    assert "100.0%" not in run("evaluate t.csv -t y -a id3 --folds 2").out
+    assert json.loads(run("evaluate t.csv -t y -a id3 --folds 2 --format json").out)["accuracy"] < 0.7
     kept = run("fit t.csv -t y -a id3 --keep id")
     assert "\nid " in kept.out
     assert "identifier" not in kept.err
