@@ -40,7 +40,7 @@ def test_the_out_of_bag_score_foretells_the_test_score():
     forest = ForestClassifier(n_estimators=60, oob_score=True, random_state=0).fit(X[:1500], y[:1500])
     assert forest.oob_score_ == pytest.approx(forest.score(X[1500:], y[1500:]), abs=0.03)
     assert forest.oob_score_ == np.mean(forest.oob_decision_function_.argmax(axis=1) == y[:1500])
-    assert list(forest.model_.findings) == ["oob_score"]
+    assert list(forest.model_.findings) == ["oob_score", "training"]
     X, y = make_friedman1(1600, noise=1, random_state=0)
     forest = ForestRegressor(n_estimators=40, oob_score=True, random_state=0).fit(X[:800], y[:800])
     assert forest.oob_score_ == pytest.approx(forest.score(X[800:], y[800:]), abs=0.04)
