@@ -18,7 +18,7 @@ class _AutoTree(SingleTree):
     _learner = Auto
 
     max_leaves: int | None = None
-    min_samples_leaf: float = 1
+    min_samples_leaf: float | None = None
     monotonic_cst: Any = None
     cv: Any = 5
     weights_are: str = "auto"

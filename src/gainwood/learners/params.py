@@ -261,6 +261,15 @@ CV = _cart(
     "The folds of `cp_rule`. A number gives shuffled folds, stratified for classes, that are always alike.",
     Flag("Choose the size by this many folds; {default} by default."),
 )
+AUTO_MIN_SAMPLES_LEAF = replace(
+    MIN_SAMPLES_LEAF,
+    default=None,
+    values=(*MIN_SAMPLES_LEAF.values, None),
+    doc=(
+        "The fewest rows in a leaf. A float is a fraction of all the rows. None is 3, or fewer"
+        " below 100 rows."
+    ),
+)
 AUTO_CV = replace(
     CV,
     default=5,

@@ -21,7 +21,7 @@ LEAST_PROBABILITY = 1e-15  # for a class that the training rows of a fold lack
 ROUNDING = 1e-12
 CLEARLY = 1.5  # standard errors
 # On many rows even a slight loss shows. A smaller tree may still lose this part of the best one's loss...
-SLIGHT_FOR_CLASSES, SLIGHT_FOR_NUMBERS = 0.015, 0.14
+SLIGHT_FOR_CLASSES, SLIGHT_FOR_NUMBERS = 0.02, 0.22
 SLIGHT_OF_GAIN = 0.06  # ...but no more than this part of what the best gains over the smallest
 
 

@@ -26,6 +26,7 @@ from gainwood.model.findings import Findings
 from gainwood.model.text import counted
 from gainwood.model.tree import Floats
 
+LEAST_LEAF = 3  # rows, by default; a search would spend its last leaves on single odd rows
 ENOUGH_TEST_ROWS = 5000  # the standard error of an error rate is then under one point
 MOST_TEST_ROWS = 50_000  # of one fold
 
@@ -52,7 +53,7 @@ class Auto(CountingLearner):
 
     max_leaves: int | None = params.MAX_LEAVES.field
     objective: str = params.OBJECTIVE.field
-    min_samples_leaf: float = params.MIN_SAMPLES_LEAF.field
+    min_samples_leaf: float | None = params.AUTO_MIN_SAMPLES_LEAF.field
     monotonic_cst: Any = params.MONOTONIC_CST.field
     cv: Any = params.AUTO_CV.field
 
@@ -62,7 +63,7 @@ class Auto(CountingLearner):
             replace(as_counts(training_set, self.weights_are), trace=None),
         )
         objective, splits = Objective.of(self.objective, training_set), self._splits(training_set)
-        directions = self._grower.engine_features(training_set)["direction"]
+        directions = self._grower(training_set).engine_features(training_set)["direction"]
         judge = Judge(training_set, [test for _, test in splits], objective, directions)
         final, tested = self._contest(training_set, objective, splits, judge, pool)
 
@@ -79,17 +80,16 @@ class Auto(CountingLearner):
             _findings(dict(zip(sizes, scores, strict=True)), chosen, tested, judge),
         )
 
-    @property
-    def _grower(self) -> CART:
+    def _grower(self, training_set: TrainingSet) -> CART:
         return CART(
             max_depth=self.max_depth,
             first_split=self.first_split,
-            min_samples_leaf=self.min_samples_leaf,
+            min_samples_leaf=self.min_samples_leaf or min(LEAST_LEAF, 1 + training_set.n_rows // 50),
             monotonic_cst=self.monotonic_cst,
         )
 
     def _size_limits(self, training_set: TrainingSet) -> tuple[TrainingSet, dict[str, float], list[str]]:
-        return self._grower._size_limits(training_set)
+        return self._grower(training_set)._size_limits(training_set)
 
     def _splits(self, training_set: TrainingSet) -> list[tuple[Mask, Rows]]:
         """Of our own folds, a large table uses only the first few. The user's are all used."""
@@ -116,21 +116,19 @@ class Auto(CountingLearner):
         pool: WorkerPool,
     ) -> tuple[Candidates, list[_Fold]]:
         """Each thread takes all the rows, or one fold, at a time."""
-        max_leaves, final, tested = (
-            self.max_leaves and int(self.max_leaves),
-            list[Candidates](),
-            dict[int, _Fold](),
-        )
+        max_leaves, whole = self.max_leaves and int(self.max_leaves), self._grower(training_set)
+        final: list[Candidates] = []
+        tested: dict[int, _Fold] = {}
 
         def take_turn(member: int, fold: int) -> None:
             alone = pool.for_turn(member, len(final) + len(tested), len(splits) + 1)
             if fold < 0:
-                final.append(Candidates(training_set, self._grower, objective, max_leaves, alone))
+                final.append(Candidates(training_set, whole, objective, max_leaves, alone))
                 return
             train, test = splits[fold]
             own = with_own_components(training_set, train, self.projection, alone)
-            own, grower = replace(own, row_weights=own.row_weights * train), self._grower
-            if isinstance(least := self.min_samples_leaf, Integral):  # the same share of fewer rows
+            own, grower = replace(own, row_weights=own.row_weights * train), whole
+            if isinstance(least := whole.min_samples_leaf, Integral):  # the same share of fewer rows
                 grower = replace(grower, min_samples_leaf=-(-int(least) * own.n_rows // training_set.n_rows))
             candidates = Candidates.of_fold(own, grower, objective, max_leaves, alone)
             tested[fold] = _tested(candidates, judge, fold, own.presort.values[test], alone)
