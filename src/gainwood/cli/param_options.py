@@ -40,7 +40,7 @@ def _value(param: Param, text: str) -> Any:
     """As Python reads it: 1 is a count, 1.0 a fraction and none None. The learner checks the range."""
     if text in param.words or (param.ranges and isinstance(param.ranges[0], Objects)):
         return text
-    if text.lower() == "none" and None in param.values:
+    if text.lower() == "none" and (param.ranges or None in param.values):
         return None
     for kind, read in ((Whole, int), (Number, float)):
         if any(isinstance(each, kind) for each in param.ranges):

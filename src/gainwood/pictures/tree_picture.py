@@ -22,7 +22,7 @@ MAX_ENDS = 400  # leaves and folded nodes in one picture
 BUDGETS = (64, 32, 24, 18, 15, 12, 10, 8, 6, 4)  # of ends, tried in turn until the text is legible
 DEPTHS = (8, 6, 5, 4, 3, 2)
 LEGIBLE = 0.75  # the least scale of a picture that is free to fold
-FEW_ENDS, LEAST_LEGIBLE = 10, 0.45  # so few are worth smaller text
+FEW_LEAVES, LEAST_LEGIBLE = 10, 0.45  # so few are worth smaller text
 SIDEWAYS_GAIN = 1.25
 LABEL_GAP = 3.0
 WIDEST_EDGE = 13.0
@@ -41,11 +41,11 @@ def draw_tree(cards: Cards, title: str, max_depth: int | None, frame: Frame) -> 
     def scale(drawing: Drawing) -> float:
         return fitting_scale(drawing.page.size, frame.inches or SLIDE)
 
+    least = LEGIBLE if cards.leaves_below[0] > FEW_LEAVES else LEAST_LEGIBLE
     for opened in _foldings(cards, max_depth, frame.inches is not None):
         drawings = [Drawing(cards, opened, title, way) for way in WAYS]
         best = max(drawings, key=lambda each: min(scale(each), 1) / (SIDEWAYS_GAIN if each.sideways else 1))
-        n_ends = sum(not card.is_test for card in best.boxes.values())
-        if frame.inches is None or scale(best) >= (LEGIBLE if n_ends > FEW_ENDS else LEAST_LEGIBLE):
+        if frame.inches is None or scale(best) >= least:
             break
     return best.draw(frame)
 
