@@ -136,6 +136,7 @@ def _hard_and_real(real):
 
 
 def _hard_and_made_up(tables):
+    depth_4 = Task(tables["numeric-1m"], settings={"max_depth": 4})
     explaining = Task(tables["levels"], steps=("explain",), predicted_rows=1_000)
     return {
         "wide-forest": Case(_forest(tables["5000-columns"]), [SCIKIT_LEARN_FOREST]),
@@ -143,6 +144,11 @@ def _hard_and_made_up(tables):
         "small-on-threads": Case(Task(tables["small"]), [_yardstick("one thread", programs.OneThread)]),
         "rules-numeric": _beside_a_tenth(Task(tables["numeric"].at_most(50_000), "C50", {"rules": True})),
         "explain-levels": Case(explaining, []),
+        "editing": Case(
+            replace(depth_4, steps=("candidates", "split", "prune")),
+            [_yardstick("fitting to depth 4", programs.Gainwood, depth_4)],
+            programs.Editing,
+        ),
         "1000-classes": Case(Task(tables["1000-classes"]), [SCIKIT_LEARN]),
     }
 

@@ -119,6 +119,32 @@ class OneThread(Gainwood):
     is_threaded = False
 
 
+class Editing(Gainwood):
+    """Steps at the node whose rows are nearest to a tenth of all. Each makes the new model, and is undone."""
+
+    def fit(self):
+        super().fit()
+        self.editor = self.library.edit(self.model, self.frame, self.target)
+        nodes = self.editor.nodes.values()
+        self.node = min(nodes, key=lambda node: abs(node.rows - len(self.target) / 10)).number
+
+    def candidates(self):
+        self.editor.candidates(self.node)
+
+    def split(self):
+        self.editor.split(self.node, self.frame.columns[0])
+        return self.undone()
+
+    def prune(self):
+        self.editor.prune(self.node)
+        return self.undone()
+
+    def undone(self):
+        size = self.editor.model.n_leaves
+        self.editor.undo()
+        return {"size": size}
+
+
 class Command(Program):
     """Gainwood's command on a CSV file, with Python's start. It uses every core."""
 

@@ -46,22 +46,20 @@ def run_page(tmp_path, monkeypatch, capsys):
     return run_page
 
 
-@pytest.mark.parametrize("page", [page for page in PAGES if blocks(page, "python") and page != SCRIPT_PAGE])
-def test_code_runs_and_prints_what_its_comments_say(page, run_page):
+@pytest.mark.parametrize(
+    "page", [page for page in PAGES if (blocks(page, "python") or commands(page)) and page != SCRIPT_PAGE]
+)
+def test_code_and_commands_run_and_print_what_the_page_shows(page, run_page, capsys):
     _, printed = run_page(page)
-    assert printed
     for code, output in zip(blocks(page, "python"), printed, strict=True):
         lines = iter(output.splitlines())
         for stated in re.findall(r"^print\(.*\)  # (.*)$", code, re.M):
             assert stated in lines, output  # the iterator holds them to their order
-
-
-@pytest.mark.parametrize("page", list(filter(commands, PAGES)))
-def test_commands_run_and_print_what_the_page_shows(page, run_page, capsys):
     for command in commands(page):
         with pytest.raises(SystemExit) as stop:
             main(shlex.split(command))
         assert stop.value.code == 0, capsys.readouterr().err
+    assert all(shown in "".join(printed) for shown in blocks(page, "output"))
     printed = capsys.readouterr().out
     for shown in blocks(page, "console"):
         assert shown.partition("\n")[2].removesuffix("...\n") in printed

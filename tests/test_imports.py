@@ -20,6 +20,7 @@ LAYERS = [
     "analysis",
     "exporters",
     "pictures",
+    "editing",
     "distributed",
     "cli",
     "__main__",

@@ -11,6 +11,7 @@ if TYPE_CHECKING:
     from gainwood.analysis.leaves.tabulating import leaf_table
     from gainwood.analysis.reasons.explaining import explain
     from gainwood.analysis.working.tree import working
+    from gainwood.editing.editor import edit
     from gainwood.estimators import (
         AutoTreeClassifier,
         AutoTreeRegressor,
@@ -62,6 +63,7 @@ __all__ = [
     "binary_entropy",
     "conditional_entropy",
     "cross_entropy",
+    "edit",
     "entropy",
     "evaluate",
     "explain",
@@ -87,6 +89,7 @@ _NAMES_BY_MODULE = {
     "analysis.evaluation.validating": "validate",
     "analysis.leaves.tabulating": "leaf_table",
     "analysis.working.tree": "working",
+    "editing.editor": "edit",
     "io.files": "read_table",
     "estimators": "AutoTreeClassifier AutoTreeRegressor ForestClassifier ForestRegressor "
     "OptimalTreeClassifier C45Classifier C50Classifier CARTClassifier CARTRegressor ID3Classifier",

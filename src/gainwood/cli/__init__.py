@@ -24,6 +24,7 @@ COMMANDS = (
     "evaluate",
     "validate",
     "leaves",
+    "edit",
     "working",
     "report",
     "plot",

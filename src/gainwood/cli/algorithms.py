@@ -1,6 +1,6 @@
 """The algorithms, and the learner that a command's options ask for.
 
-To add an algorithm, name its learner in `ALGORITHMS`. Its options come from `learners/params.py`.
+To add an algorithm, name its learner in `learners.LEARNERS`. Its options come from `learners/params.py`.
 """
 
 from collections.abc import Mapping
@@ -16,18 +16,7 @@ from gainwood.errors import GainwoodError, warn
 from gainwood.learners import params
 from gainwood.learners.param import params_of
 
-ALGORITHMS: dict[str, Any] = {
-    learner.name: learner
-    for learner in (
-        learners.ID3,
-        learners.C45,
-        learners.C50,
-        learners.CART,
-        learners.Optimal,
-        learners.Forest,
-        learners.Auto,
-    )
-}
+ALGORITHMS = learners.LEARNERS
 # The default is the first that takes every option given.
 FOR_CLASSES = ("auto", "c50", "cart", "c45", "forest", "optimal")
 FOR_NUMBERS = ("auto", "cart", "forest")

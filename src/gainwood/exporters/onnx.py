@@ -17,7 +17,7 @@ from gainwood.data.schema import Column, Schema
 from gainwood.errors import GainwoodError
 from gainwood.exporters.onnx_graph import Graph
 from gainwood.model.model import Model, alone_in
-from gainwood.model.predictor import TIE, TreePredictor
+from gainwood.model.predictor import MAJORITY, TIE, TreePredictor
 from gainwood.model.tree import AS_MISSING, SHARE, STOP, Tree
 
 OUTPUTS = ("prediction", "probabilities")
@@ -37,7 +37,13 @@ def to_onnx(model: Model) -> bytes:
         graph.output("prediction", graph("Squeeze", estimates, [1]), np.float64)
         return graph.serialised({})
     labels = class_labels(model)
-    graph.output("prediction", graph("Gather", labels, _decisions(graph, estimates, model)), labels.dtype)
+    decisions = _decisions(graph, estimates, model)
+    for label in tree.overruling_classes:
+        shares = graph(
+            "Squeeze", graph("Gemm", ends, 1.0 * np.reshape(tree.overruled == label, (-1, 1)), transA=1), [1]
+        )
+        decisions = graph("Where", graph("Greater", shares, MAJORITY), label, decisions)
+    graph.output("prediction", graph("Gather", labels, decisions), labels.dtype)
     graph.output("probabilities", estimates, np.float64, len(labels))
     return graph.serialised({"classes": json.dumps(labels.tolist())})
 

@@ -186,6 +186,11 @@ def _walking(model: Model) -> list[str]:
         functions += [parts.RULE_VOTE if has_rules else parts.TREE_VOTE, parts.BOOSTED_ANSWER]
     elif has_rules:
         functions.append(parts.RULE_ANSWER)
+    elif classes := trees_of(model)[0].overruling_classes:
+        functions += [
+            f"OVERRULING = {classes}  # the classes that a person gave to leaves",
+            parts.OVERRULED_CLASS,
+        ]
     else:
         functions.append(parts.MEAN_CLASS if model.target.has_levels else parts.MEAN_NUMBER)
     if has_rules or model._answers.is_boosted:

@@ -171,6 +171,14 @@ def _answer(x):
     return CLASSES[_cheapest(means)], means
 """
 
+OVERRULED_CLASS = """
+def _answer(x):
+    blend, rates = _tree(x, MEMBERS[0])
+    rates = rates[: len(CLASSES)]
+    overruled = [k for k, share in zip(OVERRULING, blend[len(CLASSES) :]) if share > 0.5 + TIE]
+    return CLASSES[overruled[0] if overruled else _cheapest(rates)], rates
+"""
+
 MEAN_NUMBER = """
 def _answer(x):
     return sum(_tree(x, member)[1][0] for member in MEMBERS) / len(MEMBERS)

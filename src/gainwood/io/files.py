@@ -218,6 +218,7 @@ def _infer(
     categories |= ordered.keys()
     for index in categories & numbers:
         raise GainwoodError(f"column {sheet.names[index]!r} cannot be both categorical and numeric")
+    ignore = list(filter(ignore, sheet.names)) if callable(ignore) else ignore
     ignored = {sheet.names[index] for index in chosen_columns(ignore, header)}
     kept: dict[str, int] = {}
     for index, name in enumerate(sheet.names):

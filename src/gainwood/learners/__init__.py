@@ -1,5 +1,7 @@
 """Learners: settings that turn a Table and a Target into a Model."""
 
+from typing import Any
+
 from gainwood.learners.base import Learner
 from gainwood.learners.c45 import C45
 from gainwood.learners.c50 import C50
@@ -9,4 +11,6 @@ from gainwood.learners.id3 import ID3
 from gainwood.learners.optimal import Optimal
 from gainwood.learners.small import Auto
 
-__all__ = ["C45", "C50", "CART", "ID3", "RPART", "Auto", "Forest", "Learner", "Optimal"]
+LEARNERS: dict[str, Any] = {each.name: each for each in (ID3, C45, C50, CART, Optimal, Forest, Auto)}
+
+__all__ = ["C45", "C50", "CART", "ID3", "LEARNERS", "RPART", "Auto", "Forest", "Learner", "Optimal"]

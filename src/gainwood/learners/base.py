@@ -4,12 +4,13 @@ from abc import ABC, abstractmethod
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cache
-from typing import Any, ClassVar
+from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
 
 from gainwood.data import Table, Target
 from gainwood.engine import params as engine
+from gainwood.engine.growth.task import GrowthTask
 from gainwood.engine.pool import Progress, WorkerPool
 from gainwood.engine.trace import FitTrace
 from gainwood.errors import GainwoodError, warn
@@ -31,6 +32,12 @@ class Learned:
     predictor: Any
     findings: Findings = field(default_factory=Findings)
     holds_class_weights: bool = True  # whether they are factors of the predictor's weights
+
+
+class Growth(NamedTuple):
+    rows: TrainingSet  # as the learner weighs them
+    task: GrowthTask
+    factors: Floats  # what turns the task's class weights into the tree's
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -106,6 +113,10 @@ class Learner(ABC):
     @abstractmethod
     def learn(self, training_set: TrainingSet, pool: WorkerPool) -> Learned:
         """Learn from the rows that have weight."""
+
+    def growth(self, training_set: TrainingSet) -> Growth:
+        """How a learner of one tree scores tests on these rows, for the editor."""
+        raise NotImplementedError(self.name)
 
     def _model(self, training_set: TrainingSet, learned: Learned) -> Model:
         settings = {name: _plain(getattr(self, name)) for name in params_of(type(self))}

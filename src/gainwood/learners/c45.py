@@ -13,7 +13,7 @@ from gainwood.engine.prune._pessimistic import Pessimism
 from gainwood.engine.prune.pessimistic import collapse, prune
 from gainwood.engine.tolerances import WEIGHT_SLACK
 from gainwood.learners import params
-from gainwood.learners.base import Learned
+from gainwood.learners.base import Growth, Learned
 from gainwood.learners.training_set import TrainingSet
 from gainwood.learners.weights import CaseLearner, as_counts
 from gainwood.model.tree import Records
@@ -34,7 +34,7 @@ class C45(CaseLearner):
     prune: bool = params.PRUNE.field
     subtree_raising: bool = params.SUBTREE_RAISING.field
 
-    def learn(self, training_set: TrainingSet, pool: WorkerPool) -> Learned:
+    def growth(self, training_set: TrainingSet) -> Growth:
         training_set.need_classes("C4.5")
         training_set = as_counts(training_set, self.weights_are)
         settings = engine.GrowthParams(
@@ -44,14 +44,19 @@ class C45(CaseLearner):
             **self._common_params(training_set),
         )
         factors = training_set.cost_factors()
-        task = training_set.task(_features(training_set), settings, factors)
+        return Growth(
+            training_set, training_set.task(_features(training_set), settings, factors), 1 / factors
+        )
+
+    def learn(self, training_set: TrainingSet, pool: WorkerPool) -> Learned:
+        _, task, factors = self.growth(training_set)
         with pool.stage(0.0, 0.85):
             growing = grow(task, pool)
         collapse(task, growing)
         if self.prune:
             pessimism = Pessimism(self.confidence, NormalDist().inv_cdf(1 - self.confidence), False)
             prune(task, growing, pessimism, pool, bool(self.subtree_raising))
-        tree = finish(task, growing, 1 / factors)[0]
+        tree = finish(task, growing, factors)[0]
         tree = reroute(tree, np.where(light_leaves(tree, NO_WEIGHT), -1, np.arange(len(tree.nodes))))
         snap_thresholds(task, tree)
         return Learned(tree)

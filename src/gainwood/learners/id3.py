@@ -7,7 +7,7 @@ from gainwood.engine.growth.finishing import finish
 from gainwood.engine.growth.from_rows import grow
 from gainwood.engine.pool import WorkerPool
 from gainwood.engine.tolerances import WEIGHT_SLACK
-from gainwood.learners.base import Learned, Learner
+from gainwood.learners.base import Growth, Learned, Learner
 from gainwood.learners.training_set import TrainingSet
 from gainwood.learners.weights import as_counts
 
@@ -21,6 +21,10 @@ class ID3(Learner):
     name = "id3"
 
     def learn(self, training_set: TrainingSet, pool: WorkerPool) -> Learned:
+        _, task, factors = self.growth(training_set)
+        return Learned(finish(task, grow(task, pool), factors)[0])
+
+    def growth(self, training_set: TrainingSet) -> Growth:
         training_set.need_classes("ID3")
         training_set = as_counts(training_set)
         features = training_set.features(engine.THRESHOLD, engine.MULTIWAY, engine.MULTIWAY)
@@ -28,5 +32,4 @@ class ID3(Learner):
             POLICIES, missing=engine.OWN_BRANCH, **self._common_params(training_set)
         )
         factors = training_set.cost_factors()
-        task = training_set.task(features, settings, factors)
-        return Learned(finish(task, grow(task, pool), 1 / factors)[0])
+        return Growth(training_set, training_set.task(features, settings, factors), 1 / factors)

@@ -99,6 +99,7 @@ def _check_ensemble(ensemble: Ensemble, schema: Schema, target: Column, n_levels
         with within(f"member {index}: "):
             _check_member(member, schema, target, n_levels)
             _require(getattr(member, "formulas", None) is None, "only a single tree can have formulas")
+            _require(getattr(member, "overruled", None) is None, "only a single tree can be overruled")
 
 
 def _check_member(member: object, schema: Schema, target: Column, n_levels: Positions) -> None:
@@ -120,6 +121,13 @@ def _check_tree(tree: Tree, schema: Schema, target: Column, n_levels: Positions)
     check_numbers(walker, tree.weights, tree.counts, tree.values, target.has_levels)
     _require(target.has_levels or not tree.smoothed, "only class rates can be smoothed")
     owners = _check_tests(walker, tree.nodes, tree.nodes["n_children"], len(tree.tests), n_levels)
+    if tree.overruled is not None:
+        _require(
+            _is_array(tree.overruled, np.int32, (len(tree.nodes),)),
+            "the overruled leaves have an unknown layout",
+        )
+        is_usable = _is_index(tree.overruled, len(target.levels)) & (tree.nodes["n_children"] == 0)
+        _require_each(is_usable | (tree.overruled == -1), "only a leaf can be overruled, and by a class")
     if tree.formulas is not None:
         _require(not target.has_levels, "only a tree of numbers can have formulas")
         shares = (tree.nodes["missing"] == SHARE) & (tree.nodes["n_children"] > 0)

@@ -35,6 +35,7 @@ class Support:
     share: float
     probability: float | None = None
     more_places: int = 0
+    is_overruled: bool = False
 
     @property
     def is_weighted(self) -> bool:
@@ -44,7 +45,7 @@ class Support:
     def phrases(self, short: bool = False) -> list[str]:
         """The rows with their share, and then any probability that differs from it."""
         if self.rows < LEAST_COUNT:
-            return ["no rows"]
+            return ["no rows"] + ["overruled"] * self.is_overruled
         rows, share = counted(self.rows), self._percent(self.share)
         if self.is_weighted:
             phrases = [f"{rows}, {share} by weight"]
@@ -52,7 +53,7 @@ class Support:
             phrases = [f"{share} of {rows}" if short else f"{self.fraction()}, {share}"]
         if self.probability is not None and self._percent(self.probability) != share:
             phrases.append(f"probability {self._percent(self.probability)}")
-        return phrases
+        return phrases + ["overruled"] * self.is_overruled
 
     def fraction(self) -> str:
         """Such as "5 of 6 rows". Parts of rows get more decimals where 99% would read as 4 of 4."""
@@ -126,7 +127,12 @@ class NodeFigures:
         label = self.decisions[node]
         right, share = float(self.counts[node, label]), float(self.shares(node)[label])
         probability = float(self.estimates[node, label]) if self._adjusts_rates else None
-        return Support(self.rows(node), right, share, probability, self._more_places(node))
+        return Support(
+            self.rows(node), right, share, probability, self._more_places(node), self.is_overruled(node)
+        )
+
+    def is_overruled(self, node: int) -> bool:
+        return self.tree.overruled is not None and bool(self.tree.overruled[node] >= 0)
 
     def outcome(self, node: int) -> str:
         """The class, the number or the formula."""

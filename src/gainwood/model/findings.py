@@ -12,6 +12,8 @@ class Findings(TypedDict, total=False):
     # used column's share of "gaps", if it has any. `gainwood fit` adds the position of a "positive" class.
     training: dict[str, Any]
 
+    edited: bool  # whether a person has changed the tree
+
     # CART
     cp_table: dict[str, list[float]]  # a column under each of rpart's names
     cp_row: int  # the row of the tree that was kept

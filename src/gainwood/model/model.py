@@ -134,7 +134,8 @@ class Model(Contents):
         return used_features(self.predictor, self.schema)
 
     def _summary(self) -> str:
-        return f"{quote(self.learner)} model of {quote(self.target.name)}: {self._answers.size()}"
+        edited = ", edited" if self.findings.get("edited") else ""
+        return f"{quote(self.learner)} model of {quote(self.target.name)}: {self._answers.size()}{edited}"
 
     def __str__(self) -> str:
         return "\n".join([self._summary(), "", *self._answers.lines()])

@@ -38,7 +38,11 @@ _CHECKSUM = struct.Struct("<I")
 def trees_to_pack(predictor: Structure) -> list[Tree]:
     """All the trees of a large model, and none of a small one."""
     members = predictor.members if isinstance(predictor, Ensemble) else (predictor,)
-    trees = [each for each in members if isinstance(each, Tree) and each.formulas is None]
+    trees = [
+        each
+        for each in members
+        if isinstance(each, Tree) and each.formulas is None and each.overruled is None
+    ]
     return trees if sum(len(tree.nodes) for tree in trees) > MOST_READABLE_NODES else []
 
 

@@ -86,7 +86,9 @@ def _predictor_state(structure: Structure, packed: bool) -> State:
         sizes, smoothed = sizes_of(structure), structure.smoothed
         return {"type": "packed_tree", "sizes": sizes, "smoothed": smoothed, "arrays": pack(structure)}
     formulas = structure.formulas and _taken(structure.formulas, _FORMULAS)
-    return {"type": "tree", "formulas": formulas} | _taken(structure, _TREE)
+    return {"type": "tree", "formulas": formulas} | _taken(
+        structure, _TREE + ("overruled",) * (structure.overruled is not None)
+    )
 
 
 def _predictor(state: State, n_outputs: int) -> Any:
@@ -97,7 +99,7 @@ def _predictor(state: State, n_outputs: int) -> Any:
     if state["type"] == "packed_tree":
         return unpack(BytesIO(state["arrays"]), state["sizes"], n_outputs, state["smoothed"])
     formulas = state["formulas"] and Formulas(**_read(state["formulas"], _FORMULAS))
-    return Tree(**_read(state, _TREE), formulas=formulas)
+    return Tree(**_read(state, _TREE), formulas=formulas, overruled=state.get("overruled"))
 
 
 def _taken(holder: object, names: tuple[str, ...]) -> State:

@@ -21,6 +21,7 @@ from gainwood.model.tree import Floats, Tree
 Classes = NDArray[np.intp]  # positions in the target's levels
 
 TIE = 1e-9  # relative; wider than any rounding, so that the order of a sum cannot decide a label
+MAJORITY = 0.5 + TIE  # of a shared row, that must end in overruled leaves for their class to hold
 
 
 class Predictor(ABC):
@@ -152,7 +153,7 @@ class TreePredictor(Predictor):
     @cached_property
     def node_decisions(self) -> Classes:
         """The class of a row that ends whole at each node."""
-        return cheapest_class(self.node_estimates, self.costs)
+        return self._decided(self.payload)
 
     def estimate(self, values: Floats, n_threads: int) -> Floats:
         ends = self.router.end_nodes(values, n_threads)
@@ -169,7 +170,7 @@ class TreePredictor(Predictor):
         decisions = self.node_decisions.take(ends)
         shared = np.flatnonzero(ends < 0)
         if shared.size:
-            decisions[shared] = cheapest_class(self.blend(values[shared], n_threads), self.costs)
+            decisions[shared] = self._decided(self.router.blend(values[shared], self.payload, n_threads))
         return decisions
 
     def gains(self) -> Floats:
@@ -191,22 +192,31 @@ class TreePredictor(Predictor):
 
     @cached_property
     def payload(self) -> Floats:
-        """What is blended over a row's end nodes: their values and, for smoothing, their weight."""
+        """What is blended over a row's end nodes: their values; for each class that overrules some leaf,
+        whether it does here; and, for smoothing, their weight."""
         tree = self.tree
-        if not tree.smoothed:
-            return np.ascontiguousarray(tree.values)
-        weight = tree.nodes["weight"]
-        # An empty leaf speaks for its parent, with the parent's weight as well as its rates.
-        support = np.where(weight > 0, weight, weight[np.maximum(tree.parents, 0)])
-        return np.column_stack([tree.values, support])
+        columns = [tree.values, *(tree.overruled == label for label in tree.overruling_classes)]
+        if (
+            tree.smoothed
+        ):  # an empty leaf speaks for its parent, with the parent's weight as well as its rates
+            weight = tree.nodes["weight"]
+            columns.append(np.where(weight > 0, weight, weight[np.maximum(tree.parents, 0)]))
+        return np.column_stack(columns) if columns[1:] else np.ascontiguousarray(tree.values)
 
     def blend(self, values: Floats, n_threads: int) -> Floats:
         return self._finish(self.router.blend(values, self.payload, n_threads))
 
+    def _decided(self, blended: Floats) -> Classes:
+        decisions = cheapest_class(self._finish(blended), self.costs)
+        for place, label in enumerate(self.tree.overruling_classes, self.tree.values.shape[1]):
+            decisions[blended[:, place] > MAJORITY] = label
+        return decisions
+
     def _finish(self, blended: Floats) -> Floats:
         """Smoothing adds one row with the root's class rates to those behind the answer."""
-        if not self.tree.smoothed:
-            return blended
-        rates, support = blended[:, :-1], blended[:, -1:]
-        smoothed: Floats = (support * rates + self.tree.values[0]) / (support + 1)
-        return smoothed
+        rates, support = blended[:, : self.tree.values.shape[1]], blended[:, -1:]
+        return (
+            (support * rates + self.tree.values[0]) / (support + 1)
+            if self.tree.smoothed
+            else np.ascontiguousarray(rates)
+        )

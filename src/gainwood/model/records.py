@@ -109,6 +109,7 @@ class NodeRecord(Record, kw_only=True):
     weight: float
     impurity: float
     formula: FormulaRecord | None = None
+    overruled: Level | None = None
 
 
 class TreeRecord(Record, tag="tree"):
@@ -176,7 +177,7 @@ def predictor_to_record(predictor: Structure, schema: Schema, target: Column) ->
         if isinstance(member, Tree) and packed:
             return PackedTreeRecord(bool(member.smoothed), *sizes_of(member))
         if isinstance(member, Tree):
-            return _tree_to_record(member, schema)
+            return _tree_to_record(member, schema, target)
         return _rule_set_to_record(member, schema, target)
 
     if isinstance(predictor, Ensemble):
@@ -197,7 +198,7 @@ def predictor_from_record(
                 packed, (member.n_nodes, member.n_tests, member.n_levels), n_outputs, member.smoothed
             )
         if isinstance(member, TreeRecord):
-            return _tree_from_record(member, _Reader(schema, features), n_outputs)
+            return _tree_from_record(member, _Reader(schema, features), target)
         return _rule_set_from_record(member, _Reader(schema, features), target)
 
     if not isinstance(record, EnsembleRecord):
@@ -223,16 +224,19 @@ def _rule_set_to_record(rule_set: RuleSet, schema: Schema, target: Column) -> Ru
     return RuleSetRecord(target.levels[rule_set.default], rule_set.default_rates.tolist(), rules)
 
 
-def _rule_set_from_record(record: RuleSetRecord, reader: _Reader, target: Column) -> RuleSet:
-    def position(label: Level) -> int:
-        if label not in target.positions:
-            raise GainwoodError(f"there is no class {quote(label)}")
-        return target.positions[label]
+def _class_position(label: Level, target: Column) -> int:
+    if label not in target.positions:
+        raise GainwoodError(f"there is no class {quote(label)}")
+    return target.positions[label]
 
+
+def _rule_set_from_record(record: RuleSetRecord, reader: _Reader, target: Column) -> RuleSet:
     rules = []
     for index, rule in enumerate(record.rules):
         with within(f"rule {index}: "):
-            rules.append(asdict(rule) | reader.add_tests(rule.tests) | {"label": position(rule.label)})
+            rules.append(
+                asdict(rule) | reader.add_tests(rule.tests) | {"label": _class_position(rule.label, target)}
+            )
     weights = [rule.weights for rule in record.rules if rule.weights is not None]
     if any(len(each) != len(target.levels) for each in weights):
         raise GainwoodError(f"every rule needs {len(target.levels)} weights")
@@ -240,13 +244,13 @@ def _rule_set_from_record(record: RuleSetRecord, reader: _Reader, target: Column
         rules=_as_array(rules, RULE),
         tests=_as_array(reader.tests, TEST),
         levels=np.array(reader.levels, LEVEL),
-        default=position(record.default),
+        default=_class_position(record.default, target),
         default_rates=np.array(record.default_rates, np.float64),
         weights=np.array(weights, np.float64) if weights else None,
     )
 
 
-def _tree_to_record(tree: Tree, schema: Schema) -> TreeRecord:
+def _tree_to_record(tree: Tree, schema: Schema, target: Column) -> TreeRecord:
     tests = [_test_to_record(tree, schema, test) for test in _as_dicts(tree.tests)]
     amounts = zip(tree.counts.tolist(), tree.values.tolist(), tree.weights.tolist(), strict=True)
     nodes = [
@@ -262,6 +266,9 @@ def _tree_to_record(tree: Tree, schema: Schema) -> TreeRecord:
             weight=node["weight"],
             impurity=node["impurity"],
             formula=_formula_to_record(tree.formulas.of(index), schema) if tree.formulas else None,
+            overruled=None
+            if tree.overruled is None or tree.overruled[index] < 0
+            else target.levels[tree.overruled[index]],
         )
         for index, (node, (counts, values, weights)) in enumerate(
             zip(_as_dicts(tree.nodes), amounts, strict=True)
@@ -287,7 +294,11 @@ def _formula_to_record(terms: Records, schema: Schema) -> FormulaRecord | None:
     return FormulaRecord(float(terms["coefficient"][0]), tuple(records))
 
 
-def _tree_from_record(record: TreeRecord, reader: _Reader, n_outputs: int) -> Tree:
+def _tree_from_record(record: TreeRecord, reader: _Reader, target: Column) -> Tree:
+    n_outputs, labels = max(len(target.levels), 1), [node.overruled for node in record.nodes]
+    overruled = np.array(
+        [-1 if label is None else _class_position(label, target) for label in labels], np.int32
+    )
     for index, node in enumerate(record.nodes):
         with within(f"node {index}: "):
             reader.add_node(node, n_outputs)
@@ -304,6 +315,7 @@ def _tree_from_record(record: TreeRecord, reader: _Reader, n_outputs: int) -> Tr
         values=matrix("values"),
         smoothed=record.smoothed,
         formulas=reader.formulas(record.stand_ins or {}),
+        overruled=overruled if (overruled >= 0).any() else None,
     )
 
 

@@ -84,6 +84,7 @@ class Tree(HoldsTests):
     values: Floats  # class rates, or the predicted number
     smoothed: bool = False  # whether probabilities are drawn toward the root's rates, as C5.0's are
     formulas: Formulas | None = None  # of linear leaves
+    overruled: Indices | None = None  # for each node, the class that a person gave it, or -1
 
     def __getstate__(self) -> dict[str, Any]:
         # Caches are left out, since loading could not check them.
@@ -92,6 +93,10 @@ class Tree(HoldsTests):
     @property
     def n_leaves(self) -> int:
         return int(np.count_nonzero(self.nodes["n_children"] == 0))
+
+    @cached_property
+    def overruling_classes(self) -> list[int]:
+        return [] if self.overruled is None else np.unique(self.overruled[self.overruled >= 0]).tolist()
 
     @cached_property
     def parents(self) -> Indices:

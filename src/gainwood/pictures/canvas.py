@@ -55,7 +55,7 @@ class Picture(Figure):
     """A figure that a notebook shows even though pyplot has never heard of it."""
 
     def _repr_png_(self) -> bytes:
-        return _encoded(self, "png")
+        return encoded(self, "png")
 
 
 @contextmanager
@@ -79,11 +79,11 @@ def check_destination(path: Destination) -> None:
 def saved(figure: Figure, path: Destination) -> Figure:
     check_destination(path)
     if path is not None:
-        write_atomically(path, _encoded(figure, Path(path).suffix.lower()[1:]))
+        write_atomically(path, encoded(figure, Path(path).suffix.lower()[1:]))
     return figure
 
 
-def _encoded(figure: Figure, kind: str) -> bytes:
+def encoded(figure: Figure, kind: str) -> bytes:
     buffer = io.BytesIO()
     undated = {"svg": {"Date": None}, "pdf": {"CreationDate": None}}
     with house_style():

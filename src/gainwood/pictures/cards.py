@@ -42,6 +42,7 @@ class Cards:
     ) -> None:
         self.predictor, self.tree = predictor, predictor.tree
         self.colours, self.charts, self.row = colours, charts, row
+        self.numbers: Sequence[int] = range(len(self.tree.nodes))
         self.path = set() if row is None else set(predictor.router.visits(row.values)[1].tolist())
         self.figures = predictor.figures.recounted(charts.counts) if charts else predictor.figures
 
@@ -76,7 +77,7 @@ class Cards:
         else:
             lines = wrapped(name, NAME_ROOM, 12, bold=True)
         return lines + self._small(
-            [f"#{node} · {first}", *details, *self._remarks(node, label, is_test)], MUTED
+            [f"#{self.numbers[node]} · {first}", *details, *self._remarks(node, label, is_test)], MUTED
         )
 
     def _remarks(self, node: int, label: NodeLabel, is_test: bool) -> list[str]:
@@ -185,12 +186,18 @@ class RateCards(Cards):
             bold=True,
         )
         lines += self._small(
-            [f"#{node} · {percent(self.shares[node])} of rows", *self._remarks(node, label, is_test)], INK
+            [
+                f"#{self.numbers[node]} · {percent(self.shares[node])} of rows",
+                *self._remarks(node, label, is_test),
+            ],
+            INK,
         )
         return lines + (
             wrapped(label.test, NAME_ROOM, 11, bold=True)
             if is_test
-            else self._small([f"predicts {label.outcome}"], INK)
+            else self._small(
+                [f"{'overruled to' if self.figures.is_overruled(node) else 'predicts'} {label.outcome}"], INK
+            )
         )
 
     def _fill(self, card: Card) -> tuple[str, str]:

@@ -12,7 +12,8 @@ from gainwood.analysis.inputs import model_of
 from gainwood.analysis.new_rows import positive_of
 from gainwood.errors import GainwoodError, option
 from gainwood.model.labels import member_of
-from gainwood.pictures.canvas import Destination, Frame, check_destination, house_style, saved
+from gainwood.model.model import Model, alone_in
+from gainwood.pictures.canvas import Destination, Frame, check_destination, encoded, house_style, saved
 from gainwood.pictures.cards import Cards, RateCards
 from gainwood.pictures.histograms import Histograms
 from gainwood.pictures.inputs import chosen_colours, labelled, one_row
@@ -88,3 +89,18 @@ def plot(
             else RateCards(position, palette[position] if colours else None, *parts)
         )
         return saved(draw_tree(cards, title, max_depth, frame), path)
+
+
+def numbered_svg(model: Model, numbers: list[int]) -> str:
+    """The tree as HTML, under the editor's numbers. With two classes, it shows the rate of the positive
+    one."""
+    parts = alone_in(model, "the editor"), chosen_colours(model, None), None, None
+    with house_style():
+        cards = (
+            RateCards(positive_of(model, None) or 0, None, *parts)
+            if len(model.classes) == 2
+            else Cards(*parts)
+        )
+        cards.numbers = numbers
+        picture = encoded(draw_tree(cards, model._summary(), None, Frame()), "svg").decode()
+    return picture[picture.index("<svg") :].replace("<svg", '<svg style="max-width: 100%; height: auto"', 1)

@@ -8,7 +8,7 @@ from itertools import accumulate
 from matplotlib.figure import Figure
 
 from gainwood.errors import GainwoodError
-from gainwood.model.conditions import quote, rule_conditions
+from gainwood.model.conditions import all_of, quote, rule_conditions
 from gainwood.model.figures import rule_supports
 from gainwood.model.labels import tint
 from gainwood.model.predictor import Predictor
@@ -52,7 +52,7 @@ def _texts(predictor: Predictor) -> list[tuple[str, ...]]:
     supports = rule_supports(rule_set, predictor.class_weights)
     texts: list[tuple[str, ...]] = []
     for index, rule in enumerate(rule_set.rules):
-        conditions = " and ".join(map(str, rule_conditions(rule_set, predictor.schema, index)))
+        conditions = all_of(list(map(str, rule_conditions(rule_set, predictor.schema, index))))
         right = supports[index].phrases(short=True)[0]
         figures = (right, f"{rule['vote'] / 1000:.3f}", f"{rule['lift']:.1f}")
         texts.append((str(index + 1), conditions or "every row", quote(classes[rule["label"]]), *figures))

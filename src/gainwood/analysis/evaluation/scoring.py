@@ -79,9 +79,9 @@ def figures_of(
 ) -> dict[str, Any]:
     """Return most of an Evaluation's fields. A held-out row is `worth` so many independent ones."""
     costs, outcomes = rounds[0].costs, Outcomes.pooled([each.own.outcomes for each in rounds])
-    scores = _pooled([each.own for each in rounds], costs, positive)
-    baseline = _pooled([each.baseline for each in rounds], costs, positive)
-    fold_scores = [_pooled([each.own], costs, positive) for each in rounds] if rounds[1:] else [scores]
+    scores = pooled([each.own for each in rounds], costs, positive)
+    baseline = pooled([each.baseline for each in rounds], costs, positive)
+    fold_scores = [pooled([each.own], costs, positive) for each in rounds] if rounds[1:] else [scores]
     rows = outcomes.weights if are_counts else np.ones(len(outcomes.truth))
     n_cases = worth / np.sum((outcomes.weights / outcomes.weights.sum()) ** 2 / rows)  # Kish's effective size
     warnings = [
@@ -132,7 +132,7 @@ def _class_figures(
     return figures
 
 
-def _pooled(parts: list[Fold], costs: Floats | None, positive: int | None) -> Scores:
+def pooled(parts: list[Fold], costs: Floats | None, positive: int | None) -> Scores:
     """Different models' probabilities do not rank alike, so the measures of ranking are means."""
     scores = scores_of(Outcomes.pooled([part.outcomes for part in parts]), costs, positive)
     for name, own in _by_measure([part.ranking for part in parts]).items():

@@ -55,6 +55,7 @@ class Segments:
     trained: Tally
     total_weight: float  # in training
     overlap: bool
+    overruled: frozenset[int] = frozenset()
 
     def rules(self, max_levels: int | None = MAX_LEVELS) -> list[str]:
         # Leaves share the conditions above them, so each is worded once.
@@ -105,7 +106,16 @@ def tree_segments(
         )
         predictions = model.classes[alone.node_decisions[nodes]]
     conditions, remarks = [end.conditions for end in ends], [end.remarks for end in ends]
-    return Segments(nodes, conditions, remarks, predictions, trained, float(weights.sum()), overlap=False)
+    return Segments(
+        nodes,
+        conditions,
+        remarks,
+        predictions,
+        trained,
+        float(weights.sum()),
+        False,
+        frozenset(filter(figures.is_overruled, nodes.tolist())),
+    )
 
 
 def _training_moments(model: Model, alone: TreePredictor) -> tuple[Floats, Floats]:

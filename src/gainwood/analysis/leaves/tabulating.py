@@ -99,6 +99,8 @@ def table_of(
         else:
             columns |= _class_columns(segments, now, firsts, training_answer(model)[position])
         columns["note"] = _marks(segments.trained, counted_now, position is not None)
+    for place in np.flatnonzero(np.isin(segments.numbers, list(segments.overruled))):
+        columns["note"][place] = ", ".join(filter(None, ["overruled", columns["note"][place]]))
     label = None if position is None else model.target.levels[position]
     subject = f"the {'mean of' if label is None else f'rate of {quote(label)} in'} {quote(model.target.name)}"
     source = "the training rows" if new is None else counted(len(new.values), "new row", "new rows")

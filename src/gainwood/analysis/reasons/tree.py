@@ -140,7 +140,7 @@ class TreeExplainer:
 
     def _support_text(self, node: int) -> str:
         figures = self.predictor.figures
-        if not figures.has_rows(node):
+        if not figures.has_rows(node) and not figures.is_overruled(node):
             return "no rows, so those at the test above decide"
         if figures.target.has_levels:
             return str(figures.support(node))

@@ -83,13 +83,17 @@ def skeleton(splits: Sequence[Split | None], width: int) -> Tree:
 class OpenTree:
     """A copy of a tree, with a task's rows. A node keeps its number until `close`; new ones get higher ones.
 
-    `factors` turn the task's class weights into the tree's.
+    `factors` turn the task's class weights into the tree's. `entries` are some of the task's rows with their
+    weights, for a tree that is part of a larger one.
     """
 
-    def __init__(self, tree: Tree, task: GrowthTask, factors: Floats) -> None:
+    def __init__(
+        self, tree: Tree, task: GrowthTask, factors: Floats, entries: tuple[Rows, Floats] | None = None
+    ) -> None:
         if tree.weights.shape[1] != len(task.plain):
             raise GainwoodError("the tree and the rows have different numbers of classes")
         self._fitted, self._task, self._factors = tree, task, factors
+        self._entries = entries or (task.rows, task.weights[task.rows])
         self._growing = self._growing_of(tree.nodes, tree.tests, tree.levels)
         # A node's origin is the fitted node that it still is, or -1.
         self._growing.arrays["places"]["origin"][: len(tree.nodes)] = np.arange(len(tree.nodes))
@@ -193,9 +197,9 @@ class OpenTree:
     def _recounter(self) -> Recounter:
         # Whatever the task would do with a gap, the tree may share it, and it then counts in part.
         task = replace(self._task, params=replace(self._task.params, missing=SHARED))
-        rows, medians = self._task.rows, task.params.criterion == ABSOLUTE_ERROR
+        (rows, weights), medians = self._entries, task.params.criterion == ABSOLUTE_ERROR
         store = RowStore(1, len(rows), max(MAX_SHARED_WORDS // 5, 16 * len(rows)))  # five words an entry
-        store.load_rows(rows, task.weights[rows], task.targets)
+        store.load_rows(rows.astype(np.int64, copy=False), weights, task.targets)
         if medians:
             store.load_last_column(np.argsort(task.targets[rows], kind="stable"))
         return Recounter(
@@ -213,6 +217,17 @@ def impurity_removed(tree: Tree) -> Floats:
     impurities = tree.nodes["impurity"]
     below = np.bincount(tree.parents[1:], impurities[1:], len(impurities))
     return np.repeat(np.maximum(impurities - below, 0.0), tree.nodes["n_tests"])
+
+
+def regain(tree: Tree) -> None:
+    """Make each test's gain, in place, what it removes on the rows as counted. A surrogate keeps its part of
+    that."""
+    gains = tree.tests["gain"]
+    primary = np.repeat(tree.nodes["first_test"], tree.nodes["n_tests"])
+    parts = np.divide(
+        gains, gains[primary], out=1.0 * (primary == np.arange(len(gains))), where=gains[primary] > 0
+    )
+    gains[:] = parts * impurity_removed(tree)
 
 
 def _answer_for_empty_nodes(tree: Tree, counted: Records) -> None:

@@ -11,7 +11,7 @@ from gainwood.exporters.flow import trees_of
 from gainwood.exporters.sql.members import is_plain_mean, prefixes
 from gainwood.exporters.sql.query import Query, case, lookup, one_each, total
 from gainwood.model.model import Model
-from gainwood.model.predictor import TIE
+from gainwood.model.predictor import MAJORITY, TIE
 from gainwood.model.rule_set import VOTE_TIE, RuleSet
 from gainwood.model.voting import TreeVoter
 
@@ -43,9 +43,11 @@ class AnswerWriter:
             estimates = self._add_columns(
                 "p", "pK: the probability of class K", [_mean(each) for each in by_class]
             )
-        return (
-            self._chosen("choice", [self._cheapest("", estimates)])[0] if self.classes else None
-        ), estimates
+        if not self.classes:
+            return None, estimates
+        (choice,), most = self._chosen("choice", [self._cheapest("", estimates)]), self.dialect.rate(MAJORITY)
+        choice.arms[:0] = [(f"overruled{k} > {most}", k) for k in trees_of(self.model)[0].overruling_classes]
+        return choice, estimates
 
     def _names(self, prefix: str, letter: str) -> list[str]:
         return [f"{prefix}{letter}{k}" for k in self.classes or [0]]

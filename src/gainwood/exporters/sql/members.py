@@ -24,7 +24,8 @@ def prefixes(model: Model) -> list[str]:
 
 
 def blended_names(tree: Tree) -> list[str]:
-    return [f"r{k}" for k in range(tree.values.shape[1])] + ["support"] * tree.smoothed
+    rates = [f"r{k}" for k in range(tree.values.shape[1])]
+    return rates + [f"overruled{k}" for k in tree.overruling_classes] + ["support"] * tree.smoothed
 
 
 def is_plain_mean(model: Model) -> bool:

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 
 from gainwood.exporters.sql.inputs import Inputs
 from gainwood.exporters.sql.query import case, lookup
-from gainwood.model.conditions import Condition, cell_condition, rule_conditions, walk
+from gainwood.model.conditions import Condition, all_of, cell_condition, rule_conditions, walk
 from gainwood.model.tree import STOP, Tree
 
 
@@ -15,7 +15,7 @@ def reason_of(inputs: Inputs, is_shared: bool) -> str:
     answers, schema = model._answers, model.schema
 
     def worded(conditions: Iterable[Condition]) -> str:
-        return text(" and ".join(each.text() for each in conditions) or "always")
+        return text(all_of([each.text() for each in conditions]) or "always")
 
     if answers.rule_sets:
         (rule_set,) = answers.rule_sets

@@ -9,7 +9,7 @@ from gainwood.engine import params as engine
 from gainwood.engine.growth.finishing import snap_thresholds
 from gainwood.engine.pool import WorkerPool
 from gainwood.learners import params
-from gainwood.learners.base import Learned
+from gainwood.learners.base import Growth, Learned
 from gainwood.learners.c50.boosting import Member, boost
 from gainwood.learners.c50.candidates import Prices
 from gainwood.learners.c50.rule_sets import make_rules
@@ -76,6 +76,11 @@ class C50(CaseLearner):
         usage = column_usage(members, trial, training_set.row_weights, pool)
         findings["usage"] = dict(zip(names, usage.tolist(), strict=True))
         return Learned(members[0] if len(members) == 1 else Ensemble(tuple(members)), findings)  # type: ignore[arg-type]
+
+    def growth(self, training_set: TrainingSet) -> Growth:
+        training_set.need_classes("C5.0")
+        task = self._first_trial(rows := as_counts(training_set, self.weights_are)).task
+        return Growth(rows, task, task.plain)
 
     def _members(self, first: Trial, prices: Prices, pool: WorkerPool) -> tuple[list[Member], str | None]:
         def build(trial: Trial) -> tuple[Tree, Member]:

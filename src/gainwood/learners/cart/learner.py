@@ -15,7 +15,7 @@ from gainwood.engine.pool import WorkerPool
 from gainwood.engine.trace import Action
 from gainwood.errors import GainwoodError
 from gainwood.learners import params
-from gainwood.learners.base import Learned
+from gainwood.learners.base import Growth, Learned
 from gainwood.learners.cart import complexity
 from gainwood.learners.cart.complexity import RiskPath
 from gainwood.learners.cart.design import without_rounding
@@ -68,6 +68,10 @@ class CART(Settings):
         grower = replace(self, cp=None, cp_rule=None, ccp_alpha=0.0)
         tree = alone_in(grower.fit(table, target, weights, n_threads), "a pruning path").tree
         return complexity.impurity_path(tree)
+
+    def growth(self, training_set: TrainingSet) -> Growth:
+        task = self.task_on(training_set, self.engine_features(training_set), 0)
+        return Growth(training_set, task, task.plain * training_set.class_weights)
 
     def task(self, training_set: TrainingSet) -> GrowthTask:
         features = self.engine_features(training_set)

@@ -11,14 +11,14 @@ from dataclasses import replace
 import numpy as np
 
 from gainwood.engine.growth.finishing import compacted
-from gainwood.engine.growth.reopening import impurity_removed, recounted
+from gainwood.engine.growth.reopening import recounted, regain
 from gainwood.engine.growth.task import GrowthTask
 from gainwood.engine.params import SQUARED_ERROR
 from gainwood.engine.pool import WorkerPool
 from gainwood.engine.trace import Action, FitTrace
 from gainwood.learners.base import Learned
 from gainwood.learners.cart.bends import with_bend_as_step
-from gainwood.learners.cart.design import Design
+from gainwood.learners.cart.design import Design, without_rounding
 from gainwood.learners.cart.ridge import CAUTION, Moments, Ridge, estimated_error
 from gainwood.learners.training_set import TrainingSet
 from gainwood.model.formulas import Formulas, number_features
@@ -61,10 +61,7 @@ class _Candidate:
 
     def __init__(self, tree: Tree, task: GrowthTask, design: Design, pool: WorkerPool) -> None:
         self.tree, self.design, self.trace = tree, design, task.trace
-        self.fits: list[Ridge] = []
-        for parent, moments in zip(tree.parents, _moments(tree, design), strict=True):
-            pool.check()
-            self.fits.append(Ridge.fit(moments, self.fits[parent] if parent >= 0 else None))
+        self.fits = _fits(tree, design, pool)
         self.splits = tree.nodes["n_children"] > 0
         self.error = self._prune(keep_root=task.params.first_split >= 0)
 
@@ -94,18 +91,35 @@ class _Candidate:
         nodes = self.tree.nodes.copy()
         nodes["n_children"][~self.splits] = 0
         tree, order = compacted(replace(self.tree, nodes=nodes))
-        fits = [self.fits[node] for node in order]
-        tree = _describing_target(tree, task)
-        formulas = []
-        for node in np.flatnonzero((tree.nodes["n_children"] == 0) | (tree.nodes["missing"] == STOP)):
-            moments = fits[node].moments
-            coefficients = moments.coefficients(fits[node].short_slopes())
-            formulas.append(self.design.terms(int(node), coefficients, moments.scatter.diagonal()))
-        terms = np.concatenate(formulas)
-        return replace(tree, formulas=Formulas(terms, self.design.stand_ins(number_features(terms))))
+        return _with_terms(_describing_target(tree, task), [self.fits[node] for node in order], self.design)
 
 
-def _moments(tree: Tree, design: Design) -> list[Moments]:
+def with_formulas(tree: Tree, training_set: TrainingSet) -> Tree:
+    """Return the tree as it is, with formulas that are fitted to these rows."""
+    design = Design(without_rounding(training_set, WorkerPool()))
+    return _with_terms(tree, _fits(tree, design, WorkerPool()), design)
+
+
+def _fits(tree: Tree, design: Design, pool: WorkerPool) -> list[Ridge]:
+    """A node with no rows has its parent's."""
+    fits: list[Ridge] = []
+    for parent, moments in zip(tree.parents, _moments(tree, design), strict=True):
+        pool.check()
+        fits.append(Ridge.fit(moments, fits[parent] if parent >= 0 else None) if moments else fits[parent])
+    return fits
+
+
+def _with_terms(tree: Tree, fits: list[Ridge], design: Design) -> Tree:
+    formulas = []
+    for node in np.flatnonzero((tree.nodes["n_children"] == 0) | (tree.nodes["missing"] == STOP)):
+        moments = fits[node].moments
+        coefficients = moments.coefficients(fits[node].short_slopes())
+        formulas.append(design.terms(int(node), coefficients, moments.scatter.diagonal()))
+    terms = np.concatenate(formulas)
+    return replace(tree, formulas=Formulas(terms, design.stand_ins(number_features(terms))))
+
+
+def _moments(tree: Tree, design: Design) -> list[Moments | None]:
     """One pass over the rows gives the sums where they end, and a parent's are its children's."""
     ends = Router(tree).end_nodes(design.values)
     n_rows, size = np.bincount(ends, minlength=len(tree.nodes)), design.matrix.shape[1]
@@ -116,7 +130,9 @@ def _moments(tree: Tree, design: Design) -> list[Moments]:
     for node in range(len(tree.nodes) - 1, 0, -1):
         grams[tree.parents[node]] += grams[node]
         n_rows[tree.parents[node]] += n_rows[node]
-    return [Moments.of(gram, int(count)) for gram, count in zip(grams, n_rows, strict=True)]
+    return [
+        Moments.of(gram, int(count)) if count else None for gram, count in zip(grams, n_rows, strict=True)
+    ]
 
 
 def _describing_target(tree: Tree, task: GrowthTask) -> Tree:
@@ -124,7 +140,6 @@ def _describing_target(tree: Tree, task: GrowthTask) -> Tree:
     counted = recounted(tree, replace(task, params=replace(task.params, criterion=SQUARED_ERROR)), np.ones(1))
     nodes, tests = tree.nodes.copy(), tree.tests.copy()
     nodes["impurity"] = counted.nodes["impurity"]
-    primary = tests["gain"][np.repeat(nodes["first_test"], nodes["n_tests"])]
-    parts = np.divide(tests["gain"], primary, out=np.zeros(len(tests)), where=primary > 0)
-    tests["gain"] = parts * impurity_removed(counted)  # surrogates keep their part of it
-    return replace(tree, nodes=nodes, tests=tests, values=counted.values)
+    described = replace(tree, nodes=nodes, tests=tests, values=counted.values)
+    regain(described)
+    return described

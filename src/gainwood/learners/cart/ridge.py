@@ -17,6 +17,7 @@ TERM_PRICE = 2.0  # error variances that a term must explain, as in Akaike's cri
 BREVITY = 0.01  # the part of a leaf's error that may be given up for a shorter formula
 MAX_BREVITY = 10.0  # and the most, in error variances
 LEAST_SPARE = 1e-6  # of the rows, beyond the degrees of freedom: keeps the score of an exact fit finite
+TIE = 1e-6  # costs of terms that are this close, relatively, differ by rounding
 LEAST_PENALTY = 1e-9  # of the largest sum of squares; keeps twin columns invertible
 
 
@@ -91,7 +92,9 @@ def _without_cheap_terms(slopes: Floats, curvature: Floats, price: float, budget
     inverse, remaining = np.linalg.inv(curvature[np.ix_(kept, kept)]), slopes[kept]
     while kept.size:
         costs = remaining**2 / inverse.diagonal()
-        cheapest = int(np.argmin(costs))
+        cheapest = int(
+            np.argmax(costs <= costs.min() + TIE * abs(costs.min()))
+        )  # as a column's two levels do
         budget -= costs[cheapest]
         if costs[cheapest] > price or budget < 0:
             break

@@ -102,8 +102,8 @@ class Settings(Learner):
             criterion=self._criterion(training_set),
             missing=engine.SURROGATES if by_surrogates else engine.LEARNED_SIDE,
             placement=engine.MIDPOINT if self.at_threshold == "left" else engine.UNDER_MIDPOINT,
-            min_split_rows=_rows(self.min_samples_split, n_rows),
-            min_leaf_rows=_rows(self.min_samples_leaf, n_rows),
+            min_split_rows=rows_of(self.min_samples_split, n_rows),
+            min_leaf_rows=rows_of(self.min_samples_leaf, n_rows),
             min_leaf_weight=self.min_weight_fraction_leaf * total,
             min_gain=self.min_impurity_decrease * total,
             needs_gain=self.prunes_by_risk,
@@ -188,7 +188,8 @@ class Settings(Learner):
         return max(1, int(self.max_features * n_features))
 
 
-def _rows(limit: float, n_rows: int) -> int:
+def rows_of(limit: float, n_rows: int) -> int:
+    """A count of rows as it is, or a share of them as a count."""
     return int(min(limit if isinstance(limit, Integral) else math.ceil(limit * n_rows), engine.UNLIMITED - 1))
 
 

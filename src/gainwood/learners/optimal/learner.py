@@ -8,7 +8,7 @@ from gainwood.engine.growth.finishing import send_unforeseen_gaps
 from gainwood.engine.growth.reopening import OpenTree, impurity_removed
 from gainwood.engine.pool import WorkerPool
 from gainwood.learners import params
-from gainwood.learners.base import Learned, Learner
+from gainwood.learners.base import Growth, Learned, Learner
 from gainwood.learners.cart import CART
 from gainwood.learners.cart.complexity import node_risks
 from gainwood.learners.optimal.solver import RowsByNode, Solver
@@ -59,6 +59,10 @@ class Optimal(Learner):
         tree = _closed(opened)
         loss = node_risks(tree, training_set)[tree.nodes["n_children"] == 0].sum()
         return Learned(tree, {"proven_optimal": proven, "training_loss": float(loss)})
+
+    def growth(self, training_set: TrainingSet) -> Growth:
+        training_set.need_classes("An optimal tree")
+        return CART().growth(training_set)
 
     def _seconds_left(self, start: float) -> float:
         return float("inf") if self.time_limit is None else start + self.time_limit - time.monotonic()

@@ -31,10 +31,7 @@ class Candidates:
         is_searched = training_set.n_classes <= MOST_CLASSES
         growth_set = training_set if objective.minds_decisions else replace(training_set, costs=None)
         grower = replace(
-            grower,
-            criterion="entropy" if training_set.n_classes else None,
-            level_noise=_weight_a_row(growth_set, objective),
-            max_leaf_nodes=None if is_searched else 2 * most,
+            grower_for(growth_set, grower, objective), max_leaf_nodes=None if is_searched else 2 * most
         )
         self.task = grower.task(growth_set)
         grown = grower.learn_task(growth_set, self.task, pool).predictor
@@ -70,13 +67,15 @@ class Candidates:
         return (self.searched if searched and self.searched else self.greedy).tree(size)
 
 
-def _weight_a_row(training_set: TrainingSet, objective: Objective) -> float:
-    """A row's own weight is a count of rows here, but its class's factor is no evidence."""
+def grower_for(training_set: TrainingSet, grower: CART, objective: Objective) -> CART:
+    """Return it set to weigh levels by their evidence. A row's own weight is a count; its class's factor is
+    not."""
     counts, weights = (
         training_set.row_weights,
         training_set.weighted_by(training_set.class_weights * objective.factors),
     )
-    return float((weights[counts > 0] ** 2 / counts[counts > 0]).sum() / weights.sum())
+    noise = float((weights[counts > 0] ** 2 / counts[counts > 0]).sum() / weights.sum())
+    return replace(grower, criterion="entropy" if training_set.n_classes else None, level_noise=noise)
 
 
 def sizes_up_to(most: int) -> list[int]:

@@ -9,10 +9,10 @@ import numpy as np
 from gainwood.engine.pool import WorkerPool
 from gainwood.errors import GainwoodError
 from gainwood.learners import params
-from gainwood.learners.base import Learned
+from gainwood.learners.base import Growth, Learned
 from gainwood.learners.cart import CART
 from gainwood.learners.folds import Mask, folds, with_own_components
-from gainwood.learners.small.candidates import Candidates, sizes_up_to
+from gainwood.learners.small.candidates import Candidates, grower_for, sizes_up_to
 from gainwood.learners.small.judging import Answers, Judge, Rows, Score
 from gainwood.learners.small.objective import Objective
 from gainwood.learners.small.searching import MOST_SEARCHED_LEAVES
@@ -87,6 +87,10 @@ class Auto(CountingLearner):
             min_samples_leaf=self.min_samples_leaf or min(LEAST_LEAF, 1 + training_set.n_rows // 50),
             monotonic_cst=self.monotonic_cst,
         )
+
+    def growth(self, training_set: TrainingSet) -> Growth:
+        rows = as_counts(training_set, self.weights_are)
+        return grower_for(rows, self._grower(rows), Objective.of(self.objective, rows)).growth(rows)
 
     def _size_limits(self, training_set: TrainingSet) -> tuple[TrainingSet, dict[str, float], list[str]]:
         return self._grower(training_set)._size_limits(training_set)

@@ -1,0 +1,91 @@
+"""gainwood edit"""
+
+import json
+from dataclasses import replace
+from pathlib import Path
+from typing import Annotated, Any
+
+from gainwood.analysis.grids import aligned
+from gainwood.cli.command import Option
+from gainwood.cli.console import check_output, emit, note
+from gainwood.cli.file_options import FileOptions
+from gainwood.cli.new_rows import read_test
+from gainwood.cli.options import DataFile, Jobs, ModelFile, Weight, thread_count
+from gainwood.data import Table
+from gainwood.data.table import folded
+from gainwood.editing.editor import Editor
+from gainwood.editing.opening import Origin
+from gainwood.editing.prices import price_grid
+from gainwood.errors import GainwoodError
+from gainwood.io.files import naming, read_whole
+from gainwood.io.paths import local_path
+from gainwood.model.file import load
+from gainwood.model.model import Model, alone_in
+
+
+def edit(
+    model_file: ModelFile,
+    data: DataFile,
+    options: FileOptions,
+    output: Annotated[Path, Option("--output", "-o", metavar="NEW.json", help="Save the new model here.")],
+    recipe: Annotated[
+        Path | None,
+        Option(metavar="STEPS.json", help="The steps to take. Without it, only the figures change."),
+    ] = None,
+    test: Annotated[Path | None, Option(metavar="FILE", help="Also measure the steps on this table.")] = None,
+    weight: Weight = None,
+    jobs: Jobs = None,
+) -> None:
+    """Recount a tree on new rows, and repeat a recipe of edits.
+
+    Example: gainwood edit model.json new.csv --recipe steps.json -o edited.json
+    """
+    check_output(output, model_file, data, *filter(None, (recipe, test)))
+    model, steps = load(model_file), [] if recipe is None else _read_recipe(recipe)
+    alone_in(model, "edit")
+    # A column that the fit left out may give the answer away, so only a step that names one brings it in.
+    named = [str(step.get("column")) for step in steps if isinstance(step, dict)]
+    table = _read_rows(data, options, model, [*named, *filter(None, [weight])])
+    with naming(data):
+        target, weights = table[model.target.name], table[weight] if weight else None
+        inputs = table.drop(each.column.name for each in (target, weights) if each is not None)
+        origin = Origin(model, inputs, target, weights, thread_count(jobs))
+    editor = Editor(origin, read_test(test, options, origin.table.schema, model.target, weight))
+    with naming(recipe or data):
+        editor.replay(steps)
+    editor.model.save(output)
+    emit(editor.model._top() or str(editor.model))
+    measures = editor.measures
+    shown = {"recounted": measures["start"]} | ({"edited": measures["now"]} if steps else {})
+    note("")
+    for line in aligned(price_grid(shown, model.costs is not None)).splitlines():
+        note(line)
+    note("")
+    note(f"Saved the model to {output}")
+
+
+def _read_recipe(path: Path) -> list[Any]:
+    with naming(path):
+        try:
+            steps = json.loads(local_path(path).read_bytes())
+        except (OSError, ValueError, RecursionError) as error:
+            raise GainwoodError(
+                f"cannot read the recipe: {getattr(error, 'strerror', None) or error}"
+            ) from None
+        if not isinstance(steps, list):
+            raise GainwoodError("a recipe is a list of steps")
+    return steps
+
+
+def _read_rows(path: Path, options: FileOptions, model: Model, others: list[str]) -> Table:
+    """The columns are typed afresh, since the model holds no levels of those that it does not use."""
+    reading, columns = options.reading().following(model.schema), (*model.schema.inputs.columns, model.target)
+    notations = {column.kind: column.notation for column in reversed(columns) if column.notation}
+    reading = replace(
+        reading,
+        decimal=reading.decimal or notations.get("number"),
+        date_order=reading.date_order or notations.get("date"),
+    )
+    wanted = set(map(folded, [*(column.name for column in columns), *others]))
+    categories = [column.name for column in columns if column.has_levels]
+    return read_whole(path, reading, categorical=categories, ignore=lambda name: folded(name) not in wanted)

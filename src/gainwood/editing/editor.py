@@ -1,0 +1,315 @@
+"""The editor: steps on a tree, each of which can be undone, and the recipe that repeats them."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from itertools import pairwise
+from numbers import Integral
+from typing import Any
+
+from msgspec.structs import replace as with_fields
+
+from gainwood.analysis.evaluation.results import Scores
+from gainwood.analysis.grids import Grid, as_data, as_html, as_text
+from gainwood.analysis.new_rows import HeldOut, pair_for, positive_of
+from gainwood.data.matching import class_position
+from gainwood.data.table import find_column
+from gainwood.editing import recipes, reshaping, splitting
+from gainwood.editing.bench import Revision
+from gainwood.editing.candidates import Candidates, candidates_at
+from gainwood.editing.opening import Origin
+from gainwood.editing.prices import Measures, price_grid, scores_on
+from gainwood.errors import GainwoodError
+from gainwood.model.listing import tree_lines
+from gainwood.model.model import Model, alone_in
+from gainwood.model.nodes import Node
+
+
+def edit(model_or_estimator: Any, X: Any, y: Any, *, sample_weight: Any = None, test: Any = None) -> Editor:
+    """Open a tree for editing. What is passed in is never altered.
+
+    Parameters
+    ----------
+    model_or_estimator : Model or estimator
+        A single tree, loaded or fitted; or an unfitted estimator, to start from one leaf. Its criterion,
+        class weights, costs and way with gaps carry over.
+    X, y : table and array-like
+        The rows from which every count and probability is made. Any column of `X` can be split on.
+    sample_weight : array-like, default=None
+        How much each row counts.
+    test : (X, y), default=None
+        Other rows on which to measure each step.
+
+    Returns
+    -------
+    editor : Editor
+    """
+    origin = Origin(model_or_estimator, X, y, sample_weight, None)
+    return Editor(origin, None if test is None else pair_for(origin.table.schema, origin.target.column, test))
+
+
+@dataclass(eq=False)
+class _Moment:
+    revision: Revision
+    step: recipes.Step | None = None
+    model: Model | None = None
+    scores: dict[str, Scores] = field(default_factory=dict)
+
+
+class Editor:
+    """A tree and its rows. After each step, all counts and probabilities are those of the rows.
+
+    The root is node 0, and a node keeps its number through edits elsewhere. `model` numbers its nodes afresh.
+    A bad step raises GainwoodError and changes nothing.
+    """
+
+    def __init__(self, origin: Origin, test: HeldOut | None) -> None:
+        self._origin, self._bench, self._history = origin, origin.bench, [_Moment(origin.first)]
+        self._rows = {"training": HeldOut(origin.table.inputs(), origin.target, origin.weights)} | (
+            {"test": test} if test else {}
+        )
+
+    def candidates(self, node: int) -> Candidates:
+        """List every column's best test at a node, best first.
+
+        Each has `feature`, `gain` and `branches`. A branch has its `condition`, `rows` and `value`: the mean,
+        or each class's rate.
+        """
+        positive = positive_of(self._model_at(0), None)
+        label = None if positive is None else self._bench.target.levels[positive]
+        return candidates_at(self._bench, self._revision, self._found(node, None), label)
+
+    def split(
+        self,
+        node: int,
+        column: str | int,
+        threshold: Any = None,
+        groups: Any = None,
+        missing: int | None = None,
+    ) -> list[int]:
+        """Give a node a test on a column, and return the numbers of its branches.
+
+        A test on the node's own column, with as many branches, only moves: the subtrees stay.
+
+        Parameters
+        ----------
+        node : int
+            Any node.
+        column : str or int
+            Its name or position. With no threshold or groups, it gets its best test.
+        threshold : number, date, level or list of them, default=None
+            A value up to it goes low. Several rising ones make a chain of tests, whose ends are returned.
+        groups : list of lists of levels, default=None
+            A branch for each. One group stands against all other levels. Beside several, any other level
+            goes as a gap does.
+        missing : int, default=None
+            The position of the branch that gaps take. None sends them as the learner does.
+        """
+        branches: list[int] = self._do(
+            "split", node=node, column=column, threshold=threshold, groups=groups, missing=missing
+        )
+        return branches
+
+    def grow(self, node: int, max_leaves: int | None = None, max_depth: int | None = None) -> None:
+        """Replace a node by the tree that the learner fits to its rows.
+
+        Parameters
+        ----------
+        node : int
+            Any node.
+        max_leaves, max_depth : int, default=None
+            Limits on the new subtree. None keeps the learner's.
+        """
+        self._do("grow", node=node, max_leaves=max_leaves, max_depth=max_depth)
+
+    def prune(self, node: int) -> None:
+        """Make a `node` a leaf."""
+        self._do("prune", node=node)
+
+    def merge(self, nodes: Sequence[int]) -> int:
+        """Join `nodes`, branches of one test or neighbouring ranges of one number, in a leaf. Return its
+        number."""
+        leaf: int = self._do("merge", nodes=nodes)
+        return leaf
+
+    def decide(self, node: int, label: Any) -> None:
+        """Overrule the decision of a leaf, `node`, with the class `label`; None gives it back to the rows.
+
+        The leaf keeps its true rates. A shared row is overruled if over half of it ends in leaves with that
+        label.
+        """
+        self._do("decide", node=node, label=label)
+
+    def round_thresholds(self, digits: int = 2) -> None:
+        """Round every threshold on a number to so many significant `digits`, or as few as leave no branch
+        empty."""
+        self._do("round_thresholds", digits=digits)
+
+    def settle_gaps(self) -> None:
+        """Send every gap down one branch, the one that suits the rows best. Then no row is shared."""
+        self._do("settle_gaps")
+
+    def undo(self) -> None:
+        """Take back the last step."""
+        if len(self._history) == 1:
+            raise GainwoodError("there is no step to undo")
+        self._history.pop()
+
+    def replay(self, recipe: Any) -> None:
+        """Take the steps of a `recipe`. If one does not apply, it is named, and none is taken."""
+        if not isinstance(recipe, list | tuple):
+            raise GainwoodError("a recipe is a list of steps")
+        length = len(self._history)
+        for number, data in enumerate(recipe, 1):
+            try:
+                self._take(recipes.read_step(data))
+            except BaseException as error:
+                del self._history[length:]
+                if not isinstance(error, GainwoodError):
+                    raise
+                name = (
+                    f" ({data['do']})" if isinstance(data, dict) and isinstance(data.get("do"), str) else ""
+                )
+                raise GainwoodError(f"step {number}{name} does not apply: {error}") from None
+
+    @property
+    def model(self) -> Model:
+        """The tree now, as an ordinary Model."""
+        return self._model_at(-1)
+
+    @property
+    def recipe(self) -> list[dict[str, Any]]:
+        """The steps so far, as data that `json.dumps` takes."""
+        return [recipes.written(moment.step) for moment in self._history if moment.step]
+
+    @property
+    def nodes(self) -> dict[int, Node]:
+        """The nodes as `Model.nodes` has them, but by the editor's numbers."""
+        numbers = self._revision.outline.below(0)
+        return {
+            number: replace(
+                node,
+                number=number,
+                parent=node.parent and numbers[node.parent],
+                children=self._revision.outline[number].children,
+            )
+            for number, node in zip(numbers, self.model.nodes, strict=True)
+        }
+
+    @property
+    def measures(self) -> Measures:
+        """The measures at the "start", "before" the last step and "now"; each on the "training" rows and any
+        "test"."""
+        moments = {"start": 0, "before": max(len(self._history) - 2, 0), "now": len(self._history) - 1}
+        for place in set(moments.values()):
+            moment = self._history[place]
+            moment.scores = moment.scores or {
+                name: scores_on(self._model_at(place), rows, self._bench.n_threads)
+                for name, rows in self._rows.items()
+            }
+        return {name: self._history[place].scores for name, place in moments.items()}
+
+    def to_dict(self) -> dict[str, Any]:
+        """Return the recipe and the measures."""
+        return {"recipe": self.recipe, "measures": as_data(self.measures)}
+
+    def __repr__(self) -> str:
+        lines = tree_lines(
+            alone_in(self.model, "the editor").figures, numbers=self._revision.outline.below(0)
+        )
+        return as_text("\n".join([self.model._summary(), "", *lines]), [self._prices()], [])
+
+    def _repr_html_(self) -> str:
+        from gainwood.pictures.plotting import numbered_svg  # only a notebook waits for matplotlib
+
+        return numbered_svg(self.model, self._revision.outline.below(0)) + as_html("", [self._prices()], [])
+
+    def _prices(self) -> Grid:
+        shown = {
+            name: own
+            for name, own in self.measures.items()
+            if len(self._history) > {"start": 2, "before": 1}.get(name, 0)
+        }
+        return price_grid(shown, self._bench.given.costs is not None)
+
+    @property
+    def _revision(self) -> Revision:
+        return self._history[-1].revision
+
+    def _model_at(self, place: int) -> Model:
+        moment = self._history[place]
+        moment.model = moment.model or self._origin.model_of(moment.revision, moment.step is not None)
+        return moment.model
+
+    def _do(self, name: str, **arguments: Any) -> Any:
+        return self._take(recipes.read_step({"do": name} | arguments))
+
+    def _take(self, step: recipes.Step) -> Any:
+        bench, revision = self._bench, self._revision
+        result: Any = None
+        if isinstance(step, recipes.RoundStep):
+            revision = reshaping.round_thresholds(bench, revision, step.digits)
+        elif isinstance(step, recipes.SettleStep):
+            revision = reshaping.settle_gaps(bench, revision)
+        elif isinstance(step, recipes.MergeStep):
+            if step.paths is not None and len(step.paths) != len(step.nodes):
+                raise GainwoodError("it needs a path for each node, or none")
+            nodes = [
+                self._found(node, step.paths[place] if step.paths else None)
+                for place, node in enumerate(step.nodes)
+            ]
+            step = with_fields(step, nodes=nodes, paths=list(map(self._path, nodes)))
+            revision, result = reshaping.merge(bench, revision, nodes)
+        else:
+            node = self._found(step.node, step.path)
+            step = with_fields(step, node=node, path=self._path(node))
+            revision, result = self._take_at(node, step)
+        self._history.append(_Moment(revision, step))
+        return result
+
+    def _take_at(self, node: int, step: recipes.Step) -> tuple[Revision, Any]:
+        bench, revision, part = self._bench, self._revision, self._revision.outline[node]
+        if isinstance(step, recipes.DecideStep):
+            if not bench.target.has_levels:
+                raise GainwoodError(f"{bench.target.name!r} is a number, so there is no decision to overrule")
+            if part.children:
+                raise GainwoodError(f"node {node} is no leaf; prune it first")
+            label = -1 if step.label is None else class_position(step.label, bench.target, "label")
+            return replace(
+                revision, outline=revision.outline.changed({node: replace(part, overruled=label)})
+            ), None
+        if not isinstance(step, recipes.SplitStep | recipes.GrowStep):
+            return reshaping.prune(revision, node), None
+        if not part.weight:
+            raise GainwoodError(f"no row reaches node {node}")
+        if isinstance(step, recipes.GrowStep):
+            return reshaping.grow(bench, revision, node, step.max_leaves, step.max_depth), None
+        names = bench.schema.names
+        is_position = isinstance(step.column, int) and 0 <= step.column < len(names)
+        feature = int(step.column) if is_position else find_column(str(step.column), names)
+        return splitting.split(bench, revision, node, feature, step.threshold, step.groups, step.missing)
+
+    def _path(self, node: int) -> recipes.Path:
+        outline = self._revision.outline
+        return [
+            (self._bench.schema.names[outline[parent].feature], outline[parent].children.index(child))
+            for parent, child in pairwise(outline.path(node))
+        ]
+
+    def _found(self, node: Any, path: recipes.Path | None) -> int:
+        outline = self._revision.outline
+        if path is None:
+            if not isinstance(node, Integral) or int(node) not in outline.parts:
+                raise GainwoodError(f"there is no node {node!r}")
+            return int(node)
+        found = 0
+        for name, branch in path:
+            part = outline[found]
+            if not 0 <= branch < len(part.children) or self._bench.schema.names[part.feature] != name:
+                raise GainwoodError(
+                    f"the path to node {node} takes branch {branch} of a test on {name!r},"
+                    f" which node {found} does not have"
+                )
+            found = part.children[branch]
+        return found

@@ -1,0 +1,194 @@
+"""From a model or an estimator to the editor's rows, and from a revision back to an ordinary model."""
+
+from contextlib import suppress
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from gainwood.analysis.inputs import Training, model_of, training_of
+from gainwood.analysis.new_rows import held_out_for, training_record
+from gainwood.data import Schema, Table, as_table
+from gainwood.data.convert import locate
+from gainwood.data.derived import with_derived
+from gainwood.data.pairing import refuse_target_among_inputs
+from gainwood.data.table import quoted
+from gainwood.editing.bench import Bench, Revision
+from gainwood.engine.growth.reopening import skeleton
+from gainwood.engine.pool import WorkerPool
+from gainwood.errors import GainwoodError
+from gainwood.learners import CART, LEARNERS, Forest, Learner
+from gainwood.learners.base import Learned
+from gainwood.learners.cart.linear import with_formulas
+from gainwood.learners.param import params_of
+from gainwood.learners.small.smoothing import smoothed
+from gainwood.model.findings import Findings
+from gainwood.model.model import Model, alone_in
+from gainwood.model.tree import Tree
+from gainwood.model.usage import used_features
+
+
+class Origin:
+    """What an editor starts from. Its `table` has the model's columns, and then any others of `X`."""
+
+    def __init__(self, source: Any, X: Any, y: Any, sample_weight: Any, n_threads: int | None) -> None:
+        is_unfitted = hasattr(source, "_new_learner") and not hasattr(source, "model_")
+        self.model = None if is_unfitted else model_of(source)
+        training = (
+            training_of(source, X, y, sample_weight)
+            if self.model is None
+            else _training(self.model, X, y, sample_weight)
+        )
+        learner, n_threads = (
+            training.learner,
+            n_threads or (source._n_threads() if hasattr(source, "n_jobs") else 1),
+        )
+        if (
+            isinstance(learner, Forest)
+            or getattr(learner, "rules", False)
+            or getattr(learner, "trials", 1) > 1
+        ):
+            raise GainwoodError(
+                "the editor needs a single tree, and this estimator makes rules or an ensemble"
+            )
+        self.table = learner.projected(training.table, training.target, training.weights)
+        self.target, self.weights = training.target, training.weights
+        with WorkerPool(n_threads) as pool:
+            rows = learner.training_set(self.table, self.target, self.weights, pool)
+        rows = rows if self.model is None else replace(rows, costs=self.model.costs)
+        self.bench = Bench(replace(learner, projection=None), rows, n_threads)
+        self.learner, self.n_own = learner, len((self.model or self.table).schema.inputs.columns)
+        self.first = self.bench.opened(self._tree(), _shrinkage(self.model) if self.model else None)
+
+    def _tree(self) -> Tree:
+        if self.model is None:
+            return skeleton([None], len(self.bench.factors))
+        tree, n_more = self.model.predictor, len(self.table.schema.inputs.columns) - self.n_own
+        assert isinstance(tree, Tree)
+        tests = tree.tests.copy()
+        tests["feature"] += n_more * (tests["feature"] >= self.n_own)
+        return replace(tree, tests=tests)
+
+    def model_of(self, revision: Revision, is_edited: bool) -> Model:
+        tree, bench = revision.outline.tree(), self.bench
+        if self.model and revision is self.first and _has_figures(self.model, tree):
+            return self.model
+        directions = bench.task.features["direction"]
+        if revision.shrinkage or directions.any():
+            tree = replace(
+                tree, values=smoothed(tree, np.array([revision.shrinkage or 0.0]), directions)[:, 0]
+            )
+        if isinstance(self.learner, CART) and self.learner.leaf == "linear":
+            tree = with_formulas(tree, bench.rows)
+        findings = Findings(shrinkage=revision.shrinkage) if revision.shrinkage else Findings()
+        made = self.learner._model(
+            bench.given, Learned(replace(tree, smoothed=self.learner.name == "c50"), findings)
+        )
+        made.findings["training"] = bench.given.record(made._used_features)
+        if self.model and (positive := training_record(self.model, "positive")) is not None:
+            made.findings["training"]["positive"] = positive
+        if is_edited or (self.model and self.model.findings.get("edited")):
+            made.findings["edited"] = True
+        if self.model:
+            made = replace(made, learner=self.model.learner, settings=self.model.settings)
+        return self._without_unused_others(made)
+
+    def _without_unused_others(self, model: Model) -> Model:
+        """A model needs every column that it lists, so it lists a further one only if it reads it."""
+        tree, n_inputs, columns = model.predictor, len(model.schema.inputs.columns), model.schema.columns
+        assert isinstance(tree, Tree)
+        kept = sorted(
+            {*range(self.n_own), *used_features(tree, model.schema), *range(n_inputs, len(columns))}
+        )
+        if len(kept) == len(columns):
+            return model
+        tree.tests["feature"] = np.searchsorted(kept, tree.tests["feature"])
+        if formulas := tree.formulas:
+            features = formulas.terms["feature"]
+            features[features >= 0] = np.searchsorted(kept, features[features >= 0])
+            tree = replace(tree, formulas=replace(formulas, stand_ins=formulas.stand_ins[kept]))
+        return replace(
+            model, predictor=tree, schema=replace(model.schema, columns=tuple(columns[k] for k in kept))
+        )
+
+
+def _shrinkage(model: Model) -> float | None:
+    shrinkage: Any = model.findings.get("shrinkage")
+    return shrinkage if type(shrinkage) is float and 0 < shrinkage < 1e9 else None
+
+
+def _has_figures(model: Model, tree: Tree) -> bool:
+    """Whether the rows are those that it was fitted on, as far as its nodes can tell."""
+    fitted = alone_in(model, "the editor").tree
+    pairs = [(fitted.weights, tree.weights), (fitted.counts, tree.counts)]
+    if not model.target.has_levels:
+        pairs += [(fitted.nodes["impurity"], tree.nodes["impurity"])]
+    return all(np.allclose(old, new, 1e-9, 1e-9) for old, new in pairs)
+
+
+def _training(model: Model, X: Any, y: Any, sample_weight: Any) -> Training:
+    alone_in(model, "the editor")
+    read, target, weights = held_out_for(model, X, y, sample_weight)
+    if others := target.column.levels[len(model.target.levels) :]:
+        raise GainwoodError(f"{model.target.name!r} has classes that the model lacks: {quoted(others)}")
+    table = _with_every_column(model, read, X)
+    refuse_target_among_inputs(table, target)
+    return Training(_learner_of(model), table, target, weights)
+
+
+def _with_every_column(model: Model, read: Table, X: Any) -> Table:
+    """A model holds no levels of a column that it does not use, and knows nothing of any further one."""
+    inputs = model.schema.inputs
+    n_given = X.shape[1] if len(getattr(X, "shape", ())) == 2 else len(inputs.columns)
+    if n_given == len(inputs.columns) and not any(column.withheld for column in inputs.columns):
+        return replace(read, spelling=None, reader=None)
+    typed = as_table(X, None)
+    places = locate(typed.schema.names if typed.schema.named else None, typed.shape[1], inputs) or list(
+        range(len(inputs.columns))
+    )
+    cells = [
+        typed.cells(place).as_category() if column.withheld else read.cells(feature)
+        for feature, (column, place) in enumerate(zip(inputs.columns, places, strict=True))
+    ]
+    columns = [
+        replace(old, levels=new.column.levels, withheld="")
+        for old, new in zip(inputs.columns, cells, strict=True)
+    ]
+    taken = {*model.schema.names, model.target.name}
+    others = [
+        place for place, name in enumerate(typed.schema.names) if place not in places and name not in taken
+    ]
+    cells += map(typed.cells, others)
+    schema = Schema((*columns, *(typed.schema.columns[place] for place in others)), inputs.named)
+    narrow = {
+        **read.narrow,
+        **{len(columns) + k: typed.narrow[place] for k, place in enumerate(others) if place in typed.narrow},
+    }
+    table = Table(schema, np.array([each.floats() for each in cells]).T, narrow=narrow)
+    return with_derived(table, replace(schema, columns=schema.columns + model.schema.columns[len(columns) :]))
+
+
+def _learner_of(model: Model) -> Learner:
+    """A model file holds settings as JSON can, so one that is no longer a valid value takes its default."""
+    kind, settings = LEARNERS.get(model.learner, CART), {}
+    for name, param in params_of(kind).items():
+        if name in model.settings and name not in ("costs", "projection", "rules", "trials"):
+            with suppress(GainwoodError):
+                param.check(model.settings[name])
+                settings[name] = model.settings[name]
+    if isinstance(settings.get("class_weight"), dict):
+        factors = np.nan_to_num(
+            np.ones(len(model.classes)) if model.class_weights is None else model.class_weights, nan=1
+        )
+        given = settings["class_weight"]
+        settings["class_weight"] = {
+            label: factor * (given.get(str(label)) != 0)
+            for label, factor in zip(model.target.levels, factors.tolist(), strict=True)
+        }
+    if isinstance(directions := settings.get("monotonic_cst"), dict):
+        names = model.schema.names
+        settings["monotonic_cst"] = {
+            int(key) if key.isdigit() and key not in names else key: way for key, way in directions.items()
+        }
+    learner: Learner = kind(**settings)
+    return learner

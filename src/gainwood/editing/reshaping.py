@@ -1,0 +1,230 @@
+"""The steps that grow, cut or join branches, and those that tidy every test."""
+
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from gainwood.editing.bench import Bench, Revision
+from gainwood.editing.outline import Part, parts_of
+from gainwood.editing.splitting import at_number, best_side, chained, ranges_of, sides_of, without_surrogates
+from gainwood.engine.growth.finishing import cut_off
+from gainwood.engine.growth.reopening import Split
+from gainwood.engine.pool import WorkerPool
+from gainwood.errors import GainwoodError, warn
+from gainwood.learners import CART, Auto, Learner
+from gainwood.learners.cart.settings import rows_of
+from gainwood.model.conditions import quote
+from gainwood.model.tree import AS_MISSING, STOP, Tree
+
+MOST_DIGITS = 17  # of a float
+
+
+def prune(revision: Revision, node: int) -> Revision:
+    return replace(
+        revision,
+        outline=revision.outline.changed({node: revision.outline[node].as_leaf()}),
+        entries=dict(revision.entries),
+    )
+
+
+def grow(
+    bench: Bench, revision: Revision, node: int, max_leaves: int | None, max_depth: int | None
+) -> Revision:
+    """Let the learner fit the node's rows, pruning and all."""
+    learner = _grower(bench, revision, node, max_leaves, max_depth)
+    if learner is None:
+        return prune(revision, node)
+    with WorkerPool(bench.n_threads) as pool:
+        learned = learner.learn(
+            bench.local_set(bench.entries(revision, node), pool) if node else bench.rows, pool
+        )
+    tree = learned.predictor if max_leaves is None else _best_first(learned.predictor, max_leaves)
+    if node == 0:
+        revision = replace(revision, shrinkage=learned.findings.get("shrinkage"))
+    return bench.recounted(
+        revision, node, parts_of(tree, [node, *revision.outline.fresh(len(tree.nodes) - 1)])
+    )
+
+
+def _grower(
+    bench: Bench, revision: Revision, node: int, max_leaves: int | None, max_depth: int | None
+) -> Learner | None:
+    """The learner, with its limits still those of the whole tree. None if they leave no room."""
+    learner, changes = bench.learner, dict[str, Any]({"first_split": None} if node else {})
+    if max_depth is None and learner.max_depth is not None:
+        max_depth = learner.max_depth - len(revision.outline.path(node)) + 1
+    if (
+        (max_depth is not None and max_depth < 1)
+        or max_leaves == 1
+        or len(bench.entries(revision, node).rows) < 2
+    ):
+        return None
+    if hasattr(learner, "weights_are"):
+        changes["weights_are"] = "counts"  # they have been scaled already
+    if isinstance(learner, CART | Auto):
+        changes["min_samples_leaf"] = bench.task.params.min_leaf_rows
+        changes |= (
+            {"max_leaves" if isinstance(learner, Auto) else "max_leaf_nodes": max_leaves}
+            if max_leaves
+            else {}
+        )
+        changes |= {"cv": type(learner).cv} if node and not isinstance(learner.cv, int) else {}
+    if isinstance(learner, CART):
+        scale = revision.outline[0].weight / revision.outline[node].weight
+        changes |= {name: scale * getattr(learner, name) for name in ("min_impurity_decrease", "ccp_alpha")}
+        changes["min_weight_fraction_leaf"] = min(0.5, scale * learner.min_weight_fraction_leaf)
+        changes["min_samples_split"] = max(2, rows_of(learner.min_samples_split, bench.rows.n_rows))
+        changes["random_state"] = learner.random_state or 0  # so that a recipe repeats
+    return replace(learner, max_depth=max_depth, **changes)
+
+
+def _best_first(tree: Tree, max_leaves: int) -> Tree:
+    """Keep the tests that gain most, for as long as their branches fit."""
+    is_leaf, waiting, room = np.ones(len(tree.nodes), bool), [0], max_leaves - 1
+    while waiting := [node for node in waiting if 0 < len(tree.children(node)) <= room + 1]:
+        best = max(waiting, key=lambda node: tree.tests["gain"][tree.nodes["first_test"][node]])
+        waiting = [*(node for node in waiting if node != best), *tree.children(best)]
+        is_leaf[best], room = False, room - len(tree.children(best)) + 1
+    return cut_off(tree, is_leaf)
+
+
+def merge(bench: Bench, revision: Revision, nodes: list[int]) -> tuple[Revision, int]:
+    """Return the revision, and the leaf that these branches have become."""
+    outline, merged = revision.outline, set(nodes)
+    if len(merged) < 2:
+        raise GainwoodError("merging needs at least two different nodes")
+    parent = [
+        above for above in outline.path(nodes[0]) if all(above in outline.path(node)[:-1] for node in nodes)
+    ][-1:]
+    if parent and merged == set(outline[parent[0]].children):
+        return prune(revision, parent[0]), parent[0]
+    if parent and merged < set(outline[parent[0]].children):
+        part, kept = _with_branches_merged(outline[parent[0]], merged)
+        return bench.recounted(revision, parent[0], {parent[0]: part, kept: Part()}), kept
+    tests, branches = ranges_of(outline, parent[0]) if parent else ([], [])
+    places = sorted(branches.index(node) for node in merged if node in branches[: len(tests) + 1])
+    if len(places) < len(merged) or places[-1] - places[0] >= len(places):
+        raise GainwoodError(
+            f"nodes {', '.join(map(str, nodes))} are not branches of one test, nor neighbouring"
+            " ranges of one number"
+        )
+    if len(places) == len(branches):
+        return prune(revision, parent[0]), parent[0]
+    kept, gaps_end = branches[places[0]], parent[0]
+    while gaps_end in tests and outline[gaps_end].missing >= 0:
+        gaps_end = outline[gaps_end].children[outline[gaps_end].missing]
+    left = branches[: places[0] + 1] + branches[places[-1] + 1 :]
+    missing = (
+        outline[gaps_end].missing
+        if gaps_end in tests
+        else left.index(kept if gaps_end in merged else gaps_end)
+    )
+    splits = [
+        Split(outline[test].tests[:1], outline[test].levels[:0], STOP)
+        for test in tests[: places[0]] + tests[places[-1] :]
+    ]
+    splits = splits or [Split.between(outline[parent[0]].feature, np.inf, np.inf, STOP)]
+    return bench.recounted(
+        revision, parent[0], chained(outline, parent[0], splits, left, missing) | {kept: Part()}
+    ), kept
+
+
+def _with_branches_merged(part: Part, merged: set[int]) -> tuple[Part, int]:
+    kept = next(child for child in part.children if child in merged)
+    children = tuple(child for child in part.children if child == kept or child not in merged)
+    # The routes that are no branch count from the end, and stay as they are.
+    moved = np.array(
+        [*(children.index(kept if child in merged else child) for child in part.children), -3, -2, -1]
+    )
+    tests, levels = part.tests.copy(), part.levels.copy()
+    tests["unlisted"], levels["branch"] = moved[tests["unlisted"]], moved[levels["branch"]]
+    if not len(levels) and moved[1] == 0:  # only the gaps are still apart
+        tests = Split.between(part.feature, np.inf, np.inf, STOP).test
+    return Part(children, tests, levels, int(moved[part.missing])), kept
+
+
+def round_thresholds(bench: Bench, revision: Revision, digits: int) -> Revision:
+    """A threshold keeps more digits where so few would leave a node with no rows."""
+    outline = revision.outline
+    own_digits = {node: digits for node, part in outline.parts.items() if part.children}
+    while True:
+        parts = {node: _rounded(bench, revision, node, own) for node, own in own_digits.items()}
+        rounded = bench.recounted(revision, 0, parts)
+        emptied = [
+            node for node, part in rounded.outline.parts.items() if outline[node].weight > part.weight == 0
+        ]
+        causes = set()
+        for path in (outline.path(node)[:-1] for node in emptied if outline.parents[node] not in emptied):
+            moved = [
+                above
+                for above in path
+                if (parts[above].tests["threshold"] != outline[above].tests["threshold"]).any()
+            ]
+            causes.update(
+                [above for above in moved if outline[above].feature == outline[path[-1]].feature][-1:]
+                or moved[-1:]
+            )
+        if not causes:
+            break
+        own_digits |= {node: own_digits[node] + 1 for node in causes}
+    if longer := {
+        quote(bench.schema.names[outline[node].feature]) for node, own in own_digits.items() if own > digits
+    }:
+        warn(
+            f"some thresholds on {', '.join(sorted(longer))} keep over {digits} digits, so that"
+            " no branch is left empty"
+        )
+    return rounded
+
+
+def _rounded(bench: Bench, revision: Revision, node: int, digits: int) -> Part:
+    """Dates, times and levels have no digits to round."""
+    part = revision.outline[node]
+    tests = part.tests.copy()
+    for test in tests[: len(tests) * (digits < MOST_DIGITS)]:
+        feature, column = int(test["feature"]), bench.described.columns[test["feature"]]
+        if (
+            column.kind == "number"
+            and not column.form
+            and not column.is_flag
+            and np.isfinite(test["threshold"])
+        ):
+            number = float(f"{test['threshold']:.{digits}g}")
+            new = at_number(bench, feature, number, bench.cells(bench.entries(revision, node), feature)).test[
+                0
+            ]
+            ends = (
+                (test["soft_low"], test["soft_high"])
+                if test["soft_low"] < test["soft_high"]
+                else (new["threshold"],) * 2
+            )
+            test["threshold"], test["below"], test["above"] = new["threshold"], new["below"], new["above"]
+            test["soft_low"], test["soft_high"] = (
+                min(ends[0], new["threshold"]),
+                max(ends[1], new["threshold"]),
+            )
+    return replace(part, tests=tests)
+
+
+def settle_gaps(bench: Bench, revision: Revision) -> Revision:
+    """From the root down, since each choice changes the rows below it. Soft thresholds become hard."""
+    parts = dict(revision.outline.parts)
+    working = Revision(replace(revision.outline, parts=parts), None, {0: revision.entries[0]})
+    for node, part in revision.outline.parts.items():
+        if part.children:
+            settled, entries = without_surrogates(part), bench.entries(working, node)
+            test = settled.tests.copy()
+            test["soft_low"] = test["soft_high"] = test["threshold"]
+            test["unlisted"][test["unlisted"] == STOP] = AS_MISSING
+            levels = settled.levels[settled.levels["branch"] >= 0]
+            test["n_levels"], missing = len(levels), part.missing
+            if missing < 0 or len(part.tests) > 1:
+                missing = best_side(
+                    bench,
+                    entries,
+                    sides_of(test, levels, bench.cells(entries, part.feature)),
+                    len(part.children),
+                )
+            parts[node] = replace(part, tests=test, levels=levels, missing=missing)
+    return bench.recounted(revision, 0, parts)

@@ -1,0 +1,242 @@
+"""Gives a node a new test: a column's best, or one at the thresholds or groups that a person names."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from gainwood.data.cells import plain
+from gainwood.data.matching import code_of, expected_of, find_level
+from gainwood.data.schema import Column
+from gainwood.data.table import quoted
+from gainwood.editing.bench import Bench, Entries, Revision
+from gainwood.editing.outline import Outline, Part, parts_of
+from gainwood.engine import params as engine
+from gainwood.engine.growth.finishing import finish, snap_thresholds
+from gainwood.engine.growth.from_rows import NoFirstSplitError, grow
+from gainwood.engine.growth.reopening import Split
+from gainwood.engine.pool import WorkerPool
+from gainwood.errors import GainwoodError
+from gainwood.model.tree import SHARE, STOP, Floats, Records
+
+Sides = NDArray[np.intp]  # each row's branch; -1 if no test sends it
+
+
+def split(
+    bench: Bench,
+    revision: Revision,
+    node: int,
+    feature: int,
+    threshold: Any,
+    groups: Any,
+    missing: int | None,
+) -> tuple[Revision, list[int]]:
+    """Return the revision, and the nodes of the new branches."""
+    entries, column = bench.entries(revision, node), bench.schema.columns[feature]
+    if threshold is not None and groups is not None:
+        raise GainwoodError("give a threshold or groups, not both")
+    if threshold is None and groups is None:
+        best = _best_test(bench, entries, feature)
+        branches = _branches(revision.outline, node, feature, len(best.children))
+        _check_missing(missing, len(branches))
+        parts = {
+            node: replace(
+                best, children=tuple(branches), missing=best.missing if missing is None else missing
+            )
+        }
+        if missing is not None:
+            parts[node] = without_surrogates(parts[node])
+    else:
+        cells = bench.cells(entries, feature)
+        tests = (
+            [_on_groups(feature, column, groups)]
+            if threshold is None
+            else _on_thresholds(bench, feature, threshold, cells)
+        )
+        # Type: ignore[union-attr].
+        sides = np.sum([sides_of(each.test, each.levels, cells) for each in tests], axis=0).clip(min=-1)
+        n_known = len(tests) + 1 if groups is None else max(len(groups), 2)
+        _check_missing(missing, n_known)
+        goes = _gaps_way(bench, entries, sides, n_known) if missing is None else missing
+        sizes = np.bincount(np.where(sides < 0, max(goes, -1), sides) + 1, minlength=n_known + 1)[1:]
+        if not sizes.all():
+            raise GainwoodError(
+                f"branch {sizes.argmin()} of that test on {column.name!r} would hold no row of node {node}"
+            )
+        if (
+            bench.task.features["direction"].any()
+            and groups is not None
+            and (n_known > 2 or bench.task.features["direction"][feature])
+        ):
+            raise GainwoodError(
+                "a monotonic tree takes two groups at a time, and a threshold on a monotonic column"
+            )
+        branches = _branches(revision.outline, node, feature, len(sizes))
+        parts = chained(revision.outline, node, tests, branches, goes)
+    new = {branch: Part() for branch in branches if branch not in revision.outline.parts}
+    return bench.recounted(revision, node, new | parts), branches
+
+
+def sides_of(test: Records, levels: Records, cells: Floats) -> Sides:
+    """By one test alone."""
+    gaps = np.isnan(cells)
+    if not len(levels):
+        return np.where(gaps, -1, cells > test["threshold"][0])
+    places = levels["level"].searchsorted(cells).clip(max=len(levels) - 1)
+    return np.where(
+        gaps, -1, np.where(levels["level"][places] == cells, levels["branch"][places], test["unlisted"][0])
+    ).clip(min=-1)
+
+
+def without_surrogates(part: Part) -> Part:
+    return replace(part, tests=part.tests[:1], levels=part.levels[: part.tests["n_levels"][0]])
+
+
+def best_side(bench: Bench, entries: Entries, sides: Sides, n_branches: int) -> int:
+    """The branch that gaps harm least or, if there are none, the one of most rows; the last, on a tie."""
+    losses = -np.bincount(sides + 1, minlength=n_branches + 1)[1:].astype(float)
+    if (gaps := sides < 0).any():
+        masks = [sides == branch for branch in range(n_branches)]
+        alone, joined = np.reshape(bench.impurity(entries, *masks, *(mask | gaps for mask in masks)), (2, -1))
+        losses = ((joined - alone) / (joined.max() or 1)).round(9)
+    return n_branches - 1 - int(losses[::-1].argmin())
+
+
+def _gaps_way(bench: Bench, entries: Entries, sides: Sides, n_branches: int) -> int:
+    """As the learner would send them. One past the last branch is a branch of their own."""
+    way = bench.task.params.missing
+    if way == engine.OWN_BRANCH:
+        return n_branches if (sides < 0).any() else STOP
+    return SHARE if way == engine.SHARED else best_side(bench, entries, sides, n_branches)
+
+
+def _check_missing(missing: int | None, n_branches: int) -> None:
+    if missing is not None and not 0 <= missing < n_branches:
+        raise GainwoodError(
+            f"missing must be the position of a branch, from 0 to {n_branches - 1}, not {missing}"
+        )
+
+
+def _best_test(bench: Bench, entries: Entries, feature: int) -> Part:
+    features = list(range(len(bench.schema.columns))) if bench.task.params.max_surrogates else [feature]
+    with WorkerPool(bench.n_threads) as pool:
+        task = bench.local_task(entries, features, pool)
+        task = replace(task, params=replace(task.params, max_depth=1, first_split=features.index(feature)))
+        try:
+            stump = finish(task, grow(task, pool), bench.factors)[0]
+        except NoFirstSplitError:
+            raise GainwoodError(
+                f"column {bench.schema.names[feature]!r} has no test here: its values or the"
+                " targets are all alike,"
+                " or the learner's limits on a branch's size allow none; give a threshold or groups"
+            ) from None
+    if task.params.placement == engine.OVER_MIDPOINT:
+        snap_thresholds(task, stump)
+    stump.tests["feature"] = np.take(features, stump.tests["feature"])
+    return parts_of(stump, list(range(len(stump.nodes))))[0]
+
+
+def _on_groups(feature: int, column: Column, groups: Sequence[Sequence[Any]]) -> Split:
+    """One group stands against all other levels. Beside several, any other level goes as a gap does."""
+    if not column.has_levels:
+        raise GainwoodError(f"column {column.name!r} has no levels to group: give a threshold")
+    branches: dict[int, int] = {}
+    for branch, group in enumerate(groups):
+        for level in group:
+            if branches.setdefault(_level(level, column), branch) != branch:
+                raise GainwoodError(f"the groups overlap: {level!r} is in more than one")
+    if not groups or not all(groups):
+        raise GainwoodError("every group needs a level")
+    levels = sorted(branches)
+    test = Split.on_levels(feature, np.array(levels), np.array([branches[level] for level in levels]), STOP)
+    test.test["unlisted"] = 1 if len(groups) == 1 else test.test["unlisted"]
+    return test
+
+
+def _level(level: Any, column: Column) -> int:
+    if (position := find_level(level, column)) is None:
+        raise GainwoodError(f"column {column.name!r} has no level {level!r}; it has {quoted(column.levels)}")
+    return position
+
+
+def _on_thresholds(bench: Bench, feature: int, threshold: Any, cells: Floats) -> list[Split]:
+    column, values = bench.schema.columns[feature], threshold if isinstance(threshold, list) else [threshold]
+    if column.kind == "category":
+        raise GainwoodError(
+            f"the levels of {column.name!r} have no order, so it takes groups, not a threshold"
+        )
+    numbers = [
+        _level(value, column) if column.has_levels else code_of(plain(value, column.name), column, dict)
+        for value in values
+    ]
+    known = [number for number in numbers if number is not None and np.isfinite(number)]
+    if not values or len(known) < len(values):
+        raise GainwoodError(
+            f"the thresholds on {column.name!r} must be finite {expected_of(column)}, not {threshold!r}"
+        )
+    if sorted(set(known)) != known:
+        raise GainwoodError(f"the thresholds must rise, and {threshold!r} do not")
+    if column.has_levels:
+        return [Split.between(feature, number, number + 1, STOP) for number in known]
+    return [at_number(bench, feature, number, cells) for number in known]
+
+
+def at_number(bench: Bench, feature: int, number: float, cells: Floats) -> Split:
+    """A test that prints as this very number, and takes it in as a narrow float would hold it."""
+    with np.errstate(over="ignore"):
+        narrow = float(bench.given.narrow.get(feature, float)(number))
+    number = narrow if number < narrow < np.inf else number
+    split = Split.between(feature, number, number, STOP)
+    split.test["above"] = cells[cells > number].min(initial=np.inf)
+    return split
+
+
+def chained(
+    outline: Outline, node: int, tests: list[Split], branches: list[int], missing: int
+) -> dict[int, Part]:
+    """A threshold has two sides, so several make a chain: each high side holds the next test."""
+    if len(tests) == 1:
+        return {node: Part.testing(replace(tests[0], missing=missing), tuple(branches))}
+    first = max(outline.n_used, max(branches) + 1)
+    links = [node, *range(first, first + len(tests) - 1), branches[len(tests)]]
+    parts = {
+        links[place]: Part.testing(
+            replace(test, missing=missing if missing < 0 else int(missing > place)),
+            (branches[place], links[place + 1]),
+        )
+        for place, test in enumerate(tests)
+    }
+    if missing > len(tests):
+        parts[node] = replace(parts[node], children=(*parts[node].children, branches[-1]), missing=2)
+    return parts
+
+
+def ranges_of(outline: Outline, node: int) -> tuple[list[int], list[int]]:
+    """Return the tests that cut one number from this node down, and the branches that they make, low to
+    high."""
+    feature, tests, branches, waiting = outline[node].feature, [], [], [(node, False)]
+    while waiting:
+        each, is_met = waiting.pop()
+        part = outline[each]
+        if is_met:
+            tests.append(each)
+        elif (
+            part.feature == feature
+            and not len(part.tests[:1][part.tests["n_levels"][:1] > 0])
+            and (each == node or len(part.children) == 2)
+        ):
+            waiting += [(part.children[1], False), (each, True), (part.children[0], False)]
+        else:
+            branches.append(each)
+    return tests, branches + list(outline[node].children[2:] if tests else ())
+
+
+def _branches(outline: Outline, node: int, feature: int, count: int) -> list[int]:
+    """A test that only moves keeps its branches, and what is under them."""
+    if outline[node].feature == feature:
+        for own in (list(outline[node].children), ranges_of(outline, node)[1]):
+            if len(own) == count:
+                return own
+    return outline.fresh(count)
