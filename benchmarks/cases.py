@@ -121,7 +121,14 @@ def _hard_and_real(real):
         task = Task(classes, steps=("run",), command=words)
         return Case(task, [_yardstick("the fit alone", programs.Gainwood, fit)], programs.Command)
 
+    def contributions(table):
+        settings = {"n_estimators": 100, "max_depth": 12, "random_state": 0}
+        task = Task(table, "Forest", settings, ("contribute",), predicted_rows=200)
+        return table and Case(task, [Peer("shap", programs.Shap)], programs.Contributions)
+
     return {
+        "contributions": contributions(classes),
+        "contributions-number": contributions(numbers),
         "one-hot-forest": classes and Case(_forest(one_hot(classes)), [SCIKIT_LEARN_FOREST]),
         "one-row": classes and Case(Task(classes, steps=("predict",), predicted_rows=1), [SCIKIT_LEARN]),
         "forest-command": classes and command(_forest(classes, 10), "fit", "-a", "forest", "--trees", "10"),

@@ -237,6 +237,30 @@ class ScikitLearnForest(ScikitLearn):
             pickle.load(file)
 
 
+class Contributions(ScikitLearnForest):
+    """Of scikit-learn's own forest, so that shap can be given the very same one."""
+
+    module = "gainwood"
+
+    def fit(self):
+        super().fit()
+        self.converted = self.library.from_sklearn(self.model)
+
+    def contribute(self):
+        self.library.contributions(self.converted, self.rows, n_threads=self.n_threads)
+
+
+class Shap(ScikitLearnForest):
+    module, is_threaded = "shap", False
+
+    def fit(self):
+        super().fit()
+        self.explainer = self.library.TreeExplainer(self.model)
+
+    def contribute(self):
+        self.explainer.shap_values(self.rows, check_additivity=False)
+
+
 class ConTree(Program):
     module = "pycontree"
 

@@ -10,6 +10,7 @@ if TYPE_CHECKING:
     from gainwood.analysis.evaluation.validating import validate
     from gainwood.analysis.leaves.tabulating import leaf_table
     from gainwood.analysis.reasons.explaining import explain
+    from gainwood.analysis.shapley.contributing import contributions
     from gainwood.analysis.working.tree import working
     from gainwood.editing.editor import edit
     from gainwood.estimators import (
@@ -24,7 +25,9 @@ if TYPE_CHECKING:
         ID3Classifier,
         OptimalTreeClassifier,
     )
+    from gainwood.estimators.importing import from_sklearn
     from gainwood.exporters import export
+    from gainwood.exporters.scikit_learn import to_sklearn
     from gainwood.io.files import read_table
     from gainwood.measures import (
         binary_cross_entropy,
@@ -62,12 +65,14 @@ __all__ = [
     "binary_cross_entropy",
     "binary_entropy",
     "conditional_entropy",
+    "contributions",
     "cross_entropy",
     "edit",
     "entropy",
     "evaluate",
     "explain",
     "export",
+    "from_sklearn",
     "gain_ratio",
     "gini",
     "information_gain",
@@ -78,6 +83,7 @@ __all__ = [
     "plot_curve",
     "read_table",
     "report",
+    "to_sklearn",
     "validate",
     "working",
 ]
@@ -90,6 +96,9 @@ _NAMES_BY_MODULE = {
     "analysis.leaves.tabulating": "leaf_table",
     "analysis.working.tree": "working",
     "editing.editor": "edit",
+    "analysis.shapley.contributing": "contributions",
+    "estimators.importing": "from_sklearn",
+    "exporters.scikit_learn": "to_sklearn",
     "io.files": "read_table",
     "estimators": "AutoTreeClassifier AutoTreeRegressor ForestClassifier ForestRegressor "
     "OptimalTreeClassifier C45Classifier C50Classifier CARTClassifier CARTRegressor ID3Classifier",

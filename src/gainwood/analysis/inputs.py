@@ -1,4 +1,4 @@
-"""What the public functions take: a Model or an estimator. Neither needs scikit-learn to be imported here."""
+"""What an estimator would learn from. That needs no import of scikit-learn here."""
 
 from dataclasses import dataclass
 from typing import Any
@@ -9,6 +9,7 @@ from gainwood.errors import GainwoodError
 from gainwood.learners import Learner
 from gainwood.model.model import Model
 from gainwood.model.tree import Floats
+from gainwood.model.unwrapping import unwrapped
 
 
 @dataclass(frozen=True, eq=False)
@@ -26,16 +27,9 @@ class Training:
         return self.learner.fit(self.table, self.target, self.weights, self.n_threads, trace=trace)
 
 
-def model_of(source: Any) -> Model:
-    source = getattr(source, "best_estimator_", source)  # of a fitted search
-    model = getattr(source, "model_", source)
-    if not isinstance(model, Model):
-        raise GainwoodError(f"expected a gainwood Model or a fitted estimator, not {type(source).__name__}")
-    return model
-
-
 def training_of(estimator: Any, X: Any, y: Any, sample_weight: Any = None) -> Training:
     """Return what the estimator, fitted or not, would learn from. The estimator is left as it is."""
+    estimator = unwrapped(estimator)
     if not hasattr(estimator, "_new_learner"):
         raise GainwoodError(f"expected a gainwood estimator, not {type(estimator).__name__}")
     table, target, weights = estimator._training(X, y, sample_weight)

@@ -8,11 +8,13 @@ from typing import Annotated
 
 import numpy as np
 
+from gainwood.analysis.new_rows import positive_if_any
 from gainwood.analysis.reasons.explaining import Reasons
+from gainwood.analysis.shapley import contributing
 from gainwood.cli.command import Option
 from gainwood.cli.console import check_output, emit, note
 from gainwood.cli.file_options import FileOptions
-from gainwood.cli.options import DataFile, Jobs, ModelFile, thread_count
+from gainwood.cli.options import DataFile, Jobs, ModelFile, Positive, thread_count
 from gainwood.data import Table
 from gainwood.data.cells import Array
 from gainwood.data.schema import Level
@@ -20,6 +22,7 @@ from gainwood.data.table import quoted
 from gainwood.errors import GainwoodError
 from gainwood.io.files import read_batches
 from gainwood.io.writing import as_text, encoder_for, write_table
+from gainwood.model.conditions import quote
 from gainwood.model.file import load
 from gainwood.model.model import Model, alone_in
 from gainwood.model.text import counted
@@ -45,6 +48,17 @@ def predict(
     ] = False,
     reasons: Annotated[bool, Option("--reasons", help="Add why, in words, as a column reason.")] = False,
     node: Annotated[bool, Option("--node", help="Add the number of the node where each row ends.")] = False,
+    contributions: Annotated[
+        bool,
+        Option(
+            "--contributions",
+            help=(
+                "Add each column's SHAP value: toward the number, the positive class or, among"
+                " three or more, the prediction."
+            ),
+        ),
+    ] = False,
+    positive: Positive = None,
     key: Annotated[
         list[str] | None,
         Option(metavar="COLUMN", help="Copy this column through, as it is typed. Repeatable."),
@@ -63,15 +77,22 @@ def predict(
         raise GainwoodError(f"--proba needs classes, and {model_file} predicts a number")
     if node:
         alone_in(model, "--node")
-    totals = _Totals()
+    if contributions:
+        contributing.check_exact(model)
+    toward, totals = positive_if_any(model, positive), _Totals()
+    if contributions and toward is not None:
+        note(f"note: the contributions are to the probability of {quote(model.target.levels[toward])}")
+    n_cells = max(len(model.target.levels), 1) * (len(model.schema.columns) if contributions else 1)
 
     def answers() -> Iterator[dict[str, Array]]:
         batches = read_batches(data, options.reading(), model.schema, key or ())
-        for table, keys in _in_parts(batches, MOST_CELLS // max(len(model.target.levels), 1)):
+        for table, keys in _in_parts(batches, max(1, MOST_CELLS // n_cells)):
             table = model._reader.read(table, warns=False)  # the notes below count the whole file
             columns = _predictions(model, table, proba, thread_count(jobs))
             if node:
                 columns["node"] = model.apply(table, thread_count(jobs))
+            if contributions:
+                columns |= _contributions(model, table, toward, thread_count(jobs))
             if reasons:
                 whys = Reasons(model, table, thread_count(jobs))
                 columns["reason"] = np.array([str(why) for why in whys], object)
@@ -132,3 +153,14 @@ def _predictions(model: Model, table: Table, proba: bool, n_threads: int) -> dic
         chances = model.predict_proba(table, n_threads).T
         columns |= {f"p_{level}": column for level, column in zip(model.target.levels, chances, strict=True)}
     return columns
+
+
+def _contributions(model: Model, table: Table, toward: int | None, n_threads: int) -> dict[str, Array]:
+    found = contributing.contributions(model, table, n_threads=n_threads)
+    values, bases, rows = found.values, found.base_values, np.arange(len(table))
+    if model.target.has_levels:
+        labels = model._answers.decide(table.values, n_threads) if toward is None else toward
+        values, bases = values[rows, :, labels], bases[rows, labels]
+    return {"base_value": bases} | {
+        f"contribution_{name}": own for name, own in zip(found.feature_names, values.T, strict=True)
+    }

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from gainwood.analysis.inputs import Training, model_of, training_of
+from gainwood.analysis.inputs import Training, training_of
 from gainwood.analysis.new_rows import held_out_for, training_record
 from gainwood.data import Schema, Table, as_table
 from gainwood.data.convert import locate
@@ -25,6 +25,7 @@ from gainwood.learners.small.smoothing import smoothed
 from gainwood.model.findings import Findings
 from gainwood.model.model import Model, alone_in
 from gainwood.model.tree import Tree
+from gainwood.model.unwrapping import model_of, threads_of, unwrapped
 from gainwood.model.usage import used_features
 
 
@@ -32,6 +33,7 @@ class Origin:
     """What an editor starts from. Its `table` has the model's columns, and then any others of `X`."""
 
     def __init__(self, source: Any, X: Any, y: Any, sample_weight: Any, n_threads: int | None) -> None:
+        source = unwrapped(source)
         is_unfitted = hasattr(source, "_new_learner") and not hasattr(source, "model_")
         self.model = None if is_unfitted else model_of(source)
         training = (
@@ -41,7 +43,7 @@ class Origin:
         )
         learner, n_threads = (
             training.learner,
-            n_threads or (source._n_threads() if hasattr(source, "n_jobs") else 1),
+            n_threads or threads_of(source),
         )
         if (
             isinstance(learner, Forest)

@@ -25,6 +25,7 @@ from gainwood.data.sparse import as_sparse_table
 from gainwood.data.target import target_cells
 from gainwood.errors import GainwoodError
 from gainwood.model.model import Model, alone_in
+from gainwood.model.predictor import TreePredictor
 from gainwood.model.tree import Floats
 
 
@@ -293,7 +294,10 @@ class SingleTree(Estimator):
             In CSR format, with a 1 wherever the row, or a share of it, passes the node.
         """
         model = self._model()
-        values, alone = model._reader.read(X).values, alone_in(model, "decision_path")
-        starts, nodes, _ = alone.router.visits(values)
-        shape = (len(values), len(alone.tree.nodes))
-        return csr_matrix((np.ones(len(nodes), np.intp), nodes, starts), shape).sorted_indices()
+        return paths_through(alone_in(model, "decision_path"), model._reader.read(X).values)
+
+
+def paths_through(predictor: TreePredictor, values: Floats) -> csr_matrix:
+    starts, nodes, _ = predictor.router.visits(values)
+    shape = (len(values), len(predictor.tree.nodes))
+    return csr_matrix((np.ones(len(nodes), np.intp), nodes, starts), shape).sorted_indices()

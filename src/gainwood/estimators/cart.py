@@ -103,7 +103,7 @@ class _CARTEstimator(SingleTree):
         """Not offered: use `model_`."""
         raise AttributeError(
             "tree_ is scikit-learn's own structure, which cannot hold categories or surrogates:"
-            " print(estimator.model_) shows the tree, and apply and decision_path follow rows through it"
+            " gainwood.to_sklearn(estimator) converts the tree, and estimator.model_.nodes walks it"
         )
 
 

@@ -2,13 +2,19 @@
 
 from __future__ import annotations
 
+from copy import copy
 from dataclasses import dataclass, replace
 from typing import Any, Self
 
+import numpy as np
+from numpy.typing import NDArray
+from scipy.sparse import csr_matrix, hstack
+
 from gainwood.errors import GainwoodError
-from gainwood.estimators.base import Classifier, Estimator, Regressor
+from gainwood.estimators.base import Classifier, Estimator, Regressor, paths_through
+from gainwood.estimators.cart import CARTClassifier, CARTRegressor
 from gainwood.estimators.docs import with_shared_docs
-from gainwood.learners import Forest
+from gainwood.learners.forest import Draws, Forest
 
 
 @dataclass(kw_only=True, repr=False, eq=False)
@@ -37,6 +43,7 @@ class _Forest(Estimator):
         for name in ("oob_score_", "oob_decision_function_", "oob_prediction_"):
             if hasattr(self, name):
                 delattr(self, name)
+        self._draws = self.model_.findings.pop("draws")
         if self.oob_score:
             estimates = self.model_.findings.pop("oob_estimates")  # a saved model holds nothing by the row
             self.oob_score_: float = self.model_.findings["oob_score"]
@@ -48,8 +55,70 @@ class _Forest(Estimator):
 
     fit.__doc__ = Estimator.fit.__doc__
 
+    @property
+    def estimator_(self) -> Any:
+        """An unfitted tree with the settings that the forest gives each of its own."""
+        kind = CARTClassifier if self._model().target.has_levels else CARTRegressor
+        names = kind().get_params().keys() - {"class_weight", "random_state"}
+        return kind(**{name: value for name, value in self.get_params().items() if name in names})
+
+    @property
+    def estimators_(self) -> list[Any]:
+        """The trees, as fitted `CARTClassifier` or `CARTRegressor` estimators."""
+        template = self.estimator_
+        return [copy(template)._keep(model) for model in self._model()._tree_models]
+
+    @property
+    def estimators_samples_(self) -> list[NDArray[np.intp]]:
+        """For each tree, the positions of the rows that were drawn for it."""
+        n_trees, draws = len(self._model()._answers.trees), Draws(*self._draws)
+        return [draws.of_tree(number) for number in range(n_trees)]
+
+    @property
+    def n_outputs_(self) -> int:
+        """The number of targets, which is 1."""
+        self._model()
+        return 1
+
+    def apply(self, X: Any) -> NDArray[np.intp]:
+        """Return the leaf where each row ends in each tree.
+
+        Parameters
+        ----------
+        X : array-like or data frame of shape (n_samples, n_features)
+            The rows, as for `predict`.
+
+        Returns
+        -------
+        leaves : ndarray of shape (n_samples, n_estimators)
+            Node numbers.
+        """
+        model = self._model()
+        values, n_threads = model._reader.read(X).values, self._n_threads()
+        return np.column_stack([tree.router.apply(values, n_threads) for tree in model._answers.trees])
+
+    def decision_path(self, X: Any) -> tuple[csr_matrix, NDArray[np.intp]]:
+        """Return the nodes that each row passes in each tree.
+
+        Parameters
+        ----------
+        X : array-like or data frame of shape (n_samples, n_features)
+            The rows, as for `predict`.
+
+        Returns
+        -------
+        indicator : sparse matrix of shape (n_samples, n_nodes)
+            In CSR format, with the trees' nodes side by side.
+        n_nodes_ptr : ndarray of shape (n_estimators + 1,)
+            Where each tree's columns start.
+        """
+        model = self._model()
+        values = model._reader.read(X).values
+        paths = [paths_through(tree, values) for tree in model._answers.trees]
+        return hstack(paths, "csr"), np.cumsum([0, *(path.shape[1] for path in paths)])
+
     def _new_learner(self) -> Any:
-        return replace(super()._new_learner(), oob_rows=self.oob_score)
+        return replace(super()._new_learner(), by_row=True)
 
 
 @with_shared_docs
@@ -68,6 +137,8 @@ class ForestClassifier(Classifier, _Forest):
     ----------
     model_ : gainwood.Model
         The fitted forest, which prints, saves and predicts without scikit-learn.
+    estimators_, estimators_samples_ : list
+        Each tree as an estimator, and the rows that were drawn for it.
     oob_score_ : float
         With `oob_score`, the accuracy on each row of the trees that did not see it.
     oob_decision_function_ : ndarray of shape (n_samples, n_classes)
@@ -83,6 +154,11 @@ class ForestClassifier(Classifier, _Forest):
 
     criterion: str = "gini"
     max_features: float | str | None = "sqrt"
+
+    @property
+    def n_classes_(self) -> int:
+        """The number of classes."""
+        return len(self.classes_)
 
 
 @with_shared_docs

@@ -4,10 +4,10 @@ import inspect
 from importlib import import_module
 from typing import Any, Literal, overload
 
-from gainwood.analysis.inputs import model_of
 from gainwood.data.table import quoted
 from gainwood.errors import GainwoodError
 from gainwood.model.model import Model
+from gainwood.model.unwrapping import model_of
 
 # But for text, the module of a format such as a-b is a.b, and its function is to_a_b.
 FORMATS = ("text", "rules", "dot", "sql", "sql-check", "python", "onnx")

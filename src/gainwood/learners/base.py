@@ -119,7 +119,7 @@ class Learner(ABC):
         raise NotImplementedError(self.name)
 
     def _model(self, training_set: TrainingSet, learned: Learned) -> Model:
-        settings = {name: _plain(getattr(self, name)) for name in params_of(type(self))}
+        settings = {name: as_setting(getattr(self, name)) for name in params_of(type(self))}
         if training_set.trace is not None:
             training_set.trace.schema = described(training_set, range(len(training_set.schema.columns)))
         schema = described(training_set, set(used_features(learned.predictor, training_set.schema)))
@@ -151,16 +151,16 @@ def _say_uncompiled() -> None:
     warn("gainwood was installed without a C compiler, so it is very slow; reinstall it with one")
 
 
-def _plain(value: Any) -> Any:
+def as_setting(value: Any) -> Any:
     """Return a setting as JSON can hold it."""
     if value is None or type(value) in (str, int, float, bool):
         return value
     if isinstance(value, np.generic | np.ndarray):
         value = value.tolist()
     if isinstance(value, Mapping):
-        return {str(key): _plain(item) for key, item in value.items()}
+        return {str(key): as_setting(item) for key, item in value.items()}
     if isinstance(value, list | tuple):
         if any(isinstance(item, list | tuple) for item in value):
             return f"{len(value)} given"  # folds, which are as long as the table
-        return [_plain(item) for item in value]
+        return [as_setting(item) for item in value]
     return value if value is None or isinstance(value, str | int | float) else type(value).__name__

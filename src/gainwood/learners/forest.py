@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from numbers import Integral
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -15,7 +15,7 @@ from gainwood.learners import params
 from gainwood.learners.base import Learned, Learner
 from gainwood.learners.cart import CART
 from gainwood.learners.cart.settings import seed_of
-from gainwood.learners.copies import copy_groups
+from gainwood.learners.copies import Rows, copy_groups
 from gainwood.learners.folds import Mask
 from gainwood.learners.param import params_of
 from gainwood.learners.training_set import TrainingSet
@@ -25,6 +25,25 @@ from gainwood.model.predictor import TreePredictor, cheapest_class
 from gainwood.model.tree import Floats, Tree
 
 LEAST_SCORED = 0.5  # of the rows with copies, for an out-of-bag score to speak for them
+
+
+class Draws(NamedTuple):
+    """All that it takes to draw each tree's rows again."""
+
+    seed: int
+    n_rows: int
+    size: int | None  # None if every tree has every row
+    rows: Rows | None  # those that take part, unless all do
+    chances: Floats | None
+
+    def of_tree(self, number: int) -> Rows:
+        count = self.n_rows if self.rows is None else len(self.rows)
+        drawn = (
+            np.arange(count)
+            if self.size is None
+            else np.random.default_rng([self.seed, number]).choice(count, self.size, p=self.chances)
+        )
+        return drawn if self.rows is None else self.rows[drawn]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -47,7 +66,7 @@ class Forest(Learner):
     bootstrap: bool = params.BOOTSTRAP.field
     max_samples: float | None = params.MAX_SAMPLES.field
     oob_score: bool = params.OOB_SCORE.field
-    oob_rows: bool = False  # whether the findings also hold "oob_estimates", an array with a row a row
+    by_row: bool = False  # whether the findings hold "draws" and "oob_estimates", which no file takes
     random_state: Any = params.FOREST_RANDOM_STATE.field
 
     def __post_init__(self) -> None:
@@ -70,11 +89,11 @@ class Forest(Learner):
     def learn(self, training_set: TrainingSet, pool: WorkerPool) -> Learned:
         learner, seed = self._tree_learner(training_set.n_classes > 0), seed_of(self.random_state)
         learner = replace(learner, level_noise=self._level_noise(training_set))
-        trees: dict[int, Tree] = {}
+        trees, draws = dict[int, Tree](), self.draws(training_set, seed)
         features, kept = learner.engine_features(training_set), [Kept() for _ in range(pool.size)]
 
         def grow(member: int, number: int) -> None:
-            bag = self._bag(training_set, seed, number)
+            bag = self._bag(training_set, draws, number)
             task = learner.task_on(bag, features, seed_of(seed + number), kept[member])
             trees[number] = learner.learn_task(bag, task, pool.alone()).predictor
             if member == 0:
@@ -82,12 +101,20 @@ class Forest(Learner):
 
         pool.share(range(self.n_estimators), grow)
         members = tuple(trees[number] for number in range(self.n_estimators))
-        findings = self._out_of_bag(training_set, seed, members, pool) if self.oob_score else Findings()
+        findings = self._out_of_bag(training_set, draws, members, pool) if self.oob_score else Findings()
+        if self.by_row:
+            findings["draws"] = tuple(draws)
         return Learned(Ensemble(members, "mean"), findings, holds_class_weights=not self.bootstrap)
 
-    def left_out(self, training_set: TrainingSet, number: int) -> Mask:
-        """Mark the rows that a tree did not draw. The `random_state` must be a number."""
-        return np.asarray(self._bag(training_set, seed_of(self.random_state), number).row_weights == 0)
+    def draws(self, training_set: TrainingSet, seed: int) -> Draws:
+        """Class weights set a row's chance of being drawn: as weights, pure leaves would ignore them."""
+        n_rows, chances = len(training_set.targets), None
+        rows = None if training_set.n_rows == n_rows else np.flatnonzero(training_set.row_weights)
+        if self.bootstrap and (training_set.class_weights != 1).any():
+            targets = training_set.targets if rows is None else training_set.targets[rows]
+            chances = training_set.class_weights[targets.astype(np.intp)]
+            chances /= chances.sum()
+        return Draws(seed, n_rows, self._n_drawn(training_set) if self.bootstrap else None, rows, chances)
 
     def _level_noise(self, training_set: TrainingSet) -> float:
         """A row that is drawn twice is no more evidence than once."""
@@ -101,7 +128,9 @@ class Forest(Learner):
         return int(size) if isinstance(size, Integral) else max(1, round(size * training_set.n_rows))
 
     def _size_limits(self, training_set: TrainingSet) -> tuple[TrainingSet, dict[str, float], list[str]]:
-        return replace(self._tree_learner(True), random_state=0)._size_limits(self._bag(training_set, 0, 0))
+        return replace(self._tree_learner(True), random_state=0)._size_limits(
+            self._bag(training_set, self.draws(training_set, 0), 0)
+        )
 
     def _tree_learner(self, for_classes: bool) -> CART:
         settings = {name: getattr(self, name) for name in params_of(Forest).keys() & params_of(CART).keys()}
@@ -112,21 +141,10 @@ class Forest(Learner):
             settings["class_weight"] = "balanced"
         return CART(**settings)
 
-    def _bag(self, training_set: TrainingSet, seed: int, number: int) -> TrainingSet:
-        """Class weights set a row's chance of being drawn: as weights, pure leaves would ignore them."""
+    def _bag(self, training_set: TrainingSet, draws: Draws, number: int) -> TrainingSet:
         if not self.bootstrap:
             return replace(training_set, trace=None)
-        weights, generator = training_set.row_weights, np.random.default_rng([seed, number])
-        n_rows = training_set.n_rows
-        rows = slice(None) if n_rows == len(weights) else np.flatnonzero(weights)
-        chances = None
-        if (training_set.class_weights != 1).any():
-            chances = training_set.class_weights[training_set.targets[rows].astype(np.intp)]
-            chances /= chances.sum()
-        weights = weights.copy()
-        weights[rows] *= np.bincount(
-            generator.choice(n_rows, self._n_drawn(training_set), p=chances), minlength=n_rows
-        )
+        weights = training_set.row_weights * np.bincount(draws.of_tree(number), minlength=draws.n_rows)
         return replace(
             training_set,
             row_weights=weights,
@@ -135,7 +153,7 @@ class Forest(Learner):
         )
 
     def _out_of_bag(
-        self, training_set: TrainingSet, seed: int, trees: tuple[Tree, ...], pool: WorkerPool
+        self, training_set: TrainingSet, draws: Draws, trees: tuple[Tree, ...], pool: WorkerPool
     ) -> Findings:
         totals, counts = (
             np.zeros((len(training_set.targets), len(training_set.class_weights))),
@@ -144,7 +162,7 @@ class Forest(Learner):
         groups = copy_groups(training_set)
         for number, tree in enumerate(trees):
             pool.check()
-            seen = self._bag(training_set, seed, number).row_weights
+            seen = self._bag(training_set, draws, number).row_weights
             unseen = np.flatnonzero((seen if groups is None else np.bincount(groups, seen)[groups]) == 0)
             predictor = TreePredictor(tree, training_set.schema, training_set.target, None)
             totals[unseen] += predictor.estimate(training_set.presort.values[unseen], pool.size)
@@ -165,7 +183,7 @@ class Forest(Learner):
             error = np.average((estimates[scored, 0] - targets) ** 2, weights=weights)
             score = 1 - error / spread if spread else float(error == 0)
         findings = Findings(oob_score=float(score))
-        if self.oob_rows:
+        if self.by_row:
             findings["oob_estimates"] = estimates
         return findings
 

@@ -28,7 +28,8 @@ class Findings(TypedDict, total=False):
 
     # Forests
     oob_score: float  # the accuracy or R² on the rows that each tree did not see
-    oob_estimates: Floats  # by training row; the estimator takes them out before the model can be saved
+    oob_estimates: Floats  # by training row; the estimator takes these two out before the model can be saved
+    draws: tuple[Any, ...]
 
     # Optimal trees
     proven_optimal: bool

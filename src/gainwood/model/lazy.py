@@ -32,7 +32,7 @@ def predict_lazily(predict: Predict, X: Any, schema: Schema, classes: NDArray[An
 
 
 def _answer_frame(predict: Predict, classes: NDArray[Any], proba: bool, frame: Any) -> Any:
-    import pandas as pd  # type: ignore[import-untyped]
+    import pandas as pd
 
     if proba:
         return pd.DataFrame(

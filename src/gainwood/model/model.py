@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from os import PathLike
 from typing import Any, cast
@@ -124,6 +124,13 @@ class Model(Contents):
     def _answers(self) -> Predictor:
         """What the rest of the library asks, whatever the kind of model."""
         return predictor_for(self.predictor, self.schema, self.target, self.costs, self.class_weights)
+
+    @cached_property
+    def _tree_models(self) -> list[Model]:
+        """A forest's trees, each as a model of its own."""
+        return [
+            replace(self, predictor=each.tree, learner="cart", findings={}) for each in self._answers.trees
+        ]
 
     @cached_property
     def _reader(self) -> RowReader:

@@ -52,15 +52,20 @@ class RowReader:
         `as_decimals`, they have been read as those decimals already.
         """
         threshold, below, above = self._cuts[1:, self._cuts[0] == feature]
+        rounded, meant = self.meanings(threshold, below, above, width)
+        rounded = rounded.astype(str).astype(float) if as_decimals else rounded
+        crosses = np.isfinite(rounded) & ((rounded <= threshold) != (meant <= threshold))
+        distinct, first = np.unique(rounded[crosses].astype(np.float64), return_index=True)
+        return distinct, meant[crosses][first]
+
+    @staticmethod
+    def meanings(threshold: Floats, below: Floats, above: Floats, width: type) -> tuple[Floats, Floats]:
+        """Return the narrow float that is nearest to each threshold, and what it means."""
         with np.errstate(over="ignore"):
             rounded: Floats = threshold.astype(width)
             is_below, is_above = below.astype(width) == rounded, above.astype(width) == rounded
         decimals = rounded.astype(str).astype(float)
-        meant = np.select([is_below & ~is_above, is_above & ~is_below], [below, above], decimals)
-        rounded = decimals if as_decimals else rounded
-        crosses = np.isfinite(rounded) & ((rounded <= threshold) != (meant <= threshold))
-        distinct, first = np.unique(rounded[crosses].astype(np.float64), return_index=True)
-        return distinct, meant[crosses][first]
+        return rounded, np.select([is_below & ~is_above, is_above & ~is_below], [below, above], decimals)
 
     @cached_property
     def _cuts(self) -> Floats:

@@ -13,7 +13,6 @@ from numpy.typing import ArrayLike
 
 from gainwood.analysis.evaluation.ranking import Ranking
 from gainwood.analysis.evaluation.results import Evaluation
-from gainwood.analysis.inputs import model_of
 from gainwood.analysis.new_rows import positive_of
 from gainwood.analysis.sizes import TITLES, Sizes
 from gainwood.data.table import quoted
@@ -23,6 +22,7 @@ from gainwood.model.conditions import class_text, quote
 from gainwood.model.labels import PALETTE
 from gainwood.model.model import Model
 from gainwood.model.text import counted, percent
+from gainwood.model.unwrapping import model_of
 from gainwood.pictures.canvas import (
     FAINT,
     MUTED,

@@ -8,11 +8,11 @@ from typing import Any
 
 from matplotlib.figure import Figure
 
-from gainwood.analysis.inputs import model_of
 from gainwood.analysis.new_rows import positive_of
 from gainwood.errors import GainwoodError, option
 from gainwood.model.labels import member_of
 from gainwood.model.model import Model, alone_in
+from gainwood.model.unwrapping import model_of
 from gainwood.pictures.canvas import Destination, Frame, check_destination, encoded, house_style, saved
 from gainwood.pictures.cards import Cards, RateCards
 from gainwood.pictures.histograms import Histograms

@@ -9,7 +9,6 @@ import numpy as np
 from gainwood.analysis.evaluation.results import Evaluation
 from gainwood.analysis.evaluation.scoring import figures_of, round_of
 from gainwood.analysis.grids import Grid
-from gainwood.analysis.inputs import model_of
 from gainwood.analysis.new_rows import (
     HeldOut,
     held_out_for,
@@ -25,6 +24,7 @@ from gainwood.model.conditions import quote
 from gainwood.model.model import Model
 from gainwood.model.text import counted, percent
 from gainwood.model.tree import Floats
+from gainwood.model.unwrapping import model_of
 
 SHIFTED = {0.25: "a lot", 0.1: "somewhat"}  # the usual reading of a PSI
 LEAST_GROWTH = 0.01  # of a column's share of gaps

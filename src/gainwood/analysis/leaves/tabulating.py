@@ -5,7 +5,6 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from gainwood.analysis.inputs import model_of
 from gainwood.analysis.leaves.segments import Positions, Segments, Tally, rule_segments, tally, tree_segments
 from gainwood.analysis.leaves.table import LeafTable
 from gainwood.analysis.new_rows import held_out_for, positive_of, rows_for, training_answer
@@ -16,6 +15,7 @@ from gainwood.model.conditions import quote
 from gainwood.model.model import Model
 from gainwood.model.text import counted
 from gainwood.model.tree import Floats
+from gainwood.model.unwrapping import model_of
 
 Z_95 = 1.959963984540054
 OUT_OF_LINE = 3  # standard errors, which chance passes in about one leaf of 400

@@ -9,7 +9,6 @@ from typing import Any, overload
 
 import numpy as np
 
-from gainwood.analysis.inputs import model_of
 from gainwood.analysis.reasons.accounts import Account, Answer, answer_of
 from gainwood.analysis.reasons.votes import explainer_for
 from gainwood.data import Table
@@ -17,6 +16,7 @@ from gainwood.data.schema import Level
 from gainwood.model.conditions import class_text, quote
 from gainwood.model.model import Model
 from gainwood.model.text import percent
+from gainwood.model.unwrapping import model_of
 
 ROWS_SHOWN = 20  # when a whole sequence is displayed
 

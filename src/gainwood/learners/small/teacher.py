@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from gainwood.engine.pool import WorkerPool
-from gainwood.learners.forest import Forest
+from gainwood.learners.forest import Draws, Forest
 from gainwood.learners.training_set import TrainingSet
 from gainwood.model.routing import Router
 from gainwood.model.tree import Floats, Tree
@@ -38,13 +38,16 @@ class Teacher:
         plain = replace(training_set, class_weights=np.ones_like(training_set.class_weights), costs=None)
         n_drawn = min(plain.n_rows, MOST_DRAWN)
         self._set, self._pool = plain, pool
-        self._forest = Forest(
+        forest = Forest(
+            by_row=True,
             n_estimators=N_TREES,
             max_samples=n_drawn,
             min_samples_leaf=1 + n_drawn // ROWS_A_LEAF,
             max_features="sqrt" if plain.n_classes else 0.5,
         )
-        self.trees: tuple[Tree, ...] = self._forest.learn(plain, pool).predictor.members
+        learned = forest.learn(plain, pool)
+        self.trees: tuple[Tree, ...] = learned.predictor.members
+        self._draws = Draws(*learned.findings["draws"])
         self._routers = [Router(tree) for tree in self.trees]
 
     def estimate(self, values: Floats) -> Floats:
@@ -68,7 +71,10 @@ class Teacher:
         totals, counts, leaves = np.zeros_like(truth), np.zeros((len(rows), 1)), []
         for number, (tree, router) in enumerate(zip(self.trees, self._routers, strict=True)):
             self._pool.check()
-            ends, unseen = router.end_nodes(values), self._forest.left_out(self._set, number)[rows, None]
+            ends, unseen = (
+                router.end_nodes(values),
+                np.bincount(self._draws.of_tree(number), minlength=self._draws.n_rows)[rows, None] == 0,
+            )
             totals += tree.values.take(ends, axis=0) * unseen
             counts += unseen
             leaves += [ends] * (n_made_up > 0)

@@ -1,0 +1,200 @@
+"""Exact SHAP values for trees and forests, in the user's own columns."""
+
+from dataclasses import dataclass
+from functools import cache
+from typing import Any
+
+import numpy as np
+
+from gainwood.analysis.grids import Grid, as_html, as_text
+from gainwood.analysis.shapley._paths import Paths
+from gainwood.data import Table
+from gainwood.data.schema import Level
+from gainwood.engine.pool import WorkerPool
+from gainwood.errors import GainwoodError
+from gainwood.model.conditions import quote
+from gainwood.model.model import Model
+from gainwood.model.predictor import TreePredictor
+from gainwood.model.text import counted
+from gainwood.model.tree import Floats
+from gainwood.model.unwrapping import model_of, threads_of
+
+NODES_A_CALL = 1 << 19  # times rows: some milliseconds
+MOST_DEPTH = 10_000
+MOST_SHOWN = 15
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Contributions:
+    """A row's `base_values` and its `values` add up to its number, or to its probability of each class."""
+
+    values: Floats  # rows by columns; for classes, rows by columns by classes
+    base_values: Floats  # the answer when no column is known, for each row
+    feature_names: list[str]
+    classes: tuple[Level, ...]
+    _rows: Table
+
+    def to_shap(self) -> Any:
+        """Return a `shap.Explanation`, which shap's plots take. This needs shap to be installed."""
+        try:
+            from shap import Explanation
+        except ImportError:
+            raise GainwoodError("to_shap needs shap: pip install shap") from None
+        return Explanation(
+            self.values,
+            self.base_values,
+            np.array(self._rows.values),
+            display_data=np.asarray(self._rows),
+            feature_names=self.feature_names,
+            output_names=[str(label) for label in self.classes] or None,
+        )
+
+    def to_dict(self) -> dict[str, Any]:
+        """Return it as JSON can hold it."""
+        figures = {"values": self.values.tolist(), "base_values": self.base_values.tolist()}
+        return figures | {"feature_names": self.feature_names, "classes": list(self.classes)}
+
+    def _shown(self) -> tuple[str, list[Grid], list[str]]:
+        sizes = np.abs(self.values).reshape(len(self.values), len(self.feature_names), -1).mean(axis=2).sum(
+            axis=0
+        ) / max(len(self.values), 1)
+        rows = [
+            [quote(self.feature_names[k]), f"{sizes[k]:.4g}"]
+            for k in np.argsort(-sizes, kind="stable")[:MOST_SHOWN]
+        ]
+        return f"Contributions to {counted(len(self.values))}", [[["column", "mean size"], *rows]], []
+
+    def __repr__(self) -> str:
+        return as_text(*self._shown())
+
+    def _repr_html_(self) -> str:
+        return as_html(*self._shown())
+
+
+def contributions(model: Any, X: Any, *, n_threads: int | None = None) -> Contributions:
+    """Share out each row's answer among its columns, as exact path-dependent SHAP values.
+
+    A column that is not known sends a row down each branch as it sent the training rows. What a surrogate
+    decides counts for the column that it stands in for. Rule sets, boosted models, linear leaves and tests on
+    projected columns have no exact form, and are refused.
+
+    Parameters
+    ----------
+    model : Model or fitted estimator
+        A tree or a forest.
+    X : table
+        The rows, as `predict` takes them.
+    n_threads : int, default=None
+        None takes an estimator's `n_jobs`, or else one.
+
+    Returns
+    -------
+    contributions : Contributions
+        It has `values`, `base_values` and `feature_names` in shap's shapes, and `to_shap()`.
+    """
+    fitted = model_of(model)
+    check_exact(fitted)
+    table, trees, n_classes = fitted._reader.read(X), fitted._answers.trees, len(fitted.target.levels)
+    kept = slice(1 if n_classes == 2 else 0, None)  # the first of two classes loses what the second gains
+    games = [_Game(tree, kept) for tree in trees]
+    out = np.zeros((len(table), len(fitted.schema.columns), games[0].answers.shape[1]))
+
+    def explain(_: int, rows: tuple[int, int]) -> None:
+        for game in games:
+            pool.check()
+            game.add(table.values[slice(*rows)], out[slice(*rows)])
+
+    with WorkerPool(n_threads or threads_of(model)) as pool:
+        most_rows = max(
+            1,
+            min(
+                NODES_A_CALL // max(len(tree.tree.nodes) for tree in trees), -(-len(table) // (4 * pool.size))
+            ),
+        )
+        pool.share(pool.spans(len(table), most_rows) if len(table) else [], explain)
+    out /= len(trees)
+    base = np.mean([game.base for game in games], axis=0)
+    if trees[0].tree.smoothed:
+        _add_smoothing(trees[0], table.values, out, base, kept)
+    out = out[:, : len(fitted.schema.inputs.columns)]
+    if n_classes == 2:
+        out, base = np.concatenate([0 - out, out], axis=2), np.append(1 - base, base)
+    bases, shape = np.tile(base, (len(table), 1)), slice(None) if n_classes else 0
+    return Contributions(
+        out[..., shape], bases[:, shape], fitted.schema.inputs.names, fitted.target.levels, table.inputs()
+    )
+
+
+def check_exact(model: Model) -> None:
+    answers, n_inputs = model._answers, len(model.schema.inputs.columns)
+    for is_so, why in (
+        (
+            answers.decides_by_vote,
+            "its rules or boosted trees vote, and a vote is no sum over leaves; fit a tree or a forest",
+        ),
+        (
+            any(each.tree.formulas for each in answers.trees),
+            "its leaves hold formulas; fit it with constant leaves",
+        ),
+        (
+            max(model._used_features, default=0) >= n_inputs,
+            "it tests combinations of columns; fit it with no projection",
+        ),
+        (model.depth > MOST_DEPTH, f"it is over {MOST_DEPTH:,} tests deep; limit its depth"),
+    ):
+        if is_so:
+            raise GainwoodError(f"this model has no exact contributions, since {why}")
+
+
+class _Game:
+    """One tree, ready for the kernel."""
+
+    def __init__(self, predictor: TreePredictor, kept: slice) -> None:
+        tree, self._walker = predictor.tree, predictor.router.walker
+        weights, parents, self._depth = tree.nodes["weight"], tree.parents[1:], predictor.depth
+        below = np.bincount(parents, weights[1:], len(weights))
+        stopped = np.where((below > 0) & (weights - below > 1e-9 * weights), weights - below, 0)
+        totals = np.where(below > 0, below + stopped, 1)
+        even = 1 / tree.nodes["n_children"][parents]  # where no training row came
+        self._covers, self._stops = (
+            np.append(1.0, np.where(below[parents] > 0, weights[1:] / totals[parents], even)),
+            stopped / totals,
+        )
+        self.answers = np.ascontiguousarray(predictor.node_estimates[:, kept])
+        self._points = _gauss_legendre(
+            (min(self._depth, len(np.unique(tree.tests["feature"]))) + 1) // 2 or 1
+        )
+        reached, jump = self._covers.copy(), np.maximum(tree.parents, 0)
+        while jump.any():  # each round doubles the number of branches in the products
+            reached, jump = reached * reached[jump], jump[jump]
+        self.base = np.einsum(
+            "i,ij->j", reached * np.where(tree.nodes["n_children"], self._stops, 1), self.answers
+        )
+
+    def add(self, values: Floats, out: Floats) -> None:
+        Paths(
+            self._walker, self._covers, self._stops, self.answers, self._points, self._depth, values, out
+        ).add()
+
+
+@cache
+def _gauss_legendre(count: int) -> Floats:
+    """The points from 0 to 1, over their weights."""
+    points, weights = np.polynomial.legendre.leggauss(count)
+    return np.array([(points + 1) / 2, weights / 2])
+
+
+def _add_smoothing(predictor: TreePredictor, values: Floats, out: Floats, base: Floats, kept: slice) -> None:
+    """C5.0 smooths a shared row once, after blending its leaves. The columns that shared it own the
+    difference."""
+    tree, rows = predictor.tree, np.flatnonzero(predictor.router.end_nodes(values) < 0)
+    starts, nodes, _ = predictor.router.visits(values[rows])
+    keys = (
+        np.repeat(np.arange(len(rows)), np.diff(starts))[nodes > 0] * len(tree.nodes)
+        + tree.parents[nodes[nodes > 0]]
+    )
+    places, forks = np.divmod(keys[1:][keys[1:] == keys[:-1]], len(tree.nodes))
+    owners = np.zeros((len(rows), out.shape[1]))
+    owners[places, tree.tests["feature"][tree.nodes["first_test"][forks]]] = 1
+    rest = predictor.estimate(values[rows], 1)[:, kept] - base - out[rows].sum(axis=1)
+    out[rows] += (owners / np.maximum(owners.sum(axis=1, keepdims=True), 1))[:, :, None] * rest[:, None]

@@ -1,0 +1,109 @@
+"""Takes in a tree or a forest that scikit-learn has fitted."""
+
+from typing import Any
+
+import numpy as np
+from sklearn import ensemble, tree
+
+from gainwood.data.cells import as_level
+from gainwood.data.limits import check_classes
+from gainwood.data.schema import Column, numeric_schema
+from gainwood.engine.growth.reopening import regain
+from gainwood.errors import GainwoodError
+from gainwood.learners import CART, Forest
+from gainwood.learners.base import as_setting
+from gainwood.learners.param import params_of
+from gainwood.model.ensemble import Ensemble
+from gainwood.model.model import Model
+from gainwood.model.tree import AS_MISSING, LEVEL, NODE, STOP, TEST, Floats, Records, Tree
+from gainwood.model.unwrapping import unwrapped
+
+TREES = (tree.DecisionTreeClassifier, tree.DecisionTreeRegressor)  # the extra trees are kinds of these
+FORESTS = (
+    ensemble.RandomForestClassifier,
+    ensemble.RandomForestRegressor,
+    ensemble.ExtraTreesClassifier,
+    ensemble.ExtraTreesRegressor,
+)
+
+
+def from_sklearn(estimator: Any) -> Model:
+    """Turn a fitted scikit-learn tree, random forest or extra-trees model into a Model with the same answers.
+
+    scikit-learn rounds a value to float32 before it compares it, so each threshold moves to where that
+    rounding changes the side. Nodes are numbered afresh, breadth first. scikit-learn keeps no plain counts by
+    class, so with weights or bootstraps those are estimates.
+
+    Parameters
+    ----------
+    estimator : scikit-learn estimator
+        It must be fitted, on one target. A fitted search stands for its best estimator.
+
+    Returns
+    -------
+    model : Model
+    """
+    fitted = unwrapped(estimator)
+    if not isinstance(fitted, TREES + FORESTS):
+        raise GainwoodError(
+            f"from_sklearn takes a decision tree, a random forest or extra trees, not {type(fitted).__name__}"
+        )
+    if not hasattr(fitted, "n_outputs_"):
+        raise GainwoodError(f"this {type(fitted).__name__} is not fitted yet")
+    if fitted.n_outputs_ > 1:
+        raise GainwoodError(
+            f"this model predicts {fitted.n_outputs_} targets, and a Model has one: fit a tree for each"
+        )
+    classes = tuple(map(as_level, getattr(fitted, "classes_", np.empty(0)).tolist()))
+    check_classes("target", len(classes))
+    names, learner = getattr(fitted, "feature_names_in_", None), CART if isinstance(fitted, TREES) else Forest
+    trees = tuple(_tree(each.tree_, bool(classes)) for each in getattr(fitted, "estimators_", [fitted]))
+    return Model(
+        schema=numeric_schema(fitted.n_features_in_ if names is None else tuple(map(str, names))),
+        target=Column("target", "category" if classes else "number", classes),
+        predictor=trees[0] if learner is CART else Ensemble(trees, "mean"),
+        learner=learner.name,
+        settings={
+            name: as_setting(value)
+            for name, value in fitted.get_params().items()
+            if name in params_of(learner)
+        },
+        class_weights=np.full(len(classes), np.nan) if classes and fitted.class_weight is not None else None,
+    )
+
+
+def _tree(theirs: Any, has_classes: bool) -> Tree:
+    children, levels = np.column_stack([theirs.children_left, theirs.children_right]), [np.zeros(1, np.intp)]
+    while len(below := children[levels[-1]][children[levels[-1], 0] >= 0].ravel()):
+        levels.append(below)
+    order = np.concatenate(levels)
+    inner, nodes = children[order, 0] >= 0, np.zeros(len(order), NODE)
+    nodes["n_children"], nodes["n_tests"] = 2 * inner, inner
+    nodes["first_test"][inner], nodes["first_child"][inner] = range(inner.sum()), range(1, len(order), 2)
+    nodes["missing"] = np.where(inner, 1 - theirs.missing_go_to_left[order].astype(int), STOP)
+    tests = _tests(theirs.feature[order[inner]], theirs.threshold[order[inner]])
+    nodes["saw_missing"][inner] = np.isinf(tests["threshold"])
+    nodes["weight"], values = theirs.weighted_n_node_samples[order], theirs.value[order, 0]
+    nodes["impurity"] = theirs.impurity[order].clip(min=0) * nodes["weight"]
+    shares = values if has_classes else np.ones_like(values)
+    counts = np.diff(np.rint(shares.cumsum(axis=1) * theirs.n_node_samples[order, None]), prepend=0)
+    made = Tree(nodes, tests, np.empty(0, LEVEL), shares * nodes["weight"][:, None], counts, values)
+    for depth in range(len(levels) - 1, 0, -1):  # so that the estimates add up
+        own = np.flatnonzero(made.depths == depth)
+        counts[made.parents[own[::2]]] = counts[own[::2]] + counts[own[1::2]]
+    regain(made)
+    return made
+
+
+def _tests(features: Records, thresholds: Floats) -> Records:
+    """A value goes low if it rounds to the last float32 that is within their threshold, or to a lower one."""
+    tests, ends = np.zeros(len(features), TEST), np.array([-np.inf, np.inf], np.float32)
+    with np.errstate(over="ignore", invalid="ignore"):
+        last = thresholds.astype(np.float32)
+        last = np.where(last > thresholds, np.nextafter(last, ends[0]), last)
+        lowest, highest = ((last.astype(np.float64) + np.nextafter(last, end)) / 2 for end in ends)
+        highest = np.where(highest.astype(np.float32) == last, highest, np.nextafter(highest, -np.inf))
+    tests["feature"], tests["unlisted"], tests["agreement"] = features, AS_MISSING, 1
+    tests["threshold"] = tests["soft_low"] = tests["soft_high"] = highest
+    tests["below"], tests["above"] = np.nextafter(lowest, np.inf), np.nextafter(highest, np.inf)
+    return tests

@@ -1,0 +1,132 @@
+"""One tree in scikit-learn's arrays. A test of more than two ways becomes a chain, whose further nodes come
+last."""
+
+from typing import Any
+
+import numpy as np
+from sklearn.tree._tree import NODE_DTYPE, TREE_LEAF, TREE_UNDEFINED
+from sklearn.tree._tree import Tree as TheirTree
+
+from gainwood.exporters.scikit_learn.encoding import Encoding, level_routes
+from gainwood.model.model import Model
+from gainwood.model.predictor import TreePredictor
+from gainwood.model.rows import RowReader
+from gainwood.model.tree import STOP, Floats, Records, Tree
+
+LEAST_WEIGHT = 1e-12  # of the root's, since tools divide by a node's weight
+EVERY_NUMBER = float(np.finfo(np.float32).max)
+
+
+def as_theirs(model: Model, member: TreePredictor, encoding: Encoding) -> Any:
+    tree = member.tree
+    inner, nodes = np.flatnonzero(tree.nodes["n_children"]), np.zeros(len(tree.nodes), NODE_DTYPE)
+    own, features = tree.nodes[inner], tree.tests["feature"][tree.nodes["first_test"][inner]]
+    nodes["left_child"] = nodes["right_child"] = TREE_LEAF
+    nodes["feature"] = nodes["threshold"] = TREE_UNDEFINED
+    nodes["left_child"][inner], nodes["right_child"][inner] = own["first_child"], own["first_child"] + 1
+    nodes["feature"][inner], nodes["missing_go_to_left"][inner] = (
+        encoding.firsts[features],
+        own["missing"] == 0,
+    )
+    nodes["threshold"][inner] = _thresholds(tree)[own["first_test"]]
+    weights = np.maximum(tree.nodes["weight"], LEAST_WEIGHT * tree.nodes["weight"][0])
+    nodes["impurity"], nodes["weighted_n_node_samples"] = tree.nodes["impurity"] / weights, weights
+    nodes["n_node_samples"] = tree.counts.sum(axis=1).round()
+    chains, has_levels = (
+        _Chains(tree, nodes, member.node_estimates),
+        np.array([each.has_levels for each in model.schema.columns]),
+    )
+    is_special = has_levels[features] | ~np.isin(own["missing"], (0, 1)) | (own["n_children"] > 2)
+    for node, feature in zip(inner[is_special].tolist(), features[is_special].tolist(), strict=True):
+        if has_levels[feature]:
+            chains.add(
+                node,
+                *encoding.cuts(feature, level_routes(tree, node, len(model.schema.columns[feature].levels))),
+            )
+        else:
+            chains.add(
+                node, int(nodes["feature"][node]), [(0, float(nodes["threshold"][node])), (1, EVERY_NUMBER)]
+            )
+    nodes, values = np.array([*chains.nodes], NODE_DTYPE) if chains.more else nodes, np.array(chains.values)
+    theirs = TheirTree(encoding.width, np.array([values.shape[1]], np.intp), 1)
+    theirs.__setstate__(
+        {
+            "max_depth": _depth(nodes),
+            "node_count": len(nodes),
+            "nodes": nodes,
+            "values": values[:, None].copy(),
+        }
+    )
+    return theirs
+
+
+def _thresholds(tree: Tree) -> Floats:
+    """A float32 that the model takes for a value across its threshold gets that value's side here too."""
+    thresholds = tree.tests["threshold"].clip(max=EVERY_NUMBER)
+    nearest, meant = RowReader.meanings(thresholds, tree.tests["below"], tree.tests["above"], np.float32)
+    crosses = np.isfinite(nearest) & ((nearest <= thresholds) != (meant <= thresholds))
+    return np.where(
+        crosses,
+        np.where(nearest > thresholds, nearest, np.nextafter(nearest, np.float32(-np.inf))),
+        thresholds,
+    )
+
+
+class _Chains:
+    def __init__(self, tree: Tree, nodes: Records, values: Floats) -> None:
+        self._tree, self.nodes, self.values, self.more = tree, list(nodes), list(values), False
+
+    def add(self, node: int, column: int, cuts: list[tuple[int, float]]) -> None:
+        """Each route takes the values up to its threshold. Any other branch is left for the gaps, or for no
+        row."""
+        missing, routes = int(self._tree.nodes["missing"][node]), [route for route, _ in cuts]
+        others = sorted({missing, *range(self._tree.nodes["n_children"][node])} - set(routes))
+        cuts = [*cuts[:-1], *((route, EVERY_NUMBER) for route in (routes[-1], *others))]
+        ends = [self._stop(node) if route == STOP else self._tree.children(node)[route] for route, _ in cuts]
+        links = [node, *(self._sum_of(node, ends[place:]) for place in range(1, len(ends) - 1)), ends[-1]]
+        for place, (route, threshold) in enumerate(cuts[:-1]):
+            record = self.nodes[links[place]]
+            record["left_child"], record["right_child"], record["feature"] = (
+                ends[place],
+                links[place + 1],
+                column,
+            )
+            record["threshold"], record["missing_go_to_left"] = threshold, route == missing
+
+    def _copy(self, node: int) -> int:
+        self.nodes.append(self.nodes[node].copy())
+        self.values.append(self.values[node])
+        self.more = True
+        return len(self.nodes) - 1
+
+    def _stop(self, node: int) -> int:
+        """A leaf for the rows that no branch takes."""
+        leaf = self._copy(node)
+        record, children = self.nodes[leaf], [self.nodes[child] for child in self._tree.children(node)]
+        record["left_child"] = record["right_child"] = TREE_LEAF
+        record["feature"] = record["threshold"] = TREE_UNDEFINED
+        for name, least in (
+            ("n_node_samples", 0),
+            ("weighted_n_node_samples", LEAST_WEIGHT * record["weighted_n_node_samples"]),
+        ):
+            record[name] = max(record[name] - sum(child[name] for child in children), least)
+        return leaf
+
+    def _sum_of(self, node: int, ends: list[int]) -> int:
+        """Its impurity is that of its parts, so the whole gain stays with the first test."""
+        link, parts = self._copy(node), np.array([self.nodes[end] for end in ends])
+        record, weights = self.nodes[link], parts["weighted_n_node_samples"]
+        record["n_node_samples"], record["weighted_n_node_samples"] = (
+            parts["n_node_samples"].sum(),
+            weights.sum(),
+        )
+        record["impurity"] = np.average(parts["impurity"], weights=weights)
+        self.values[link] = np.average([self.values[end] for end in ends], 0, weights)
+        return link
+
+
+def _depth(nodes: Records) -> int:
+    level, depth = nodes[:1], 0
+    while len(level := level[level["left_child"] >= 0]):
+        level, depth = nodes[np.append(level["left_child"], level["right_child"])], depth + 1
+    return depth
