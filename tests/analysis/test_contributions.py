@@ -80,8 +80,10 @@ def test_they_are_shaps_on_a_converted_forest(kind):
 @pytest.mark.parametrize("n_columns", [2, 45])
 def test_they_add_up_at_depth_40_on_any_number_of_threads(n_columns):
     rng = np.random.default_rng(0)
-    X, y = rng.normal(size=(4000, n_columns)), rng.integers(3, size=4000)
-    model = gw.CARTClassifier(max_depth=40).fit(X, y).model_
+    X = rng.normal(size=(300, n_columns))
+    y = np.argsort(np.argsort(X[:, 0])) % 2  # by turns, so that a test can only peel off a few rows
+    X[:, 1:] = X[:, :1] + 1e-3 * X[:, 1:]
+    model = gw.CARTClassifier(max_depth=40, max_features=1, random_state=0).fit(X, y).model_
     found = gw.contributions(model, X[:60])
 
     assert model.depth == 40
