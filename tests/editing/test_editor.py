@@ -159,7 +159,8 @@ def test_the_price_of_a_step_is_shown_on_training_and_test_rows():
         ({"do": "merge", "nodes": [1, 3]}, "not branches of one test"),
         ({"do": "prune", "node": 2, "path": [["colour", 1]]}, "test on 'colour'"),
         ({"do": "prune", "node": 2, "leaves": 1}, "leaves"),
-        ({"do": "__init__"}, "no valid step"),
+        ({"do": "__init__"}, "no valid step: `do` must be one of split, grow, prune"),
+        ({"do": "split", "node": 0, "column": "colour", "groups": ["red", "blue"]}, "lists of levels"),
     ],
 )
 def test_a_bad_step_is_named_and_no_step_is_taken(editor, step, message):
@@ -188,3 +189,82 @@ def test_the_command_recounts_and_replays(run, tmp_path, editor):
 
     assert [node.rows for node in gw.load("refreshed.json").nodes][:3] == [30, 13, 17]
     assert gw.load("edited.json").nodes[1].feature == "other"
+
+
+def test_the_command_groups_codes_and_tells_of_leaves_with_no_rows(run, tmp_path, editor):
+    editor.model.save("model.json")
+    X.assign(target=Y, zone=np.arange(40) % 3)[:20].to_csv("new.csv", index=False)
+    steps = [{"do": "split", "node": 1, "column": "zone", "groups": [[0, 2], [1]]}]
+    (tmp_path / "steps.json").write_text(json.dumps(steps))
+
+    result = run("edit model.json new.csv --recipe steps.json -o edited.json")
+
+    assert "zone in {0, 2}" in str(gw.load("edited.json"))
+    assert "no row reaches 2 of the leaves" in result.err
+
+
+def test_the_order_of_an_untested_column_is_never_taken_from_the_alphabet():
+    grades = pd.Categorical(["low", "mid", "high", "top"] * 10, ["low", "mid", "high", "top"], ordered=True)
+    rows = X.assign(grade=grades)
+    fitted = gw.CARTClassifier(max_depth=1).fit(rows, Y)
+
+    editor = gw.edit(fitted, rows, Y)
+    assert [editor.nodes[node].rows for node in editor.split(0, "grade", "mid")] == [20, 20]
+    with pytest.raises(gw.GainwoodError, match="have no order"):
+        gw.edit(fitted, rows.astype({"grade": str}), Y).replay(editor.recipe)
+
+
+def test_thresholds_and_groups_may_be_pandas_objects(editor):
+    ranges = editor.split(0, "size", pd.Series([10, 20]))
+    groups = editor.split(ranges[0], "colour", groups=[X["colour"].astype("category").unique()[:2]])
+
+    assert conditions(editor, [ranges[0], groups[0]]) == ["size <= 10", "colour in {green, red}"]
+
+
+def test_a_recipe_names_a_column_that_was_given_by_position(editor):
+    editor.split(1, 1, groups=[["red"]])
+
+    assert editor.recipe[0]["column"] == "colour"
+
+
+def test_a_further_column_of_a_dict_can_be_split_on():
+    rows = {"size": X["size"].tolist(), "other": [0, 1] * 20}
+    editor = gw.edit(gw.CARTClassifier().fit(X[["size"]], Y), rows, Y)
+
+    assert [editor.nodes[node].rows for node in editor.split(0, "other", 0)] == [20, 20]
+
+
+def test_growing_past_the_learners_depth_needs_a_limit():
+    editor = gw.edit(gw.CARTClassifier(max_depth=1).fit(X, Y), X, Y)
+    with pytest.raises(gw.GainwoodError, match="max_depth of 1 leaves no room under node 2"):
+        editor.grow(2)
+
+    editor.grow(2, max_leaves=2)
+    assert editor.nodes[2].feature == "colour"
+
+
+def test_moving_a_test_tells_of_a_node_that_it_empties(editor):
+    _, high = editor.split(1, "day", "2024-01-30")
+
+    with pytest.warns(gw.GainwoodWarning, match=f"no rows in node {high};"):
+        editor.split(0, "size", 2)
+
+
+def test_candidates_show_the_rate_of_each_of_a_few_classes():
+    found = gw.edit(gw.CARTClassifier(), X[["size"]], X["colour"]).candidates(0)
+
+    assert "column gain rows blue green grey red branch" in " ".join(str(found).split())
+
+
+def test_an_estimators_class_is_refused():
+    with pytest.raises(gw.GainwoodError, match="expected a gainwood Model"):
+        gw.edit(gw.CARTClassifier, X, Y)
+
+
+def test_the_command_takes_a_header_in_another_case(run, editor):
+    editor.model.save("model.json")
+    X.assign(target=Y).rename(columns=str.upper).to_csv("new.csv", index=False)
+
+    run("edit model.json new.csv -o refreshed.json")
+
+    assert str(gw.load("refreshed.json")) == str(editor.model)

@@ -16,7 +16,7 @@ from gainwood.data.table import folded
 from gainwood.editing.editor import Editor
 from gainwood.editing.opening import Origin
 from gainwood.editing.prices import price_grid
-from gainwood.errors import GainwoodError
+from gainwood.errors import GainwoodError, warn
 from gainwood.io.files import naming, read_whole
 from gainwood.io.paths import local_path
 from gainwood.model.file import load
@@ -44,8 +44,10 @@ def edit(
     model, steps = load(model_file), [] if recipe is None else _read_recipe(recipe)
     alone_in(model, "edit")
     # A column that the fit left out may give the answer away, so only a step that names one brings it in.
-    named = [str(step.get("column")) for step in steps if isinstance(step, dict)]
-    table = _read_rows(data, options, model, [*named, *filter(None, [weight])])
+    splits = [step for step in steps if isinstance(step, dict) and "column" in step]
+    named = [str(step["column"]) for step in splits]
+    grouped = [str(step["column"]) for step in splits if step.get("groups")]
+    table = _read_rows(data, options, model, [*named, *filter(None, [weight])], grouped)
     with naming(data):
         target, weights = table[model.target.name], table[weight] if weight else None
         inputs = table.drop(each.column.name for each in (target, weights) if each is not None)
@@ -61,6 +63,8 @@ def edit(
     for line in aligned(price_grid(shown, model.costs is not None)).splitlines():
         note(line)
     note("")
+    if n_empty := sum(not node.children and not node.rows for node in editor.model.nodes):
+        warn(f"no row reaches {n_empty:,} of the leaves, so they answer as the nodes above them do")
     note(f"Saved the model to {output}")
 
 
@@ -77,7 +81,9 @@ def _read_recipe(path: Path) -> list[Any]:
     return steps
 
 
-def _read_rows(path: Path, options: FileOptions, model: Model, others: list[str]) -> Table:
+def _read_rows(
+    path: Path, options: FileOptions, model: Model, others: list[str], grouped: list[str]
+) -> Table:
     """The columns are typed afresh, since the model holds no levels of those that it does not use."""
     reading, columns = options.reading().following(model.schema), (*model.schema.inputs.columns, model.target)
     notations = {column.kind: column.notation for column in reversed(columns) if column.notation}
@@ -86,6 +92,12 @@ def _read_rows(path: Path, options: FileOptions, model: Model, others: list[str]
         decimal=reading.decimal or notations.get("number"),
         date_order=reading.date_order or notations.get("date"),
     )
-    wanted = set(map(folded, [*(column.name for column in columns), *others]))
+    known = {folded(column.name) for column in columns}
+    wanted = known | set(map(folded, others))
     categories = [column.name for column in columns if column.has_levels]
-    return read_whole(path, reading, categorical=categories, ignore=lambda name: folded(name) not in wanted)
+    categories += [name for name in grouped if folded(name) not in known]  # their levels may be codes
+    table = read_whole(path, reading, categorical=categories, ignore=lambda name: folded(name) not in wanted)
+    # As in the other commands, a header may differ from the model's in case or spacing.
+    spelt = {folded(column.name): column.name for column in columns if column.name not in table.schema.names}
+    renamed = (replace(each, name=spelt.pop(folded(each.name), each.name)) for each in table.schema.columns)
+    return replace(table, schema=replace(table.schema, columns=tuple(renamed)))

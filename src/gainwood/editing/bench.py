@@ -65,12 +65,10 @@ class Bench:
             if child not in revision.entries:
                 part = revision.outline[parent]
                 stump = tree_of([part, *[Part()] * len(part.children)], len(self.factors))
-                dealt = OpenTree(stump, self.task, self.factors, revision.entries[parent]).rows_at(
-                    stump.children(0)
-                )
-                revision.entries.update(
-                    {own: Entries(*dealt[place]) for place, own in enumerate(part.children, 1)}
-                )
+                opened = OpenTree(stump, self.task, self.factors, revision.entries[parent])
+                dealt = opened.rows_at(stump.children(0))
+                for place, own in enumerate(part.children, 1):
+                    revision.entries[own] = Entries(*dealt[place])
         return revision.entries[node]
 
     def recounted(self, revision: Revision, node: int, parts: dict[int, Part]) -> Revision:
@@ -93,8 +91,7 @@ class Bench:
         return self.task.presort.values[:, feature].take(entries.rows)
 
     def local_task(self, entries: Entries, features: list[int], pool: WorkerPool) -> GrowthTask:
-        """The learner's scoring on some rows and columns alone, with no limit but those on a branch's
-        size."""
+        """The learner's scoring on some rows and columns, with no limit but those on a branch's size."""
         free = replace(
             self.task.params, max_depth=UNLIMITED, max_features=UNLIMITED, first_split=-1, min_risk=-1.0
         )

@@ -19,6 +19,7 @@ from gainwood.model.conditions import class_text, edge_conditions, path_conditio
 from gainwood.model.text import count_text, percent
 
 MOST_BRANCHES = 6  # of one test, that are printed
+MOST_CLASSES = 7  # whose rates are all printed
 
 
 @dataclass(frozen=True)
@@ -39,25 +40,24 @@ class Candidates(list[Candidate]):
     """Best first. A column with no test to offer is left out."""
 
     heading: str
-    shown_class: Level | None
+    shown_classes: tuple[Level, ...]
 
     def to_dict(self) -> dict[str, Any]:
         return {"candidates": as_data([asdict(candidate) for candidate in self])}
 
     def _grid(self) -> Grid:
-        label = self.shown_class
-        grid = [["column", "gain", "rows", "mean" if label is None else class_text(label), "branch"]]
+        labels = self.shown_classes
+        grid = [["column", "gain", "rows", *(list(map(class_text, labels)) or ["mean"]), "branch"]]
         for candidate in self:
             for place, branch in enumerate(candidate.branches[:MOST_BRANCHES]):
                 lead = ["", ""] if place else [quote(candidate.feature), f"{candidate.gain:.4g}"]
-                value = (
-                    percent(branch.value[label])
-                    if isinstance(branch.value, dict) and label is not None
-                    else f"{branch.value:.5g}"
-                )
-                grid.append([*lead, count_text(branch.rows), value, branch.condition])
+                if isinstance(branch.value, dict):
+                    values = [percent(branch.value[label]) for label in labels]
+                else:
+                    values = [f"{branch.value:.5g}"]
+                grid.append([*lead, count_text(branch.rows), *values, branch.condition])
             if n_more := len(candidate.branches[MOST_BRANCHES:]):
-                grid.append(["", "", "", "", f"and {n_more:,} more"])
+                grid.append([*[""] * (len(grid[0]) - 1), f"and {n_more:,} more"])
         return grid if self else []
 
     def __repr__(self) -> str:
@@ -67,12 +67,12 @@ class Candidates(list[Candidate]):
         return as_html(self.heading, [self._grid()], [], words_last=True)
 
 
-def candidates_at(bench: Bench, revision: Revision, node: int, shown_class: Level | None) -> Candidates:
+def candidates_at(bench: Bench, revision: Revision, node: int, classes: tuple[Level, ...]) -> Candidates:
     found = Candidates(_ranked(bench, revision, node) if revision.outline[node].weight else ())
     found.heading = (
         f"Each column's best test at node {node}" if found else f"No column has a test at node {node}."
     )
-    found.shown_class = shown_class
+    found.shown_classes = classes
     return found
 
 
@@ -83,25 +83,17 @@ def _ranked(bench: Bench, revision: Revision, node: int) -> Iterator[Candidate]:
     if not (scoring := Probe(task).scoring(task.rows, task.weights)):
         return
     gains, schema = scoring.candidates["gain"].clip(min=0) / entries.weights.sum(), bench.described
-    if (
-        task.params.policies.choice == engine.BEST_GAIN
-    ):  # the engine's own choice wins a tie, whatever the rounding
-        gains[scoring.candidates["verdict"] == engine.CHOSEN] = gains[list(scoring.offers)].max(initial=0)
-    path = {
-        each.feature: each
-        for each in path_conditions(revision.outline.tree(), schema, revision.outline.below(0).index(node))
-    }
-    for feature in sorted(
-        scoring.offers, key=lambda each: (-gains[each], scoring.candidates["verdict"][each] != engine.CHOSEN)
-    ):
+    is_chosen = scoring.candidates["verdict"] == engine.CHOSEN
+    if task.params.policies.choice == engine.BEST_GAIN:
+        # The engine's own choice wins a tie, whatever the rounding.
+        gains[is_chosen] = gains[list(scoring.offers)].max(initial=0)
+    place = revision.outline.below(0).index(node)
+    path = {each.feature: each for each in path_conditions(revision.outline.tree(), schema, place)}
+    for feature in sorted(scoring.offers, key=lambda each: (-gains[each], not is_chosen[each])):
         offer, cells = scoring.offers[feature], task.presort.values[:, feature]
-        sides, n_branches = (
-            sides_of(offer.test, offer.levels, cells),
-            int(scoring.candidates["n_children"][feature]),
-        )
-        part = Part(
-            tuple(range(n_branches)), offer.test, offer.levels, offer.missing, bool(np.isnan(cells).any())
-        )
+        sides = sides_of(offer.test, offer.levels, cells)
+        n_branches, has_gaps = int(scoring.candidates["n_children"][feature]), bool(np.isnan(cells).any())
+        part = Part(tuple(range(n_branches)), offer.test, offer.levels, offer.missing, has_gaps)
         stump = tree_of([part, *[Part()] * n_branches], 1)
         if task.params.placement == engine.OVER_MIDPOINT:
             snap_thresholds(task, stump)
@@ -116,11 +108,8 @@ def _ranked(bench: Bench, revision: Revision, node: int) -> Iterator[Candidate]:
 def _branch(bench: Bench, entries: Entries, mask: np.ndarray) -> Branch:
     rows = entries.rows[mask]
     shares = entries.weights[mask] / bench.task.weights[rows]
-    weights, targets, classes = (
-        shares * bench.given.row_weights[rows],
-        bench.task.targets[rows],
-        bench.target.levels,
-    )
+    weights = shares * bench.given.row_weights[rows]
+    targets, classes = bench.task.targets[rows], bench.target.levels
     weights /= weights.sum() or 1
     if not classes:
         return Branch("", float(shares.sum()), float((weights * targets).sum()))

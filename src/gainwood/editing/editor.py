@@ -17,7 +17,7 @@ from gainwood.data.matching import class_position
 from gainwood.data.table import find_column
 from gainwood.editing import recipes, reshaping, splitting
 from gainwood.editing.bench import Revision
-from gainwood.editing.candidates import Candidates, candidates_at
+from gainwood.editing.candidates import MOST_CLASSES, Candidates, candidates_at
 from gainwood.editing.opening import Origin
 from gainwood.editing.prices import Measures, price_grid, scores_on
 from gainwood.errors import GainwoodError
@@ -39,7 +39,7 @@ def edit(model_or_estimator: Any, X: Any, y: Any, *, sample_weight: Any = None, 
     sample_weight : array-like, default=None
         How much each row counts.
     test : (X, y), default=None
-        Other rows on which to measure each step.
+        Other rows, with the columns of `X`, on which to measure each step.
 
     Returns
     -------
@@ -66,19 +66,29 @@ class Editor:
 
     def __init__(self, origin: Origin, test: HeldOut | None) -> None:
         self._origin, self._bench, self._history = origin, origin.bench, [_Moment(origin.first)]
-        self._rows = {"training": HeldOut(origin.table.inputs(), origin.target, origin.weights)} | (
-            {"test": test} if test else {}
-        )
+        self._rows = {"training": HeldOut(origin.table.inputs(), origin.target, origin.weights)}
+        if test:
+            self._rows["test"] = test
 
     def candidates(self, node: int) -> Candidates:
         """List every column's best test at a node, best first.
 
-        Each has `feature`, `gain` and `branches`. A branch has its `condition`, `rows` and `value`: the mean,
-        or each class's rate.
+        Parameters
+        ----------
+        node : int
+            Any node.
+
+        Returns
+        -------
+        candidates : list
+            Each has `feature`, `gain` and `branches`. A branch has its `condition`, its `rows` (without any
+            that would be shared) and its `value`: the mean, or each class's rate.
         """
-        positive = positive_of(self._model_at(0), None)
-        label = None if positive is None else self._bench.target.levels[positive]
-        return candidates_at(self._bench, self._revision, self._found(node, None), label)
+        classes = self._bench.target.levels
+        if not 2 < len(classes) <= MOST_CLASSES:
+            positive = positive_of(self._model_at(0), None)
+            classes = () if positive is None else (classes[positive],)
+        return candidates_at(self._bench, self._revision, self._found(node, None), classes)
 
     def split(
         self,
@@ -119,31 +129,54 @@ class Editor:
         node : int
             Any node.
         max_leaves, max_depth : int, default=None
-            Limits on the new subtree. None keeps the learner's.
+            Limits on the new subtree. None keeps the learner's. With neither, the learner's depth counts
+            from the root of the whole tree.
         """
         self._do("grow", node=node, max_leaves=max_leaves, max_depth=max_depth)
 
     def prune(self, node: int) -> None:
-        """Make a `node` a leaf."""
+        """Make a node a leaf.
+
+        Parameters
+        ----------
+        node : int
+            Any node. All that is under it goes.
+        """
         self._do("prune", node=node)
 
     def merge(self, nodes: Sequence[int]) -> int:
-        """Join `nodes`, branches of one test or neighbouring ranges of one number, in a leaf. Return its
-        number."""
+        """Join branches in one leaf, and return its number.
+
+        Parameters
+        ----------
+        nodes : list of int
+            Branches of one test, or neighbouring ranges of one number. All that is under them goes.
+        """
         leaf: int = self._do("merge", nodes=nodes)
         return leaf
 
     def decide(self, node: int, label: Any) -> None:
-        """Overrule the decision of a leaf, `node`, with the class `label`; None gives it back to the rows.
+        """Overrule a leaf's decision. The leaf keeps its true rates.
 
-        The leaf keeps its true rates. A shared row is overruled if over half of it ends in leaves with that
-        label.
+        A shared row is overruled if over half of it ends in leaves with that label.
+
+        Parameters
+        ----------
+        node : int
+            A leaf.
+        label : class or None
+            What it is to predict. None gives the decision back to the rows.
         """
         self._do("decide", node=node, label=label)
 
     def round_thresholds(self, digits: int = 2) -> None:
-        """Round every threshold on a number to so many significant `digits`, or as few as leave no branch
-        empty."""
+        """Round every threshold on a number.
+
+        Parameters
+        ----------
+        digits : int, default=2
+            Significant digits. A threshold keeps more where so few would leave a branch empty.
+        """
         self._do("round_thresholds", digits=digits)
 
     def settle_gaps(self) -> None:
@@ -157,7 +190,13 @@ class Editor:
         self._history.pop()
 
     def replay(self, recipe: Any) -> None:
-        """Take the steps of a `recipe`. If one does not apply, it is named, and none is taken."""
+        """Take a recipe's steps. If one does not apply, it is named, and none is taken.
+
+        Parameters
+        ----------
+        recipe : list of dict
+            As `recipe` gives it. In each step, "do" names a method, and the other keys are its arguments.
+        """
         if not isinstance(recipe, list | tuple):
             raise GainwoodError("a recipe is a list of steps")
         length = len(self._history)
@@ -168,9 +207,7 @@ class Editor:
                 del self._history[length:]
                 if not isinstance(error, GainwoodError):
                     raise
-                name = (
-                    f" ({data['do']})" if isinstance(data, dict) and isinstance(data.get("do"), str) else ""
-                )
+                name = f" ({data['do']})" if isinstance(data, dict) and "do" in data else ""
                 raise GainwoodError(f"step {number}{name} does not apply: {error}") from None
 
     @property
@@ -199,8 +236,7 @@ class Editor:
 
     @property
     def measures(self) -> Measures:
-        """The measures at the "start", "before" the last step and "now"; each on the "training" rows and any
-        "test"."""
+        """The measures at the "start", "before" the last step and "now", on "training" and "test" rows."""
         moments = {"start": 0, "before": max(len(self._history) - 2, 0), "now": len(self._history) - 1}
         for place in set(moments.values()):
             moment = self._history[place]
@@ -215,9 +251,8 @@ class Editor:
         return {"recipe": self.recipe, "measures": as_data(self.measures)}
 
     def __repr__(self) -> str:
-        lines = tree_lines(
-            alone_in(self.model, "the editor").figures, numbers=self._revision.outline.below(0)
-        )
+        figures = alone_in(self.model, "the editor").figures
+        lines = tree_lines(figures, numbers=self._revision.outline.below(0))
         return as_text("\n".join([self.model._summary(), "", *lines]), [self._prices()], [])
 
     def _repr_html_(self) -> str:
@@ -226,11 +261,8 @@ class Editor:
         return numbered_svg(self.model, self._revision.outline.below(0)) + as_html("", [self._prices()], [])
 
     def _prices(self) -> Grid:
-        shown = {
-            name: own
-            for name, own in self.measures.items()
-            if len(self._history) > {"start": 2, "before": 1}.get(name, 0)
-        }
+        # With under two steps, the earlier moments would repeat a later one.
+        shown = dict(list(self.measures.items())[-len(self._history) :])
         return price_grid(shown, self._bench.given.costs is not None)
 
     @property
@@ -264,6 +296,8 @@ class Editor:
         else:
             node = self._found(step.node, step.path)
             step = with_fields(step, node=node, path=self._path(node))
+            if isinstance(step, recipes.SplitStep):
+                step = with_fields(step, column=self._name_of(step.column))
             revision, result = self._take_at(node, step)
         self._history.append(_Moment(revision, step))
         return result
@@ -276,19 +310,22 @@ class Editor:
             if part.children:
                 raise GainwoodError(f"node {node} is no leaf; prune it first")
             label = -1 if step.label is None else class_position(step.label, bench.target, "label")
-            return replace(
-                revision, outline=revision.outline.changed({node: replace(part, overruled=label)})
-            ), None
+            outline = revision.outline.changed({node: replace(part, overruled=label)})
+            return replace(revision, outline=outline), None
         if not isinstance(step, recipes.SplitStep | recipes.GrowStep):
             return reshaping.prune(revision, node), None
         if not part.weight:
             raise GainwoodError(f"no row reaches node {node}")
         if isinstance(step, recipes.GrowStep):
             return reshaping.grow(bench, revision, node, step.max_leaves, step.max_depth), None
-        names = bench.schema.names
-        is_position = isinstance(step.column, int) and 0 <= step.column < len(names)
-        feature = int(step.column) if is_position else find_column(str(step.column), names)
+        feature = bench.schema.names.index(str(step.column))
         return splitting.split(bench, revision, node, feature, step.threshold, step.groups, step.missing)
+
+    def _name_of(self, column: str | int) -> str:
+        """A recipe holds the name, since other rows may have other columns."""
+        names = self._bench.schema.names
+        is_position = isinstance(column, int) and 0 <= column < len(names)
+        return names[int(column) if is_position else find_column(str(column), names)]
 
     def _path(self, node: int) -> recipes.Path:
         outline = self._revision.outline

@@ -12,6 +12,7 @@ from gainwood.data import Schema, Table, as_table
 from gainwood.data.convert import locate
 from gainwood.data.derived import with_derived
 from gainwood.data.pairing import refuse_target_among_inputs
+from gainwood.data.schema import Column
 from gainwood.data.table import quoted
 from gainwood.editing.bench import Bench, Revision
 from gainwood.engine.growth.reopening import skeleton
@@ -34,22 +35,17 @@ class Origin:
 
     def __init__(self, source: Any, X: Any, y: Any, sample_weight: Any, n_threads: int | None) -> None:
         source = unwrapped(source)
-        is_unfitted = hasattr(source, "_new_learner") and not hasattr(source, "model_")
+        is_estimator = hasattr(source, "_new_learner") and not isinstance(source, type)
+        is_unfitted = is_estimator and not hasattr(source, "model_")
         self.model = None if is_unfitted else model_of(source)
-        training = (
-            training_of(source, X, y, sample_weight)
-            if self.model is None
-            else _training(self.model, X, y, sample_weight)
-        )
-        learner, n_threads = (
-            training.learner,
-            n_threads or threads_of(source),
-        )
-        if (
-            isinstance(learner, Forest)
-            or getattr(learner, "rules", False)
-            or getattr(learner, "trials", 1) > 1
-        ):
+        if self.model is None:
+            training = training_of(source, X, y, sample_weight)
+        else:
+            training = _training(self.model, X, y, sample_weight)
+        learner = training.learner
+        n_threads = n_threads or threads_of(source)
+        has_many = isinstance(learner, Forest) or getattr(learner, "trials", 1) > 1
+        if has_many or getattr(learner, "rules", False):
             raise GainwoodError(
                 "the editor needs a single tree, and this estimator makes rules or an ensemble"
             )
@@ -77,15 +73,13 @@ class Origin:
             return self.model
         directions = bench.task.features["direction"]
         if revision.shrinkage or directions.any():
-            tree = replace(
-                tree, values=smoothed(tree, np.array([revision.shrinkage or 0.0]), directions)[:, 0]
-            )
+            values = smoothed(tree, np.array([revision.shrinkage or 0.0]), directions)
+            tree = replace(tree, values=values[:, 0])
         if isinstance(self.learner, CART) and self.learner.leaf == "linear":
             tree = with_formulas(tree, bench.rows)
         findings = Findings(shrinkage=revision.shrinkage) if revision.shrinkage else Findings()
-        made = self.learner._model(
-            bench.given, Learned(replace(tree, smoothed=self.learner.name == "c50"), findings)
-        )
+        tree = replace(tree, smoothed=self.learner.name == "c50")
+        made = self.learner._model(bench.given, Learned(tree, findings))
         made.findings["training"] = bench.given.record(made._used_features)
         if self.model and (positive := training_record(self.model, "positive")) is not None:
             made.findings["training"]["positive"] = positive
@@ -109,9 +103,8 @@ class Origin:
             features = formulas.terms["feature"]
             features[features >= 0] = np.searchsorted(kept, features[features >= 0])
             tree = replace(tree, formulas=replace(formulas, stand_ins=formulas.stand_ins[kept]))
-        return replace(
-            model, predictor=tree, schema=replace(model.schema, columns=tuple(columns[k] for k in kept))
-        )
+        schema = replace(model.schema, columns=tuple(columns[k] for k in kept))
+        return replace(model, predictor=tree, schema=schema)
 
 
 def _shrinkage(model: Model) -> float | None:
@@ -141,33 +134,35 @@ def _training(model: Model, X: Any, y: Any, sample_weight: Any) -> Training:
 def _with_every_column(model: Model, read: Table, X: Any) -> Table:
     """A model holds no levels of a column that it does not use, and knows nothing of any further one."""
     inputs = model.schema.inputs
-    n_given = X.shape[1] if len(getattr(X, "shape", ())) == 2 else len(inputs.columns)
-    if n_given == len(inputs.columns) and not any(column.withheld for column in inputs.columns):
+    is_as_wide = getattr(X, "shape", ())[1:] == (len(inputs.columns),)
+    if is_as_wide and not any(column.withheld for column in inputs.columns):
         return replace(read, spelling=None, reader=None)
     typed = as_table(X, None)
-    places = locate(typed.schema.names if typed.schema.named else None, typed.shape[1], inputs) or list(
-        range(len(inputs.columns))
-    )
+    names = typed.schema.names if typed.schema.named else None
+    places = locate(names, typed.shape[1], inputs) or list(range(len(inputs.columns)))
     cells = [
         typed.cells(place).as_category() if column.withheld else read.cells(feature)
         for feature, (column, place) in enumerate(zip(inputs.columns, places, strict=True))
     ]
-    columns = [
-        replace(old, levels=new.column.levels, withheld="")
-        for old, new in zip(inputs.columns, cells, strict=True)
-    ]
+    columns = [_with_levels(old, new.column) for old, new in zip(inputs.columns, cells, strict=True)]
     taken = {*model.schema.names, model.target.name}
     others = [
         place for place, name in enumerate(typed.schema.names) if place not in places and name not in taken
     ]
     cells += map(typed.cells, others)
     schema = Schema((*columns, *(typed.schema.columns[place] for place in others)), inputs.named)
-    narrow = {
-        **read.narrow,
-        **{len(columns) + k: typed.narrow[place] for k, place in enumerate(others) if place in typed.narrow},
+    narrow = dict(read.narrow)
+    narrow |= {
+        k: typed.narrow[place] for k, place in enumerate(others, len(columns)) if place in typed.narrow
     }
     table = Table(schema, np.array([each.floats() for each in cells]).T, narrow=narrow)
     return with_derived(table, replace(schema, columns=schema.columns + model.schema.columns[len(columns) :]))
+
+
+def _with_levels(old: Column, new: Column) -> Column:
+    """An order of words went with the withheld levels, so only these rows can give one."""
+    kind = new.kind if old.withheld == "text" else old.kind
+    return replace(old, kind=kind, levels=new.levels, withheld="")
 
 
 def _learner_of(model: Model) -> Learner:
@@ -179,9 +174,8 @@ def _learner_of(model: Model) -> Learner:
                 param.check(model.settings[name])
                 settings[name] = model.settings[name]
     if isinstance(settings.get("class_weight"), dict):
-        factors = np.nan_to_num(
-            np.ones(len(model.classes)) if model.class_weights is None else model.class_weights, nan=1
-        )
+        factors = np.ones(len(model.classes)) if model.class_weights is None else model.class_weights
+        factors = np.nan_to_num(factors, nan=1)
         given = settings["class_weight"]
         settings["class_weight"] = {
             label: factor * (given.get(str(label)) != 0)

@@ -1,5 +1,4 @@
-"""A tree as nodes that keep their numbers. An edit makes a new outline, which shares what it did not
-touch."""
+"""A tree as nodes that keep their numbers. An edit makes a new outline, which shares the rest."""
 
 from __future__ import annotations
 
@@ -45,18 +44,14 @@ class Part:
 def parts_of(tree: Tree, numbers: list[int]) -> dict[int, Part]:
     """The tree's nodes under these numbers."""
     figures, parts = np.stack([tree.weights, tree.counts, tree.values], axis=1), {}
-    for node, (first_child, n_children, first_test, n_tests, missing, saw_missing, _, impurity) in enumerate(
-        tree.nodes.tolist()
-    ):
+    for node, record in enumerate(tree.nodes.tolist()):
+        first_child, n_children, first_test, n_tests, missing, saw_missing, _, impurity = record
         tests = tree.tests[first_test : first_test + n_tests].copy()
-        levels = np.concatenate(
-            [tree.levels[:0], *map(tree.level_map, range(first_test, first_test + n_tests))]
-        )
+        maps = map(tree.level_map, range(first_test, first_test + n_tests))
+        levels = np.concatenate([tree.levels[:0], *maps])
         tests["first_level"] = np.cumsum(tests["n_levels"]) - tests["n_levels"]
-        children, overruled = (
-            tuple(numbers[first_child : first_child + n_children]),
-            -1 if tree.overruled is None else int(tree.overruled[node]),
-        )
+        children = tuple(numbers[first_child : first_child + n_children])
+        overruled = -1 if tree.overruled is None else int(tree.overruled[node])
         parts[numbers[node]] = Part(
             children, tests, levels, missing, bool(saw_missing), impurity, figures[node], overruled
         )
@@ -90,14 +85,19 @@ class Outline:
             nodes += self.parts[each].children
         return nodes
 
+    def emptied(self, before: Outline) -> list[int]:
+        """The highest nodes that had rows before, and now have none."""
+        had_rows = {node for node, part in before.parts.items() if part.weight}
+        empty = {node for node, part in self.parts.items() if node in had_rows and not part.weight}
+        return sorted(node for node in empty if self.parents[node] not in empty)
+
     def fresh(self, count: int) -> list[int]:
         return list(range(self.n_used, self.n_used + count))
 
     def changed(self, parts: Mapping[int, Part]) -> Outline:
         """Return it with these nodes put in, and without any that can no longer be reached."""
-        merged = replace(
-            self, parts={**self.parts, **parts}, n_used=max(self.n_used, max(parts, default=0) + 1)
-        )
+        n_used = max(self.n_used, max(parts, default=0) + 1)
+        merged = replace(self, parts={**self.parts, **parts}, n_used=n_used)
         return replace(merged, parts={node: merged[node] for node in merged.below(0)})
 
     def tree(self, root: int = 0) -> Tree:
@@ -116,14 +116,11 @@ def tree_of(parts: list[Part], width: int) -> Tree:
     nodes["first_child"] = inner * (1 + np.cumsum(nodes["n_children"]) - nodes["n_children"])
     nodes["first_test"] = inner * (np.cumsum(nodes["n_tests"]) - nodes["n_tests"])
     tested = [part for part in parts if part.children] or [Part()]
-    tests, levels = (
-        np.concatenate([part.tests for part in tested]),
-        np.concatenate([part.levels for part in tested]),
-    )
+    tests = np.concatenate([part.tests for part in tested])
+    levels = np.concatenate([part.levels for part in tested])
     tests["first_level"] = (np.cumsum(tests["n_levels"]) - tests["n_levels"]) * (tests["n_levels"] > 0)
-    weights, counts, values = np.stack(
-        [np.zeros((3, width)) if part.figures is None else part.figures for part in parts], axis=1
-    )
+    figures = [np.zeros((3, width)) if part.figures is None else part.figures for part in parts]
+    weights, counts, values = np.stack(figures, axis=1)
     nodes["weight"], overruled = weights.sum(axis=1), np.array([part.overruled for part in parts], np.int32)
     return Tree(
         nodes, tests, levels, weights, counts, values, overruled=overruled if (overruled >= 0).any() else None

@@ -14,9 +14,8 @@ Measures = dict[str, dict[str, Scores]]  # by moment, and then by rows
 def scores_on(model: Model, rows: HeldOut, n_threads: int) -> Scores:
     from gainwood.analysis.evaluation.scoring import pooled, round_of  # only measuring waits for scikit-learn
 
-    rows = HeldOut(
-        model._reader.read(rows.table, warns=False), rows.target, weights_of(rows.target, rows.weights)
-    )
+    table = model._reader.read(rows.table, warns=False)
+    rows = HeldOut(table, rows.target, weights_of(rows.target, rows.weights))
     positive = positive_of(model, None) if len(model.target.levels) == 2 else None
     scored = round_of(model, training_answer(model), rows, positive, n_threads)
     return {"leaves": model.n_leaves} | pooled([scored.own], scored.costs, positive)
@@ -32,10 +31,6 @@ def price_grid(measures: Measures, has_costs: bool) -> Grid:
     for rows, scores in moments[-1].items():
         for name in SHOWN:
             if name in scores and (has_costs or name != "cost"):
-                grid.append(
-                    [
-                        f"{rows} {MEASURES[name].title}",
-                        *(figure_text(name, each[rows].get(name)) for each in moments),
-                    ]
-                )
+                figures = [figure_text(name, each[rows].get(name)) for each in moments]
+                grid.append([f"{rows} {MEASURES[name].title}", *figures])
     return grid

@@ -1,7 +1,8 @@
 """A step as data: what the editor records, and what a person can write. It is checked, and runs no code."""
 
+from collections.abc import Iterable, Set
 from datetime import date, time
-from typing import Annotated, Any
+from typing import Annotated, Any, get_args
 
 import msgspec
 import numpy as np
@@ -59,13 +60,19 @@ class SettleStep(_Step, tag="settle_gaps"):
 
 
 Step = SplitStep | GrowStep | PruneStep | DecideStep | MergeStep | RoundStep | SettleStep
+NAMES = [kind.__struct_config__.tag for kind in get_args(Step)]
 
 
 def read_step(data: Any) -> Step:
+    if isinstance(data, dict) and data.get("do") not in NAMES:
+        raise GainwoodError(f"this is no valid step: `do` must be one of {', '.join(NAMES)}")
     try:
         step: Step = msgspec.convert(_plain(data), Step)
     except (msgspec.ValidationError, RecursionError) as error:
-        raise GainwoodError(f"this is no valid step: {str(error).replace('`$.', '`')}") from None
+        reason = str(error).replace("`$.", "`").replace("`array`", "a list")
+        if "`groups" in reason:
+            reason += '; groups are lists of levels, as in [["a", "b"], ["c"]], and `missing` places the gaps'
+        raise GainwoodError(f"this is no valid step: {reason}") from None
     return step
 
 
@@ -75,11 +82,15 @@ def written(step: Step) -> dict[str, Any]:
 
 
 def _plain(value: Any) -> Any:
-    """NumPy's values, sets and dates as JSON has them."""
+    """Arrays, series, sets and dates as JSON has them."""
     if isinstance(value, np.datetime64 | date | time):
         return str(value)
     if isinstance(value, dict):
         return {key: _plain(item) for key, item in value.items()}
-    if isinstance(value, np.ndarray | list | tuple | range | set | frozenset):
-        return list(map(_plain, sorted(value, key=repr) if isinstance(value, set | frozenset) else value))
+    if isinstance(value, Set):
+        return list(map(_plain, sorted(value, key=repr)))
+    if isinstance(value, np.ndarray) and not value.ndim:
+        return _plain(value[()])
+    if isinstance(value, Iterable) and not isinstance(value, str | bytes):
+        return list(map(_plain, value))
     return value.item() if isinstance(value, np.generic) else value

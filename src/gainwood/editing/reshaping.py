@@ -36,15 +36,13 @@ def grow(
     if learner is None:
         return prune(revision, node)
     with WorkerPool(bench.n_threads) as pool:
-        learned = learner.learn(
-            bench.local_set(bench.entries(revision, node), pool) if node else bench.rows, pool
-        )
+        rows = bench.local_set(bench.entries(revision, node), pool) if node else bench.rows
+        learned = learner.learn(rows, pool)
     tree = learned.predictor if max_leaves is None else _best_first(learned.predictor, max_leaves)
     if node == 0:
         revision = replace(revision, shrinkage=learned.findings.get("shrinkage"))
-    return bench.recounted(
-        revision, node, parts_of(tree, [node, *revision.outline.fresh(len(tree.nodes) - 1)])
-    )
+    numbers = [node, *revision.outline.fresh(len(tree.nodes) - 1)]
+    return bench.recounted(revision, node, parts_of(tree, numbers))
 
 
 def _grower(
@@ -53,22 +51,20 @@ def _grower(
     """The learner, with its limits still those of the whole tree. None if they leave no room."""
     learner, changes = bench.learner, dict[str, Any]({"first_split": None} if node else {})
     if max_depth is None and learner.max_depth is not None:
-        max_depth = learner.max_depth - len(revision.outline.path(node)) + 1
-    if (
-        (max_depth is not None and max_depth < 1)
-        or max_leaves == 1
-        or len(bench.entries(revision, node).rows) < 2
-    ):
+        max_depth = learner.max_depth - (0 if max_leaves else len(revision.outline.path(node)) - 1)
+        if max_depth < 1:
+            raise GainwoodError(
+                f"the learner's max_depth of {learner.max_depth} leaves no room under node {node};"
+                " give max_depth or max_leaves"
+            )
+    if max_leaves == 1 or len(bench.entries(revision, node).rows) < 2:
         return None
     if hasattr(learner, "weights_are"):
         changes["weights_are"] = "counts"  # they have been scaled already
     if isinstance(learner, CART | Auto):
         changes["min_samples_leaf"] = bench.task.params.min_leaf_rows
-        changes |= (
-            {"max_leaves" if isinstance(learner, Auto) else "max_leaf_nodes": max_leaves}
-            if max_leaves
-            else {}
-        )
+        if max_leaves:
+            changes["max_leaves" if isinstance(learner, Auto) else "max_leaf_nodes"] = max_leaves
         changes |= {"cv": type(learner).cv} if node and not isinstance(learner.cv, int) else {}
     if isinstance(learner, CART):
         scale = revision.outline[0].weight / revision.outline[node].weight
@@ -94,9 +90,8 @@ def merge(bench: Bench, revision: Revision, nodes: list[int]) -> tuple[Revision,
     outline, merged = revision.outline, set(nodes)
     if len(merged) < 2:
         raise GainwoodError("merging needs at least two different nodes")
-    parent = [
-        above for above in outline.path(nodes[0]) if all(above in outline.path(node)[:-1] for node in nodes)
-    ][-1:]
+    above_all = set.intersection(*(set(outline.path(node)[:-1]) for node in nodes))
+    parent = [above for above in outline.path(nodes[0]) if above in above_all][-1:]
     if parent and merged == set(outline[parent[0]].children):
         return prune(revision, parent[0]), parent[0]
     if parent and merged < set(outline[parent[0]].children):
@@ -106,8 +101,8 @@ def merge(bench: Bench, revision: Revision, nodes: list[int]) -> tuple[Revision,
     places = sorted(branches.index(node) for node in merged if node in branches[: len(tests) + 1])
     if len(places) < len(merged) or places[-1] - places[0] >= len(places):
         raise GainwoodError(
-            f"nodes {', '.join(map(str, nodes))} are not branches of one test, nor neighbouring"
-            " ranges of one number"
+            f"nodes {', '.join(map(str, nodes))} are not branches of one test,"
+            " nor neighbouring ranges of one number"
         )
     if len(places) == len(branches):
         return prune(revision, parent[0]), parent[0]
@@ -115,19 +110,17 @@ def merge(bench: Bench, revision: Revision, nodes: list[int]) -> tuple[Revision,
     while gaps_end in tests and outline[gaps_end].missing >= 0:
         gaps_end = outline[gaps_end].children[outline[gaps_end].missing]
     left = branches[: places[0] + 1] + branches[places[-1] + 1 :]
-    missing = (
-        outline[gaps_end].missing
-        if gaps_end in tests
-        else left.index(kept if gaps_end in merged else gaps_end)
-    )
+    if gaps_end in tests:
+        missing = outline[gaps_end].missing
+    else:
+        missing = left.index(kept if gaps_end in merged else gaps_end)
     splits = [
         Split(outline[test].tests[:1], outline[test].levels[:0], STOP)
         for test in tests[: places[0]] + tests[places[-1] :]
     ]
     splits = splits or [Split.between(outline[parent[0]].feature, np.inf, np.inf, STOP)]
-    return bench.recounted(
-        revision, parent[0], chained(outline, parent[0], splits, left, missing) | {kept: Part()}
-    ), kept
+    parts = chained(outline, parent[0], splits, left, missing) | {kept: Part()}
+    return bench.recounted(revision, parent[0], parts), kept
 
 
 def _with_branches_merged(part: Part, merged: set[int]) -> tuple[Part, int]:
@@ -151,30 +144,21 @@ def round_thresholds(bench: Bench, revision: Revision, digits: int) -> Revision:
     while True:
         parts = {node: _rounded(bench, revision, node, own) for node, own in own_digits.items()}
         rounded = bench.recounted(revision, 0, parts)
-        emptied = [
-            node for node, part in rounded.outline.parts.items() if outline[node].weight > part.weight == 0
-        ]
         causes = set()
-        for path in (outline.path(node)[:-1] for node in emptied if outline.parents[node] not in emptied):
+        for path in (outline.path(node)[:-1] for node in rounded.outline.emptied(outline)):
             moved = [
                 above
                 for above in path
                 if (parts[above].tests["threshold"] != outline[above].tests["threshold"]).any()
             ]
-            causes.update(
-                [above for above in moved if outline[above].feature == outline[path[-1]].feature][-1:]
-                or moved[-1:]
-            )
+            alike = [above for above in moved if outline[above].feature == outline[path[-1]].feature]
+            causes.update((alike or moved)[-1:])
         if not causes:
             break
         own_digits |= {node: own_digits[node] + 1 for node in causes}
-    if longer := {
-        quote(bench.schema.names[outline[node].feature]) for node, own in own_digits.items() if own > digits
-    }:
-        warn(
-            f"some thresholds on {', '.join(sorted(longer))} keep over {digits} digits, so that"
-            " no branch is left empty"
-        )
+    if longer := {outline[node].feature for node, own in own_digits.items() if own > digits}:
+        names = ", ".join(sorted(quote(bench.schema.names[feature]) for feature in longer))
+        warn(f"some thresholds on {names} keep over {digits} digits, so that no branch is left empty")
     return rounded
 
 
@@ -184,26 +168,13 @@ def _rounded(bench: Bench, revision: Revision, node: int, digits: int) -> Part:
     tests = part.tests.copy()
     for test in tests[: len(tests) * (digits < MOST_DIGITS)]:
         feature, column = int(test["feature"]), bench.described.columns[test["feature"]]
-        if (
-            column.kind == "number"
-            and not column.form
-            and not column.is_flag
-            and np.isfinite(test["threshold"])
-        ):
-            number = float(f"{test['threshold']:.{digits}g}")
-            new = at_number(bench, feature, number, bench.cells(bench.entries(revision, node), feature)).test[
-                0
-            ]
-            ends = (
-                (test["soft_low"], test["soft_high"])
-                if test["soft_low"] < test["soft_high"]
-                else (new["threshold"],) * 2
-            )
-            test["threshold"], test["below"], test["above"] = new["threshold"], new["below"], new["above"]
-            test["soft_low"], test["soft_high"] = (
-                min(ends[0], new["threshold"]),
-                max(ends[1], new["threshold"]),
-            )
+        if column.kind != "number" or column.form or column.is_flag or np.isinf(test["threshold"]):
+            continue
+        cells = bench.cells(bench.entries(revision, node), feature)
+        new = at_number(bench, feature, float(f"{test['threshold']:.{digits}g}"), cells).test[0]
+        soft = (test["soft_low"], test["soft_high"]) if test["soft_low"] < test["soft_high"] else ()
+        test["threshold"], test["below"], test["above"] = new["threshold"], new["below"], new["above"]
+        test["soft_low"], test["soft_high"] = min((*soft, new["threshold"])), max((*soft, new["threshold"]))
     return replace(part, tests=tests)
 
 
@@ -220,11 +191,7 @@ def settle_gaps(bench: Bench, revision: Revision) -> Revision:
             levels = settled.levels[settled.levels["branch"] >= 0]
             test["n_levels"], missing = len(levels), part.missing
             if missing < 0 or len(part.tests) > 1:
-                missing = best_side(
-                    bench,
-                    entries,
-                    sides_of(test, levels, bench.cells(entries, part.feature)),
-                    len(part.children),
-                )
+                sides = sides_of(test, levels, bench.cells(entries, part.feature))
+                missing = best_side(bench, entries, sides, len(part.children))
             parts[node] = replace(part, tests=test, levels=levels, missing=missing)
     return bench.recounted(revision, 0, parts)

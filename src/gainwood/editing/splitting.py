@@ -18,7 +18,7 @@ from gainwood.engine.growth.finishing import finish, snap_thresholds
 from gainwood.engine.growth.from_rows import NoFirstSplitError, grow
 from gainwood.engine.growth.reopening import Split
 from gainwood.engine.pool import WorkerPool
-from gainwood.errors import GainwoodError
+from gainwood.errors import GainwoodError, warn
 from gainwood.model.tree import SHARE, STOP, Floats, Records
 
 Sides = NDArray[np.intp]  # each row's branch; -1 if no test sends it
@@ -41,21 +41,14 @@ def split(
         best = _best_test(bench, entries, feature)
         branches = _branches(revision.outline, node, feature, len(best.children))
         _check_missing(missing, len(branches))
-        parts = {
-            node: replace(
-                best, children=tuple(branches), missing=best.missing if missing is None else missing
-            )
-        }
-        if missing is not None:
-            parts[node] = without_surrogates(parts[node])
+        best = best if missing is None else replace(without_surrogates(best), missing=missing)
+        parts = {node: replace(best, children=tuple(branches))}
     else:
         cells = bench.cells(entries, feature)
-        tests = (
-            [_on_groups(feature, column, groups)]
-            if threshold is None
-            else _on_thresholds(bench, feature, threshold, cells)
-        )
-        # Type: ignore[union-attr].
+        if threshold is None:
+            tests = [_on_groups(feature, column, groups)]
+        else:
+            tests = _on_thresholds(bench, feature, threshold, cells)
         sides = np.sum([sides_of(each.test, each.levels, cells) for each in tests], axis=0).clip(min=-1)
         n_known = len(tests) + 1 if groups is None else max(len(groups), 2)
         _check_missing(missing, n_known)
@@ -65,18 +58,18 @@ def split(
             raise GainwoodError(
                 f"branch {sizes.argmin()} of that test on {column.name!r} would hold no row of node {node}"
             )
-        if (
-            bench.task.features["direction"].any()
-            and groups is not None
-            and (n_known > 2 or bench.task.features["direction"][feature])
-        ):
+        directions = bench.task.features["direction"]
+        if directions.any() and groups is not None and (n_known > 2 or directions[feature]):
             raise GainwoodError(
                 "a monotonic tree takes two groups at a time, and a threshold on a monotonic column"
             )
         branches = _branches(revision.outline, node, feature, len(sizes))
         parts = chained(revision.outline, node, tests, branches, goes)
     new = {branch: Part() for branch in branches if branch not in revision.outline.parts}
-    return bench.recounted(revision, node, new | parts), branches
+    after = bench.recounted(revision, node, new | parts)
+    if empty := after.outline.emptied(revision.outline):
+        warn(f"the moved test leaves no rows in node {', '.join(map(str, empty))}; prune above it, or undo")
+    return after, branches
 
 
 def sides_of(test: Records, levels: Records, cells: Floats) -> Sides:
@@ -85,9 +78,8 @@ def sides_of(test: Records, levels: Records, cells: Floats) -> Sides:
     if not len(levels):
         return np.where(gaps, -1, cells > test["threshold"][0])
     places = levels["level"].searchsorted(cells).clip(max=len(levels) - 1)
-    return np.where(
-        gaps, -1, np.where(levels["level"][places] == cells, levels["branch"][places], test["unlisted"][0])
-    ).clip(min=-1)
+    sides = np.where(levels["level"][places] == cells, levels["branch"][places], test["unlisted"][0])
+    return np.where(gaps, -1, sides).clip(min=-1)
 
 
 def without_surrogates(part: Part) -> Part:
@@ -128,9 +120,8 @@ def _best_test(bench: Bench, entries: Entries, feature: int) -> Part:
             stump = finish(task, grow(task, pool), bench.factors)[0]
         except NoFirstSplitError:
             raise GainwoodError(
-                f"column {bench.schema.names[feature]!r} has no test here: its values or the"
-                " targets are all alike,"
-                " or the learner's limits on a branch's size allow none; give a threshold or groups"
+                f"column {bench.schema.names[feature]!r} has no test here: its values or the targets are all"
+                " alike, or the learner's limits on a branch's size allow none; give a threshold or groups"
             ) from None
     if task.params.placement == engine.OVER_MIDPOINT:
         snap_thresholds(task, stump)
@@ -173,9 +164,8 @@ def _on_thresholds(bench: Bench, feature: int, threshold: Any, cells: Floats) ->
     ]
     known = [number for number in numbers if number is not None and np.isfinite(number)]
     if not values or len(known) < len(values):
-        raise GainwoodError(
-            f"the thresholds on {column.name!r} must be finite {expected_of(column)}, not {threshold!r}"
-        )
+        expected = expected_of(column)
+        raise GainwoodError(f"the thresholds on {column.name!r} must be {expected}, not {threshold!r}")
     if sorted(set(known)) != known:
         raise GainwoodError(f"the thresholds must rise, and {threshold!r} do not")
     if column.has_levels:
@@ -214,8 +204,7 @@ def chained(
 
 
 def ranges_of(outline: Outline, node: int) -> tuple[list[int], list[int]]:
-    """Return the tests that cut one number from this node down, and the branches that they make, low to
-    high."""
+    """Return the tests that cut one number from this node down, and their branches, low to high."""
     feature, tests, branches, waiting = outline[node].feature, [], [], [(node, False)]
     while waiting:
         each, is_met = waiting.pop()
@@ -224,7 +213,7 @@ def ranges_of(outline: Outline, node: int) -> tuple[list[int], list[int]]:
             tests.append(each)
         elif (
             part.feature == feature
-            and not len(part.tests[:1][part.tests["n_levels"][:1] > 0])
+            and not part.tests["n_levels"][0]
             and (each == node or len(part.children) == 2)
         ):
             waiting += [(part.children[1], False), (each, True), (part.children[0], False)]
