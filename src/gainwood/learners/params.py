@@ -43,29 +43,30 @@ MAX_DEPTH = _tree(
     "max_depth",
     None,
     (Whole(1), None),
-    "The most tests on any path. None sets no limit.",
+    "The most splits on any path. None sets no limit.",
     Flag("The most tests on any path."),
 )
 OPTIMAL_MAX_DEPTH = replace(
     MAX_DEPTH,
     default=3,
     values=(Whole(1, 10),),
-    doc="The most tests on any path. The time grows steeply with it.",
+    doc="The most splits on any path. The time grows steeply with it.",
 )
 FIRST_SPLIT = _tree(
     "first_split",
     None,
     (Objects("str or int"), None),
-    "The name or position of a feature to test at the root. The rest of the tree is learned.",
+    """The name or position of a feature to split on at the root. The rest of the tree is learned. With
+    boosting, it applies to the first trial.""",
     Flag("Test this column at the root.", metavar="COLUMN"),
 )
 COSTS = _tree(
     "costs",
     None,
     (_dict("a dict, such as {'bad': 5} or {'bad': {'good': 5}} (true class first)"), None),
-    """``{"bad": 5}`` says that getting a true "bad" wrong costs 5, and any other error 1.
-    ``{"bad": {"good": 5}}`` gives the true class, then the predicted class. `predict` chooses the
-    class of least expected cost, and the probabilities stay the true class rates.""",
+    """``{"bad": 5}`` says that getting a true "bad" wrong costs 5, and any other error 1. ``{"bad": {"good":
+    5}}`` gives the true class, then the predicted class. `predict` chooses the class of least expected cost.
+    A single tree's probabilities stay the true class rates.""",
     Flag(
         "bad=5: getting a true 'bad' wrong costs 5, and other errors 1. "
         "bad:good=5: only calling it 'good' does.",
@@ -78,16 +79,17 @@ CLASS_WEIGHT = _tree(
     "class_weight",
     None,
     (_dict("a dict from class to weight"), "balanced", None),
-    """A factor on the weight of each class's rows, as ``{label: factor}``. "balanced" gives every class
-    the same total. It moves the probabilities; to move only the decisions, use `costs`.""",
+    """Multiplies the weight of each class's rows, as ``{label: factor}``. "balanced" gives every class the
+    same total weight. It changes the probabilities; to change only the decisions, use `costs`. It cannot
+    change a pure leaf, so limit or prune the tree.""",
     Flag("Give every class the same total weight.", "--balanced", ""),
     Flag("Multiply the weight of a class's rows.", metavar="CLASS=FACTOR", repeats=True),
 )
 FOREST_CLASS_WEIGHT = replace(
     CLASS_WEIGHT,
     values=(*CLASS_WEIGHT.values, "balanced_subsample"),
-    doc="""A factor on the chance that a class's rows are drawn for a tree, as ``{label: factor}``. Both words
-    give every class the same total.""",
+    doc="""Multiplies the chance that a class's rows are drawn for a tree, as ``{label: factor}``. "balanced"
+    and "balanced_subsample" both give every class the same total.""",
 )
 CONFIDENCE = _tree(
     "confidence",
@@ -101,7 +103,7 @@ MIN_CASES = _tree(
     "min_cases",
     2,
     (Number(0, open_below=True),),
-    "A test needs at least two branches with this much weight.",
+    "A split needs at least two branches with this many rows, counted by weight.",
     Flag("Two branches of a test need this many rows; {default} by default.", metavar="N"),
 )
 WEIGHTS_ARE = _tree(
@@ -125,28 +127,34 @@ RULES = _c50(
     "rules",
     False,
     _SWITCH,
-    "Whether to turn the tree into a set of simplified rules that vote.",
+    """Whether to turn the tree into simplified rules that vote. Each path becomes a rule and loses the
+    conditions that do not help. A subset of the rules with a short description length is kept. A missing
+    value fails a condition.""",
     Flag("Turn the tree into simplified rules that vote."),
 )
 TRIALS = _c50(
     "trials",
     1,
     (Whole(1, 1000),),
-    "The most trees or rule sets to boost. 1 is no boosting.",
+    """The most trees or rule sets to boost; 1 is no boosting. Each trial gives more weight to the rows that
+    the last one got wrong, and the trials vote.""",
     Flag("Boost up to this many trees or rule sets."),
 )
 WINNOW = _c50(
     "winnow",
     False,
     _SWITCH,
-    "Whether to leave out features that a trial tree on half the rows does not use or does better without.",
+    """Whether to drop unhelpful features first. A trial tree is grown on half the rows. A feature is dropped
+    if that tree does not use it, or does better without it on the other half. The result depends on row
+    order. `predict` still expects the dropped features.""",
     Flag("First drop the columns that do not help."),
 )
 SOFT_THRESHOLDS = _c50(
     "soft_thresholds",
     False,
     _SWITCH,
-    "Whether a value near a threshold is shared between its two sides. Rules ignore it.",
+    """Whether a value near a threshold is shared between both sides, so that probabilities change gradually.
+    Rules ignore it.""",
     Flag("Share a value near a threshold between its sides."),
 )
 GROUP_LEVELS = _c50(
@@ -160,15 +168,16 @@ GLOBAL_PRUNING = _c50(
     "global_pruning",
     True,
     _SWITCH,
-    "Whether to go on to prune the weakest subtrees, within one standard error. `costs` turn it off.",
+    """Whether a second pass prunes the weakest subtrees, within one standard error of the training errors.
+    `costs` turn it off.""",
     Flag("Skip the second stage of pruning."),
 )
 EARLY_STOPPING = _c50(
     "early_stopping",
     True,
     _SWITCH,
-    """Whether boosting ends once a trial is almost perfect or too inaccurate. If fewer than three trials
-    are kept, the model is the first alone.""",
+    """Whether boosting stops once a trial is almost perfect or too inaccurate. If fewer than three trials are
+    kept, the model is the first trial alone.""",
     Flag("Run and keep every boosting trial."),
 )
 
@@ -221,7 +230,7 @@ MIN_WEIGHT_FRACTION_LEAF = _cart(
     "min_weight_fraction_leaf",
     0.0,
     (Number(0, 0.5),),
-    "The least share of the total weight on each side of a split.",
+    "The smallest share of the total weight on each side of a split.",
     Flag("A leaf's least share of the weight."),
 )
 MIN_IMPURITY_DECREASE = _cart(
@@ -250,15 +259,16 @@ CP_RULE = _cart(
     "cp_rule",
     None,
     (None, "min", "1se"),
-    """Prune further by cross-validation: to the size of least error, or to the smallest size within one
-    standard error of that.""",
+    """Prune further by cross-validation. "min" keeps the size with the lowest error. "1se" keeps the smallest
+    size within one standard error of that.""",
     Flag("Prune by cross-validation; 1se if no other option sets the size."),
 )
 CV = _cart(
     "cv",
     10,
     (Whole(2), Objects("splitter or iterable of splits", "a splitter or a list of splits", _are_splits)),
-    "The folds of `cp_rule`. A number gives shuffled folds, stratified for classes, that are always alike.",
+    """The cross-validation folds for `cp_rule`. A number gives shuffled folds, stratified by class, that are
+    the same on every run.""",
     Flag("Choose the size by this many folds; {default} by default."),
 )
 AUTO_MIN_SAMPLES_LEAF = replace(
@@ -273,46 +283,47 @@ AUTO_MIN_SAMPLES_LEAF = replace(
 AUTO_CV = replace(
     CV,
     default=5,
-    doc="""The folds that choose the size. A number gives shuffled folds, stratified for classes, that are
-    always alike; a large table uses only as many as hold 5,000 test rows. Splits that you give are all
-    used.""",
+    doc="""The cross-validation folds that choose the size. A number gives shuffled folds, stratified by
+    class, that are the same on every run; a large table uses only enough of them to test 5,000 rows. If you
+    give your own splits, all are used.""",
 )
 MISSING = _cart(
     "missing",
     "learn",
     ("learn", "surrogate"),
-    """With "learn", a test's missing values go to the side that scores best, as in scikit-learn.
-    "surrogate" sends each by the other features that best mimic the test, as rpart does.""",
+    """Where a split sends missing values. "learn" picks the side that scores best, as in scikit-learn.
+    "surrogate" uses the other features that best mimic the split, as in rpart.""",
     Flag("Send gaps to the better side (the default), or by other columns."),
 )
 MAX_SURROGATES = _cart(
     "max_surrogates",
     5,
     (Whole(0),),
-    "The most surrogates kept for a test.",
+    "The most surrogates kept for a split.",
     Flag("The most surrogates a test; {default} by default."),
 )
 AT_THRESHOLD = _cart(
     "at_threshold",
     "left",
     ("left", "right"),
-    "The side for a value that equals a threshold: the low one as in scikit-learn, or rpart's high one.",
+    """The side for a value that equals a threshold: "left" as in scikit-learn, or "right" as in rpart.""",
     Flag("The side for a value on a threshold."),
 )
 MAX_EXHAUSTIVE_LEVELS = _cart(
     "max_exhaustive_levels",
     12,
     (Whole(2, 24),),
-    """With three or more classes, every division of a category is tried up to this many levels. Above it, a
-    bounded search finds a good division, which is nearly always the best.""",
+    """With three or more classes, a category with up to this many levels has every two-way grouping tried.
+    With more levels, a bounded search finds a good grouping, which is nearly always the best.""",
     Flag("Try every division of up to this many levels; {default} by default."),
 )
 MONOTONIC_CST = _cart(
     "monotonic_cst",
     None,
     (Objects("array-like of int or dict"), None),
-    """For each feature, 1 if the prediction may only rise with it, -1 if it may only fall, or 0. A dict
-    names the features. With classes there must be two, and it holds for the second one's probability.""",
+    """For each feature, 1 if the prediction may only rise with it, -1 if it may only fall, or 0. A dict gives
+    them by feature name. A classifier needs two classes, and the constraint is on the second one's
+    probability. It cannot be used with surrogates or `projection`.""",
     Flag(
         "The number, or the chance of the --positive (or else second) class, may only rise with this column.",
         "--increasing",
@@ -326,41 +337,46 @@ MAX_LEAVES = _beyond(
     "max_leaves",
     None,
     (Whole(2), None),
-    """The most leaves. The tree has fewer if held-out rows show that to be better. None takes the smallest
-    tree that they cannot tell from the best.""",
+    """The most leaves. The tree has fewer if cross-validation shows that fewer are better. None picks the
+    smallest tree that is about as good as the best.""",
     Flag("Find the best tree of at most this many leaves."),
 )
 OBJECTIVE = _beyond(
     "objective",
     "auto",
     ("auto", "decisions", "probabilities"),
-    """What the tree is for. "decisions" minimises errors, or their cost. "probabilities" finds the groups
-    whose rates differ most. "auto" searches for decisions, and also keeps each split that improves the
-    rates.""",
+    """What the search minimises, and what picks the size. "decisions" uses the errors or their cost; its
+    search also gives a little weight to the Brier score. "probabilities" uses the Brier score. "auto"
+    searches as "decisions" does, picks a size by each measure, and keeps the larger.""",
     Flag("Fewest errors, truest rates, or by default both."),
 )
 PROJECTION = _beyond(
     "projection",
     None,
     (None, "pca", "lda"),
-    """Offer up to four weighted sums of the numeric features beside them, so that a test can cut across
-    the axes. "pca" takes the directions of most variance, and "lda", which needs classes, those that
-    best part the classes. A sum is missing where one of its features is.""",
+    """Add up to four linear combinations of the numeric features, so that splits can be oblique. "pca" takes
+    the directions of most variance. "lda" needs classes, and takes the directions that best separate them.
+    The components are fitted on the training rows and saved with the model, so you pass only your own
+    features, and importances are given for those. A component prints as its leading terms, and is missing if
+    any of its features is. Categories, dates and features with over 20% missing values are left out of the
+    components, but can still be split on. `evaluate`, `cp_rule` and the automatic trees refit LDA in each
+    training fold. Winnowing does not, so it tends to keep the components. `monotonic_cst` cannot be used with
+    a projection, nor `oob_score` with "lda".""",
     Flag("Also offer combinations of the numeric columns."),
 )
 LEAF = _beyond(
     "leaf",
     "constant",
     ("constant", "linear"),
-    """With "linear", each leaf holds a ridge regression, printed as a formula in the features' own units, so
-    that the tree can follow a trend beyond the training values.""",
+    """With "linear", each leaf holds a ridge regression, so the tree can follow a trend beyond the training
+    values. See the notes of `CARTRegressor`.""",
     Flag("What a regression leaf predicts."),
 )
 TIME_LIMIT = _beyond(
     "time_limit",
     60,
     (Number(0), None),
-    "The seconds after which the best tree so far is returned, unproven. None sets no limit.",
+    "Stop after this many seconds and return the best tree so far, without proof. None sets no limit.",
     Flag("Stop with the best tree so far; {default} by default.", metavar="SECONDS"),
 )
 N_ESTIMATORS = _beyond(
@@ -374,7 +390,7 @@ MAX_FEATURES = _beyond(
     "max_features",
     None,
     (Whole(1), Share(), "sqrt", "log2", None),
-    "How many features, drawn at random, each node looks at. A float is a fraction of them; None is all.",
+    "How many features are drawn at random for each node. A float is a fraction of them; None is all.",
     Flag("Columns drawn at each node: a count, a fraction, sqrt or log2."),
 )
 FOREST_MAX_FEATURES = replace(
@@ -402,7 +418,7 @@ OOB_SCORE = _beyond(
     "oob_score",
     False,
     _SWITCH,
-    "Whether to score each row by the trees that did not see it.",
+    "Whether to score each row by the trees that saw neither it nor a copy of it (out-of-bag).",
     Flag("Score each row by the trees that did not see it."),
 )
 RANDOM_STATE = _beyond(
@@ -425,7 +441,7 @@ MAX_BINS = _cluster(
     "max_bins",
     255,
     (Whole(2, MOST_CODES),),
-    """The most bins for a column of numbers or dates. If no column has more distinct values, the tree is the
-    one that a single machine grows. Each level of a category is a bin of its own.""",
+    """The most bins for a column of numbers or dates. If no column has more distinct values than this, the
+    tree is the same as on one machine. Each level of a category is its own bin.""",
     Flag("The most bins for a column; {default} by default."),
 )
