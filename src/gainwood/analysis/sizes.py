@@ -7,7 +7,7 @@ from gainwood.analysis.grids import Grid
 from gainwood.errors import GainwoodError
 from gainwood.model.model import Model
 
-PATTERNS = {"cost": "{:.3f}", "accuracy": "{:.1%}", "brier_skill": "{:.3f}", "r2": "{:.3f}"}
+PATTERNS = {"cost": "{:.3f}", "accuracy": "{:.1%}", "brier_skill": "{:z.3f}", "r2": "{:z.3f}"}
 TITLES = {"cost": "cost a row", "accuracy": "accuracy", "brier_skill": "Brier skill", "r2": "R²"}
 LANDMARKS = (4, 8, 16, 32)  # leaves
 
@@ -59,9 +59,5 @@ class Sizes:
         rows += [("a forest", self.forest)] if self.forest else []
         return [
             ["held out", *(TITLES[name] for name in self.measures)],
-            *([title, *(_text(name, own[name]) for name in self.measures)] for title, own in rows),
+            *([title, *(PATTERNS[name].format(own[name]) for name in self.measures)] for title, own in rows),
         ]
-
-
-def _text(name: str, figure: float) -> str:
-    return PATTERNS[name].format(round(figure, 3) + 0.0)  # not -0.000

@@ -69,6 +69,7 @@ def fit_on_cluster(
         from gainwood.distributed.learner import DistributedCART
     except ImportError as error:
         raise GainwoodError(f"--scheduler: {error}") from None
+    file.check_target()
     if file.ordered:
         raise GainwoodError("--scheduler cannot be used with --ordered")
     if settings.algorithm not in (None, "cart"):

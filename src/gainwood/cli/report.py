@@ -9,21 +9,29 @@ from gainwood.analysis.inputs import Training
 from gainwood.cli.algorithms import Settings
 from gainwood.cli.command import Option
 from gainwood.cli.console import check_output, note, progress_bar
+from gainwood.cli.folding import Folding
+from gainwood.cli.new_rows import read_held_out, read_test
 from gainwood.cli.options import Jobs, thread_count
 from gainwood.cli.training import TrainingFile, describe
 from gainwood.io.atomic import write_atomically
 from gainwood.io.files import naming
+from gainwood.model.file import load
 
 
 def report(
     file: TrainingFile,
     settings: Settings,
     output: Annotated[Path, Option("--output", "-o", metavar="REPORT.html", help="Write the report here.")],
-    folds: Annotated[
-        int, Option(type=click.IntRange(2), metavar="N", help="Folds for the evaluation; 10 by default.")
-    ] = 10,
+    folding: Folding,
+    model_file: Annotated[
+        Path | None,
+        Option(
+            "--model", metavar="MODEL.json", help="Report on this model, measured on DATA, with no refit."
+        ),
+    ] = None,
     evaluation: Annotated[
-        bool, Option("--no-evaluation", flag_value=False, help="Leave out the evaluation, and its fits.")
+        bool,
+        Option("--no-evaluation", flag_value=False, help="Leave out the cross-validation, and its fits."),
     ] = True,
     member: Annotated[
         int,
@@ -31,20 +39,38 @@ def report(
     ] = 1,
     jobs: Jobs = None,
 ) -> None:
-    """Write one HTML file with the tree, its working and its evaluation.
+    """Write one HTML file about a model, for the person who receives it.
 
     Example: gainwood report penguins.csv --target species -o report.html
     """
-    from gainwood.pictures.report import report_of  # the list of commands should not wait for Jinja
+    from gainwood.pictures.report import (
+        report_of,
+        report_on,
+    )  # the list of commands should not wait for Jinja
 
-    check_output(output, file.data)
-    read = file.read()
-    learner = read.learner(settings)
-    training = Training(
-        learner, read.table, read.target, read.weights, thread_count(jobs), settings.weights_are
-    )
-    with naming(file.data), progress_bar("Evaluating") as progress:
-        page = report_of(training, folds if evaluation else None, member, progress)
+    check_output(output, file.data, *filter(None, (model_file, folding.test)))
+
+    if model_file is not None:
+        if settings.algorithm or settings.given or folding.makes_folds:
+            raise click.UsageError("--model is not fitted again, so it takes no algorithm, settings or folds")
+        model = load(model_file)
+        rows = read_held_out(file.data, file.options, model.schema, model.target, file.weight)
+        test = read_test(folding.test, file.options, model.schema, model.target, file.weight)
+        page = report_on(model, rows, test, settings.positive, member, thread_count(jobs))
+    else:
+        read = folding.read(file)
+        training = Training(
+            read.learner(settings),
+            read.table,
+            read.target,
+            read.weights,
+            thread_count(jobs),
+            settings.weights_are,
+        )
+        test = read_test(folding.test, file.options, read.table.schema, read.target.column, read.weight_name)
+        with naming(file.data), progress_bar("Evaluating") as progress:
+            plan = folding.plan(read) | ({} if evaluation else {"cv": None})
+            page = report_of(training, plan["cv"], plan["groups"], test, settings.positive, member, progress)
+        describe(read)
     write_atomically(output, page.encode())
-    describe(read)
     note(f"Wrote {output}")

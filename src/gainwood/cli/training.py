@@ -79,16 +79,19 @@ class TrainingFile:
         ),
     ] = None
 
-    def __post_init__(self) -> None:
+    def check_target(self) -> None:
         from gainwood.io.formats import names_its_target  # --help should not wait for pyarrow
 
         if self.target is None and not names_its_target(self.data):
             raise click.UsageError("Missing option '--target' / '-t'.")
+
+    def __post_init__(self) -> None:
         if self.task not in (None, "classification", "regression"):
             raise GainwoodError(f"--task must be classification or regression, not {self.task!r}")
 
     def read(self, fold_name: str | None = None) -> Training:
         """A column that makes an evaluation's folds is set aside, unless it is kept."""
+        self.check_target()
         folds = [] if fold_name is None else [folded(fold_name)]
         ignored = [name for name in self.ignore or () if folded(name) not in folds]
         table = read_whole(

@@ -201,8 +201,13 @@ class Condition:
 
 
 def all_of(texts: list[str]) -> str:
-    """Conditions in one line, with brackets where an "or" would otherwise reach too far."""
-    return " and ".join(f"({text})" if texts[1:] and text.endswith(" or missing") else text for text in texts)
+    """Conditions in one line."""
+    return " and ".join(bracketed(texts))
+
+
+def bracketed(texts: list[str]) -> list[str]:
+    """Add brackets where an "or" would otherwise reach into the next condition."""
+    return [f"({text})" if texts[1:] and text.endswith(" or missing") else text for text in texts]
 
 
 Path = Mapping[int, Condition]  # by column, in the order that they were first tested

@@ -42,7 +42,7 @@ def tree_lines(figures: NodeFigures, max_depth: float = math.inf, numbers: Seque
         end = f"({counted(figures.rows(node))})" if tree.children(node) else outcome_text(figures, node)
         end += " ..." * bool(tree.depths[node] == max_depth and tree.children(node))
         indent += f"#{numbers[node]} " if len(numbers) else ""
-        lines.append(f"{indent}{edge}{_test_notes(tree, schema, parent, edge) if first else ''} {end}")
+        lines.append(f"{indent}{edge}{test_notes(tree, schema, parent, edge) if first else ''} {end}")
     return lines + SHARED_ROWS * figures.counts_in_part() + gaps
 
 
@@ -99,7 +99,7 @@ def _band_text(low: float, high: float, column: Column) -> str:
     return "from {} to {}".format(*(value_text(value, column) for value in ends))
 
 
-def _test_notes(tree: Tree, schema: Schema, node: int, edge: Condition) -> str:
+def test_notes(tree: Tree, schema: Schema, node: int, edge: Condition) -> str:
     """What the conditions of a node's branches leave unsaid: a soft threshold, and surrogates in use."""
     first = tree.nodes["first_test"][node]
     primary, *surrogates = tree.tests[first : first + tree.nodes["n_tests"][node]]

@@ -34,7 +34,7 @@ MEASURES = {
     "cost": Measure("cost per row", "{:.3f}", False),
     "rmse": Measure("RMSE", "{:,.5g}", False),
     "mae": Measure("MAE", "{:,.5g}", False),
-    "r2": Measure("R²", "{:.3f}", True),
+    "r2": Measure("R²", "{:z.3f}", True),
 }
 
 

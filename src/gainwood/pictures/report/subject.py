@@ -1,0 +1,73 @@
+"""What a report is about: the model, the member that it shows, and the measures of it."""
+
+from dataclasses import replace
+from functools import cached_property
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from gainwood.analysis.evaluation.results import Evaluation
+from gainwood.analysis.leaves.table import LeafTable
+from gainwood.analysis.leaves.tabulating import table_of
+from gainwood.analysis.new_rows import HeldOut, positive_if_any, training_answer, training_record
+from gainwood.data.target import weights_of
+from gainwood.model.labels import member_of
+from gainwood.model.model import Model
+from gainwood.model.text import counted
+from gainwood.model.usage import members_of
+
+
+class Measured(NamedTuple):
+    title: str
+    evaluation: Evaluation
+    flatters: bool  # since the rows are those that the model was fitted on
+
+
+class Subject:
+    def __init__(self, model: Model, member: int, positive: Any, rows: HeldOut, test: HeldOut | None) -> None:
+        self.model, self.member, self.rows, self.test = model, member, rows, test
+        self.shown, self.member_title = member_of(model, member)
+        self.positive, self.is_ensemble = positive_if_any(model, positive), len(model._answers.members) > 1
+        self.measured: list[Measured] = []
+
+    def add(self, evaluation: Evaluation, rows: HeldOut | None) -> None:
+        """Without `rows`, it is a cross-validation. The last that is added speaks for the model."""
+        flatters, size = rows is not None and self._trained_on(rows), counted(evaluation.n_rows)
+        title = f"On {'its' if flatters else 'a test table of' if rows is self.test else 'a table of'} {size}"
+        title = title.replace(" row", " training row") if flatters else title
+        if rows is None:
+            title = f"Cross-validated on {size} in {counted(evaluation.n_folds, 'fold', 'folds')}"
+        self.measured.append(Measured(title, evaluation, flatters))
+
+    @cached_property
+    def n_training_rows(self) -> float | None:
+        trees = self.model._answers.trees
+        return training_record(self.model, "rows") or (
+            None if self.is_ensemble or not trees else trees[0].figures.rows(0)
+        )
+
+    @cached_property
+    def leaves(self) -> LeafTable | None:
+        """On new rows, if there are any."""
+        model, rows = self.model, self.test or self.rows
+        if not self.shown.n_leaves:
+            return None
+        alone = (
+            replace(model, predictor=members_of(model.predictor)[self.member - 1])
+            if self.is_ensemble
+            else model
+        )
+        label = None if self.positive is None else model.target.levels[self.positive]
+        return table_of(alone, positive=label) if self._trained_on(rows) else table_of(alone, *rows, label)
+
+    def _trained_on(self, rows: HeldOut) -> bool:
+        """As far as their number and their classes, or their mean, can tell."""
+        weights, targets = weights_of(rows.target, rows.weights), np.nan_to_num(rows.target.values)
+        if np.count_nonzero(weights) != round(self.n_training_rows or 0):
+            return False
+        classes = np.arange(len(self.model.target.levels))
+        answer = np.average(targets[:, None] == classes if len(classes) else targets, 0, weights)
+        is_weighted = (
+            rows is self.rows and rows.weights is not None
+        )  # the fit may have weighed them otherwise
+        return is_weighted or np.allclose(answer, training_answer(self.model), 1e-7, 1e-9)

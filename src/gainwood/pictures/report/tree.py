@@ -1,0 +1,215 @@
+"""The tree as the page's script reads it, and the working at each of its nodes."""
+
+from __future__ import annotations
+
+import heapq
+import re
+from collections.abc import Iterator
+from dataclasses import replace
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from gainwood.analysis.working.text import Block, Grid, NodeWorking, Sums, node_blocks
+from gainwood.analysis.working.tree import Working
+from gainwood.model.conditions import (
+    MAX_LEVELS,
+    Condition,
+    Path,
+    class_text,
+    edge_conditions,
+    extended,
+    quote,
+)
+from gainwood.model.labels import PALETTE, RateScale, class_colours, edge_label, node_label, tint
+from gainwood.model.listing import test_notes
+from gainwood.model.predictor import TreePredictor
+from gainwood.model.text import counted, percent
+from gainwood.model.tree import SHARE
+
+# These keep the file small enough to mail, whatever the model. The page says when one applies.
+MOST_NODES = 2000
+MOST_WORKINGS = 200
+MOST_WORKING_CHARACTERS = 350_000
+MOST_LEVEL_CHARACTERS = 250_000
+
+
+class LongGroups(dict[str, int]):
+    """Each long set of levels is written out once, under a number."""
+
+    size = 0
+    is_full = False
+
+    def refer(self, condition: Condition) -> tuple[str, int | None]:
+        """Return the short text, and the number of the long one if that says more."""
+        short = str(condition)
+        if len(condition.levels) <= MAX_LEVELS or (whole := condition.text(None)) == short:
+            return short, None
+        if whole not in self and not self.is_full:
+            self[whole], self.size = len(self) + 1, self.size + len(whole)
+            self.is_full = self.size > MOST_LEVEL_CHARACTERS
+        return short, self.get(whole)
+
+
+class _Drawn(NamedTuple):
+    node: int
+    parent: int | None  # its position among the drawn nodes
+    edge: Condition | None
+    path: Path
+
+
+class _Colours:
+    """By the rate of the positive class, if there is one; else by the class, or by the number."""
+
+    def __init__(self, predictor: TreePredictor, positive: int | None) -> None:
+        figures, target = predictor.figures, predictor.target
+        self.rates = None
+        if positive is not None:
+            self.rates = figures.amounts[:, positive] / np.maximum(figures.amounts.sum(axis=1), 1e-300)
+            scale = RateScale.over(self.rates)
+            self.fills, self.legend = list(map(scale, self.rates)), scale.steps()
+            self.title = f"Rate of {class_text(target.levels[positive])}"
+        elif target.has_levels:
+            tints = [tint(colour, 0.35) for colour in class_colours(target)]
+            self.fills, self.title = [tints[label] for label in predictor.node_decisions], "Predicted class"
+            self.legend = list(zip(map(quote, target.levels), tints, strict=True))
+        else:
+            values, scale = predictor.tree.values[:, 0], RateScale(1.3, PALETTE[0])
+            self.fills, self.title = (
+                list(map(scale, (values - values.min()) / (np.ptp(values) or 1))),
+                "Prediction",
+            )
+            self.legend = [
+                (figures.number_text(float(values[node])), self.fills[node])
+                for node in (values.argmin(), values.argmax())
+            ]
+
+
+def tree_data(
+    predictor: TreePredictor, positive: int | None, working: Working | None, groups: LongGroups
+) -> dict[str, Any]:
+    tree, colours, drawn = predictor.tree, _Colours(predictor, positive), _largest_nodes(predictor)
+    opened = {drawn[each.parent].node for each in drawn if each.parent is not None}
+    # Tests come first, since a leaf's working says less.
+    by_interest = sorted(
+        (each.node for each in drawn), key=lambda node: (node not in opened, -tree.counts[node].sum())
+    )
+    workings, is_bounded = _workings(working, predictor, by_interest, opened) if working else ({}, False)
+    return {
+        "nodes": [_node(predictor, each, each.node in opened, positive, colours, groups) for each in drawn],
+        "numbers": {each.node for each in drawn},
+        "colours": colours,
+        "n_nodes": len(tree.nodes),
+        "n_leaves": tree.n_leaves,
+        "workings": workings,
+        "workings_bounded": is_bounded,
+    }
+
+
+def _largest_nodes(predictor: TreePredictor) -> list[_Drawn]:
+    """The top of the tree, opened where it has the most rows. Parents come before their children."""
+    tree = predictor.tree
+    drawn, waiting = [_Drawn(0, None, None, {})], [(0.0, 0)]
+    while waiting:
+        position = heapq.heappop(waiting)[1]
+        node, _, _, path = drawn[position]
+        children = tree.children(node)
+        if not children or len(drawn) + len(children) > MOST_NODES:
+            continue
+        for child, edge in zip(children, edge_conditions(tree, predictor.schema, node, path), strict=True):
+            heapq.heappush(waiting, (-float(tree.counts[child].sum()), len(drawn)))
+            drawn.append(_Drawn(child, position, edge, extended(path, edge)))
+    return drawn
+
+
+def _node(
+    predictor: TreePredictor,
+    drawn: _Drawn,
+    is_opened: bool,
+    positive: int | None,
+    colours: _Colours,
+    groups: LongGroups,
+) -> dict[str, Any]:
+    node, edge, label = drawn.node, drawn.edge, node_label(predictor.figures, drawn.node)
+    lines = [label.outcome, f"#{node} · {label.support[0]}", *label.support[1:]]
+    if positive is not None and colours.rates is not None:
+        rate = f"{percent(colours.rates[node])} {class_text(predictor.target.levels[positive])}"
+        verb = "overruled to" if predictor.figures.is_overruled(node) else "predicts"
+        lines = [
+            rate if label.rows else "no rows",
+            f"#{node} · {counted(label.rows)}",
+            *[f"{verb} {label.outcome}"] * (not is_opened),
+        ]
+    return {
+        "id": node,
+        "parent": drawn.parent,
+        "lines": lines + ["branches left out"] * bool(label.test and not is_opened),
+        "test": label.test * is_opened,
+        "fill": colours.fills[node],
+        "rows": round(label.rows, 3),
+        "edge": edge_label(edge) if edge else "",
+        "step": str(edge or "every row"),
+        "feature": edge.feature if edge else None,
+        "merged": groups.refer(drawn.path[edge.feature]) if edge else None,
+        "gaps": _about_gaps(predictor, drawn) if is_opened else "",
+    }
+
+
+def _about_gaps(predictor: TreePredictor, drawn: _Drawn) -> str:
+    tree, node = predictor.tree, drawn.node
+    edge, missing = (
+        edge_conditions(tree, predictor.schema, node, drawn.path)[0],
+        int(tree.nodes["missing"][node]),
+    )
+    where = "stops here, and gets this node's answer"
+    if missing >= 0:
+        where = f"goes to node {tree.children(node)[missing]}"
+    elif missing == SHARE:
+        weights = tree.nodes["weight"][tree.children(node)]
+        parts = [
+            f"{percent(weight / weights.sum())} to node {child}"
+            for child, weight in zip(tree.children(node), weights, strict=True)
+        ]
+        where = f"is shared: {', '.join(parts[:MAX_LEVELS])}{', and so on' * bool(parts[MAX_LEVELS:])}"
+    if tree.nodes["n_tests"][node] > 1:
+        where = f"goes by other columns that agree with the test or, failing those, {where}"
+    notes = test_notes(tree, predictor.schema, node, edge)
+    return f"A row with a blank or unknown {quote(edge.column.name)} {where}.{notes}"
+
+
+def _workings(
+    working: Working, predictor: TreePredictor, nodes: list[int], opened: set[int]
+) -> tuple[dict[int, list[tuple[str, Block]]], bool]:
+    """The blocks of as many nodes as fit, each with its kind, and whether any node did not fit."""
+    found: dict[int, list[tuple[str, Block]]] = {}
+    size = 0
+    for node in nodes:
+        if len(found) == MOST_WORKINGS or size > MOST_WORKING_CHARACTERS:
+            return found, True
+        if grown := working.node_for(node):
+            blocks = _blocks(grown, node in opened, predictor.figures.rows(node))
+            found[node] = [(type(block).__name__, block) for block in blocks]
+            size += len(str(found[node]))
+    return found, False
+
+
+def _blocks(node: NodeWorking, is_opened: bool, rows: float) -> Iterator[Block]:
+    """The numbers of the tree as grown are left out, since the page does not show that tree.
+
+    Sums are only for a test that is drawn: those of a beaten or pruned identifier would list the rows.
+    """
+    if counted(node.rows) != counted(rows):
+        yield (
+            f"These figures are of the {counted(node.rows)} that came here as the tree grew."
+            " Pruning then moved or"
+            f" regrew branches, so the node now has {counted(rows)}."
+        )
+    yield from (block for block in node_blocks(node) if isinstance(block, Grid))
+    yield (
+        f"{'It is' if is_opened else 'As grown, it was'} split on {node.winner.test}."
+        if node.winner
+        else node.outcome
+    )
+    yield from (re.sub(r"node \d+", "a lower branch", step.reason) for step in node.pruning)
+    alone = replace(node, candidates=(node.winner,) if is_opened and node.winner else ())
+    yield from (block for block in node_blocks(alone) if isinstance(block, Sums))
