@@ -6,6 +6,7 @@ import re
 import numpy as np
 import pandas as pd
 import pytest
+from reports import nodes_in
 from tables import random_data
 
 import gainwood
@@ -51,7 +52,7 @@ def surfaces(estimator, X, y, weights=None):
         "dot": export(model, "dot"),
         "reasons": "\n".join(set(map(str, explain(model, X)))),
         "picture": " ".join(text.get_text() for text in gainwood.plot(model).axes[0].texts),
-        "report": page[page.index('<section id="rules">') : page.index("<footer>")],
+        "report": " ".join(node["answer"] for node in nodes_in(page)),
     }
 
 

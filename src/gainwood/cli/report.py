@@ -43,10 +43,8 @@ def report(
 
     Example: gainwood report penguins.csv --target species -o report.html
     """
-    from gainwood.pictures.report import (
-        report_of,
-        report_on,
-    )  # the list of commands should not wait for Jinja
+    # The list of commands should not wait for Jinja.
+    from gainwood.pictures.report import report_of, report_on
 
     check_output(output, file.data, *filter(None, (model_file, folding.test)))
 
@@ -54,6 +52,8 @@ def report(
         if settings.algorithm or settings.given or folding.makes_folds:
             raise click.UsageError("--model is not fitted again, so it takes no algorithm, settings or folds")
         model = load(model_file)
+        if file.target not in (None, model.target.name):
+            raise click.UsageError(f"the model predicts {model.target.name!r}, not {file.target!r}")
         rows = read_held_out(file.data, file.options, model.schema, model.target, file.weight)
         test = read_test(folding.test, file.options, model.schema, model.target, file.weight)
         page = report_on(model, rows, test, settings.positive, member, thread_count(jobs))

@@ -134,7 +134,7 @@ def _counted(
 ) -> tuple[Segments, Tally | None, Tally | None, Positions | None]:
     """Return the segments, and for any new rows: each segment's; those that are first in each, and then in
     none; and each row's first segment."""
-    if alone := model._answers.only_tree:
+    if alone := model._answers.members[0].only_tree:  # also the tree of a forest of one
         ends, n_nodes = (
             alone.router.apply(new.values, n_threads) if new else np.empty(0, np.intp),
             len(alone.tree.nodes),

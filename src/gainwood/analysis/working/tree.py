@@ -107,13 +107,17 @@ class Working:
         size, grown = counted(len(self.nodes), "node", "nodes"), " as grown" * (not self._chapter.is_searched)
         return f"the {self.model.learner} {tree}{source} for {quote(self.model.target.name)}: {size}{grown}"
 
-    def _blocks(self, limit: int, way_on: str = "Print the working to see them all.") -> Iterator[Block]:
-        yield f"The working of {self._subject()}."
+    def _remarks(self) -> Iterator[str]:
+        """What holds at every node."""
         if self._chapter.is_searched:
             yield "A search weighs whole trees, so a node need not take the test that gains most."
         if self.model.findings.get("grown_on", "target") != "target":
             yield "For its linear leaves, this tree was grown on what a single formula leaves unexplained."
             yield "The means and gains below are of that, and not of the target."
+
+    def _blocks(self, limit: int, way_on: str = "Print the working to see them all.") -> Iterator[Block]:
+        yield f"The working of {self._subject()}."
+        yield from self._remarks()
         for node in self.nodes[:limit]:
             yield from node_blocks(node)
         if limit < len(self.nodes):

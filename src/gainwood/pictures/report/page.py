@@ -13,6 +13,7 @@ from gainwood import __version__
 from gainwood.analysis.evaluation.results import Evaluation
 from gainwood.analysis.leaves.segments import Segments
 from gainwood.analysis.leaves.table import LeafTable
+from gainwood.analysis.leaves.tabulating import FEW_ROWS
 from gainwood.analysis.sizes import Sizes
 from gainwood.analysis.working.tree import Working
 from gainwood.model.conditions import bracketed, class_text, quote
@@ -24,20 +25,18 @@ from gainwood.pictures.report.summary import how_it_decides, summary
 from gainwood.pictures.report.tree import LongGroups, tree_data
 
 MOST_GROUPS = 300  # rows of the leaf table
+SHORT_TABLE = 20  # a longer one opens without its small groups, whose rates are mostly chance
 MOST_IMPORTANCES = 30
 CURVES = ("gains", "calibration", "roc", "precision_recall", "lift")
+RUNNING_TOTALS = "The columns “so far” add up all the groups in the order that the page opens with."
 # Each comes after those that it imports from, so that they can be joined into one.
 SCRIPTS = ("table", "nodes", "layout", "drawing", "outline", "panel", "view", "main")
 
 
 def page_of(subject: Subject, working: Working | None) -> str:
-    model, groups, alone, sizes = (
-        subject.model,
-        LongGroups(),
-        subject.shown.only_tree,
-        Sizes.of(subject.model),
-    )
-    leaves = subject.leaves and _leaves(subject.leaves, groups)
+    model, alone, groups = subject.model, subject.shown.only_tree, LongGroups()
+    sizes = Sizes.of(model)
+    leaves = subject.leaves and _leaves(subject.leaves, subject, groups)
     return _render(
         title=f"A model of {quote(model.target.name)}",
         about=model._summary(),
@@ -48,7 +47,7 @@ def page_of(subject: Subject, working: Working | None) -> str:
         sizes=sizes and sizes.grid(brief=True),
         leaves=leaves,
         tree=alone and tree_data(alone, subject.positive, working, groups),
-        member=subject.member_title if subject.is_ensemble else None,
+        member=subject.member_title,
         importances=_importances(model),
         long_groups=groups,
     )
@@ -80,27 +79,53 @@ def _digest(source: str) -> str:
     return "sha256-" + base64.b64encode(hashlib.sha256(source.encode()).digest()).decode()
 
 
-def _leaves(table: LeafTable, groups: LongGroups) -> dict[str, Any]:
-    """Of too many, the largest. Quantiles are left out, since those of a small leaf are its rows' own
-    targets."""
-    titles, *rows = table._grid()
-    kept = [k for k, title in enumerate(titles) if title not in ("node", "rule", "q05", "median", "q95")]
-    kept.sort(key=lambda k: titles[k] not in ("rate", "mean"))  # what a narrow screen must show
-    largest = np.sort(np.argsort(-table._columns["rows"], kind="stable")[:MOST_GROUPS]).tolist()
+def _leaves(table: LeafTable, subject: Subject, groups: LongGroups) -> dict[str, Any]:
+    """Of too many, the largest."""
+    columns, numbers, sizes = (
+        _columns(table, subject),
+        table._columns["node"].tolist(),
+        table._columns["rows"],
+    )
+    largest = np.sort(np.argsort(-sizes, kind="stable")[:MOST_GROUPS]).tolist()
+    few = {numbers[place] for place in largest if sizes[place] < FEW_ROWS}
+    # That note asks for rows, which the reader cannot give.
+    notes = [note for note in table.notes if not note.startswith("The model alone")]
     return {
         "heading": table.heading,
-        "notes": [note for note in table.notes if "q05" not in note],
-        "titles": [titles[k] for k in kept],
+        "notes": notes + [RUNNING_TOTALS] * ("rows so far" in columns),
+        "titles": list(columns),
         "rows": [
             (
-                int(table._columns["node"][place]),
+                numbers[place],
                 _rule(table._segments, place, groups),
-                [rows[place][k] for k in kept],
+                [cells[place] for cells in columns.values()],
             )
             for place in largest
         ],
+        "few": few if len(few) < len(largest) else set(),
+        "hides_few": len(largest) > SHORT_TABLE and len(largest) - len(few) > 1,
+        "few_rows": FEW_ROWS,
         "total": len(table),
     }
+
+
+def _columns(table: LeafTable, subject: Subject) -> dict[str, list[str]]:
+    """Quantiles are left out, since those of a small leaf are its rows' own targets."""
+    columns = {title: cells for title, *cells in zip(*table._grid(), strict=True)}
+    numbers, alone = table._columns["node"].tolist(), subject.shown.only_tree
+    for title in ("node", "rule", "q05", "median", "q95"):
+        columns.pop(title, None)
+    # What a narrow screen must show goes first.
+    leading = ("mean", "predicts") if subject.positive is None else ("rate", "predicts")
+    first = {title: columns.pop(title) for title in leading if title in columns}
+    if alone and alone.tree.formulas:
+        first.setdefault("mean", first["predicts"])
+        del first["predicts"]
+        first["formula"] = list(map(alone.figures.outcome, numbers))
+    for rule_set in subject.shown.rule_sets:
+        votes = dict(enumerate(rule_set.rules["vote"].tolist(), 1))
+        first["confidence"] = [f"{votes[number] / 1000:.3f}" if number in votes else "" for number in numbers]
+    return first | columns
 
 
 def _rule(segments: Segments, place: int, groups: LongGroups) -> list[tuple[str, int | None]]:

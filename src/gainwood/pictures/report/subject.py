@@ -22,11 +22,16 @@ class Measured(NamedTuple):
     evaluation: Evaluation
     flatters: bool  # since the rows are those that the model was fitted on
 
+    @property
+    def notes(self) -> list[str]:
+        """Training rows cannot have shifted, so of them only the warnings are worth reading."""
+        return [note for note in self.evaluation._notes() if not self.flatters or note.startswith("Warning")]
+
 
 class Subject:
     def __init__(self, model: Model, member: int, positive: Any, rows: HeldOut, test: HeldOut | None) -> None:
         self.model, self.member, self.rows, self.test = model, member, rows, test
-        self.shown, self.member_title = member_of(model, member)
+        self.shown = member_of(model, member)[0]
         self.positive, self.is_ensemble = positive_if_any(model, positive), len(model._answers.members) > 1
         self.measured: list[Measured] = []
 
@@ -38,6 +43,11 @@ class Subject:
         if rows is None:
             title = f"Cross-validated on {size} in {counted(evaluation.n_folds, 'fold', 'folds')}"
         self.measured.append(Measured(title, evaluation, flatters))
+
+    @property
+    def member_title(self) -> str | None:
+        count = len(self.model._answers.members)
+        return f"{self.shown.noun} {self.member} of {count:,}" if self.is_ensemble else None
 
     @cached_property
     def n_training_rows(self) -> float | None:

@@ -4,7 +4,10 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from gainwood.analysis.leaves.table import LeafTable
+from gainwood.analysis.leaves.tabulating import FEW_ROWS
 from gainwood.analysis.new_rows import training_answer
+from gainwood.data.schema import Level
 from gainwood.learners.param import either
 from gainwood.model.conditions import class_text, quote
 from gainwood.model.text import counted, estimate_text, percent, stand_in_text
@@ -12,7 +15,6 @@ from gainwood.model.tree import SHARE
 from gainwood.pictures.report.subject import Measured, Subject
 
 MOST_CLASSES = 6  # that are named
-FEW_ROWS = 30
 
 
 def summary(subject: Subject) -> Iterator[str]:
@@ -20,16 +22,15 @@ def summary(subject: Subject) -> Iterator[str]:
     yield _how_well(subject, subject.measured[-1]) if subject.measured else "It was not measured on new rows."
     shares = subject.model.importances
     leaders = [k for k in np.argsort(-shares, kind="stable")[:3] if shares[k] > 0]
-    first, *others = [f"{quote(subject.model.schema.names[k])} ({percent(shares[k])})" for k in leaders] or [
-        ""
-    ]
-    if first:
-        yield (
-            f"The column that decides most is {first}" + f", then {' and '.join(others)}" * bool(others) + "."
-        )
-        yield from () if subject.is_ensemble else _extremes(subject)
-    else:
+    if not leaders:
         yield "It tests no column, so it gives every row the same answer."
+        return
+    first, *others = (f"{quote(subject.model.schema.names[k])} ({percent(shares[k])})" for k in leaders)
+    then = f", then {' and '.join(others)}" if others else ""
+    yield f"The column that decides most is {first}{then}."
+    if subject.leaves is not None and not subject.is_ensemble:
+        by_class = subject.model.target.has_levels and subject.positive is None
+        yield from (_largest_groups if by_class else _extremes)(subject, subject.leaves)
 
 
 def _what_it_predicts(subject: Subject) -> str:
@@ -41,7 +42,7 @@ def _what_it_predicts(subject: Subject) -> str:
         else f"set of {answers.size()}"
     )
     kind = f"model of {len(answers.members):,} {answers.noun}s" if subject.is_ensemble else kind
-    learned = f"It learned from {counted(n_rows) if n_rows else 'rows'}"
+    learned = f"It learned from {counted(n_rows) if n_rows else 'a table of rows'}"
     if not classes:
         return (
             f"This {kind} predicts {name}. {learned}, whose mean is {estimate_text(usual[0], model.target)}."
@@ -68,24 +69,40 @@ def _how_well(subject: Subject, measured: Measured) -> str:
         return f"{lead} it is off by {mine} on average, against {usual} for always answering the mean."
     text = (
         f"{lead} it is right for {own.accuracy:.1%} of rows, against {baseline['accuracy']:.1%} for"
-        " one answer to all."
+        " giving every row the same answer."
     )
     if own.has_costs:
         text += f" Its errors cost {own.cost:.3g} a row, against {baseline['cost']:.3g}."
     if own.auc is not None and len(own.classes) == 2 and own.positive is not None:
         text += (
-            f" It ranks a row that is {class_text(own.positive)} above one that is not"
-            f" {percent(own.auc)} of the"
-            " time (the AUC); chance gives 50%."
+            f" Given one row that is {class_text(own.positive)} and one that is not, it picks the right one"
+            f" {percent(own.auc)} of the time (the AUC); chance gives 50%."
         )
     return text
 
 
-def _extremes(subject: Subject) -> Iterator[str]:
+def _group(subject: Subject, table: LeafTable, place: int) -> str:
+    """Says whose rows they are, since the tree's counts are always of the training rows."""
+    kind, rows = "new" if table._is_of_new_rows else "training", table._columns["rows"][place]
+    name = f"{'node' if subject.shown.trees else 'rule'} {table._columns['node'][place]}"
+    return (
+        f"where {table._segments.rules()[place]} ({name}, of {counted(rows, f'{kind} row', f'{kind} rows')})"
+    )
+
+
+def _largest_groups(subject: Subject, table: LeafTable) -> Iterator[str]:
+    """With no class of interest there is no highest rate, so each class gets its largest group."""
+    largest: dict[Level, int] = {}
+    for place in np.argsort(-table._columns["rows"], kind="stable").tolist():
+        largest.setdefault(table._columns["prediction"][place], place)
+    kind = "group that it calls" if subject.shown.trees else "rule that votes for"
+    for label, place in list(largest.items())[:MOST_CLASSES]:
+        yield f"The largest {kind} {class_text(label)} is {_group(subject, table, place)}."
+
+
+def _extremes(subject: Subject, table: LeafTable) -> Iterator[str]:
     """Of the groups with enough rows to trust, if there are two."""
-    if (table := subject.leaves) is None:
-        return
-    columns, target, rules = table._columns, subject.model.target, table._segments.rules()
+    columns, target = table._columns, subject.model.target
     figures = columns["rate" if target.has_levels else "mean"]
     figures = columns["prediction"] if not target.has_levels and np.isnan(figures).all() else figures
     known = np.flatnonzero((figures == figures) & (columns["rows"] > 0))
@@ -94,12 +111,8 @@ def _extremes(subject: Subject) -> Iterator[str]:
     what = "mean" if table.positive is None else f"rate of {class_text(table.positive)}"
     for word, place in zip(("highest", "lowest"), ranked[:1] + ranked[1:][-1:], strict=False):
         figure = percent(figures[place]) if target.has_levels else estimate_text(figures[place], target, -1)
-        where = (
-            f"{'node' if subject.shown.trees else 'rule'} {columns['node'][place]}, of"
-            f" {counted(columns['rows'][place])}"
-        )
-        size = f" in a group of {FEW_ROWS} rows or more" * (word == "highest" and 1 < len(large) < len(known))
-        yield f"The {word} {what}{size} is {figure}, where {rules[place]} ({where})."
+        size = f" in a group of {FEW_ROWS} rows or more" * (1 < len(large) < len(known))
+        yield f"The {word} {what}{size} is {figure}, {_group(subject, table, place)}."
 
 
 def how_it_decides(subject: Subject) -> Iterator[str]:
@@ -140,7 +153,7 @@ def how_it_decides(subject: Subject) -> Iterator[str]:
             * alone.figures.counts_in_part()
         )
     elif len(inner):
-        yield "Choose a test in the tree to see where a row with a blank goes."
+        yield "The tree says, for each test, where a row with a blank goes."
     if tree.overruled is not None:
         yield "A leaf that is marked as overruled gives the class that a person chose, whatever its rates."
     if tree.formulas:
@@ -155,6 +168,8 @@ def _about_members(subject: Subject) -> str:
         f" {'that vote' if answers.is_boosted else 'whose answers are averaged'}. The measures"
         " are of them all."
     )
+    if model.settings.get("bootstrap"):
+        text += " Each tree saw a sample of the rows, and counts only those."
     if not model.target.has_levels:
         return text
     n_others = (answers.decide(values, 1) != subject.shown.decide(values, 1)).sum()
@@ -167,7 +182,8 @@ def _about_costs(subject: Subject) -> str:
     costs, classes = np.asarray(subject.model.costs), subject.model.target.levels
     pairs = np.argwhere(costs != 1 - np.eye(len(classes))).tolist()
     errors = [
-        f"calling a true {quote(classes[true])} {quote(classes[said])} costs {costs[true, said]:g}"
+        f"answering {quote(classes[said])} when the truth is {quote(classes[true])} costs"
+        f" {costs[true, said]:g}"
         for true, said in pairs
     ]
     listed = "; ".join(

@@ -102,6 +102,7 @@ def tree_data(
         "n_nodes": len(tree.nodes),
         "n_leaves": tree.n_leaves,
         "workings": workings,
+        "remarks": " ".join(working._remarks()) if working else "",
         "workings_bounded": is_bounded,
     }
 
@@ -132,8 +133,11 @@ def _node(
 ) -> dict[str, Any]:
     node, edge, label = drawn.node, drawn.edge, node_label(predictor.figures, drawn.node)
     lines = [label.outcome, f"#{node} · {label.support[0]}", *label.support[1:]]
+    if predictor.tree.formulas and not label.test:
+        lines[0] = f"{predictor.figures.number_text(float(predictor.tree.values[node, 0]))} on average"
     if positive is not None and colours.rates is not None:
         rate = f"{percent(colours.rates[node])} {class_text(predictor.target.levels[positive])}"
+        rate += " by weight" * any("by weight" in phrase for phrase in label.support)
         verb = "overruled to" if predictor.figures.is_overruled(node) else "predicts"
         lines = [
             rate if label.rows else "no rows",
@@ -144,6 +148,7 @@ def _node(
         "id": node,
         "parent": drawn.parent,
         "lines": lines + ["branches left out"] * bool(label.test and not is_opened),
+        "answer": "" if label.test else _answer(predictor, node),
         "test": label.test * is_opened,
         "fill": colours.fills[node],
         "rows": round(label.rows, 3),
@@ -153,6 +158,17 @@ def _node(
         "merged": groups.refer(drawn.path[edge.feature]) if edge else None,
         "gaps": _about_gaps(predictor, drawn) if is_opened else "",
     }
+
+
+def _answer(predictor: TreePredictor, leaf: int) -> str:
+    """In full, since a box has no room for a smoothed probability or a long formula."""
+    figures = predictor.figures
+    support = (
+        "; ".join(figures.support(leaf).phrases())
+        if predictor.target.has_levels
+        else counted(figures.rows(leaf))
+    )
+    return f"It answers {figures.outcome(leaf)} ({support})."
 
 
 def _about_gaps(predictor: TreePredictor, drawn: _Drawn) -> str:

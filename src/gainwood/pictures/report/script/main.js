@@ -2,7 +2,7 @@
 import { drawTree } from "./drawing.js";
 import { layOut } from "./layout.js";
 import { depthFirst, nodes, openChildren, pathTo, root, unfold } from "./nodes.js";
-import { listTree } from "./outline.js";
+import { listBlanks, listTree } from "./outline.js";
 import { describe } from "./panel.js";
 import { startTable } from "./table.js";
 import { READABLE_ZOOM, View } from "./view.js";
@@ -38,6 +38,8 @@ function startTree() {
   function toggle(node, focusId) {
     node.open = !node.open;
     draw();
+    if (!pathTo(selected).slice(0, -1).every((above) => above.open)) select(node);
+    view.centreOn(node);
     byId(focusId).focus();
   }
 
@@ -51,6 +53,7 @@ function startTree() {
       draw();
     }
     select(root);
+    view.centreOn(root);
   }
 
   function reveal(node) {
@@ -66,10 +69,11 @@ function startTree() {
   const buttons = {
     "zoom-in": () => view.zoomBy(1.4),
     "zoom-out": () => view.zoomBy(1 / 1.4),
-    fit: () => view.zoomTo(null),
+    fit: () => view.zoomTo("fit"),
     "unfold-all": () => {
       unfold(Infinity);
       draw();
+      view.centreOn(selected);
     },
     reset,
   };
@@ -80,6 +84,7 @@ function startTree() {
       reveal(nodes.find((node) => node.id === Number(link.dataset.node)));
     });
   }
+  listBlanks(byId("blanks"));
   reset();
 }
 

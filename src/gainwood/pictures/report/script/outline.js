@@ -17,6 +17,12 @@ function itemOf(node, { select, toggle }) {
   return item;
 }
 
+// Paper has no panel to say it.
+export function listBlanks(list) {
+  const tests = depthFirst((each) => each.children).filter((node) => node.gaps);
+  list.append(...tests.map((node) => element("li", { textContent: `#${node.id}: ${node.gaps}` })));
+}
+
 // Every node is listed, since print shows them all.
 export function listTree(list, visible, actions) {
   const shown = new Set(visible);

@@ -1,7 +1,7 @@
 // Says what leads to the chosen node, where a blank goes from it, and why it splits as it does.
 import { pathTo } from "./nodes.js";
 import { element } from "./outline.js";
-import { search } from "./table.js";
+import { showAll } from "./table.js";
 
 function conditionItem([text, group]) {
   const item = element("li", { textContent: `${text} ` });
@@ -15,8 +15,10 @@ export function describe(node) {
   const conditions = new Map(pathTo(node).slice(1).map((step) => [step.feature, step.merged]));
   panel.querySelector("h3").textContent = node.lines.join(" · ");
   panel.querySelector("ul").replaceChildren(...[...conditions.values()].map(conditionItem));
+  document.getElementById("to-step").hash = `step-${node.id}`;
+  document.getElementById("answer").textContent = node.answer;
   document.getElementById("gaps").textContent = node.gaps;
-  const link = element("a", { href: `#row-${node.id}`, textContent: "Find it in the table of groups", onclick: () => search("") });
+  const link = element("a", { href: `#row-${node.id}`, textContent: "Find it in the table of groups", onclick: showAll });
   document.getElementById("to-table").replaceChildren(document.getElementById(`row-${node.id}`) ? link : "");
   const working = document.getElementById(`working-${node.id}`) ?? document.getElementById("no-working");
   document.getElementById("working").replaceChildren(working.content.cloneNode(true));

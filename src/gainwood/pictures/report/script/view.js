@@ -1,6 +1,7 @@
-// The drawing's size. It fits its frame until the reader zooms, and then the frame scrolls as any other does.
+// The drawing's size. It fits its frame while it can be read or until the reader zooms. Then the frame scrolls.
 
 export const READABLE_ZOOM = 0.7;
+const LEAST_ZOOM = 0.55; // unless the reader asks for less
 const MOST_ZOOM = 2.5;
 const DRAG = 4; // pixels, before a press becomes a drag
 
@@ -26,22 +27,27 @@ export class View {
   }
 
   get zoom() {
-    return this.chosenZoom ?? this.fitting;
+    return this.chosenZoom === "fit" ? this.fitting : (this.chosenZoom ?? Math.max(LEAST_ZOOM, this.fitting));
   }
 
   show(box = this.box) {
     this.box = box;
     this.canvas.setAttribute("viewBox", `${box.x} ${box.y} ${box.width} ${box.height}`);
+    this.canvas.style.setProperty("--full-width", `${box.width}px`);
     this.canvas.setAttribute("width", Math.floor(box.width * this.zoom));
     this.canvas.setAttribute("height", Math.ceil(box.height * this.zoom));
   }
 
-  // null goes back to fitting.
+  // "fit" shows it all, however small.
   zoomTo(zoom) {
     const middle = (this.frame.scrollLeft + this.frame.clientWidth / 2) / this.frame.scrollWidth;
     this.chosenZoom = zoom;
     this.show();
     this.frame.scrollLeft = middle * this.frame.scrollWidth - this.frame.clientWidth / 2;
+  }
+
+  centreOn(node) {
+    this.frame.scrollLeft = (node.x - this.box.x) * this.zoom - this.frame.clientWidth / 2;
   }
 
   zoomBy(factor) {
