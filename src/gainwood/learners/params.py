@@ -44,7 +44,7 @@ MAX_DEPTH = _tree(
     None,
     (Whole(1), None),
     "The most splits on any path. None sets no limit.",
-    Flag("The most tests on any path."),
+    Flag("The most splits from the root to a leaf; no limit by default, or 3 for optimal."),
 )
 OPTIMAL_MAX_DEPTH = replace(
     MAX_DEPTH,
@@ -58,7 +58,7 @@ FIRST_SPLIT = _tree(
     (Objects("str or int"), None),
     """The name or position of a feature to split on at the root. The rest of the tree is learned. With
     boosting, it applies to the first trial.""",
-    Flag("Test this column at the root.", metavar="COLUMN"),
+    Flag("Split on this column at the root, and learn the rest.", metavar="COLUMN"),
 )
 COSTS = _tree(
     "costs",
@@ -69,7 +69,7 @@ COSTS = _tree(
     A single tree's probabilities stay the true class rates.""",
     Flag(
         "bad=5: getting a true 'bad' wrong costs 5, and other errors 1. "
-        "bad:good=5: only calling it 'good' does.",
+        "bad:good=5: calling a true 'bad' 'good' costs 5; it overrides bad= for that pair.",
         "--cost",
         "CLASS=COST",
         repeats=True,
@@ -96,7 +96,7 @@ CONFIDENCE = _tree(
     0.25,
     (Number(0, 1, open_below=True),),
     "The confidence level of the error estimate. Smaller values prune more.",
-    Flag("Lower prunes more; {default} by default."),
+    Flag("The confidence level for pruning. Lower prunes more; {default} by default."),
 )
 C45_CONFIDENCE = replace(CONFIDENCE, values=(Number(1e-9, 0.5),))
 MIN_CASES = _tree(
@@ -104,7 +104,7 @@ MIN_CASES = _tree(
     2,
     (Number(0, open_below=True),),
     "A split needs at least two branches with this many rows, counted by weight.",
-    Flag("Two branches of a test need this many rows; {default} by default.", metavar="N"),
+    Flag("At least two branches of a split need this many rows; {default} by default.", metavar="N"),
 )
 WEIGHTS_ARE = _tree(
     "weights_are",
@@ -112,7 +112,10 @@ WEIGHTS_ARE = _tree(
     ("auto", "counts", "relative"),
     """With "counts", a row of weight 2 is that row twice. "relative" scales the weights to average 1, as
     survey weights need. "auto" takes whole numbers as counts, and any others as relative.""",
-    Flag("What --weight holds, also for any evaluation; by default whole numbers are counts of rows."),
+    Flag(
+        "Whether --weight holds counts of rows or relative (survey) weights. By default a fit"
+        " takes whole numbers as counts. Evaluation uses it with any algorithm."
+    ),
 )
 PRUNE = _tree("prune", True, _SWITCH, "Whether to prune the grown tree.", Flag("Keep the tree as grown."))
 SUBTREE_RAISING = _tree(
@@ -120,7 +123,7 @@ SUBTREE_RAISING = _tree(
     True,
     _SWITCH,
     "Whether pruning may replace a node by its largest branch, as well as by a leaf.",
-    Flag("Never put a branch in its parent's place."),
+    Flag("When pruning, never replace a node by its largest branch."),
 )
 
 RULES = _c50(
@@ -138,7 +141,7 @@ TRIALS = _c50(
     (Whole(1, 1000),),
     """The most trees or rule sets to boost; 1 is no boosting. Each trial gives more weight to the rows that
     the last one got wrong, and the trials vote.""",
-    Flag("Boost up to this many trees or rule sets."),
+    Flag("Boost up to this many trees or rule sets; 1 (no boosting) by default."),
 )
 WINNOW = _c50(
     "winnow",
@@ -155,14 +158,14 @@ SOFT_THRESHOLDS = _c50(
     _SWITCH,
     """Whether a value near a threshold is shared between both sides, so that probabilities change gradually.
     Rules ignore it.""",
-    Flag("Share a value near a threshold between its sides."),
+    Flag("Send a value near a threshold partly down each branch. Rules ignore it."),
 )
 GROUP_LEVELS = _c50(
     "group_levels",
     True,
     _SWITCH,
     "Whether a branch may take several levels of a category, instead of one each.",
-    Flag("Give each level its own branch."),
+    Flag("Give each level of a category its own branch."),
 )
 GLOBAL_PRUNING = _c50(
     "global_pruning",
@@ -189,7 +192,8 @@ CRITERION = _cart(
     (*_CLASS_CRITERIA, *_NUMBER_CRITERIA, None),
     "What splits reduce. None takes the task's own default.",
     Flag(
-        "gini (the default) or entropy; for a number squared_error, absolute_error or poisson.",
+        "For classes, gini (the default) or entropy. For a number, squared_error (the default),"
+        " absolute_error or poisson.",
         metavar="NAME",
     ),
     for_classes={
@@ -210,42 +214,47 @@ MAX_LEAF_NODES = _cart(
     None,
     (Whole(2), None),
     "Grow to this many leaves, always splitting the leaf that gains most.",
-    Flag("Grow this many leaves, best split first."),
+    Flag("Grow up to this many leaves, best split first."),
 )
 MIN_SAMPLES_SPLIT = _cart(
     "min_samples_split",
     2,
     (Whole(2), Share()),
     "The fewest rows in a node that may be split. A float is a fraction of all the rows.",
-    Flag("The fewest rows in a node to split, or their fraction of all."),
+    Flag(
+        "Split only nodes with at least this many rows, or this fraction of the rows; {default} by default."
+    ),
 )
 MIN_SAMPLES_LEAF = _cart(
     "min_samples_leaf",
     1,
     (Whole(1), Share()),
     "The fewest rows on each side of a split. A float is a fraction of all the rows.",
-    Flag("The fewest rows in a leaf, or their fraction of all."),
+    Flag(
+        "The fewest rows in a leaf, or a fraction of the rows; {default} by default, or 3 for"
+        " auto (fewer under 100 rows)."
+    ),
 )
 MIN_WEIGHT_FRACTION_LEAF = _cart(
     "min_weight_fraction_leaf",
     0.0,
     (Number(0, 0.5),),
     "The smallest share of the total weight on each side of a split.",
-    Flag("A leaf's least share of the weight."),
+    Flag("The smallest fraction of the total weight in a leaf; 0 by default."),
 )
 MIN_IMPURITY_DECREASE = _cart(
     "min_impurity_decrease",
     0.0,
     (Number(0),),
     "The least impurity that a split must remove, weighted by its node's share of the total weight.",
-    Flag("The least gain of a split."),
+    Flag("Split only if impurity falls by at least this much; 0 by default."),
 )
 CCP_ALPHA = _cart(
     "ccp_alpha",
     0.0,
     (Number(0),),
     "Prune as scikit-learn does: a split must remove more than this impurity. 0 does not prune.",
-    Flag("Prune as scikit-learn does."),
+    Flag("Cost-complexity pruning, as in scikit-learn. Higher prunes more."),
 )
 CP = _cart(
     "cp",
@@ -253,7 +262,7 @@ CP = _cart(
     (Number(0), None),
     """Prune as rpart does: a split must save more than this share of the root's errors, costs or
     squared error. It cannot be used with `ccp_alpha`.""",
-    Flag("Prune as rpart does."),
+    Flag("The complexity parameter of R's rpart. Higher prunes more."),
 )
 CP_RULE = _cart(
     "cp_rule",
@@ -261,7 +270,10 @@ CP_RULE = _cart(
     (None, "min", "1se"),
     """Prune further by cross-validation. "min" keeps the size with the lowest error. "1se" keeps the smallest
     size within one standard error of that.""",
-    Flag("Prune by cross-validation; 1se if no other option sets the size."),
+    Flag(
+        "Prune by cross-validation, to the lowest error (min) or the smallest tree within one"
+        " standard error of it (1se). The default is 1se, unless another option sets the size."
+    ),
 )
 CV = _cart(
     "cv",
@@ -269,7 +281,7 @@ CV = _cart(
     (Whole(2), Objects("splitter or iterable of splits", "a splitter or a list of splits", _are_splits)),
     """The cross-validation folds for `cp_rule`. A number gives shuffled folds, stratified by class, that are
     the same on every run.""",
-    Flag("Choose the size by this many folds; {default} by default."),
+    Flag("Cross-validation folds for choosing the size; 5 by default for auto, {default} for cart."),
 )
 AUTO_MIN_SAMPLES_LEAF = replace(
     MIN_SAMPLES_LEAF,
@@ -293,21 +305,24 @@ MISSING = _cart(
     ("learn", "surrogate"),
     """Where a split sends missing values. "learn" picks the side that scores best, as in scikit-learn.
     "surrogate" uses the other features that best mimic the split, as in rpart.""",
-    Flag("Send gaps to the better side (the default), or by other columns."),
+    Flag(
+        "Send missing values down the branch that scores best (learn, the default), or by"
+        " surrogate splits on other columns."
+    ),
 )
 MAX_SURROGATES = _cart(
     "max_surrogates",
     5,
     (Whole(0),),
     "The most surrogates kept for a split.",
-    Flag("The most surrogates a test; {default} by default."),
+    Flag("The most surrogates kept for each split; {default} by default."),
 )
 AT_THRESHOLD = _cart(
     "at_threshold",
     "left",
     ("left", "right"),
     """The side for a value that equals a threshold: "left" as in scikit-learn, or "right" as in rpart.""",
-    Flag("The side for a value on a threshold."),
+    Flag("The branch for a value equal to a threshold; {default} by default."),
 )
 MAX_EXHAUSTIVE_LEVELS = _cart(
     "max_exhaustive_levels",
@@ -315,7 +330,7 @@ MAX_EXHAUSTIVE_LEVELS = _cart(
     (Whole(2, 24),),
     """With three or more classes, a category with up to this many levels has every two-way grouping tried.
     With more levels, a bounded search finds a good grouping, which is nearly always the best.""",
-    Flag("Try every division of up to this many levels; {default} by default."),
+    Flag("Try every grouping of a category with up to this many levels; {default} by default."),
 )
 MONOTONIC_CST = _cart(
     "monotonic_cst",
@@ -325,12 +340,13 @@ MONOTONIC_CST = _cart(
     them by feature name. A classifier needs two classes, and the constraint is on the second one's
     probability. It cannot be used with surrogates or `projection`.""",
     Flag(
-        "The number, or the chance of the --positive (or else second) class, may only rise with this column.",
+        "The prediction may only rise with this column. With two classes, this applies to the"
+        " probability of the --positive (or else second) class.",
         "--increasing",
         "COLUMN",
         repeats=True,
     ),
-    Flag("It may only fall with this column.", "--decreasing", "COLUMN", repeats=True),
+    Flag("The prediction may only fall with this column.", "--decreasing", "COLUMN", repeats=True),
 )
 
 MAX_LEAVES = _beyond(
@@ -348,7 +364,7 @@ OBJECTIVE = _beyond(
     """What the search minimises, and what picks the size. "decisions" uses the errors or their cost; its
     search also gives a little weight to the Brier score. "probabilities" uses the Brier score. "auto"
     searches as "decisions" does, picks a size by each measure, and keeps the larger.""",
-    Flag("Fewest errors, truest rates, or by default both."),
+    Flag("Aim for the fewest errors (decisions), the best probabilities, or both (auto, the default)."),
 )
 PROJECTION = _beyond(
     "projection",
@@ -362,7 +378,7 @@ PROJECTION = _beyond(
     components, but can still be split on. `evaluate`, `cp_rule` and the automatic trees refit LDA in each
     training fold. Winnowing does not, so it tends to keep the components. `monotonic_cst` cannot be used with
     a projection, nor `oob_score` with "lda".""",
-    Flag("Also offer combinations of the numeric columns."),
+    Flag("Also allow splits on PCA or LDA components of the numeric columns."),
 )
 LEAF = _beyond(
     "leaf",
@@ -370,14 +386,20 @@ LEAF = _beyond(
     ("constant", "linear"),
     """With "linear", each leaf holds a ridge regression, so the tree can follow a trend beyond the training
     values. See the notes of `CARTRegressor`.""",
-    Flag("What a regression leaf predicts."),
+    Flag(
+        "What a regression leaf predicts: a constant (the default) or a linear formula. A tree"
+        " with linear leaves prunes itself."
+    ),
 )
 TIME_LIMIT = _beyond(
     "time_limit",
     60,
     (Number(0), None),
     "Stop after this many seconds and return the best tree so far, without proof. None sets no limit.",
-    Flag("Stop with the best tree so far; {default} by default.", metavar="SECONDS"),
+    Flag(
+        "After this long, return the best tree so far, which may not be optimal; {default} by default.",
+        metavar="SECONDS",
+    ),
 )
 N_ESTIMATORS = _beyond(
     "n_estimators",
@@ -391,7 +413,10 @@ MAX_FEATURES = _beyond(
     None,
     (Whole(1), Share(), "sqrt", "log2", None),
     "How many features are drawn at random for each node. A float is a fraction of them; None is all.",
-    Flag("Columns drawn at each node: a count, a fraction, sqrt or log2."),
+    Flag(
+        "How many random columns each node tries: a count, a fraction, sqrt or log2. All by"
+        " default, or sqrt in a classification forest."
+    ),
 )
 FOREST_MAX_FEATURES = replace(
     MAX_FEATURES,
@@ -412,21 +437,21 @@ MAX_SAMPLES = _beyond(
     None,
     (Whole(1, 1 << 31), Share(most=100), None),
     "How many rows are drawn for each tree. A float is a fraction of them; None is as many as there are.",
-    Flag("Rows drawn for each tree, or their fraction of all."),
+    Flag("How many rows to sample for each tree, or a fraction of the rows."),
 )
 OOB_SCORE = _beyond(
     "oob_score",
     False,
     _SWITCH,
     "Whether to score each row by the trees that saw neither it nor a copy of it (out-of-bag).",
-    Flag("Score each row by the trees that did not see it."),
+    Flag("Report the out-of-bag score, which tests each row on the trees that did not see it."),
 )
 RANDOM_STATE = _beyond(
     "random_state",
     None,
     (Whole(0), Objects("RandomState or Generator", "a NumPy generator", _is_generator), None),
     "Seeds the draws of `max_features`, and nothing else: ties go to the first feature.",
-    Flag("Seeds the draws; 0 by default.", "--seed"),
+    Flag("The random seed; 0 by default.", "--seed"),
 )
 FOREST_RANDOM_STATE = replace(
     RANDOM_STATE,
