@@ -84,7 +84,7 @@ def test_fit_reports_winnowing_usage_and_early_stopping(run):
     assert run("fit easy.csv -t y --winnow --trials 5").err.splitlines()[-4:] == [
         "note: winnowing dropped 1 of 2 columns: 'noise'",
         "note: boosting stopped early and kept 1 of 5 trials: the last trial made almost no errors",
-        "Share of the training rows whose answer uses each column:",
+        "Column usage (share of training rows whose prediction uses it):",
         "  100%  x",
     ]
 
@@ -94,7 +94,7 @@ def test_fit_reports_winnowing_usage_and_early_stopping(run):
     ("options", "start", "said"),
     [
         ("-t species -a optimal --max-depth 2", "optimal model", "proven optimal"),
-        ("-t species -a optimal --max-depth 9 --time-limit 0", "optimal model", "unproven"),
+        ("-t species -a optimal --max-depth 9 --time-limit 0", "optimal model", "may not be optimal"),
         ("-t species -a forest --trees 5 --oob-score --seed 3", "forest model", "Out-of-bag accuracy"),
         ("-t body_mass_g -a forest --trees 5 --oob-score", "forest model", "Out-of-bag R²"),
         ("-t species --max-leaves 4", "auto model", "chosen: 4 leaves"),
@@ -270,6 +270,23 @@ def test_bad_usage_gives_one_line(run, command, word):
 def test_help(run):
     assert "predict" in run("", status=2).out
     assert "Example" in run("fit --help").out
+
+
+@pytest.mark.parametrize(("command", "title"), [("", "Exit status"), ("fit", "The default algorithm")])
+def test_the_sections_of_a_docstring_follow_the_options(run, command, title):
+    top, rest = run(f"{command} --help").out.split("\nOptions:\n")
+    assert title not in top
+    assert f"\n{title}:\n" in rest
+    assert "---" not in rest
+
+
+@pytest.mark.parametrize(
+    ("algorithm", "given", "meant"),
+    [("cart", "--max-leaves", "--max-leaf-nodes"), ("auto", "--max-leaf-nodes", "--max-leaves")],
+)
+def test_the_wrong_limit_on_leaves_points_to_the_right_one(run, algorithm, given, meant):
+    assert f"use {meant}\n" in run(f"fit x.csv -t y -a {algorithm} {given} 5", status=1).err
+    assert meant not in run(f"fit x.csv -t y -a c50 {given} 5", status=1).err
 
 
 def test_long_work_shows_a_bar_on_a_terminal(capsys, monkeypatch):

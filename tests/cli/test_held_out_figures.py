@@ -23,13 +23,13 @@ def test_copies_and_a_test_file_of_training_rows_are_pointed_out(run):
         + "".join(f"{rng.random()},{rng.random()},{rng.choice(['p', 'q'])}\n" * 3 for _ in range(80))
     )
     assert "160 are copies" in run("evaluate t.csv -t y").out
-    assert "the figures flatter" in run("evaluate t.csv -t y --test t.csv").out
+    assert "the scores are too optimistic" in run("evaluate t.csv -t y --test t.csv").out
 
 
 @pytest.mark.parametrize(
     ("options", "message"),
     [
-        ("-t species -a forest --oob-score --projection lda", "--oob-score would flatter"),
+        ("-t species -a forest --oob-score --projection lda", "--oob-score would be too optimistic"),
         ("-t body_mass_g --preset rpart --increasing bill_length_mm", "--missing learn"),
         ("-t species --cost Emperor=5", "no class 'Emperor'"),
     ],

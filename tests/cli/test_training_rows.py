@@ -37,8 +37,8 @@ def test_warnings_name_flags(run):
 
 def test_a_fit_says_what_it_balanced(run):
     blocks(1, 2).assign(w=[1, 2] * 10, y=LABELS).to_csv("t.csv", index=False)
-    assert "the classes' rows, before" in run("fit t.csv -t y --weight w --balanced -a cart").err
-    assert "the classes' total weights" in run("fit t.csv -t y --weight w --balanced -a c50").err
+    assert "the classes by row count, before" in run("fit t.csv -t y --weight w --balanced -a cart").err
+    assert "the classes by their total weights" in run("fit t.csv -t y --weight w --balanced -a c50").err
 
 
 def test_a_report_takes_counted_rows(run):

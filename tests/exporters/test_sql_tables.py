@@ -218,7 +218,7 @@ def test_a_schema_and_what_has_no_node():
     [
         ("sqlite", "SQLite, on a copy of the rows$"),
         ("duckdb", "DuckDB, on the table that its own loader made"),
-        ("snowflake", "SQLite.*; Snowflake is not at hand, so its own dialect was not run"),
+        ("snowflake", "SQLite.*; Snowflake is not available, so its own dialect was not run"),
     ],
 )
 def test_verify_says_what_it_ran(run, dialect, ran):

@@ -209,7 +209,7 @@ def test_a_cell_of_two_readings_is_refused_with_its_option(run, texts, option, o
 def test_notes_on_a_stray_full_stop_and_on_a_blank_row(run):
     notes = run(f"fit {write(column(['a'] * 5 + ['b'] * 4 + ['b.']))} -t y -o m.json").err
     assert "has both 'b' and 'b.'" in notes
-    assert "1 row had no value" in run(f"predict m.json {write('x,y / a,p / , / c,q')}").err
+    assert "1 row had every input missing" in run(f"predict m.json {write('x,y / a,p / , / c,q')}").err
 
 
 def test_na_among_codes(run):

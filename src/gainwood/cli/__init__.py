@@ -12,7 +12,7 @@ from importlib import import_module
 import click
 
 from gainwood import __version__
-from gainwood.cli.command import command
+from gainwood.cli.command import Sectioned, command
 from gainwood.cli.console import emit, note, show_warning
 from gainwood.errors import GainwoodError, GainwoodWarning, command_wording
 
@@ -32,7 +32,7 @@ COMMANDS = (
 )  # each is the function of that name in the module of that name
 
 
-class _Commands(click.Group):
+class _Commands(Sectioned, click.Group):
     """Imports only the command that is asked for."""
 
     def list_commands(self, ctx: click.Context) -> list[str]:
@@ -49,7 +49,23 @@ class _Commands(click.Group):
 )
 @click.version_option(__version__, message="gainwood %(version)s", help="Print the version.")
 def app() -> None:
-    """Learn a decision tree from a table, read it, and predict with it."""
+    """Learn a decision tree from a table, read it, and predict with it.
+
+    Usage notes
+    -----------
+    Every command has --help. python -m gainwood is the same program. An option that sets a Python
+    parameter takes the same values, with none for None.
+
+    Output
+    ------
+    Results go to standard output. Notes, warnings, errors and the progress bar go to standard error. An
+    output file is written completely or not at all, and never replaces an input.
+
+    Exit status
+    -----------
+    0 on success, 1 for bad input, 2 for an unknown or malformed option, and 130 after Ctrl-C. An error is
+    one line.
+    """
 
 
 @contextmanager

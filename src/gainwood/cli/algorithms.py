@@ -23,6 +23,7 @@ FOR_NUMBERS = ("auto", "cart", "forest")
 LEAST_ROWS = 50  # for cross-validation to choose a size; with fewer, auto comes last
 CART_EXTRAS = {"preset", "prune"}  # no parameters of CART: `_cart_settings` turns them into some
 ANY_ALGORITHM = {"weights_are"}  # evaluation takes it, whatever the learner
+LOOKALIKES = {"max_leaves": "max_leaf_nodes", "max_leaf_nodes": "max_leaves"}
 CART_PRUNING = {"cp", "cp_rule", "cv", "ccp_alpha"}
 CART_SIZES = {
     "max_depth",
@@ -58,7 +59,11 @@ def _options() -> Options:
     for name, (param, flag) in FLAGS.items():
         takers = [algorithm for algorithm in ALGORITHMS if name in taken[algorithm]]
         annotations[name] = annotation_of(param, flag, "" if takers == [*ALGORITHMS] else ", ".join(takers))
-    preset = Option(help="cart: start from the defaults of R's rpart.", panel="CART", metavar="rpart")
+    preset = Option(
+        help="cart: start from the defaults of R's rpart. Implies --algorithm cart.",
+        panel="CART",
+        metavar="rpart",
+    )
     return Options(annotations | {"preset": Annotated[str, preset]})
 
 
@@ -70,8 +75,8 @@ class Settings:
             "--algorithm",
             "-a",
             help=(
-                "How to grow the tree; by default auto, the best small tree, or the one that an"
-                " option is for."
+                "The algorithm. The default is auto, which picks a small tree by cross-validation,"
+                " unless the table is tiny or an option needs another."
             ),
             panel="Tree",
             metavar="|".join(ALGORITHMS),
@@ -82,7 +87,7 @@ class Settings:
         str | None,
         Option(
             metavar="CLASS",
-            help="The class of interest, in measures and for --increasing and --decreasing.",
+            help="The class of interest, for metrics, --increasing and --decreasing. The model remembers it.",
             panel="Tree",
         ),
     ] = None
@@ -108,9 +113,10 @@ class Settings:
         for name in self.given:
             if name not in setting_names(algorithm) | ANY_ALGORITHM:
                 others = ", ".join(other for other in ALGORITHMS if name in setting_names(other))
-                raise GainwoodError(
-                    f"--algorithm {algorithm} has no option {_flag(name)}; it is for {others}"
-                )
+                problem = f"--algorithm {algorithm} has no option {_flag(name)}; it is for {others}"
+                if LOOKALIKES.get(name) in setting_names(algorithm):
+                    problem += f". With {algorithm}, use {_flag(LOOKALIKES[name])}"
+                raise GainwoodError(problem)
 
     def learner(self, target: Column, file_costs: Costs | None = None, n_rows: int = LEAST_ROWS) -> Any:
         algorithm = self.algorithm or self._implied(target, n_rows)

@@ -42,7 +42,10 @@ class ClusterOptions:
     scheduler: Annotated[
         str | None,
         Option(
-            help="Grow CART on this Dask cluster, or a 'local' one, from Parquet: 'data/*.parquet'.",
+            help=(
+                "Grow CART on the Dask cluster at this address, such as tcp://HOST:8786. 'local'"
+                " starts one on this machine's loopback, with a worker for each core or --jobs."
+            ),
             metavar="ADDRESS",
             panel="Cluster",
         ),
@@ -58,7 +61,8 @@ class ClusterOptions:
 
 def local_files(data: Path) -> list[Path]:
     """Those that a pattern or a folder stands for."""
-    return [Path(name) for name in glob(str(data / "**" if data.is_dir() else data), recursive=True)]  # noqa: PTH207
+    pattern = str(data / "**" if data.is_dir() else data)
+    return [Path(name) for name in glob(pattern, recursive=True)]  # noqa: PTH207
 
 
 def fit_on_cluster(
@@ -126,7 +130,7 @@ def _connected(address: str, n_workers: int) -> Iterator[Any]:
             yield client
         except KilledWorker:
             raise GainwoodError(
-                "workers died again and again: give them more memory, or smaller files"
+                "the workers kept crashing: give them more memory, or smaller files"
             ) from None
 
 

@@ -1,10 +1,12 @@
 """Makes a Click command of a function whose parameters are annotated with `Option` or `Argument`.
 
 A parameter that is a dataclass stands for its fields, so that commands can share groups of options.
+In the function's docstring, a title underlined with dashes starts a section that follows the options.
 Typer does much the same, but loading it takes longer than a small fit.
 """
 
 import inspect
+import re
 from collections.abc import Callable, Mapping
 from dataclasses import is_dataclass
 from pathlib import Path
@@ -33,7 +35,21 @@ class Argument:
         self.metavar, self.help = metavar, help
 
 
-class _Command(click.Command):
+class Sectioned(click.Command):
+    """Prints the titled sections of its docstring last, so that the top of the help stays brief."""
+
+    def __init__(self, name: str, help: str | None, **details: Any) -> None:
+        top, *rest = re.split(r"\n\n(.+)\n-{3,}\n", inspect.cleandoc(help or ""))
+        self.sections = dict(zip(rest[::2], rest[1::2], strict=True))
+        super().__init__(name, help=top, **details)
+
+    def format_epilog(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        for title, text in self.sections.items():
+            with formatter.section(title):
+                formatter.write_text(text)
+
+
+class _Command(Sectioned):
     notes: dict[str | None, Option | Argument]
 
     def format_options(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:

@@ -25,13 +25,27 @@ def evaluate(
     file: TrainingFile,
     settings: Settings,
     folding: Folding,
-    compare: Annotated[bool, Option(help="Put the algorithms side by side, on the same folds.")] = False,
+    compare: Annotated[bool, Option(help="Compare the algorithms on the same folds.")] = False,
     form: Format = "text",
     jobs: Jobs = None,
 ) -> None:
-    """Measure how well a model predicts rows that it did not learn from.
+    """Measure how well an algorithm predicts held-out rows.
 
     Example: gainwood evaluate penguins.csv --target species --compare
+
+    How rows are held out
+    ---------------------
+    By default, evaluate cross-validates the model that fit would learn with the same options, and
+    compares it with a baseline that gives every row the same answer. The default algorithm repeats its
+    whole search in each fold, so -a c50 or -a cart is much faster.
+
+    The column of --group or --time is not used as a feature, unless you also give it to --keep.
+
+    Comparing algorithms
+    --------------------
+    --compare runs id3, c45, c50, cart, forest and auto on the same folds, or the last three for a numeric
+    target. Each gets those of your options that it takes. --algorithm adds another to the list. With
+    --format json, the result is a list.
     """
     from gainwood.analysis.evaluation.evaluating import (
         evaluation_of,

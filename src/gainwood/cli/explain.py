@@ -21,16 +21,25 @@ def explain(
     options: FileOptions,
     rows: Annotated[
         list[int] | None,
-        Option("--row", metavar="N", help="Only this row; the first under the header is 1. Repeatable."),
+        Option(
+            "--row", metavar="N", help="Explain only this row, counting from 1; all by default. Repeatable."
+        ),
     ] = None,
     form: Annotated[
-        str, Option("--format", type=click.Choice(["text", "json"]), help="text by default.")
+        str,
+        Option("--format", type=click.Choice(["text", "json"]), help="The output format; text by default."),
     ] = "text",
     jobs: Jobs = None,
 ) -> None:
     """Say why each row of a table gets its prediction.
 
     Example: gainwood explain model.json new.csv --row 3
+
+    Output
+    ------
+    One line for each row: the prediction, the conditions that led to it, and the training rows or votes
+    behind it. The prediction is always the one that predict gives. --format json gives the attributes of
+    the reasons from gainwood.explain. To get the reasons as a column of a table, use predict --reasons.
     """
     model = load(model_file)
     table = options.read(data, model.schema)

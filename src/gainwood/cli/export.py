@@ -36,14 +36,16 @@ class FormatOptions:
     ] = None
     keys: Annotated[
         list[str] | None,
-        Option("--key", metavar="COLUMN", help="A column to pass through; repeat for more.", panel="SQL"),
+        Option("--key", metavar="COLUMN", help="Copy this column to the result. Repeatable.", panel="SQL"),
     ] = None
     node: Annotated[
-        bool | None, Option(help="Add the node where a row ends, as a column node.", panel="SQL")
+        bool | None, Option(help="Add a column 'node': the node where the row ends.", panel="SQL")
     ] = None
-    reason: Annotated[bool | None, Option(help="Add why, in words, as a column reason.", panel="SQL")] = None
+    reason: Annotated[
+        bool | None, Option(help="Add a column 'reason' that explains the prediction.", panel="SQL")
+    ] = None
     member: Annotated[
-        int | None, Option(metavar="N", help="The tree of an ensemble to draw; 1 by default.", panel="Dot")
+        int | None, Option(metavar="N", help="Which tree of an ensemble to draw; 1 by default.", panel="Dot")
     ] = None
 
 
@@ -62,9 +64,24 @@ def export(
         Option(metavar="DATA", help="First run the export on these rows, and fail if any answer differs."),
     ] = None,
 ) -> None:
-    """Write a model as SQL, Python or ONNX that gives its own answers, or as text, rules or dot.
+    """Write a model as SQL, Python, ONNX, text, rules or dot.
 
     Example: gainwood export model.json --format sql --key id --verify new.csv -o model.sql
+
+    Verifying
+    ---------
+    --verify runs a SQL, Python or ONNX export on your rows before anything is written, and reports on
+    standard error how many answers differ from the model's. A row differs if its class does, or a
+    probability by over 1e-9, or a predicted number by over 1e-9 of the largest prediction. If any row
+    differs, the command names the first, writes nothing and exits with 1.
+
+    Text levels reach the export as the file spells them, so a difference in matching shows up. The Python
+    export matches levels as predict does; ONNX needs an exact match. Both get numbers and dates as
+    predict reads them.
+
+    SQL for DuckDB or Spark runs in that engine, which loads the CSV, TSV or Parquet file itself, if
+    duckdb or pyspark is installed. Otherwise the SQLite version runs on a copy of the rows, and the
+    report says so.
     """
     if verify and format not in RUNNABLE:
         raise click.UsageError(f"--verify needs a format that runs ({', '.join(RUNNABLE)}), not {format}")

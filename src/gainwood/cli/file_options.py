@@ -22,21 +22,56 @@ def _choice(text: str, name: str) -> Any:
 
 @dataclass(frozen=True)
 class FileOptions:
-    sheet: Annotated[str | None, _option("The sheet of a workbook that has several.", "NAME")] = None
-    encoding: Annotated[str, _option("Such as cp1252 or utf-16; utf-8 by default.", "NAME")] = "utf-8"
-    separator: Annotated[str | None, _option("What parts the cells; \\t for a tab.", "CHARACTER")] = None
-    header_line: Annotated[int | None, _option("The line that names the columns; 0 for none.", "N")] = None
-    skip_rows: Annotated[int | None, _option("Leave out this many rows under the header.", "N")] = None
-    skip_footer: Annotated[int | None, _option("Leave out this many last rows; 0 keeps all.", "N")] = None
-    ragged: Annotated[str | None, _choice("Fill short rows with gaps, or skip such rows.", "ragged")] = None
-    decimal: Annotated[str | None, _choice("The decimal mark.", "decimal")] = None
-    date_order: Annotated[str | None, _choice("How to read 01/02/03.", "date_order")] = None
-    first_year: Annotated[int | None, _option("The earliest year that two digits mean.", "YEAR")] = None
-    na: Annotated[list[str] | None, _option("Take this text as a gap. Repeatable.", "TEXT")] = None
-    not_na: Annotated[
-        list[str] | None, _option("Take this text as a level, as in country=NA. Repeatable.", "COLUMN=TEXT")
+    sheet: Annotated[str | None, _option("Which sheet to read, if several have data.", "NAME")] = None
+    encoding: Annotated[
+        str, _option("The text encoding, such as cp1252 or utf-16; utf-8 by default.", "NAME")
+    ] = "utf-8"
+    separator: Annotated[
+        str | None, _option("The character that separates cells; \\t for a tab.", "CHARACTER")
     ] = None
-    case: Annotated[str | None, _choice("For levels that differ only in case.", "case")] = None
+    header_line: Annotated[
+        int | None,
+        _option(
+            "The line with the column names, counting from 1. With 0 there is none, and the"
+            " names are column_1, column_2 and so on.",
+            "N",
+        ),
+    ] = None
+    skip_rows: Annotated[int | None, _option("Skip this many rows under the header; 0 keeps all.", "N")] = (
+        None
+    )
+    skip_footer: Annotated[int | None, _option("Skip this many rows at the end; 0 keeps all.", "N")] = None
+    ragged: Annotated[
+        str | None, _choice("Pad short rows with missing values, or skip rows of the wrong length.", "ragged")
+    ] = None
+    decimal: Annotated[
+        str | None, _choice("The decimal mark. The other one separates thousands.", "decimal")
+    ] = None
+    date_order: Annotated[
+        str | None, _choice("The order of day, month and year in a date such as 01/02/03.", "date_order")
+    ] = None
+    first_year: Annotated[
+        int | None,
+        _option(
+            "The earliest year that a two-digit year can mean. Without it that is 1969, and 30"
+            " to 68 are refused as ambiguous.",
+            "YEAR",
+        ),
+    ] = None
+    na: Annotated[
+        list[str] | None,
+        _option("Also read this text as a missing value; -999 covers -999.0 too. Repeatable.", "TEXT"),
+    ] = None
+    not_na: Annotated[
+        list[str] | None,
+        _option(
+            "Read this text as a real value, not a missing one, as in country=NA. Repeatable.", "COLUMN=TEXT"
+        ),
+    ] = None
+    case: Annotated[
+        str | None,
+        _choice("Keep levels that differ only in case apart, or ignore case and merge them.", "case"),
+    ] = None
 
     def reading(self) -> Reading:
         levels: dict[str, list[str]] = {}

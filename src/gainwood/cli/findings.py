@@ -24,11 +24,14 @@ def describe_findings(model: Model) -> None:
         note(
             f"note: proven optimal: no tree of depth {model.settings['max_depth']} does better on these rows"
             if findings["proven_optimal"]
-            else "note: the time ran out, so this best tree so far is unproven; raise --time-limit"
+            else (
+                "note: time ran out, so this is the best tree so far and may not be optimal; raise"
+                " --time-limit"
+            )
         )
     if binned := findings.get("binned"):
         note(
-            f"note: thresholds were sought among {model.settings['max_bins']:,} bins (--max-bins) for"
+            f"note: thresholds were limited to {model.settings['max_bins']:,} bins (--max-bins) for"
             f" {quoted(binned, MOST_COLUMNS)}, so one machine may grow a slightly different tree"
         )
     if "oob_score" in findings:
@@ -39,15 +42,21 @@ def describe_findings(model: Model) -> None:
 def describe_balance(model: Model, weight_name: str) -> None:
     """The learners differ here, as their reference programs do."""
     if model.learner in ("cart", "forest"):
-        note(f"note: --balanced evened out the classes' rows, before the weights in {weight_name!r}")
+        note(
+            "note: --balanced equalised the classes by row count, before applying the weights"
+            f" in {weight_name!r}"
+        )
     else:
-        note(f"note: --balanced evened out the classes' total weights in {weight_name!r}, not their rows")
+        note(
+            f"note: --balanced equalised the classes by their total weights in {weight_name!r},"
+            " not by row count"
+        )
 
 
 def _describe_usage(usage: dict[str, float]) -> None:
     used = sorted((name for name in usage if usage[name] > 0), key=lambda name: -usage[name])
     if used:
-        note("Share of the training rows whose answer uses each column:")
+        note("Column usage (share of training rows whose prediction uses it):")
     for name in used[:MOST_COLUMNS]:
         note(f"  {percent(usage[name]):>4}  {name}")
     if len(used) > MOST_COLUMNS:

@@ -32,6 +32,47 @@ def fit(
     """Learn a tree from a table and print it.
 
     Example: gainwood fit penguins.csv --target species -o model.json
+
+    What is printed
+    ---------------
+    The type of each column, then the tree: only its top if it has over 100 nodes, and a summary for a
+    forest. Rows with a missing target are dropped and counted.
+
+    auto also prints the held-out score of the chosen size, next to those of a single leaf, a few other
+    sizes and a forest.
+
+    c50 names any columns that --winnow dropped, and says why boosting stopped early if it did. It lists
+    the 20 most used columns, each with the share of training rows whose prediction uses it. The model
+    file's "findings" lists every column.
+
+    The default algorithm
+    ---------------------
+    The default is auto, which picks a small tree by cross-validation. With under 50 rows it is c50 for
+    classes and cart for a number.
+
+    Some options list the algorithms that take them. If auto does not take an option that you give, the
+    first of c50, cart, c45, forest and optimal that takes them all is used. With --algorithm, an option
+    that it does not take is an error.
+
+    How cart is pruned
+    ------------------
+    By default, cart uses 10-fold cross-validation to keep the smallest tree within one standard error of
+    the best. An option that limits the size, sets the pruning or names a preset turns this off; add --cv
+    or --cp-rule to keep it. A large table can give hundreds of leaves, and --max-leaf-nodes trades
+    accuracy for a shorter tree.
+
+    On a cluster
+    ------------
+    With --scheduler, DATA is a Parquet file, folder or quoted pattern such as 'data/*.parquet' that the
+    workers can see. The algorithm is cart. The tree stops at depth 10 unless an option limits its size.
+    --na applies, --case and --numeric have no effect, and --ordered is an error.
+
+    The first file sets the columns. Every other file must have them, and extra columns are not read. A
+    column may hold integers in one file and floats in another. A partition key (as in year=2024/) or a
+    pandas category is read as a category, and as unordered if it holds numbers.
+
+    Dask misreads INT96 timestamps outside the years 1677 to 2262, such as Spark's 9999-12-31. Save such a
+    column as dates.
     """
     if cluster.scheduler is None:
         check_output(output, file.data)

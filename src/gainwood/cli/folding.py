@@ -29,7 +29,7 @@ class Folding:
         str | None,
         Option(
             metavar="COLUMN",
-            help="Keep the rows of each value, such as a customer, in one fold.",
+            help="Keep rows with the same value, such as one customer's, in the same fold.",
             panel=PANEL,
         ),
     ] = None
@@ -37,13 +37,22 @@ class Folding:
         str | None,
         Option(
             metavar="COLUMN",
-            help="Test on the later half of the rows, each part by the rows before it.",
+            help=(
+                "Sort by this column, cut the later half of the rows into periods, and test each"
+                " period on a model of the rows before it."
+            ),
             panel=PANEL,
         ),
     ] = None
     test: Annotated[
         Path | None,
-        Option(metavar="FILE", help="Learn from all of DATA, and test on this table.", panel=PANEL),
+        Option(
+            metavar="FILE",
+            help=(
+                "Train on all of DATA and test on this table, which needs the target and any --weight column."
+            ),
+            panel=PANEL,
+        ),
     ] = None
 
     def __post_init__(self) -> None:

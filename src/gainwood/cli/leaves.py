@@ -19,7 +19,12 @@ from gainwood.model.file import load
 def leaves(
     model_file: ModelFile,
     options: FileOptions,
-    data: Annotated[Path | None, Argument("[DATA]", "New rows, with or without their target.")] = None,
+    data: Annotated[
+        Path | None,
+        Argument(
+            "[DATA]", "New rows, with or without the target. By default, the figures are from training."
+        ),
+    ] = None,
     output: Annotated[
         Path | None, Option("--output", "-o", metavar="OUT", help="Write a .xlsx, .csv or .parquet file.")
     ] = None,
@@ -28,7 +33,7 @@ def leaves(
     form: Format = "text",
     jobs: Jobs = None,
 ) -> None:
-    """List each leaf's rule, size and rate, in training or on new rows.
+    """List each leaf's rule, size and class rate or mean.
 
     Example: gainwood leaves model.json new.csv -o leaves.xlsx
     """

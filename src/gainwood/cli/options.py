@@ -17,12 +17,14 @@ DataFile = Annotated[
 ModelFile = Annotated[Path, Argument("MODEL", "A model file written by gainwood fit.")]
 Positive = Annotated[
     str | None,
-    Option(metavar="CLASS", help="The class of interest; by default the one named at the fit, or the rarer."),
+    Option(
+        metavar="CLASS", help="The class of interest; by default the one given to fit, or the rarer of two."
+    ),
 ]
-Weight = Annotated[
-    str | None, Option(metavar="COLUMN", help="The column that says how much each row counts.")
+Weight = Annotated[str | None, Option(metavar="COLUMN", help="The column of row weights.")]
+Format = Annotated[
+    str, Option("--format", type=click.Choice(["text", "json"]), help="The output format; text by default.")
 ]
-Format = Annotated[str, Option("--format", type=click.Choice(["text", "json"]), help="text by default.")]
 Jobs = Annotated[
     int | None,
     Option("--jobs", "-j", type=click.IntRange(1), metavar="N", help="Threads to use; all cores by default."),

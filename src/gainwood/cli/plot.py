@@ -21,7 +21,8 @@ TREES, CURVES = "Trees", "Curves"
 @dataclass(frozen=True)
 class TreeOptions:
     max_depth: Annotated[
-        int | None, Option(type=click.IntRange(0), metavar="N", help="Fold below N tests.", panel=TREES)
+        int | None,
+        Option(type=click.IntRange(0), metavar="N", help="Collapse the tree below depth N.", panel=TREES),
     ] = None
     histograms: Annotated[bool, Option(help="Keep the histograms when --row is given.", panel=TREES)] = False
     row: Annotated[
@@ -50,20 +51,26 @@ def plot(
     positive: Annotated[
         str | None, Option(metavar="CLASS", help="Show this class's rate in every node, or its curve.")
     ] = None,
-    title: Annotated[str | None, Option(metavar="TEXT", help="The title, in place of the usual one.")] = None,
+    title: Annotated[str | None, Option(metavar="TEXT", help="Replace the default title.")] = None,
     curve: Annotated[
         str | None,
         Option(
             metavar="NAME",
             help=(
-                "Draw pruning or importances; with --data, roc, precision_recall, gains, lift,"
-                " calibration or regions; or, with no model, entropy or cross_entropy."
+                "Draw a curve instead of the tree. From a model: pruning or importances. With --data too:"
+                " roc, precision_recall, gains, lift,"
+                " calibration, response or regions. With no model: entropy or cross_entropy."
             ),
             panel=CURVES,
         ),
     ] = None,
     column: Annotated[
-        list[str] | None, Option(metavar="NAME", help="An axis of the regions. Give two.", panel=CURVES)
+        list[str] | None,
+        Option(
+            metavar="NAME",
+            help="A column to plot against: give one for response, or two for regions.",
+            panel=CURVES,
+        ),
     ] = None,
 ) -> None:
     """Draw a saved model, or a curve.
@@ -82,7 +89,9 @@ def plot(
         rows = _labelled(model, data, options) if model and data else None
         curves.plot_curve(curve, output, model=model, data=rows, columns=column, **shared)
     elif model is None or column:
-        raise click.UsageError("--column needs --curve regions" if column else "give a MODEL, or --curve")
+        raise click.UsageError(
+            "--column needs --curve regions or response" if column else "give a MODEL, or --curve"
+        )
     else:
         shared |= _from_data(model, data, tree, options)
         plotting.plot(model, output, max_depth=tree.max_depth, member=tree.member, **shared)

@@ -46,28 +46,52 @@ def predict(
     proba: Annotated[
         bool, Option("--proba", help="Add each class's probability, as a column p_CLASS.")
     ] = False,
-    reasons: Annotated[bool, Option("--reasons", help="Add why, in words, as a column reason.")] = False,
+    reasons: Annotated[
+        bool, Option("--reasons", help="Add a column 'reason' that explains each prediction.")
+    ] = False,
     node: Annotated[bool, Option("--node", help="Add the number of the node where each row ends.")] = False,
     contributions: Annotated[
         bool,
         Option(
             "--contributions",
             help=(
-                "Add each column's SHAP value: toward the number, the positive class or, among"
-                " three or more, the prediction."
+                "Add each column's SHAP value. It explains the predicted number, or the probability of the"
+                " positive class; with three or more classes and no positive one, of the predicted class."
             ),
         ),
     ] = False,
     positive: Positive = None,
     key: Annotated[
         list[str] | None,
-        Option(metavar="COLUMN", help="Copy this column through, as it is typed. Repeatable."),
+        Option(metavar="COLUMN", help="Copy this column, such as an ID, to the output. Repeatable."),
     ] = None,
     jobs: Jobs = None,
 ) -> None:
-    """Predict each row of a table, in the same order, as CSV or to a file.
+    """Predict each row of a table, in the same order.
 
     Example: gainwood predict model.json new.csv --proba -o predictions.csv
+
+    Output
+    ------
+    UTF-8 CSV with a column "prediction", and one row for each row of DATA. The model's columns are found
+    by name and read as they were in training. A level unseen in training is treated as missing, and
+    listed in a note.
+
+    File formats
+    ------------
+    The suffix of -o picks the format.
+
+    .parquet or .pq: classes keep their exact value and type. Classes of mixed types become text.
+
+    .xlsx: up to 1,048,575 rows. Text stays text, and never becomes a formula, link or number. A whole
+    number of over 15 digits becomes text.
+
+    .tsv or .tab: tab-separated text. An unknown suffix gives CSV. Add .gz to compress either. Other known
+    formats, such as .xls, .ods, .arff, .data, .json and .zip, are refused before the work starts.
+
+    In CSV and TSV, text that a spreadsheet would run as a formula, such as =A1 or -ve, gets a leading
+    apostrophe. This applies to classes, keys, reasons and column names. Numbers and bare signs such as +
+    and - are unchanged.
     """
     check_output(output, model_file, data)
     if output is not None:
@@ -109,7 +133,8 @@ def predict(
         note(f"Wrote {counted(totals.n_rows, 'prediction', 'predictions')} to {output}")
     if totals.n_blank and model.depth:
         note(
-            f"note: {counted(totals.n_blank)} had no value that the model reads, and got its answer for gaps"
+            f"note: {counted(totals.n_blank)} had every input missing, and got the model's"
+            " prediction for missing values"
         )
     for name, count in totals.n_unseen.items():
         commonest = [level for level, _ in totals.unseen[name].most_common()]

@@ -43,7 +43,7 @@ def sizes_text(model: Model) -> str:
         return aligned(sizes.grid())
     if "cp_table" not in model.findings:
         raise GainwoodError(
-            "the model has no table of sizes: auto makes one, and so does cart when it prunes by cp"
+            "the model has no table of sizes: only auto makes one, or cart with --cp or cross-validation"
         )
     try:
         table = model.findings["cp_table"]

@@ -16,16 +16,28 @@ from gainwood.model.model import alone_in
 def show(
     model_file: ModelFile,
     sizes: Annotated[
-        bool, Option("--sizes", "--cp-table", help="Print the quality of each size that the fit tried.")
+        bool,
+        Option(
+            "--sizes",
+            "--cp-table",
+            help=(
+                "Instead, print the score of each tree size that fit tried, and mark the one it"
+                " kept. Needs an auto tree, or a cart tree pruned by --cp or cross-validation."
+            ),
+        ),
     ] = False,
     nodes: Annotated[
         bool, Option("--nodes", help="Start each line of a tree with its node's number.")
     ] = False,
     member: Annotated[
-        int | None, Option(metavar="N", help="Print only this tree or rule set of an ensemble, from 1.")
+        int | None,
+        Option(metavar="N", help="Print only this tree or rule set of an ensemble, counting from 1."),
     ] = None,
 ) -> None:
-    """Print a saved model."""
+    """Print a saved model.
+
+    Example: gainwood show model.json --nodes
+    """
     model = load(model_file)
     with naming(model_file):
         if sizes:

@@ -48,32 +48,45 @@ class TrainingFile:
     data: DataFile
     options: FileOptions
     target: Annotated[
-        str | None, _column("The column to predict. ARFF and .names files have their own.", "--target", "-t")
+        str | None,
+        _column(
+            "The column to predict; optional for ARFF and .names files, which declare it."
+            " Column names may be typed in any case.",
+            "--target",
+            "-t",
+        ),
     ] = None
     categorical: Annotated[
         list[str] | None, _column("Read this column as a category, even if it holds numbers. Repeatable.")
     ] = None
-    numeric: Annotated[list[str] | None, _column("Read this column as numbers, even 007. Repeatable.")] = None
+    numeric: Annotated[
+        list[str] | None,
+        _column("Read this column as numbers, even if they look like codes, such as 007. Repeatable."),
+    ] = None
     ordered: Annotated[
         list[str] | None,
         Option(
             help=(
-                "Give a category an order, as in size=low,mid,high; or the natural one, as of A1 to"
-                " G5. Repeatable."
+                "Give a category an order, as in size=low,mid,high. Without levels, it is sorted"
+                " naturally, as in A1, A2, A10, B1. Repeatable."
             ),
             metavar="COLUMN[=LEVELS]",
             panel="Columns",
         ),
     ] = None
     ignore: Annotated[list[str] | None, _column("Leave this column out. Repeatable.")] = None
-    keep: Annotated[list[str] | None, _column("Keep a column that looks like an identifier. Repeatable.")] = (
-        None
-    )
-    weight: Annotated[str | None, _column("The column that says how much each row counts.")] = None
+    keep: Annotated[
+        list[str] | None,
+        _column("Keep a column that would be left out because it looks like an identifier. Repeatable."),
+    ] = None
+    weight: Annotated[str | None, _column("The column of row weights.")] = None
     task: Annotated[
         str | None,
         Option(
-            help="A numeric target is regression, unless it has only a few whole values.",
+            help=(
+                "By default a numeric target means regression. Whole numbers are classes if there"
+                " are two distinct values, or up to 10 with at least twice as many rows."
+            ),
             metavar="classification|regression",
             panel="Columns",
         ),
@@ -137,7 +150,7 @@ class TrainingFile:
         ]
         if len(found) + len(set_aside) == len(names):
             raise GainwoodError(
-                f"there is nothing to learn from but {quoted(found)}, which only names the rows;"
+                f"there is nothing to learn from but {quoted(found)}, which looks like an identifier;"
                 " to use it anyway, give --keep"
             )
         for name in found:

@@ -18,7 +18,7 @@ def validate(
     form: Format = "text",
     jobs: Jobs = None,
 ) -> None:
-    """Measure a saved model on new rows, and see what has changed.
+    """Score a saved model on new rows, and check for drift.
 
     Example: gainwood validate model.json new.csv
     """

@@ -31,19 +31,47 @@ def working(
     ] = None,
     trial: Annotated[
         int,
-        Option(type=click.IntRange(1), metavar="N", help="With boosting, which tree; the first by default."),
+        Option(
+            type=click.IntRange(1),
+            metavar="N",
+            help="With boosting, which tree, counting from 1; 1 by default.",
+        ),
     ] = 1,
-    format: Annotated[str, Option(type=FORMATS, help="How to write the working; text by default.")] = "text",
-    output: Annotated[Path | None, Option("--output", "-o", metavar="FILE", help="Write it here.")] = None,
+    format: Annotated[str, Option(type=FORMATS, help="The output format; text by default.")] = "text",
+    output: Annotated[
+        Path | None,
+        Option(
+            "--output",
+            "-o",
+            metavar="FILE",
+            help=(
+                "Write to this file. Without it, the text for a tree of over 200 nodes stops after"
+                " the first 15."
+            ),
+        ),
+    ] = None,
     plot: Annotated[
         Path | None,
-        Option(metavar="FILE", help="Draw gain against threshold at the node, as SVG, PNG or PDF."),
+        Option(
+            metavar="FILE",
+            help="Plot gain against threshold for --column, at --node or the root, as SVG, PNG or PDF.",
+        ),
     ] = None,
     column: Annotated[str | None, Option(metavar="COLUMN", help="The numeric column for --plot.")] = None,
 ) -> None:
-    """Show why each test was chosen, and what pruning did.
+    """Show why each split was chosen, and what pruning did.
 
     Example: gainwood working weather.csv --target play --algorithm id3 --node 0
+
+    Node numbers
+    ------------
+    Nodes are numbered breadth first in the tree before pruning, and the root is 0. A heading also gives
+    the node's number in the final tree, if that differs.
+
+    Trying another split
+    --------------------
+    The data and algorithm options are those of fit. To see the tree that another column at the root would
+    give, add --first-split COLUMN.
     """
     if (plot is None) != (column is None):
         raise click.UsageError("--plot and --column go together")

@@ -179,7 +179,8 @@ def _refuse_stray_keys(rows: Sequence[Mapping[Any, Any]], schema: Schema) -> Non
         for stray in own - usual:
             for meant in get_close_matches(stray, needed - own, n=1):
                 raise GainwoodError(
-                    f"row {number} lacks {meant!r} and has {stray!r}; correct the key, or give None for a gap"
+                    f"row {number} lacks {meant!r} and has {stray!r}; correct the key, or give"
+                    " None if missing"
                 )
 
 

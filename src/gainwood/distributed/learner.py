@@ -48,7 +48,7 @@ class DistributedCART(CART):
         refused = [name for name in NEED_THE_ROWS if getattr(self, name) != params.PARAMS[name].default]
         for name in refused + ["criterion"] * (self.criterion == "absolute_error"):
             raise GainwoodError(
-                f"{params.PARAMS[name].given(getattr(self, name))} is not offered on a cluster"
+                f"{params.PARAMS[name].given(getattr(self, name))} is not supported on a cluster"
             )
 
     def fit_rows(self, client: Any, rows: Rows, survey: Survey, progress: Progress | None = None) -> Model:

@@ -38,7 +38,7 @@ class _Forest(Estimator):
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
         if self.warm_start:
-            raise GainwoodError("warm_start is not offered: fit again with more n_estimators")
+            raise GainwoodError("warm_start is not supported: fit again with more n_estimators")
         super().fit(X, y, sample_weight)
         for name in ("oob_score_", "oob_decision_function_", "oob_prediction_"):
             if hasattr(self, name):

@@ -62,7 +62,7 @@ class Conventions:
         if len(currencies := spelt.currencies()) > 1:
             raise column.fault(currencies[1], f"among other currencies: {_mend_or_declare()}")
         if (percents := spelt.having("%")).any() and (bare := ~percents & spelt.having("[1-9]")).any():
-            raise column.fault(bare, f"among percentages, so it may be one or not: {_mend_or_declare()}")
+            raise column.fault(bare, f"among percentages, but with no % sign: {_mend_or_declare()}")
         mark = self._mark(column, spelt, marks)
         return Cells(Column(column.name, written=spelt.written(mark)), column.spread(spelt.values(mark)))
 
@@ -92,7 +92,7 @@ class Conventions:
                 return remembered
             raise column.fault(
                 has_comma | has_point,
-                "whose mark may part thousands or decimals:"
+                "where the mark could be a thousands separator or a decimal mark:"
                 f" give {option('decimal', '.')} or {option('decimal', ',')}",
             )
         return mark or "."

@@ -72,6 +72,6 @@ def _refuse_doubtful_gaps(column: TextColumn, reading: Reading) -> None:
     if column.is_all(CODE) and not column.is_all(TRUTHS) and matches(with_gaps.distinct, "NA").any():
         raise with_gaps.fault(
             "NA",
-            f"which among codes such as {column.distinct[0].as_py()!r} may be a gap or a code: give"
+            f"which among codes such as {column.distinct[0].as_py()!r} may be a missing value or a code: give"
             f" {option('na', ['NA'])} or {option('not_na', {column.name: ['NA']})}",
         )

@@ -76,7 +76,7 @@ class Forest(Learner):
             raise GainwoodError(f"{params.OOB_SCORE} and {params.MAX_SAMPLES} need {needed}")
         if self.oob_score and self.projection == "lda":
             raise GainwoodError(
-                f"{params.OOB_SCORE} would flatter, since LDA's components have seen every"
+                f"{params.OOB_SCORE} would be too optimistic, since LDA's components have seen every"
                 f" row's class: use {advice('gainwood.evaluate', 'gainwood evaluate')}, which refits them"
             )
         self._tree_learner(True)

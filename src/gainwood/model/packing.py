@@ -1,7 +1,49 @@
-"""A large tree's arrays as bytes, for the model file and for pickles. docs/model-file.md gives the layout.
+"""The packed layout of large trees, in model files and pickles.
 
-Most fields can be guessed from those before them, and only the numbers that differ from the guess are stored,
-in the narrowest type that holds them. A guess uses only arithmetic that gives the same bits on any machine.
+If a model's trees have over 10,000 nodes in all, each is a `PackedTreeRecord` in the JSON. A zero byte
+ends the JSON, and the trees follow in order, at about 30 bytes a node in a regression forest. Rule sets,
+and trees with linear or overruled leaves, are never packed. `tests/model/version-2-packed.bin` in the
+repository is an example.
+
+Such a file is not JSON as a whole, whatever its name. Copy it as binary, since a text editor will damage
+it. To read only its JSON::
+
+    json.loads(Path("model.json").read_bytes().partition(b"\\0")[0])
+
+.. rubric:: One array
+
+All numbers are little-endian. Some arrays have a *guess*, worked out from earlier arrays, and need store
+only the entries whose bits differ from it. A guess uses only arithmetic that gives the same bits on any
+machine, in float64 for real numbers. An array has four parts:
+
+1. The type, as two ASCII characters: the first of NumPy's `i1`, `u1`, `i2`, `u2`, `i4`, `f4` and `f8` that
+   holds the stored entries exactly.
+2. The number of stored entries, as an unsigned 8-byte integer. With 0, every entry equals the guess.
+3. Only if some entries are stored but not all: a bit for each entry, which is 1 if it is stored. The
+   highest bit comes first, and the last byte is padded with zeros.
+4. The stored entries.
+
+.. rubric:: One tree
+
+A tree is the arrays below, in order, and then the CRC-32 of their bytes, in four bytes. Guesses are in
+brackets. The names mean what they do in the JSON records.
+
+1. For each node: `n_children`, `first_child` (1 + the earlier nodes' children; 0 in a leaf), `n_tests`
+   (1; 0 in a leaf), `first_test` (the earlier nodes' tests; 0 in a leaf), `missing` (-2), `saw_missing`
+   (0) and `impurity` (0).
+2. For each node, an entry for each class (one in regression): `weights`, then `counts` (`weights`).
+3. For each node: `weight` (its `weights`, added in order).
+4. For each node, an entry for each class: `values` (with several classes, `weights` divided by `weight`,
+   or by 1 if that is 0; otherwise no guess).
+5. For each test: `feature`, `n_levels` (0), `first_level` (the earlier tests' levels; 0 if it lists none),
+   `unlisted` (-3), `low_branch` (0), `below` (0), `above` (0), `threshold` (`below / 2 + above / 2`),
+   `soft_low` (`threshold`), `soft_high` (`threshold`), `gain` and `agreement` (1).
+6. For each listed level: `level`, then `branch`.
+
+A node's children are the `n_children` nodes from `first_child` on. Its tests, and a test's levels, are
+found in the same way. A threshold test lists no levels, and `soft_low` and `soft_high` are its `soft`.
+Columns (`feature`) and levels are given by position, from 0. In place of a branch, -1, -2 and -3 stand
+for `"share"`, `"stop"` and `"as_missing"`.
 """
 
 import struct

@@ -217,7 +217,7 @@ def _pruning(axes: Axes, model: Model) -> None:
         return _sizes(axes, sizes)
     if "cp_table" not in model.findings:
         raise GainwoodError(
-            "the model has no pruning curve: auto makes one, and so does cart when it prunes by cp"
+            "the model has no pruning curve: only auto makes one, or cart with cp or cross-validation"
         )
     try:
         table = {name: np.array(column, float) for name, column in model.findings["cp_table"].items()}

@@ -59,7 +59,7 @@ def _foldings(cards: Cards, max_depth: int | None, must_fit: bool) -> list[froze
     foldings = dict.fromkeys(frozenset(unfolded(tree, *limit, cards.path)) for limit in limits)
     n_ends = {opened: 1 + sum(len(tree.children(node)) - 1 for node in opened) for opened in foldings}
     if max(n_ends.values()) > MAX_ENDS:
-        raise GainwoodError(f"a picture holds at most {MAX_ENDS} leaves; ask for less depth")
+        raise GainwoodError(f"a picture holds at most {MAX_ENDS} leaves; set a smaller max depth")
     return sorted(foldings, key=lambda opened: -n_ends[opened])
 
 

@@ -122,8 +122,8 @@ def test_copies_with_gaps_or_given_as_counts_share_a_fold():
 def test_splits_that_part_copies_are_said_to_flatter():
     X, y = noise(100, 4)
     X, y = X.repeat(3, axis=0), y.repeat(3)
-    assert says(evaluate(CARTClassifier(), X, y, KFold(4, shuffle=True, random_state=0)), "flatter")
-    assert not says(evaluate(CARTClassifier(), X, y, KFold(4)), "flatter")
+    assert says(evaluate(CARTClassifier(), X, y, KFold(4, shuffle=True, random_state=0)), "too optimistic")
+    assert not says(evaluate(CARTClassifier(), X, y, KFold(4)), "too optimistic")
 
 
 def test_an_oversampled_class_is_copies():
@@ -166,7 +166,7 @@ def test_out_of_bag_scores_see_neither_copies_nor_components():
     assert forest.oob_score_ < 0.6
     with pytest.raises(GainwoodError, match="drop the copies"):
         ForestClassifier(n_estimators=10, oob_score=True, random_state=0).fit(*noise(50, 5, 10))
-    with pytest.raises(GainwoodError, match="oob_score would flatter"):
+    with pytest.raises(GainwoodError, match="oob_score would be too optimistic"):
         ForestClassifier(oob_score=True, projection="lda").fit(*noise(120, 80))
 
 

@@ -235,8 +235,8 @@ def test_groups_that_cannot_be_kept_are_refused():
     for options, message in [
         ({"groups": groups[:5]}, "5 values for 160 rows"),
         ({"groups": ["one"] * 160}, "one group"),
-        ({"groups": groups, "cv": KFold(3)}, "part the rows of a group"),
-        ({"groups": groups, "test": (X, y)}, "there are none"),
+        ({"groups": groups, "cv": KFold(3)}, "separate the rows of a group"),
+        ({"groups": groups, "test": (X, y)}, "there are no folds"),
         ({"cv": GroupKFold(3)}, "groups"),
     ]:
         with pytest.raises(GainwoodError, match=message):

@@ -63,7 +63,7 @@ def evaluate(
             training, cv, groups=None if groups is None else target_cells(groups), positive=positive
         )
     if groups is not None:
-        raise GainwoodError("groups shape the folds, and with test there are none")
+        raise GainwoodError("groups cannot be used with test, since there are no folds")
     held_out = pair_for(training.table.schema, training.target.column, test)
     return evaluation_of(training, test=held_out, positive=positive)
 

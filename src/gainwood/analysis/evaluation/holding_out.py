@@ -77,12 +77,15 @@ def cross_validation(
             splits = [split for split in folds(cv, training_set, codes) if split[1].any()]
         if codes is not None and any(np.isin(codes[test], codes[train]).any() for train, test in splits):
             raise GainwoodError(
-                "these splits part the rows of a group: give a number of folds, or a group splitter"
+                "these splits separate the rows of a group: give a number of folds, or a group splitter"
             )
         if groups is not None and any(np.isin(groups[test], groups[train]).any() for train, test in splits):
-            warnings.append(f"{copies}, and these splits part them, so the figures flatter.")
+            warnings.append(f"{copies}, and these splits separate them, so the scores are too optimistic.")
         if counts is not None and groups is None:
-            warnings.append("These splits hold out whole rows; a number of folds would deal out each count.")
+            warnings.append(
+                "These splits hold out whole rows; give a number of folds to spread each row's"
+                " count over them."
+            )
     elif codes is not None:
         splits = dealt_rows(training_set, int(cv), first_of_each_group(codes, groups, weights > 0))
         if len(splits) < 2:
@@ -104,7 +107,8 @@ def _check_weights(weights: Floats, weights_are: str | None) -> None:
     )
     if weights_are == "auto" and are_whole(weights) and (mean := weights[weights > 0].mean()) > MOST_COUNTED:
         raise GainwoodError(
-            f"the weights are whole and average {mean:,.1f}: give {counts} if a row stands for that many"
+            f"the weights are whole numbers that average {mean:,.1f}: give {counts} if a row"
+            " stands for that many"
             f" cases, or {relative} if it is one case, as in a survey"
         )
 
@@ -141,6 +145,7 @@ def _overlap_warnings(
     error = math.sqrt(chance * (1 - chance) * (1 / len(tested) + 1 / sizes.sum()))
     if found - chance > max(MOST_SHARED * (1 - chance), 3 * error):
         yield (
-            f"Of the test rows, {percent(found)} are also in the training table, so the figures flatter."
+            f"Of the test rows, {percent(found)} are also in the training table, so the scores"
+            " are too optimistic."
             " Test on other rows, or cross-validate."
         )

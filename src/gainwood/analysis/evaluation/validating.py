@@ -49,7 +49,7 @@ class Validation(Evaluation):
             ["shuffled column", f"rise in {error}"],
             *([quote(name), f"{rise:.3g}"] for name, rise in used),
         ]
-        drift = [["changed column", "gaps in training", "gaps now", "unseen levels"]]
+        drift = [["changed column", "missing in training", "missing now", "unseen levels"]]
         for each in self.drift:
             shares = (each[key] for key in ("train_gaps", "gaps", "unseen"))
             drift.append(

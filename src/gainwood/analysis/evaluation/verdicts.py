@@ -45,7 +45,7 @@ def count_warnings(training: Training) -> Iterator[str]:
         return
     if any(getattr(training.learner, name, unset) != unset for name, unset in BY_ROWS.items()):
         yield (
-            "This learner's size limits, folds or draws count the table's rows and not their weights, so it"
+            "This learner's size limits, folds or samples count the table's rows and not their weights, so it"
             " may do worse than with each row repeated. A single C4.5 or C5.0 tree would not."
         )
 
@@ -94,7 +94,7 @@ def class_warnings(outcomes: Outcomes, column: Column, trained: Column, rows: Fl
             " Look at the balanced accuracy and the confusion matrix."
         )
     if n_new := rows[outcomes.truth >= len(trained.levels)].sum():
-        yield f"The test table has {counted(n_new)} whose class is unseen in training, so always wrong."
+        yield f"The test table has {counted(n_new)} whose class is unseen in training; these count as errors."
     if n_impossible := rows[np.asarray(outcomes.chances) == 0].sum():
         yield (
             f"The cross-entropy is infinite: in {counted(n_impossible)} of {rows.sum():,.0f}"
@@ -116,7 +116,7 @@ def undefined_measures(outcomes: Outcomes, column: Column, positive: int | None)
         )
     for positions, gap in (
         (outcomes.predicted, "predicted has a precision"),
-        (outcomes.truth, "the truth has a recall"),
+        (outcomes.truth, "in the test rows has a recall"),
     ):
         if len(absent := np.setdiff1d(range(len(column.levels)), positions)):
             yield f"A class that is never {gap} of 0: {quoted([column.levels[k] for k in absent])}."
@@ -126,4 +126,4 @@ def root_warnings(roots: list[str | None]) -> Iterator[str]:
     counts = Counter(filter(None, roots))
     if len(counts) > 1:
         listed = ", ".join(f"{root} in {count}" for root, count in counts.most_common())
-        yield f"The root changes between folds ({listed}), so read little into which column comes first."
+        yield f"The root changes between folds ({listed}), so the choice of first column is not stable."

@@ -59,7 +59,7 @@ def leaf_table(
     model = model_of(model)
     if X is None:
         if y is not None or sample_weight is not None:
-            raise GainwoodError("y and sample_weight are of new rows, so they need X")
+            raise GainwoodError("y and sample_weight describe new rows, so they need X")
         return table_of(model, positive=positive)
     if y is not None:
         return table_of(model, *held_out_for(model, X, y, sample_weight), positive)

@@ -39,7 +39,7 @@ def run_sql(model: Model, table: Table, dialect: str = "sqlite", file: Path | No
         rows = _guarded("SQLite", lambda: _run_in_sqlite(to_sql(model, keys=[ROW]), table))
         where = "SQLite, on a copy of the rows"
         if engine is not DIALECTS["sqlite"]:
-            cause = "cannot load this file" if run and find_spec(module) else "is not at hand"
+            cause = "cannot load this file" if run and find_spec(module) else "is not available"
             where += f"; {engine.title} {cause}, so its own dialect was not run"
     if len(rows) != len(table):
         raise GainwoodError(

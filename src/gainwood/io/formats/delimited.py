@@ -96,7 +96,7 @@ def _read_head(text: str, path: Path, reading: Reading) -> tuple[list[str], str,
     if position == 1 and R_ROW_NUMBER.match(text) and _have_labels(head(separator)[1:], len(names)):
         names = ["", *names]
     elif len(names) == 1 and not told and " " in names[0] and usual_width(head(" ")) > 1:
-        warn(f"took each line as one cell; if spaces part the cells, give {option('separator', ' ')}")
+        warn(f"took each line as one cell; if spaces separate the cells, give {option('separator', ' ')}")
     check_shape(0, len(names))
     first_row = next(islice(_rows(text, start, first_line, separator, strict=False), position, None), None)
     if first_row is None:

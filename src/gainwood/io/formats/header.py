@@ -46,7 +46,7 @@ def locate_header(head: Sequence[Row], reading: Reading, unit: str) -> int:
     if position > filled[0]:
         warn(f"took {unit} {line} as the header; if it is not, give {option('header_line')}")
     elif any(isinstance(parse(cell), float) for cell in head[position].filled):
-        warn(f"{unit} {line} looks like data; if it is no header, give {option('header_line', 0)}")
+        warn(f"{unit} {line} looks like data; if the file has no header, give {option('header_line', 0)}")
     return position
 
 

@@ -89,7 +89,7 @@ def _year(digits: str, letters: str, first_year: int | None) -> int:
         raise ValueError
     if first_year is None:
         raise GainwoodError(
-            f"whose century is not written: give the earliest year, as in {option('first_year', 1950)}"
+            f"which has a two-digit year: give the earliest year, as in {option('first_year', 1950)}"
         )
     return first_year + (int(digits) - first_year) % 100
 

@@ -67,7 +67,7 @@ class Settings(Learner):
     def __post_init__(self) -> None:
         if isinstance(self.splitter, str) and self.splitter == "random":
             raise GainwoodError(
-                f"{params.SPLITTER.given('random')} is not offered: gainwood always finds the best split"
+                f"{params.SPLITTER.given('random')} is not supported: gainwood always finds the best split"
             )
         super().__post_init__()
         if self.prunes_by_risk and self.ccp_alpha > 0:
@@ -83,7 +83,7 @@ class Settings(Learner):
         if self.criterion not in (None, "squared_error", "friedman_mse"):
             raise GainwoodError(f"{linear} needs {params.CRITERION} 'squared_error', not {self.criterion!r}")
         if self.monotonic_cst is not None:
-            raise GainwoodError(f"{linear} cannot keep to {params.MONOTONIC_CST}: use one or the other")
+            raise GainwoodError(f"{linear} cannot be used with {params.MONOTONIC_CST}")
         for param in (params.CCP_ALPHA, params.CP, params.CP_RULE):
             if getattr(self, param.name) != param.default:
                 raise GainwoodError(f"{linear} prunes by the error of its formulas, so it takes no {param}")
@@ -149,7 +149,7 @@ class Settings(Learner):
             and len(features) > 1
         ):
             raise GainwoodError(
-                f"a surrogate can send a row with a gap against {params.MONOTONIC_CST}:"
+                f"surrogate splits for missing values can violate {params.MONOTONIC_CST}:"
                 f" use {params.MISSING.given('learn')}"
             )
         for position in np.flatnonzero((features["direction"] != 0) & (features["role"] == engine.GROUPED)):
