@@ -14,11 +14,38 @@ _in_command = False  # not a context variable, since a command's other threads m
 
 
 class GainwoodError(ValueError):
-    """The data, a setting or a model file cannot be used. The message is one line and names the cause."""
+    """The data, a setting or a model file cannot be used.
+
+    It is a `ValueError`. The message is one line and names the cause.
+    """
 
 
 class GainwoodWarning(UserWarning):
-    """The result is what was asked for, but probably not what was meant."""
+    """The result is what you asked for, but probably not what you meant.
+
+    The message says what to change. The command line prints it as a note.
+
+    Notes
+    -----
+    Fitting and predicting warn in these cases:
+
+    - The model is a single leaf. The message says whether no split has any gain, the limits allow none, or
+      all were pruned.
+    - A column looks like an identifier. That is text that differs in 90% of at least 30 rows, or distinct
+      whole numbers under a name such as `id`, `customer_id` or `row`. The command line leaves such a column
+      out.
+    - A column that the model splits on has under 10 rows for each level beyond its first 20, so it can win a
+      split by chance.
+    - In C4.5 or C5.0, whole-number weights average over 5 and `weights_are` is not given. They count as rows.
+    - `min_cases` is under 1. It is a number of rows, not a fraction.
+    - A frame's text column holds only numbers. It is used as a category.
+    - `X` and `y` have the same pandas index in different orders. Rows are paired by position.
+    - A model with column names is given a bare array. Columns are matched by position.
+    - Most values of a column that the model splits on were not seen in training. The message gives their
+      number and the commonest.
+
+    `read_table` also warns when it leaves out part of a file, such as a title or a total.
+    """
 
 
 def warn(message: str) -> None:

@@ -21,25 +21,97 @@ ROUNDING = 0.0051  # the most that writing a probability with two decimals moves
 
 
 def entropy(p: ArrayLike, *, base: float = 2) -> float | Floats:
-    """−Σ p·log p. Counts that are all zero have entropy 0."""
+    """Return the entropy of a distribution, −Σ p·log p.
+
+    Parameters
+    ----------
+    p : array-like
+        A count or probability for each class, along the last axis. They are scaled to sum to 1.
+    base : float, default=2
+        The base of the logarithm. 2 gives bits.
+
+    Returns
+    -------
+    entropy : float or ndarray
+        One value for each distribution. 0·log 0 counts as 0, and counts that are all zero give 0.
+
+    Examples
+    --------
+    >>> round(gainwood.entropy([9, 5]), 3)
+    0.94
+    """
     shares = _shares(p, "p", "use binary_entropy")
     return _result(_surprise(shares, shares, base))
 
 
 def binary_entropy(p: ArrayLike, *, base: float = 2) -> float | Floats:
-    """The entropy of an event of probability `p`, for each element of `p`."""
+    """Return the entropy of a yes-or-no event, −p·log p − (1 − p)·log(1 − p).
+
+    Parameters
+    ----------
+    p : float or array-like
+        The probability of the event, from 0 to 1.
+    base : float, default=2
+        The base of the logarithm. 2 gives bits.
+
+    Returns
+    -------
+    entropy : float or ndarray
+        One value for each element of `p`.
+
+    Examples
+    --------
+    >>> gainwood.binary_entropy([0.01, 0.5]).round(4).tolist()
+    [0.0808, 1.0]
+    """
     outcomes = _outcomes(p, "p")
     return _result(_surprise(outcomes, outcomes, base))
 
 
 def gini(p: ArrayLike) -> float | Floats:
-    """1 − Σ p²: the chance that two draws differ. Counts that are all zero give 0."""
+    """Return the Gini impurity, 1 − Σ p²: the chance that two random draws differ in class.
+
+    Parameters
+    ----------
+    p : array-like
+        A count or probability for each class, along the last axis. They are scaled to sum to 1.
+
+    Returns
+    -------
+    impurity : float or ndarray
+        One value for each distribution. Counts that are all zero give 0.
+
+    Examples
+    --------
+    >>> gainwood.gini([3, 1])
+    0.375
+    """
     shares = _shares(p, "p", "give [p, 1 - p]")
     return _result((shares * (1 - shares)).sum(axis=-1))
 
 
 def cross_entropy(p: ArrayLike, q: ArrayLike, *, base: float = math.e) -> float | Floats:
-    """−Σ p·log q, for true `p` and predicted `q`. It is infinite if `q` rules out something that happens."""
+    """Return the cross-entropy of a predicted distribution, −Σ p·log q.
+
+    Parameters
+    ----------
+    p : array-like
+        The true count or probability of each class, along the last axis.
+    q : array-like
+        The predicted ones, in the same order. Both are scaled to sum to 1.
+    base : float, default=e
+        The base of the logarithm. e gives nats, and 2 gives bits.
+
+    Returns
+    -------
+    cross_entropy : float or ndarray
+        One value for each pair of distributions. It is infinite if `q` is 0 where `p` is not.
+
+    Examples
+    --------
+    >>> round(gainwood.cross_entropy([1, 0, 0], [0.9, 0.05, 0.05]), 3)
+    0.105
+    """
     way_out = "use binary_cross_entropy"
     true, predicted = _shares(p, "p", way_out), _shares(q, "q", way_out)
     if true.shape[-1] != predicted.shape[-1]:
@@ -54,33 +126,137 @@ def cross_entropy(p: ArrayLike, q: ArrayLike, *, base: float = math.e) -> float 
 
 
 def binary_cross_entropy(p: ArrayLike, q: ArrayLike, *, base: float = math.e) -> float | Floats:
-    """−p·log q − (1 − p)·log(1 − q), for each element of true `p` and predicted `q`."""
+    """Return the log loss of a yes-or-no prediction, −p·log q − (1 − p)·log(1 − q).
+
+    Parameters
+    ----------
+    p : float or array-like
+        The truth: 1 if the event happened and 0 if not, or its true probability.
+    q : float or array-like
+        The predicted probability of the event.
+    base : float, default=e
+        The base of the logarithm. e gives nats, and 2 gives bits.
+
+    Returns
+    -------
+    cross_entropy : float or ndarray
+        One value for each element. They are not averaged.
+
+    Examples
+    --------
+    >>> gainwood.binary_cross_entropy(1, [0.9, 0.2]).round(3).tolist()
+    [0.105, 1.609]
+    """
     true, predicted = _outcomes(p, "p"), _outcomes(q, "q")
     _check_shapes(true.shape[:-1], predicted.shape[:-1])
     return _result(_surprise(true, predicted, base))
 
 
 def label_entropy(y: Any, *, base: float = 2) -> float:
-    """The entropy of the labels' frequencies. Missing labels are left out."""
+    """Return the entropy of a column of labels, H(y).
+
+    Parameters
+    ----------
+    y : array-like of shape (n_samples,)
+        The class labels. Rows with a missing label are left out.
+    base : float, default=2
+        The base of the logarithm. 2 gives bits.
+
+    Returns
+    -------
+    entropy : float
+        The entropy of the labels' frequencies.
+
+    Examples
+    --------
+    >>> round(gainwood.label_entropy([0, 0, 0, 1]), 3)
+    0.811
+    """
     labels = _labels(y)
     return _code_entropy(labels[labels >= 0], base)
 
 
 def conditional_entropy(y: Any, x: Any, *, base: float = 2) -> float:
-    """The mean entropy of `y` among the rows that share a value of `x`. Missing `x` is one more value."""
+    """Return the entropy of `y` that is left once `x` is known, H(y | x).
+
+    Parameters
+    ----------
+    y : array-like of shape (n_samples,)
+        The class labels. Rows with a missing label are left out.
+    x : array-like of shape (n_samples,)
+        The column to split on. Each distinct value is a branch. Missing values form one more branch, as in
+        ID3.
+    base : float, default=2
+        The base of the logarithm. 2 gives bits.
+
+    Returns
+    -------
+    entropy : float
+        The mean entropy of `y` in the branches, weighted by their sizes.
+
+    Examples
+    --------
+    >>> round(gainwood.conditional_entropy([0, 0, 0, 1], ["yes", "no", "yes", "yes"]), 3)
+    0.689
+    """
     return _entropy_within(*_labels_and_groups(y, x, None), base)
 
 
 def information_gain(y: Any, x: Any, threshold: Any = None, *, base: float = 2) -> float:
-    """How much the entropy of `y` falls when the rows are parted by `x`, or by `x <= threshold`.
+    """Return how much a split on `x` lowers the entropy of `y`, H(y) − H(y | x).
 
-    Rows with a missing `x` form a branch of their own, as in ID3.
+    Parameters
+    ----------
+    y : array-like of shape (n_samples,)
+        The class labels. Rows with a missing label are left out.
+    x : array-like of shape (n_samples,)
+        The column to split on. Each distinct value is a branch. Missing values form one more branch, as in
+        ID3.
+    threshold : number, date or ordered level, default=None
+        Split into `x <= threshold` and `x > threshold`, instead of by value.
+    base : float, default=2
+        The base of the logarithm. 2 gives bits.
+
+    Returns
+    -------
+    gain : float
+        From 0, if `x` says nothing about `y`, up to H(y).
+
+    Examples
+    --------
+    >>> round(gainwood.information_gain([0, 0, 0, 1], ["yes", "no", "yes", "yes"]), 3)
+    0.123
     """
     return _gain(*_labels_and_groups(y, x, threshold), base)
 
 
 def gain_ratio(y: Any, x: Any, threshold: Any = None, *, base: float = 2) -> float:
-    """The information gain over the entropy of the branch sizes; 0 if there is only one branch."""
+    """Return the information gain divided by the entropy of the branch sizes.
+
+    C4.5 uses it so that a split with many branches has no unfair advantage.
+
+    Parameters
+    ----------
+    y : array-like of shape (n_samples,)
+        The class labels. Rows with a missing label are left out.
+    x : array-like of shape (n_samples,)
+        The column to split on. Each distinct value is a branch. Missing values form one more branch, as in
+        ID3.
+    threshold : number, date or ordered level, default=None
+        Split into `x <= threshold` and `x > threshold`, instead of by value.
+    base : float, default=2
+        The base of the logarithm. The ratio does not depend on it.
+
+    Returns
+    -------
+    ratio : float
+        From 0 to 1. It is 0 if there is only one branch.
+
+    Examples
+    --------
+    >>> round(gainwood.gain_ratio([0, 0, 0, 1], ["yes", "no", "yes", "yes"]), 3)
+    0.151
+    """
     labels, groups = _labels_and_groups(y, x, threshold)
     split_information = _code_entropy(groups, base)
     return _gain(labels, groups, base) / split_information if split_information else 0.0

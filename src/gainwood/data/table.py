@@ -30,10 +30,26 @@ class Spelling:
 
 @dataclass(frozen=True, eq=False)
 class Table:
-    """Typed rows. `values` has shape (rows, columns), any strides, and may be read-only.
+    """A table with typed columns, from `read_table`. Every `fit` and `predict` takes one.
 
-    A cell is a number, seconds since 1970, or the position of a level; NaN is missing. `unseen` maps
-    column index, then row, to a value that the schema had no level for. Such a cell is NaN.
+    `table[name]` gives a column, which can be passed as `y` or `sample_weight`. `table[rows]` is
+    `table.take(rows)`, and `len(table)` is the number of rows.
+
+    Attributes
+    ----------
+    schema : Schema
+        The columns and their types. `schema.names` lists them.
+    values : ndarray of shape (n_rows, n_columns)
+        The cells as float64: a number, seconds since 1970, or the position of a level. NaN is missing. The
+        array may have any strides, and may be read-only.
+    unseen : dict
+        Values that the schema has no level for, by column position and then row. Their cells are NaN.
+    target : str or None
+        The target column, if the file declares one, as ARFF and C5.0 files do.
+    weight : str or None
+        The weight column, if the file declares one.
+    costs : dict or None
+        The costs of errors, by true class and then predicted class, if the file comes with them.
     """
 
     schema: Schema
@@ -53,6 +69,7 @@ class Table:
 
     @property
     def shape(self) -> tuple[int, ...]:
+        """The number of rows and of columns."""
         return self.values.shape
 
     def __array__(self, dtype: Any = None, copy: bool | None = None) -> Array:
@@ -81,10 +98,23 @@ class Table:
         return self.take(key)
 
     def cells(self, index: int) -> Cells:
+        """Return a column by position, as `table[name]` does by name.
+
+        Parameters
+        ----------
+        index : int
+            The column's position.
+        """
         return Cells(self.schema.columns[index], self.values[:, index])
 
     def as_spelt(self, index: int) -> list[Value]:
-        """A column's texts in the file that it was read from; none if that was no text."""
+        """Return a column's text as its file has it. The list is empty if the file was not text.
+
+        Parameters
+        ----------
+        index : int
+            The column's position.
+        """
         if (
             self.spelling is None
             or (texts := self.spelling.texts.get(self.schema.columns[index].name)) is None
@@ -94,7 +124,13 @@ class Table:
         return spelt if self.spelling.rows is None else [spelt[row] for row in self.spelling.rows]
 
     def as_given(self, index: int) -> list[Value]:
-        """A column's cells as the user has them: unseen levels too, and text as a file spells it."""
+        """Return a column as a list of your own values, with unseen levels and the file's spelling.
+
+        Parameters
+        ----------
+        index : int
+            The column's position.
+        """
         has_texts = any(isinstance(level, str) for level in self.schema.columns[index].levels)
         if has_texts and (spelt := self.as_spelt(index)):
             return spelt
@@ -105,7 +141,18 @@ class Table:
         return cells
 
     def take(self, rows: Any) -> "Table":
-        """The rows at some positions, in a slice or under a boolean mask."""
+        """Return some of the rows.
+
+        Parameters
+        ----------
+        rows : array-like of int or bool, or slice
+            Positions, a mask or a slice.
+
+        Returns
+        -------
+        table : Table
+            A new table with the same columns.
+        """
         rows = np.atleast_1d(np.arange(len(self))[rows])
         by_column = self.values.flags.f_contiguous
         values = self.values.T.take(rows, axis=1).T if by_column else self.values[rows]
@@ -127,7 +174,18 @@ class Table:
         return replace(self, schema=schema, values=self.values[:, : len(schema.columns)], reader=None)
 
     def drop(self, names: str | Iterable[str]) -> "Table":
-        """The table without the named columns, or any that a model derived."""
+        """Return the table without some columns.
+
+        Parameters
+        ----------
+        names : str or list of str
+            The columns to leave out. Any columns that a model derived are left out too.
+
+        Returns
+        -------
+        table : Table
+            A new table with the same rows.
+        """
         own_names = self.schema.inputs.names
         dropped = {find_column(name, own_names) for name in ([names] if isinstance(names, str) else names)}
         kept = [index for index in range(len(own_names)) if index not in dropped]

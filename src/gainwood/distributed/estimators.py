@@ -67,7 +67,7 @@ class _OnCluster(Estimator):
         return self._keep(learner.fit_rows(client, rows, survey))
 
     def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
-        """Return the accuracy or, for a regressor, R².
+        """Return the accuracy or, for a regressor, R². Rows without a target are left out.
 
         Parameters
         ----------
@@ -109,11 +109,10 @@ class _OnCluster(Estimator):
 @with_shared_docs
 @dataclass(kw_only=True, repr=False, eq=False)
 class DaskCARTClassifier(_OnCluster, CARTClassifier):
-    """`CARTClassifier` on a Dask cluster.
+    """`CARTClassifier` on a Dask cluster, for tables that do not fit on one machine.
 
-    It takes that class's parameters, and refuses `max_features`, `cp_rule`, `projection` and surrogates.
-
-    Limit the size: a level costs the cluster in proportion to its nodes.
+    It has that class's parameters, but refuses `max_features`, `cp_rule`, `projection` and
+    `missing="surrogate"`.
 
     Parameters
     ----------
@@ -122,18 +121,20 @@ class DaskCARTClassifier(_OnCluster, CARTClassifier):
     Attributes
     ----------
     {cluster_attributes}
+
+    Notes
+    -----
+    {cluster_notes}
     """
 
 
 @with_shared_docs
 @dataclass(kw_only=True, repr=False, eq=False)
 class DaskCARTRegressor(_OnCluster, CARTRegressor):
-    """`CARTRegressor` on a Dask cluster.
+    """`CARTRegressor` on a Dask cluster, for tables that do not fit on one machine.
 
-    It takes that class's parameters, and refuses `max_features`, `cp_rule`, `projection`, surrogates,
-    absolute error and linear leaves.
-
-    Limit the size: a level costs the cluster in proportion to its nodes.
+    It has that class's parameters, but refuses `max_features`, `cp_rule`, `projection`,
+    `missing="surrogate"`, `leaf="linear"` and `criterion="absolute_error"`.
 
     Parameters
     ----------
@@ -142,4 +143,8 @@ class DaskCARTRegressor(_OnCluster, CARTRegressor):
     Attributes
     ----------
     {cluster_attributes}
+
+    Notes
+    -----
+    {cluster_notes}
     """

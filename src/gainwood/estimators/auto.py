@@ -25,7 +25,7 @@ class _AutoTree(SingleTree):
 
     @property
     def cv_results_(self) -> dict[str, NDArray[Any]]:
-        """Quality against size, as columns that `pandas.DataFrame` takes."""
+        """The cross-validated quality of each size, as columns that `pandas.DataFrame` takes."""
         findings = self._model().findings
         tried = findings["tried"]
         columns = {name: np.array([candidate[name] for candidate in tried]) for name in tried[0]}
@@ -35,7 +35,7 @@ class _AutoTree(SingleTree):
 @with_shared_docs
 @dataclass(kw_only=True, repr=False, eq=False)
 class AutoTreeClassifier(Classifier, _AutoTree):
-    """The best small tree for classes, with a size that cross-validation chooses.
+    """A small classification tree, found by search. Cross-validation picks its size.
 
     {small_tree}
 
@@ -48,14 +48,21 @@ class AutoTreeClassifier(Classifier, _AutoTree):
     {class_attributes}
     {attributes}
     cv_results_ : dict of ndarray
-        An entry for each size, measured on held-out rows: its `description`, `max_leaves` and mean `leaves`,
-        its `cost` a row (without `costs`, the error rate) with that figure's `standard_error`, its
-        `accuracy`, `brier_skill` and `cross_entropy` in nats, its `shrinkage` (a split of that many rows has
-        half its effect on the probabilities), and whether it was `chosen`.
+        An entry for each size, measured on held-out rows. The keys are `description`, `max_leaves`, `leaves`
+        (the mean), `cost` (per row; without `costs`, the error rate), its `standard_error`, `accuracy`,
+        `brier_skill`, `cross_entropy` (in nats), `shrinkage` and `chosen`. `shrinkage` is the amount of
+        smoothing: a split of that many rows has half its effect on the probabilities.
 
     See Also
     --------
     C50Classifier : A greedy tree, which is much quicker to fit.
+
+    Notes
+    -----
+    {small_tree_notes}
+
+    With over 64 classes there is no search, and the result is a pruned greedy tree. Smoothing can give a
+    small leaf a label other than its rows' majority.
 
     Examples
     --------
@@ -74,7 +81,7 @@ class AutoTreeClassifier(Classifier, _AutoTree):
 @with_shared_docs
 @dataclass(kw_only=True, repr=False, eq=False)
 class AutoTreeRegressor(Regressor, _AutoTree):
-    """The best small tree for a number, with a size that cross-validation chooses.
+    """A small regression tree, found by search. Cross-validation picks its size.
 
     {small_tree}
 
@@ -86,13 +93,19 @@ class AutoTreeRegressor(Regressor, _AutoTree):
     ----------
     {attributes}
     cv_results_ : dict of ndarray
-        An entry for each size, measured on held-out rows: its `description`, `max_leaves` and mean `leaves`,
-        its `cost` (the mean squared error) with that figure's `standard_error`, its `r2`, its `shrinkage`
-        (a split of that many rows has half its effect on the means), and whether it was `chosen`.
+        An entry for each size, measured on held-out rows. The keys are `description`, `max_leaves`, `leaves`
+        (the mean), `cost` (the mean squared error), its `standard_error`, `r2`, `shrinkage` and `chosen`.
+        `shrinkage` is the amount of smoothing: a split of that many rows has half its effect on the means.
 
     See Also
     --------
     CARTRegressor : A greedy tree, which is much quicker to fit.
+
+    Notes
+    -----
+    Both the search and the choice of size minimise the squared error.
+
+    {small_tree_notes}
 
     Examples
     --------

@@ -83,7 +83,8 @@ class Estimator(BaseEstimator):  # type: ignore[misc]
         """Predict the target of each row.
 
         A classifier gives the class of least expected cost under `predict_proba`; without `costs`, that is
-        the likeliest class. A tie goes to the first of `classes_`. Rule sets and boosted models vote.
+        the most probable class. A tie, within a relative 1e-9, goes to the first of `classes_`. Rule sets and
+        boosted models vote.
 
         Parameters
         ----------
@@ -132,7 +133,7 @@ class Estimator(BaseEstimator):  # type: ignore[misc]
 
     @property
     def feature_importances_(self) -> Floats:
-        """Each feature's share of the impurity that the model's tests remove."""
+        """Each feature's share of the impurity that the model's splits remove."""
         return self._model().importances
 
     def get_n_leaves(self) -> int:
@@ -140,7 +141,7 @@ class Estimator(BaseEstimator):  # type: ignore[misc]
         return self._model().n_leaves
 
     def get_depth(self) -> int:
-        """Return the most tests on any path from the root to a leaf."""
+        """Return the most splits on any path from the root to a leaf."""
         return self._model().depth
 
     def _repr_mimebundle_(self, **options: Any) -> dict[str, str]:
@@ -265,7 +266,7 @@ class SingleTree(Estimator):
     def apply(self, X: Any) -> NDArray[np.intp]:
         """Return the index of the node where each row ends.
 
-        That is a leaf, unless a test has no branch for the row. A row that is shared among branches gets
+        That is a leaf, unless a split has no branch for the row. A row that is shared among branches gets
         the node with its largest share.
 
         Parameters

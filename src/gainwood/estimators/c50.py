@@ -18,11 +18,8 @@ from gainwood.model.tree import Floats
 class C50Classifier(Classifier, SingleTree):
     """A C5.0 decision tree or rule set, with optional boosting.
 
-    C5.0 refines C4.5: it groups the levels of a category, prunes twice, and draws a small leaf's
-    probabilities toward the overall class rates.
-
-    With `rules` or boosting, the class is chosen by a vote and the probabilities are shares of that vote,
-    which `costs` move. `apply` and `decision_path` need a single tree.
+    C5.0 refines C4.5. It groups the levels of a category, prunes twice, and smooths leaf probabilities with
+    the overall class rates.
 
     Parameters
     ----------
@@ -33,15 +30,25 @@ class C50Classifier(Classifier, SingleTree):
     {class_attributes}
     {attributes}
     column_usage_ : ndarray of shape (n_features,)
-        For each feature, the share of the training rows whose value of it goes into their answer. With
-        `projection`, the largest such share among the feature and the components that read it.
+        For each feature, the share of the training rows whose prediction uses its value. With `projection`,
+        the largest such share among the feature and the components that use it.
     winnowed_features_ : ndarray of str
-        The names of the features that winnowing left out: "x0", "x1", ... if `X` has no names. Empty
-        without `winnow`.
+        The names of the features that winnowing dropped: "x0", "x1", ... if `X` has no names. Empty without
+        `winnow`.
 
     See Also
     --------
     C45Classifier : Its predecessor, with a branch for each level.
+
+    Notes
+    -----
+    With `rules` or boosting, `predict` gives the winner of a vote. `predict_proba` gives shares of that vote,
+    which are not calibrated probabilities, and which `costs` can change. A rule counts as a leaf, and leaves
+    are summed over the trials. `apply` and `decision_path` raise an error, since they need a single tree. For
+    `feature_importances_`, the training weight that a rule gets right is divided equally among its features.
+
+    `costs` set each leaf's label and turn global pruning off. With two classes they also affect which splits
+    are chosen. They affect which rules are made, but not how the rules vote.
 
     Examples
     --------
@@ -68,7 +75,7 @@ class C50Classifier(Classifier, SingleTree):
 
     @property
     def column_usage_(self) -> Floats:
-        """For each feature, the share of the training rows whose value of it goes into their answer."""
+        """For each feature, the share of the training rows whose prediction uses its value."""
         model = self._model()
         return np.array([model.findings["usage"][name] for name in model.schema.inputs.names])
 

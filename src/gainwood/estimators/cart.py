@@ -46,7 +46,7 @@ class _CARTEstimator(SingleTree):
 
         Parameters
         ----------
-        **overrides : dict
+        **overrides
             Any parameters of the estimator, which take the place of those defaults.
 
         Returns
@@ -110,9 +110,9 @@ class _CARTEstimator(SingleTree):
 @with_shared_docs
 @dataclass(kw_only=True, repr=False, eq=False)
 class CARTClassifier(Classifier, _CARTEstimator):
-    """A CART tree of classes: two-way tests on thresholds and on subsets of levels.
+    """A CART classification tree, with binary splits on thresholds and on groups of levels.
 
-    The defaults give scikit-learn's `DecisionTreeClassifier`, and `CARTClassifier.rpart()` gives R's rpart.
+    The defaults match scikit-learn's `DecisionTreeClassifier`. `CARTClassifier.rpart()` matches R's rpart.
 
     Parameters
     ----------
@@ -153,9 +153,9 @@ class CARTClassifier(Classifier, _CARTEstimator):
 @with_shared_docs
 @dataclass(kw_only=True, repr=False, eq=False)
 class CARTRegressor(Regressor, _CARTEstimator):
-    """A CART tree of numbers: two-way tests on thresholds and on subsets of levels.
+    """A CART regression tree, with binary splits on thresholds and on groups of levels.
 
-    The defaults give scikit-learn's `DecisionTreeRegressor`, and `CARTRegressor.rpart()` gives R's rpart.
+    The defaults match scikit-learn's `DecisionTreeRegressor`. `CARTRegressor.rpart()` matches R's rpart.
 
     Parameters
     ----------
@@ -169,6 +169,19 @@ class CARTRegressor(Regressor, _CARTEstimator):
     See Also
     --------
     CARTClassifier : The same for classes.
+
+    Notes
+    -----
+    With `leaf="linear"`, each leaf holds a formula in your own units, such as
+    `4.56 + 1.97 * age + 6.15 * [kind = b]`, where the bracket is 1 or 0.
+
+    - A formula can use numbers, dates (per day) and categories of up to 32 levels, with at most 100 inputs.
+    - A missing number is replaced by its rounded training mean, which is printed under the tree.
+    - Values that differ only by rounding, such as 0.3 and 0.1 + 0.2, count as one value.
+    - Each formula is a ridge regression, shrunk toward its parent's formula. A split is kept only if it
+      lowers the estimated error.
+    - A leaf has at least 5 rows, and a tree at most 512 leaves. Only the relative sizes of weights matter.
+    - It needs squared error, and cannot be used with `monotonic_cst`, `ccp_alpha`, `cp` or `cp_rule`.
 
     References
     ----------

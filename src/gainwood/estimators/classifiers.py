@@ -12,10 +12,10 @@ from gainwood.learners import C45, ID3
 @with_shared_docs
 @dataclass(kw_only=True, repr=False, eq=False)
 class ID3Classifier(Classifier, SingleTree):
-    """An ID3 decision tree: the test of highest information gain at each node, and no pruning.
+    """An ID3 decision tree: each split has the highest information gain, and nothing is pruned.
 
-    A categorical feature gets a branch for each level, and a numeric one is cut at the threshold of
-    highest gain. Missing values get a branch of their own.
+    A categorical feature gets a branch for each level, and a numeric one is split at its best threshold.
+    Missing values get a branch of their own.
 
     Parameters
     ----------
@@ -32,7 +32,7 @@ class ID3Classifier(Classifier, SingleTree):
 
     References
     ----------
-    .. [1] J. R. Quinlan, "Induction of Decision Trees", Machine Learning 1, 1986.
+    - J. R. Quinlan, "Induction of Decision Trees", Machine Learning 1, 1986.
 
     Examples
     --------
@@ -48,10 +48,11 @@ class ID3Classifier(Classifier, SingleTree):
 @with_shared_docs
 @dataclass(kw_only=True, repr=False, eq=False)
 class C45Classifier(Classifier, SingleTree):
-    """A C4.5 decision tree: tests chosen by gain ratio, then pruned by a pessimistic estimate of error.
+    """A C4.5 decision tree: splits are chosen by gain ratio, then pruned by a pessimistic error estimate.
 
-    A categorical feature gets a branch for each level, and a numeric one is cut at a threshold. A row that
-    lacks a tested value is shared among the branches, in training and in prediction.
+    A categorical feature gets a branch for each level. A numeric one is split at a threshold, which pays a
+    minimum description length penalty. A row with a missing value is shared among the branches, in training
+    and in prediction.
 
     Parameters
     ----------
@@ -68,8 +69,8 @@ class C45Classifier(Classifier, SingleTree):
 
     References
     ----------
-    .. [1] J. R. Quinlan, "C4.5: Programs for Machine Learning", Morgan Kaufmann, 1993.
-    .. [2] J. R. Quinlan, "Improved Use of Continuous Attributes in C4.5", JAIR 4, 1996.
+    - J. R. Quinlan, "C4.5: Programs for Machine Learning", Morgan Kaufmann, 1993.
+    - J. R. Quinlan, "Improved Use of Continuous Attributes in C4.5", JAIR 4, 1996.
 
     Examples
     --------

@@ -17,7 +17,7 @@ WIDTH = 106
 _OWN_PARAMETERS = {
     "client": """\
 client : distributed.Client, default=None
-    The cluster. None takes Dask's current client.""",
+    The cluster. None uses Dask's current client.""",
     "warm_start": """\
 warm_start : bool, default=False
     True is refused: fit again with more `n_estimators`.""",
@@ -34,36 +34,78 @@ n_jobs : int, default=None
 }
 _PARTS = {
     "small_tree": """\
-Up to 512 leaves, a search weighs whole trees against each other, taught by a forest. A larger tree is
-the greedy one, cut back. A rare level counts for little, thresholds are round, and no row is shared among
-branches. Each leaf's answer is smoothed toward its parent's.
+A search compares whole trees, guided by a random forest. It smooths the leaves' predictions; cross-validation
+picks how much. The result is one ordinary tree with binary splits and round thresholds. Missing values go to
+the better side, and rare levels count for little. The same data gives the same tree.""",
+    "small_tree_notes": """\
+The search is wide up to 32 leaves, and narrower up to 512. A larger tree is a pruned greedy tree, with at
+most 8,192 leaves unless `max_leaves` asks for more.
 
-The same data gives the same tree.""",
+The search uses the 48 features that the forest gains most from, and up to 80 bins for each numeric one. It
+narrows on large tables. Each fold fits a forest and searches, so fitting takes much longer than for one
+greedy tree.""",
     "cluster_attributes": """\
-model_ : Model
-    An ordinary model. Its ``findings["binned"]`` names the columns that had more values than bins.""",
+model_ : gainwood.Model
+    An ordinary model. Its `findings["binned"]` names the columns that had more values than bins.""",
+    "cluster_notes": """\
+Limit the tree's size. Each level of the tree costs time in proportion to its nodes, and by default CART
+splits until every leaf is pure.
+
+**Input.** `X`, `y` and `sample_weight` are Dask frames, series or arrays with the same partitions. They are
+computed twice, so seed any random step. Pass `columns` to `read_parquet`, or every column is read. In an
+error message, partitions count from 0, and rows from the start of their partition.
+
+`dask.dataframe.from_pandas` turns Python's `date` and `Decimal` objects into text, which becomes a category,
+and `fit` warns of it. Convert them first, with `pandas.to_datetime` or `astype(float)`. Columns from
+`read_parquet` keep their types.
+
+**Prediction.** Any model or estimator returns a lazy result for a Dask frame or array. For a frame, `predict`
+gives a series on its index, and `predict_proba` a frame with a column for each class. `score` also leaves the
+rows on the cluster. `apply`, `decision_path` and `explain` need the rows in memory. `working`, `evaluate` and
+`cost_complexity_pruning_path` fit again, so give them a `CARTClassifier` or `CARTRegressor` and a sample.
+
+**Network traffic.** A level of the tree with N open nodes sends at most T × N × B × b bytes. T is the number
+of tasks. B is the number of bins in all columns, plus one per column for missing values. b is the size of a
+bin in bytes:
+
+- With K classes and no sample weights, b = 4K, and a task counts up to 16 partitions.
+- With sample weights, b = 8(K + 1). In regression, b = 24. In both cases each partition is a task, so that
+  sums are reproducible, and larger partitions send less.
+
+The client receives one array of counts, not T. Sending the splits back to a worker takes about a byte for
+each bin of a column that is split on.""",
+    "forest_attributes": """\
+model_ : gainwood.Model
+    The fitted forest, which prints, saves and predicts without scikit-learn.
+estimators_ : list of estimators
+    The fitted trees.
+estimators_samples_ : list of ndarray
+    For each tree, the positions of the rows that were drawn for it.
+feature_importances_ : ndarray of shape (n_features,)
+    Each feature's share of the impurity that the trees' splits remove.""",
     "attributes": """\
 model_ : gainwood.Model
-    The fitted tree, which prints, saves and predicts without scikit-learn.
+    The fitted tree, which prints, saves and predicts without scikit-learn. In a notebook, the estimator shows
+    it.
 feature_importances_ : ndarray of shape (n_features,)
-    Each feature's share of the impurity that the tree's tests remove.
+    Each feature's share of the impurity that the splits remove, including surrogates.
 n_features_in_ : int
     The number of features seen during `fit`.
-feature_names_in_ : ndarray of shape (n_features_in_,)
+feature_names_in_ : ndarray of shape (n_features,)
     The names of the features seen during `fit`. Defined only when `X` has names.""",
     "class_attributes": """\
 classes_ : ndarray of shape (n_classes,)
     The class labels, sorted.""",
     "cart_attributes": """\
 cp_table_ : structured ndarray
-    A row for each pruning, smallest first: `cp`, `nsplit`, `rel_error` and, with `cp_rule`, `xerror`
-    and `xstd`. Defined only when `cp` or `cp_rule` is given.
+    A row for each pruning, smallest first: `cp`, `nsplit`, `rel_error` and, if `cp_rule` had a split
+    to cross-validate, `xerror` and `xstd`. Defined only when `cp` or `cp_rule` is given.
 max_features_ : int
     The number of features that each node looks at.
 n_outputs_ : int
     Always 1.""",
     "cart_references": """\
-.. [1] L. Breiman, J. Friedman, R. Olshen and C. Stone, "Classification and Regression Trees", 1984.""",
+- L. Breiman, J. Friedman, R. Olshen and C. Stone, "Classification and Regression Trees", 1984.""",
 }
 
 

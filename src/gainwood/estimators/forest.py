@@ -124,10 +124,10 @@ class _Forest(Estimator):
 @with_shared_docs
 @dataclass(kw_only=True, repr=False, eq=False)
 class ForestClassifier(Classifier, _Forest):
-    """A random forest of CART trees that takes categories and missing values as they are.
+    """A random forest of CART trees that needs no encoding of categories or filling of missing values.
 
-    It has the parameters and defaults of scikit-learn's `RandomForestClassifier`, and `costs`,
-    `first_split`, `projection` and `categorical_features` as in `CARTClassifier`.
+    It has the parameters and defaults of scikit-learn's `RandomForestClassifier`. It adds `costs`,
+    `first_split`, `projection` and `categorical_features`, as in `CARTClassifier`.
 
     Parameters
     ----------
@@ -135,14 +135,12 @@ class ForestClassifier(Classifier, _Forest):
 
     Attributes
     ----------
-    model_ : gainwood.Model
-        The fitted forest, which prints, saves and predicts without scikit-learn.
-    estimators_, estimators_samples_ : list
-        Each tree as an estimator, and the rows that were drawn for it.
+    {class_attributes}
+    {forest_attributes}
     oob_score_ : float
-        With `oob_score`, the accuracy on each row of the trees that did not see it.
+        With `oob_score`, the out-of-bag accuracy.
     oob_decision_function_ : ndarray of shape (n_samples, n_classes)
-        With `oob_score`, those trees' probabilities; NaN for a row that every tree saw.
+        With `oob_score`, the out-of-bag probabilities; NaN for a row that every tree saw.
 
     Examples
     --------
@@ -164,14 +162,22 @@ class ForestClassifier(Classifier, _Forest):
 @with_shared_docs
 @dataclass(kw_only=True, repr=False, eq=False)
 class ForestRegressor(Regressor, _Forest):
-    """A random forest of regression trees, with the parameters of scikit-learn's `RandomForestRegressor`.
+    """A random forest of regression trees that needs no encoding or filling of missing values.
 
-    It differs from that as `ForestClassifier` does from its twin. With `oob_score`, `oob_score_` is the R² of
-    `oob_prediction_`.
+    It has the parameters and defaults of scikit-learn's `RandomForestRegressor`. It adds `first_split`,
+    `projection` and `categorical_features`, as in `CARTRegressor`.
 
     Parameters
     ----------
     {parameters}
+
+    Attributes
+    ----------
+    {forest_attributes}
+    oob_score_ : float
+        With `oob_score`, the R² of `oob_prediction_`.
+    oob_prediction_ : ndarray of shape (n_samples,)
+        With `oob_score`, the out-of-bag predictions; NaN for a row that every tree saw.
     """
 
     criterion: str = "squared_error"

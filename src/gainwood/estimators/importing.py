@@ -28,20 +28,21 @@ FORESTS = (
 
 
 def from_sklearn(estimator: Any) -> Model:
-    """Turn a fitted scikit-learn tree, random forest or extra-trees model into a Model with the same answers.
+    """Convert a fitted scikit-learn tree, random forest or extra-trees model to a `Model`.
 
-    scikit-learn rounds a value to float32 before it compares it, so each threshold moves to where that
-    rounding changes the side. Nodes are numbered afresh, breadth first. scikit-learn keeps no plain counts by
-    class, so with weights or bootstraps those are estimates.
+    The answers stay the same. scikit-learn rounds a value to float32 before comparing it, so each threshold
+    is adjusted to match. Nodes are renumbered breadth first. scikit-learn keeps no unweighted class counts,
+    so with weights or bootstraps the counts are estimates.
 
     Parameters
     ----------
     estimator : scikit-learn estimator
-        It must be fitted, on one target. A fitted search stands for its best estimator.
+        It must be fitted, on one target. For a fitted search, the best estimator is used.
 
     Returns
     -------
     model : Model
+        The same tree or forest.
     """
     fitted = unwrapped(estimator)
     if not isinstance(fitted, TREES + FORESTS):

@@ -22,11 +22,91 @@ def export(
 @overload
 def export(model: Any, format: str, **options: Any) -> str | bytes: ...
 def export(model: Any, format: str, **options: Any) -> str | bytes:
-    """Write a Model or a fitted estimator as "text", "rules", "dot", "sql" or "python", or as "onnx" bytes.
+    """Write a model as text, rules, Graphviz, SQL, Python or ONNX.
 
-    SQL takes `dialect="sqlite"`, `table="data"`, `schema=None`, `keys=()`, `node=False` and `reason=False`.
-    "sql-check" takes the first three, and counts the gaps, unseen levels and unreadable cells in that table.
-    For dot, `member` picks a tree of an ensemble, counting from 1.
+    SQL, Python and ONNX give the model's own labels, and its probabilities within 1e-9. If a format cannot do
+    that, the export is refused with the reason.
+
+    Parameters
+    ----------
+    model : Model or fitted estimator
+        What to export.
+    format : str
+        "text" (the printed model), "rules", "dot", "sql", "sql-check", "python" or "onnx".
+    **options
+        The format's own options, listed in the notes. Only "dot", "sql" and "sql-check" have any.
+
+    Returns
+    -------
+    exported : str or bytes
+        Bytes for ONNX, and otherwise a string.
+
+    Notes
+    -----
+    **Rules.** Each leaf becomes a rule in words, and so does an inner node where rows stop. Conditions on one
+    column are merged, and sets of levels are written in full. Rules are for reading: thresholds are rounded
+    as in the printed tree. Notes at the end say if the model also uses surrogates, shared rows or soft
+    thresholds.
+
+    **Dot.** A Graphviz graph with the words and colours of `plot`, so an edge names at most 8 levels. Draw it
+    with `dot -Tsvg`. For an ensemble, `member` picks the tree, counting from 1. A rule set is refused.
+
+    **SQL.** One `SELECT`, with a row for each row of your table. Its columns are `prediction` and, for each
+    class, `p_CLASS`. The options are:
+
+    - `dialect="sqlite"`: or "duckdb", "postgresql", "mysql", "spark", "bigquery", "snowflake" or "sqlserver".
+    - `table="data"` and `schema=None`: the table or view to read. The schema may be `catalog.schema`.
+    - `keys=()`: columns to copy to the output. SQL does not keep the order of rows, so match them by a key.
+    - `node=False`: add a `node` column, with the number that `apply` gives. It needs a single tree.
+    - `reason=False`: add a `reason` column. It needs a single tree or rule set. A reason is the path to the
+      row's leaf, or the narrowest rule for its class, followed by the row's missing values. A row that is
+      shared among branches gets the path with its largest share.
+
+    "sql-check" takes `dialect`, `table` and `schema`. Its query counts the missing values, unseen levels and
+    unreadable cells in that table.
+
+    **Python.** A module that needs only the standard library. Its `predict(row)` and `predict_proba(row)`
+    take a dict by column name. A missing value is None, and a date is a `date`, a `datetime` or ISO text.
+    Probabilities are in the order of the module's `CLASSES`. A tree that never shares a row becomes nested
+    `if` statements, up to depth 40. Any other model becomes a table and a loop.
+
+    **ONNX.** It needs the `onnx` extra, and a single tree. It covers multiway splits, groups of levels,
+    unseen levels, every way of handling missing values, smoothing, costs and regression, at any depth. It
+    refuses rule sets, boosted models, forests, soft thresholds, linear leaves and splits on projected
+    columns; export those as SQL or Python.
+
+    Each column is an input of the same name, with shape `[rows]`. A column named `prediction` or
+    `probabilities` gets an underscore after its name. The input types are:
+
+    - Numbers: double. Missing is NaN, or a number given as `na` in training. Convert a float32 through its
+      decimal text, or it may cross a threshold.
+    - Dates: double, in seconds since 1970-01-01 UTC. Missing is NaN.
+    - Text levels: string, matched exactly, including case and spaces. Any text that is not a level is
+      missing, such as the empty string.
+    - Levels that are all numbers or booleans: double, with 1 for true. Missing is NaN.
+    - Mixed levels, or integers beyond 2⁵³: string, as Python's `str` writes them. Any text that is not a
+      level is missing.
+
+    The output `prediction` has shape `[rows]`, and holds the label in its own type, or the number. A
+    classifier also has `probabilities`: doubles of shape `[rows, classes]`, in the order of the JSON list
+    `classes` in the metadata.
+
+    The graph uses plain operators of opset 18 and `LabelEncoder` of `ai.onnx.ml` opset 4, because ONNX's tree
+    operators cannot share a row among branches. It evaluates every split for every row, so time and memory
+    grow with rows times nodes. Send batches that keep that product to a few million.
+
+    Examples
+    --------
+    >>> tree = gainwood.CARTClassifier().fit([[0.1], [0.3]], ["p", "q"])
+    >>> module = {}
+    >>> exec(gainwood.export(tree, "python"), module)  # or write it to a file, and import that
+    >>> module["predict"]({"x0": 0.3})
+    'q'
+    >>> import numpy, onnxruntime
+    >>> session = onnxruntime.InferenceSession(gainwood.export(tree, "onnx"))
+    >>> labels, probabilities = session.run(None, {"x0": numpy.array([0.1, 0.3])})
+    >>> labels.tolist()
+    ['p', 'q']
     """
     model = model_of(model)
     if format not in FORMATS:

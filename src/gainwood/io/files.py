@@ -53,43 +53,60 @@ def read_table(
     not_na: Mapping[str, Iterable[str]] | None = None,
     case: str | None = None,
 ) -> Table:
-    """Read a file as a table that every `fit` and `predict` takes.
+    r"""Read a file as a table that every `fit` and `predict` takes.
 
-    The suffix tells the format: Parquet, a workbook, ARFF, a .names/.data pair, or else CSV or TSV. A file
-    may be gzipped, a folder holds the parts of a Parquet table, and "-" is standard input. Where a file is
-    ambiguous, the error names the option that settles it.
+    The suffix gives the format: Parquet, a workbook, ARFF, a .names/.data pair, or else delimited text. If a
+    file can be read in two ways, the error names the option that settles it. Column names in the options may
+    be in any case.
 
     Parameters
     ----------
-    categorical, numeric, ignore
-        Columns that are categories, or numbers, whatever their cells look like; and columns to leave out.
-    ordered
-        Categories whose levels have an order: for each, its levels from low to high. A name alone takes the
-        natural order, as of the grades A1 to G5.
-    schema
+    path : str or path
+        A file, or a folder of Parquet parts. Text may be gzipped. "-" is standard input.
+    categorical : list of str or int, default=()
+        Columns to read as categories, whatever their cells look like.
+    numeric : list of str or int, default=()
+        Columns to read as numbers.
+    ignore : list of str or int, default=()
+        Columns to leave out.
+    ordered : dict or list of str, default=()
+        Categories whose levels have an order. A dict gives each one's levels from low to high. A name alone
+        uses natural order, as for the grades A1 to G5.
+    schema : Schema, default=None
         A model's `schema`. Only its columns are read, and they are typed as in training.
-    sheet
-        The name of a workbook's sheet.
-    encoding, separator
-        Those of a text file.
-    header_line
-        The line that names the columns, counted from 1; 0 if there is none.
-    skip_rows, skip_footer
-        How many rows to leave out under the header, and at the end; 0 says that all are data.
-    ragged
-        "pad" fills a short row with gaps, and "skip" leaves out any row of the wrong length.
-    decimal
-        The decimal mark, "." or ",".
-    date_order
-        "dmy", "mdy" or "ymd".
-    first_year
-        The earliest year that two digits stand for.
-    na
-        More texts that mean a gap.
-    not_na
-        For a column, texts that are levels and not gaps, as in {"country": ["NA"]}.
-    case
-        "ignore" merges levels that differ only in case, and "keep" does not.
+    sheet : str, default=None
+        The sheet to read, if a workbook has several with data.
+    encoding : str, default="utf-8"
+        A text file's encoding, such as "cp1252".
+    separator : str, default=None
+        The character between cells, such as `"\t"`. None detects a comma, tab, semicolon or bar.
+    header_line : int, default=None
+        The line with the column names, counted from 1. None detects it. 0 means that there is none, and the
+        columns are named `column_1`, `column_2` and so on.
+    skip_rows : int, default=None
+        How many rows to leave out under the header. 0 keeps them all.
+    skip_footer : int, default=None
+        How many rows to leave out at the end. None detects a line of totals, and 0 keeps them all.
+    ragged : "pad" or "skip", default=None
+        "pad" fills a short row with missing values. "skip" leaves out any row of the wrong length. None
+        refuses such rows.
+    decimal : "." or ",", default=None
+        The decimal mark. The other one separates thousands.
+    date_order : "dmy", "mdy" or "ymd", default=None
+        How to read a date such as `01/02/03`.
+    first_year : int, default=None
+        The earliest year that a two-digit year can mean. None uses 1969, and refuses 30 to 68 as ambiguous.
+    na : list of str, default=()
+        More texts that mean a missing value. "-999" also covers `-999.0`.
+    not_na : dict, default=None
+        For a column, texts that are levels and not missing values, as in `{"country": ["NA"]}`.
+    case : "keep" or "ignore", default=None
+        "keep" keeps apart levels that differ only in case, and "ignore" merges them.
+
+    Returns
+    -------
+    table : Table
+        Every row of data, in the file's order.
     """
     reading = Reading(
         sheet=sheet,

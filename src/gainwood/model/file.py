@@ -46,7 +46,22 @@ class _Header(msgspec.Struct):
 def load(path: str | PathLike[str]) -> Model:
     """Read a model that `Model.save` or `gainwood fit` wrote.
 
-    Nothing in the file is run, and all of it is checked. A file that cannot be used raises GainwoodError.
+    The whole file is checked, and nothing in it is run. Loading does not import scikit-learn.
+
+    Parameters
+    ----------
+    path : str or path
+        The model file.
+
+    Returns
+    -------
+    model : Model
+        The model, ready to predict.
+
+    Raises
+    ------
+    GainwoodError
+        If the file is unreadable, damaged or in a newer format.
     """
     local = local_path(path)
     try:

@@ -33,16 +33,50 @@ TOP_NODES = 40
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
 class Model(Contents):
-    """A fitted model. It predicts, prints, saves and pickles without its learner or scikit-learn.
+    """A fitted tree, rule set or ensemble. It predicts, prints and saves without scikit-learn.
 
-    Get one from `gainwood.load` or from a fitted estimator's `model_`.
+    Get one from `gainwood.load` or from a fitted estimator's `model_`; do not construct it yourself. `str()`
+    gives the printed tree. Models and estimators can be pickled, but `save` is the way to keep or share one:
+    its file runs no code, and later versions can read it.
+
+    Attributes
+    ----------
+    schema : Schema
+        The columns and their types. `schema.names` lists them, and `read_table` takes it as `schema`.
+    target : Column
+        The target. `target.name` is its name.
+    learner : str
+        The algorithm, such as "c45" or "forest".
+    settings : dict
+        The parameters that it was fitted with.
+    findings : dict
+        What the fit recorded beside the tree, such as the pruning table.
+    costs : ndarray of shape (n_classes, n_classes) or None
+        The cost of each error, by true class and then predicted class.
+    class_weights : ndarray of shape (n_classes,) or None
+        The factor on each class's weight in training. NaN if unknown.
+    predictor : object
+        The arrays that hold the trees or rules. They are internal; use `nodes`.
     """
 
     def predict(self, X: Any, n_threads: int = 1) -> NDArray[Any]:
-        """Each row's class or number.
+        """Predict the class or number of each row.
 
-        A tree gives the class of least expected cost (without costs, the likeliest). Rules and boosted
-        members vote. For a Dask frame or array, the answer is a lazy one.
+        A tree gives the class of least expected cost; without costs, the most probable. A tie, within a
+        relative 1e-9, goes to the first of `classes`. Rule sets and boosted models vote.
+
+        Parameters
+        ----------
+        X : array-like or data frame of shape (n_samples, n_features)
+            The rows. Columns are matched by name if both `X` and the training data have names, and otherwise
+            by position.
+        n_threads : int, default=1
+            The number of threads.
+
+        Returns
+        -------
+        y : ndarray of shape (n_samples,)
+            The predictions. For a Dask frame or array they are lazy; a frame gives a series on its index.
         """
         if is_lazy(X):
             return cast(NDArray[Any], predict_lazily(self.predict, X, self.schema, self.classes, proba=False))
@@ -52,7 +86,21 @@ class Model(Contents):
         return self._answers.estimate(values, n_threads)[:, 0]
 
     def predict_proba(self, X: Any, n_threads: int = 1) -> Floats:
-        """Each row's class probabilities, in the order of `classes`."""
+        """Predict the class probabilities of each row.
+
+        Parameters
+        ----------
+        X : array-like or data frame of shape (n_samples, n_features)
+            The rows, as for `predict`.
+        n_threads : int, default=1
+            The number of threads.
+
+        Returns
+        -------
+        proba : ndarray of shape (n_samples, n_classes)
+            In the order of `classes`. A rule set or boosted model gives shares of its vote. For a Dask frame
+            or array they are lazy; a frame gives a frame with a column for each class.
+        """
         if not self.target.has_levels:
             raise GainwoodError("this model predicts a number, so it has no class probabilities")
         if is_lazy(X):
@@ -60,28 +108,42 @@ class Model(Contents):
         return self._answers.estimate(self._reader.read(X).values, n_threads)
 
     def apply(self, X: Any, n_threads: int = 1) -> NDArray[np.intp]:
-        """The number of the node where each row ends, in a single tree.
+        """Return the number of the node where each row ends. It needs a single tree.
 
-        That is a leaf, unless a test has no branch for the row. A row that is shared among branches gets
-        the node with its largest share.
+        That node is a leaf, unless a split has no branch for the row. A row that is shared among branches
+        gets the node with its largest share.
+
+        Parameters
+        ----------
+        X : array-like or data frame of shape (n_samples, n_features)
+            The rows, as for `predict`.
+        n_threads : int, default=1
+            The number of threads.
+
+        Returns
+        -------
+        nodes : ndarray of shape (n_samples,)
+            Positions in `nodes`.
         """
         return alone_in(self, "apply").router.apply(self._reader.read(X).values, n_threads)
 
     @property
     def nodes(self) -> Sequence[Node]:
-        """A single tree's nodes, read-only, by number. The root is 0.
+        """A single tree's nodes, as a read-only sequence of `Node`.
 
-        Each has `number`, `parent`, `children`, the `condition` on its branch, its training `rows`, its
-        `value` (the number, or each class's probability) and its `prediction`. A test has its `feature`'s
-        name, a `threshold` or `groups` of levels, and `missing`: the position of the child that gaps take, if
-        one does.
+        The root is 0. Pictures, exported rules, reasons and the leaf table use the same numbers.
         """
         return Nodes(alone_in(self, "nodes"))
 
     def save(self, path: str | PathLike[str]) -> None:
-        """Write the model for `gainwood.load`: JSON, with a large model's trees packed after it.
+        """Write the model to a file for `gainwood.load`.
 
-        A failure leaves an existing file as it was.
+        The file is JSON, with a large model's trees packed after it.
+
+        Parameters
+        ----------
+        path : str or path
+            The file to write. If writing fails, an existing file is left as it was.
         """
         write_atomically(path, file_pieces(self))
 
@@ -106,15 +168,16 @@ class Model(Contents):
 
     @property
     def depth(self) -> int:
-        """The most tests on any path or in any rule; 0 for a single leaf."""
+        """The most splits on any path, or conditions in any rule; 0 for a single leaf."""
         return self._answers.depth
 
     @property
     def importances(self) -> Floats:
-        """Each column's share of the impurity that the tests remove; all 0 if there is no test.
+        """Each column's share of the impurity that the splits remove; all 0 if there is no split.
 
-        In a rule set, each rule shares the training weight that it gets right equally among its columns.
-        A component of a projection passes its share to its inputs, by their standardised loadings.
+        Surrogates count too. In a rule set, the training weight that a rule gets right is divided equally
+        among its columns. A projection's component passes its share to its input columns, by their
+        standardised loadings.
         """
         gains = credit_inputs(np.maximum(self._answers.gains(), 0), self.schema)
         total = float(gains.sum())

@@ -13,7 +13,36 @@ from gainwood.model.predictor import TreePredictor
 
 @dataclass(frozen=True)
 class Node:
-    """One node. `feature`, `threshold`, `groups` and `missing` describe its test, and are None in a leaf."""
+    """One node of a tree, from `Model.nodes`.
+
+    `feature`, `threshold`, `groups` and `missing` describe its split, and are None in a leaf.
+
+    Attributes
+    ----------
+    number : int
+        Its position in `Model.nodes`. The root is 0.
+    parent : int or None
+        Its parent's number; None at the root.
+    children : tuple of int
+        Its children's numbers; empty in a leaf.
+    feature : str or None
+        The name of the column that it splits on.
+    threshold : float, numpy.datetime64 or None
+        Values up to this go to the first child. None in a split on levels.
+    groups : list of list, or None
+        In a split on levels, the levels that go to each child.
+    missing : int or None
+        The position in `children` that a missing value goes to. None if such a row is shared among the
+        children, or stops here.
+    condition : str
+        The condition on the branch that leads here; empty at the root.
+    rows : float
+        The number of training rows that reached it.
+    value : float or tuple of float
+        The predicted number, or each class's probability.
+    prediction : class label or float
+        What the node predicts.
+    """
 
     number: int
     parent: int | None

@@ -35,33 +35,48 @@ def plot(
     title: str | None = None,
     ax: Any = None,
 ) -> Figure:
-    """Draw a model or a fitted estimator, and return the matplotlib Figure. A rule set is drawn as a table.
+    """Draw a tree. A rule set is drawn as a table.
 
     Parameters
     ----------
     model : Model or fitted estimator
         What to draw.
-    path : path, default=None
-        A .svg, .png or .pdf file to write.
+    path : str or path, default=None
+        A .svg, .png or .pdf file to write. Leave it out to show the picture in a notebook.
     max_depth : int, default=None
-        Fold the tree below this many tests. None folds the branches that gain least until 64 leaves are
-        left, or as many as are legible at `size`.
+        Collapse the branches below this depth. None collapses the branches that gain least, until at most 64
+        leaves are left and the text is legible at `size`.
     row : dict, list, table of one row or int, default=None
-        The row whose path to highlight. A number is a position in `data`.
+        Highlight this row's path, which is never collapsed. A number is a position in `data`, from 0.
     data : (X, y) or table with the target in it, default=None
-        Rows for a histogram in each test. Every count and share is then of these rows.
+        Add a class histogram of these rows to each split, with the threshold marked. In regression, it is a
+        scatter plot of the target against the column. Every count and share is then of these rows. Outliers
+        are drawn at the end of the axis, marked ≤ or ≥.
     colours : dict, default=None
-        For some or all of the classes, such as `{"bad": "red"}`.
+        Colours for some or all of the classes, such as `{"bad": "red"}`. The defaults are colour-blind-safe,
+        and distinct for up to seven classes.
     size : "16:9" or (width, height), default=None
-        A slide, or a size in inches. None takes whatever the text needs.
+        A slide, or a size in inches. None is as large as the text needs.
     member : int, default=None
-        Which member of an ensemble, counted from 1. None is the first.
+        Which member of an ensemble to draw, counted from 1. None is the first.
     positive : class label, default=None
-        Show this class's rate in every node, on one scale of colour.
+        Show this class's rate in every node, on one colour scale, with the node's share of the rows.
     title : str, default=None
-        In place of the usual title.
+        Replaces the default title.
     ax : matplotlib Axes, default=None
         Draw in these axes, at their size.
+
+    Returns
+    -------
+    figure : matplotlib.figure.Figure
+        The picture.
+
+    Notes
+    -----
+    A picture holds at most 400 leaves or rules. Histograms use a fixed sample of at most 100,000 rows.
+
+    For Chinese, Japanese or Korean names in PNG and PDF, install a font such as Noto Sans CJK. SVG keeps text
+    as text, so the browser supplies those characters.
     """
     model = model_of(model)
     check_destination(path)

@@ -30,32 +30,50 @@ def evaluate(
     weights_are: str = "auto",
     positive: Any = None,
 ) -> Evaluation:
-    """Measure how well an estimator's settings predict rows that they did not learn from.
+    """Cross-validate an estimator, or test it on another table, and compare it with a baseline.
 
     Parameters
     ----------
     estimator : gainwood estimator
-        Fitted or not. It is left as it is.
-    X, y : table and array-like
-        The rows and their targets, as `fit` takes them.
+        Fitted or not. Only its parameters are used, and it is not changed.
+    X : array-like or data frame of shape (n_samples, n_features)
+        The rows, as for `fit`.
+    y : array-like of shape (n_samples,)
+        The target. Rows without one are left out.
     cv : int, splitter or list of splits, default=10
-        A number of folds, a scikit-learn splitter, or pairs of training and test positions.
-    sample_weight : array-like, default=None
-        How much each row counts, in the fits and in the measures.
+        A number of folds, a scikit-learn splitter, or pairs of training and test positions. A number gives
+        folds that are shuffled with a fixed seed and stratified by class.
+    sample_weight : array-like of shape (n_samples,), default=None
+        Row weights, for both the fits and the measures.
     test : (X, y), default=None
-        Learn from all the rows, and test on these in place of folds.
-    groups : array-like, default=None
-        A label for each row, such as its customer. Rows with one label share a fold.
+        Fit on all the rows and test on these, instead of using folds.
+    groups : array-like of shape (n_samples,), default=None
+        A label for each row, such as its customer. Rows with the same label stay in one fold.
     weights_are : "auto", "counts" or "relative", default="auto"
-        With "counts" a row stands for that many cases, which are dealt among the folds. With "relative" it
-        is one case. Whole weights that average over 5 need one or the other.
+        With "counts", a row is as many cases as its weight. They are spread over the folds as if the table
+        were written out in full, and `n_rows` is their total. With "relative", a row is one case, as in a
+        survey, and is held out whole. "auto" also holds rows out whole, but refuses whole-number weights that
+        average over 5, unless `test` is given.
     positive : class label, default=None
-        The class of interest. None takes the rarer of two classes.
+        The class of interest. None picks the rarer of two classes.
 
     Returns
     -------
     evaluation : Evaluation
         The measures, beside those of a baseline that gives every row the same answer.
+
+    Notes
+    -----
+    **Weights.** Setting `weights_are` on an automatic, C4.5 or C5.0 estimator sets it here too, and the other
+    way round. Your own splits always hold out whole rows. Each fold's model treats counts as `fit` does. So
+    CART's `min_samples_split`, `min_samples_leaf` and `cp_rule`, bootstraps and boosting still count the
+    table's rows, and the result warns of it.
+
+    **Copies.** Oversampling or a join can leave copies of a row. They are kept in one fold, here and in
+    `cp_rule` and the automatic trees. Rows count as copies if they are equal in every column and the target,
+    and repeat over ten times as often as chance would explain. Chance is estimated from the rows that are
+    nearly equal. A table of a few small categories repeats by chance, so its rows are assigned to folds one
+    by one.
     """
     training = replace(training_of(estimator, X, y, sample_weight), weights_are=weights_are)
     if test is None:

@@ -40,10 +40,79 @@ MEASURES = {
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
 class Evaluation:
-    """How a learner does on rows that it did not learn from. A measure that does not apply is None.
+    """The result of `evaluate`: how well a learner predicts held-out rows.
 
-    Measures pool the held-out rows of all folds, but the AUC, KS and average precision are means of the
-    folds' own.
+    It prints as a report, and displays in a notebook. A measure that does not apply is None. Measures are
+    weighted by the sample weights, never by class weights. AUC, KS and average precision are means over the
+    folds; the other measures pool the held-out rows.
+
+    Attributes
+    ----------
+    learner : str
+        The algorithm's name.
+    target : str
+        The target's name.
+    n_rows : int
+        The number of rows tested.
+    n_folds : int
+        The number of folds; 0 with a test table.
+    accuracy : float
+        The share of rows predicted correctly.
+    balanced_accuracy : float
+        The mean of that share over the classes.
+    cross_entropy : float
+        In nats. It is not clipped, so one wrong row in a pure leaf makes it infinite.
+    auc : float
+        The area under the ROC curve. With more than two classes, the mean of each class against the rest.
+    positive : class label
+        The class of interest: the one that you named, or the rarer of two.
+    ks, average_precision, brier : float
+        The Kolmogorov-Smirnov statistic, average precision and Brier score of the `positive` class.
+    cut_offs : list of dict
+        What happens if rows are flagged from a given probability of `positive`. The keys are `cut_off`,
+        `flagged` (a share of the rows), `precision`, `recall`, `false_alarms`, `cost` and `cheapest`.
+    precision, recall, f1 : dict
+        By class; 0 where the formula would divide by zero.
+    cost : float
+        The mean cost per row under `costs`; without them, the error rate.
+    has_costs : bool
+        Whether the estimator has `costs`.
+    classes : tuple
+        The class labels.
+    confusion : ndarray of shape (n_classes, n_classes)
+        Rows are true classes and columns are predicted ones. It is printed for up to 30 classes.
+    rmse, mae, r2 : float
+        In regression: the root mean squared error, the mean absolute error and R².
+    fold_scores : list of dict
+        Each fold's measures, by name.
+    spread : dict
+        Each measure's sample standard deviation over the folds.
+    baseline : dict
+        The measures of a constant prediction: the training folds' class rates and cheapest class, or their
+        mean.
+    n_leaves, depth : float
+        The model's size, as means over the folds.
+    warnings : list of str
+        A sentence for each case in the notes that applies.
+
+    Notes
+    -----
+    The result warns in these cases:
+
+    - The model does not beat the baseline. They are compared by cost if there are costs, by balanced accuracy
+      with `class_weight="balanced"`, and otherwise by accuracy. Regression uses RMSE, or MAE with
+      `criterion="absolute_error"`.
+    - It does not beat the baseline, but ranks better than chance: its AUC is above 0.5 at the 1% significance
+      level. The probabilities are then useful, though the labels are not.
+    - Some rows are copies of others. They are kept in one fold; if your own splits separate them, the figures
+      are too optimistic.
+    - Most test rows are also in the training table, far more than its own repeated rows would explain.
+    - One class has at least 80% of the weight.
+    - Single trees split on different columns at the root in different folds.
+    - The cross-entropy is infinite. The warning counts the rows whose true class had probability 0.
+    - The test table has a class not seen in training. Its rows are errors that cost 1.
+    - A measure is undefined, because the test rows lack a class or all have the same target, or a class is
+      never predicted.
     """
 
     learner: str
@@ -78,7 +147,7 @@ class Evaluation:
     _ranking: Ranking | None = None
 
     def to_dict(self) -> dict[str, Any]:
-        """Every attribute as strict JSON can hold it, so infinity is the text "Infinity"."""
+        """Return every attribute in a form that strict JSON can hold. Infinity becomes "Infinity"."""
         return {item.name: as_data(getattr(self, item.name)) for item in fields(self) if item.name[0] != "_"}
 
     def _grids(self) -> list[Grid]:

@@ -36,7 +36,21 @@ MOST_IMPORTANCES = 15  # that are printed
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
 class Validation(Evaluation):
-    """An evaluation of one fitted model, with how the rows differ from its training rows."""
+    """The result of `validate`. It has every attribute of `Evaluation`, and these.
+
+    Attributes
+    ----------
+    psi : float or None
+        The population stability index, which compares the leaves' shares of the rows with training. Under 0.1
+        is stable, and 0.25 or more is a large shift. None unless the model is a single tree.
+    importances : dict
+        Permutation importances, highest first: how much shuffling each column raises the Brier score or the
+        squared error on the new rows.
+    drift : list of dict
+        Each column that the model uses and that has more missing values than in training, or unseen levels.
+        The keys are `column` and three shares of the rows: `train_gaps` (missing in training), `gaps`
+        (missing now) and `unseen`.
+    """
 
     psi: float | None  # of the leaves' shares; None unless the model is one tree
     importances: dict[str, float]  # by column, highest first: how much shuffling it raises the squared error
@@ -67,25 +81,25 @@ class Validation(Evaluation):
 
 
 def validate(model: Any, X: Any, y: Any, *, positive: Any = None, sample_weight: Any = None) -> Validation:
-    """Measure a fitted model on new rows, with no refit.
+    """Measure a fitted model on new rows, without refitting it.
 
     Parameters
     ----------
     model : Model or fitted estimator
-        It is left as it is.
-    X, y : table and array-like
-        The new rows, as `predict` takes them, and their targets. A row without a target is left out.
+        The model to measure. It is not changed.
+    X : array-like or data frame of shape (n_samples, n_features)
+        The new rows, as for `predict`.
+    y : array-like of shape (n_samples,)
+        Their targets. Rows without one are left out.
     positive : class label, default=None
-        The class of interest. None takes the rarer of two classes in training.
-    sample_weight : array-like, default=None
-        How much each row counts.
+        The class of interest. None picks the rarer of two classes in training.
+    sample_weight : array-like of shape (n_samples,), default=None
+        Row weights.
 
     Returns
     -------
     validation : Validation
-        All that `evaluate` gives, and three things more. `psi` is the population stability index of a
-        tree's leaves. `drift` lists the columns whose gaps have grown, or that have unseen levels.
-        `importances` has, by column, how much shuffling it raises the Brier score or the squared error.
+        The measures that `evaluate` gives, with a stability index, column drift and permutation importances.
     """
     model = model_of(model)
     return validation_of(model, held_out_for(model, X, y, sample_weight), positive)

@@ -23,7 +23,28 @@ SHEET_FORMATS = dict.fromkeys(SHARES, "0.0%") | {"lift": "0.00"}
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
 class LeafTable:
-    """A row for each leaf, or each rule. A figure that cannot be had is null, and `notes` says why."""
+    """The result of `leaf_table`: a row for each leaf or rule. It prints, and displays in a notebook.
+
+    Attributes
+    ----------
+    heading : str
+        A line that says what the table shows.
+    positive : class label or None
+        The class whose rates it shows; None in regression.
+    notes : list of str
+        Remarks on the table, such as why a figure is null.
+
+    Notes
+    -----
+    `to_arrow`, `to_dict` and `save` give these columns. A figure that cannot be computed is null.
+
+    - Always: `node`, `rule`, `prediction`, `train_rows`, `rows` and `share`.
+    - For classes: `train_rate`, `events`, `rate`, `rate_low` and `rate_high` (a 95% Wilson interval), `lift`,
+      `cumulative_share` and `cumulative_events`.
+    - In regression: `mean`, `mean_low`, `mean_high`, `std`, `q05`, `median` and `q95`.
+    - Last, `note` marks a leaf of under 30 rows, or one that is three standard errors from its training
+      figure.
+    """
 
     heading: str
     positive: Level | None  # the class whose rates these are
@@ -43,14 +64,20 @@ class LeafTable:
         return pa.table({name: as_arrow(column) for name, column in self._masked().items()})
 
     def to_dict(self) -> dict[str, Any]:
-        """Return it as JSON can hold it, with a dict for each row under "leaves"."""
+        """Return the table in a form that JSON can hold, with a dict for each row under "leaves"."""
         columns = {name: column.tolist() for name, column in self._masked().items()}
         leaves = [dict(zip(columns, row, strict=True)) for row in zip(*columns.values(), strict=True)]
         return {"target": self._target.name, "positive": self.positive, "leaves": leaves, "notes": self.notes}
 
     def save(self, path: str | PathLike[str]) -> None:
-        """Write CSV, Parquet or a formatted workbook, as the suffix says. A failure leaves an old file as it
-        was."""
+        """Write the table as CSV, Parquet or a formatted workbook.
+
+        Parameters
+        ----------
+        path : str or path
+            The file to write; its suffix gives the format. If writing fails, an existing file is left as it
+            was.
+        """
         style = SheetStyle("Leaves", SHEET_FORMATS, {"rule": 70, "note": 28}, [self.heading, *self.notes])
         write_table(Path(path), [self._masked()], style)
 

@@ -32,29 +32,25 @@ class _NewRows(NamedTuple):
 def leaf_table(
     model: Any, X: Any = None, y: Any = None, *, positive: Any = None, sample_weight: Any = None
 ) -> LeafTable:
-    """Tabulate a tree's leaves, or a rule set's rules, highest training rate first.
+    """Tabulate a tree's leaves or a rule set's rules, highest training rate first.
 
     Parameters
     ----------
     model : Model or fitted estimator
         A single tree or a rule set.
-    X : table, default=None
-        New rows. Each counts once, in the node that `apply` gives it. None takes the training figures.
-    y : array-like, default=None
-        Their targets. A row without one is left out.
+    X : array-like or data frame of shape (n_samples, n_features), default=None
+        New rows. In a tree, each counts once, in the node that `apply` gives. None uses the training figures.
+    y : array-like of shape (n_samples,), default=None
+        Their targets. Rows without one are left out. Without `y`, new rows give only sizes.
     positive : class label, default=None
-        The class whose rows are the events. None takes the rarest in training.
-    sample_weight : array-like, default=None
-        How much each row counts in shares, rates and means. `rows` and `events` stay plain counts.
+        The class whose rows are the events. None picks the rarest in training.
+    sample_weight : array-like of shape (n_samples,), default=None
+        Row weights for the shares, rates and means. `rows` and `events` stay unweighted counts.
 
     Returns
     -------
     table : LeafTable
-        It has `to_arrow()`, `to_dict()` and `save(path)`. The columns are `node`, `rule`, `prediction`,
-        `train_rows`, `rows` and `share`. For classes, `train_rate`, `events`, `rate`, `rate_low` and
-        `rate_high` (Wilson, 95%), `lift`, `cumulative_share` and `cumulative_events` follow; for a number,
-        `mean`, `mean_low`, `mean_high`, `std`, `q05`, `median` and `q95`. Last, `note` marks a leaf of under
-        30 rows, or one that is three standard errors from its training figure.
+        A row for each leaf or rule.
     """
     model = model_of(model)
     if X is None:

@@ -23,7 +23,47 @@ ROWS_SHOWN = 20  # when a whole sequence is displayed
 
 @dataclass(frozen=True, repr=False, slots=True)
 class Reason:
-    """Why one row gets its prediction. `str()` is all of it on one line."""
+    """Why one row gets its prediction. `str()` gives it on one line.
+
+    Attributes
+    ----------
+    prediction : class label or float
+        Always the same as `predict` gives.
+    conditions : list of str
+        One for each column that was tested, merged along the path. Each is true of the row.
+    support : str
+        The training rows behind the prediction, with a linear leaf's formula; or the vote.
+    notes : list of str
+        What happened to missing values, unseen levels and values near a soft threshold.
+    node : int or None
+        In a single tree, the node where the row ends, as `apply` gives it.
+    probabilities : dict
+        By class; empty in regression.
+    expected_costs : dict
+        The expected cost of predicting each class, for a tree or forest with `costs`; otherwise empty.
+    parts : list of Reason
+        The reasons of the rules that voted, or of an ensemble's strongest members.
+    source : str or None
+        In one of `parts`, the rule or member that it describes.
+
+    Notes
+    -----
+    **Conditions.** A threshold has as many digits as it needs to be true of the row. A tree that prints
+    `x <= 5` may split at 5.5, and the reason for 5.2 then says `x <= 5.5`. A long set of levels is shortened
+    to the row's own, as in `zip in {z25, ... 29 more}`.
+
+    **Missing values.** The condition is `x is missing`, and a note says where the row went: shared among the
+    branches, to the side learned for missing values, by a surrogate, or no further. A level not seen in
+    training is called unseen, and is treated as missing. A shared row lists every condition that it meets on
+    any branch, and its three largest shares.
+
+    **Rule sets.** `conditions` are those of the rules that voted for the winning class. `parts` has every
+    rule that applies, and the text names up to five.
+
+    **Boosted models and forests.** `conditions` are the strongest member's. `parts` has up to three members:
+    those most sure of the class, or nearest to the number. They are only examples, since the prediction comes
+    from all the members.
+    """
 
     _answer: Answer
     _account: Account
@@ -35,6 +75,7 @@ class Reason:
 
     @property
     def prediction(self) -> Level:
+        """The predicted class or number."""
         return self._answer.value
 
     @property
@@ -58,7 +99,7 @@ class Reason:
         return [Reason(answer, account, source=name) for name, answer, account in self._account.parts]
 
     def to_dict(self) -> dict[str, Any]:
-        """The reason as JSON can hold it. What does not apply is left out."""
+        """Return the reason in a form that JSON can hold. Attributes that do not apply are left out."""
         always = {name: getattr(self, name) for name in ("prediction", "conditions", "support", "notes")}
         others = {
             "source": self.source,
@@ -83,7 +124,11 @@ class Reason:
 
 
 class Reasons(Sequence[Reason]):
-    """A reason for each row of a table. Each is worded when it is asked for."""
+    """The result of `explain`: a read-only sequence with a `Reason` for each row.
+
+    It supports `len`, indexing from 0, slices and iteration. Each reason is built when you ask for it.
+    Printing the sequence shows the first 20, numbered from 1.
+    """
 
     def __init__(self, model: Model, table: Table, n_threads: int = 1) -> None:
         table = model._reader.read(table)
@@ -140,10 +185,31 @@ class Reasons(Sequence[Reason]):
 
 
 def explain(model: Any, X: Any) -> Reasons:
-    """Give a reason for each row of `X`, for a Model or a fitted estimator.
+    """Explain why each row gets its prediction.
 
-    A reason has `.prediction`, which is always `predict`'s, `.conditions`, `.support`, `.notes` and,
-    in a single tree, `.node`.
+    Parameters
+    ----------
+    model : Model or fitted estimator
+        A tree, a rule set or an ensemble.
+    X : array-like or data frame of shape (n_samples, n_features)
+        The rows, as for `predict`.
+
+    Returns
+    -------
+    reasons : Reasons
+        A sequence with a `Reason` for each row.
+
+    Notes
+    -----
+    The command `gainwood explain` gives the same reasons, and `--format json` gives their attributes. Its
+    `--row` counts from 1 and can be repeated. `gainwood predict --reasons` adds the text as a column
+    `reason`, with an apostrophe in front if a spreadsheet would run it as a formula.
+
+    Examples
+    --------
+    >>> tree = gainwood.CARTClassifier().fit({"age": [20, 30, 50, 60]}, ["no", "no", "yes", "yes"])
+    >>> print(gainwood.explain(tree, {"age": [55]})[0])
+    yes: age > 40 (2 of 2 rows, 100%); node 2
     """
     fitted = model_of(model)
     return Reasons(fitted, fitted._reader.read(X))

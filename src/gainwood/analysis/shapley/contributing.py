@@ -26,7 +26,21 @@ MOST_SHOWN = 15
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Contributions:
-    """A row's `base_values` and its `values` add up to its number, or to its probability of each class."""
+    """The result of `contributions`: SHAP values, in the shapes that the shap package uses.
+
+    A row's `base_values` plus its `values` add up to its predicted number, or to each class's probability.
+
+    Attributes
+    ----------
+    values : ndarray of shape (n_samples, n_features) or (n_samples, n_features, n_classes)
+        Each column's contribution to each row's prediction.
+    base_values : ndarray of shape (n_samples,) or (n_samples, n_classes)
+        The prediction when no column is known.
+    feature_names : list of str
+        The columns' names.
+    classes : tuple
+        The class labels; empty in regression.
+    """
 
     values: Floats  # rows by columns; for classes, rows by columns by classes
     base_values: Floats  # the answer when no column is known, for each row
@@ -50,7 +64,7 @@ class Contributions:
         )
 
     def to_dict(self) -> dict[str, Any]:
-        """Return it as JSON can hold it."""
+        """Return the attributes in a form that JSON can hold."""
         figures = {"values": self.values.tolist(), "base_values": self.base_values.tolist()}
         return figures | {"feature_names": self.feature_names, "classes": list(self.classes)}
 
@@ -72,25 +86,25 @@ class Contributions:
 
 
 def contributions(model: Any, X: Any, *, n_threads: int | None = None) -> Contributions:
-    """Share out each row's answer among its columns, as exact path-dependent SHAP values.
+    """Compute exact path-dependent SHAP values: each column's contribution to each prediction.
 
-    A column that is not known sends a row down each branch as it sent the training rows. What a surrogate
-    decides counts for the column that it stands in for. Rule sets, boosted models, linear leaves and tests on
-    projected columns have no exact form, and are refused.
+    When a column is treated as unknown, the row follows every branch in the training rows' proportions. A
+    surrogate's effect is credited to the column that it replaces. Rule sets, boosted models, linear leaves
+    and splits on projected columns have no exact values, and are refused.
 
     Parameters
     ----------
     model : Model or fitted estimator
         A tree or a forest.
-    X : table
-        The rows, as `predict` takes them.
+    X : array-like or data frame of shape (n_samples, n_features)
+        The rows, as for `predict`.
     n_threads : int, default=None
-        None takes an estimator's `n_jobs`, or else one.
+        The number of threads. None uses an estimator's `n_jobs`, or else one.
 
     Returns
     -------
     contributions : Contributions
-        It has `values`, `base_values` and `feature_names` in shap's shapes, and `to_shap()`.
+        The values. `to_shap()` converts them for shap's plots.
     """
     fitted = model_of(model)
     check_exact(fitted)

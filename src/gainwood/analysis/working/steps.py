@@ -8,7 +8,19 @@ from typing import Any
 
 @dataclass(frozen=True)
 class Branch:
-    """The rows that a candidate test sends one way."""
+    """The rows that a candidate split sends down one branch.
+
+    Attributes
+    ----------
+    condition : str
+        The branch's condition.
+    weight : float
+        The total weight of its rows.
+    class_weights : tuple of float
+        That weight by class; empty in regression.
+    impurity : float
+        Its impurity, by the node's criterion.
+    """
 
     condition: str
     weight: float
@@ -18,9 +30,55 @@ class Branch:
 
 @dataclass(frozen=True)
 class Candidate:
-    """A column's best test. If it has none to offer, there are no branches and the figures are None.
+    """One column's best split at a node. If the column has no split, the figures are None.
 
-    gain = known_share * (impurity_before - impurity_after), and gain_ratio = (gain - penalty) / split_info.
+    Attributes
+    ----------
+    feature : str
+        The column's name.
+    verdict : str
+        Why it won or lost, as one of the words in the notes.
+    reason : str
+        The same as a phrase.
+    test : str or None
+        The split, in words.
+    gain : float or None
+        `known_share * (impurity_before - impurity_after)`.
+    penalty : float or None
+        The minimum description length (MDL) penalty for choosing among many thresholds.
+    split_info : float or None
+        The entropy of the branch sizes.
+    gain_ratio : float or None
+        `(gain - penalty) / split_info`.
+    threshold : float or None
+        For a number or a date. C4.5 and C5.0 move it down from the midpoint to a training value.
+    branches : tuple of Branch
+        The rows on each branch; empty if there is no split.
+    known_share : float or None
+        The share of the node's weight that is in the branches. It is under 1 if rows with a missing value are
+        left out of the score.
+    impurity_before : float or None
+        The impurity of the rows in the branches, taken together.
+    impurity_after : float or None
+        The weighted average of the branches' impurities.
+
+    Notes
+    -----
+    The verdicts are:
+
+    - "chosen": it has the best gain (ID3, CART) or gain ratio (C4.5, C5.0), the automatic tree's search chose
+      it, or `first_split` forced it.
+    - "outscored": another column scored higher. In an automatic tree, the search preferred another split, or
+      a leaf.
+    - "tied": another column scored the same, and won the tie.
+    - "below_average": C4.5 and C5.0 compare ratios only among columns with about average gain or more. On
+      large tables, C5.0 uses an MDL floor instead.
+    - "penalised": the MDL penalty is larger than the gain.
+    - "no_gain": it gains nothing, or less than `min_impurity_decrease`.
+    - "constant": the column has only one value here.
+    - "too_few": the branches would have too few rows.
+    - "too_wide": it has too many branches for a boosted tree.
+    - "not_tried": it was left out by winnowing, by `max_features`, or for having too many levels.
     """
 
     feature: str
@@ -40,7 +98,20 @@ class Candidate:
 
 @dataclass(frozen=True)
 class PruningStep:
-    """What one stage of pruning did to a node, and the figures that it compared."""
+    """What one stage of pruning did to a node.
+
+    Attributes
+    ----------
+    stage : str
+        "collapse", "local", "global" or "complexity".
+    action : str
+        "kept", "leaf", "raised" or "regrown".
+    figures : dict
+        The figures that it compared. They are for the rows that reached the node at that time, so a raised
+        node has a second step with other figures.
+    reason : str
+        The decision in words.
+    """
 
     stage: str  # "collapse", "local", "global" or "complexity"
     action: str  # "kept", "leaf", "raised" or "regrown"
@@ -78,5 +149,5 @@ class NodeSteps:
         return next(chosen) if self.children else None
 
     def to_dict(self) -> dict[str, Any]:
-        """Every field, as `json.dumps` takes it."""
+        """Return every field in a form that JSON can hold."""
         return asdict(self)

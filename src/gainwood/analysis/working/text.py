@@ -46,9 +46,52 @@ Block = Heading | Sums | Grid | str
 
 @dataclass(frozen=True, repr=False)
 class NodeWorking(NodeSteps):
-    """The working at one node of the tree as grown, which prints itself."""
+    """The calculation at one node of the tree as grown. `str()` gives it as text.
+
+    It also displays in a notebook. Gains, penalties and impurities are per unit of weight.
+
+    Attributes
+    ----------
+    index : int
+        Its position in `Working.nodes`.
+    path : tuple of str
+        The conditions that lead here.
+    children : tuple of int
+        Its children's positions.
+    classes : tuple
+        The class labels. Empty in regression, as are `counts` and `class_weights`.
+    counts : tuple of float
+        The unweighted number of rows in each class.
+    class_weights : tuple of float
+        The same with weights, costs and boosting applied. The calculation uses these.
+    rows, weight : float
+        The node's number of rows, and their total weight.
+    value : float or None
+        In regression, the number that the node predicts.
+    entropy : float or None
+        In bits; None in regression.
+    criterion : str
+        "entropy", "gini", "squared_error", "poisson" or "absolute_error".
+    impurity : float
+        The impurity by that criterion.
+    chosen_by : str
+        "gain" or "gain_ratio".
+    candidates : tuple of Candidate
+        One for each column, in the table's order. Empty if the node was too pure, small or deep to score.
+    winner : Candidate or None
+        The split that the node took; None in a leaf.
+    outcome : str
+        What happened here as the tree grew, in words.
+    pruning : tuple of PruningStep
+        What each stage of pruning did here.
+    removed_by : int or None
+        The ancestor whose pruning removed this node, if any.
+    final_node : int or None
+        Its number in the final tree, if it is still there.
+    """
 
     def markdown(self) -> str:
+        """Return this node's working as Markdown."""
         return markdown(node_blocks(self))
 
     def __str__(self) -> str:

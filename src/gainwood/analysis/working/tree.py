@@ -21,9 +21,38 @@ NOTEBOOK_NODES = 10
 
 
 def working(estimator: Any, X: Any, y: Any, sample_weight: Any = None, *, trial: int = 1) -> Working:
-    """Fit with the estimator's settings, and return the working. The estimator is left as it is.
+    """Fit a tree and show the calculation: each column's best split at each node, and the pruning.
 
-    With boosting, `trial` picks the tree, counting from 1. A rule set's working is its source tree's.
+    The learner records the figures as it fits, and the model is the one that `fit` gives.
+
+    Parameters
+    ----------
+    estimator : gainwood estimator
+        An ID3, C4.5, C5.0, CART or automatic tree. Optimal trees and forests have no working. Only its
+        parameters are used, and it is not changed.
+    X : array-like or data frame of shape (n_samples, n_features)
+        The rows, as for `fit`.
+    y : array-like of shape (n_samples,)
+        The target.
+    sample_weight : array-like of shape (n_samples,), default=None
+        Row weights.
+    trial : int, default=1
+        With boosting, which tree to show, counted from 1.
+
+    Returns
+    -------
+    working : Working
+        The model, and the calculation at each node.
+
+    Notes
+    -----
+    For a rule set, the working is that of the tree that the rules came from.
+
+    For an automatic tree, it is that of the finished tree, so it shows no pruning. The search compares whole
+    trees, so a node may not take the split with the highest gain; the candidate's `reason` says when. The
+    gains are unsmoothed, and of the real rows. For a textbook's greedy steps, use ID3, C4.5, C5.0 or CART.
+
+    Recording uses one thread, and keeps every node's rows and every column's split in memory.
     """
     return working_of(training_of(estimator, X, y, sample_weight), trial=trial)
 
@@ -40,7 +69,18 @@ def working_of(training: Training, *, trial: int = 1) -> Working:
 
 
 class Working:
-    """The fitted `model`, and the `nodes` of its tree as grown: breadth first, with the root at 0."""
+    """The result of `working`. `str()` gives it as text, and it displays in a notebook.
+
+    Attributes
+    ----------
+    model : Model
+        The fitted model.
+    nodes : sequence of NodeWorking
+        The nodes of the tree as grown, before pruning. They are numbered breadth first, and the root is 0.
+        Each is calculated when you ask for it.
+    trial : int
+        With boosting, which tree this is, counted from 1.
+    """
 
     def __init__(self, model: Model, chapter: Chapter, trial: int, schema: Schema) -> None:
         self.model, self.trial = model, trial
@@ -51,10 +91,23 @@ class Working:
         self._chapter = chapter
 
     def gain_curve(self, node: int, column: str | int) -> tuple[Floats, Floats]:
-        """Return a numeric column's thresholds at a node (at most 400), and their gains before any penalty.
+        """Return the gain at each threshold of a numeric column, at one node.
 
-        The column's best test is among them. Gaps count as the learner counts them, and no limit on
-        a branch's size applies.
+        Missing values are treated as the learner treats them. Limits on a branch's size are ignored.
+
+        Parameters
+        ----------
+        node : int
+            A position in `nodes`.
+        column : str or int
+            The column's name or position.
+
+        Returns
+        -------
+        thresholds : ndarray
+            At most 400. The column's best split is among them.
+        gains : ndarray
+            The gain of each, before any penalty.
         """
         _check_between("node", node, 0, len(self.nodes) - 1)
         names = list(self.model.schema.names)
@@ -73,9 +126,17 @@ class Working:
         return thresholds, gains
 
     def node_for(self, model_node: int) -> NodeWorking | None:
-        """Return the grown node behind a node of the final tree: the one with the same test, if it has one.
+        """Find the grown node that became a given node of the final tree.
 
-        It is None where pruning grew a branch afresh, or added or merged leaves.
+        Parameters
+        ----------
+        model_node : int
+            A position in `model.nodes`.
+
+        Returns
+        -------
+        node : NodeWorking or None
+            None where pruning regrew, added or merged branches.
         """
         if not self._origins:
             raise GainwoodError("a rule set has no nodes; the working is that of the tree it was made from")
@@ -84,11 +145,12 @@ class Working:
         return self.nodes[origin] if origin >= 0 else None
 
     def to_dict(self) -> dict[str, Any]:
-        """Every node, as `json.dumps` takes it."""
+        """Return every node in a form that JSON can hold."""
         about = {"learner": self.model.learner, "target": self.model.target.name, "trial": self.trial}
         return {**about, "nodes": [node.to_dict() for node in self.nodes]}
 
     def markdown(self) -> str:
+        """Return the working of every node as Markdown."""
         return markdown(self._blocks(len(self.nodes)))
 
     def __str__(self) -> str:

@@ -20,12 +20,15 @@ EXPORT = "export it as SQL or Python"
 
 
 def to_sklearn(model: Any) -> Any:
-    """Return a fitted scikit-learn tree or random forest that gives the same answers on float32 values.
+    """Convert a tree or forest to a fitted scikit-learn one, with the same answers on float32 values.
 
-    With categories it is the last step of a `Pipeline`, after the encoder that it needs: a group of levels
-    becomes a threshold on an order of those levels, so a column may come in several orders. Nodes keep their
-    numbers. What scikit-learn cannot represent is refused, with the way out: rules, boosting, shared rows,
-    surrogates, linear leaves, projections, tests on dates, and decisions that costs or a person changed.
+    If the model has categories, the result is a `Pipeline` that encodes them first. A group of levels becomes
+    a threshold on an ordering of the levels, so one column may be encoded in several orders. Nodes keep their
+    numbers.
+
+    What scikit-learn cannot represent is refused, and the message says what to do instead: rules, boosting,
+    shared rows, surrogates, linear leaves, projections, splits on dates, and decisions changed by costs or by
+    editing.
 
     Parameters
     ----------
@@ -35,6 +38,7 @@ def to_sklearn(model: Any) -> Any:
     Returns
     -------
     estimator : scikit-learn estimator or Pipeline
+        A decision tree or a random forest.
     """
     model = model_of(model)
     _refuse_inexact(model)
