@@ -232,7 +232,7 @@ MIN_SAMPLES_LEAF = _cart(
     "The fewest rows on each side of a split. A float is a fraction of all the rows.",
     Flag(
         "The fewest rows in a leaf, or a fraction of the rows; {default} by default, or 3 for"
-        " auto (fewer under 100 rows)."
+        " auto (fewer under 100 rows a class)."
     ),
 )
 MIN_WEIGHT_FRACTION_LEAF = _cart(
@@ -289,7 +289,7 @@ AUTO_MIN_SAMPLES_LEAF = replace(
     values=(*MIN_SAMPLES_LEAF.values, None),
     doc=(
         "The fewest rows in a leaf. A float is a fraction of all the rows. None is 3, or fewer"
-        " below 100 rows."
+        " below 100 rows a class."
     ),
 )
 AUTO_CV = replace(

@@ -20,8 +20,10 @@ Rows = NDArray[np.intp]
 LEAST_PROBABILITY = 1e-15  # for a class that the training rows of a fold lack
 ROUNDING = 1e-12
 CLEARLY = 1.5  # standard errors
+# Also in standard errors. A cost jumps with every row that changes label, so one size often leads by chance.
+ALIKE_IN_COST, ALIKE_IN_RATES = 2.0, 0.75
 # On many rows even a slight loss shows. A smaller tree may still lose this part of the best one's loss...
-SLIGHT_FOR_CLASSES, SLIGHT_FOR_NUMBERS = 0.02, 0.22
+SLIGHT_FOR_CLASSES, SLIGHT_FOR_NUMBERS = 0.025, 0.22
 SLIGHT_OF_GAIN = 0.06  # ...but no more than this part of what the best gains over the smallest
 
 
@@ -125,14 +127,13 @@ class Judge:
         return self._is_worse(self._loss(other), self._loss(one), CLEARLY)
 
     def smallest_of_the_best(self, scores: list[Score]) -> int:
-        """Return the position of the first that is as good as the best, both in its decisions and its
-        rates."""
-        costs, squared_errors = [score.costs for score in scores], [score.squared_errors for score in scores]
-        # A cost jumps with every row that changes label, so among many sizes one often leads by chance.
-        measures = [(costs, 2.0)] * self._objective.minds_decisions + [
-            (squared_errors, 1.0)
-        ] * self._objective.minds_rates
-        return max(self._first_as_good(*measure) for measure in measures)
+        """Return the position of the first that is as good as the best, in its decisions and in its rates."""
+        places = []
+        if self._objective.minds_decisions:
+            places.append(self._first_as_good([score.costs for score in scores], ALIKE_IN_COST))
+        if self._objective.minds_rates:
+            places.append(self._first_as_good([score.squared_errors for score in scores], ALIKE_IN_RATES))
+        return max(places)
 
     def _first_as_good(self, losses: list[Floats], n_errors: float) -> int:
         means, part = (

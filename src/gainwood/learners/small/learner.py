@@ -81,10 +81,11 @@ class Auto(CountingLearner):
         )
 
     def _grower(self, training_set: TrainingSet) -> CART:
+        rows_a_class = training_set.n_rows // len(training_set.class_weights)
         return CART(
             max_depth=self.max_depth,
             first_split=self.first_split,
-            min_samples_leaf=self.min_samples_leaf or min(LEAST_LEAF, 1 + training_set.n_rows // 50),
+            min_samples_leaf=self.min_samples_leaf or min(LEAST_LEAF, 1 + rows_a_class // 50),
             monotonic_cst=self.monotonic_cst,
         )
 
