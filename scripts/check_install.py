@@ -71,7 +71,7 @@ def check_job(folder: Path, state: str) -> None:
         require("c50 model of species" in tree and "-> Gentoo" in tree, f"fit printed no tree:\n{tree}")
     else:
         tree = run(*fit, fits=True)
-        require(readme_block("text") in tree, f"fit did not print the README's tree:\n{tree}")
+        require(readme_block("text").startswith(tree), f"fit did not print the README's tree:\n{tree}")
 
     predictions = list(csv.reader(run(gainwood, "predict", "model.json", TABLE).splitlines()))
     require(len(predictions) == len((folder / TABLE).read_text("utf-8").splitlines()), "predict lost rows")

@@ -1,6 +1,7 @@
 """Runs the Python and the commands in the docs. The comment after a `print` states what it prints."""
 
 import re
+import runpy
 import shlex
 import shutil
 import subprocess
@@ -8,6 +9,7 @@ import sys
 from pathlib import Path
 
 import pytest
+from matplotlib import pyplot
 
 from gainwood.cli import main
 
@@ -18,8 +20,9 @@ PAGES = [
     "README.md",
     "CHANGELOG.md",
     "CONTRIBUTING.md",
-    *sorted(f"docs/{path.name}" for path in ROOT.glob("docs/*.md")),
+    *sorted(path.relative_to(ROOT).as_posix() for path in ROOT.glob("docs/**/*.md")),
 ]
+MOST_WORDS = 14_000
 SCRIPT_PAGE = "docs/distributed.md"
 
 
@@ -43,7 +46,8 @@ def run_page(tmp_path, monkeypatch, capsys):
             printed.append(capsys.readouterr().out)
         return namespace, printed
 
-    return run_page
+    yield run_page
+    pyplot.close("all")
 
 
 @pytest.mark.parametrize(
@@ -83,12 +87,24 @@ def test_links_lead_somewhere(page):
             assert anchor in [re.sub(r"[^\w -]", "", text).lower().replace(" ", "-") for text in headings]
 
 
-def test_tutorial_quotes_real_output(run_page):
-    namespace, printed = run_page("docs/tutorial.md")
-    excerpts = blocks("docs/tutorial.md", "text")
-    assert excerpts
-    for excerpt in excerpts:
-        assert excerpt.rstrip() in "".join(printed)
-    steps = namespace["steps"]
-    assert len(steps.model.predictor.nodes) < len(steps.nodes) / 2
-    assert steps.nodes[9].pruning[-1].action == "leaf"
+def test_the_readme_shows_what_the_fit_prints(run):
+    printed = run("fit penguins.csv --target species")
+    tree, _, figures = blocks("README.md", "text")[0].rpartition("\n\n")
+
+    assert printed.out == f"{tree}\n"
+    assert figures in printed.err
+
+
+def test_the_lesson_states_its_figures_and_its_notebook_is_up_to_date():
+    page = (ROOT / "docs/lesson.md").read_text("utf-8")
+    stated = re.findall(r"^print\(.*\)  # (.*)$", page, re.M)
+    make_lesson = runpy.run_path(str(ROOT / "scripts/make_lesson.py"))
+
+    assert {"0.0808", "1.0000", "0.811", "0.123", "0.105", "1.609"} <= set(stated)
+    assert (ROOT / "docs/lesson.ipynb").read_text("utf-8") == make_lesson["notebook_of"](page)
+
+
+def test_the_written_pages_stay_short():
+    pages = [page for page in (*PAGES, "examples/README.md") if page != "docs/lesson.md"]
+
+    assert sum(len((ROOT / page).read_text("utf-8").split()) for page in pages) < MOST_WORDS

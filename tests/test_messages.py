@@ -15,7 +15,13 @@ SOURCE = Path(gainwood.__file__).parent
 WORDING = {"advice", "option", "Flag"}  # the calls that know both interfaces
 FLAG = re.compile(r"(?<![\w-])--[a-z]{2}")
 # By how they start. No command can give these.
-PYTHON_ONLY = ("weights_are is ", "this needs the rows in memory", "y and sample_weight describe new rows")
+PYTHON_ONLY = (
+    "weights_are is ",
+    "this needs the rows in memory",
+    "y and sample_weight describe new rows",
+    "refit with class_weight",
+    "take editor = ",
+)
 
 
 def python_names():

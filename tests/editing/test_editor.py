@@ -236,7 +236,7 @@ def test_a_further_column_of_a_dict_can_be_split_on():
 
 def test_growing_past_the_learners_depth_needs_a_limit():
     editor = gw.edit(gw.CARTClassifier(max_depth=1).fit(X, Y), X, Y)
-    with pytest.raises(gw.GainwoodError, match="max_depth of 1 leaves no room under node 2"):
+    with pytest.raises(gw.GainwoodError, match="depth limit of 1 leaves no room under node 2"):
         editor.grow(2)
 
     editor.grow(2, max_leaves=2)

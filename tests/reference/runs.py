@@ -42,7 +42,7 @@ SETTINGS = {
         "default": Setting((*SMALL, "number", "complete_number", "penguins")),
         "entropy": Setting(SMALL, {"criterion": "entropy"}, "parms = list(split = 'information')"),
         "high_cp": Setting(("complete", "number"), {"cp": 0.04}, "cp = 0.04"),
-        # Not "number": in one of its folds rpart discards a surrogate that we keep (docs/algorithms.md).
+        # Not "number": in one of its folds rpart discards a surrogate that we keep (docs/coming-from.md).
         "least_error": Setting((*SMALL, "complete_number"), {"cp_rule": "min"}, "standard_errors = 0"),
         "one_standard_error": Setting((*SMALL, "complete_number"), {"cp_rule": "1se"}, "standard_errors = 1"),
     },

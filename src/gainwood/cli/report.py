@@ -39,7 +39,7 @@ def report(
     ] = 1,
     jobs: Jobs = None,
 ) -> None:
-    """Write one HTML file about a model, for the person who receives it.
+    """Write one HTML file about a model.
 
     Example: gainwood report penguins.csv --target species -o report.html
     """

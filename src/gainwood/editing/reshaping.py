@@ -54,8 +54,8 @@ def _grower(
         max_depth = learner.max_depth - (0 if max_leaves else len(revision.outline.path(node)) - 1)
         if max_depth < 1:
             raise GainwoodError(
-                f"the learner's max_depth of {learner.max_depth} leaves no room under node {node};"
-                " give max_depth or max_leaves"
+                f"the learner's depth limit of {learner.max_depth} leaves no room under node {node};"
+                " give this step `max_depth` or `max_leaves`"
             )
     if max_leaves == 1 or len(bench.entries(revision, node).rows) < 2:
         return None

@@ -23,7 +23,7 @@ from matplotlib.textpath import text_to_path
 
 from gainwood.errors import GainwoodError
 from gainwood.io.atomic import write_atomically
-from gainwood.pictures.fonts import any_weight, families
+from gainwood.pictures.fonts import families
 
 Destination = str | PathLike[str] | None
 Point = tuple[float, float]
@@ -61,7 +61,7 @@ class Picture(Figure):
 @contextmanager
 def house_style() -> Iterator[None]:
     """Text is measured before it is drawn, so the user's matplotlib settings must not apply."""
-    with matplotlib.style.context(["default", STYLE, {"font.family": families()}]), any_weight():
+    with matplotlib.style.context(["default", STYLE, {"font.family": families()}]):
         yield
 
 

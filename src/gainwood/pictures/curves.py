@@ -39,6 +39,7 @@ from gainwood.pictures.canvas import (
 from gainwood.pictures.inputs import chosen_colours, labelled
 from gainwood.pictures.performance import CHARTS, Chart, chart_of
 from gainwood.pictures.regions import draw_regions
+from gainwood.pictures.response import draw_response
 
 # What each curve takes beyond the options of them all. It needs any model and data that it takes.
 CURVES = {
@@ -47,6 +48,7 @@ CURVES = {
     "pruning": ("model",),
     "importances": ("model",),
     "regions": ("model", "data", "columns", "colours"),
+    "response": ("model", "data", "columns", "positive"),
     **dict.fromkeys(CHARTS, ("model", "data", "positive")),
 }
 INCHES = (8.0, 5.0)
@@ -71,17 +73,21 @@ def plot_curve(
     Parameters
     ----------
     name : str
-        "entropy" and "cross_entropy" draw those measures. "pruning" (quality against size) and "importances"
-        need a `model`. "regions" (what it predicts over two columns) needs `data` too, and so do "roc",
-        "precision_recall", "gains", "lift" and "calibration".
+        - "entropy" (with the Gini impurity) and "cross_entropy" draw those measures.
+        - "pruning" (held-out quality against size, of an automatic tree or a CART tree pruned by `cp`) and
+          "importances" (the top 15 columns) need a `model`.
+        - "response" (the prediction against one column, also beyond the rows' range) and "regions" (over two
+          columns) need a `model` and `data`. Other columns are held at their median or commonest value, so a
+          row's dot can lie off the prediction and still be predicted right.
+        - "roc", "precision_recall", "gains", "lift" and "calibration" need both too, or an evaluation.
     path : path, default=None
         A .svg, .png or .pdf file to write.
     model : Model, fitted estimator or evaluation, default=None
         For the last five curves, the result of `evaluate` or `validate` can stand for a model and data.
     data : (X, y) or table with the target in it, default=None
         The rows to show or to score.
-    columns : list of str, default=None
-        The axes of "regions". None takes the most important columns of numbers.
+    columns : str or list of str, default=None
+        The column of "response", or the two of "regions". None takes the most important that suit.
     colours : dict, default=None
         For some or all of the classes in "regions".
     size : "16:9" or (width, height), default=None
@@ -107,6 +113,9 @@ def plot_curve(
         elif name == "regions":
             model = model_of(model)
             draw_regions(axes, model, labelled(model, data), columns, chosen_colours(model, colours))
+        elif name == "response":
+            model = model_of(model)
+            draw_response(axes, model, labelled(model, data), columns, positive)
         else:
             (_pruning if name == "pruning" else _importances)(axes, model_of(model))
         if title is not None:

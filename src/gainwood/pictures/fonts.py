@@ -2,8 +2,7 @@
 
 import logging
 import re
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import suppress
 from functools import cache
 
 from matplotlib.font_manager import findSystemFonts, fontManager
@@ -25,20 +24,10 @@ def families() -> list[str]:
         with suppress(OSError, RuntimeError, ValueError):  # as it skips those that it cannot read
             fontManager.addfont(path)
     installed = sorted(fontManager.get_font_names())
-    found = (name for pattern in EAST_ASIAN for name in installed if re.match(pattern, name))
-    return ["sans-serif", *dict.fromkeys(found)]
-
-
-@contextmanager
-def any_weight() -> Iterator[None]:
-    """Many of these fonts have no bold, which matplotlib would report for every size of text."""
-
-    def matters(record: logging.LogRecord) -> bool:
-        return "Failed to find font weight" not in record.getMessage()
-
-    logger = logging.getLogger("matplotlib.font_manager")
-    logger.addFilter(matters)
-    try:
-        yield
-    finally:
-        logger.removeFilter(matters)
+    found = dict.fromkeys(name for pattern in EAST_ASIAN for name in installed if re.match(pattern, name))
+    # Many have no bold, which matplotlib would report for every size of text, whenever a figure is drawn.
+    harmless = tuple(f"findfont: Failed to find font weight bold for {name}," for name in found)
+    logging.getLogger("matplotlib.font_manager").addFilter(
+        lambda record: not record.getMessage().startswith(harmless)
+    )
+    return ["sans-serif", *found]
