@@ -1,4 +1,9 @@
-"""Fits CART to depth 10 from Parquet on a local Dask cluster, beside one tree of XGBoost. Runs on Linux."""
+"""Fits CART to depth 10 from Parquet on a local Dask cluster, beside one tree of XGBoost.
+
+It runs on Linux, and takes about 5 minutes and 3.2 GB of disk. A file is the `numeric` table, with noise of
+its own. A time is the median of three fits, or one fit with a single worker. The client's memory includes the
+scheduler's.
+"""
 
 import argparse
 import logging

@@ -36,8 +36,11 @@ class GainwoodWarning(UserWarning):
       out.
     - A column that the model splits on has under 10 rows for each level beyond its first 20, so it can win a
       split by chance.
-    - In C4.5 or C5.0, whole-number weights average over 5 and `weights_are` is not given. They count as rows.
+    - In C4.5, C5.0 or an automatic tree, whole-number weights average over 5 and `weights_are` is not given.
+      They count as rows.
     - `min_cases` is under 1. It is a number of rows, not a fraction.
+    - A column holds integers too large for float64 to tell apart.
+    - A class in `costs` or `class_weight` is not among the rows.
     - A frame's text column holds only numbers. It is used as a category.
     - `X` and `y` have the same pandas index in different orders. Rows are paired by position.
     - A model with column names is given a bare array. Columns are matched by position.

@@ -269,7 +269,8 @@ CP_RULE = _cart(
     None,
     (None, "min", "1se"),
     """Prune further by cross-validation. "min" keeps the size with the lowest error. "1se" keeps the smallest
-    size within one standard error of that.""",
+    size within one standard error of that. The standard error takes whole weights as counts, and scales any
+    others to average 1.""",
     Flag(
         "Prune by cross-validation, to the lowest error (min) or the smallest tree within one"
         " standard error of it (1se). The default is 1se, unless another option sets the size."
