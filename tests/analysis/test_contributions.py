@@ -104,7 +104,19 @@ def test_the_result_is_in_the_users_columns_and_prints(shirts):
     assert not found.values[:, 2].any()
     assert "colour" in repr(found)
     assert json.loads(json.dumps(found.to_dict()))["base_values"][0] == pytest.approx([2 / 3, 1 / 3])
-    assert gw.contributions(gw.CARTClassifier().fit(*shirts), shirts[0][:0]).values.shape == (0, 3, 2)
+
+
+def test_no_rows_give_an_empty_result_that_prints(shirts):
+    found = gw.contributions(gw.CARTClassifier().fit(*shirts), shirts[0][:0])
+
+    assert found.values.shape == (0, 3, 2)
+    assert "0 rows" in repr(found)
+
+
+@pytest.mark.parametrize("n_threads", [-1, 0, 2.5])
+def test_a_bad_number_of_threads_is_refused(shirts, n_threads):
+    with pytest.raises(gw.GainwoodError, match="n_threads must be"):
+        gw.contributions(gw.CARTClassifier().fit(*shirts), shirts[0], n_threads=n_threads)
 
 
 @pytest.mark.slow
@@ -119,6 +131,10 @@ def test_shaps_plots_take_it(shirts):
     labels = shap.plots.waterfall(explanation[1], show=False).figure.axes[0].get_yticklabels()
     plt.close("all")
     assert any("blue" in label.get_text() for label in labels)
+    gap = gw.contributions(gw.CARTClassifier().fit(*shirts), shirts[0].assign(colour=None)).to_shap()
+    labels = shap.plots.bar(gap[0, :, 1], show=False).get_yticklabels()
+    plt.close("all")
+    assert "nan = colour" in [label.get_text() for label in labels]
 
 
 @pytest.mark.parametrize(

@@ -101,6 +101,17 @@ def test_an_imported_tree_has_a_leaf_table_a_picture_an_editor_and_sql(tmp_path)
     assert editor.model.n_leaves == 2
 
 
+@pytest.mark.parametrize("class_weight", ["balanced", {1: 5}, {0: 0.5, 2: 3}])
+def test_an_imported_tree_with_class_weights_has_its_true_counts_and_opens_unchanged(class_weight):
+    data = random_data(0, 120, "nnn", 3, gaps=0)
+    X, y = data.values, data.labels
+    theirs = tree.DecisionTreeClassifier(max_depth=3, class_weight=class_weight, random_state=0).fit(X, y)
+    model = gw.from_sklearn(theirs)
+
+    np.testing.assert_array_equal(model.predictor.counts[0], np.bincount(y))
+    assert_same_answers(gw.edit(model, X, y).model, theirs, X)
+
+
 def frame_of(values, data):
     columns = {}
     for place, count in enumerate(data.n_levels):
@@ -160,6 +171,26 @@ def test_what_scikit_learn_cannot_represent_is_refused_with_the_way_out(estimato
         gw.to_sklearn(estimator.fit(X, 1 * (X.sum(axis=1) > 0.5)))
 
 
+def test_the_encoder_takes_nullable_columns_and_drops_an_untested_duration():
+    data = random_data(1, 90, "ttc", 2, gaps=0.1)
+    X = frame_of(data.values, data).convert_dtypes().assign(wait=pd.Timedelta(days=1))
+    X["x1"] = X["x1"] > X["x1"].median()
+    model = gw.CARTClassifier().fit(X, data.labels).model_
+
+    assert model.importances[:3].all()
+    assert_same_answers(model, gw.to_sklearn(model), X)
+
+
+def test_a_tested_duration_and_an_overruled_leaf_are_refused_with_the_way_out():
+    X, y = pd.DataFrame({"wait": range(6)}), [0, 0, 0, 1, 1, 1]
+    with pytest.raises(gw.GainwoodError, match="durations: refit"):
+        gw.to_sklearn(gw.CARTClassifier().fit(X.astype("timedelta64[s]"), y))
+    editor = gw.edit(gw.CARTClassifier().fit(X, y), X, y)
+    editor.decide(1, 1)
+    with pytest.raises(gw.GainwoodError, match="undo the edit"):
+        gw.to_sklearn(editor.model)
+
+
 @pytest.fixture(scope="module")
 def mixed():
     data = random_data(3, 200, "ntc", 2, gaps=0)
@@ -196,18 +227,20 @@ def test_shap_takes_it(estimator, mixed):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("columns", [["x0", "x1"], ["x0", "x1", "x2"]])
-def test_a_forest_reaches_onnx(columns, mixed):
+@pytest.mark.parametrize("columns", [["x0", "x1"], ["x0", "x1", "x2"], ["x0", "flag"]])
+@pytest.mark.parametrize("name", ["forest", "id3"])
+def test_it_reaches_onnx(name, columns, mixed):
     skl2onnx = pytest.importorskip("skl2onnx", reason="skl2onnx is not installed")
     runtime = pytest.importorskip("onnxruntime", reason="onnxruntime is not installed")
-    X, forest = mixed[0][columns], gw.ForestClassifier(n_estimators=5, max_depth=4, random_state=0)
-    theirs = gw.to_sklearn(forest.fit(X, mixed[1]))
+    X, ours = mixed[0].assign(flag=mixed[0]["x1"] > mixed[0]["x1"].median())[columns], clone(OURS[name])
+    theirs = gw.to_sklearn(ours.fit(X, mixed[1]))
     is_mixed = isinstance(theirs, Pipeline)
+    X = X.astype(dict.fromkeys(X.select_dtypes(bool), np.int64))  # skl2onnx takes booleans only as numbers
     graph = skl2onnx.to_onnx(theirs, X[:1] if is_mixed else X[:1].to_numpy(), options={"zipmap": False})
     inputs = {name: X[[name]].to_numpy() for name in X} if is_mixed else {"X": X.to_numpy()}
 
     _, rates = runtime.InferenceSession(graph.SerializeToString()).run(None, inputs)
-    np.testing.assert_allclose(rates, forest.predict_proba(X), atol=1e-6)
+    np.testing.assert_allclose(rates, ours.predict_proba(X), atol=1e-6)
 
 
 def test_a_fitted_search_or_an_idle_pipeline_stands_for_its_tree(mixed):
@@ -233,6 +266,8 @@ def test_a_pipeline_that_changes_the_columns_and_a_tree_of_theirs_are_refused_wi
         gw.export(make_pipeline(StandardScaler(), gw.CARTClassifier()).fit(X, y), "sql")
     with pytest.raises(gw.GainwoodError, match="from_sklearn"):
         gw.leaf_table(tree.DecisionTreeClassifier().fit(X, y))
+    with pytest.raises(gw.GainwoodError, match="fit it first"):
+        gw.to_sklearn(gw.CARTClassifier())
     with pytest.raises(gw.GainwoodError, match="not fitted"):
         gw.from_sklearn(tree.DecisionTreeClassifier())
     with pytest.raises(gw.GainwoodError, match="2 targets"):

@@ -1,5 +1,6 @@
 """What scikit-learn's trees and forests offer, ours offer too, or the manual says why not."""
 
+import gzip
 import pickle
 import re
 from pathlib import Path
@@ -55,3 +56,18 @@ def test_a_forest_is_its_trees_on_their_rows(kind):
         assert (paths[:, starts[number] : starts[number + 1]] != each.decision_path(X)).nnz == 0
         weights = np.bincount(each.apply(X[rows]), DATA.weights[rows], len(own.nodes))
         np.testing.assert_allclose(weights, own.nodes["weight"] * (own.nodes["n_children"] == 0))
+
+
+def test_a_forests_trees_keep_the_parameters_that_they_were_fitted_with():
+    forest = gw.ForestClassifier(n_estimators=2, max_depth=2).fit(DATA.values, DATA.labels)
+
+    assert [each.max_depth for each in forest.set_params(max_depth=9).estimators_] == [2, 2]
+
+
+def test_a_forest_from_an_older_pickle_has_its_trees_and_says_why_it_lacks_their_rows():
+    saved = gzip.decompress((Path(__file__).parents[1] / "model" / "version-1.pickles.gz").read_bytes())
+    forest = pickle.loads(pickle.loads(saved)["forest"]["estimator"])
+
+    assert [each.max_depth for each in forest.estimators_] == [2, 2, 2]
+    with pytest.raises(AttributeError, match="fit it again"):
+        _ = forest.estimators_samples_

@@ -44,6 +44,7 @@ class _Forest(Estimator):
             if hasattr(self, name):
                 delattr(self, name)
         self._draws = self.model_.findings.pop("draws")
+        self._fitted_with = self.get_params()  # which set_params leaves alone
         if self.oob_score:
             estimates = self.model_.findings.pop("oob_estimates")  # a saved model holds nothing by the row
             self.oob_score_: float = self.model_.findings["oob_score"]
@@ -60,7 +61,8 @@ class _Forest(Estimator):
         """An unfitted tree with the settings that the forest gives each of its own."""
         kind = CARTClassifier if self._model().target.has_levels else CARTRegressor
         names = kind().get_params().keys() - {"class_weight", "random_state"}
-        return kind(**{name: value for name, value in self.get_params().items() if name in names})
+        params = getattr(self, "_fitted_with", None) or self.get_params()  # an older pickle has none
+        return kind(**{name: value for name, value in params.items() if name in names})
 
     @property
     def estimators_(self) -> list[Any]:
@@ -71,7 +73,10 @@ class _Forest(Estimator):
     @property
     def estimators_samples_(self) -> list[NDArray[np.intp]]:
         """For each tree, the positions of the rows that were drawn for it."""
-        n_trees, draws = len(self._model()._answers.trees), Draws(*self._draws)
+        n_trees = len(self._model()._answers.trees)
+        if not hasattr(self, "_draws"):
+            raise AttributeError("estimators_samples_ was not kept when this forest was fitted: fit it again")
+        draws = Draws(*self._draws)
         return [draws.of_tree(number) for number in range(n_trees)]
 
     @property

@@ -15,7 +15,7 @@ from gainwood.learners.base import as_setting
 from gainwood.learners.param import params_of
 from gainwood.model.ensemble import Ensemble
 from gainwood.model.model import Model
-from gainwood.model.tree import AS_MISSING, LEVEL, NODE, STOP, TEST, Floats, Records, Tree
+from gainwood.model.tree import AS_MISSING, LEVEL, NODE, STOP, TEST, Floats, Records, Tree, levels_of
 from gainwood.model.unwrapping import unwrapped
 
 TREES = (tree.DecisionTreeClassifier, tree.DecisionTreeRegressor)  # the extra trees are kinds of these
@@ -58,7 +58,9 @@ def from_sklearn(estimator: Any) -> Model:
     classes = tuple(map(as_level, getattr(fitted, "classes_", np.empty(0)).tolist()))
     check_classes("target", len(classes))
     names, learner = getattr(fitted, "feature_names_in_", None), CART if isinstance(fitted, TREES) else Forest
-    trees = tuple(_tree(each.tree_, bool(classes)) for each in getattr(fitted, "estimators_", [fitted]))
+    factors = _class_weights(fitted) if classes else None
+    known = np.ones(len(classes)) if factors is None else np.nan_to_num(factors, nan=1)
+    trees = tuple(_tree(each.tree_, known) for each in getattr(fitted, "estimators_", [fitted]))
     return Model(
         schema=numeric_schema(fitted.n_features_in_ if names is None else tuple(map(str, names))),
         target=Column("target", "category" if classes else "number", classes),
@@ -69,16 +71,30 @@ def from_sklearn(estimator: Any) -> Model:
             for name, value in fitted.get_params().items()
             if name in params_of(learner)
         },
-        class_weights=np.full(len(classes), np.nan) if classes and fitted.class_weight is not None else None,
+        class_weights=factors,
     )
 
 
-def _tree(theirs: Any, has_classes: bool) -> Tree:
-    children, levels = np.column_stack([theirs.children_left, theirs.children_right]), [np.zeros(1, np.intp)]
-    while len(below := children[levels[-1]][children[levels[-1], 0] >= 0].ravel()):
-        levels.append(below)
+def _class_weights(fitted: Any) -> Floats | None:
+    """scikit-learn keeps no "balanced" factors, but only they turn each node's weights into its rows."""
+    given, labels = fitted.class_weight, fitted.classes_.tolist()
+    if given is None:
+        return None
+    if isinstance(fitted, TREES):
+        if isinstance(given, dict):
+            return np.array([given.get(label) or 1 for label in labels], float)
+        rows = fitted.tree_.n_node_samples
+        weights = fitted.tree_.value[:, 0] * fitted.tree_.weighted_n_node_samples[:, None]
+        inverses, _, rank, _ = np.linalg.lstsq(weights, rows, rcond=1e-9)
+        if rank == len(labels) and (inverses > 0).all() and np.allclose(weights @ inverses, rows, 1e-9):
+            return np.asarray(1 / inverses)
+    return np.full(len(labels), np.nan)
+
+
+def _tree(theirs: Any, class_weights: Floats) -> Tree:
+    levels = levels_of(theirs.children_left, theirs.children_right)
     order = np.concatenate(levels)
-    inner, nodes = children[order, 0] >= 0, np.zeros(len(order), NODE)
+    inner, nodes = theirs.children_left[order] >= 0, np.zeros(len(order), NODE)
     nodes["n_children"], nodes["n_tests"] = 2 * inner, inner
     nodes["first_test"][inner], nodes["first_child"][inner] = range(inner.sum()), range(1, len(order), 2)
     nodes["missing"] = np.where(inner, 1 - theirs.missing_go_to_left[order].astype(int), STOP)
@@ -86,8 +102,11 @@ def _tree(theirs: Any, has_classes: bool) -> Tree:
     nodes["saw_missing"][inner] = np.isinf(tests["threshold"])
     nodes["weight"], values = theirs.weighted_n_node_samples[order], theirs.value[order, 0]
     nodes["impurity"] = theirs.impurity[order].clip(min=0) * nodes["weight"]
-    shares = values if has_classes else np.ones_like(values)
-    counts = np.diff(np.rint(shares.cumsum(axis=1) * theirs.n_node_samples[order, None]), prepend=0)
+    shares = row_shares = np.ones_like(values)
+    if len(class_weights):
+        shares, row_shares = values, values / class_weights
+        row_shares /= row_shares.sum(axis=1, keepdims=True)
+    counts = np.diff(np.rint(row_shares.cumsum(axis=1) * theirs.n_node_samples[order, None]), prepend=0)
     made = Tree(nodes, tests, np.empty(0, LEVEL), shares * nodes["weight"][:, None], counts, values)
     for depth in range(len(levels) - 1, 0, -1):  # so that the estimates add up
         own = np.flatnonzero(made.depths == depth)

@@ -123,3 +123,11 @@ class Tree(HoldsTests):
         """The impurity that each column's tests remove, surrogates included, and what its terms explain."""
         gains = np.bincount(self.tests["feature"], self.tests["gain"], n_features).astype(np.float64)
         return gains + self.formulas.gains_by_feature(n_features) if self.formulas else gains
+
+
+def levels_of(left: Records, right: Records) -> list[NDArray[np.intp]]:
+    """The nodes at each depth of a tree as scikit-learn holds it, where a leaf's children are negative."""
+    children, levels = np.column_stack([left, right]), [np.zeros(1, np.intp)]
+    while len(below := children[levels[-1]][children[levels[-1], 0] >= 0].ravel()):
+        levels.append(below)
+    return levels

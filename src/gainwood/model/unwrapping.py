@@ -19,9 +19,8 @@ def unwrapped(source: Any) -> Any:
         elif hasattr(source, "named_steps"):
             if changing := [name for name, step in source.steps[:-1] if not _changes_nothing(step)]:
                 raise GainwoodError(
-                    f"the Pipeline's step {changing[0]!r} changes the columns, so its tree does"
-                    " not test yours: fit"
-                    " the tree on the table as it is, or give pipeline[-1] and the rows of"
+                    f"the Pipeline's step {changing[0]!r} changes the columns, so its tree does not test"
+                    " yours: fit the tree on the table as it is, or give pipeline[-1] and the rows of"
                     " pipeline[:-1].transform(X)"
                 )
             source = source.steps[-1][1]
@@ -43,6 +42,8 @@ def model_of(source: Any) -> Model:
     if not isinstance(model, Model):
         is_theirs = type(source).__module__.startswith(("sklearn.tree", "sklearn.ensemble._forest"))
         way_out = "; convert it with gainwood.from_sklearn" * is_theirs
+        if hasattr(source, "_new_learner") and not isinstance(source, type):
+            way_out = "; fit it first"
         raise GainwoodError(
             f"expected a gainwood Model or a fitted estimator, not {type(source).__name__}{way_out}"
         )

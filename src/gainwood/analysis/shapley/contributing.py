@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from functools import cache
+from numbers import Integral
 from typing import Any
 
 import numpy as np
@@ -54,11 +55,13 @@ class Contributions:
             from shap import Explanation
         except ImportError:
             raise GainwoodError("to_shap needs shap: pip install shap") from None
+        cells = np.asarray(self._rows)
+        cells[np.isnan(self._rows.values)] = np.nan  # shap cannot print None
         return Explanation(
             self.values,
             self.base_values,
             np.array(self._rows.values),
-            display_data=np.asarray(self._rows),
+            display_data=cells,
             feature_names=self.feature_names,
             output_names=[str(label) for label in self.classes] or None,
         )
@@ -69,13 +72,9 @@ class Contributions:
         return figures | {"feature_names": self.feature_names, "classes": list(self.classes)}
 
     def _shown(self) -> tuple[str, list[Grid], list[str]]:
-        sizes = np.abs(self.values).reshape(len(self.values), len(self.feature_names), -1).mean(axis=2).sum(
-            axis=0
-        ) / max(len(self.values), 1)
-        rows = [
-            [quote(self.feature_names[k]), f"{sizes[k]:.4g}"]
-            for k in np.argsort(-sizes, kind="stable")[:MOST_SHOWN]
-        ]
+        totals = np.abs(np.atleast_3d(self.values)).mean(axis=2).sum(axis=0)
+        sizes, largest = totals / max(len(self.values), 1), np.argsort(-totals, kind="stable")[:MOST_SHOWN]
+        rows = [[quote(self.feature_names[k]), f"{sizes[k]:.4g}"] for k in largest]
         return f"Contributions to {counted(len(self.values))}", [[["column", "mean size"], *rows]], []
 
     def __repr__(self) -> str:
@@ -106,6 +105,8 @@ def contributions(model: Any, X: Any, *, n_threads: int | None = None) -> Contri
     contributions : Contributions
         The values. `to_shap()` converts them for shap's plots.
     """
+    if n_threads is not None and not (isinstance(n_threads, Integral) and n_threads > 0):
+        raise GainwoodError(f"n_threads must be None or a whole number above 0, not {n_threads!r}")
     fitted = model_of(model)
     check_exact(fitted)
     table, trees, n_classes = fitted._reader.read(X), fitted._answers.trees, len(fitted.target.levels)
@@ -119,12 +120,8 @@ def contributions(model: Any, X: Any, *, n_threads: int | None = None) -> Contri
             game.add(table.values[slice(*rows)], out[slice(*rows)])
 
     with WorkerPool(n_threads or threads_of(model)) as pool:
-        most_rows = max(
-            1,
-            min(
-                NODES_A_CALL // max(len(tree.tree.nodes) for tree in trees), -(-len(table) // (4 * pool.size))
-            ),
-        )
+        most_nodes = max(len(tree.tree.nodes) for tree in trees)
+        most_rows = max(1, min(NODES_A_CALL // most_nodes, len(table) // (4 * pool.size)))
         pool.share(pool.spans(len(table), most_rows) if len(table) else [], explain)
     out /= len(trees)
     base = np.mean([game.base for game in games], axis=0)
@@ -170,20 +167,16 @@ class _Game:
         stopped = np.where((below > 0) & (weights - below > 1e-9 * weights), weights - below, 0)
         totals = np.where(below > 0, below + stopped, 1)
         even = 1 / tree.nodes["n_children"][parents]  # where no training row came
-        self._covers, self._stops = (
-            np.append(1.0, np.where(below[parents] > 0, weights[1:] / totals[parents], even)),
-            stopped / totals,
-        )
+        self._covers = np.append(1.0, np.where(below[parents] > 0, weights[1:] / totals[parents], even))
+        self._stops = stopped / totals
         self.answers = np.ascontiguousarray(predictor.node_estimates[:, kept])
-        self._points = _gauss_legendre(
-            (min(self._depth, len(np.unique(tree.tests["feature"]))) + 1) // 2 or 1
-        )
+        most_factors = min(self._depth, len(np.unique(tree.tests["feature"])))
+        self._points = _gauss_legendre((most_factors + 1) // 2 or 1)
         reached, jump = self._covers.copy(), np.maximum(tree.parents, 0)
         while jump.any():  # each round doubles the number of branches in the products
             reached, jump = reached * reached[jump], jump[jump]
-        self.base = np.einsum(
-            "i,ij->j", reached * np.where(tree.nodes["n_children"], self._stops, 1), self.answers
-        )
+        ended = reached * np.where(tree.nodes["n_children"], self._stops, 1)
+        self.base = np.einsum("i,ij->j", ended, self.answers)
 
     def add(self, values: Floats, out: Floats) -> None:
         Paths(
@@ -203,10 +196,8 @@ def _add_smoothing(predictor: TreePredictor, values: Floats, out: Floats, base: 
     difference."""
     tree, rows = predictor.tree, np.flatnonzero(predictor.router.end_nodes(values) < 0)
     starts, nodes, _ = predictor.router.visits(values[rows])
-    keys = (
-        np.repeat(np.arange(len(rows)), np.diff(starts))[nodes > 0] * len(tree.nodes)
-        + tree.parents[nodes[nodes > 0]]
-    )
+    visitors = np.repeat(np.arange(len(rows)), np.diff(starts))
+    keys = (visitors * len(tree.nodes) + tree.parents[nodes])[nodes > 0]
     places, forks = np.divmod(keys[1:][keys[1:] == keys[:-1]], len(tree.nodes))
     owners = np.zeros((len(rows), out.shape[1]))
     owners[places, tree.tests["feature"][tree.nodes["first_test"][forks]]] = 1

@@ -8,7 +8,7 @@ from sklearn.pipeline import Pipeline
 from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
 
 from gainwood.errors import GainwoodError
-from gainwood.exporters.scikit_learn.encoding import Encoding
+from gainwood.exporters.scikit_learn.encoding import Encoding, is_time
 from gainwood.exporters.scikit_learn.trees import as_theirs
 from gainwood.model.model import Model
 from gainwood.model.predictor import cheapest_class
@@ -24,7 +24,7 @@ def to_sklearn(model: Any) -> Any:
 
     If the model has categories, the result is a `Pipeline` that encodes them first. A group of levels becomes
     a threshold on an ordering of the levels, so one column may be encoded in several orders. Nodes keep their
-    numbers.
+    numbers, unless a split has more than two ways.
 
     What scikit-learn cannot represent is refused, and the message says what to do instead: rules, boosting,
     shared rows, surrogates, linear leaves, projections, splits on dates, and decisions changed by costs or by
@@ -43,70 +43,46 @@ def to_sklearn(model: Any) -> Any:
     model = model_of(model)
     _refuse_inexact(model)
     encoding, has_classes = Encoding(model), model.target.has_levels
-    criterion = {
-        "criterion": model.settings.get("criterion")
-        or (
-            "entropy"
-            if model.learner in ("id3", "c45", "c50")
-            else "gini"
-            if has_classes
-            else "squared_error"
-        )
-    }
+    usual = "entropy" if model.learner in ("id3", "c45", "c50") else "gini"
+    criterion = model.settings.get("criterion") or (usual if has_classes else "squared_error")
     fitted = {"n_features_in_": encoding.width, "n_outputs_": 1}
     classes = {"classes_": model.classes, "n_classes_": len(model.classes)} if has_classes else {}
     kind, members = DecisionTreeClassifier if has_classes else DecisionTreeRegressor, []
     for member in model._answers.trees:
-        members.append(kind(**criterion))
-        vars(members[-1]).update(
-            fitted | classes, max_features_=encoding.width, tree_=as_theirs(model, member, encoding)
-        )
+        arrays = as_theirs(model, member, encoding)
+        members.append(kind(criterion=criterion))
+        vars(members[-1]).update(fitted | classes, max_features_=encoding.width, tree_=arrays)
     made = members[0]
     if not model._answers.only_tree:
-        made = (RandomForestClassifier if has_classes else RandomForestRegressor)(len(members), **criterion)
-        vars(made).update(fitted | classes, estimator_=kind(**criterion), estimators_=members)
-    if not encoding.is_needed:
-        vars(made).update(
-            {"feature_names_in_": np.array(model.schema.inputs.names, object)} if model.schema.named else {}
-        )
-        return made
-    return Pipeline([("encoder", encoding.encoder()), ("model", made)])
+        forest = RandomForestClassifier if has_classes else RandomForestRegressor
+        made = forest(len(members), criterion=criterion)
+        vars(made).update(fitted | classes, estimator_=kind(criterion=criterion), estimators_=members)
+    if encoding.is_needed:
+        return Pipeline([("encoder", encoding.encoder()), ("model", made)])
+    if model.schema.named:
+        made.feature_names_in_ = np.array(model.schema.inputs.names, object)
+    return made
 
 
 def _refuse_inexact(model: Model) -> None:
     answers, trees = model._answers, [each.tree for each in model._answers.trees]
     inner = [tree.nodes[tree.nodes["n_children"] > 0] for tree in trees]
     tested, alone = [model.schema.columns[feature] for feature in model._used_features], answers.only_tree
-    is_likeliest = (
-        model.costs is None
-        if alone is None
-        else (alone.node_decisions == cheapest_class(alone.node_estimates, None)).all()
-    )
+    is_shared = any((nodes["missing"] == SHARE).any() for nodes in inner)
+    is_soft = any((tree.tests["soft_low"] < tree.tests["soft_high"]).any() for tree in trees)
+    is_swayed = model.costs is not None
+    if alone is not None:
+        is_swayed = bool((alone.node_decisions != cheapest_class(alone.node_estimates, None)).any())
+    unsway = "undo the edit" if model.costs is None else "refit with class_weight in place of costs"
     for is_so, what, way_out in (
         (answers.decides_by_vote, "rules or boosted trees that vote", EXPORT),
         (any(tree.formulas for tree in trees), "linear leaves", EXPORT),
         (any(column.formula for column in tested), "tests on projected columns", EXPORT),
-        (
-            any(column.kind == "date" or column.form for column in tested),
-            "tests on dates or times",
-            "refit with them as numbers",
-        ),
-        (
-            any((nodes["missing"] == SHARE).any() for nodes in inner),
-            "a row that is shared among branches",
-            SETTLE,
-        ),
+        (any(map(is_time, tested)), "tests on dates, times or durations", "refit with them as numbers"),
+        (is_shared, "a row that is shared among branches", SETTLE),
         (any((nodes["n_tests"] > 1).any() for nodes in inner), "surrogates", SETTLE),
-        (
-            any((tree.tests["soft_low"] < tree.tests["soft_high"]).any() for tree in trees),
-            "soft thresholds",
-            SETTLE,
-        ),
-        (
-            not is_likeliest,
-            "a decision that is not the likeliest class",
-            f"refit with class_weight in place of costs, or {EXPORT}",
-        ),
+        (is_soft, "soft thresholds", SETTLE),
+        (is_swayed, "a decision that is not the likeliest class", f"{unsway}, or {EXPORT}"),
     ):
         if is_so:
             raise GainwoodError(f"scikit-learn's trees cannot represent {what}: {way_out}")

@@ -6,8 +6,9 @@ from typing import Any
 import numpy as np
 from sklearn.compose import ColumnTransformer
 from sklearn.pipeline import make_pipeline
-from sklearn.preprocessing import FunctionTransformer, OrdinalEncoder
+from sklearn.preprocessing import FunctionTransformer, MaxAbsScaler, OrdinalEncoder
 
+from gainwood.data.schema import Column
 from gainwood.errors import GainwoodError
 from gainwood.model.model import Model
 from gainwood.model.tree import AS_MISSING, Tree
@@ -15,6 +16,10 @@ from gainwood.model.tree import AS_MISSING, Tree
 MOST_ORDERS = 3000
 
 Routes = tuple[int, ...]  # where each of a column's levels goes
+
+
+def is_time(column: Column) -> bool:
+    return column.kind == "date" or bool(column.form) or column.written == "interval"
 
 
 def level_routes(tree: Tree, node: int, n_levels: int) -> Routes:
@@ -32,19 +37,18 @@ class Encoding:
 
     def __init__(self, model: Model) -> None:
         self._schema, columns = model.schema.inputs, model.schema.inputs.columns
-        self.is_needed = any(column.kind != "number" or column.form for column in columns)
+        self.is_needed = any(column.has_levels or is_time(column) for column in columns)
         self._chains: list[list[set[int]]] = [[] for _ in columns]
         self._cuts: dict[tuple[int, Routes], tuple[int, list[tuple[int, int]]]] = {}
         has_levels = np.array([column.has_levels for column in model.schema.columns])
         for tree in (member.tree for member in model._answers.trees):
             inner = np.flatnonzero(tree.nodes["n_children"])
             features = tree.tests["feature"][tree.nodes["first_test"][inner]]
-            for node, feature in zip(
-                inner[has_levels[features]].tolist(), features[has_levels[features]].tolist(), strict=True
-            ):
+            on_levels = has_levels[features]
+            for node, feature in zip(inner[on_levels].tolist(), features[on_levels].tolist(), strict=True):
                 self._place(feature, level_routes(tree, node, len(columns[feature].levels)))
         sizes = [
-            len(chains) if column.has_levels else column.kind == "number" and not column.form
+            len(chains) if column.has_levels else not is_time(column)
             for column, chains in zip(columns, self._chains, strict=True)
         ]
         self.firsts, self.width = np.cumsum([0, *sizes]), sum(sizes)
@@ -64,15 +68,13 @@ class Encoding:
                 sets = [sum(groups[route] for route in order[: k + 1]) for k in range(len(order))]
                 if all(own & other in (own, other) for own in sets for other in chain):
                     chains[place : place + 1] = [chain | set(sets)]
-                    self._cuts[feature, routes] = (
-                        place,
-                        [(route, own.bit_count()) for route, own in zip(order, sets, strict=True)],
-                    )
+                    ends = [(route, own.bit_count()) for route, own in zip(order, sets, strict=True)]
+                    self._cuts[feature, routes] = place, ends
                     if not chain and sum(map(len, self._chains)) > MOST_ORDERS:
                         raise GainwoodError(
-                            f"scikit-learn would need over {MOST_ORDERS:,} columns for this"
-                            " model's groups of levels:"
-                            " limit its trees' depth, or refit it on categories that are ordered or encoded"
+                            f"scikit-learn would need over {MOST_ORDERS:,} columns for this model's groups"
+                            " of levels: limit its trees' depth, or refit it on categories that are ordered"
+                            " or encoded"
                         )
                     return
 
@@ -89,15 +91,12 @@ class Encoding:
                 while name in taken:
                     name += "'"
                 taken.add(name)
-                own = (
-                    _ordinal(column.levels, self._chains[feature][place])
-                    if column.has_levels
-                    else "passthrough"
-                )
+                own = _as_floats()
+                if column.has_levels:
+                    own = _ordinal(column.levels, self._chains[feature][place])
                 steps.append((name, own, [column.name if self._schema.named else feature]))
-        rows: Any = np.array(
-            [[column.levels[0] if column.levels else 0.0 for column in self._schema.columns]], object
-        )
+        row = [column.levels[0] if column.levels else 0.0 for column in self._schema.columns]
+        rows: Any = np.array([row], object)
         if self._schema.named:
             import pandas as pd  # scikit-learn learns the columns' names only from a frame
 
@@ -105,14 +104,20 @@ class Encoding:
         return ColumnTransformer(steps, verbose_feature_names_out="{transformer_name}").fit(rows)
 
 
+def _as_floats() -> Any:
+    """Fitted on 0 or 1, it scales nothing. Unlike "passthrough" it takes pandas' NA, and it reaches ONNX."""
+    return MaxAbsScaler()
+
+
 def _ordinal(levels: tuple[Any, ...], chain: set[int]) -> Any:
     """A gap and an unseen level both come out as NaN."""
     order = sorted(range(len(levels)), key=lambda level: -sum(own >> level & 1 for own in chain))
+    if len(levels) == 2 and levels[order[0]] is False and levels[order[1]] is True:
+        return _as_floats()
     categories = [np.array([levels[level] for level in order], object)]
     encoder = OrdinalEncoder(categories=categories, handle_unknown="use_encoded_value", unknown_value=np.nan)
     if all(isinstance(level, str) for level in levels):
         return encoder
     # The encoder takes numbers in any order only if they come as objects.
-    return make_pipeline(
-        FunctionTransformer(np.asarray, kw_args={"dtype": object}, feature_names_out="one-to-one"), encoder
-    )
+    as_objects = FunctionTransformer(np.asarray, kw_args={"dtype": object}, feature_names_out="one-to-one")
+    return make_pipeline(as_objects, encoder)

@@ -1,5 +1,4 @@
-"""One tree in scikit-learn's arrays. A test of more than two ways becomes a chain, whose further nodes come
-last."""
+"""One tree in scikit-learn's arrays. A test of more than two ways becomes a chain."""
 
 from typing import Any
 
@@ -11,7 +10,7 @@ from gainwood.exporters.scikit_learn.encoding import Encoding, level_routes
 from gainwood.model.model import Model
 from gainwood.model.predictor import TreePredictor
 from gainwood.model.rows import RowReader
-from gainwood.model.tree import STOP, Floats, Records, Tree
+from gainwood.model.tree import STOP, Floats, Records, Tree, levels_of
 
 LEAST_WEIGHT = 1e-12  # of the root's, since tools divide by a node's weight
 EVERY_NUMBER = float(np.finfo(np.float32).max)
@@ -24,39 +23,26 @@ def as_theirs(model: Model, member: TreePredictor, encoding: Encoding) -> Any:
     nodes["left_child"] = nodes["right_child"] = TREE_LEAF
     nodes["feature"] = nodes["threshold"] = TREE_UNDEFINED
     nodes["left_child"][inner], nodes["right_child"][inner] = own["first_child"], own["first_child"] + 1
-    nodes["feature"][inner], nodes["missing_go_to_left"][inner] = (
-        encoding.firsts[features],
-        own["missing"] == 0,
-    )
+    nodes["feature"][inner] = encoding.firsts[features]
+    nodes["missing_go_to_left"][inner] = own["missing"] == 0
     nodes["threshold"][inner] = _thresholds(tree)[own["first_test"]]
     weights = np.maximum(tree.nodes["weight"], LEAST_WEIGHT * tree.nodes["weight"][0])
     nodes["impurity"], nodes["weighted_n_node_samples"] = tree.nodes["impurity"] / weights, weights
     nodes["n_node_samples"] = tree.counts.sum(axis=1).round()
-    chains, has_levels = (
-        _Chains(tree, nodes, member.node_estimates),
-        np.array([each.has_levels for each in model.schema.columns]),
-    )
+    chains, columns = _Chains(tree, nodes, member.node_estimates), model.schema.columns
+    has_levels = np.array([column.has_levels for column in columns])
     is_special = has_levels[features] | ~np.isin(own["missing"], (0, 1)) | (own["n_children"] > 2)
     for node, feature in zip(inner[is_special].tolist(), features[is_special].tolist(), strict=True):
         if has_levels[feature]:
-            chains.add(
-                node,
-                *encoding.cuts(feature, level_routes(tree, node, len(model.schema.columns[feature].levels))),
-            )
+            column, cuts = encoding.cuts(feature, level_routes(tree, node, len(columns[feature].levels)))
         else:
-            chains.add(
-                node, int(nodes["feature"][node]), [(0, float(nodes["threshold"][node])), (1, EVERY_NUMBER)]
-            )
-    nodes, values = np.array([*chains.nodes], NODE_DTYPE) if chains.more else nodes, np.array(chains.values)
+            column, cuts = nodes["feature"][node], [(0, nodes["threshold"][node]), (1, EVERY_NUMBER)]
+        chains.add(node, column, cuts)
+    nodes, values = chains.finished() if chains.more else (nodes, member.node_estimates)
     theirs = TheirTree(encoding.width, np.array([values.shape[1]], np.intp), 1)
-    theirs.__setstate__(
-        {
-            "max_depth": _depth(nodes),
-            "node_count": len(nodes),
-            "nodes": nodes,
-            "values": values[:, None].copy(),
-        }
-    )
+    depth = len(levels_of(nodes["left_child"], nodes["right_child"])) - 1
+    arrays = {"nodes": nodes, "values": values[:, None].copy()}
+    theirs.__setstate__({"max_depth": depth, "node_count": len(nodes), **arrays})
     return theirs
 
 
@@ -65,11 +51,8 @@ def _thresholds(tree: Tree) -> Floats:
     thresholds = tree.tests["threshold"].clip(max=EVERY_NUMBER)
     nearest, meant = RowReader.meanings(thresholds, tree.tests["below"], tree.tests["above"], np.float32)
     crosses = np.isfinite(nearest) & ((nearest <= thresholds) != (meant <= thresholds))
-    return np.where(
-        crosses,
-        np.where(nearest > thresholds, nearest, np.nextafter(nearest, np.float32(-np.inf))),
-        thresholds,
-    )
+    moved = np.where(nearest > thresholds, nearest, np.nextafter(nearest, np.float32(-np.inf)))
+    return np.where(crosses, moved, thresholds)
 
 
 class _Chains:
@@ -86,12 +69,18 @@ class _Chains:
         links = [node, *(self._sum_of(node, ends[place:]) for place in range(1, len(ends) - 1)), ends[-1]]
         for place, (route, threshold) in enumerate(cuts[:-1]):
             record = self.nodes[links[place]]
-            record["left_child"], record["right_child"], record["feature"] = (
-                ends[place],
-                links[place + 1],
-                column,
-            )
-            record["threshold"], record["missing_go_to_left"] = threshold, route == missing
+            record["left_child"], record["right_child"] = ends[place], links[place + 1]
+            record["feature"], record["threshold"] = column, threshold
+            record["missing_go_to_left"] = route == missing
+
+    def finished(self) -> tuple[Records, Floats]:
+        """Renumber the nodes, since skl2onnx takes one that comes after its children for a leaf."""
+        nodes = np.array(self.nodes, NODE_DTYPE)
+        order = np.concatenate(levels_of(nodes["left_child"], nodes["right_child"]))
+        inner = nodes["left_child"] >= 0
+        for side in ("left_child", "right_child"):
+            nodes[side][inner] = np.argsort(order)[nodes[side][inner]]
+        return nodes[order], np.array(self.values)[order]
 
     def _copy(self, node: int) -> int:
         self.nodes.append(self.nodes[node].copy())
@@ -116,17 +105,8 @@ class _Chains:
         """Its impurity is that of its parts, so the whole gain stays with the first test."""
         link, parts = self._copy(node), np.array([self.nodes[end] for end in ends])
         record, weights = self.nodes[link], parts["weighted_n_node_samples"]
-        record["n_node_samples"], record["weighted_n_node_samples"] = (
-            parts["n_node_samples"].sum(),
-            weights.sum(),
-        )
+        record["n_node_samples"] = parts["n_node_samples"].sum()
+        record["weighted_n_node_samples"] = weights.sum()
         record["impurity"] = np.average(parts["impurity"], weights=weights)
         self.values[link] = np.average([self.values[end] for end in ends], 0, weights)
         return link
-
-
-def _depth(nodes: Records) -> int:
-    level, depth = nodes[:1], 0
-    while len(level := level[level["left_child"] >= 0]):
-        level, depth = nodes[np.append(level["left_child"], level["right_child"])], depth + 1
-    return depth
