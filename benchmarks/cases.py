@@ -152,7 +152,7 @@ def _hard_and_made_up(tables):
         "rules-numeric": _beside_a_tenth(Task(tables["numeric"].at_most(50_000), "C50", {"rules": True})),
         "explain-levels": Case(explaining, []),
         "editing": Case(
-            replace(depth_4, steps=("candidates", "split", "prune")),
+            replace(depth_4, steps=("candidates", "split", "grow", "prune")),
             [_yardstick("fitting to depth 4", programs.Gainwood, depth_4)],
             programs.Editing,
         ),

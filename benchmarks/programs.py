@@ -125,24 +125,28 @@ class Editing(Gainwood):
     def fit(self):
         super().fit()
         self.editor = self.library.edit(self.model, self.frame, self.target)
-        nodes = self.editor.nodes.values()
+        nodes = [node for node in self.editor.nodes.values() if node.children]
         self.node = min(nodes, key=lambda node: abs(node.rows - len(self.target) / 10)).number
+        self.column = self.editor.candidates(self.node)[1].feature
 
     def candidates(self):
         self.editor.candidates(self.node)
 
     def split(self):
-        self.editor.split(self.node, self.frame.columns[0])
-        return self.undone()
+        self.editor.split(self.node, self.column)
+        self.undo()
+
+    def grow(self):
+        self.editor.grow(self.node, max_depth=1)
+        self.undo()
 
     def prune(self):
         self.editor.prune(self.node)
-        return self.undone()
+        self.undo()
 
-    def undone(self):
-        size = self.editor.model.n_leaves
+    def undo(self):
+        assert self.editor.model.n_leaves
         self.editor.undo()
-        return {"size": size}
 
 
 class Command(Program):

@@ -88,7 +88,7 @@ class Bench:
         )
 
     def cells(self, entries: Entries, feature: int) -> Floats:
-        return self.task.presort.values[:, feature].take(entries.rows)
+        return np.asarray(self.task.presort.values[entries.rows, feature])
 
     def local_task(self, entries: Entries, features: list[int], pool: WorkerPool) -> GrowthTask:
         """The learner's scoring on some rows and columns, with no limit but those on a branch's size."""
@@ -125,5 +125,5 @@ class Bench:
 
     def _presort(self, rows: Rows, features: list[int], pool: WorkerPool) -> Presort:
         whole = self.task.presort
-        values = np.array([whole.values[:, feature].take(rows) for feature in features]).T
+        values = np.array([whole.values[rows, feature] for feature in features]).T
         return Presort(values, whole.coded[features], pool)

@@ -1,7 +1,7 @@
 """Every column's best test at a node, with what it would put in each branch."""
 
 from collections.abc import Iterator
-from dataclasses import asdict, dataclass, replace
+from dataclasses import asdict, dataclass
 from typing import Any
 
 import numpy as np
@@ -10,7 +10,7 @@ from gainwood.analysis.grids import Grid, as_data, as_html, as_text
 from gainwood.data.schema import Level
 from gainwood.editing.bench import Bench, Entries, Revision
 from gainwood.editing.outline import Part, tree_of
-from gainwood.editing.splitting import sides_of
+from gainwood.editing.splitting import Sides, sides_of
 from gainwood.engine import params as engine
 from gainwood.engine.growth.finishing import snap_thresholds
 from gainwood.engine.growth.probe import Probe
@@ -87,7 +87,7 @@ def _ranked(bench: Bench, revision: Revision, node: int) -> Iterator[Candidate]:
     if task.params.policies.choice == engine.BEST_GAIN:
         # The engine's own choice wins a tie, whatever the rounding.
         gains[is_chosen] = gains[list(scoring.offers)].max(initial=0)
-    place = revision.outline.below(0).index(node)
+    place, rows = revision.outline.below(0).index(node), _NodeRows(bench, entries)
     path = {each.feature: each for each in path_conditions(revision.outline.tree(), schema, place)}
     for feature in sorted(scoring.offers, key=lambda each: (-gains[each], not is_chosen[each])):
         offer, cells = scoring.offers[feature], task.presort.values[:, feature]
@@ -98,20 +98,27 @@ def _ranked(bench: Bench, revision: Revision, node: int) -> Iterator[Candidate]:
         if task.params.placement == engine.OVER_MIDPOINT:
             snap_thresholds(task, stump)
         sides[sides < 0] = offer.missing
-        edges = enumerate(edge_conditions(stump, schema, 0, path))
-        branches = tuple(
-            replace(_branch(bench, entries, sides == side), condition=str(edge)) for side, edge in edges
-        )
-        yield Candidate(schema.names[feature], float(gains[feature]), branches)
+        edges = list(map(str, edge_conditions(stump, schema, 0, path)))
+        yield Candidate(schema.names[feature], float(gains[feature]), rows.branches(edges, sides))
 
 
-def _branch(bench: Bench, entries: Entries, mask: np.ndarray) -> Branch:
-    rows = entries.rows[mask]
-    shares = entries.weights[mask] / bench.task.weights[rows]
-    weights = shares * bench.given.row_weights[rows]
-    targets, classes = bench.task.targets[rows], bench.target.levels
-    weights /= weights.sum() or 1
-    if not classes:
-        return Branch("", float(shares.sum()), float((weights * targets).sum()))
-    rates = np.bincount(targets.astype(np.intp), weights, len(classes)).tolist()
-    return Branch("", float(shares.sum()), dict(zip(classes, rates, strict=True)))
+class _NodeRows:
+    """A node's rows by their own weights, whatever the learner's are."""
+
+    def __init__(self, bench: Bench, entries: Entries) -> None:
+        self._shares = entries.weights / bench.task.weights[entries.rows]
+        self._weights = self._shares * bench.given.row_weights[entries.rows]
+        self._targets, self._classes = bench.task.targets[entries.rows], bench.target.levels
+
+    def branches(self, conditions: list[str], sides: Sides) -> tuple[Branch, ...]:
+        """A row with a negative side is in none."""
+        slots, n_slots, width = sides.clip(min=-1) + 1, len(conditions) + 1, len(self._classes)
+        sizes, totals = (np.bincount(slots, each, n_slots)[1:] for each in (self._shares, self._weights))
+        totals[totals == 0] = 1
+        if width:
+            sums = np.bincount(slots * width + self._targets.astype(np.intp), self._weights, n_slots * width)
+            rates = sums.reshape(n_slots, width)[1:] / totals[:, None]
+            values = [dict(zip(self._classes, own, strict=True)) for own in rates.tolist()]
+        else:
+            values = (np.bincount(slots, self._weights * self._targets, n_slots)[1:] / totals).tolist()
+        return tuple(map(Branch, conditions, sizes.tolist(), values))
