@@ -1,5 +1,6 @@
 """A forest lends the search its smoothness: labels are mixed with its estimates, and it labels new rows."""
 
+import math
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -86,6 +87,9 @@ class Teacher:
             return real
         # Where labels are almost free of noise there is nothing to smooth, and made-up rows only mislead.
         need = min(1.0, _squared_error(truth, taught, weights) / spread / NOISY) ** 2
+        n_made_up = math.ceil(n_made_up * math.sqrt(need))  # where they weigh little, fewer will do
+        if not n_made_up:
+            return real
         made_up = _mixed_rows(values, weights, np.array(leaves), n_made_up)
         weight = MADE_UP_WEIGHT * need * (1 - len(rows) / MADE_UP_ROWS) * weights.sum() / n_made_up
         return Lessons(
