@@ -300,7 +300,7 @@ def test_an_option_is_refused_before_the_rows_are_surveyed(run, cluster, frame):
 def test_the_command_starts_its_own_cluster(run):
     printed = run("fit data -t label --scheduler local --max-bins 16 -o m.json")
     assert "--max-depth 10" in printed.err
-    assert "among 16 bins" in printed.err
+    assert "limited to 16 bins" in printed.err
     assert run("show m.json").out == printed.out
 
 

@@ -52,7 +52,7 @@ def test_an_outlier_does_not_flatten_a_histogram(outlier, tick):
 def test_an_outlying_target_does_not_flatten_the_dots():
     y = X["x"].replace(99, 1e9)
     figure = plot(CARTRegressor(max_depth=1).fit(X, np.arange(100.0)), data=(X, y))
-    assert np.subtract(*np.percentile(figure.axes[0].collections[0].get_offsets()[:, 1], [75, 25])) > 15
+    assert np.subtract(*np.percentile(figure.axes[0].collections[0].get_offsets().data[:, 1], [75, 25])) > 15
 
 
 @pytest.mark.parametrize("suffix", ["png", "pdf"])

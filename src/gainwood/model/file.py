@@ -21,13 +21,13 @@ from gainwood.model.findings import Findings
 from gainwood.model.model import Model
 from gainwood.model.older import class_weights_of
 from gainwood.model.packing import BLOCK_BYTES
+from gainwood.model.recording import predictor_from_record
 from gainwood.model.records import (
     ARRAYS_FOLLOW,
     FORMAT,
     VERSION,
     ColumnRecord,
     ModelRecord,
-    predictor_from_record,
 )
 from gainwood.model.writing import to_json
 

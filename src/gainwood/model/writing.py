@@ -14,6 +14,7 @@ from gainwood.errors import GainwoodError
 from gainwood.model.conditions import quote
 from gainwood.model.contents import Contents
 from gainwood.model.packing import pack, trees_to_pack
+from gainwood.model.recording import predictor_to_record
 from gainwood.model.records import (
     ARRAYS_FOLLOW,
     FORMAT,
@@ -25,7 +26,6 @@ from gainwood.model.records import (
     ModelRecord,
     RuleSetRecord,
     TreeRecord,
-    predictor_to_record,
 )
 
 
