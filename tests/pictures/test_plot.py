@@ -14,7 +14,7 @@ from matplotlib.patches import FancyBboxPatch, Rectangle
 import gainwood
 from gainwood import GainwoodError, plot, plot_curve
 from gainwood.cli import main
-from gainwood.pictures import plot_gain
+from gainwood.pictures.curves import plot_gain
 
 pytestmark = pytest.mark.slow
 EXAMPLES = Path(__file__).parents[2] / "examples"
