@@ -13,6 +13,7 @@ cdef class Histograms:
 
     @cython.locals(at=Index, n_columns=Index, row=Index)
     cdef void count(self, Index slot, Index start, Index end, bint by_bin) noexcept nogil
+    cdef inline Index _bin(self, Index row, Index column) noexcept nogil
     cdef inline void _add(self, Index at, Index row) noexcept nogil
     @cython.locals(at=Index)
     cdef void subtract(self, Index slot, Index parent, Index sibling, bint by_bin) noexcept nogil

@@ -10,6 +10,7 @@ Terms
 
 from __future__ import annotations
 
+import cython
 import numpy as np
 
 from gainwood.model._walk import Array
@@ -41,20 +42,26 @@ class Histograms:
             self.cells[base + self.stride - 1] += self.amounts[row, 2]
             if self.n_sums > 1:
                 for column in range(n_columns):
-                    self._add(base + self.firsts[column] + self.codes[row, column] * self.width, row)
+                    self._add(base + self.firsts[column] + self._bin(row, column) * self.width, row)
                 continue
             real, weight, part = self.amounts[row, 0], self.amounts[row, 1], self.amounts[row, 3]
             for column in range(n_columns):
-                at = base + self.firsts[column] + self.codes[row, column] * 3
+                at = base + self.firsts[column] + self._bin(row, column) * 3
                 self.cells[at] += real
                 self.cells[at + 1] += weight
                 self.cells[at + 2] += part
+
+    def _bin(self, row: int, column: int) -> int:
+        """Uncompiled, sums with a byte would stay bytes."""
+        return cython.cast(cython.Py_ssize_t, self.codes[row, column])
 
     def _add(self, at: int, row: int) -> None:
         self.cells[at] += self.amounts[row, 0]
         self.cells[at + 1] += self.amounts[row, 1]
         for k in range(self.labels.shape[1]):
-            self.cells[at + 2 + self.labels[row, k]] += self.amounts[row, 3 + k]
+            self.cells[at + 2 + cython.cast(cython.Py_ssize_t, self.labels[row, k])] += self.amounts[
+                row, 3 + k
+            ]
 
     def subtract(self, slot: int, parent: int, sibling: int, by_bin: bool) -> None:
         base, above, beside = slot * self.stride, parent * self.stride, sibling * self.stride
@@ -66,7 +73,7 @@ class Histograms:
         middle, n_high = start, 0
         for position in range(start, end):
             row = self.order[position]
-            high = sides[first + self.codes[row, column]] & 1
+            high = cython.cast(cython.Py_ssize_t, sides[first + self._bin(row, column)]) & 1
             self.order[middle] = self.spare[n_high] = row
             middle, n_high = middle + 1 - high, n_high + high
         for k in range(n_high):

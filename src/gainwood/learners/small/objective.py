@@ -25,10 +25,10 @@ class Objective:
 
     @staticmethod
     def of(name: str, training_set: TrainingSet) -> "Objective":
-        if name == "probabilities" or not training_set.n_classes:
+        if name == "probabilities" or training_set.n_classes < 2:
             return Objective(False, True, np.ones(len(training_set.class_weights)))
         factors = training_set.cost_factors()
-        unit = (loss_matrix(training_set).sum(axis=1) / factors).max() / max(training_set.n_classes - 1, 1)
+        unit = (loss_matrix(training_set).sum(axis=1) / factors).max() / (training_set.n_classes - 1)
         return Objective(True, name == "auto", factors, float(unit) or 1.0)
 
     @property
