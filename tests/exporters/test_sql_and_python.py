@@ -109,6 +109,22 @@ def test_past_an_engines_limits_a_table_of_steps_gives_the_same_columns(name, di
     assert_agrees(dialect, model, frame)
 
 
+@pytest.mark.parametrize(
+    ("n_leaves", "shares", "recurses"), [(250, True, False), (251, True, True), (251, False, False)]
+)
+def test_duckdb_gets_no_column_for_each_edge_of_a_large_tree(n_leaves, shares, recurses):
+    x = np.arange(float(n_leaves))
+    model = gw.CARTRegressor().fit(x[:, None], x).model_
+    query = to_sql(sharing(model) if shares else model, dialect="duckdb")
+    assert ("RECURSIVE" in query) == recurses
+
+
+def sharing(model):
+    nodes = model.predictor.nodes.copy()
+    nodes["missing"] = SHARE
+    return replace(model, predictor=replace(model.predictor, nodes=nodes))
+
+
 def test_past_the_limits_of_an_engine_that_cannot_recurse(monkeypatch):
     monkeypatch.setitem(engines.DIALECTS, "spark", replace(engines.DIALECTS["spark"], most_columns=9))
     with pytest.raises(gw.GainwoodError, match="too large, since Spark allows 9 columns"):
@@ -139,9 +155,7 @@ def test_2400_leaves_with_and_without_shares(target, deep):
     x = np.arange(2400.0)
     model = (gw.CARTClassifier() if deep else gw.CARTRegressor()).fit(x[:, None], x % 2 if deep else x).model_
     assert (model.n_leaves, model.depth == 2399) == (2400, deep)
-    nodes = model.predictor.nodes.copy()
-    nodes["missing"] = SHARE
-    for each in (model, replace(model, predictor=replace(model.predictor, nodes=nodes))):
+    for each in (model, sharing(model)):
         assert_agrees(target, each, {"x0": [0.0, 1.0, 1200.5, 2398.0, 2399.0, None]})
 
 

@@ -34,6 +34,7 @@ def to_sql(
         alone_in(model, "a node number" if node else "a reason in SQL")
     engine, keys = dialect_named(dialect), [keys] if isinstance(keys, str) else list(keys)
     n_nodes = sum(len(tree.nodes) for tree in trees_of(model))
+    n_sharing = sum(len(tree.nodes) for tree in trees_of(model) if shares_rows(tree))
 
     def written(walks: bool) -> str:
         return _written(Inputs(model, Query(engine, table, schema)), keys, node, reason, walks)
@@ -42,7 +43,7 @@ def to_sql(
         if engine.most_nodes is None or n_nodes == len(trees_of(model)) > 0:  # leaves alone take no step
             return written(walks=False)
         try:
-            return written(walks=n_nodes > engine.most_nodes)
+            return written(walks=n_nodes > engine.most_nodes or n_sharing > engine.most_sharing_nodes)
         except PastLimitError:
             return written(walks=True)
     except PastLimitError as error:

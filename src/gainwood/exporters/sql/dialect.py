@@ -64,6 +64,7 @@ class Dialect:
     most_columns: int = 10_000
     deepest_case: int = 15
     most_nodes: int | None = None  # beyond which a recursive query serves better; None if it has none
+    most_sharing_nodes: float = math.inf  # the same, for the nodes of trees that share rows
 
     def name(self, name: str) -> str:
         if re.search(f"{UNWRITABLE}|{self.bad_name}", name):

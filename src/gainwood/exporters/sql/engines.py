@@ -74,6 +74,7 @@ DIALECTS = {
         orders_nan=True,
         longest_name=10**6,
         most_nodes=20_000,
+        most_sharing_nodes=500,  # each takes a column, and planning 3,000 columns takes a minute
     ),
     "postgresql": Dialect(
         title="PostgreSQL",
