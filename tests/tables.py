@@ -3,6 +3,7 @@
 from dataclasses import dataclass, replace
 
 import numpy as np
+import pytest
 
 from gainwood.data import Column, Schema, Table, Target
 
@@ -89,3 +90,8 @@ def _column(rng, kind, n_rows, n_classes):
         column = np.round(column * step) / step
     waves = np.sin(np.outer(column, rng.uniform(0.5, 3, n_classes)) + rng.uniform(0, 6, n_classes))
     return column, 0, waves
+
+
+def searches_slowly(names):
+    """The names as parameters. The automatic tree's search takes many seconds uncompiled."""
+    return [pytest.param(name, marks=[pytest.mark.slow] * name.startswith("auto")) for name in names]

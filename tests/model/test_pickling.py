@@ -11,6 +11,7 @@ import numpy as np
 import pytest
 from model.pickles import ESTIMATORS, ON_A_CLUSTER, answers, fitted, rows
 from sklearn.base import clone
+from tables import searches_slowly
 
 import gainwood
 from gainwood import GainwoodError, Model
@@ -97,7 +98,7 @@ def test_version_1_needs_only_these_private_names_of_the_model():
     }
 
 
-@pytest.mark.parametrize("name", RECIPES)
+@pytest.mark.parametrize("name", searches_slowly(RECIPES))
 def test_a_new_pickle_holds_only_public_names_and_all_of_the_model_file(name):
     on_cluster = name in ON_A_CLUSTER
     estimator = pickle.loads(saved(2, name)["estimator"]) if on_cluster else fitted(*ESTIMATORS[name])

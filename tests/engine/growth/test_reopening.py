@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 from naive.recount import assert_counted, parts_by_node
 from naive.trees import assert_equal_trees
-from tables import Data, random_data
+from tables import Data, random_data, searches_slowly
 
 import gainwood
 from gainwood.data import Column, Target
@@ -82,7 +82,7 @@ def inner_children(tree):
 
 
 @pytest.mark.parametrize("seed", [0, 1])
-@pytest.mark.parametrize("name", LEARNERS)
+@pytest.mark.parametrize("name", searches_slowly(LEARNERS))
 def test_a_round_trip_gives_the_same_model_file(name, seed, tmp_path):
     (learner, criterion), data = LEARNERS[name], data_for(name, seed)
     model = reloaded(data.fit(learner), tmp_path / "before.json")

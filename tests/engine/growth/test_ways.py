@@ -36,7 +36,9 @@ COUNTED = {
     "scanned": lambda n: np.zeros(n, bool),
 }
 SIZES = [
-    *((seed, 130) for seed in range(3)),
+    pytest.param(0, 130, marks=pytest.mark.slow),
+    (1, 130),
+    (2, 130),
     *(pytest.param(seed, 2500, marks=pytest.mark.slow) for seed in range(3, 15)),
 ]
 
