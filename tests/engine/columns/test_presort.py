@@ -40,9 +40,10 @@ def assert_sorted(presort, index, column):
     assert presort.has_gaps[index] == (not known.all())
 
 
-@pytest.fixture(autouse=True, params=["hashed", "sorted"])
+@pytest.fixture(autouse=True, params=["hashed", "sorted", "by radix"])
 def way_to_ranks(request, monkeypatch):
     monkeypatch.setattr(presort_module, "LEAST_HASHED_ROWS", 4 if request.param == "hashed" else 1 << 30)
+    monkeypatch.setattr(presort_module, "LEAST_RADIX_ROWS", 1 if request.param == "by radix" else 1 << 30)
 
 
 @pytest.mark.parametrize("gaps", [0, 0.3, 1])
