@@ -1,8 +1,10 @@
 """Names, kinds and levels of columns: what a model must remember about its training table."""
 
 from dataclasses import dataclass, field
-from functools import cached_property, lru_cache
+from functools import lru_cache
 from typing import Literal, NamedTuple
+
+from gainwood.caching import cached_property
 
 Kind = Literal["number", "date", "category", "ordered"]
 Level = str | int | float | bool

@@ -1,10 +1,10 @@
 """A training table that came as a sparse matrix. A fit that only counts ranks never makes it dense."""
 
-from functools import cached_property
 from typing import Any
 
 import numpy as np
 
+from gainwood.caching import cached_property
 from gainwood.data.cells import Floats, is_exact, width_of
 from gainwood.data.limits import check_shape, check_sparse_shape
 from gainwood.data.schema import numeric_schema

@@ -1,12 +1,12 @@
 """What a worker does with its partitions. Each function is pure, so that Dask can run it again."""
 
 from dataclasses import dataclass
-from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
+from gainwood.caching import cached_property
 from gainwood.data import Column, Schema, conform
 from gainwood.data.matching import match_cells
 from gainwood.distributed.partitions import Partition, typed

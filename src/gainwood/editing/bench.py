@@ -3,12 +3,12 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, field, replace
-from functools import cached_property
 from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
 
+from gainwood.caching import cached_property
 from gainwood.data import Schema
 from gainwood.editing.outline import Outline, Part, parts_of, tree_of
 from gainwood.engine.columns.presort import Presort

@@ -4,10 +4,10 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
-from functools import cached_property
 
 import numpy as np
 
+from gainwood.caching import cached_property
 from gainwood.engine.growth.reopening import Split
 from gainwood.model.tree import LEVEL, NODE, STOP, TEST, Floats, Records, Tree
 

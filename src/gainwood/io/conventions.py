@@ -7,11 +7,11 @@ the option that the model's training file was read with.
 import re
 from collections.abc import Callable
 from dataclasses import replace
-from functools import cached_property
 
 import numpy as np
 import pyarrow as pa
 
+from gainwood.caching import cached_property
 from gainwood.data.arrow import matches, view
 from gainwood.data.cells import Array, Cells, seconds_of
 from gainwood.data.matching import ISO_DATE, clock_seconds, gap_numbers

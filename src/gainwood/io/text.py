@@ -3,13 +3,14 @@
 import re
 from collections.abc import Callable, Sequence
 from contextlib import suppress
-from functools import cached_property, lru_cache
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from gainwood.caching import cached_property
 from gainwood.data.arrow import flags, in_one_piece, int_array, matches, text_array, view
 from gainwood.data.cells import LARGEST_EXACT_INTEGER, Array, Cells, Floats
 from gainwood.data.matching import NUMBER

@@ -8,12 +8,12 @@ would not read as the share does.
 from __future__ import annotations
 
 from dataclasses import dataclass, replace
-from functools import cached_property
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
+from gainwood.caching import cached_property
 from gainwood.data.schema import Column, Schema
 from gainwood.model.conditions import quote
 from gainwood.model.formulas import CONSTANT

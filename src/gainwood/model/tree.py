@@ -10,12 +10,12 @@ test, then any surrogates. If none has, the node's `missing` rule applies.
 from __future__ import annotations
 
 from dataclasses import dataclass, fields
-from functools import cached_property
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
+from gainwood.caching import cached_property
 from gainwood.model.formulas import Formulas
 
 Floats = NDArray[np.float64]

@@ -4,12 +4,13 @@ from __future__ import annotations
 
 from abc import abstractmethod
 from collections.abc import Callable, Iterator, Sequence
-from functools import cached_property, partial, reduce
+from functools import partial, reduce
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
+from gainwood.caching import cached_property
 from gainwood.data.schema import Column, Schema
 from gainwood.model._dealing import Dealer
 from gainwood.model.conditions import MAX_LEVELS

@@ -5,11 +5,11 @@ from __future__ import annotations
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
 from typing import Any
 
 import numpy as np
 
+from gainwood.caching import cached_property
 from gainwood.data import Table
 from gainwood.model.conditions import Condition, class_text, quote, value_text
 from gainwood.model.labels import PALETTE, NodeLabel, RateScale, node_label, tint

@@ -4,11 +4,11 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
 from numpy.typing import NDArray
 
+from gainwood.caching import cached_property
 from gainwood.data.schema import Column
 from gainwood.model.conditions import Condition, value_text
 from gainwood.model.labels import PALETTE, edge_label

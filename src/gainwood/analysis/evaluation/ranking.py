@@ -2,12 +2,12 @@
 are."""
 
 from dataclasses import dataclass
-from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
+from gainwood.caching import cached_property
 from gainwood.model.conditions import Cut, decimal_steps
 from gainwood.model.tree import Floats
 

@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from functools import cached_property
 from typing import NamedTuple, Protocol
 
+from gainwood.caching import cached_property
 from gainwood.data.schema import Level
 from gainwood.model.conditions import Condition, Path, extended
 from gainwood.model.predictor import Predictor

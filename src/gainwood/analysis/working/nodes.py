@@ -6,7 +6,6 @@ import math
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import replace
-from functools import cached_property
 from typing import overload
 
 import numpy as np
@@ -14,6 +13,7 @@ import numpy as np
 from gainwood.analysis.working import verdicts as reasons
 from gainwood.analysis.working.steps import Branch, Candidate, PruningStep
 from gainwood.analysis.working.text import NodeWorking, figure
+from gainwood.caching import cached_property
 from gainwood.data.schema import Column, Schema
 from gainwood.engine import params as engine
 from gainwood.engine.growth.finishing import snap_thresholds

@@ -4,12 +4,12 @@ import math
 import threading
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import cached_property
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
+from gainwood.caching import cached_property
 from gainwood.engine.columns import _presort, _ranking
 from gainwood.engine.params import MISSING_RANK, MOST_RANKS, RANK_SHIFT
 from gainwood.engine.pool import WorkerPool

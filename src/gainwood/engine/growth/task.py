@@ -1,11 +1,12 @@
 """One tree to be grown: the kernels that suit its problem, and how its rows are loaded."""
 
 from dataclasses import dataclass, fields
-from functools import cache, cached_property, lru_cache
+from functools import cache, lru_cache
 
 import numpy as np
 from numpy.typing import NDArray
 
+from gainwood.caching import cached_property
 from gainwood.engine import params as engine
 from gainwood.engine._growing_tree import GrowingTree
 from gainwood.engine.columns._partitioner import RowStore

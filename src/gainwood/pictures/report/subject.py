@@ -1,7 +1,6 @@
 """What a report is about: the model, the member that it shows, and the measures of it."""
 
 from dataclasses import replace
-from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -10,6 +9,7 @@ from gainwood.analysis.evaluation.results import Evaluation
 from gainwood.analysis.leaves.table import LeafTable
 from gainwood.analysis.leaves.tabulating import table_of
 from gainwood.analysis.new_rows import HeldOut, positive_if_any, training_answer, training_record
+from gainwood.caching import cached_property
 from gainwood.data.target import weights_of
 from gainwood.model.labels import member_of
 from gainwood.model.model import Model
