@@ -46,7 +46,7 @@ if TYPE_CHECKING:
     from gainwood.pictures.plotting import plot
     from gainwood.pictures.report import report
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 
 __all__ = [
     "AutoTreeClassifier",

@@ -54,8 +54,8 @@ def test_a_file_of_version_1_still_gives_its_answers(path, make):
 @SAVED
 def test_what_is_written_is_strict_json(path, make):
     text = to_json(make()).decode()
-    assert text == path.read_text().replace('"version": 1', '"version": 2')
-    assert json.loads(text, parse_constant=pytest.fail)["version"] == 2
+    assert text.replace('  "roles": {},\n', "") == path.read_text().replace('"version": 1', '"version": 3')
+    assert json.loads(text, parse_constant=pytest.fail)["version"] == 3
 
 
 @pytest.mark.parametrize("seed", range(12))
@@ -123,7 +123,7 @@ NODES = ("predictor", "nodes")
 @pytest.mark.parametrize(
     ("place", "value", "cause"),
     [
-        (("version",), 3, "upgrade gainwood"),
+        (("version",), 4, "upgrade gainwood"),
         (("version",), "1", "$.version"),
         (("costs",), [[0, 1]], "a row and a column for each class"),
         (("costs", 0), [0], "differ in length"),

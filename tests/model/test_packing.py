@@ -78,7 +78,7 @@ def test_any_numbers_survive_however_wrong_the_guesses(seed):
 
 def test_a_saved_packed_file_is_still_read_and_written(packs_all):
     assert bits(load(SAVED).predictor) == bits(small_forest().predictor)
-    assert to_json(small_forest()) == SAVED.read_bytes()
+    assert to_json(small_forest()).partition(b"\0")[2] == SAVED.read_bytes().partition(b"\0")[2]
 
 
 def test_rules_and_linear_leaves_stay_json(packs_all):

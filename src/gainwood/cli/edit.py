@@ -9,7 +9,7 @@ from gainwood.analysis.grids import aligned
 from gainwood.cli.command import Option
 from gainwood.cli.console import check_output, emit, note
 from gainwood.cli.file_options import FileOptions
-from gainwood.cli.new_rows import read_test
+from gainwood.cli.new_rows import check_weight, read_held_out
 from gainwood.cli.options import DataFile, Jobs, ModelFile, Weight, thread_count
 from gainwood.data import Table
 from gainwood.data.table import folded
@@ -39,6 +39,8 @@ def edit(
     """Recount a tree on new rows, and repeat a recipe of edits.
 
     Example: gainwood edit model.json new.csv --recipe steps.json -o edited.json
+
+    Rows are weighted by the column that the fit was weighted by, unless --weight names another.
     """
     check_output(output, model_file, data, *filter(None, (recipe, test)))
     model, steps = load(model_file), [] if recipe is None else _read_recipe(recipe)
@@ -47,12 +49,19 @@ def edit(
     splits = [step for step in steps if isinstance(step, dict) and "column" in step]
     named = [str(step["column"]) for step in splits]
     grouped = [str(step["column"]) for step in splits if step.get("groups")]
-    table = _read_rows(data, options, model, [*named, *filter(None, [weight])], grouped)
+    table = _read_rows(data, options, model, [*named, *filter(None, [weight or model.roles.weight])], grouped)
     with naming(data):
-        target, weights = table[model.target.name], table[weight] if weight else None
+        target = table[model.target.name]
+        weights = table[weight] if weight else None
+        check_weight(weight, model.schema, model.target)
         inputs = table.drop(each.column.name for each in (target, weights) if each is not None)
         origin = Origin(model, inputs, target, weights, thread_count(jobs))
-    editor = Editor(origin, read_test(test, options, origin.table.schema, model.target, weight))
+    held_out = None
+    if test is not None:
+        held_out = read_held_out(
+            test, options, origin.table.schema, model.target, weight, origin.roles.weight
+        )
+    editor = Editor(origin, held_out)
     with naming(recipe or data):
         editor.replay(steps)
     editor.model.save(output)

@@ -4,7 +4,7 @@ import shlex
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, cast
 
 from gainwood.analysis.new_rows import positive_of
 from gainwood.cli.algorithms import Settings
@@ -18,6 +18,7 @@ from gainwood.cli.pruning import describe_pruning
 from gainwood.cli.training import TrainingFile, describe
 from gainwood.io.files import naming
 from gainwood.model.model import Model
+from gainwood.model.roles import Roles, WeightsAre
 
 
 def fit(
@@ -87,9 +88,7 @@ def fit(
         check_output(output, *local_files(file.data))
         model, overview = fit_on_cluster(file, settings, cluster, thread_count(jobs))
         report, weight_name = partial(describe_overview, overview), overview.weight_name
-    if settings.positive is not None:
-        record = {**model.findings.get("training", {}), "positive": positive_of(model, settings.positive)}
-        model = replace(model, findings=model.findings | {"training": record})
+    model = replace(model, roles=_roles(model, settings, weight_name))
     if output is not None:
         model.save(output)  # first, so that a closed pipe cannot lose the model
     report()
@@ -100,6 +99,15 @@ def fit(
     describe_findings(model)
     if output is not None:
         note(f"Saved the model to {output}")
+
+
+def _roles(model: Model, settings: Settings, weight_name: str | None) -> Roles:
+    roles = replace(
+        model.roles, weight=weight_name, weights_are=cast(WeightsAre, settings.weights_are or "auto")
+    )
+    if settings.positive is not None and (position := positive_of(model, settings.positive)) is not None:
+        roles = replace(roles, positive=model.target.levels[position])
+    return roles
 
 
 def _show(model: Model, path: str, is_saved: bool) -> None:

@@ -36,6 +36,8 @@ def leaves(
     """List each leaf's rule, size and class rate or mean.
 
     Example: gainwood leaves model.json new.csv -o leaves.xlsx
+
+    New rows are weighted by the column that the fit was weighted by, unless --weight names another.
     """
     if weight is not None and data is None:
         raise click.UsageError("--weight needs DATA")
@@ -46,9 +48,7 @@ def leaves(
     if data is None:
         table = table_of(model, positive=positive)
     else:
-        rows, target, weights = read_new_rows(
-            data, options, model.schema, model.target, weight, needs_target=False
-        )
+        rows, target, weights = read_new_rows(data, options, model, weight)
         table = table_of(model, rows, target, weights, positive, thread_count(jobs))
     if output is None:
         emit(json.dumps(table.to_dict(), indent=2) if form == "json" else str(table))

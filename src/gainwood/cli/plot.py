@@ -10,8 +10,9 @@ import click
 from gainwood.cli.command import Argument, Option
 from gainwood.cli.console import check_output, note
 from gainwood.cli.file_options import FileOptions
-from gainwood.data import Schema, Table
+from gainwood.data import Column, Schema, Table
 from gainwood.errors import GainwoodError
+from gainwood.io.files import read_whole
 from gainwood.model.file import load
 from gainwood.model.model import Model
 
@@ -110,14 +111,23 @@ def _from_data(model: Model, data: Path | None, tree: TreeOptions, options: File
         return {}
     if tree.row is None:
         return {"data": _labelled(model, data, options)}
-    table = _labelled(model, data, options) if tree.histograms else options.read(data, model.schema)
+    if tree.histograms:
+        table = _labelled(model, data, options)
+    else:
+        table = read_whole(data, options.reading(), model.schema.inputs, optional=model._unused_names)
     if tree.row > len(table):
         raise GainwoodError(f"{data}: there is no row {tree.row:,}; the last is {len(table):,}")
     return {"row": table.take([tree.row - 1]), "data": table if tree.histograms else None}
 
 
 def _labelled(model: Model, data: Path, options: FileOptions) -> Table:
-    return options.read(data, Schema((*model.schema.inputs.columns, model.target)))
+    """The model's columns and its target, with the weights if the file has them."""
+    schema = Schema((*model.schema.inputs.columns, model.target))
+    weight = model.roles.weight
+    if weight is None or weight in schema.names:
+        return read_whole(data, options.reading(), schema, optional=model._unused_names)
+    schema = Schema((*schema.columns, Column(weight)))
+    return read_whole(data, options.reading(), schema, optional=[*model._unused_names, weight])
 
 
 def _colours(pairs: list[str] | None) -> dict[str, str] | None:

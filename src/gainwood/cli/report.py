@@ -10,7 +10,7 @@ from gainwood.cli.algorithms import Settings
 from gainwood.cli.command import Option
 from gainwood.cli.console import check_output, note, progress_bar
 from gainwood.cli.folding import Folding
-from gainwood.cli.new_rows import read_held_out, read_test
+from gainwood.cli.new_rows import read_for_model, read_test
 from gainwood.cli.options import Jobs, thread_count
 from gainwood.cli.training import TrainingFile, describe
 from gainwood.io.atomic import write_atomically
@@ -54,8 +54,8 @@ def report(
         model = load(model_file)
         if file.target not in (None, model.target.name):
             raise click.UsageError(f"the model predicts {model.target.name!r}, not {file.target!r}")
-        rows = read_held_out(file.data, file.options, model.schema, model.target, file.weight)
-        test = read_test(folding.test, file.options, model.schema, model.target, file.weight)
+        rows = read_for_model(file.data, file.options, model, file.weight)
+        test = folding.test and read_for_model(folding.test, file.options, model, file.weight)
         page = report_on(model, rows, test, settings.positive, member, thread_count(jobs))
     else:
         read = folding.read(file)

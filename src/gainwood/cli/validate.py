@@ -4,7 +4,7 @@ import json
 
 from gainwood.cli.console import emit
 from gainwood.cli.file_options import FileOptions
-from gainwood.cli.new_rows import read_held_out
+from gainwood.cli.new_rows import read_for_model
 from gainwood.cli.options import DataFile, Format, Jobs, ModelFile, Positive, Weight, thread_count
 from gainwood.model.file import load
 
@@ -21,12 +21,14 @@ def validate(
     """Score a saved model on new rows, and check for drift.
 
     Example: gainwood validate model.json new.csv
+
+    Rows are weighted by the column that the fit was weighted by, unless --weight names another.
     """
     from gainwood.analysis.evaluation.validating import (
         validation_of,
     )  # --help should not wait for scikit-learn
 
     model = load(model_file)
-    rows = read_held_out(data, options, model.schema, model.target, weight)
+    rows = read_for_model(data, options, model, weight)
     validation = validation_of(model, rows, positive, thread_count(jobs))
     emit(json.dumps(validation.to_dict(), indent=2) if form == "json" else str(validation))

@@ -13,6 +13,7 @@ from msgspec.structs import replace as with_fields
 from gainwood.analysis.evaluation.results import Scores
 from gainwood.analysis.grids import Grid, as_data, as_html, as_text
 from gainwood.analysis.new_rows import HeldOut, pair_for, positive_of
+from gainwood.data import as_weights
 from gainwood.data.matching import class_position
 from gainwood.data.table import find_column
 from gainwood.editing import recipes, reshaping, splitting
@@ -24,6 +25,7 @@ from gainwood.errors import GainwoodError
 from gainwood.model.listing import tree_lines
 from gainwood.model.model import Model, alone_in
 from gainwood.model.nodes import Node
+from gainwood.model.roles import column_named
 
 
 def edit(model_or_estimator: Any, X: Any, y: Any, *, sample_weight: Any = None, test: Any = None) -> Editor:
@@ -37,16 +39,21 @@ def edit(model_or_estimator: Any, X: Any, y: Any, *, sample_weight: Any = None, 
     X, y : table and array-like
         The rows from which every count and probability is made. Any column of `X` can be split on.
     sample_weight : array-like, default=None
-        How much each row counts.
+        How much each row counts. None takes the column of `X` that the model was weighted by.
     test : (X, y), default=None
-        Other rows, with the columns of `X`, on which to measure each step.
+        Other rows, with the columns of `X`, on which to measure each step. They are weighted if they have the
+        weights' column.
 
     Returns
     -------
     editor : Editor
     """
     origin = Origin(model_or_estimator, X, y, sample_weight, None)
-    return Editor(origin, None if test is None else pair_for(origin.table.schema, origin.target.column, test))
+    if test is None:
+        return Editor(origin, None)
+    rows = pair_for(origin.table.schema, origin.target.column, test)
+    weights = column_named(test[0], origin.roles.weight) if origin.roles.weight else None
+    return Editor(origin, rows._replace(weights=as_weights(weights, len(rows.table))))
 
 
 @dataclass(eq=False)

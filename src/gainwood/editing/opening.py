@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from gainwood.analysis.inputs import Training, training_of
-from gainwood.analysis.new_rows import held_out_for, training_record
+from gainwood.analysis.new_rows import held_out_for
 from gainwood.data import Schema, Table, as_table
 from gainwood.data.convert import locate
 from gainwood.data.derived import with_derived
@@ -25,6 +25,7 @@ from gainwood.learners.param import params_of
 from gainwood.learners.small.smoothing import smoothed
 from gainwood.model.findings import Findings
 from gainwood.model.model import Model, alone_in
+from gainwood.model.roles import Roles, weight_name, weights_for
 from gainwood.model.tree import Tree
 from gainwood.model.unwrapping import model_of, threads_of, unwrapped
 from gainwood.model.usage import used_features
@@ -40,8 +41,13 @@ class Origin:
         self.model = None if is_unfitted else model_of(source)
         if self.model is None:
             training = training_of(source, X, y, sample_weight)
+            stated: Any = getattr(training.learner, "weights_are", "auto")
+            roles = Roles(weights_are=stated)
         else:
+            roles = self.model.roles
+            sample_weight = weights_for(roles, X, sample_weight)
             training = _training(self.model, X, y, sample_weight)
+        self.roles = replace(roles, weight=weight_name(sample_weight, X, training.target.column))
         learner = training.learner
         n_threads = n_threads or threads_of(source)
         has_many = isinstance(learner, Forest) or getattr(learner, "trials", 1) > 1
@@ -81,13 +87,11 @@ class Origin:
         tree = replace(tree, smoothed=self.learner.name == "c50")
         made = self.learner._model(bench.given, Learned(tree, findings))
         made.findings["training"] = bench.given.record(made._used_features)
-        if self.model and (positive := training_record(self.model, "positive")) is not None:
-            made.findings["training"]["positive"] = positive
         if is_edited or (self.model and self.model.findings.get("edited")):
             made.findings["edited"] = True
         if self.model:
             made = replace(made, learner=self.model.learner, settings=self.model.settings)
-        return self._without_unused_others(made)
+        return self._without_unused_others(replace(made, roles=self.roles))
 
     def _without_unused_others(self, model: Model) -> Model:
         """A model needs every column that it lists, so it lists a further one only if it reads it."""
@@ -145,7 +149,7 @@ def _with_every_column(model: Model, read: Table, X: Any) -> Table:
         for feature, (column, place) in enumerate(zip(inputs.columns, places, strict=True))
     ]
     columns = [_with_levels(old, new.column) for old, new in zip(inputs.columns, cells, strict=True)]
-    taken = {*model.schema.names, model.target.name}
+    taken = {*model.schema.names, model.target.name, model.roles.weight}
     others = [
         place for place, name in enumerate(typed.schema.names) if place not in places and name not in taken
     ]

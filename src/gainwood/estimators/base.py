@@ -5,7 +5,7 @@ from __future__ import annotations
 import sys
 import warnings
 from collections.abc import Mapping
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, fields, replace
 from html import escape
 from numbers import Integral
 from typing import Any, ClassVar, Literal, Self
@@ -26,6 +26,7 @@ from gainwood.data.target import target_cells
 from gainwood.errors import GainwoodError
 from gainwood.model.model import Model, alone_in
 from gainwood.model.predictor import TreePredictor
+from gainwood.model.roles import weight_name
 from gainwood.model.tree import Floats
 
 
@@ -59,7 +60,8 @@ class Estimator(BaseEstimator):  # type: ignore[misc]
         y : array-like of shape (n_samples,)
             The target.
         sample_weight : array-like of shape (n_samples,), default=None
-            Row weights. A row of weight 0 is left out.
+            Row weights. A row of weight 0 is left out. The model remembers the name of a series, and
+            `validate`, `edit` and the like weigh new rows by their column of that name.
 
         Returns
         -------
@@ -68,7 +70,13 @@ class Estimator(BaseEstimator):  # type: ignore[misc]
         """
         learner, n_threads = self._new_learner(), self._n_threads()
         table, target, weights = self._training(X, y, sample_weight)
-        return self._keep(learner.fit(table, target, weights, n_threads))
+        model = learner.fit(table, target, weights, n_threads)
+        return self._keep(self._with_roles(model, table, sample_weight))
+
+    def _with_roles(self, model: Model, table: Table, sample_weight: Any) -> Model:
+        weight = weight_name(sample_weight, table, model.target)
+        weights_are: Any = getattr(self, "weights_are", "auto")
+        return replace(model, roles=replace(model.roles, weight=weight, weights_are=weights_are))
 
     def _keep(self, model: Model) -> Self:
         self.model_ = model
@@ -89,7 +97,8 @@ class Estimator(BaseEstimator):  # type: ignore[misc]
         Parameters
         ----------
         X : array-like or data frame of shape (n_samples, n_features)
-            A frame's columns are matched by name if the training columns had names.
+            A frame's columns are matched by name if the training columns had names. It then needs only
+            those that the model uses.
 
         Returns
         -------

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
 
+import msgspec
 import numpy as np
 from numpy.typing import NDArray
 
@@ -16,6 +17,8 @@ from gainwood.model._walk import Walker
 from gainwood.model.conditions import quote
 from gainwood.model.ensemble import Ensemble
 from gainwood.model.formulas import CONSTANT, NUMBER, TERM, Formulas
+from gainwood.model.records import RolesRecord
+from gainwood.model.roles import Roles
 from gainwood.model.rule_set import RULE, RuleSet
 from gainwood.model.tree import LEVEL, NODE, SHARE, TEST, Floats, HoldsTests, Indices, Records, Tree
 
@@ -56,6 +59,19 @@ def check_model(
             _check_ensemble(predictor, schema, target, n_levels)
         else:
             _check_member(predictor, schema, target, n_levels)
+
+
+def checked_roles(given: RolesRecord | dict[str, Any], target: Column) -> Roles:
+    """The roles in a file's record, or in a pickle's dictionary."""
+    try:
+        record = msgspec.convert(given, RolesRecord)
+    except msgspec.ValidationError as error:
+        raise GainwoodError(f"its roles are not valid: {error}") from None
+    roles = Roles(**msgspec.structs.asdict(record))
+    _require("" not in roles.columns, "a special column needs a name")
+    _require(roles.weight != target.name, "the target cannot be the weight")
+    _require(roles.positive is None or roles.positive in target.positions, "the positive class is no class")
+    return roles
 
 
 def check_columns(schema: Schema, target: Column) -> None:

@@ -5,6 +5,7 @@ from typing import Any
 
 from gainwood.data.schema import Column, Schema
 from gainwood.model.findings import Findings
+from gainwood.model.roles import Roles
 from gainwood.model.tree import Floats
 from gainwood.model.voting import Structure
 
@@ -17,5 +18,12 @@ class Contents:
     learner: str
     settings: dict[str, Any] = field(default_factory=dict)
     findings: Findings = field(default_factory=Findings)
+    roles: Roles = field(default_factory=Roles)
     costs: Floats | None = None  # [true class, predicted class]
     class_weights: Floats | None = None  # the factors that the predictor's weights hold; NaN if unknown
+
+    def __post_init__(self) -> None:
+        # analysis.new_rows.named_positive looks for the class here.
+        if self.roles.positive is not None:
+            position = self.target.positions[self.roles.positive]
+            self.findings["training"] = self.findings.get("training", {}) | {"positive": position}

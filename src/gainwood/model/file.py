@@ -16,10 +16,10 @@ from gainwood.data.limits import check_classes, check_model_size, check_shape
 from gainwood.data.schema import Column, Formula, Schema, Term
 from gainwood.errors import GainwoodError
 from gainwood.io.paths import local_path
-from gainwood.model.checks import check_columns, check_model
+from gainwood.model.checks import check_columns, check_model, checked_roles
 from gainwood.model.findings import Findings
 from gainwood.model.model import Model
-from gainwood.model.older import class_weights_of
+from gainwood.model.older import class_weights_of, migrate_roles
 from gainwood.model.packing import BLOCK_BYTES
 from gainwood.model.recording import predictor_from_record
 from gainwood.model.records import (
@@ -141,13 +141,18 @@ def _model(record: ModelRecord, packed: IO[bytes]) -> Model:
     if record.class_weights is not msgspec.UNSET:
         class_weights = np.array(list(map(float, record.class_weights)))
     check_model(schema, target, predictor, costs, class_weights)
+    if record.roles is msgspec.UNSET:
+        roles, findings = migrate_roles(record.settings, record.findings, target)
+    else:
+        roles, findings = checked_roles(record.roles, target), record.findings
     return Model(
         schema=schema,
         target=target,
         predictor=predictor,
         learner=record.learner,
         settings=record.settings,
-        findings=cast(Findings, record.findings),
+        findings=cast(Findings, findings),
+        roles=roles,
         costs=costs,
         class_weights=class_weights,
     )

@@ -8,8 +8,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from gainwood.data.convert import locate
-from gainwood.data.schema import Schema
 from gainwood.data.sources import open_source
+from gainwood.model.rows import RowReader
 
 Predict = Callable[[Any], NDArray[Any]]  # for rows in memory
 
@@ -18,13 +18,14 @@ def is_lazy(X: Any) -> bool:
     return hasattr(type(X), "__dask_graph__")
 
 
-def predict_lazily(predict: Predict, X: Any, schema: Schema, classes: NDArray[Any], proba: bool) -> Any:
+def predict_lazily(predict: Predict, X: Any, reader: RowReader, classes: NDArray[Any], proba: bool) -> Any:
     """A frame gives a series, or a column for each class, on its own index. An array gives an array."""
     if hasattr(X, "map_partitions"):
-        locate(open_source(X._meta).names, len(X.columns), schema.inputs)
+        names = open_source(X._meta).names
+        locate(names, len(X.columns), reader.columns_to_read(names))
         answer = partial(_answer_frame, predict, classes, proba)
         return X.map_partitions(answer, meta=answer(X._meta))
-    locate(None, X.shape[-1], schema.inputs)
+    locate(None, X.shape[-1], reader.columns_to_read(None))
     rows = X.rechunk({1: -1})
     if proba:
         return rows.map_blocks(predict, chunks=(rows.chunks[0], (len(classes),)), meta=np.empty((0, 0)))

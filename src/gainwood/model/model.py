@@ -4,13 +4,13 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
 from os import PathLike
 from typing import Any, cast
 
 import numpy as np
 from numpy.typing import NDArray
 
+from gainwood.caching import cached_property
 from gainwood.data.derived import credit_inputs
 from gainwood.errors import GainwoodError
 from gainwood.io.atomic import write_atomically
@@ -51,6 +51,10 @@ class Model(Contents):
         The parameters that it was fitted with.
     findings : dict
         What the fit recorded beside the tree, such as the pruning table.
+    roles : Roles
+        The names of the `weight`, `group` and `time` columns of the fit, what `weights_are`, and the
+        `positive` class. `validate`, `leaf_table`, `edit`, `report` and `plot` weigh rows by that `weight`
+        column, unless they are given other weights.
     costs : ndarray of shape (n_classes, n_classes) or None
         The cost of each error, by true class and then predicted class.
     class_weights : ndarray of shape (n_classes,) or None
@@ -69,7 +73,7 @@ class Model(Contents):
         ----------
         X : array-like or data frame of shape (n_samples, n_features)
             The rows. Columns are matched by name if both `X` and the training data have names, and otherwise
-            by position.
+            by position. A table with names needs only the columns that the model uses.
         n_threads : int, default=1
             The number of threads.
 
@@ -79,7 +83,9 @@ class Model(Contents):
             The predictions. For a Dask frame or array they are lazy; a frame gives a series on its index.
         """
         if is_lazy(X):
-            return cast(NDArray[Any], predict_lazily(self.predict, X, self.schema, self.classes, proba=False))
+            return cast(
+                NDArray[Any], predict_lazily(self.predict, X, self._reader, self.classes, proba=False)
+            )
         values = self._reader.read(X).values
         if self.target.has_levels:
             return self.classes.take(self._answers.decide(values, n_threads))
@@ -104,7 +110,7 @@ class Model(Contents):
         if not self.target.has_levels:
             raise GainwoodError("this model predicts a number, so it has no class probabilities")
         if is_lazy(X):
-            return cast(Floats, predict_lazily(self.predict_proba, X, self.schema, self.classes, proba=True))
+            return cast(Floats, predict_lazily(self.predict_proba, X, self._reader, self.classes, proba=True))
         return self._answers.estimate(self._reader.read(X).values, n_threads)
 
     def apply(self, X: Any, n_threads: int = 1) -> NDArray[np.intp]:
@@ -202,6 +208,11 @@ class Model(Contents):
     @property
     def _used_features(self) -> list[int]:
         return used_features(self.predictor, self.schema)
+
+    @property
+    def _unused_names(self) -> frozenset[str]:
+        """The columns that a table with names may lack."""
+        return self._reader.unused_names
 
     def _summary(self) -> str:
         edited = ", edited" if self.findings.get("edited") else ""

@@ -1,11 +1,13 @@
-"""Fills in what a file or a pickle of format version 1 did not record."""
+"""Fills in what a file or a pickle of an older format did not record."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
 from gainwood.data.schema import Column
+from gainwood.model.roles import Roles
 from gainwood.model.tree import Floats
 
 
@@ -44,6 +46,22 @@ def _plain_predictor(old: dict[str, Any]) -> dict[str, Any]:
     if "rules" in old:
         return old | {"type": "rules", "weights": None}
     return old | {"type": "tree", "formulas": old["formulas"] and vars(old["formulas"])}
+
+
+def migrate_roles(
+    settings: Mapping[str, Any], findings: dict[str, Any], target: Column
+) -> tuple[Roles, dict[str, Any]]:
+    """Return the roles of a model of format 1 or 2, and its findings without them. It names no column."""
+    stated = settings.get("weights_are")
+    roles = Roles(weights_are=stated) if stated in ("counts", "relative") else Roles()
+    training = findings.get("training")
+    if not isinstance(training, dict) or "positive" not in training:
+        return roles, findings
+    training = dict(training)
+    position = training.pop("positive")
+    if type(position) is int and 0 <= position < len(target.levels):
+        roles = replace(roles, positive=target.levels[position])
+    return roles, findings | {"training": training}
 
 
 def class_weights_of(settings: Mapping[str, Any], target: Column) -> Floats | None:

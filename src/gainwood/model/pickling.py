@@ -5,19 +5,20 @@ Their fields are read back by name, so the arrays' layouts may change. A large m
 its file.
 """
 
-from dataclasses import fields
+from dataclasses import asdict, fields
 from io import BytesIO
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 
 from gainwood.data.schema import Column, Formula, Schema, Term
 from gainwood.errors import GainwoodError
-from gainwood.model.checks import check_model
+from gainwood.model.checks import check_model, checked_roles
 from gainwood.model.contents import Contents
 from gainwood.model.ensemble import Ensemble
+from gainwood.model.findings import Findings
 from gainwood.model.formulas import TERM, Formulas
-from gainwood.model.older import class_weights_of, migrate_pickle
+from gainwood.model.older import class_weights_of, migrate_pickle, migrate_roles
 from gainwood.model.packing import pack, sizes_of, trees_to_pack, unpack
 from gainwood.model.records import VERSION
 from gainwood.model.rule_set import RULE, RuleSet
@@ -26,7 +27,7 @@ from gainwood.model.voting import Structure
 
 State = dict[str, Any]
 
-_AS_THEY_ARE = ("learner", "settings", "findings", "costs")
+_AS_THEY_ARE = ("learner", "settings", "costs")
 _LAYOUTS = {"nodes": NODE, "tests": TEST, "levels": LEVEL, "rules": RULE, "terms": TERM}
 _TREE = ("nodes", "tests", "levels", "weights", "counts", "values", "smoothed")
 _RULE_SET = ("rules", "tests", "levels", "default", "default_rates", "weights")
@@ -35,8 +36,9 @@ _COLUMN_DEFAULTS = {item.name: item.default for item in fields(Column)}
 
 
 def to_state(model: Contents) -> State:
-    return _taken(model, (*_AS_THEY_ARE, "class_weights")) | {
+    return _taken(model, (*_AS_THEY_ARE, "findings", "class_weights")) | {
         "version": VERSION,
+        "roles": asdict(model.roles),
         "target": _column_state(model.target),
         "named": model.schema.named,
         "columns": [_column_state(column) for column in model.schema.columns],
@@ -49,13 +51,26 @@ def from_state(state: State) -> Contents:
     if "version" not in state:
         state = migrate_pickle(state)
     if state["version"] > VERSION:
-        raise GainwoodError("the model was pickled by a newer gainwood; upgrade gainwood")
+        raise GainwoodError(
+            f"the model was pickled by a newer gainwood, in version {state['version']}, and this one reads"
+            f" up to version {VERSION}; upgrade gainwood"
+        )
     schema, target = Schema(tuple(map(_column, state["columns"])), state["named"]), _column(state["target"])
     predictor = _predictor(state["predictor"], max(len(target.levels), 1))
     factors = class_weights_of(state["settings"], target) if state["version"] == 1 else state["class_weights"]
     check_model(schema, target, predictor, state["costs"], factors)
+    if "roles" in state:
+        roles, findings = checked_roles(state["roles"], target), state["findings"]
+    else:
+        roles, findings = migrate_roles(state["settings"], state["findings"], target)
     return Contents(
-        schema=schema, target=target, predictor=predictor, class_weights=factors, **_read(state, _AS_THEY_ARE)
+        schema=schema,
+        target=target,
+        predictor=predictor,
+        class_weights=factors,
+        roles=roles,
+        findings=cast(Findings, findings),
+        **_read(state, _AS_THEY_ARE),
     )
 
 

@@ -19,8 +19,9 @@ test), `version-2-rules.json` (a weighted rule set) and `version-1-boosted.json`
 
 .. rubric:: Versions
 
-Version 2 is written. Version 1 is also read. It lacks `class_weights`, `overruled`, a rule's `weights`,
-packed trees, and the column fields from `na` on.
+Version 3 is written, and versions 1 and 2 are also read. Version 2 lacks `roles`, and has the position of any
+positive class in `findings`. Version 1 also lacks `class_weights`, `overruled`, a rule's `weights`, packed
+trees, and the column fields from `na` on.
 
 .. rubric:: From nodes to an answer
 
@@ -67,9 +68,10 @@ from typing import Annotated, Any, Literal
 from msgspec import UNSET, Meta, Struct, UnsetType
 
 from gainwood.data.schema import Form, Kind, Level, Withheld
+from gainwood.model.roles import WeightsAre
 
 FORMAT = "gainwood-model"
-VERSION = 2
+VERSION = 3
 ARRAYS_FOLLOW = b"\0"  # ends the JSON of a packed file; JSON itself cannot hold this byte
 
 Index = Annotated[int, Meta(ge=0, lt=2**31)]
@@ -429,6 +431,30 @@ class EnsembleRecord(Record, tag="ensemble"):
 PredictorRecord = MemberRecord | EnsembleRecord
 
 
+class RolesRecord(Record, kw_only=True):
+    """How the model was fitted. Prediction does not use it.
+
+    Attributes
+    ----------
+    weight : str
+        The name of the column of row weights; `"sample_weight"` if they had no column of their own.
+    weights_are : str
+        `"counts"` or `"relative"`, if that was stated.
+    group : str
+        The name of the column whose rows were kept together in the folds.
+    time : str
+        The name of the column that ordered the folds.
+    positive : str, number or bool
+        The class of interest, if one was named.
+    """
+
+    weight: str | None = None
+    weights_are: WeightsAre = "auto"
+    group: str | None = None
+    time: str | None = None
+    positive: Level | None = None
+
+
 class ModelRecord(Record, kw_only=True):
     """The top-level object of the file.
 
@@ -437,16 +463,17 @@ class ModelRecord(Record, kw_only=True):
     format : str
         `"gainwood-model"`.
     version : int
-        2, or 1 in an older file.
+        3, or less in an older file.
     learner : str
         The algorithm that made the model. Prediction does not use it, `settings` or `findings`.
     settings : dict
         The learner's parameters.
     findings : dict
         What the fit found, such as CART's complexity table or C5.0's column usage. Its `training`, if
-        present, has the number of `rows`, their class rates or mean as `answer`, the share of missing
-        values in each used column that has any as `gaps`, and the position of any `positive` class. Its
-        `edited` is true if a person changed the tree.
+        present, has the number of `rows`, their class rates or mean as `answer`, and the share of missing
+        values in each used column that has any as `gaps`. Its `edited` is true if a person changed the tree.
+    roles : RolesRecord
+        The special columns of the fit, and the class of interest.
     target : ColumnRecord
         Its levels are the classes, in the order of every list by class. It has none in regression.
     costs : list of list of float, or null
@@ -468,6 +495,7 @@ class ModelRecord(Record, kw_only=True):
     learner: str
     settings: dict[str, Any]
     findings: dict[str, Any]
+    roles: RolesRecord | UnsetType = UNSET
     target: ColumnRecord
     costs: list[list[float]] | None
     class_weights: list[float | Literal["nan"]] | UnsetType = UNSET

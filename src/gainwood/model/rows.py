@@ -1,17 +1,20 @@
 """New rows as one model reads them."""
 
 from collections import Counter
+from collections.abc import Sequence
 from dataclasses import replace
-from functools import cached_property
 from typing import Any
 
 import numpy as np
 
+from gainwood.caching import cached_property
 from gainwood.data import Schema, Table, conform
+from gainwood.data.derived import with_derived
+from gainwood.data.sources import open_source
 from gainwood.data.table import quoted
-from gainwood.errors import warn
+from gainwood.errors import GainwoodError, warn
 from gainwood.model.tree import Floats
-from gainwood.model.usage import members_of
+from gainwood.model.usage import members_of, used_features
 from gainwood.model.voting import Structure
 
 
@@ -24,12 +27,41 @@ class RowReader:
         """Return the rows in the model's schema. Reading the result again costs nothing, and says nothing."""
         if isinstance(X, Table) and X.reader is self:
             return X
-        table = conform(X, self._schema, warns)
+        table = self._conformed(X, warns)
         if not table.narrow and not table.unseen:
             return table
         if warns:
             _warn_of_unseen(table)
         return replace(table, values=self._as_meant(table), reader=self)
+
+    @cached_property
+    def unused_names(self) -> frozenset[str]:
+        """The columns that no test or formula reads. Without names, each column holds its place."""
+        if not self._schema.named:
+            return frozenset()
+        used = set(used_features(self._structure, self._schema))
+        return frozenset(
+            name for feature, name in enumerate(self._schema.inputs.names) if feature not in used
+        )
+
+    def columns_to_read(self, names: Sequence[str] | None) -> Schema:
+        """The model's input columns, without the unused ones that a table of these names lacks."""
+        inputs = self._schema.inputs
+        if names is None or not (absent := self.unused_names.difference(names)):
+            return inputs
+        return Schema(tuple(column for column in inputs.columns if column.name not in absent))
+
+    def _conformed(self, X: Any, warns: bool) -> Table:
+        try:
+            return conform(X, self._schema, warns)
+        except GainwoodError:
+            # Asking for the names only now spares a whole table the cost of being opened twice.
+            if not self.unused_names:
+                raise
+            present = self.columns_to_read(open_source(X).names)
+            if len(present.columns) == len(self._schema.inputs.columns):
+                raise
+        return with_derived(padded(conform(X, present, warns), self._schema.inputs), self._schema)
 
     def _as_meant(self, table: Table) -> Floats:
         """Rounding to float32 takes 0.1 past a threshold of 0.1. Put back each value that so crossed one."""
@@ -73,6 +105,22 @@ class RowReader:
         return np.array([tests[name] for name in ("feature", "threshold", "below", "above")])[
             :, tests["n_levels"] == 0
         ]
+
+
+def padded(table: Table, schema: Schema) -> Table:
+    """The table with missing values for those of the schema's columns that it lacks."""
+    if len(table.schema.columns) == len(schema.columns):
+        return replace(table, schema=schema)
+    positions = {name: feature for feature, name in enumerate(schema.names)}
+    features = [positions[name] for name in table.schema.names]
+    values = np.full((len(table), len(schema.columns)), np.nan, order="F")
+    values[:, features] = table.values
+    return Table(
+        schema,
+        values,
+        {features[place]: cells for place, cells in table.unseen.items()},
+        narrow={features[place]: width for place, width in table.narrow.items()},
+    )
 
 
 def _warn_of_unseen(table: Table) -> None:

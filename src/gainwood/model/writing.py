@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterator
-from dataclasses import fields
+from dataclasses import asdict, fields
 from itertools import chain
 from typing import Any
 
@@ -24,6 +24,7 @@ from gainwood.model.records import (
     ComponentTermRecord,
     EnsembleRecord,
     ModelRecord,
+    RolesRecord,
     RuleSetRecord,
     TreeRecord,
 )
@@ -54,6 +55,7 @@ def _text(model: Contents) -> bytes:
         learner=model.learner,
         settings=model.settings,
         findings=dict(model.findings),
+        roles=RolesRecord(**asdict(model.roles)),
         target=_column_record(model.target, model.schema),
         costs=None if model.costs is None else model.costs.tolist(),
         class_weights=msgspec.UNSET
