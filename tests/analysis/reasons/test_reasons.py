@@ -7,7 +7,15 @@ import pandas as pd
 import pytest
 from tables import random_data
 
-from gainwood import C45Classifier, C50Classifier, CARTClassifier, CARTRegressor, ID3Classifier, explain
+from gainwood import (
+    C45Classifier,
+    C50Classifier,
+    CARTClassifier,
+    CARTRegressor,
+    ForestClassifier,
+    ID3Classifier,
+    explain,
+)
 from gainwood.learners import C45, C50, CART, ID3, Forest
 from gainwood.model.conditions import rule_conditions
 from gainwood.model.rule_set import count_votes
@@ -30,7 +38,6 @@ def is_true(text, cells):
     value = cells[int(name[1:])]
     if text.endswith("is missing") or np.isnan(value):
         return np.isnan(value) and text.endswith("is missing")
-    text = text.removesuffix(" or missing")
     if text.endswith(("is not missing", "is anything")):
         return True
     if "v" in text:
@@ -182,3 +189,15 @@ def test_a_column_of_many_levels_takes_little_memory_to_explain():
         tracemalloc.stop()
     assert peak < 4e6
     assert all(re.search(rf"\bt{code}\b", text) for code, text in zip(codes, texts, strict=False))
+
+
+@pytest.mark.parametrize(
+    "make", [CARTClassifier, lambda **kw: ForestClassifier(n_estimators=1, bootstrap=False, **kw)]
+)
+def test_a_row_that_has_its_values_reads_nothing_of_missing_ones(make):
+    X = pd.DataFrame({"a": [0, None, 0, None, 1, 1] * 5, "b": [0, None, 5, 5, 0, 5] * 5})
+    model = make(first_split="a", max_features=None).fit(X, list("ppqqrr") * 5)
+    assert "or missing" in str(model.model_)
+    (reason,) = explain(model, X[:1])
+    assert reason.conditions == ["a = 0", "b <= 2"]
+    assert "missing" not in str(reason)

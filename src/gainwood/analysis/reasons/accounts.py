@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple, Protocol
 
 from gainwood.caching import cached_property
@@ -67,7 +67,8 @@ class Wording:
         path: Path = {}
         for condition in conditions:
             path = extended(path, condition)
-        self.conditions = list(path.values())
+        # A row that has the value does not meet its condition by "or missing".
+        self.conditions = [replace(each, saw_missing=False) for each in path.values()]
         self.plain = Account(tuple(map(str, self.conditions)), support, tuple(notes), blended=blended)
         self._variable = [each for each in self.conditions if each.depends_on_row]
 
