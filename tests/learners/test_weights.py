@@ -1,12 +1,23 @@
 """Only whole numbers can be counts of rows."""
 
+from functools import partial
+
 import numpy as np
 import pytest
 from everyone import LABELS, blocks, every_classifier
 from numpy.testing import assert_allclose
 from sklearn.ensemble import AdaBoostClassifier
 
-from gainwood import C45Classifier, C50Classifier, CARTClassifier, GainwoodError, ID3Classifier
+from gainwood import (
+    C45Classifier,
+    C50Classifier,
+    CARTClassifier,
+    GainwoodError,
+    ID3Classifier,
+    evaluate,
+    leaf_table,
+    validate,
+)
 
 COUNTING = pytest.mark.parametrize("kind", [C45Classifier, C50Classifier])
 
@@ -61,3 +72,33 @@ def test_adaboost_learns_as_it_does_over_cart(kind):
         for stump in (kind, CARTClassifier)
     )
     assert ours > carts - 0.04 > 0.8
+
+
+@every_classifier
+@pytest.mark.filterwarnings("error::RuntimeWarning")
+@pytest.mark.parametrize("scale", [1e-45, 1e45])
+def test_the_unit_of_the_weights_changes_nothing(make, scale):
+    X, y = noisy_rows(60)
+    weights = np.random.default_rng(1).uniform(0.5, 2, len(y))
+    scaled = make().fit(X, y, sample_weight=weights * scale)
+    assert_same(scaled, make().fit(X, y, sample_weight=weights), X)
+
+
+@every_classifier
+@pytest.mark.filterwarnings("error::RuntimeWarning")
+@pytest.mark.parametrize("weight", [1e-300, 1e300])
+def test_weights_beyond_the_range_of_arithmetic_are_refused(make, weight):
+    X, weights = blocks(1, 2), np.full(20, weight)
+    fitted = make().fit(X, LABELS)
+    for action in (
+        make().fit,
+        fitted.score,
+        partial(evaluate, make()),
+        partial(validate, fitted),
+        partial(leaf_table, fitted),
+    ):
+        with pytest.raises(GainwoodError, match=r"to compute with.*divide them"):
+            action(X, LABELS, sample_weight=weights)
+    for setting in ("class_weight", "costs"):
+        with pytest.raises(GainwoodError, match="too extreme"):
+            make().set_params(**{setting: {"p": weight}}).fit(X, LABELS)

@@ -11,6 +11,10 @@ from gainwood.data.schema import Column
 from gainwood.data.sources import as_array, column_cells, open_source
 from gainwood.errors import GainwoodError
 
+# Gains and variances multiply sums of weights, and those products must stay within float64.
+MIN_WEIGHT_SCALE = 1e-50
+MAX_WEIGHT_SCALE = 1e50
+
 
 @dataclass(frozen=True, eq=False)
 class Target:
@@ -81,6 +85,11 @@ def as_weights(sample_weight: Any, n_rows: int) -> Floats | None:
     weights = as_row_weights(sample_weight, n_rows)
     if not weights.any():
         raise GainwoodError(f"the weights in {_weights_name(sample_weight)!r} are all zero")
+    if weights.max() < MIN_WEIGHT_SCALE:
+        raise GainwoodError(
+            f"the weights in {_weights_name(sample_weight)!r} are too small to compute with, all under"
+            f" {MIN_WEIGHT_SCALE:g}; divide them all by the largest"
+        )
     return weights
 
 
@@ -102,6 +111,11 @@ def as_row_weights(sample_weight: Any, n_rows: int) -> Floats:
         found = "none" if np.isnan(weights[row]) else f"{weights[row]:g}"
         raise GainwoodError(
             f"the weights in {name!r} must be finite and not negative, but row {row + 1} has {found}"
+        )
+    if weights.max(initial=0) > MAX_WEIGHT_SCALE:
+        raise GainwoodError(
+            f"the weights in {name!r} are too large to compute with, since row {weights.argmax() + 1} has"
+            f" {weights.max():g} and the limit is {MAX_WEIGHT_SCALE:g}; divide them all by the largest"
         )
     return weights
 

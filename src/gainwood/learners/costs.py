@@ -9,6 +9,7 @@ import numpy as np
 
 from gainwood.data.schema import Level
 from gainwood.data.table import quoted
+from gainwood.data.target import MAX_WEIGHT_SCALE, MIN_WEIGHT_SCALE
 from gainwood.errors import GainwoodError, warn
 from gainwood.learners import params
 from gainwood.learners.param import Param
@@ -70,4 +71,9 @@ def _positions(label: object, classes: tuple[Level, ...], setting: Param) -> lis
 def _amount(value: object, setting: Param) -> float:
     if not isinstance(value, Real) or not 0 <= float(value) < math.inf:
         raise GainwoodError(f"{setting}: {value!r} is not a finite number of at least 0")
+    if value and not MIN_WEIGHT_SCALE <= float(value) <= MAX_WEIGHT_SCALE:
+        raise GainwoodError(
+            f"{setting}: {value!r} is too extreme to compute with; give 0, or a number from"
+            f" {MIN_WEIGHT_SCALE:g} to {MAX_WEIGHT_SCALE:g}"
+        )
     return float(value)
