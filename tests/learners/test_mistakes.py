@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from everyone import LABELS, blocks, every_classifier, sorted_rows
+from scipy import sparse
 
 import gainwood
 from gainwood import C45Classifier, C50Classifier, CARTClassifier, CARTRegressor, ForestClassifier
@@ -144,3 +145,38 @@ def test_a_model_holds_no_level_of_a_column_that_it_does_not_use(make, tmp_path)
     outputs += [gainwood.export(tree, format) for format in ("text", "rules", "sql", "python")]
     assert not [text for text in outputs if "example.org" in text or "secret" in text]
     assert gainwood.load(tmp_path / "m.json").predict(X).tolist() == LABELS
+
+
+@every_classifier
+@pytest.mark.parametrize("labels", [["p", "q"], [0, 1], [3, 7], [False, True]])
+def test_a_column_that_equals_the_classes_is_named(make, labels):
+    X = pd.DataFrame({"size": np.arange(100) % 7, "status": np.tile(labels, 50)})
+    assert "'status' equals the target" in said_once(lambda: make().fit(X, X["status"].to_numpy()))
+
+
+@pytest.mark.parametrize("convert", [pd.DataFrame, np.array, sparse.csr_array])
+def test_a_column_that_equals_a_numeric_target_is_named(convert):
+    X = np.random.default_rng(0).normal(size=(100, 3))
+    y = X[:, 2].copy()
+    assert "2' equals the target" in said_once(lambda: CARTRegressor().fit(convert(X), y))
+    y[51] += 1
+    assert said(lambda: CARTRegressor().fit(convert(X), y)) == []
+
+
+@every_classifier
+def test_a_first_split_that_cannot_be_made_is_refused_with_its_cause(make):
+    with pytest.raises(gainwood.GainwoodError, match="the same in all these rows"):
+        make().set_params(first_split="k").fit(blocks(1, 2).assign(k=1), LABELS)
+    with pytest.raises(gainwood.GainwoodError, match="all have the same target"):
+        make().set_params(first_split="x").fit(blocks(1, 2), ["p"] * 20)
+
+
+@pytest.mark.parametrize(
+    "kind", [CARTClassifier, CARTRegressor, ForestClassifier, gainwood.AutoTreeClassifier]
+)
+def test_a_first_split_against_its_monotonic_constraint_is_refused_for_that(kind):
+    X, y = blocks(1, 2), [0] * 10 + [1] * 10
+    with pytest.raises(gainwood.GainwoodError, match="against its monotonic constraint"):
+        kind(first_split="x", monotonic_cst={"x": -1}).fit(X, y)
+    with pytest.raises(gainwood.GainwoodError, match="within the size limits"):
+        kind(first_split="x", monotonic_cst={"x": 1}, min_samples_leaf=15).fit(X, y)

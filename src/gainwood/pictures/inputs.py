@@ -12,6 +12,7 @@ from matplotlib.colors import is_color_like, to_hex, to_rgb
 from gainwood.data import Schema, Table, as_target, conform
 from gainwood.data.cells import Cells
 from gainwood.data.matching import match_cells
+from gainwood.data.pairing import warn_if_misaligned
 from gainwood.data.table import quoted
 from gainwood.errors import GainwoodError
 from gainwood.model.labels import class_colours
@@ -31,6 +32,7 @@ class Labelled(NamedTuple):
 def labelled(model: Model, data: Any) -> Labelled:
     """The rows of `(X, y)`, or of a table that has the target too, whose target the model knows."""
     if isinstance(data, tuple) and len(data) == 2:
+        warn_if_misaligned(data[0], y=data[1])
         target = as_target(data[1], "classification" if model.target.has_levels else "regression")
         targets = match_cells(Cells(target.column, target.values), model.target)[0]
     elif isinstance(data, Table) or hasattr(data, "columns"):

@@ -2,6 +2,7 @@
 
 import heapq
 from collections.abc import Callable, Iterator
+from dataclasses import replace
 from itertools import count, islice
 from typing import TypeVar
 
@@ -26,6 +27,7 @@ CELLS_A_CALL = 1 << 22 if COMPILED else 1 << 10  # some tens of milliseconds
 CELLS_WORTH_SUBTREES = 1 << 16
 MOST_SUBTREE_WORDS = 1 << 20  # a thread works on a copy, which should stay small
 WORDS_A_ROW = 4  # in the store, beside one for each sorted column
+BY_SIZE_LIMITS = "that column cannot split these rows within the size limits; lower them, or name another"
 
 
 def grow(task: GrowthTask, pool: WorkerPool, max_leaves: int | None = None) -> GrowingTree:
@@ -48,15 +50,31 @@ def grow(task: GrowthTask, pool: WorkerPool, max_leaves: int | None = None) -> G
             pool.check()
             pool.report(grower.settled / total)
     if task.params.first_split >= 0 and grower.growing.n_nodes == 1:
-        raise NoFirstSplitError
+        raise NoFirstSplitError(_why_no_first_split(task, pool))
     return grower.growing
 
 
 class NoFirstSplitError(GainwoodError):
-    def __init__(self) -> None:
-        super().__init__(
-            f"{option('first_split')}: that column cannot split these rows within the size limits"
-        )
+    def __init__(self, cause: str = BY_SIZE_LIMITS) -> None:
+        super().__init__(f"{option('first_split')}: {cause}")
+
+
+def _why_no_first_split(task: GrowthTask, pool: WorkerPool) -> str:
+    feature = task.params.first_split
+    if np.ptp(task.targets[task.rows]) == 0:
+        return "these rows all have the same target, so there is nothing to split; leave the option out"
+    if len(np.unique(task.presort.column(feature)[task.rows])) == 1:
+        return "that column is the same in all these rows, so it cannot split them; name another"
+    if not task.features["direction"][feature]:
+        return BY_SIZE_LIMITS
+    features = task.features.copy()
+    features["direction"] = 0
+    stump = replace(task, features=features, params=replace(task.params, max_depth=1), trace=None, kept=None)
+    grow(stump, pool)  # if this fails too, the constraint is not the cause
+    return (
+        "every split of that column goes against its monotonic constraint; reverse or drop the constraint,"
+        " or name another column"
+    )
 
 
 class _Team:
