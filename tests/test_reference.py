@@ -42,7 +42,11 @@ def test_every_parameter_is_described(name):
     own = public(name)
     calls = {name: own} if inspect.isfunction(own) or hasattr(own, "fit") else {}
     for key, member in inspect.getmembers(own, inspect.isroutine) if inspect.isclass(own) else ():
-        if not key.startswith("_") and getattr(member, "__module__", "").startswith("gainwood"):
+        if (
+            not key.startswith("_")
+            and callable(member)
+            and getattr(member, "__module__", "").startswith("gainwood")
+        ):
             calls[key] = member
 
     assert inspect.getdoc(own)

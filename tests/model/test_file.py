@@ -54,7 +54,8 @@ def test_a_file_of_version_1_still_gives_its_answers(path, make):
 @SAVED
 def test_what_is_written_is_strict_json(path, make):
     text = to_json(make()).decode()
-    assert text.replace('  "roles": {},\n', "") == path.read_text().replace('"version": 1', '"version": 3')
+    older = path.read_text().replace('"version": 1', '"version": 3').replace(' "above": "inf",', "")
+    assert text.replace('  "roles": {},\n', "") == older
     assert json.loads(text, parse_constant=pytest.fail)["version"] == 3
 
 

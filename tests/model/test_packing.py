@@ -20,6 +20,7 @@ from gainwood.model import packing
 from gainwood.model.ensemble import Ensemble
 from gainwood.model.file import from_json, to_json
 from gainwood.model.packing import pack, sizes_of, unpack
+from gainwood.model.records import VERSION
 
 SAVED = Path(__file__).with_name("version-2-packed.bin")
 ARRAYS = ("nodes", "tests", "levels", "weights", "counts", "values")
@@ -71,14 +72,16 @@ def test_any_numbers_survive_however_wrong_the_guesses(seed):
     for field in (*fields, tree.weights, tree.counts, tree.values):
         chosen = rng.random(field.shape) < rng.choice([0, 0.1, 1])
         field[chosen] = rng.choice(rng.choice(real if field.dtype.kind == "f" else whole, 2), chosen.sum())
-    assert bits(unpack(BytesIO(pack(tree)), sizes_of(tree), tree.values.shape[1], tree.smoothed)) == bits(
-        tree
-    )
+    assert bits(
+        unpack(BytesIO(pack(tree)), sizes_of(tree), tree.values.shape[1], tree.smoothed, VERSION)
+    ) == bits(tree)
 
 
 def test_a_saved_packed_file_is_still_read_and_written(packs_all):
     assert bits(load(SAVED).predictor) == bits(small_forest().predictor)
-    assert to_json(small_forest()).partition(b"\0")[2] == SAVED.read_bytes().partition(b"\0")[2]
+    latest = SAVED.with_name("version-3-packed.bin")
+    assert bits(load(latest).predictor) == bits(small_forest().predictor)
+    assert to_json(small_forest()) == latest.read_bytes()
 
 
 def test_rules_and_linear_leaves_stay_json(packs_all):

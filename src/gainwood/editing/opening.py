@@ -23,6 +23,7 @@ from gainwood.learners.base import Learned
 from gainwood.learners.cart.linear import with_formulas
 from gainwood.learners.param import params_of
 from gainwood.learners.small.smoothing import smoothed
+from gainwood.model.conditions import Cut
 from gainwood.model.findings import Findings
 from gainwood.model.model import Model, alone_in
 from gainwood.model.roles import Roles, weight_name, weights_for
@@ -70,6 +71,12 @@ class Origin:
         tree, n_more = self.model.predictor, len(self.table.schema.inputs.columns) - self.n_own
         assert isinstance(tree, Tree)
         tests = tree.tests.copy()
+        # These rows may have a coarser step, to which a threshold would otherwise be rounded down in print.
+        for test in tests:
+            column = self.model.schema.columns[test["feature"]]
+            if column.step and test["below"] == -np.inf:
+                cut = Cut(float(test["threshold"]), -np.inf, float(test["above"]))
+                test["below"] = cut.shown(column)
         tests["feature"] += n_more * (tests["feature"] >= self.n_own)
         return replace(tree, tests=tests)
 

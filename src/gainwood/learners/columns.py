@@ -10,6 +10,7 @@ from gainwood.data.cells import Array, Floats, are_doubles
 from gainwood.data.schema import Column, Schema, Withheld
 from gainwood.engine.columns._presort import survey_decimals
 from gainwood.learners.training_set import TrainingSet
+from gainwood.model.neighbours import withhold_neighbours
 from gainwood.model.tree import Records
 
 DATE_STEPS = (86400.0, 60.0)  # seconds
@@ -46,7 +47,13 @@ def with_step(column: Column, cells: Floats, used: Array, width: type[np.floatin
 
 
 def allow_for_rounding(tests: Records, training_set: TrainingSet, schema: Schema) -> None:
-    """Move thresholds by a hair, in place, so that a training value goes one way in any float width."""
+    """Make the tests those that a model keeps, in place."""
+    _move_thresholds(tests, training_set, schema)
+    withhold_neighbours(tests, schema)
+
+
+def _move_thresholds(tests: Records, training_set: TrainingSet, schema: Schema) -> None:
+    """Move them by a hair, so that a training value goes one way in any float width."""
     for width in set(training_set.narrow.values()):
         narrow = np.zeros(len(schema.columns), bool)
         narrow[[feature for feature, own in training_set.narrow.items() if own == width]] = True

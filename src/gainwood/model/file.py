@@ -131,7 +131,7 @@ def _model(record: ModelRecord, packed: IO[bytes]) -> Model:
     check_columns(schema, target)
     check_shape(0, len(schema.inputs.columns))
     check_classes(target.name, len(target.levels))  # prediction takes memory for each row and class
-    predictor = predictor_from_record(record.predictor, schema, target, packed)
+    predictor = predictor_from_record(record.predictor, schema, target, packed, record.version)
     if packed.read(1):
         raise GainwoodError("it goes on after the model's end")
     if len({len(row) for row in record.costs or ()}) > 1:

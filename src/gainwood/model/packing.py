@@ -2,7 +2,7 @@
 
 If a model's trees have over 10,000 nodes in all, each is a `PackedTreeRecord` in the JSON. A zero byte
 ends the JSON, and the trees follow in order, at about 30 bytes a node in a regression forest. Rule sets,
-and trees with linear or overruled leaves, are never packed. `tests/model/version-2-packed.bin` in the
+and trees with linear or overruled leaves, are never packed. `tests/model/version-3-packed.bin` in the
 repository is an example.
 
 Such a file is not JSON as a whole, whatever its name. Copy it as binary, since a text editor will damage
@@ -36,8 +36,10 @@ brackets. The names mean what they do in the JSON records.
 4. For each node, an entry for each class: `values` (with several classes, `weights` divided by `weight`,
    or by 1 if that is 0; otherwise no guess).
 5. For each test: `feature`, `n_levels` (0), `first_level` (the earlier tests' levels; 0 if it lists none),
-   `unlisted` (-3), `low_branch` (0), `below` (0), `above` (0), `threshold` (`below / 2 + above / 2`),
-   `soft_low` (`threshold`), `soft_high` (`threshold`), `gain` and `agreement` (1).
+   `unlisted` (-3), `low_branch` (0), `threshold` (0), `below` (minus infinity; 0 if it lists levels),
+   `above` (infinity; 0 if it lists levels), `soft_low` (`threshold`), `soft_high` (`threshold`), `gain` and
+   `agreement` (1). After `low_branch`, version 2 has `below` (0), `above` (0) and `threshold`
+   (`below / 2 + above / 2`).
 6. For each listed level: `level`, then `branch`.
 
 A node's children are the `n_children` nodes from `first_child` on. Its tests, and a test's levels, are
@@ -58,6 +60,7 @@ from numpy.typing import ArrayLike, NDArray
 from gainwood.data.limits import check_model_size
 from gainwood.errors import GainwoodError
 from gainwood.model.ensemble import Ensemble
+from gainwood.model.records import VERSION
 from gainwood.model.tree import AS_MISSING, LEVEL, NODE, STOP, TEST, Tree
 from gainwood.model.voting import Structure
 
@@ -104,15 +107,15 @@ def pack(tree: Tree) -> bytes:
         pieces.extend(_field_pieces(fields[name], guess))
         return fields[name]
 
-    _visit_fields(write, sizes_of(tree), tree.values.shape[1])
+    _visit_fields(write, sizes_of(tree), tree.values.shape[1], VERSION)
     checksum = reduce(lambda so_far, piece: zlib.crc32(piece, so_far), pieces, 0)
     return b"".join([*pieces, _CHECKSUM.pack(checksum)])
 
 
-def unpack(source: IO[bytes], sizes: Sizes, n_outputs: int, smoothed: bool) -> Tree:
+def unpack(source: IO[bytes], sizes: Sizes, n_outputs: int, smoothed: bool, version: int) -> Tree:
     """Read one tree, which still needs `check_model`."""
     reader = _Reader(source)
-    _visit_fields(reader.read_field, sizes, n_outputs)
+    _visit_fields(reader.read_field, sizes, n_outputs, version)
     if _CHECKSUM.pack(reader.checksum) != reader.read(_CHECKSUM.size):
         raise GainwoodError("its arrays do not match their checksum")
     arrays: dict[str, Any] = {name: reader.fields[name].reshape(-1, n_outputs) for name in _MATRICES}
@@ -134,7 +137,7 @@ def _copy_fields(source: Any, target: Any, layout: np.dtype[Any], size: int) -> 
 
 @np.errstate(all="ignore")  # a guess may be anything, and so may a number cast to a type too narrow
 def _visit_fields(
-    field: Callable[[str, int, ArrayLike | None], Numbers], sizes: Sizes, n_outputs: int
+    field: Callable[[str, int, ArrayLike | None], Numbers], sizes: Sizes, n_outputs: int, version: int
 ) -> None:
     """Call `field` with each name, size and guess, in the file's order. It returns the true numbers.
 
@@ -155,11 +158,17 @@ def _visit_fields(
     field("values", weights.size, rates)
 
     field("feature", n_tests, None)
-    field("first_level", n_tests, _starts(field("n_levels", n_tests, 0), 0))
+    n_listed = field("n_levels", n_tests, 0)
+    field("first_level", n_tests, _starts(n_listed, 0))
     field("unlisted", n_tests, AS_MISSING)
     field("low_branch", n_tests, 0)
-    below, above = field("below", n_tests, 0), field("above", n_tests, 0)
-    threshold = field("threshold", n_tests, below / 2 + above / 2)
+    if version < 3:
+        below, above = field("below", n_tests, 0), field("above", n_tests, 0)
+        threshold = field("threshold", n_tests, below / 2 + above / 2)
+    else:
+        threshold = field("threshold", n_tests, 0)
+        field("below", n_tests, np.where(n_listed, 0, -np.inf))
+        field("above", n_tests, np.where(n_listed, 0, np.inf))
     field("soft_low", n_tests, threshold)
     field("soft_high", n_tests, threshold)
     field("gain", n_tests, None)

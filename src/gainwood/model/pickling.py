@@ -56,7 +56,7 @@ def from_state(state: State) -> Contents:
             f" up to version {VERSION}; upgrade gainwood"
         )
     schema, target = Schema(tuple(map(_column, state["columns"])), state["named"]), _column(state["target"])
-    predictor = _predictor(state["predictor"], max(len(target.levels), 1))
+    predictor = _predictor(state["predictor"], max(len(target.levels), 1), state["version"])
     factors = class_weights_of(state["settings"], target) if state["version"] == 1 else state["class_weights"]
     check_model(schema, target, predictor, state["costs"], factors)
     if "roles" in state:
@@ -106,13 +106,15 @@ def _predictor_state(structure: Structure, packed: bool) -> State:
     )
 
 
-def _predictor(state: State, n_outputs: int) -> Any:
+def _predictor(state: State, n_outputs: int, version: int) -> Any:
     if state["type"] == "ensemble":
-        return Ensemble(tuple(_predictor(member, n_outputs) for member in state["members"]), state["voting"])
+        return Ensemble(
+            tuple(_predictor(member, n_outputs, version) for member in state["members"]), state["voting"]
+        )
     if state["type"] == "rules":
         return RuleSet(**_read(state, _RULE_SET))
     if state["type"] == "packed_tree":
-        return unpack(BytesIO(state["arrays"]), state["sizes"], n_outputs, state["smoothed"])
+        return unpack(BytesIO(state["arrays"]), state["sizes"], n_outputs, state["smoothed"], version)
     formulas = state["formulas"] and Formulas(**_read(state["formulas"], _FORMULAS))
     return Tree(**_read(state, _TREE), formulas=formulas, overruled=state.get("overruled"))
 

@@ -56,7 +56,7 @@ def predictor_to_record(predictor: Structure, schema: Schema, target: Column) ->
 
 
 def predictor_from_record(
-    record: PredictorRecord, schema: Schema, target: Column, packed: IO[bytes]
+    record: PredictorRecord, schema: Schema, target: Column, packed: IO[bytes], version: int
 ) -> Structure:
     """The arrays that a record describes or that `packed` holds. They still need `check_model`."""
     features = {name: feature for feature, name in enumerate(schema.names)}
@@ -65,7 +65,7 @@ def predictor_from_record(
     def read_member(member: MemberRecord) -> Tree | RuleSet:
         if isinstance(member, PackedTreeRecord):
             return unpack(
-                packed, (member.n_nodes, member.n_tests, member.n_levels), n_outputs, member.smoothed
+                packed, (member.n_nodes, member.n_tests, member.n_levels), n_outputs, member.smoothed, version
             )
         if isinstance(member, TreeRecord):
             return _tree_from_record(member, _Reader(schema, features), target)

@@ -11,8 +11,8 @@ fields, and a field that has its default value is left out. Columns and levels a
 `gainwood.load` runs nothing from the file. It checks every field, index and range, and that the nodes
 form a tree. An unknown field, or a truncated, inconsistent or newer file, raises `GainwoodError`.
 
-The file holds column names, the levels of the columns that the model uses, class counts, and the two
-training values beside each threshold. Treat it as being as confidential as those.
+The file holds column names, the levels of the columns that the model uses, each node's counts or mean, and
+the thresholds. Those of C4.5 and C5.0, and the ends of a soft threshold, are training values by definition.
 
 There are examples in the repository's `tests/model` folder: `version-1.json` (a tree with every kind of
 test), `version-2-rules.json` (a weighted rule set) and `version-1-boosted.json` (an ensemble).
@@ -20,8 +20,9 @@ test), `version-2-rules.json` (a weighted rule set) and `version-1-boosted.json`
 .. rubric:: Versions
 
 Version 3 is written, and versions 1 and 2 are also read. Version 2 lacks `roles`, and has the position of any
-positive class in `findings`. Version 1 also lacks `class_weights`, `overruled`, a rule's `weights`, packed
-trees, and the column fields from `na` on.
+positive class in `findings`. Its `below` and `above` are always the two training values beside the threshold.
+Version 1 also lacks `class_weights`, `overruled`, a rule's `weights`, packed trees, and the column fields
+from `na` on.
 
 .. rubric:: From nodes to an answer
 
@@ -178,9 +179,12 @@ class ThresholdRecord(Record, tag="threshold", kw_only=True):
         0 and 1. A date is in seconds since 1970, and an ordered level is its position from 0. `"inf"`
         separates known values from missing ones.
     below : float
-        The nearest training value on the low side. With `above`, it decides how the threshold prints.
+        If present, no training value on the low side was greater. With `above`, it decides how the threshold
+        prints, and which side a float32 or float16 that is the threshold's nearest takes. It is a training
+        value only if it is the threshold, agrees with it to about seven digits, or differs from a multiple
+        of the column's `step` by rounding.
     above : float
-        The nearest training value on the high side.
+        Likewise, no training value on the high side was less.
     low_branch : int
         0 by default; 1 in a reversed surrogate, or for `x > t` in a rule.
     soft : list of float
@@ -194,8 +198,8 @@ class ThresholdRecord(Record, tag="threshold", kw_only=True):
 
     column: str
     threshold: Real
-    below: Real
-    above: Real
+    below: Real = "-inf"
+    above: Real = "inf"
     low_branch: Literal[0, 1] = 0
     soft: tuple[float, float] | None = None
     gain: float

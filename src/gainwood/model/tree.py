@@ -48,7 +48,7 @@ TEST = np.dtype(
         ("unlisted", np.int32),  # for a declared level not in the map: a branch, STOP or AS_MISSING
         ("low_branch", np.int64),  # where value <= threshold goes: 0, or 1 in a reversed surrogate
         ("threshold", np.float64),  # infinite in an "is missing" test; on an ordered column, a position
-        ("below", np.float64),  # the training values on its two sides: below <= threshold < above
+        ("below", np.float64),  # below <= threshold < above: its neighbours in training; see neighbours.py
         ("above", np.float64),
         # A soft threshold gives the low branch all of a row up to soft_low, half at the threshold and
         # none from soft_high on, linearly in between. Both equal the threshold in a hard test.
