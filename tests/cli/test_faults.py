@@ -2,6 +2,7 @@
 
 import csv
 import errno
+import gc
 import io
 import os
 import signal
@@ -76,6 +77,26 @@ def test_a_full_disk_keeps_the_earlier_output(run, writer):
     finally:
         resource.setrlimit(resource.RLIMIT_FSIZE, limits)
     assert said.splitlines()[-1] == f"error: {OUT}: cannot write the file: {os.strerror(errno.EFBIG)}"
+    assert contents() == before
+
+
+@pytest.mark.filterwarnings("error::pytest.PytestUnraisableExceptionWarning")
+@pytest.mark.parametrize("n_bytes", [0, 50, 700, 4000])
+@pytest.mark.parametrize("name", ["out.xlsx", "out.parquet", "out.csv.gz", "out.tsv"])
+@pytest.mark.parametrize("command", ["predict big.json penguins.csv --proba --reasons", "leaves big.json"])
+def test_a_full_disk_is_one_line_for_each_kind_of_table(run, command, name, n_bytes):
+    import resource
+
+    run("fit penguins.csv -t body_mass_g --task classification -a id3 -o big.json")
+    run(f"{command} -o {name}")
+    before, limits = contents(), resource.getrlimit(resource.RLIMIT_FSIZE)
+    resource.setrlimit(resource.RLIMIT_FSIZE, (n_bytes, limits[1]))
+    try:
+        said = run(f"{command} -o {name}", 1).err
+        gc.collect()
+    finally:
+        resource.setrlimit(resource.RLIMIT_FSIZE, limits)
+    assert said.splitlines()[-1].startswith(f"error: {name}: cannot write the file: File too large")
     assert contents() == before
 
 

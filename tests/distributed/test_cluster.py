@@ -4,12 +4,16 @@ import os
 import pickle
 import re
 import signal
+from datetime import datetime
 from decimal import Decimal
+from pathlib import Path
 
 import dask.array as da
 import dask.dataframe as dd
 import numpy as np
 import pandas as pd
+import pyarrow as pa
+import pyarrow.parquet as pq
 import pytest
 from naive.trees import assert_equal_trees
 from sklearn import config_context
@@ -365,3 +369,56 @@ def test_values_that_dask_made_text_get_a_warning(client, value):
     lazy = dd.from_pandas(pd.DataFrame({"x": [value] * 4, "n": range(4), "y": list("aabb")}), 2)
     with pytest.warns(gainwood.GainwoodWarning, match="'x' holds numbers or dates as text"):
         DaskCARTClassifier().fit(lazy[["x", "n"]], lazy.y)
+
+
+def assert_same_on_cluster(run, cluster, command):
+    command += " -a cart --max-depth 3 -o m.json"
+    alone, schema = run(command), gainwood.load("m.json").schema
+    assert run(f"{command} --scheduler {cluster.scheduler_address}") == alone
+    assert gainwood.load("m.json").schema == schema
+    return alone.out, schema
+
+
+def test_the_command_reads_int96_dates_as_one_machine_does(run, cluster):
+    Path("spark").mkdir()
+    for number, year in enumerate([2020, 2021, 9999]):
+        ends = pa.array([datetime(year, 12, 31)] * 5, pa.timestamp("us"))
+        rows = pa.table({"end": ends, "y": ["pqr"[number]] * 5})
+        pq.write_table(rows, f"spark/{number}.parquet", use_deprecated_int96_timestamps=number > 0)
+    assert "1816" not in assert_same_on_cluster(run, cluster, "fit spark -t y")[0]
+
+
+def test_the_command_keeps_the_order_of_a_category_of_integers(run, cluster):
+    Path("graded").mkdir()
+    for number, grades in enumerate([[1, 2, 10], [2, 3], [10, 20]]):
+        rows = pd.DataFrame({"grade": pd.Categorical(grades * 5, [1, 2, 3, 10, 20], ordered=True)})
+        rows.assign(y=np.where(rows.grade >= 3, "q", "p")).to_parquet(f"graded/{number}.parquet")
+    column = assert_same_on_cluster(run, cluster, "fit graded -t y")[1].columns[0]
+    assert (column.kind, column.levels) == ("ordered", (1, 2, 3, 10, 20))
+
+
+def test_the_command_takes_column_options_and_folders_as_one_machine_does(run, cluster, frame):
+    rows = frame[["age", "member", "label"]].assign(size=[str(k % 9) for k in range(len(frame))])
+    rows.assign(year=2020 + np.arange(len(rows)) % 3).to_parquet("keyed", partition_cols=["year"])
+    command = "fit keyed -t LABEL --ignore AGE --numeric Size"
+    assert assert_same_on_cluster(run, cluster, command)[1].names == ["member", "size", "year"]
+
+
+def test_a_large_file_is_divided_between_its_row_groups(run, cluster, frame, monkeypatch):
+    from gainwood.distributed import parquet
+
+    frame.to_parquet("grouped.parquet", row_group_size=100)
+    monkeypatch.setattr(parquet, "PART_BYTES", 10_000)
+    assert len(parquet.parts_of("grouped.parquet")) > 2
+    assert_same_on_cluster(run, cluster, "fit grouped.parquet -t label --ignore amount")
+
+
+@pytest.mark.parametrize(
+    ("other", "options"), [("RED A", ""), ("red  a", "--case keep"), ("RED A", "--case ignore")]
+)
+def test_a_level_spelt_otherwise_in_another_file_is_refused(run, cluster, other, options):
+    Path("spelt").mkdir()
+    for number, level in enumerate(["red a", other]):
+        pd.DataFrame({"x": [level, "blue"] * 5, "y": ["p", "q"] * 5}).to_parquet(f"spelt/{number}.parquet")
+    printed = run(f"fit spelt -t y {options} --scheduler {cluster.scheduler_address}", 1)
+    assert "spell them alike" in printed.err

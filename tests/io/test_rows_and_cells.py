@@ -243,3 +243,136 @@ def test_a_row_of_gaps_does_not_make_the_next_a_remark(run, end, n_lines):
         cells(lines)
     assert len(cells(lines, skip_footer=n_lines)) == 2
     assert len(cells(lines, skip_footer=0)) == lines.count(" / ")
+
+
+@pytest.mark.parametrize(
+    ("second", "n_rows"),
+    [
+        ("d\td\td / \t\tc", 2),
+        ("d\td\td / c", 2),
+        ("d\td\td / m\t\tc", 2),
+        ("d\td\td / \t\t", 2),
+        ("d\td\td", 1),
+        ("a d\tu v\tp q / \t\tc", 2),
+        ("s\tdiscrete\td / i\t\tclass", 2),
+    ],
+)
+def test_the_short_types_and_roles_of_orange_are_no_rows(run, second, n_rows):
+    rows = " / ".join(["a\tu\tp", "d\tv\tq"] * 3)
+    write(f"x\tz\ty / {second} / {rows}", "t.tab")
+    assert f"--skip-rows {n_rows} " in run("fit t.tab -t y", 1).err
+    table = gainwood.read_table("t.tab", skip_rows=n_rows)
+    assert np.asarray(table, object).tolist() == cells(f"x\tz\ty / {rows}")
+
+
+def test_letters_that_recur_are_levels_and_not_types(run):
+    assert cells("x,y / c,d / s,t / c,t / s,d")[0] == ["c", "d"]
+    assert cells("x,y / -,a / +,b")[0] == ["-", "a"]
+
+
+@pytest.mark.parametrize(
+    "head",
+    [
+        "| x | y | / |---|---| / | a | p | / | b | q |",
+        "| x | y | / |:-:|-:| / | a | p | / | b | q |",
+        "| x | y | / |-|-| / | a | p | / | b | q |",
+        "x | y / --- | --- / a | p / b | q",
+        " x | y / ---+--- /  a | p /  b | q / (2 rows)",
+        "x,y / ==,== / a,p / b,q",
+    ],
+)
+def test_a_line_of_dashes_under_the_names_is_no_row(run, head):
+    assert "--skip-rows 1 " in run(f"fit {write(head, 't.md')} -t y", 1).err
+    columns = gainwood.read_table("t.md", skip_rows=1).schema.columns
+    assert {each.name: each.levels for each in columns} == {"x": ("a", "b"), "y": ("p", "q")}
+
+
+@pytest.mark.parametrize("form", ["%b-%y", "%b %y", "%B-%y", "%b'%y", "%y-%b"])
+def test_months_with_short_years_need_the_century(run, form):
+    months = pd.date_range("2023-01-01", "2024-12-01", freq="MS")
+    write(column(list(months.strftime(form))))
+    assert "--first-year 1970" in run("fit t.csv -t y", 1).err
+    assert "x <= 2023-12 " in run("fit t.csv -t y -a c45 --first-year 1970 -o m.json").out
+    assert run("predict m.json t.csv").out.split()[1:] == ["p"] * 12 + ["q"] * 12
+    assert "category, 24 levels" in run("fit t.csv -t y -a id3 --categorical x").err
+
+
+def test_a_word_among_months_is_refused(run):
+    with pytest.raises(GainwoodError, match=r"'soon' in line 5, among dates"):
+        cells(column(["Jan-23", "Feb-23", "Mar 2023", "soon"]), first_year=2000)
+
+
+def long_table(n_rows, spell):
+    amounts = np.random.default_rng(0).integers(100, 99_999, n_rows) / 100
+    rows = [f"{'ab'[k % 2]};{spell(amount)};{k % 7}" for k, amount in enumerate(amounts)]
+    return " / ".join(["name;amount;n", *rows]), amounts
+
+
+@pytest.mark.parametrize(
+    "spell", ["{:.2f}".format, lambda number: f"{number:_.2f} €".translate({46: 44, 95: 46})]
+)
+@pytest.mark.parametrize(
+    ("footer", "n_more"),
+    [
+        ("Total;{total};", 0),
+        ("Average;{mean};", 0),
+        ("Total;{total};400 / Mean;{mean}; / Source: our survey", 0),
+        ("Total;{mean};", 1),
+        ("Average;{total};", 1),
+        ("Total;; / " + "a;; / " * 200 + "Total;{total};", 202),
+    ],
+    ids=["total", "mean", "both", "no total", "no mean", "a level"],
+)
+def test_a_streamed_file_ends_where_a_small_one_does(run, monkeypatch, spell, footer, n_more):
+    table, amounts = long_table(400, spell)
+    pd.DataFrame({"n": [0, 6], "y": ["p", "q"]}).to_csv("train.csv", index=False)
+    run("fit train.csv -t y -a id3 -o m.json")
+    write(f"{table} / " + footer.format(total=spell(amounts.sum()), mean=spell(amounts.mean())))
+    small = run("predict m.json t.csv")
+    assert len(small.out.split()) == 1 + 400 + n_more
+    monkeypatch.setattr(decoding, "BLOCK_BYTES", 500)
+    assert run("predict m.json t.csv") == small
+
+
+@pytest.mark.parametrize("block_bytes", [*range(30, 50), 1000])
+def test_a_short_line_among_the_rows_is_ragged_wherever_a_block_ends(run, monkeypatch, block_bytes):
+    monkeypatch.setattr(decoding, "BLOCK_BYTES", block_bytes)
+    lines = "name,a / Bob,1 / Al,3 / Mary Ann Lee / Cy,4 / Di,5 / Ed,6 / Flo,7"
+    with pytest.raises(GainwoodError, match="line 4 has 1 cell"):
+        cells(lines)
+    assert [row[0] for row in cells(lines, ragged="pad")][1:4] == ["Al", "Mary Ann Lee", "Cy"]
+
+
+def test_a_short_last_line_is_a_remark_unless_it_is_padded(run):
+    lines = "name,a / Bob,1 / Al,3 / Mary Ann Lee"
+    with pytest.warns(GainwoodWarning, match="left out 'Mary Ann Lee'.*skip_footer=0 and ragged='pad'"):
+        assert len(cells(lines)) == 2
+    assert len(cells(lines, ragged="pad")) == len(cells(lines, ragged="pad", skip_footer=0)) == 3
+    assert len(cells("name,a / Bob,1 / END", skip_footer=1)) == 1
+    with pytest.raises(GainwoodError, match="line 3 has 1 cell"):
+        cells("name,a / Bob,1 / END")
+
+
+@pytest.mark.parametrize("algorithm", ["auto", "id3", "c45", "c50", "cart", "optimal"])
+@pytest.mark.parametrize("name", ["new.csv", "new.parquet", "new.xlsx"])
+def test_new_rows_need_only_the_columns_that_the_model_uses(run, algorithm, name):
+    frame = pd.DataFrame({"n": 1.5, "x": range(60), "kind": "k", "y": ["p"] * 30 + ["q"] * 30})
+    frame.to_csv("t.csv", index=False)
+    run(f"fit t.csv -t y -a {algorithm} -o m.json")
+    save = {"new.csv": "to_csv", "new.parquet": "to_parquet", "new.xlsx": "to_excel"}[name]
+    commands = [
+        "predict m.json {} --proba --reasons --node",
+        "explain m.json {}",
+        "export m.json -f sql --verify {}",
+    ]
+    for narrow in (frame[["x"]], frame.assign(n="not a number")):
+        getattr(narrow, save)(name, index=False)
+        for command in commands:
+            assert run(command.format(name)).out == run(command.format("t.csv")).out
+    getattr(frame[["n", "kind"]], save)(name, index=False)
+    assert "needs the column 'x'" in run(f"predict m.json {name}", 1).err
+
+
+def test_a_single_leaf_needs_no_column(run):
+    run(f"fit {write('x,y / 1,p / 1,p / 1,q')} -t y -o m.json")
+    assert run(f"predict m.json {write('other / 1 / 2')}").out.split()[1:] == ["p", "p"]

@@ -13,8 +13,8 @@ from odf.text import P
 from openpyxl.worksheet.cell_range import CellRange
 from table_rows import rows_of
 
-from gainwood import GainwoodError, GainwoodWarning, read_table
-from gainwood.io.formats import read_sheets, workbook
+from gainwood import GainwoodError, read_table
+from gainwood.io.formats import read_sheets
 from gainwood.io.reading import Reading
 
 
@@ -136,12 +136,6 @@ def test_a_saved_result_may_be_zero_or_empty(xml, cell):
     assert read("u.xlsx")[-1] == [3, cell]
 
 
-def test_a_format_that_hides_its_errors_gets_a_note(monkeypatch):
-    monkeypatch.setattr(workbook, "XLSX_INDEX", "absent, as from an .xlsb")
-    with pytest.warns(GainwoodWarning, match="looks like an empty cell"):
-        read(write_xlsx([["a", "b"], [1, None], [2, 3]]))
-
-
 def test_a_merged_value_holds_for_each_cell(write):
     rows = [["Sales"], [], ["a", "b", "c"], ["p", None, 1], [None, None, 2], ["q", "r", 3], ["s", None, 4]]
     expected = [["a", "b", "c"], ["p", "p", 1], ["p", "p", 2], ["q", "r", 3], ["s", "s", 4]]
@@ -191,3 +185,27 @@ def test_times_and_durations_are_ordered(write, cells, seconds, form):
 def test_rows_under_the_header_can_be_skipped(write, n_rows):
     path = write([["a", "b"], *[["(kg)", "(m)"]] * n_rows, [1, 2], [3, 4]])
     assert read(path, skip_rows=n_rows) == [["a", "b"], [1, 2], [3, 4]]
+
+
+@pytest.mark.parametrize(
+    ("top", "options"),
+    [
+        ([["Customer", "Customer", "Outcome"], ["x", "z", "y"]], "--header-line 2"),
+        ([["Customer", None, "Outcome"], ["x", "z", "y"]], "--header-line 2"),
+        ([["x", "z", "y"], ["mm", "kg", "label"]], "--header-line 1 --skip-rows 1"),
+        ([[], ["y"], ["x", "z", "y"], ["mm", "kg", None]], "--header-line 3 --skip-rows 1"),
+    ],
+)
+def test_the_advice_names_the_sheet_and_the_row_of_the_columns(run, top, options):
+    rows = [[k, k % 3, "pq"[k > 9]] for k in range(20)]
+    book = openpyxl.Workbook()
+    for row in [["Column", "Meaning"], ["y", "the outcome"], ["x", "a length"]]:
+        book.active.append(row)
+    data = book.create_sheet("My data")
+    for row in top + rows:
+        data.append(row)
+    book.save("two.xlsx")
+    expected = run(f"fit {write_xlsx([['x', 'z', 'y'], *rows])} -t y -a c50 -o m.json").out
+    advice = f"--sheet 'My data' {options}"
+    assert run("predict m.json two.xlsx", 1).err.endswith(f"give {advice}\n")
+    assert run(f"fit two.xlsx -t y -a c50 {advice}").out == expected

@@ -115,3 +115,47 @@ main()
     for name, imported in [("out.parquet", "False False"), ("out.xlsx", "False True")]:
         command = [sys.executable, "-c", script, "predict", "m.json", "new.csv", "--proba", "-o", name]
         assert subprocess.run(command, capture_output=True, text=True, check=True).stdout.strip() == imported
+
+
+PLAIN = ["-ve", "+ve", "+44 20 7946 0000", "+1 (555) 0100", "+1-555-0100", "+44 (0)20 7946", "@ann", "@bob42"]
+PLAIN += ["-Nx3kQ", "-a1b2_c3", "+Ab/3x+Q==", "-5 to 0", "-10%", "-1e+5", "+/-", "'-ve", "'quoted'", "-"]
+FORMULAS = ["=1+1", "=A1", " =1", "\t=1", "＝1+1", "@SUM(A1)", "+SUM(A1)", "-LOG10 (2)", "-(SUM)(A1)", "-A1"]
+FORMULAS += ["-2+3", "-2+3+cmd|' /c x'!A0", "+[1]Sheet1!A1", "+Book!Name", "+'file:///x'#$S.A1", "-1\n+N(1)"]
+FORMULAS += ["'=1+1", "''=1+1"]  # or they would become the first
+
+
+@pytest.mark.parametrize("name", ["out.csv", "out.tsv.gz"])
+def test_only_keys_that_a_spreadsheet_would_run_change(run, name):
+    save_model(["-ve", "+ve"])
+    pd.DataFrame({"x": 0, "k": PLAIN + FORMULAS}).to_parquet("new.parquet")
+    notes = run(f"predict m.json new.parquet --key k --reasons -o {name}").err
+    written = pd.read_csv(name, sep="\t" if "tsv" in name else ",", dtype=str)
+    assert written.k.tolist() == PLAIN + [f"'{key}" for key in FORMULAS]
+    assert written.k.is_unique
+    assert set(written.prediction) == {"-ve"}
+    assert f"apostrophe before {len(FORMULAS)} cells" in notes
+    assert ".parquet" in notes
+
+
+def test_plain_text_is_written_without_a_note(run):
+    save_model(["-ve", "+ve"])
+    assert run("predict m.json new.csv") == ("prediction\n-ve\n+ve\n", "")
+    assert "apostrophe" not in run("leaves m.json -o leaves.csv").err
+    assert set(pd.read_csv("leaves.csv").prediction) == {"-ve", "+ve"}
+
+
+@pytest.mark.parametrize(
+    "times",
+    [
+        pd.to_datetime(["2024-10-27 00:30", "2024-10-27 01:30"], utc=True).tz_convert("Europe/London"),
+        pd.to_datetime(["2024-10-27 00:30:00.000001", "2024-10-27 00:30:00.000002"]),
+        pd.to_datetime(["2024-10-27 00:30:00.000000001", "2024-10-27 00:30:00.000000002"]),
+    ],
+)
+@pytest.mark.parametrize("name", ["out.xlsx", "out.csv"])
+def test_times_stay_different_as_keys(run, times, name):
+    save_model(["p", "q"])
+    pd.DataFrame({"x": [0, 1], "at": times}).to_parquet("new.parquet")
+    run(f"predict m.json new.parquet --key at -o {name}")
+    written = pd.read_csv(name) if name.endswith("csv") else pd.read_excel(name, engine="openpyxl")
+    assert list(map(pd.Timestamp, written["at"])) == list(times)

@@ -4,10 +4,10 @@ import logging
 from collections.abc import Iterator, Mapping
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, field, fields, replace
+from functools import partial
 from glob import glob
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
-from warnings import catch_warnings
 
 from gainwood.cli.algorithms import CART_EXTRAS, CART_PRUNING, CART_SIZES, Settings
 from gainwood.cli.command import Option, Options
@@ -15,20 +15,20 @@ from gainwood.cli.console import note, progress_bar
 from gainwood.cli.overview import Overview
 from gainwood.cli.param_options import annotation_of
 from gainwood.cli.training import TrainingFile, check_inputs, few_values, look_like_classes
-from gainwood.data import Column, Table, as_table
+from gainwood.data import Column, Table
 from gainwood.data.cells import Cells, Floats
-from gainwood.data.matching import without_gaps
+from gainwood.data.convert import assemble
 from gainwood.data.schema import Kind
-from gainwood.data.sources import column_cells
 from gainwood.data.table import find_column
 from gainwood.data.target import target_cells
-from gainwood.errors import GainwoodError, warn
+from gainwood.errors import GainwoodError
 from gainwood.io.files import naming
 from gainwood.io.reading import Reading
 from gainwood.learners.params import MAX_BINS
 from gainwood.model.model import Model
 
 if TYPE_CHECKING:
+    from gainwood.distributed.parquet import Part
     from gainwood.distributed.partitions import Rows
 
 USUAL_DEPTH = 10
@@ -94,6 +94,8 @@ def fit_on_cluster(
         given = {name: value for name, value in settings.given.items() if name not in NAME_CLASSES}
         learner_for(replace(settings, given=given), Column(str(file.target), kind))
         survey = survey_rows(client, rows, max_bins)
+        for column in (*survey.schema.columns, survey.target):
+            _check_spellings(column, file.options.case)
         learner = learner_for(settings, survey.target)
         with progress_bar("Fitting") as progress:
             model = learner.fit_rows(client, rows, survey, progress)
@@ -144,94 +146,93 @@ def _reading_parquet() -> Iterator[None]:
         yield
     except FileNotFoundError:
         raise GainwoodError("there is no Parquet file there, or the workers cannot see it") from None
-    except (OSError, ArrowException, ImportError, KeyError) as error:
+    except (OSError, ArrowException, ImportError) as error:
         cause = first_line(error.__cause__ or error)
-        raise GainwoodError(f"--scheduler reads Parquet files with the same columns: {cause}") from None
-
-
-def _frame_of(data: Path, columns: list[str] | None = None) -> Any:
-    import dask.dataframe as dd
-
-    try:  # a path loses the // of s3://
-        return dd.read_parquet(str(data).replace(":/", "://", 1), columns=columns, index=False)
-    except ValueError as error:
-        if "No files satisfy" in str(error):
-            raise FileNotFoundError from None
-        raise
+        raise GainwoodError(f"--scheduler reads Parquet files: {cause}") from None
 
 
 def _rows_of(file: TrainingFile, client: Any) -> tuple["Rows", bool]:
     """Return the lazy rows, and whether a numeric target was taken as classes."""
-    import dask
+    from dask import delayed
 
-    from gainwood.distributed.partitions import Rows, lazy_pieces
+    from gainwood.distributed.parquet import parts_of
+    from gainwood.distributed.partitions import Rows
     from gainwood.io.formats import warn_of_idle_options
-    from gainwood.io.formats.parquet import ROW_LABELS
 
     reading = file.options.reading()
     warn_of_idle_options("parquet", reading)
-    if reading.case or file.numeric:
-        warn(f"{'--case' if reading.case else '--numeric'} has no effect with --scheduler")
-    names = [name for name in _frame_of(file.data).columns if not name.startswith(ROW_LABELS)]
-    if not names:
-        raise FileNotFoundError
+    parts = parts_of(str(file.data).replace(":/", "://", 1))  # a path loses the // of s3://
+    names = parts[0].names()
     target, weight = file.roles(names)
-    roles, declared = [target, *filter(None, [weight])], file.categorical or []
-    for name in (*roles, *(file.ignore or ()), *declared):
-        find_column(name, names)
-    inputs = [name for name in names if name not in (*roles, *(file.ignore or ()))]
+    ignored, categorical, numeric = (
+        {names[find_column(name, names)] for name in given or ()}
+        for given in (file.ignore, file.categorical, file.numeric)
+    )
+    for name in categorical & numeric:
+        raise GainwoodError(f"column {name!r} cannot be both categorical and numeric")
+    # A worker sees too few rows to judge spellings, so they are checked after the survey.
+    reader = _Reader(replace(reading, case=reading.case or "keep"), categorical, numeric)
+    inputs = [name for name in names if name not in (target, weight, *ignored)]
     check_inputs(len(inputs), target)
-    head = client.compute(_frame_of(file.data, inputs).to_delayed()[0].head(FIRST_ROWS)).result()
-    if len(head):
-        with catch_warnings(action="ignore"):  # the survey of all the rows will give them
-            first_rows = as_table(head)
+    first_rows = client.submit(reader.first_rows, parts[0], inputs, pure=False).result()
+    if len(first_rows):
         left_out = file.identifiers(first_rows, [])
         inputs = [name for name in inputs if name not in left_out]
-    frame = _frame_of(file.data, inputs + roles)
     numbers = []
-    if file.task is None and target not in declared:
-        parts = [
-            dask.delayed(_few_numbers)(dask.delayed(_cells)(part, reading))
-            for part in frame[target].to_delayed()
-        ]
-        numbers = [part for part in client.gather(client.compute(parts)) if part and part[1]]
+    if file.task is None and target not in categorical:
+        found = client.gather(client.map(partial(reader.few_numbers, target=target), parts, pure=False))
+        numbers = [each for each in found if each and each[1]]
     guessed = bool(numbers) and look_like_classes(numbers)
-    categorical = [name for name in declared if name in inputs]
-    pieces = lazy_pieces(frame[inputs], frame[target], None if weight is None else frame[weight])
-    if reading.na:
-        table, cells = dask.delayed(_table), dask.delayed(_cells)
-        pieces = [
-            (
-                table(X, reading, categorical),
-                cells(y, reading),
-                weights if weight is None else cells(weights, reading),
+    has_classes = file.task != "regression" and (guessed or not numbers)
+    read = delayed(partial(reader.piece, inputs, target, weight, has_classes), nout=3)
+    pieces = [tuple(read(delayed(part, traverse=False))) for part in parts]
+    return Rows(pieces, "classification" if has_classes else "regression"), guessed
+
+
+@dataclass(frozen=True)
+class _Reader:
+    """What a worker does with a part of the files."""
+
+    reading: Reading
+    categorical: set[str]
+    numeric: set[str]
+
+    def piece(
+        self, inputs: list[str], target: str, weight: str | None, has_classes: bool, part: "Part"
+    ) -> tuple[Table, Cells, Cells | None]:
+        labels = self._read(part, [target])[0]
+        weights = None if weight is None else self._read(part, [weight])[0]
+        return self._table(part, inputs), labels.as_category() if has_classes else labels, weights
+
+    def first_rows(self, part: "Part", inputs: list[str]) -> Table:
+        return self._table(part, inputs)[:FIRST_ROWS]
+
+    def few_numbers(self, part: "Part", target: str) -> tuple[Floats, int] | None:
+        cells = target_cells(self._read(part, [target])[0])
+        return few_values(cells) if cells.column.kind == "number" else None
+
+    def _read(self, part: "Part", names: list[str]) -> list[Cells]:
+        return part.read(names, self.reading, self.categorical, self.numeric)
+
+    def _table(self, part: "Part", inputs: list[str]) -> Table:
+        columns = self._read(part, inputs)
+        table = assemble(columns, (len(columns[0]), len(columns)))
+        return replace(table, schema=self.reading.remembered_by(table.schema))
+
+
+def _check_spellings(column: Column, case: str | None) -> None:
+    """One machine takes such levels as one, or asks. Partitions that spell a level differently cannot."""
+    from gainwood.io.levels import plain_form
+
+    seen: dict[str, str] = {}
+    for level in column.levels if column.kind == "category" else ():
+        if not isinstance(level, str):
+            continue
+        plain = plain_form(level)
+        other = seen.setdefault(plain if case == "keep" else plain.casefold(), level)
+        if other != level:
+            keeping = "" if plain == plain_form(other) else ", or give --case keep"
+            raise GainwoodError(
+                f"column {column.name!r} has both {other[:60]!r} and {level[:60]!r}: spell them alike in"
+                f" every file{keeping}"
             )
-            for X, y, weights in pieces
-        ]
-    if file.task == "regression" or (numbers and not guessed):
-        return Rows(pieces, "regression", categorical), guessed
-    pieces = [(X, dask.delayed(_as_classes)(y), weights) for X, y, weights in pieces]
-    return Rows(pieces, "classification", categorical), guessed
-
-
-def _cells(series: Any, reading: Reading) -> Cells:
-    from gainwood.io.stored import given_gaps
-
-    return without_gaps(column_cells(series, series.name), given_gaps(reading, series.name))
-
-
-def _table(frame: Any, reading: Reading, categorical: list[str]) -> Table | Any:
-    """A partition without the cells that --na names. An empty one is passed over later."""
-    if len(frame) == 0:
-        return frame
-    table = as_table({name: _cells(series, reading) for name, series in frame.items()}, categorical)
-    return replace(table, schema=reading.remembered_by(table.schema))
-
-
-def _as_classes(labels: Any) -> Cells:
-    return target_cells(labels).as_category()
-
-
-def _few_numbers(labels: Any) -> tuple[Floats, int] | None:
-    cells = target_cells(labels)
-    return few_values(cells) if cells.column.kind == "number" else None

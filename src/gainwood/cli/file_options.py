@@ -1,5 +1,6 @@
 """The options of every command that reads a table."""
 
+from collections.abc import Collection
 from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Annotated, Any
@@ -54,7 +55,7 @@ class FileOptions:
         int | None,
         _option(
             "The earliest year that a two-digit year can mean. Without it that is 1969, and 30"
-            " to 68 are refused as ambiguous.",
+            " to 68 are refused as ambiguous, as are months such as Jan-23.",
             "YEAR",
         ),
     ] = None
@@ -73,7 +74,7 @@ class FileOptions:
         _choice("Keep levels that differ only in case apart, or ignore case and merge them.", "case"),
     ] = None
 
-    def reading(self) -> Reading:
+    def reading(self, target: str | None = None) -> Reading:
         levels: dict[str, list[str]] = {}
         for entry in self.not_na or ():
             column, equals, text = entry.rpartition("=")
@@ -82,8 +83,8 @@ class FileOptions:
             levels.setdefault(column, []).append(text)
         separator = "\t" if self.separator in ("\\t", "tab") else self.separator
         given: dict[str, Any] = asdict(self) | {"separator": separator, "na": self.na or (), "not_na": levels}
-        return Reading(**given)
+        return Reading(**given, sought=() if target is None else (target,))
 
-    def read(self, path: Path, schema: Schema) -> Table:
-        """Read the columns that a model knows."""
-        return read_whole(path, self.reading(), schema)
+    def read(self, path: Path, schema: Schema, unused: Collection[str] = ()) -> Table:
+        """Read the columns that a model knows, except those that it does not use."""
+        return read_whole(path, self.reading(), schema, unused=unused)

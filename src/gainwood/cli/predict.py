@@ -73,9 +73,9 @@ def predict(
 
     Output
     ------
-    UTF-8 CSV with a column "prediction", and one row for each row of DATA. The model's columns are found
-    by name and read as they were in training. A level unseen in training is treated as missing, and
-    listed in a note.
+    UTF-8 CSV with a column "prediction", and one row for each row of DATA. DATA needs only the columns
+    that the model uses. They are found by name, and read as they were in training. A level unseen in
+    training is treated as missing, and listed in a note.
 
     File formats
     ------------
@@ -84,14 +84,13 @@ def predict(
     .parquet or .pq: classes keep their exact value and type. Classes of mixed types become text.
 
     .xlsx: up to 1,048,575 rows. Text stays text, and never becomes a formula, link or number. A whole
-    number of over 15 digits becomes text.
+    number of over 15 digits becomes text, as does a time with a zone or with part of a second.
 
     .tsv or .tab: tab-separated text. An unknown suffix gives CSV. Add .gz to compress either. Other known
     formats, such as .xls, .ods, .arff, .data, .json and .zip, are refused before the work starts.
 
-    In CSV and TSV, text that a spreadsheet would run as a formula, such as =A1 or -ve, gets a leading
-    apostrophe. This applies to classes, keys, reasons and column names. Numbers and bare signs such as +
-    and - are unchanged.
+    In CSV and TSV, text that a spreadsheet would run, such as =1+1, @SUM(A1) or -2+3, gets a leading
+    apostrophe, and a note counts such cells. Other text, such as -ve, @ann or +44 20 7946 0000, is as typed.
     """
     check_output(output, model_file, data)
     if output is not None:
@@ -109,7 +108,7 @@ def predict(
     n_cells = max(len(model.target.levels), 1) * (len(model.schema.columns) if contributions else 1)
 
     def answers() -> Iterator[dict[str, Array]]:
-        batches = read_batches(data, options.reading(), model.schema, key or ())
+        batches = read_batches(data, options.reading(), model.schema, key or (), model._unused_names)
         for table, keys in _in_parts(batches, max(1, MOST_CELLS // n_cells)):
             table = model._reader.read(table, warns=False)  # the notes below count the whole file
             columns = _predictions(model, table, proba, thread_count(jobs))

@@ -164,12 +164,18 @@ def _merged_column(parts: Sequence[ColumnSurvey], max_bins: int) -> ColumnSurvey
             " one dtype"
         )
     if any(each.levels != column.levels for each in telling):
-        if column.kind == "ordered":
+        if column.kind == "ordered" and not all(map(_are_rising_numbers, telling)):
             raise GainwoodError(f"the partitions declare different levels for ordered column {column.name!r}")
         levels = sort_levels({level for each in telling for level in each.levels})
         column = _within_limit(replace(column, levels=tuple(levels)))
     sketch = Sketch.merged([part.sketch for part in parts], max_bins)
     return ColumnSurvey(column, sum(part.n_known for part in parts), sketch)
+
+
+def _are_rising_numbers(column: Column) -> bool:
+    """Then the levels of several partitions have one order, whichever each of them has."""
+    numbers = [level for level in column.levels if not isinstance(level, str)]
+    return sorted(numbers) == list(column.levels)
 
 
 def _within_limit(column: Column) -> Column:

@@ -104,15 +104,28 @@ class Conventions:
                 return Cells(Column(column.name, "date"), column.spread(seconds))
             except pa.ArrowInvalid:
                 pass  # time zones, or a day that does not exist
-        if column.is_all(dates.MONTH):
-            months = [seconds_of(dates.month_of(text)) for text in column.distinct.to_pylist()]
-            return Cells(Column(column.name, "date", form="month"), column.spread(months))
+        if column.is_all(dates.ANY_MONTH):
+            return self._months(column)
+        if _is_worth_trying(column, lambda text: bool(re.fullmatch(dates.ANY_MONTH, text))):
+            return matches(column.distinct, dates.ANY_MONTH)
         if not _is_worth_trying(column, lambda text: dates.spelt(text) is not None):
             return np.zeros(len(column.distinct), bool)
         shapes = [dates.spelt(text) for text in column.distinct.to_pylist()]
         if None in shapes:
             return np.array([shape is not None for shape in shapes])
         return self._dates(column, list(filter(None, shapes)))
+
+    def _months(self, column: TextColumn) -> Cells:
+        first_year = self._reading.first_year
+        if not first_year and (short := matches(column.distinct, dates.SHORT_MONTH)).any():
+            raise column.fault(
+                short,
+                "whose number may be a year or a day: for months, give the earliest year that it may be, as"
+                f" in {option('first_year', 1970)}; for days, give the column to {option('categorical')}",
+            )
+        texts = column.distinct.to_pylist()
+        months = [seconds_of(dates.month_of(text, first_year or dates.FIRST_YEAR)) for text in texts]
+        return Cells(Column(column.name, "date", form="month"), column.spread(months))
 
     def _dates(self, column: TextColumn, shapes: list[dates.Spelt]) -> Cells:
         key = column.name, "date"

@@ -15,6 +15,9 @@ DOUBTFUL_YEARS = set(map(str, range(30, 69)))  # a birth, or the end of a loan
 _MONTH = "|".join(sorted(MONTH_NUMBERS, key=len, reverse=True))
 _FULL_YEAR, _TWELFTH = "(19|20)[0-9][0-9]", "(0[1-9]|1[0-2])"
 MONTH = f"{_FULL_YEAR}[-/]{_TWELFTH}|{_TWELFTH}/{_FULL_YEAR}|(?i:{_MONTH})[- ]{_FULL_YEAR}"
+# Excel writes January 2023 as Jan-23, which may also be a day with no year.
+SHORT_MONTH = f"(?i:{_MONTH})[-/ '’][0-9][0-9]|[0-9][0-9]-(?i:{_MONTH})"
+ANY_MONTH = f"{MONTH}|{SHORT_MONTH}"
 _DAY, _YEAR = r"(\d\d?)(?:st|nd|rd|th)?", r"(\d{4}|\d\d)"
 _WEEKDAY = r"(?:(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*,? )?"
 _CLOCK = r"(?:(?:T|,? +)(\d\d?):(\d\d)(:\d\d(?:\.\d+)?)? ?([ap]m)? ?(z|utc|gmt|[+-]\d\d(?::?\d\d)?)?)?"
@@ -46,7 +49,7 @@ class Spelt(NamedTuple):
         parts = dict(zip(self.order or order, self.fields, strict=True))
         year, month = int(parts["y"]), MONTH_NUMBERS.get(parts["m"].lower(), parts["m"])
         if len(parts["y"]) <= 2:
-            year = first_year + (year - first_year) % 100
+            year = _full_year(year, first_year)
         moment = parse(f"{year:04}-{month:0>2}-{parts['d']:0>2}{self.clock}")
         return moment if isinstance(moment, datetime) else None
 
@@ -66,10 +69,16 @@ def _clock(hour: str | None, minute: str, second: str | None, half: str | None, 
     return f"T{hours:02}:{minute}{second or ''}{zone if zone and zone[0] in '+-' else ''}"
 
 
-def month_of(text: str) -> datetime:
-    """The start of a month that matches MONTH."""
-    month, year = sorted(re.split("[-/ ]", text.lower()), key=lambda part: part.isdigit() and len(part) == 4)
-    return datetime(int(year), int(MONTH_NUMBERS.get(month, month)), 1)
+def _full_year(two_digits: int, first_year: int) -> int:
+    return first_year + (two_digits - first_year) % 100
+
+
+def month_of(text: str, first_year: int) -> datetime:
+    """The start of a month that matches ANY_MONTH."""
+    parts = re.split("[-/ '’]", text.lower())
+    month, year = sorted(parts, key=lambda part: len(part) if part.isdigit() else 0)
+    full_year = int(year) if len(year) == 4 else _full_year(int(year), first_year)
+    return datetime(full_year, int(MONTH_NUMBERS.get(month, month)), 1)
 
 
 def readings(

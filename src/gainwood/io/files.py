@@ -11,6 +11,8 @@ from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+import numpy as np
+
 from gainwood.data.cells import Cells
 from gainwood.data.convert import Matched, assemble, chosen_columns, locate, match_columns
 from gainwood.data.derived import with_derived
@@ -95,7 +97,8 @@ def read_table(
     date_order : "dmy", "mdy" or "ymd", default=None
         How to read a date such as `01/02/03`.
     first_year : int, default=None
-        The earliest year that a two-digit year can mean. None uses 1969, and refuses 30 to 68 as ambiguous.
+        The earliest year that a two-digit year can mean. None uses 1969, and refuses 30 to 68 as ambiguous,
+        and months such as `Jan-23`.
     na : list of str, default=()
         More texts that mean a missing value. "-999" also covers `-999.0`.
     not_na : dict, default=None
@@ -140,8 +143,15 @@ def read_whole(
     numeric: Any = (),
     orders: Orders | None = None,
     optional: Collection[str] = (),
+    unused: Collection[str] = (),
+    doubts: dict[str, GainwoodError] | None = None,
 ) -> Table:
-    """The file may lack the schema's `optional` columns."""
+    """Read a file, by a model's schema if there is one.
+
+    Those of its `optional` columns that the file lacks are not in the table. Its `unused` ones are not read,
+    and are all missing. Given `doubts`, a category whose levels could be read in two ways is read as typed,
+    and its refusal is put there, for the caller to raise unless it leaves that column out.
+    """
     from gainwood.io.formats import read_sheets
     from gainwood.io.inference import TypeInference
     from gainwood.io.sheet import joined
@@ -155,18 +165,16 @@ def read_whole(
                 schema = replace(
                     schema, columns=tuple(each for each in schema.columns if each.name not in absent)
                 )
-            return _follow(whole, TypeInference(whole, reading), reading, schema)
+            return _follow(whole, TypeInference(whole, reading), reading, schema, unused)
         whole = _without_nameless(whole)
         for name in reading.not_na:
             find_column(name, whole.names)
-        table = _infer(
-            whole, TypeInference(whole, reading), reading, categorical, ignore, numeric, orders or {}
-        )
+        table = _infer(whole, reading, categorical, ignore, numeric, orders or {}, doubts)
         return replace(table, schema=reading.remembered_by(table.schema))
 
 
 def read_batches(
-    path: Path, reading: Reading, schema: Schema, keys: Sequence[str] = ()
+    path: Path, reading: Reading, schema: Schema, keys: Sequence[str] = (), unused: Collection[str] = ()
 ) -> Iterator[tuple[Table, dict[str, Any]]]:
     """Yield a file's rows as a model reads them, with its `keys` as they are. CSV and Parquet need not fit in
     memory."""
@@ -179,7 +187,7 @@ def read_batches(
         for sheet in read_sheets(path, reading, streaming=True):
             inference = inference or TypeInference(sheet, reading)
             try:
-                yield _follow(sheet, inference, reading, schema), dict(map(sheet.as_it_is, keys))
+                yield _follow(sheet, inference, reading, schema, unused), dict(map(sheet.as_it_is, keys))
             except GainwoodError as error:
                 if sheet.is_text or start == 0:
                     raise
@@ -220,13 +228,15 @@ def _are_row_labels(sheet: "Sheet", index: int) -> bool:
 
 def _infer(
     sheet: "Sheet",
-    inference: "TypeInference",
     reading: Reading,
     categorical: Any,
     ignore: Any,
     numeric: Any,
     orders: Orders,
+    doubts: dict[str, GainwoodError] | None,
 ) -> Table:
+    from gainwood.io.inference import TypeInference
+    from gainwood.io.levels import DoubtfulLevelError
     from gainwood.io.stored import infer_stored
 
     header = numeric_schema(tuple(sheet.names))
@@ -249,12 +259,22 @@ def _infer(
                 f" out with {option('ignore')}"
             )
 
-    def typed(index: int) -> Cells:
+    inference = TypeInference(sheet, reading)
+
+    def inferred(index: int) -> Cells:
         if sheet.is_text:
             is_category = index in categories or sheet.names[index] in sheet.categories
-            cells = inference.infer(sheet, index, is_category, index in numbers)
-        else:
-            cells = infer_stored(sheet, index, reading, index in categories, index in numbers)
+            return inference.infer(sheet, index, is_category, index in numbers)
+        return infer_stored(sheet, index, reading, index in categories, index in numbers)
+
+    def typed(index: int) -> Cells:
+        try:
+            cells = inferred(index)
+        except DoubtfulLevelError as doubt:
+            if doubts is None:
+                raise
+            doubts[sheet.names[index]] = doubt
+            cells = doubt.as_typed()
         return as_ordered(cells, ordered[index]) if index in ordered else cells
 
     with ThreadPoolExecutor(os.cpu_count()) as pool:  # Arrow's kernels release the GIL
@@ -269,10 +289,15 @@ def _infer(
     )
 
 
-def _follow(sheet: "Sheet", inference: "TypeInference", reading: Reading, schema: Schema) -> Table:
+def _follow(
+    sheet: "Sheet", inference: "TypeInference", reading: Reading, schema: Schema, unused: Collection[str]
+) -> Table:
     from gainwood.io.stored import follow_stored
 
-    def match(position: int, column: Column) -> Matched:
+    def match(_: int, column: Column) -> Matched:
+        position = positions.get(column.name)
+        if position is None:
+            return Matched(np.full(len(sheet), np.nan), {})
         if sheet.is_text:
             return Matched(*inference.follow(sheet, position, column))
         return follow_stored(sheet, position, reading, column)
@@ -285,9 +310,13 @@ def _follow(sheet: "Sheet", inference: "TypeInference", reading: Reading, schema
     if absent and schema.named:
         own = set(schema.names)
         names = [name if name in own else absent.get(folded(name), name) for name in names]
-    positions = locate(names, len(names), schema.inputs)
-    table = match_columns(match, len(sheet), positions, schema.inputs)
+    needed = schema.inputs
+    if unused:
+        needed = Schema(tuple(column for column in needed.columns if column.name not in unused))
+    located = locate(names, len(names), needed)
+    positions = dict(zip(needed.names, located or range(len(needed.columns)), strict=True))
+    table = match_columns(match, len(sheet), None, schema.inputs)
     if sheet.is_text:
-        texts = sheet.columns if positions is None else [sheet.columns[position] for position in positions]
-        table = replace(table, spelling=Spelling(dict(zip(schema.inputs.names, texts, strict=True))))
+        texts = {name: sheet.columns[position] for name, position in positions.items()}
+        table = replace(table, spelling=Spelling(texts))
     return with_derived(table, schema)

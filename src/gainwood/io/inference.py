@@ -13,7 +13,7 @@ from gainwood.data.matching import Unseen, expected_of, match_values
 from gainwood.data.schema import Column
 from gainwood.errors import option, warn
 from gainwood.io.conventions import Conventions, times_of
-from gainwood.io.levels import category_of
+from gainwood.io.levels import DoubtfulLevelError, category_of
 from gainwood.io.reading import Reading
 from gainwood.io.sheet import Sheet
 from gainwood.io.text import TextColumn, has_fractions
@@ -57,7 +57,10 @@ class TypeInference:
             _refuse_strays(column, fits, kind)
         _refuse_units(column)
         if (errors := flags(pc.is_in(column.distinct, value_set=SPREADSHEET_ERRORS))).any():
-            raise column.fault(errors, f"a spreadsheet's error: {_stray_advice()}")
+            fault = column.fault(errors, f"a spreadsheet's error: {_stray_advice()}")
+            if numbers.any() or dates.any() or times.any():  # as typed, values would look like identifiers
+                raise fault
+            raise DoubtfulLevelError(column, fault)
         return category_of(column, self._reading)
 
     def _unless_codes(self, column: TextColumn, numbers: Cells) -> Cells:

@@ -9,7 +9,7 @@ import pyarrow.compute as pc
 from gainwood.data.arrow import matches, view
 from gainwood.data.cells import Cells, from_levels
 from gainwood.data.schema import Column
-from gainwood.errors import option, warn
+from gainwood.errors import GainwoodError, option, warn
 from gainwood.io.reading import Reading
 from gainwood.io.text import PROBE_ROWS, TextColumn
 
@@ -17,6 +17,18 @@ from gainwood.io.text import PROBE_ROWS, TextColumn
 PLAIN_FORMS = {code: code - 0xFEE0 for code in range(0xFF01, 0xFF5F)} | dict.fromkeys([0x200B, 0xFEFF])
 CODE = "[A-Z]{2,5}"  # such as EU or APAC
 TRUTHS = "YES|NO|TRUE|FALSE"
+
+
+class DoubtfulLevelError(GainwoodError):
+    """A column is a category, but one of its texts can be read in two ways."""
+
+    def __init__(self, column: TextColumn, fault: GainwoodError) -> None:
+        super().__init__(str(fault))
+        self._column = column
+
+    def as_typed(self) -> Cells:
+        """The column with a level for each text."""
+        return from_levels(self._column.name, self._column.distinct.to_pylist(), self._column.codes)
 
 
 def category_of(column: TextColumn, reading: Reading, declared: bool = False) -> Cells:
@@ -42,21 +54,26 @@ def _may_look_alike(texts: Any) -> bool:
     return not lower.equals(texts) and len(pc.unique(lower)) < len(texts)
 
 
+def plain_form(text: str) -> str:
+    return " ".join(unicodedata.normalize("NFC", text).translate(PLAIN_FORMS).split())
+
+
 def _merged(column: TextColumn, case: str | None) -> list[str]:
     """Each distinct text's level."""
     levels = [unicodedata.normalize("NFC", text) for text in column.distinct.to_pylist()]
     commonest: dict[str, tuple[str, str]] = {}
     for position in np.argsort(-column.counts, kind="stable").tolist():
-        plain = " ".join(levels[position].translate(PLAIN_FORMS).split())
+        plain = plain_form(levels[position])
         usual, level = commonest.setdefault(
             plain if case == "keep" else plain.casefold(), (plain, levels[position])
         )
         if usual != plain and case is None:
-            raise column.fault(
+            fault = column.fault(
                 np.arange(len(levels)) == position,
                 f"which differs from {level[:60]!r} only in case: give {option('case', 'ignore')} to take"
                 f" them as one, or {option('case', 'keep')}",
             )
+            raise DoubtfulLevelError(column, fault)
         levels[position] = level
     known = set(levels)
     for level in [level for level in levels if level[-1] in ".,;" and level[:-1] in known][:1]:
@@ -70,8 +87,9 @@ def _refuse_doubtful_gaps(column: TextColumn, reading: Reading) -> None:
         return
     with_gaps = TextColumn(column.name, column.texts, [], column.place)
     if column.is_all(CODE) and not column.is_all(TRUTHS) and matches(with_gaps.distinct, "NA").any():
-        raise with_gaps.fault(
+        fault = with_gaps.fault(
             "NA",
             f"which among codes such as {column.distinct[0].as_py()!r} may be a missing value or a code: give"
             f" {option('na', ['NA'])} or {option('not_na', {column.name: ['NA']})}",
         )
+        raise DoubtfulLevelError(column, fault)

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
+from datetime import MAXYEAR
 
 from gainwood.data.matching import GAP_TEXTS
 from gainwood.data.schema import Level, Schema
@@ -35,6 +36,7 @@ class Reading:
     not_na: Mapping[str, Iterable[str]] = field(default_factory=dict)
     case: str | None = None
     schema: Schema | None = None  # of the model that the file is read for
+    sought: tuple[str, ...] = ()  # columns that the header should name, for advice if it does not
 
     def __post_init__(self) -> None:
         for name, choices in CHOICES.items():
@@ -49,6 +51,8 @@ class Reading:
         for name in ("header_line", "skip_rows", "skip_footer", "first_year"):
             if (value := getattr(self, name)) is not None and not (isinstance(value, int) and value >= 0):
                 raise GainwoodError(f"{option(name)} must be a whole number, at least 0, not {value!r}")
+        if self.first_year and self.first_year > MAXYEAR - 99:
+            raise GainwoodError(f"{option('first_year')} must be at most {MAXYEAR - 99}")
         if not isinstance(self.not_na, Mapping):
             raise GainwoodError(f"{option('not_na')} must map columns to texts, as in {{'country': ['NA']}}")
         # Either may be an iterator, and is read many times.
@@ -80,7 +84,9 @@ class Reading:
         remembered = (text for column in (schema.columns if schema else ()) for text in column.na)
         years = (column.first_year for column in (schema.columns if schema else ()))
         first_year = self.first_year or next(filter(None, years), None)
-        return replace(self, schema=schema, na=dict.fromkeys([*self.na, *remembered]), first_year=first_year)
+        na = dict.fromkeys([*self.na, *remembered])
+        sought = tuple(schema.inputs.names) if schema and schema.named else self.sought
+        return replace(self, schema=schema, na=na, first_year=first_year, sought=sought)
 
     def gaps(self, column: str) -> list[str]:
         levels = self.not_na.get(column, ())

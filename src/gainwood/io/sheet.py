@@ -31,6 +31,8 @@ class Sheet:
     )  # the frequency of each column of pandas' periods
     costs: Costs | None = None
     pointed: frozenset[int] = frozenset()  # columns of text in which a point is known to mark decimals
+    # The number and the text of each line of one cell that follows these rows: a remark, or a ragged row.
+    short_lines: Sequence[tuple[int, str]] = ()
 
     def __len__(self) -> int:
         return len(self.columns[0]) if self.columns else 0

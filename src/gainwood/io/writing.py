@@ -2,10 +2,10 @@
 
 import csv
 import math
-import re
 import zlib
 from collections.abc import Callable, Iterable, Iterator, Mapping
-from datetime import date
+from contextlib import suppress
+from datetime import date, datetime
 from functools import partial
 from io import BytesIO
 from itertools import chain
@@ -16,9 +16,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from gainwood.data.matching import NUMBER
 from gainwood.errors import GainwoodError
 from gainwood.io.atomic import write_atomically
+from gainwood.io.formulas import FormulaGuard
 
 # Some rows, as named NumPy or Arrow arrays. A table is at least one batch, and all have the same names and
 # types.
@@ -60,20 +60,18 @@ def encoder_for(path: Path, style: SheetStyle | None = None) -> Callable[[Batche
     return partial(_as_workbook, style=style) if suffix == ".xlsx" else _as_parquet
 
 
-def spreadsheet_safe(text: str) -> str:
-    """Put an apostrophe before text that a spreadsheet would run. Numbers and bare signs cannot be run."""
-    runs = re.match(r"\s*[=+@-]", text) and not re.fullmatch(rf"[=+@-]+|{NUMBER}", text)
-    return f"'{text}" if runs else text
-
-
 def as_text(batches: Batches, separator: str = ",") -> Iterator[bytes]:
+    guard = FormulaGuard()
     for number, batch in enumerate(batches):
         lines: list[str] = []
         # The writer quotes a carriage return only if its own line ends have one, so they are cut later.
         writer = csv.writer(SimpleNamespace(write=lines.append), delimiter=separator, lineterminator="\r\n")
-        writer.writerows([map(spreadsheet_safe, batch)] * (number == 0))
-        writer.writerows(zip(*map(_safe_cells, batch.values()), strict=True))
+        if number == 0:
+            writer.writerow(guard.safe(list(batch)))
+        columns = [_cells(each) if _is_numeric(each) else guard.safe(_cells(each)) for each in batch.values()]
+        writer.writerows(zip(*columns, strict=True))
         yield "".join([line[:-2] + "\n" for line in lines]).encode()
+    guard.report()
 
 
 def _cells(column: Any) -> list[Any]:
@@ -81,12 +79,8 @@ def _cells(column: Any) -> list[Any]:
     return cells
 
 
-def _safe_cells(column: Any) -> list[Any]:
-    cells = _cells(column)
-    if isinstance(column, np.ndarray) and column.dtype.kind in "biuf":
-        return cells
-    safe = {text: spreadsheet_safe(text) for text in {cell for cell in cells if isinstance(cell, str)}}
-    return [safe[cell] if isinstance(cell, str) else cell for cell in cells]
+def _is_numeric(column: Any) -> bool:
+    return isinstance(column, np.ndarray) and column.dtype.kind in "biuf"
 
 
 def _gzipped(pieces: Iterator[bytes]) -> Iterator[bytes]:
@@ -132,8 +126,6 @@ def as_arrow(column: Any) -> Any:
 
 
 def _as_workbook(batches: Batches, style: SheetStyle | None) -> Iterator[bytes]:
-    from xlsxwriter import Workbook
-
     held, n_rows = [], 1
     for batch in batches:  # all first, so that too many are refused before the slow part
         held.append(batch)
@@ -141,18 +133,39 @@ def _as_workbook(batches: Batches, style: SheetStyle | None) -> Iterator[bytes]:
         if n_rows > SHEET_ROWS or len(batch) > SHEET_COLUMNS:
             raise _too_large(f"{SHEET_ROWS - 1:,} rows under its header, and {SHEET_COLUMNS:,} columns")
     rows = (row for batch in held for row in zip(*map(_cells, batch.values()), strict=True))
+    try:
+        with TemporaryDirectory() as folder:
+            packed = _packed(chain([tuple(held[0])], rows), n_rows, list(held[0]), style, folder)
+    except OSError as error:
+        raise OSError(error.errno, f"{error.strerror} in the folder for temporary files, TMPDIR") from None
+    yield packed
+
+
+def _packed(
+    rows: Iterable[tuple[Any, ...]], n_rows: int, names: list[str], style: SheetStyle | None, folder: str
+) -> bytes:
+    """The rows wait in files in `folder`, where they take far less memory."""
+    from xlsxwriter import Workbook
+    from xlsxwriter.exceptions import FileCreateError
+
     packed = BytesIO()
-    with TemporaryDirectory() as folder:
-        dates = {"default_date_format": "yyyy-mm-dd hh:mm:ss", "remove_timezone": True}
-        workbook = Workbook(packed, {"constant_memory": True, "tmpdir": folder, "use_zip64": True} | dates)
+    options = {"constant_memory": True, "tmpdir": folder, "use_zip64": True}
+    workbook = Workbook(packed, options | {"default_date_format": "yyyy-mm-dd hh:mm:ss"})
+    try:
         sheet = workbook.add_worksheet(style and style.name)
         if style:
-            _lay_out(workbook, sheet, list(held[0]), n_rows, style)
-        for row, cells in enumerate(chain([tuple(held[0])], rows)):
+            _lay_out(workbook, sheet, names, n_rows, style)
+        for row, cells in enumerate(rows):
             for column, cell in enumerate(cells):
                 _write_cell(sheet, row, column, cell)
         workbook.close()
-    yield packed.getvalue()
+    except FileCreateError as error:
+        raise error.args[0] from None  # the OSError that it wraps
+    finally:
+        for sheet in workbook.worksheets():
+            with suppress(OSError):  # after a failure, XlsxWriter leaves it open and unflushed
+                sheet.row_data_fh.close()
+    return packed.getvalue()
 
 
 def _lay_out(workbook: Any, sheet: Any, names: list[str], n_rows: int, style: SheetStyle) -> None:
@@ -179,7 +192,7 @@ def _lay_out(workbook: Any, sheet: Any, names: list[str], n_rows: int, style: Sh
 def _write_cell(sheet: Any, row: int, column: int, cell: Any) -> None:
     if cell is None or cell == "":
         return
-    if isinstance(cell, date) and cell.year > FIRST_YEAR:
+    if isinstance(cell, date) and _fits_a_date_cell(cell):
         sheet.write_datetime(row, column, cell)
     elif (
         math.isfinite(cell)
@@ -193,6 +206,13 @@ def _write_cell(sheet: Any, row: int, column: int, cell: Any) -> None:
         sheet.write_rich_string(row, column, text[0], text[1], text[2:])
     else:
         sheet.write_string(row, column, text)
+
+
+def _fits_a_date_cell(moment: date) -> bool:
+    """Such a cell has no zone, and shows no part of a second, so two moments could become one."""
+    if isinstance(moment, datetime) and (moment.tzinfo or "." in moment.isoformat()):
+        return False
+    return moment.year > FIRST_YEAR
 
 
 def _too_large(limit: str) -> GainwoodError:

@@ -144,7 +144,12 @@ def _read_block(
     """Return the block's rows, and how many lines they take."""
 
     def slowly() -> Sheet:
-        return sheet_of(names, list(_rows(text, 0, line, separator)), reading)
+        rows = list(_rows(text, 0, line, separator))
+        end = len(rows)
+        while end and any(names[1:]) and len(rows[end - 1].cells) < 2:
+            end -= 1
+        short_lines = [(row.line, row.cells[0]) for row in rows[end:] if not row.is_blank]
+        return replace(sheet_of(names, rows[:end], reading), short_lines=short_lines)
 
     data, quoted = text.encode(errors="backslashreplace"), '"' in text
     # Arrow takes a quotation mark after a space as part of the cell, and lets an unclosed one pass.

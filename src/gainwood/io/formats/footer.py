@@ -1,9 +1,8 @@
 """Where a table ends. A last line is left out only if it sums up the rows above, or cannot be a row."""
 
-import math
-import re
-from collections.abc import Iterable, Iterator
-from typing import Any, NamedTuple
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
 import pyarrow.compute as pc
@@ -11,15 +10,13 @@ import pyarrow.compute as pc
 from gainwood.data.arrow import flags, in_one_piece, text_array
 from gainwood.errors import GainwoodError, option, warn
 from gainwood.io.formats.header import is_value
-from gainwood.io.formats.layout import FOOT_ROWS, HEAD_ROWS, REMARK_SIGN, is_sentence
-from gainwood.io.numbers import SpeltNumbers
+from gainwood.io.formats.layout import HEAD_ROWS, REMARK_SIGN, Row, is_sentence, sheet_of
+from gainwood.io.formats.tally import MEAN, TOTAL, Tally
 from gainwood.io.reading import Reading
 from gainwood.io.sheet import Sheet, joined
 from gainwood.io.text import TextColumn
 
-TOTAL = re.compile(r"((grand )?totals?|sum|totale|totaal|summe|gesamt)\b.*", re.IGNORECASE)
-MEAN = re.compile(r"(average|avg|mean)\b.*", re.IGNORECASE)
-LEAST_DIGITS = 3  # a rounded figure with fewer can match by chance
+FOOT_ROWS = 10
 LEAST_WORDS = 5  # of a remark; a name can have fewer
 
 
@@ -33,19 +30,48 @@ class _Line(NamedTuple):
 def without_footer(sheets: Iterable[Sheet], reading: Reading, streaming: bool) -> Iterator[Sheet]:
     """Yield the rows up to the last row of data. A stream holds back only enough rows to find that."""
     held: list[Sheet] = []
-    is_whole, most = True, max(FOOT_ROWS, reading.skip_footer or 0)
+    short_lines: list[tuple[int, str]] = []
+    passed: dict[int, Tally] = {}  # of each column, in the rows that have been yielded
+    n_held = max(FOOT_ROWS, reading.skip_footer or 0) + HEAD_ROWS
     for sheet in sheets:
-        held += [sheet] if len(sheet) or not held else []
-        while streaming and len(held) > 1 and _filled_length(joined(held[1:])) > most + HEAD_ROWS:
+        if short_lines and len(sheet):  # rows follow them, so they are no footer
+            held.append(_as_rows(short_lines, sheet, reading))
+            short_lines = []
+        if len(sheet) or not held:
+            held.append(sheet)
+        short_lines += sheet.short_lines
+        while streaming and len(held) > 1 and _filled_length(joined(held[1:])) > n_held:
+            if reading.skip_footer is None:
+                for index in range(len(sheet.names)):
+                    passed[index] = passed.get(index, Tally()).plus(_column(held[0], index, reading))
             yield held.pop(0)
-            is_whole = False
-    last = joined(held)
-    end = _filled_length(last)
+    yield _up_to_footer(joined(held), short_lines, passed, reading)
+
+
+def _as_rows(short_lines: Sequence[tuple[int, str]], like: Sheet, reading: Reading) -> Sheet:
+    rows = sheet_of(like.names, [Row(line, [text]) for line, text in short_lines], reading)
+    return replace(like, columns=rows.columns, place=rows.place)
+
+
+def _column(sheet: Sheet, index: int, reading: Reading, start: int = 0) -> TextColumn:
+    return TextColumn("", sheet.columns[index][start:], reading.gaps(sheet.names[index]), str)
+
+
+def _up_to_footer(
+    sheet: Sheet, short_lines: list[tuple[int, str]], passed: dict[int, Tally], reading: Reading
+) -> Sheet:
+    lines = sheet
+    if short_lines:
+        lines = joined([sheet, _as_rows(short_lines, sheet, replace(reading, ragged="pad"))])
+    end = _filled_length(lines)
     if reading.skip_footer is None:
-        end = _find_end(last.head(end), reading, is_whole)
+        n_fitting = len(lines) if reading.ragged == "pad" else len(sheet)
+        end = _find_end(lines.head(end), n_fitting, passed, reading)
     for _ in range(min(reading.skip_footer or 0, end)):
-        end = _filled_length(last.head(max(end - 1, 0)))
-    yield last.head(end)
+        end = _filled_length(lines.head(max(end - 1, 0)))
+    if end <= len(sheet):
+        return sheet.head(end)
+    return joined([sheet, _as_rows(short_lines[: end - len(sheet)], sheet, reading)])
 
 
 def _filled_length(sheet: Sheet) -> int:
@@ -59,14 +85,19 @@ def _filled_length(sheet: Sheet) -> int:
     return end if len(sheet.columns) > 1 else len(sheet)
 
 
-def _find_end(sheet: Sheet, reading: Reading, is_whole: bool) -> int:
-    suspects = list(_suspects(sheet, reading))[::-1]
+def _find_end(sheet: Sheet, n_fitting: int, passed: dict[int, Tally], reading: Reading) -> int:
+    """The lines after the first `n_fitting` are too short to be rows."""
+    suspects = list(_suspects(sheet, n_fitting, passed, reading))[::-1]
     for position, line in enumerate(suspects):
         above = sheet.head(_filled_length(sheet.head(line.row)))
-        if all(_is_footer(each, sheet, above, reading, is_whole) for each in suspects[position:]):
+        if all(
+            each.row >= n_fitting or _is_footer(each, sheet, above, passed, reading)
+            for each in suspects[position:]
+        ):
+            padding = f" and {option('ragged', 'pad')}" if len(sheet) > n_fitting else ""
             warn(
                 f"left out {line.label[:40]!r} in {sheet.place(line.row)}, and any more, as a total or"
-                f" a remark; if it is data, give {option('skip_footer', 0)}"
+                f" a remark; if it is data, give {option('skip_footer', 0)}{padding}"
             )
             return len(above)
         if TOTAL.fullmatch(line.label):
@@ -77,7 +108,7 @@ def _find_end(sheet: Sheet, reading: Reading, is_whole: bool) -> int:
     return len(sheet)
 
 
-def _suspects(sheet: Sheet, reading: Reading) -> Iterator[_Line]:
+def _suspects(sheet: Sheet, n_fitting: int, passed: dict[int, Tally], reading: Reading) -> Iterator[_Line]:
     """Yield from the bottom the lines that look like a total or a remark, and start with no known level."""
     end = len(sheet)
     for _ in range(FOOT_ROWS if len(sheet.columns) > 1 else 0):
@@ -93,25 +124,24 @@ def _suspects(sheet: Sheet, reading: Reading) -> Iterator[_Line]:
         if not (all(map(is_value, others.values())) if sums_up else not others):
             return
         same = pc.is_in(sheet.columns[column], value_set=text_array([label]))
-        if label in reading.levels(sheet.names[column]) or in_one_piece(same).true_count > 1:
+        recurs = in_one_piece(same).true_count > 1 or label in passed.get(column, Tally()).labels
+        if end <= n_fitting and (recurs or label in reading.levels(sheet.names[column])):
             return
         yield _Line(end - 1, column, label, others)
         end = _filled_length(sheet.head(end - 1))
 
 
-def _is_footer(line: _Line, sheet: Sheet, above: Sheet, reading: Reading, is_whole: bool) -> bool:
-    def column(index: int, start: int = 0) -> TextColumn:
-        return TextColumn("", above.columns[index][start:], reading.gaps(sheet.names[index]), str)
-
-    texts = column(line.column, max(0, len(above) - HEAD_ROWS)).distinct.to_pylist()
+def _is_footer(line: _Line, sheet: Sheet, above: Sheet, passed: dict[int, Tally], reading: Reading) -> bool:
+    texts = _column(above, line.column, reading, max(0, len(above) - HEAD_ROWS)).distinct.to_pylist()
     if len(texts) > 1 and all(map(is_value, texts)):
         return True  # a word cannot stand in this column
     if line.others:
+        is_mean = bool(MEAN.fullmatch(line.label))
         found = [
-            _sums_up(text, column(index), bool(MEAN.fullmatch(line.label)))
+            passed.get(index, Tally()).plus(_column(above, index, reading)).gives(text, is_mean)
             for index, text in line.others.items()
         ]
-        return is_whole and None not in found and any(found)
+        return None not in found and any(found)
     has_sign = REMARK_SIGN.search(line.label) and not any(map(REMARK_SIGN.search, texts))
     most_words = max((len(text.split()) for text in texts), default=0)
     if not has_sign and len(line.label.split()) < max(LEAST_WORDS, 2 * most_words + 1):
@@ -123,27 +153,3 @@ def _is_footer(line: _Line, sheet: Sheet, above: Sheet, reading: Reading, is_who
             f" {option('skip_footer', n_lines)} to leave it out, or {option('skip_footer', 0)}"
         )
     return True
-
-
-def _sums_up(text: str, above: TextColumn, is_mean: bool) -> bool | None:
-    """None if the figure is no total, mean or count of the column; False if it is, but proves nothing."""
-    spelt: Any = SpeltNumbers(text_array([*above.distinct.to_pylist(), text]))
-    n_digits, count = len(re.sub(r"\D", "", text).lstrip("0")), int(above.counts.sum())
-    for mark in spelt.marks():
-        *values, figure = spelt.values(mark).tolist()
-        total = (
-            math.fsum(np.multiply(values, above.counts)) if np.isfinite([*values, figure]).all() else math.nan
-        )
-        slack = 1e-9 * abs(figure)
-        if n_digits >= LEAST_DIGITS and math.isfinite(total):
-            slack = max(slack, 0.5 * 10.0 ** (math.floor(math.log10(abs(figure) or 1)) + 1 - n_digits))
-        is_average = count > 0 and abs(figure - total / count) <= slack
-        # The cells above may be rounded too.
-        is_total = abs(figure - total) <= slack * (
-            math.sqrt(count) if any(value % 1 for value in values) else 1
-        )
-        if is_average if is_mean else is_total:
-            return count > 1 and values != [figure]
-        if is_average or is_total or figure == count:
-            return False
-    return None

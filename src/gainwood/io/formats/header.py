@@ -4,17 +4,20 @@ import re
 from collections.abc import Sequence
 
 from gainwood.data.matching import CLOCK, parse
-from gainwood.errors import GainwoodError, option, warn
-from gainwood.io.dates import MONTH, spelt
+from gainwood.data.table import folded
+from gainwood.errors import GainwoodError, advice, option, warn
+from gainwood.io.dates import ANY_MONTH, spelt
 from gainwood.io.formats.layout import Row, usual_width
 from gainwood.io.formats.workbook_xml import UNSAVED
 from gainwood.io.inference import SPREADSHEET_ERRORS
 from gainwood.io.reading import Reading
 
-# Orange writes a row of these types under the names, and then a row of roles.
+# Orange writes a row of these types under the names, and then a row of roles. A first letter stands for each.
 TYPES = {"continuous", "discrete", "string", "time", "c", "d", "s", "t"}
-ROLES = {"class", "meta", "ignore", "weight"}
+ROLES = {"class", "meta", "ignore", "weight", "c", "m", "i", "w"}
 BRACKETED = re.compile(r"\(.*\)|\[.*\]")
+RULE = re.compile(r"[:+ ]*[-=][-=:+ ]*")  # as Markdown and databases draw under the names
+MAX_HEADER_ROWS = 3
 
 
 def find_header(head: Sequence[Row], reading: Reading, unit: str = "line") -> tuple[list[str], int]:
@@ -24,9 +27,46 @@ def find_header(head: Sequence[Row], reading: Reading, unit: str = "line") -> tu
         names = [f"column_{number + 1}" for number in range(len(head[position].cells))]
         return names, position + (reading.skip_rows or 0)
     names = [cell.strip() for cell in head[position].cells]
-    if reading.skip_rows is None:
-        _refuse_second_header(names, [row for row in head[position + 1 :] if not row.is_blank], reading, unit)
+    if not _sought_in(head[position], reading):
+        found = options_for_sought(head, reading, end=position + MAX_HEADER_ROWS)
+        if found:
+            name, line, options = found
+            raise GainwoodError(
+                f"{name!r} is not in {unit} {head[position].line}, but in {unit} {line}: if that is the"
+                f" header, give {options}"
+            )
+    if reading.skip_rows is None and (n_rows := _count_second_header(head[position:], reading)):
+        row = next(row for row in head[position + 1 :] if not row.is_blank)
+        raise GainwoodError(
+            f"{unit} {row.line}, with {row.filled[-1][:40]!r}, looks like a second header, of units, types or"
+            f" dashes: give {option('skip_rows', n_rows)} to leave it out, or {option('skip_rows', 0)} if it"
+            " is data"
+        )
     return names, position + 1 + (reading.skip_rows or 0)
+
+
+def options_for_sought(
+    head: Sequence[Row], reading: Reading, end: int | None = None
+) -> tuple[str, int, str] | None:
+    """Return a column that is sought, the line that names it, and the options that make that the header."""
+    holders = [
+        position for position, row in enumerate(head[:end]) if _sought_in(row, reading) and _may_be_names(row)
+    ]
+    if not holders:
+        return None
+    position = max(holders, key=lambda position: head[position].n_filled)  # a title may name it too
+    name, line = _sought_in(head[position], reading)[0], head[position].line
+    if any(name in row.filled for row in head[position + MAX_HEADER_ROWS :]):
+        return None  # it is a level
+    options = option("header_line", line)
+    if n_rows := _count_second_header(head[position:], reading):
+        options += advice(", ", " ") + option("skip_rows", n_rows)
+    return name, line, options
+
+
+def _sought_in(row: Row, reading: Reading) -> list[str]:
+    sought = set(map(folded, reading.sought))
+    return [cell for cell in row.filled if folded(cell) in sought]
 
 
 def locate_header(head: Sequence[Row], reading: Reading, unit: str) -> int:
@@ -87,20 +127,46 @@ def _after_preamble(head: Sequence[Row], first: int, reading: Reading, unit: str
     return first
 
 
-def _refuse_second_header(names: list[str], rows: Sequence[Row], reading: Reading, unit: str) -> None:
-    if len(rows) < 2 or any(map(is_value, rows[0].cells)) or rows[0].filled == [*filter(None, names)]:
-        return
-    if any(map(str.strip, rows[0].cells[len(names) :])):
-        return  # it is refused as ragged
-    words, has_roles = set(rows[0].filled), set(rows[1].filled) <= ROLES
-    are_types = (words <= TYPES and max(map(len, words)) > 4) or (has_roles and "class" in rows[1].filled)
-    are_units = all(map(BRACKETED.fullmatch, words)) and not any(map(BRACKETED.fullmatch, rows[1].filled))
-    if are_types or are_units or _heads_values(rows[0], rows[1 + has_roles :], names, reading):
-        raise GainwoodError(
-            f"{unit} {rows[0].line}, with {rows[0].filled[-1][:40]!r}, looks like a second header, of units"
-            f" or types: give {option('skip_rows', 1 + has_roles)} to leave it out, or"
-            f" {option('skip_rows', 0)} if it is data"
-        )
+def _count_second_header(head: Sequence[Row], reading: Reading) -> int:
+    """Count the rows of units, types or dashes under the header, which is the first of `head`."""
+    names = [cell.strip() for cell in head[0].cells]
+    positions = [position for position, row in enumerate(head) if position and not row.is_blank]
+    if not positions:
+        return 0
+    first, *below = (head[position] for position in positions)
+    if all(map(RULE.fullmatch, first.filled)) and not set(first.filled) <= set(reading.na):
+        is_wide = len(names) > 1 and first.n_filled >= head[0].n_filled
+        if is_wide or max(map(len, first.filled)) > 2:  # a lone - may be a level
+            return positions[0]
+    if not below or any(map(is_value, first.cells)) or first.filled == head[0].filled:
+        return 0
+    if any(map(str.strip, first.cells[len(names) :])):
+        return 0  # it is refused as ragged
+    roles = below[0].filled
+    has_roles = set(roles) <= ROLES and (len(roles) < len(names) or max(map(len, roles)) > 1)
+    data = below[1:] if has_roles else below
+    if _are_types(first, data, has_roles) or (has_roles and "class" in roles):
+        if has_roles:
+            return positions[1]
+        return positions[1] - 1  # with the row of roles, if that is blank
+    are_units = all(map(BRACKETED.fullmatch, first.filled)) and not any(map(BRACKETED.fullmatch, roles))
+    if are_units or _heads_values(first, data, names, reading):
+        return positions[1] if has_roles else positions[0]
+    return 0
+
+
+def _are_types(row: Row, data: Sequence[Row], has_roles: bool) -> bool:
+    """Say whether each cell names its column's type, or lists its levels."""
+    is_new = False
+    for index, cell in enumerate(map(str.strip, row.cells)):
+        levels = {each.cells[index].strip() for each in data if index < len(each.cells)} - {"", "?"}
+        lists_levels = bool(levels) and levels <= set(cell.split()) and " " in cell
+        if cell and cell not in TYPES and not lists_levels:
+            return False
+        if cell and cell not in levels:
+            is_new = True
+    # Letters that recur in their columns are levels, as is one that stands alone.
+    return has_roles or (is_new and (row.n_filled > 1 or len(row.filled[0]) > 1))
 
 
 def _heads_values(row: Row, below: Sequence[Row], names: list[str], reading: Reading) -> bool:
@@ -121,7 +187,7 @@ def is_value(text: str) -> bool:
         return False
     if not any(map(str.isalpha, text := text.strip())) or not isinstance(parse(text), str):
         return True
-    return bool(spelt(text) or re.fullmatch(CLOCK, text) or re.fullmatch(MONTH, text))
+    return bool(spelt(text) or re.fullmatch(CLOCK, text) or re.fullmatch(ANY_MONTH, text))
 
 
 def _may_be_names(row: Row) -> bool:

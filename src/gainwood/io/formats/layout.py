@@ -15,7 +15,6 @@ from gainwood.io.reading import Reading
 from gainwood.io.sheet import Sheet
 
 HEAD_ROWS = 60  # the header is sought among these
-FOOT_ROWS = 10
 REMARK_SIGN = re.compile(r"^\s*#|: |^\(\d+ rows?\)$")  # the last is how psql ends
 
 
@@ -54,22 +53,15 @@ def sheet_of(names: list[str], rows: Sequence[Row], reading: Reading, unit: str 
     commonest = usual = usual_width([row for row in rows if not row.is_blank])
     if any(names[usual:]) or any(any(map(str.strip, row.cells[width:])) for row in rows[:HEAD_ROWS]):
         usual = width
-    kept, skipped, end = [], [], len(rows)
-    while end > max(0, len(rows) - FOOT_ROWS) and len(rows[end - 1].cells) == 1 < usual:
-        if not is_sentence(rows[end - 1].cells[0]):
-            break
-        end -= 1
-    if end < len(rows) and reading.skip_footer is None:
-        warn(f"left out {rows[end].cells[0][:40]!r} in {unit} {rows[end].line}, and any more, as a remark")
-        rows = rows[:end]
-    for position, row in enumerate(rows):
-        fits = len(row.cells) in (width, usual) or reading.ragged == "pad" or position >= end
+    kept, skipped = [], []
+    for row in rows:
+        fits = len(row.cells) in (width, usual) or reading.ragged == "pad"
         if (fits or row.is_blank) and not any(map(str.strip, row.cells[width:])):
             kept.append(row if len(row.cells) == width else Row(row.line, (row.cells + [""] * width)[:width]))
         elif reading.ragged == "skip":
             skipped.append(row.line)
         else:
-            raise _ragged(row, width, unit, is_usual=len(row.cells) == commonest)
+            raise _ragged(row, width, unit, is_usual=len(row.cells) == commonest > 1)
     if skipped:
         warn(f"skipped {len(skipped):,} ragged row{'s' * (len(skipped) > 1)}, from {unit} {skipped[0]}")
     columns = [text_array([row.cells[index] for row in kept]) for index in range(width)]

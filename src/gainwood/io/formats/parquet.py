@@ -1,7 +1,7 @@
 """Parquet, whose columns keep their types: one file, or a folder of parts."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import replace
 from glob import glob
@@ -27,19 +27,23 @@ INT96_UNIT = "us"  # nanoseconds reach only from 1677 to 2262, and wrap round
 
 
 def files_of(path: Path) -> list[Path]:
-    """A file, or those under a folder: part-2 before part-10, and without markers such as _SUCCESS."""
+    """A file, or the parts under a folder."""
     if not path.is_dir():
         return [path]
+    names = glob("**", root_dir=path, recursive=True)  # noqa: PTH207 (only this follows links)
+    return [path / name for name in parts_among(names) if not (path / name).is_dir()]
+
+
+def parts_among(names: list[str]) -> list[str]:
+    """A folder's files, with part-2 before part-10, and without markers such as _SUCCESS."""
 
     def natural(name: str) -> list[Any]:
         return [int(piece) if k % 2 else piece for k, piece in enumerate(re.split("([0-9]+)", name))]
 
-    names = sorted(glob("**", root_dir=path, recursive=True))  # noqa: PTH207 (only this follows links)
     return [
-        path / name
-        for name in sorted(names, key=natural)
-        if not (path / name).is_dir()
-        and not any(step.startswith("_") and "=" not in step for step in Path(name).parts)
+        name
+        for name in sorted(sorted(names), key=natural)
+        if not any(step.startswith(("_", ".")) and "=" not in step for step in Path(name).parts)
     ]
 
 
@@ -54,24 +58,13 @@ def read(path: Path, open_file: Opener, reading: Reading) -> Iterator[Sheet]:
             n_rows += file.metadata.num_rows
     names = [part.relative_to(path) for part in parts]
     schema = _common_schema(schemas, names) if len(parts) > 1 else schemas[0]
-    keys = {key: values for key, values in _folder_keys(names).items() if key not in schema.names}
-    kept = [index for index, name in enumerate([*schema.names, *keys]) if not name.startswith(ROW_LABELS)]
-    categories = _pandas_categories(schema)
-    described = Sheet(
-        [*schema.names, *keys],
-        [],
-        str,
-        n_file_rows=n_rows,
-        categories=frozenset([*categories, *keys]),
-        ordered=frozenset(filter(categories.get, categories)),
-        periods={field.name: frequency for field in schema if (frequency := period_frequency(field))},
-    )
+    keys = folder_keys(names)
 
     def sheet(rows: Any, number: int, start: int) -> Sheet:
-        columns = [*rows.columns, *(key.take(int_array(np.full(len(rows), number))) for key in keys.values())]
         where = "" if parts[number] == path else f" of {names[number]}"
-        whole = replace(described, columns=columns, place=lambda row: f"row {start + row + 1}{where}")
-        return whole.with_columns(kept)
+        own_keys = {key: values[number : number + 1] for key, values in keys.items()}
+        own = as_sheet(rows, schema, own_keys, lambda row: f"row {start + row + 1}{where}")
+        return replace(own, n_file_rows=n_rows)
 
     for number, part in enumerate(parts):
         with _opened(part, path, open_file) as file:
@@ -85,14 +78,32 @@ def read(path: Path, open_file: Opener, reading: Reading) -> Iterator[Sheet]:
         yield sheet(pa.Table.from_batches([], schema), 0, 0)
 
 
+def as_sheet(rows: Any, schema: Any, keys: dict[str, Any], place: Callable[[int], str]) -> Sheet:
+    """Some rows of a file with this schema, and a column for each of its folders' keys, given as one cell."""
+    keys = {key: cell for key, cell in keys.items() if key not in schema.names}
+    names = [*rows.schema.names, *keys]
+    categories = _pandas_categories(schema)
+    sheet = Sheet(
+        names,
+        [*rows.columns, *(cell.take(int_array(np.full(len(rows), 0))) for cell in keys.values())],
+        place,
+        categories=frozenset([*categories, *keys]),
+        ordered=frozenset(filter(categories.get, categories)),
+        periods={field.name: frequency for field in schema if (frequency := period_frequency(field))},
+    )
+    return sheet.with_columns([index for index, name in enumerate(names) if not name.startswith(ROW_LABELS)])
+
+
+def parquet_file(stream: Any) -> Any:
+    return ParquetFile(stream, buffer_size=1 << 20, pre_buffer=False, coerce_int96_timestamp_unit=INT96_UNIT)
+
+
 @contextmanager
 def _opened(part: Path, path: Path, open_file: Opener) -> Iterator[Any]:
     where = "" if part == path else f"a folder is read as Parquet, and in {part.relative_to(path)}: "
     try:
         with open_file(part) as stream:
-            yield ParquetFile(
-                stream, buffer_size=1 << 20, pre_buffer=False, coerce_int96_timestamp_unit=INT96_UNIT
-            )
+            yield parquet_file(stream)
     except pa.ArrowNotImplementedError as error:  # as for polars' Int128
         raise GainwoodError(f"{where}{first_line(error)}: save such a column as decimals or text") from None
     except pa.ArrowInvalid as error:
@@ -115,7 +126,7 @@ def _common_schema(schemas: list[Any], parts: list[Path]) -> Any:
     return pa.schema([widened(field) for field in schema if field.name in columns[0]], schema.metadata)
 
 
-def _folder_keys(parts: list[Path]) -> dict[str, Any]:
+def folder_keys(parts: list[Path]) -> dict[str, Any]:
     """For each key of folders such as year=2024, an array of each part's value."""
     steps = [(step.partition("=") for step in part.parent.parts) for part in parts]
     found = [{unquote(key): unquote(value) for key, equals, value in own if equals} for own in steps]

@@ -5,24 +5,24 @@ import zipfile
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from datetime import date, datetime, time, timedelta
+from functools import partial
 from io import BytesIO
 from pathlib import Path
 from typing import Any
 from xml.parsers.expat import ExpatError
 
-from python_calamine import CalamineError, CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
+from python_calamine import CalamineError, CalamineWorkbook, CellError, SheetTypeEnum, SheetVisibleEnum
 
 from gainwood.data.matching import NUMBER
 from gainwood.data.table import quoted
-from gainwood.errors import GainwoodError, option, warn
+from gainwood.errors import GainwoodError, advice, option, warn
 from gainwood.io.formats import first_line
 from gainwood.io.formats.decoding import Opener
-from gainwood.io.formats.header import find_header, locate_header
+from gainwood.io.formats.header import find_header, locate_header, options_for_sought
 from gainwood.io.formats.layout import HEAD_ROWS, Row, is_sentence, sheet_of
 from gainwood.io.formats.workbook_xml import (
     ODS_CONTENT,
     UNSAVED,
-    XLSX_INDEX,
     Merge,
     ods_merges,
     with_errors_as_text,
@@ -39,27 +39,22 @@ LONGEST_CLOCK = timedelta(hours=1000)  # a column of times has up to three digit
 
 def read(path: Path, open_file: Opener, reading: Reading) -> Iterator[Sheet]:
     try:
-        source, merges, members = _load(BytesIO(open_file(path).read()), reading.sheet)
-        stored = source.to_python()
+        source, merges, is_ods = _load(BytesIO(open_file(path).read()), reading)
+        stored = source.to_python(preserve_errors=True)
     except GainwoodError:
         raise
     except (CalamineError, zipfile.BadZipFile, ExpatError, RuntimeError, ValueError) as error:
         advice = "save it again as .xlsx or, if it is really text, rename it to .csv"
         raise GainwoodError(f"cannot read the workbook ({first_line(error)}): {advice}") from None
     top, left = source.start or (0, 0)
-    columns = list(zip(*stored, strict=True))
-    if ODS_CONTENT in members:
+    columns = [tuple(map(_with_error_text, column)) for column in zip(*stored, strict=True)]
+    if is_ods:
         columns = [tuple(map(_with_duration, column)) for column in columns]
     texts = zip(*map(_as_texts, columns), strict=True)
     rows = [Row(line, list(cells)) for line, cells in enumerate(texts, top + 1)]
     names, start = _find_table(rows, _blocks(merges, rows, top, left), reading)
     rows, columns = rows[start:], [column[start:] for column in columns]
     _refuse_unsaved(rows, left, reading)
-    hides_errors = ODS_CONTENT not in members and XLSX_INDEX not in members
-    if hides_errors and any("" in column for name, column in zip(names, columns, strict=True) if name):
-        warn(
-            "an error such as #DIV/0! looks like an empty cell in this format; to find any, save it as .xlsx"
-        )
     named = zip(names, columns, strict=True)
     yield replace(
         sheet_of(names, rows, reading, "row"),
@@ -69,17 +64,18 @@ def read(path: Path, open_file: Opener, reading: Reading) -> Iterator[Sheet]:
     )
 
 
-def _load(data: BytesIO, name: str | None) -> tuple[Any, list[Merge], list[str]]:
-    """Return the sheet, its merged cells, and the names in its archive."""
+def _load(data: BytesIO, reading: Reading) -> tuple[Any, list[Merge], bool]:
+    """Return the sheet, its merged cells, and whether it is of an .ods file."""
     members = []
     if zipfile.is_zipfile(data):
         archive = zipfile.ZipFile(data)
         _check_size(archive)
         data, members = with_errors_as_text(archive) or data, archive.namelist()
     data.seek(0)
-    sheet = _choose_sheet(CalamineWorkbook.from_filelike(data), name)
-    merges = ods_merges(archive, sheet.name) if ODS_CONTENT in members else sheet.merged_cell_ranges
-    return sheet, merges or [], members
+    is_ods = ODS_CONTENT in members  # whose merges calamine does not read
+    sheet = _choose_sheet(CalamineWorkbook.from_filelike(data), reading, with_merges=not is_ods)
+    merges = ods_merges(archive, sheet.name) if is_ods else sheet.merged_cell_ranges
+    return sheet, merges, is_ods
 
 
 def _check_size(archive: zipfile.ZipFile) -> None:
@@ -95,21 +91,34 @@ def _check_size(archive: zipfile.ZipFile) -> None:
                 )
 
 
-def _choose_sheet(workbook: CalamineWorkbook, name: str | None) -> Any:
+def _choose_sheet(workbook: CalamineWorkbook, reading: Reading, with_merges: bool) -> Any:
+    load = partial(workbook.get_sheet_by_name, load_merged_cells=with_merges)
     tables = [sheet for sheet in workbook.sheets_metadata if sheet.typ == SheetTypeEnum.WorkSheet]
-    if name is not None:
-        if name not in (names := [sheet.name for sheet in tables]):
-            raise GainwoodError(f"there is no sheet {name!r}; the sheets are {quoted(names)}")
-        return workbook.get_sheet_by_name(name)
+    if reading.sheet is not None:
+        if reading.sheet not in (names := [sheet.name for sheet in tables]):
+            raise GainwoodError(f"there is no sheet {reading.sheet!r}; the sheets are {quoted(names)}")
+        return load(reading.sheet)
     shown = (sheet.name for sheet in tables if sheet.visible == SheetVisibleEnum.Visible)
-    filled = [sheet for sheet in map(workbook.get_sheet_by_name, shown) if sheet.height]
+    filled = [sheet for sheet in map(load, shown) if sheet.height]
     if len(filled) > 1:
         names = [sheet.name for sheet in filled]
-        cure = f"choose one, as in {option('sheet', names[0])}"
-        raise GainwoodError(f"the workbook has the sheets {quoted(names)}: {cure}")
+        raise GainwoodError(f"the workbook has the sheets {quoted(names)}: {_sheet_advice(filled, reading)}")
     if not filled:
         raise GainwoodError("the workbook is empty")
     return filled[0]
+
+
+def _sheet_advice(sheets: list[Any], reading: Reading) -> str:
+    """Name the largest sheet that has a column which is sought, since notes may list the columns too."""
+    sheets = sorted(sheets, key=lambda sheet: -sheet.height * sheet.width)
+    for sheet in sheets:
+        lines = enumerate(sheet.to_python(nrows=HEAD_ROWS), sheet.start[0] + 1)
+        head = [Row(line, list(map(_as_text, cells))) for line, cells in lines]
+        if found := options_for_sought(head, reading):
+            name, line, options = found
+            choice = option("sheet", sheet.name) + advice(", ", " ") + options
+            return f"{name!r} is in row {line} of {sheet.name!r}, so give {choice}"
+    return f"choose one, as in {option('sheet', sheets[0].name)}"
 
 
 def _blocks(merges: list[Merge], rows: list[Row], top: int, left: int) -> list[tuple[range, range]]:
@@ -179,6 +188,10 @@ def _are_codes(column: Sequence[Any], gaps: list[str]) -> bool:
         return False
     spellings = {_as_text(cell).strip() for cell in distinct} - {""}
     return len(set(map(float, spellings))) < len(spellings)
+
+
+def _with_error_text(cell: Any) -> Any:
+    return cell.value if isinstance(cell, CellError) else cell
 
 
 def _with_duration(cell: Any) -> Any:

@@ -1,4 +1,4 @@
-"""What calamine leaves out of an .xlsx or .ods file: errors, formulas with no result, and an .ods's merges.
+"""What calamine leaves out: formulas with no result, and the errors and merges of an .ods file.
 
 It gives the first two as empty cells. So they are rewritten as text cells before it reads the file.
 """
@@ -13,7 +13,6 @@ XLSX_INDEX, ODS_CONTENT = "xl/workbook.xml", "content.xml"
 ODS_ROWS = 1 << 20  # calamine reads no more
 Merge = tuple[tuple[int, int], tuple[int, int]]  # the row and column of its first cell and its last, from 0
 
-XLSX_ERROR = re.compile(rb"""t=(?<=\st=)["']e["'](?=[^<>]*>)""")
 XLSX_TYPE = re.compile(rb"""\st=["'](\w+)["']""")
 XLSX_EMPTY_FORMULA = re.compile(
     rb"<(?P<prefix>(?:\w+:)?)c\b(?P<attributes>[^<>]*)>\s*<\1f\b[^<>]*(?:/>|>[^<]*</\1f>)\s*"
@@ -62,9 +61,9 @@ def _mend_xlsx(xml: bytes, is_stale: bool) -> bytes:
         value = b"<%bv>%b</%bv>" % (prefix, UNSAVED.encode(), prefix)
         return b'<%bc%b t="str">%b</%bc>' % (prefix, attributes, value, prefix)
 
-    if b"f>" in xml:  # far quicker than the pattern
-        xml = XLSX_EMPTY_FORMULA.sub(mended, xml)
-    return XLSX_ERROR.sub(b't="str"', xml)
+    if b"f>" not in xml:  # far quicker than the pattern
+        return xml
+    return XLSX_EMPTY_FORMULA.sub(mended, xml)
 
 
 def _mend_ods(xml: bytes) -> bytes:
