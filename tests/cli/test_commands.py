@@ -252,7 +252,7 @@ def test_only_formulas_are_escaped():
 def test_a_mistake_gives_one_line(run, command, words):
     Path("sizes.csv").write_text("size,y\n1,p\n2,q\n")
     Path("text.csv").write_text("size\n1\nbig\n")
-    run("fit sizes.csv -t y -o m.json")
+    run("fit sizes.csv -t y -a id3 -o m.json")
     printed = run(command, status=1)
     (line,) = printed.err.splitlines()
     assert printed.out == ""

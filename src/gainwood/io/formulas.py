@@ -8,10 +8,8 @@ a number.
 
 import re
 import unicodedata
-from typing import Any
 
 from gainwood.data.matching import NUMBER
-from gainwood.errors import warn
 
 SIGNED = re.compile(r"['\s]*[=+@＝＋＠－-]")
 INERT = re.compile(rf"[=+@-]+|{NUMBER}")
@@ -33,27 +31,3 @@ def is_formula(text: str) -> bool:
     if text[0] == "=" or '"' in text or CALL.search(text) or LINK.search(text):
         return True
     return bool(ARITHMETIC.fullmatch(text[1:]))
-
-
-class FormulaGuard:
-    """Puts an apostrophe before each formula in one file, and says how many there were."""
-
-    def __init__(self) -> None:
-        self._n_changed = 0
-        self._example = ""
-
-    def safe(self, cells: list[Any]) -> list[Any]:
-        formulas = set(filter(is_formula, {cell for cell in cells if isinstance(cell, str)}))
-        if not formulas:
-            return cells
-        self._n_changed += sum(cell in formulas for cell in cells)
-        self._example = self._example or min(formulas)
-        return [f"'{cell}" if cell in formulas else cell for cell in cells]
-
-    def report(self) -> None:
-        if self._n_changed:
-            cells = "1 cell" if self._n_changed == 1 else f"{self._n_changed:,} cells"
-            warn(
-                f"put an apostrophe before {cells} that a spreadsheet would run as a formula, such as"
-                f" {self._example[:40]!r}; a .parquet or .xlsx file keeps the text exact"
-            )

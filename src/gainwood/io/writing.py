@@ -16,9 +16,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from gainwood.errors import GainwoodError
+from gainwood.errors import GainwoodError, warn
 from gainwood.io.atomic import write_atomically
-from gainwood.io.formulas import FormulaGuard
+from gainwood.io.formulas import is_formula
 
 # Some rows, as named NumPy or Arrow arrays. A table is at least one batch, and all have the same names and
 # types.
@@ -60,8 +60,38 @@ def encoder_for(path: Path, style: SheetStyle | None = None) -> Callable[[Batche
     return partial(_as_workbook, style=style) if suffix == ".xlsx" else _as_parquet
 
 
+def spreadsheet_safe(text: str) -> str:
+    """Put an apostrophe before text that a spreadsheet would run."""
+    return f"'{text}" if is_formula(text) else text
+
+
+class _FormulaGuard:
+    """Makes the cells of one file safe, and says how many it changed."""
+
+    def __init__(self) -> None:
+        self._n_changed = 0
+        self._example = ""
+
+    def safe(self, cells: list[Any]) -> list[Any]:
+        texts = {cell for cell in cells if isinstance(cell, str)}
+        changed = {text: safe for text in texts if (safe := spreadsheet_safe(text)) != text}
+        if not changed:
+            return cells
+        self._n_changed += sum(cell in changed for cell in cells)
+        self._example = self._example or min(changed)
+        return [changed.get(cell, cell) for cell in cells]
+
+    def report(self) -> None:
+        if self._n_changed:
+            cells = "1 cell" if self._n_changed == 1 else f"{self._n_changed:,} cells"
+            warn(
+                f"put an apostrophe before {cells} that a spreadsheet would run as a formula, such as"
+                f" {self._example[:40]!r}; a .parquet or .xlsx file keeps the text exact"
+            )
+
+
 def as_text(batches: Batches, separator: str = ",") -> Iterator[bytes]:
-    guard = FormulaGuard()
+    guard = _FormulaGuard()
     for number, batch in enumerate(batches):
         lines: list[str] = []
         # The writer quotes a carriage return only if its own line ends have one, so they are cut later.
