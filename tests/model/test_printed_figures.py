@@ -2,10 +2,12 @@
 
 import json
 import re
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
 import pytest
+from everyone import CLASSIFIERS
 from reports import nodes_in
 from tables import random_data
 
@@ -46,6 +48,10 @@ def surfaces(estimator, X, y, weights=None):
     """The words of each surface, after a save and a load."""
     model = from_json(to_json(estimator.fit(X, y, sample_weight=weights).model_))
     page = gainwood.report(estimator, X, y, sample_weight=weights, cv=None)
+    return words_of(model, X, page)
+
+
+def words_of(model, X, page):
     return {
         "text": str(model),
         "rules": export(model, "rules"),
@@ -196,3 +202,48 @@ def test_a_model_of_format_version_1_prints_true_figures(class_weight, support):
     unpickled.__setstate__(state)
     for older in (loaded, unpickled, from_json(to_json(loaded))):
         assert f"-> p ({support})" in str(older)
+
+
+@pytest.mark.parametrize(
+    "settings", [{"monotonic_cst": {"x": 1}}, {"criterion": "absolute_error"}], ids=["bounded", "medians"]
+)
+def test_a_leaf_whose_answer_is_not_its_mean_shows_both(settings, tmp_path):
+    X = pd.DataFrame(
+        {"x": np.repeat([0, 0, 1, 1], [27, 3, 15, 15]), "z": np.repeat([0, 1, 0, 1], [27, 3, 15, 15])}
+    )
+    y = np.repeat([10.0, 70, 60, 61], [27, 3, 15, 15]) + np.tile([0, 0, 3], 20)
+    gainwood.CARTRegressor(**settings).fit(X, y).model_.save(tmp_path / "model.json")
+    model = gainwood.load(tmp_path / "model.json")
+    means = pd.Series(y).groupby(model.apply(X)).mean()
+    moved = {node: mean for node, mean in means.items() if model.nodes[node].value != pytest.approx(mean)}
+    assert moved
+    assert str(model).count("their mean") == len(moved)
+    for name, text in words_of(model, X, gainwood.report(model, X, y)).items():
+        assert all(f"their mean {mean:g}" in text for mean in moved.values()), name
+    leaves = gainwood.leaf_table(model).to_dict()["leaves"]
+    assert {leaf["node"]: leaf["mean"] for leaf in leaves} == pytest.approx(means.to_dict())
+
+
+def test_an_older_tree_of_shrunk_means_shows_the_rows_own():
+    X, y = pd.DataFrame({"x": [0] * 10 + [1] * 10}), [0] * 10 + [100] * 10
+    plain = gainwood.CARTRegressor().fit(X, y).model_
+    assert "mean" not in str(plain)
+    shrunk = replace(plain.predictor, values=np.array([[50.0], [10], [90]]))
+    model = replace(plain, predictor=shrunk, findings={"shrinkage": 5.0})
+    assert "-> 10 (10 rows; their mean 0)" in str(model)
+    assert "-> 90 (10 rows; their mean 100)" in str(model)
+
+
+@pytest.mark.parametrize("name", ["id3", "c45", "c50", "rules", "cart", "optimal", "auto"])
+def test_each_leaf_gives_its_rate_of_the_positive_class(name):
+    X = pd.DataFrame({"x": np.repeat([0, 1], 40)})
+    y = np.repeat(["yes", "no", "yes", "no"], [2, 38, 30, 10])
+    model = CLASSIFIERS[name]().fit(X, y).model_
+    assert "% yes" not in str(model)
+    model = replace(model, roles=replace(model.roles, positive="yes"))
+    texts = {"text": str(model), "reasons": "\n".join(map(str, explain(model, X)))}
+    if name != "rules":
+        texts = words_of(model, X, gainwood.report(model, X, y))
+    for surface, text in texts.items():
+        assert re.search("(?<!7)5% yes", text), surface
+        assert "75% yes" in text, surface

@@ -22,6 +22,7 @@ from gainwood.learners import CART, LEARNERS, Forest, Learner
 from gainwood.learners.base import Learned
 from gainwood.learners.cart.linear import with_formulas
 from gainwood.learners.param import params_of
+from gainwood.learners.recounting import end_statistics
 from gainwood.learners.small.smoothing import smoothed
 from gainwood.model.conditions import Cut
 from gainwood.model.findings import Findings
@@ -94,6 +95,7 @@ class Origin:
         tree = replace(tree, smoothed=self.learner.name == "c50")
         made = self.learner._model(bench.given, Learned(tree, findings))
         made.findings["training"] = bench.given.record(made._used_features)
+        made.findings["training"] |= end_statistics(made, self.table, bench.given)
         if is_edited or (self.model and self.model.findings.get("edited")):
             made.findings["edited"] = True
         if self.model:

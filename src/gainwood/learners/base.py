@@ -19,6 +19,7 @@ from gainwood.learners.columns import allow_for_rounding, described
 from gainwood.learners.mistakes import doubts_about_columns, doubts_about_one_leaf
 from gainwood.learners.param import params_of
 from gainwood.learners.projection import findings_by_input, project
+from gainwood.learners.recounting import end_statistics
 from gainwood.learners.training_set import TrainingSet, weigh_rows
 from gainwood.model._walk import COMPILED
 from gainwood.model.findings import Findings
@@ -81,6 +82,7 @@ class Learner(ABC):
             with pool.stage(0.1, 1.0):
                 model = self._model(training_set, self.learn(training_set, pool))
             model.findings["training"] = training_set.record(model._used_features)
+            model.findings["training"] |= end_statistics(model, table, training_set)
             for doubt in filter(None, self.doubts(training_set, model)):
                 warn(doubt)
             if not model._used_features:

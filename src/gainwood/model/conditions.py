@@ -200,6 +200,14 @@ class Condition:
         return self.text()
 
 
+def meets_all(conditions: Iterable[Condition], values: Floats) -> NDArray[np.bool_]:
+    """For each row, whether its cells are known and meet every condition."""
+    meets = np.ones(len(values), bool)
+    for condition in conditions:
+        meets &= condition.holds_each(values[:, condition.feature])
+    return meets
+
+
 def all_of(texts: list[str]) -> str:
     """Conditions in one line."""
     return " and ".join(bracketed(texts))

@@ -2,20 +2,22 @@
 
 A count is of plain rows. A share has the sample weights in it, and not the class weights. A probability is
 what `predict_proba` gives. In a tree whose rates are smoothed, shrunk or bounded, it is stated wherever it
-would not read as the share does.
+would not read as the share does. Likewise the rows' mean is stated wherever it is not the node's answer.
 """
 
 from __future__ import annotations
 
+import math
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from gainwood.caching import cached_property
-from gainwood.data.schema import Column, Schema
-from gainwood.model.conditions import quote
+from gainwood.data.schema import Column, Level, Schema
+from gainwood.model.conditions import class_text, quote
+from gainwood.model.end_statistics import subtree_totals
 from gainwood.model.formulas import CONSTANT
 from gainwood.model.rule_set import RuleSet
 from gainwood.model.text import count_text, counted, estimate_text, formula_text, percent
@@ -24,6 +26,16 @@ from gainwood.model.tree import Floats, Tree
 LEAST_COUNT = 0.05  # less prints as no rows
 NOISE = 1e-13  # relative; means that are closer differ only by the order of a sum
 MOST_MORE_DIGITS = 10
+
+
+class Extras(NamedTuple):
+    """What a model adds to the figures of its one tree or rule set."""
+
+    positive: int | None = None  # the class of interest, if one was named
+    end_means: Floats | None = None  # in regression, of the rows that end at each node; NaN if not known
+
+
+NO_EXTRAS = Extras()
 
 
 @dataclass(frozen=True)
@@ -36,6 +48,8 @@ class Support:
     probability: float | None = None
     more_places: int = 0
     is_overruled: bool = False
+    positive_rate: str = ""  # such as "5% yes", if a class of interest was named
+    is_positive: bool = False  # whether this is that class
 
     @property
     def is_weighted(self) -> bool:
@@ -47,13 +61,20 @@ class Support:
         if self.rows < LEAST_COUNT:
             return ["no rows"] + ["overruled"] * self.is_overruled
         rows, share = counted(self.rows), self._percent(self.share)
+        named_share = self.positive_rate if self.is_positive else share
         if self.is_weighted:
-            phrases = [f"{rows}, {share} by weight"]
+            phrases = [f"{rows}, {named_share} by weight"]
         else:
-            phrases = [f"{share} of {rows}" if short else f"{self.fraction()}, {share}"]
+            phrases = [f"{named_share} of {rows}" if short else f"{self.fraction()}, {named_share}"]
         if self.probability is not None and self._percent(self.probability) != share:
             phrases.append(f"probability {self._percent(self.probability)}")
+        if self.positive_rate and not self.is_positive:
+            phrases.append(self.positive_rate)
         return phrases + ["overruled"] * self.is_overruled
+
+    def with_positive(self, label: Level, rate: float, is_positive: bool = False) -> Support:
+        positive_rate = f"{self._percent(rate)} {class_text(label)}"
+        return replace(self, positive_rate=positive_rate, is_positive=is_positive)
 
     def fraction(self) -> str:
         """Such as "5 of 6 rows". Parts of rows get more decimals where 99% would read as 4 of 4."""
@@ -81,11 +102,14 @@ class NodeFigures:
     decisions: NDArray[np.intp]
     counts: Floats
     weights: Floats  # without class weights; NaN if those are not known
+    extras: Extras = NO_EXTRAS
 
     def recounted(self, counts: Floats) -> NodeFigures:
         """The same answers, with the figures of other rows."""
         is_training = np.allclose(counts, self.counts, 0, 1e-6)  # whose weights are known
-        return self if is_training else replace(self, counts=counts, weights=counts)
+        if is_training:
+            return self
+        return replace(self, counts=counts, weights=counts, extras=self.extras._replace(end_means=None))
 
     @cached_property
     def stopped(self) -> NodeFigures:
@@ -127,9 +151,45 @@ class NodeFigures:
         label = self.decisions[node]
         right, share = float(self.counts[node, label]), float(self.shares(node)[label])
         probability = float(self.estimates[node, label]) if self._adjusts_rates else None
-        return Support(
+        support = Support(
             self.rows(node), right, share, probability, self._more_places(node), self.is_overruled(node)
         )
+        if (positive := self.extras.positive) is None:
+            return support
+        return support.with_positive(
+            self.target.levels[positive], self.shares(node)[positive], label == positive
+        )
+
+    def phrases(self, node: int, short: bool = False) -> list[str]:
+        """What to say of the rows behind a node's answer."""
+        if self.target.has_levels:
+            return self.support(node).phrases(short)
+        phrases = [counted(self.rows(node))]
+        mean, answer = self._mean(node), float(self.tree.values[node, 0])
+        # Rounding can leave a recounted mean a hair from an answer of 0.
+        if abs(mean - answer) > 1e-9 * self._largest_answer and not self.tree.formulas:
+            if (text := self.number_text(mean)) != self.number_text(answer):
+                phrases.append(f"their mean {text}")
+        return phrases
+
+    def _mean(self, node: int) -> float:
+        """That of the rows that these figures count at the node; NaN if it is not known."""
+        if self.extras.end_means is None or not self.has_rows(node):
+            return math.nan
+        if self.tree.children(node) and self.rows(node) == self.tree.counts[node].sum():
+            return float(self._subtree_means[node])
+        return float(self.extras.end_means[node])
+
+    @cached_property
+    def _subtree_means(self) -> Floats:
+        assert self.extras.end_means is not None
+        weights = self.stopped.weights[:, 0] * self.stopped.with_rows
+        sums = subtree_totals(self.tree, np.where(weights > 0, weights * self.extras.end_means, 0))
+        return sums / np.where(self.weights[:, 0] > 0, self.weights[:, 0], np.nan)
+
+    @cached_property
+    def _largest_answer(self) -> float:
+        return float(np.abs(self.tree.values).max())
 
     def is_overruled(self, node: int) -> bool:
         return self.tree.overruled is not None and bool(self.tree.overruled[node] >= 0)
@@ -175,7 +235,9 @@ class NodeFigures:
         return int(percent(first) == percent(second) and percent(first, 1) != percent(second, 1))
 
 
-def rule_supports(rule_set: RuleSet, class_weights: Floats | None) -> list[Support]:
+def rule_supports(
+    rule_set: RuleSet, class_weights: Floats | None, target: Column, positive: int | None = None
+) -> list[Support]:
     rules = rule_set.rules
     right, total = rules["correct"], rules["cover"]
     if class_weights is not None:
@@ -185,4 +247,11 @@ def rule_supports(rule_set: RuleSet, class_weights: Floats | None) -> list[Suppo
             right, total = weights[np.arange(len(rules)), rules["label"]], weights.sum(axis=1)
     shares = right / np.where(total > 0, total, 1)
     figures = zip(rules["rows"].tolist(), rules["correct_rows"].tolist(), shares.tolist(), strict=True)
-    return [Support(*each) for each in figures]
+    supports = [Support(*each) for each in figures]
+    if positive is None or rule_set.weights is None:
+        return supports
+    by_class = rule_set.weights if class_weights is None else rule_set.weights / class_weights
+    return [
+        support.with_positive(target.levels[positive], own[positive] / own.sum()) if own.any() else support
+        for support, own in zip(supports, by_class, strict=True)
+    ]

@@ -9,7 +9,7 @@ class Findings(TypedDict, total=False):
     """Each learner gives only its own keys. They are saved in the model file, so JSON must hold them."""
 
     # Any learner on one machine: the number of "rows", their class rates or mean as the "answer", and each
-    # used column's share of "gaps", if it has any.
+    # used column's share of "gaps", if it has any. For the rest, see `end_statistics.py`.
     training: dict[str, Any]
 
     edited: bool  # whether a person has changed the tree

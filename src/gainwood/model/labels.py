@@ -12,7 +12,6 @@ from gainwood.model.conditions import MAX_LEVELS, Condition, quote
 from gainwood.model.figures import NodeFigures
 from gainwood.model.model import Model
 from gainwood.model.predictor import Predictor
-from gainwood.model.text import counted
 
 # Okabe and Ito's colours, then some of Paul Tol's. Each set stays distinct under colour blindness.
 PALETTE = (
@@ -85,7 +84,7 @@ def node_label(figures: NodeFigures, node: int) -> NodeLabel:
     if tree.children(node):
         test = quote(figures.schema.columns[tree.tests["feature"][tree.nodes["first_test"][node]]].name)
     if not figures.target.has_levels:
-        return NodeLabel(test, outcome, (counted(rows),), rows, None, ())
+        return NodeLabel(test, outcome, tuple(figures.phrases(node)), rows, None, ())
     support, shares = figures.support(node).phrases(short=True), figures.shares(node).tolist()
     return NodeLabel(test, outcome, tuple(support), rows, int(figures.decisions[node]), tuple(shares))
 

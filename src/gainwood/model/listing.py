@@ -48,8 +48,7 @@ def tree_lines(figures: NodeFigures, max_depth: float = math.inf, numbers: Seque
 
 def outcome_text(figures: NodeFigures, node: int) -> str:
     """A node's answer, and how it fares on the rows that end there."""
-    support = figures.support(node) if figures.target.has_levels else counted(figures.rows(node))
-    return f"-> {figures.outcome(node)} ({support})"
+    return f"-> {figures.outcome(node)} ({'; '.join(figures.phrases(node))})"
 
 
 def rule_lines(
@@ -65,6 +64,8 @@ def rule_lines(
         cover = f"{support.fraction()} right"
         if support.is_weighted:
             cover = f"{counted(support.rows)}, {percent(support.share)} right by weight"
+        if support.positive_rate:
+            cover += f", {support.positive_rate}"
         lines.append(
             f"Rule {index + 1}: {cover}, confidence {rule['vote'] / 1000:.3f}, lift {rule['lift']:.1f}"
         )

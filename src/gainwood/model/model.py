@@ -16,13 +16,15 @@ from gainwood.errors import GainwoodError
 from gainwood.io.atomic import write_atomically
 from gainwood.model.conditions import quote
 from gainwood.model.contents import Contents
+from gainwood.model.end_statistics import end_means
+from gainwood.model.figures import Extras
 from gainwood.model.lazy import is_lazy, predict_lazily
 from gainwood.model.listing import tree_lines
 from gainwood.model.nodes import Node, Nodes
 from gainwood.model.pickling import from_state, to_state
 from gainwood.model.predictor import Predictor, TreePredictor
 from gainwood.model.rows import RowReader
-from gainwood.model.tree import Floats
+from gainwood.model.tree import Floats, Tree
 from gainwood.model.usage import used_features
 from gainwood.model.voting import predictor_for
 from gainwood.model.writing import file_pieces
@@ -192,7 +194,11 @@ class Model(Contents):
     @cached_property
     def _answers(self) -> Predictor:
         """What the rest of the library asks, whatever the kind of model."""
-        return predictor_for(self.predictor, self.schema, self.target, self.costs, self.class_weights)
+        positive = self.roles.positive
+        extras = Extras(positive=None if positive is None else self.target.positions[positive])
+        if isinstance(self.predictor, Tree) and not self.target.has_levels:
+            extras = Extras(end_means=end_means(self.predictor, self.settings, self.findings))
+        return predictor_for(self.predictor, self.schema, self.target, self.costs, self.class_weights, extras)
 
     @cached_property
     def _tree_models(self) -> list[Model]:

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from gainwood.caching import cached_property
 from gainwood.data.schema import Column, Level, Schema
 from gainwood.model.conditions import quote
-from gainwood.model.figures import NodeFigures
+from gainwood.model.figures import NO_EXTRAS, Extras, NodeFigures
 from gainwood.model.listing import tree_lines
 from gainwood.model.routing import Router
 from gainwood.model.rule_set import RuleSet
@@ -118,12 +118,14 @@ class TreePredictor(Predictor):
         target: Column,
         costs: Floats | None,
         class_weights: Floats | None = None,
+        extras: Extras = NO_EXTRAS,
     ) -> None:
         self.tree = tree
         self.schema = schema
         self.target = target
         self.costs = costs
         self.class_weights = class_weights
+        self.extras = extras
 
     @property
     def trees(self) -> Sequence[TreePredictor]:
@@ -187,7 +189,14 @@ class TreePredictor(Predictor):
         tree = self.tree
         weights = tree.weights if self.class_weights is None else tree.weights / self.class_weights
         return NodeFigures(
-            tree, self.schema, self.target, self.node_estimates, self.node_decisions, tree.counts, weights
+            tree,
+            self.schema,
+            self.target,
+            self.node_estimates,
+            self.node_decisions,
+            tree.counts,
+            weights,
+            self.extras,
         )
 
     @cached_property

@@ -475,7 +475,9 @@ class ModelRecord(Record, kw_only=True):
     findings : dict
         What the fit found, such as CART's complexity table or C5.0's column usage. Its `training`, if
         present, has the number of `rows`, their class rates or mean as `answer`, and the share of missing
-        values in each used column that has any as `gaps`. Its `edited` is true if a person changed the tree.
+        values in each used column that has any as `gaps`. Where the nodes or rules cannot tell them, it also
+        lists, for the rows that end at each: `design_effects` (their number over that of the equally weighted
+        rows that they are worth), `means` and `variances`. `edited` is true if a person changed the tree.
     roles : RolesRecord
         The special columns of the fit, and the class of interest.
     target : ColumnRecord

@@ -69,6 +69,11 @@ def percent(rate: float, more_places: int = 0) -> str:
     return f"{text.rstrip('0').rstrip('.') if '.' in text else text}%"
 
 
+def table_percent(rate: float) -> str:
+    """One decimal; but within a point of 0 or 100, as many as give two digits of how far from it."""
+    return percent(rate, 1) if 1e-9 < min(rate, 1 - rate) < 0.0095 else f"{rate:.1%}"
+
+
 def estimate_text(value: float, target: Column, more_digits: int = 0) -> str:
     """Five significant digits, but every digit before the point."""
     rounded = round(value, more_digits) if abs(value) >= 1e4 else float(f"{value:.{5 + more_digits}g}")

@@ -15,7 +15,7 @@ from gainwood.data.schema import Column, Schema
 from gainwood.model._dealing import Dealer
 from gainwood.model.conditions import MAX_LEVELS
 from gainwood.model.ensemble import Ensemble
-from gainwood.model.figures import Support, rule_supports
+from gainwood.model.figures import NO_EXTRAS, Extras, Support, rule_supports
 from gainwood.model.listing import ensemble_lines, rule_lines
 from gainwood.model.predictor import Classes, Predictor, TreePredictor, cheapest_class
 from gainwood.model.routing import in_batches, pack
@@ -30,14 +30,19 @@ LEAST_SHARE = 1e-6  # of a row; less is dropped at a threshold, so that it canno
 
 
 def predictor_for(
-    structure: Structure, schema: Schema, target: Column, costs: Floats | None, class_weights: Floats | None
+    structure: Structure,
+    schema: Schema,
+    target: Column,
+    costs: Floats | None,
+    class_weights: Floats | None,
+    extras: Extras = NO_EXTRAS,
 ) -> Predictor:
     if isinstance(structure, Ensemble):
         kind = BoostedPredictor if structure.voting == "boosted" else ForestPredictor
         return kind(structure, schema, target, costs, class_weights)
     if isinstance(structure, RuleSet):
-        return RulePredictor(structure, schema, target, class_weights)
-    return TreePredictor(structure, schema, target, costs, class_weights)
+        return RulePredictor(structure, schema, target, class_weights, extras)
+    return TreePredictor(structure, schema, target, costs, class_weights, extras)
 
 
 class RulePredictor(Predictor):
@@ -47,9 +52,15 @@ class RulePredictor(Predictor):
     decides_by_vote = True
 
     def __init__(
-        self, rule_set: RuleSet, schema: Schema, target: Column, class_weights: Floats | None
+        self,
+        rule_set: RuleSet,
+        schema: Schema,
+        target: Column,
+        class_weights: Floats | None,
+        extras: Extras = NO_EXTRAS,
     ) -> None:
         self.rule_set = rule_set
+        self.extras = extras
         self.schema = schema
         self.target = target
         self.class_weights = class_weights
@@ -97,7 +108,7 @@ class RulePredictor(Predictor):
 
     @cached_property
     def supports(self) -> list[Support]:
-        return rule_supports(self.rule_set, self.class_weights)
+        return rule_supports(self.rule_set, self.class_weights, self.target, self.extras.positive)
 
 
 class TreeVoter(TreePredictor):

@@ -180,7 +180,7 @@ class RateCards(Cards):
     def _lines(self, node: int, label: NodeLabel, is_test: bool) -> list[Line]:
         has_rows, rate = self.figures.has_rows(node), self.rates[node]
         lines = wrapped(
-            f"{percent(rate, int(0.01 <= rate < 0.1))} {self.name}" if has_rows else "no rows",
+            f"{percent(rate, int(rate < 0.1))} {self.name}" if has_rows else "no rows",
             NAME_ROOM,
             13,
             bold=True,

@@ -49,7 +49,7 @@ def draw_rules(predictor: Predictor, title: str, colours: Sequence[str], frame: 
 
 def _texts(predictor: Predictor) -> list[tuple[str, ...]]:
     (rule_set,), classes = predictor.rule_sets, predictor.target.levels
-    supports = rule_supports(rule_set, predictor.class_weights)
+    supports = rule_supports(rule_set, predictor.class_weights, predictor.target)
     texts: list[tuple[str, ...]] = []
     for index, rule in enumerate(rule_set.rules):
         conditions = all_of(list(map(str, rule_conditions(rule_set, predictor.schema, index))))

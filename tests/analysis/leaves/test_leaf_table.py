@@ -136,20 +136,20 @@ def test_training_rows_with_gaps_are_all_counted(make):
 
 
 @each_of(REGRESSORS)
-@pytest.mark.parametrize("is_weighted", [False, True])
-def test_numbers_on_new_rows_equal_a_groupby(make, is_weighted):
+@pytest.mark.parametrize("kind", ["plain", "counts", "survey"])
+def test_numbers_on_new_rows_equal_a_groupby(make, kind):
     X, _, y, _ = sample(4)
     model, (X, _, y, weights) = make().fit(X, y).model_, sample(5)
-    weights = np.ceil(weights) if is_weighted else None
+    weights = {"plain": None, "counts": np.ceil(weights), "survey": np.ceil(weights) * 100}[kind]
     table = frame(gw.leaf_table(model, X, y, sample_weight=weights))
     for node, own in by_node(model, X, y, weights):
-        mean, n = np.average(own.y, weights=own.w), worth(own.w)
+        mean, n = np.average(own.y, weights=own.w), own.w.sum() if kind == "counts" else worth(own.w)
         assert table.loc[node, ["rows", "mean"]].tolist() == pytest.approx([len(own), mean])
         if len(own) > 1:
-            std = np.sqrt(np.cov(own.y, aweights=own.w))
-            ends = stats.t.interval(0.95, n - 1, mean, std / np.sqrt(n))
+            std = np.sqrt(np.cov(own.y, **{"fweights" if kind == "counts" else "aweights": own.w}))
+            ends = stats.t.interval(0.95, max(n - 1, 1), mean, std / np.sqrt(n))
             assert table.loc[node, ["std", "mean_low", "mean_high"]].tolist() == pytest.approx([std, *ends])
-        method = "inverted_cdf" if is_weighted else "linear"
+        method = "linear" if kind == "plain" else "inverted_cdf"
         quantiles = np.quantile(np.repeat(own.y, own.w.astype(int)), [0.05, 0.5, 0.95], method=method)
         assert table.loc[node, ["q05", "median", "q95"]].tolist() == pytest.approx(quantiles)
 
@@ -297,3 +297,21 @@ def test_a_workbook_keeps_text_as_text(risky, tmp_path):
 def test_a_notebook_gets_escaped_html(risky):
     assert "&lt;b&gt;" in risky._repr_html_()
     assert "<b>" not in risky._repr_html_()
+
+
+def test_a_rare_rate_keeps_its_digits_everywhere(tmp_path):
+    X = pd.DataFrame({"x": np.repeat([0, 1], 20_000)})
+    y = np.concatenate([np.arange(20_000) < 7, np.arange(20_000) < 1])
+    tree = gw.CARTClassifier().fit(X, y)
+    table = gw.leaf_table(tree)
+    gw.plot(tree, tmp_path / "tree.svg", positive=True)
+    gw.report(tree.model_, X, y, tmp_path / "report.html")
+    pages = [(tmp_path / name).read_text() for name in ("tree.svg", "report.html")]
+    for text in (str(table), table._repr_html_(), *pages):
+        assert "0.035%" in text
+        assert "0.005%" in text
+    assert " 0.0%" not in str(table)
+    table.save(tmp_path / "leaves.xlsx")
+    header, first, _ = openpyxl.load_workbook(tmp_path / "leaves.xlsx")["Leaves"].rows
+    formats = {title.value: cell.number_format for title, cell in zip(header, first, strict=True)}
+    assert (formats["rate"], formats["share"]) == ("0.000%", "0.0%")

@@ -1,49 +1,23 @@
 """The rows of a leaf table, a tree's ends or a rule set's rules, with what training and new rows put in
 each."""
 
-from collections.abc import Callable
 from dataclasses import dataclass, replace
 
 import numpy as np
 from numpy.typing import NDArray
 
+from gainwood.analysis.leaves.tally import Positions, Tally
 from gainwood.analysis.new_rows import training_record
 from gainwood.data.cells import Array
 from gainwood.errors import GainwoodError
-from gainwood.learners.small.smoothing import unsmoothed
 from gainwood.model.conditions import MAX_LEVELS, Condition, all_of, rule_conditions
+from gainwood.model.end_statistics import end_means, recorded
 from gainwood.model.ends import ends_of
 from gainwood.model.model import Model
 from gainwood.model.predictor import TreePredictor
 from gainwood.model.tree import Floats
 
-Positions = NDArray[np.intp]
 MEANS_OF_SQUARES = (None, "squared_error", "friedman_mse")  # criteria whose impurity gives the spread
-
-
-@dataclass(frozen=True)
-class Tally:
-    """An item for each segment, and NaN for what is not known. A sum is of events, or of a number."""
-
-    rows: Floats
-    weights: Floats
-    worth: Floats  # in rows of equal weight (Kish's effective size)
-    events: Floats  # plain rows
-    sums: Floats  # by weight
-    squares: Floats  # by weight, about the segment's mean
-
-    @property
-    def means(self) -> Floats:
-        return self.sums / np.where(self.weights > 0, self.weights, np.nan)
-
-    @property
-    def variances(self) -> Floats:
-        return (
-            self.squares / self.weights * self.worth / np.where(self.worth > 1 + 1e-9, self.worth - 1, np.nan)
-        )
-
-    def take(self, places: Positions) -> "Tally":
-        return Tally(*(figures[places] for figures in vars(self).values()))
 
 
 @dataclass(frozen=True)
@@ -94,15 +68,15 @@ def tree_segments(
         figures.amounts[nodes].sum(axis=1) * figures.with_rows[nodes],
     )
     unknown = np.full(len(nodes), np.nan)
+    effects = _design_effects(model, alone.figures.counts, alone.figures.amounts)
+    trained = Tally(rows, weights, rows / effects[nodes], unknown, unknown, unknown)
     if positive is None:
         means, variances = (each[nodes] for each in _training_moments(model, alone))
-        trained, predictions = (
-            Tally(rows, weights, rows, unknown, means * weights, variances * weights),
-            tree.values[nodes, 0],
-        )
+        trained = replace(trained, sums=means * weights, squares=variances * weights)
+        predictions = tree.values[nodes, 0]
     else:
-        trained = Tally(
-            rows, weights, rows, figures.counts[nodes, positive], figures.amounts[nodes, positive], unknown
+        trained = replace(
+            trained, events=figures.counts[nodes, positive], sums=figures.amounts[nodes, positive]
         )
         predictions = model.classes[alone.node_decisions[nodes]]
     conditions, remarks = [end.conditions for end in ends], [end.remarks for end in ends]
@@ -118,22 +92,27 @@ def tree_segments(
     )
 
 
-def _training_moments(model: Model, alone: TreePredictor) -> tuple[Floats, Floats]:
-    """Each leaf's mean and variance, where its answer and its impurity tell them."""
-    tree, criterion = alone.tree, model.settings.get("criterion")
-    means, weights = (
-        tree.values[:, 0].copy(),
-        np.where(tree.nodes["weight"] > 0, tree.nodes["weight"], np.nan),
+def _design_effects(model: Model, counts: Floats, weights: Floats) -> Floats:
+    """By node or rule. NaN if the rows had unequal weights, and the model does not record their worth."""
+    effects = recorded(model.findings, "design_effects", len(counts))
+    if effects is not None:
+        return effects
+    is_even = np.allclose(
+        weights * counts.sum(), counts * weights.sum(), 1e-5, 1e-9 * counts.sum() * weights.max()
     )
-    if type(added := model.findings.get("shrinkage")) is float:
-        means = unsmoothed(tree, added)[:, 0]
-    if model.settings.get("monotonic_cst") is not None or criterion == "absolute_error":
-        means[:] = np.nan
-    variances = tree.nodes["impurity"] / weights
-    if criterion not in MEANS_OF_SQUARES or tree.formulas:
-        variances[:] = np.nan
-    means[tree.nodes["n_children"] > 0] = variances[tree.nodes["n_children"] > 0] = np.nan
-    return means, variances
+    return np.full(len(counts), 1.0 if is_even else np.nan)
+
+
+def _training_moments(model: Model, alone: TreePredictor) -> tuple[Floats, Floats]:
+    """The mean and the variance of the rows that end at each node, where the model tells them."""
+    tree = alone.tree
+    variances = recorded(model.findings, "variances", len(tree.nodes))
+    if variances is None:
+        variances = np.full(len(tree.nodes), np.nan)
+        if model.settings.get("criterion") in MEANS_OF_SQUARES and not tree.formulas:
+            is_filled_leaf = (tree.nodes["n_children"] == 0) & (tree.nodes["weight"] > 0)
+            np.divide(tree.nodes["impurity"], tree.nodes["weight"], out=variances, where=is_filled_leaf)
+    return end_means(tree, model.settings, model.findings), variances
 
 
 def rule_segments(model: Model, positive: int) -> Segments:
@@ -149,34 +128,13 @@ def rule_segments(model: Model, positive: int) -> Segments:
         weights, sums = by_class.sum(axis=1), by_class[:, positive]
         if np.allclose(weights, rules["rows"]):
             events = sums
+    effects = _design_effects(model, rules["rows"], rules["cover"] if rule_set.weights is None else weights)
     return Segments(
         np.arange(1, len(rules) + 1),
         [rule_conditions(rule_set, model.schema, rule) for rule in range(len(rules))],
         [[] for _ in rules],
         model.classes[rules["label"]],
-        Tally(rules["rows"], weights, rules["rows"], events, sums, unknown),
+        Tally(rules["rows"], weights, rules["rows"] / effects, events, sums, unknown),
         total_weight=float(training_record(model, "rows") or np.nan),
         overlap=True,
     )
-
-
-def tally(
-    places: Positions, size: int, targets: Floats | None, weights: Floats | None, are_events: bool
-) -> Tally:
-    """Sum up rows by their place. Targets of 1 and 0 may be events."""
-
-    def total(amounts: Floats | None) -> Floats:
-        return np.bincount(places, amounts, size).astype(np.float64)
-
-    weighted: Callable[[Floats], Floats] = (lambda amounts: amounts) if weights is None else weights.__mul__
-    rows, unknown = total(None), np.full(size, np.nan)
-    sizes = rows if weights is None else total(weights)
-    worth = rows if weights is None else sizes**2 / np.maximum(total(weights**2), np.finfo(float).tiny)
-    counted = Tally(
-        rows, sizes, worth, unknown, unknown if targets is None else total(weighted(targets)), unknown
-    )
-    if targets is None:
-        return counted
-    if are_events:
-        return replace(counted, events=counted.sums if weights is None else total(targets))
-    return replace(counted, squares=total(weighted((targets - counted.means[places]) ** 2)))

@@ -14,11 +14,10 @@ from gainwood.data.cells import Array
 from gainwood.data.schema import Column, Level
 from gainwood.io.writing import SheetStyle, as_arrow, write_table
 from gainwood.model.conditions import quote
-from gainwood.model.text import count_text, estimate_text
+from gainwood.model.text import count_text, estimate_text, table_percent
 
 MOST_SHOWN = 60  # rows, in a notebook
 SHARES = ("share", "train_rate", "rate", "rate_low", "rate_high", "cumulative_share", "cumulative_events")
-SHEET_FORMATS = dict.fromkeys(SHARES, "0.0%") | {"lift": "0.00"}
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
@@ -39,11 +38,17 @@ class LeafTable:
     `to_arrow`, `to_dict` and `save` give these columns. A figure that cannot be computed is null.
 
     - Always: `node`, `rule`, `prediction`, `train_rows`, `rows` and `share`.
-    - For classes: `train_rate`, `events`, `rate`, `rate_low` and `rate_high` (a 95% Wilson interval), `lift`,
+    - For classes: `train_rate`, `events`, `rate`, `rate_low` and `rate_high` (a 95% interval), `lift`,
       `cumulative_share` and `cumulative_events`.
     - In regression: `mean`, `mean_low`, `mean_high`, `std`, `q05`, `median` and `q95`.
     - Last, `note` marks a leaf of under 30 rows, or one that is three standard errors from its training
       figure.
+
+    On new rows the intervals are Wilson's and Student's. On the training rows they reach further toward the
+    overall figure, by more for a leaf that was chosen among many tests, or whose splits are weak.
+
+    Whole weights with a median of at most 5 count as rows, unless `weights_are` said otherwise in the fit.
+    With other weights, an interval rests on Kish's effective number of rows.
     """
 
     heading: str
@@ -78,7 +83,9 @@ class LeafTable:
             The file to write; its suffix gives the format. If writing fails, an existing file is left as it
             was.
         """
-        style = SheetStyle("Leaves", SHEET_FORMATS, {"rule": 70, "note": 28}, [self.heading, *self.notes])
+        formats = {name: _percent_format(self._columns[name]) for name in SHARES if name in self._columns}
+        formats["lift"] = "0.00"
+        style = SheetStyle("Leaves", formats, {"rule": 70, "note": 28}, [self.heading, *self.notes])
         write_table(Path(path), [self._masked()], style)
 
     def _masked(self) -> dict[str, Array]:
@@ -102,7 +109,7 @@ class LeafTable:
         def number(figure: float) -> str:
             return estimate_text(figure, self._target, -1 * (abs(figure) < 1e4))
 
-        share, is_new = "{:.1%}".format, self._is_of_new_rows
+        share, is_new = table_percent, self._is_of_new_rows
         predictions = self._columns["prediction"][:most].tolist()
         shown = {
             "node": texts("node", str),
@@ -140,3 +147,9 @@ class LeafTable:
 
     def _notes_when_cut(self) -> list[str]:
         return [f"These are the first {MOST_SHOWN} of {len(self):,}."] * (len(self) > MOST_SHOWN) + self.notes
+
+
+def _percent_format(shares: Array) -> str:
+    """A spreadsheet's format, with as many decimals as the text gives any of these."""
+    places = (len(table_percent(share).removesuffix("%").partition(".")[2]) for share in shares.tolist())
+    return f"0.{'0' * max(1, *places)}%"

@@ -1,32 +1,29 @@
 """Works out the leaf table, from a model alone or on new rows."""
 
 from collections.abc import Iterator
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
-from gainwood.analysis.leaves.segments import Positions, Segments, Tally, rule_segments, tally, tree_segments
+from gainwood.analysis.leaves.intervals import Luck, intervals, rule_luck, tree_luck
+from gainwood.analysis.leaves.recognising import is_training_table, taking_part
+from gainwood.analysis.leaves.segments import Segments, rule_segments, tree_segments
 from gainwood.analysis.leaves.table import LeafTable
+from gainwood.analysis.leaves.tally import GivenRows, Positions, Tally, tally
 from gainwood.analysis.new_rows import held_out_for, positive_of, rows_for, training_answer
 from gainwood.data import Table, Target, as_weights
 from gainwood.data.cells import Array
+from gainwood.data.effective_rows import count_rows
 from gainwood.errors import GainwoodError
-from gainwood.model.conditions import quote
+from gainwood.model.conditions import meets_all, quote
 from gainwood.model.model import Model
 from gainwood.model.text import counted
 from gainwood.model.tree import Floats
 from gainwood.model.unwrapping import model_of
 
-Z_95 = 1.959963984540054
 OUT_OF_LINE = 3  # standard errors, which chance passes in about one leaf of 400
 FEW_ROWS = 30
 QUANTILES = {"q05": 0.05, "median": 0.5, "q95": 0.95}
-
-
-class _NewRows(NamedTuple):
-    values: Floats
-    targets: Floats | None  # for classes, 1 for an event and otherwise 0
-    weights: Floats | None
 
 
 def leaf_table(
@@ -39,7 +36,8 @@ def leaf_table(
     model : Model or fitted estimator
         A single tree or a rule set.
     X : array-like or data frame of shape (n_samples, n_features), default=None
-        New rows. In a tree, each counts once, in the node that `apply` gives. None uses the training figures.
+        New rows, or the training rows, which the model knows by their counts. In a tree, each counts once, in
+        the node that `apply` gives. None uses the figures that the model kept.
     y : array-like of shape (n_samples,), default=None
         Their targets. Rows without one are left out. Without `y`, new rows give only sizes.
     positive : class label, default=None
@@ -77,11 +75,14 @@ def table_of(
             f"a leaf table needs a single tree or rule set, and this model has {answers.size()}, whose leaves"
             " decide nothing alone; validate it, or fit one tree"
         )
-    new = None if table is None else _new_rows(model._reader.read(table).values, target, weights, position)
-    with np.errstate(divide="ignore", invalid="ignore"):
-        segments, counted_now, firsts, places = _counted(model, position, new, n_threads)
+    given, is_new = None, False
+    if table is not None:
+        given, is_new = _given_rows(model, table, target, weights, position)
+    with np.errstate(divide="ignore", invalid="ignore", over="ignore"):
+        segments, counted_now, firsts, places = _counted(model, position, given, n_threads)
         now = counted_now or segments.trained
         shares = now.weights / firsts.weights.sum() if firsts else _training_shares(segments)
+        ends = intervals(now, position is not None, None if is_new else _luck(model, segments, now, position))
         columns = {
             "node": segments.numbers,
             "rule": np.array(segments.rules(None), object),
@@ -91,42 +92,56 @@ def table_of(
             "share": shares,
         }
         if position is None:
-            columns |= _number_columns(now, new, places)
+            columns |= _number_columns(now, ends, given, places)
         else:
-            columns |= _class_columns(segments, now, firsts, training_answer(model)[position])
-        columns["note"] = _marks(segments.trained, counted_now, position is not None)
+            columns |= _class_columns(segments, now, ends, firsts, training_answer(model)[position])
+        columns["note"] = _marks(segments.trained, counted_now if is_new else None, position is not None)
     for place in np.flatnonzero(np.isin(segments.numbers, list(segments.overruled))):
         columns["note"][place] = ", ".join(filter(None, ["overruled", columns["note"][place]]))
     label = None if position is None else model.target.levels[position]
     subject = f"the {'mean of' if label is None else f'rate of {quote(label)} in'} {quote(model.target.name)}"
-    source = "the training rows" if new is None else counted(len(new.values), "new row", "new rows")
+    source = counted(len(given.values), "new row", "new rows") if given and is_new else "the training rows"
     return LeafTable(
         heading=f"{answers.size()}: {subject}, on {source}",
         positive=label,
-        notes=list(_notes(model, segments, columns, new, target)),
+        notes=list(_notes(model, segments, columns, given, is_new, target)),
         _columns=columns,
         _segments=segments,
         _target=model.target,
-        _is_of_new_rows=new is not None,
+        _is_of_new_rows=is_new,
     )
 
 
-def _new_rows(
-    values: Floats, target: Target | None, weights: Floats | None, positive: int | None
-) -> _NewRows:
-    targets, kept = (
-        None if target is None else target.values,
-        np.ones(len(values), bool) if weights is None else weights > 0,
-    )
-    if targets is not None:
-        kept &= targets == targets
-        targets = targets if positive is None else (targets == positive).astype(np.float64)
-    rows: Any = slice(None) if kept.all() else kept
-    return _NewRows(values[rows], *(None if each is None else each[rows] for each in (targets, weights)))
+def _given_rows(
+    model: Model, table: Table, target: Target | None, weights: Floats | None, positive: int | None
+) -> tuple[GivenRows, bool]:
+    """Return the rows that take part, and whether they are new to the model."""
+    values, target, weights = taking_part(model._reader.read(table).values, target, weights)
+    targets = None if target is None else target.values
+    if targets is not None and positive is not None:
+        targets = (targets == positive).astype(np.float64)
+    are_counts = weights is not None and count_rows(weights, _weights_are(model))
+    given = GivenRows(values, targets, weights, positive is not None, are_counts)
+    return given, not is_training_table(model, values, target, weights)
+
+
+def _weights_are(model: Model) -> object:
+    return model.settings.get("weights_are") if model.roles.weights_are == "auto" else model.roles.weights_are
+
+
+def _luck(model: Model, segments: Segments, trained: Tally, positive: int | None) -> Luck:
+    member = model._answers.members[0]
+    if alone := member.only_tree:
+        is_root_fixed = model.settings.get("first_split") is not None
+        return tree_luck(
+            alone.tree, model.schema, segments.numbers, trained, positive is not None, is_root_fixed
+        )
+    overall = training_answer(model)[positive or 0]
+    return rule_luck(member.rule_sets[0], model.schema, segments.numbers - 1, trained, overall)
 
 
 def _counted(
-    model: Model, positive: int | None, new: _NewRows | None, n_threads: int
+    model: Model, positive: int | None, new: GivenRows | None, n_threads: int
 ) -> tuple[Segments, Tally | None, Tally | None, Positions | None]:
     """Return the segments, and for any new rows: each segment's; those that are first in each, and then in
     none; and each row's first segment."""
@@ -146,11 +161,11 @@ def _counted(
         places, covers = _covered(segments, new) if new else (np.empty(0, np.intp), None)
     if new is None:
         return segments, None, None, None
-    firsts = tally(places, len(segments.numbers) + 1, new.targets, new.weights, positive is not None)
+    firsts = tally(places, len(segments.numbers) + 1, new)
     return segments, covers or firsts.take(np.arange(len(segments.numbers))), firsts, places
 
 
-def _covered(segments: Segments, new: _NewRows) -> tuple[Positions, Tally]:
+def _covered(segments: Segments, new: GivenRows) -> tuple[Positions, Tally]:
     """Return the first rule that applies to each row, and the rows that each applies to."""
     firsts, values, tallies = (
         np.full(len(new.values), len(segments.numbers)),
@@ -158,11 +173,9 @@ def _covered(segments: Segments, new: _NewRows) -> tuple[Positions, Tally]:
         [],
     )
     for place, conditions in reversed(list(enumerate(segments.conditions))):
-        applies = np.ones(len(values), bool)
-        for condition in conditions:
-            applies &= condition.holds_each(values[:, condition.feature])
+        applies = meets_all(conditions, values)
         firsts[applies] = place
-        own = tally(applies.astype(np.intp), 2, new.targets, new.weights, True)
+        own = tally(applies.astype(np.intp), 2, new)
         tallies.append([figures[1] for figures in vars(own).values()])
     return firsts, Tally(*np.array(tallies[::-1]).T)
 
@@ -177,11 +190,9 @@ def _counts(amounts: Floats) -> Array:
 
 
 def _class_columns(
-    segments: Segments, now: Tally, firsts: Tally | None, training_rate: float
+    segments: Segments, now: Tally, ends: tuple[Floats, Floats], firsts: Tally | None, training_rate: float
 ) -> dict[str, Array]:
-    rates, pull, size = now.means, Z_95**2 / now.worth, len(segments.numbers)
-    centres = (rates + pull / 2) / (1 + pull)
-    margins = np.sqrt(pull * rates * (1 - rates) + pull**2 / 4) / (1 + pull)
+    rates, size = now.means, len(segments.numbers)
     parts = firsts or now
     is_known = 1.0 if firsts or not segments.overlap else np.nan
     overall = parts.sums.sum() / parts.weights.sum() if is_known == 1 else training_rate
@@ -189,8 +200,8 @@ def _class_columns(
         "train_rate": segments.trained.means,
         "events": _counts(now.events),
         "rate": rates,
-        "rate_low": np.maximum(centres - margins, 0),
-        "rate_high": np.minimum(centres + margins, 1),
+        "rate_low": ends[0],
+        "rate_high": ends[1],
         "lift": rates / (overall or np.nan),
         "cumulative_share": is_known * _running_share(parts.weights)[:size],
         "cumulative_events": is_known * _running_share(parts.sums)[:size],
@@ -202,13 +213,10 @@ def _running_share(amounts: Floats) -> Floats:
     return np.asarray(totals / totals[-1])
 
 
-def _number_columns(now: Tally, new: _NewRows | None, places: Positions | None) -> dict[str, Array]:
-    from scipy.special import stdtrit  # a table of classes should not wait for SciPy
-
-    margins, quantiles = (
-        stdtrit(now.worth - 1, 0.975) * np.sqrt(now.variances / now.worth),
-        np.full((len(now.rows), 3), np.nan),
-    )
+def _number_columns(
+    now: Tally, ends: tuple[Floats, Floats], new: GivenRows | None, places: Positions | None
+) -> dict[str, Array]:
+    quantiles = np.full((len(now.rows), 3), np.nan)
     if new and new.targets is not None and places is not None:
         by_place = np.argsort(places.astype(np.min_scalar_type(len(now.rows))), kind="stable")
         for place, rows in enumerate(np.split(by_place, np.cumsum(now.rows[:-1]).astype(int))):
@@ -219,8 +227,8 @@ def _number_columns(now: Tally, new: _NewRows | None, places: Positions | None) 
                 quantiles[place] = np.quantile(new.targets[rows], list(QUANTILES.values()), **how)
     return {
         "mean": now.means,
-        "mean_low": now.means - margins,
-        "mean_high": now.means + margins,
+        "mean_low": ends[0],
+        "mean_high": ends[1],
         "std": np.sqrt(now.variances),
         **dict(zip(QUANTILES, quantiles.T, strict=True)),
     }
@@ -242,7 +250,12 @@ def _marks(trained: Tally, now: Tally | None, are_events: bool) -> Array:
 
 
 def _notes(
-    model: Model, segments: Segments, columns: dict[str, Array], new: _NewRows | None, target: Target | None
+    model: Model,
+    segments: Segments,
+    columns: dict[str, Array],
+    new: GivenRows | None,
+    is_new: bool,
+    target: Target | None,
 ) -> Iterator[str]:
     name = quote(model.target.name)
     if segments.overlap:
@@ -252,8 +265,8 @@ def _notes(
         )
     elif columns["train_rows"].dtype.kind == "f":
         yield "A training row that lacks a tested value was shared among branches, and counts in part."
-    if new is None:
-        yield "A tree fits its training rows better than new ones, so check these figures on new rows."
+    if not is_new:
+        yield "These rows chose the segments, so their figures flatter. The intervals allow for that."
     if target is not None and new is not None:
         if n_unlabelled := np.isnan(target.values).sum():
             yield f"Left out {counted(n_unlabelled)} without a value of {name}."
@@ -264,7 +277,7 @@ def _notes(
         if "std" in columns and (columns["rows"] == 1).any():
             yield "A leaf of one row has no spread."
     elif new is not None:
-        yield f"The new rows have no {name}, so only their numbers and shares are given."
+        yield f"The rows have no {name}, so only their numbers and shares are given."
     elif blank := [
         key
         for key, own in columns.items()

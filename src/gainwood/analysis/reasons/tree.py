@@ -16,7 +16,7 @@ from gainwood.model.conditions import (
 )
 from gainwood.model.formulas import number_features
 from gainwood.model.predictor import TreePredictor
-from gainwood.model.text import counted, percent, stand_in_text
+from gainwood.model.text import percent, stand_in_text
 from gainwood.model.tree import Floats
 
 KEPT_WORDINGS = 1 << 14  # of rows with gaps, whose ways through a tree can be countless
@@ -142,10 +142,8 @@ class TreeExplainer:
         figures = self.predictor.figures
         if not figures.has_rows(node) and not figures.is_overruled(node):
             return "no rows, so those at the test above decide"
-        if figures.target.has_levels:
-            return str(figures.support(node))
         has_formula = self.tree.formulas is not None and len(self.tree.formulas.of(node))
-        return counted(figures.rows(node)) + (f", by {figures.outcome(node)}" if has_formula else "")
+        return "; ".join(figures.phrases(node)) + (f", by {figures.outcome(node)}" if has_formula else "")
 
     def _shares_text(self, ends: tuple[tuple[int, float], ...]) -> str:
         largest = sorted(ends, key=lambda end: -end[1])[:MOST_PARTS]

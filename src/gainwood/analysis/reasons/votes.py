@@ -16,7 +16,7 @@ from gainwood.analysis.reasons.accounts import (
     answer_of,
 )
 from gainwood.analysis.reasons.tree import KEPT_WORDINGS, TreeExplainer
-from gainwood.model.conditions import class_text, quote, rule_conditions
+from gainwood.model.conditions import class_text, meets_all, quote, rule_conditions
 from gainwood.model.predictor import Predictor, TreePredictor
 from gainwood.model.text import counted
 from gainwood.model.tree import Floats
@@ -70,8 +70,7 @@ class RuleExplainer:
         values = np.asfortranarray(self.values[block * BLOCK : (block + 1) * BLOCK])
         applies = np.ones((len(values), len(self.rules)), bool, order="F")
         for rule, wording in enumerate(self.wordings):
-            for condition in wording.conditions:
-                applies[:, rule] &= condition.holds_each(values[:, condition.feature])
+            applies[:, rule] = meets_all(wording.conditions, values)
         return np.ascontiguousarray(applies), self.predictor.decide(values, 1)
 
     def _count(self, matches: tuple[int, ...], winner: int) -> tuple[Wording, list[tuple[int, Answer]]]:

@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from gainwood.analysis.evaluation.results import Evaluation
+from gainwood.analysis.leaves.recognising import is_training_table
 from gainwood.analysis.leaves.table import LeafTable
 from gainwood.analysis.leaves.tabulating import table_of
 from gainwood.analysis.new_rows import HeldOut, positive_if_any, training_answer, training_record
@@ -71,7 +72,10 @@ class Subject:
         return table_of(alone, positive=label) if self._trained_on(rows) else table_of(alone, *rows, label)
 
     def _trained_on(self, rows: HeldOut) -> bool:
-        """As far as their number and their classes, or their mean, can tell."""
+        """Of an ensemble, as far as their number and their classes, or their mean, can tell."""
+        if not self.is_ensemble:
+            values = self.model._reader.read(rows.table, warns=False).values
+            return is_training_table(self.model, values, rows.target, rows.weights)
         weights, targets = weights_of(rows.target, rows.weights), np.nan_to_num(rows.target.values)
         if np.count_nonzero(weights) != round(self.n_training_rows or 0):
             return False

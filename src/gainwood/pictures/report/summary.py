@@ -10,7 +10,7 @@ from gainwood.analysis.new_rows import training_answer
 from gainwood.data.schema import Level
 from gainwood.learners.param import either
 from gainwood.model.conditions import class_text, quote
-from gainwood.model.text import counted, estimate_text, percent, stand_in_text
+from gainwood.model.text import counted, estimate_text, percent, stand_in_text, table_percent
 from gainwood.model.tree import SHARE
 from gainwood.pictures.report.subject import Measured, Subject
 
@@ -68,8 +68,8 @@ def _how_well(subject: Subject, measured: Measured) -> str:
         )
         return f"{lead} it is off by {mine} on average, against {usual} for always answering the mean."
     text = (
-        f"{lead} it is right for {own.accuracy:.1%} of rows, against {baseline['accuracy']:.1%} for"
-        " giving every row the same answer."
+        f"{lead} it is right for {table_percent(own.accuracy)} of rows, against"
+        f" {table_percent(baseline['accuracy'])} for giving every row the same answer."
     )
     if own.has_costs:
         text += f" Its errors cost {own.cost:.3g} a row, against {baseline['cost']:.3g}."

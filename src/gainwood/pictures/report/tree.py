@@ -163,12 +163,7 @@ def _node(
 def _answer(predictor: TreePredictor, leaf: int) -> str:
     """In full, since a box has no room for a smoothed probability or a long formula."""
     figures = predictor.figures
-    support = (
-        "; ".join(figures.support(leaf).phrases())
-        if predictor.target.has_levels
-        else counted(figures.rows(leaf))
-    )
-    return f"It answers {figures.outcome(leaf)} ({support})."
+    return f"It answers {figures.outcome(leaf)} ({'; '.join(figures.phrases(leaf))})."
 
 
 def _about_gaps(predictor: TreePredictor, drawn: _Drawn) -> str:

@@ -1,0 +1,92 @@
+"""Tells a model's own training table from new rows."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from gainwood.analysis.new_rows import training_answer, training_record
+from gainwood.data import Target
+from gainwood.model.conditions import meets_all, rule_conditions
+from gainwood.model.model import Model
+from gainwood.model.predictor import TreePredictor
+from gainwood.model.routing import Router
+from gainwood.model.tree import SHARE, Floats
+
+# Of the squared distance that new rows would have from the training counts. It is allowed where a row with a
+# missing value may not take quite the way that it took in training.
+SLACK = 0.02
+
+
+def taking_part(
+    values: Floats, target: Target | None, weights: Floats | None, has_values: bool = False
+) -> tuple[Floats, Target | None, Floats | None]:
+    """The rows with a weight above 0 and a target, if any has one; with `has_values`, not a blank row."""
+    kept = np.ones(len(values), bool) if weights is None else weights > 0
+    if target is not None:
+        kept &= ~np.isnan(target.values)
+    if has_values:
+        kept &= ~np.isnan(values).all(axis=1)
+    if kept.all():
+        return values, target, weights
+    return (
+        values[kept],
+        None if target is None else Target(target.column, target.values[kept]),
+        None if weights is None else weights[kept],
+    )
+
+
+def is_training_table(model: Model, values: Floats, target: Target | None, weights: Floats | None) -> bool:
+    """Whether these rows, in any order, give a single tree or rule set the counts that it has."""
+    drops_blank_rows = model.settings.get("missing") == "surrogate"
+    values, target, weights = taking_part(values, target, weights, has_values=drops_blank_rows)
+    member = model._answers.members[0]
+    alone = member.only_tree
+    n_rows = training_record(model, "rows") or (alone and round(alone.figures.rows(0)))
+    if n_rows and n_rows != len(values):
+        return False
+    classes = target.values if target is not None and model.target.has_levels else None
+    if alone is None:
+        return _covers_match(model, values, classes)
+    if target is not None and classes is None and not _mean_may_match(model, alone, target.values, weights):
+        return False
+    return _counts_match(alone, values, classes)
+
+
+def _mean_may_match(model: Model, alone: TreePredictor, targets: Floats, weights: Floats | None) -> bool:
+    """Rows that are weighted otherwise than in the fit have another mean, which then says nothing."""
+    total = len(targets) if weights is None else weights.sum()
+    if not np.isclose(total, alone.tree.nodes["weight"][0], 1e-9, 0):
+        return True
+    difference = np.average(targets, weights=weights) - training_answer(model)[0]
+    return bool(abs(difference) <= 1e-9 * np.abs(targets).max())
+
+
+def _counts_match(alone: TreePredictor, values: Floats, classes: Floats | None) -> bool:
+    tree, expected = alone.tree, alone.figures.stopped.counts
+    tests = tree.tests.copy()
+    tests["soft_low"] = tests["soft_high"] = tests["threshold"]  # as they were in training
+    router = Router(replace(tree, tests=tests))
+    if classes is None:
+        expected = expected.sum(axis=1, keepdims=True)
+        groups = [values]
+    else:
+        groups = [values[classes == label] for label in range(expected.shape[1])]
+    found = np.column_stack([router.totals(rows, np.ones(len(rows))) for rows in groups])
+    if not np.allclose(found.sum(axis=0), expected.sum(axis=0), 0, 0.5):
+        return False
+    is_used = found + expected > 0
+    distance = np.mean((found - expected)[is_used] ** 2 / (found + expected)[is_used])
+    is_inexact = (tree.nodes["missing"] == SHARE) | (tree.nodes["n_tests"] > 1)
+    return bool(distance <= (SLACK if (is_inexact & (tree.nodes["saw_missing"] > 0)).any() else 1e-9))
+
+
+def _covers_match(model: Model, values: Floats, classes: Floats | None) -> bool:
+    (rule_set,) = model._answers.rule_sets
+    values = np.asfortranarray(values)
+    for position, rule in enumerate(rule_set.rules):
+        applies = meets_all(rule_conditions(rule_set, model.schema, position), values)
+        if applies.sum() != rule["rows"]:
+            return False
+        if classes is not None and (classes[applies] == rule["label"]).sum() != rule["correct_rows"]:
+            return False
+    return True
