@@ -1,19 +1,22 @@
-"""Small fitted estimators of every class and kind of model, pickled with their answers.
+"""Small fitted estimators of every class and kind of model, pickled with their model files and answers.
 
-    python tests/model/pickles.py tests/model/version-N.pickles.gz
+    PYTHONPATH=src:tests python tests/model/pickles.py
 
-writes them with whichever gainwood is installed. Version 1 is from gainwood 0.1.0.
+remakes the examples of the current format: `version-N.pickles.gz` and `version-N-packed.bin`.
+Run it when that format grows. Those of a released format never change, and lack the model files.
 """
 
 import gzip
 import pickle
-import sys
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 
 import gainwood
+from gainwood.model import packing
+from gainwood.model.file import to_json
+from gainwood.model.records import VERSION
 
 # A public class, and its parameters.
 ESTIMATORS = {
@@ -72,10 +75,25 @@ def _fitted_on_a_cluster():
         }
 
 
-if __name__ == "__main__":
+def _remake():
+    from model.test_packing import small_forest
+
+    folder = Path(__file__).parent
     estimators = {name: fitted(*recipe) for name, recipe in ESTIMATORS.items()} | _fitted_on_a_cluster()
+    X, y = rows("")
+    estimators["row weights"] = gainwood.C45Classifier().fit(X, y, pd.Series(1 + X.index % 3, name="w"))
     saved = {}
     for name, estimator in estimators.items():
         given = answers(estimator.model_, rows("")[0])  # first, so that any caches are full
-        saved[name] = {"estimator": pickle.dumps(estimator, 4), "answers": given}
-    Path(sys.argv[1]).write_bytes(gzip.compress(pickle.dumps(saved, 4), mtime=0))
+        saved[name] = {
+            "estimator": pickle.dumps(estimator, 4),
+            "file": to_json(estimator.model_),
+            "answers": given,
+        }
+    (folder / f"version-{VERSION}.pickles.gz").write_bytes(gzip.compress(pickle.dumps(saved, 4), mtime=0))
+    packing.MOST_READABLE_NODES = 0
+    small_forest().save(folder / f"version-{VERSION}-packed.bin")
+
+
+if __name__ == "__main__":
+    _remake()

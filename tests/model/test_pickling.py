@@ -62,7 +62,7 @@ def test_every_public_estimator_has_a_saved_pickle():
 
 @pytest.mark.parametrize(
     ("version", "name"),
-    [(version, name) for version in (1, 2) for name in RECIPES if version >= FIRST_SAVED_IN.get(name, 1)],
+    [(version, name) for version in (1, 2, 3) for name in RECIPES if version >= FIRST_SAVED_IN.get(name, 1)],
 )
 def test_a_saved_pickle_is_a_whole_estimator_with_the_same_answers(version, name):
     old = saved(version, name)
@@ -75,6 +75,15 @@ def test_a_saved_pickle_is_a_whole_estimator_with_the_same_answers(version, name
         assert_same_answers(each, old["answers"])
         assert str(each) == str(model)
     assert [reason.prediction for reason in gainwood.explain(estimator, X)] == estimator.predict(X).tolist()
+
+
+@pytest.mark.parametrize("name", [*ESTIMATORS, "row weights"])
+def test_a_saved_file_of_version_3_is_the_model_of_its_pickle(name):
+    old = saved(3, name)
+    model = from_json(old["file"])
+    assert_same_answers(model, old["answers"])
+    assert to_json(model) == to_json(pickle.loads(old["estimator"]).model_)
+    assert model.roles.weight == ("w" if name == "row weights" else None)
 
 
 @pytest.mark.parametrize("name", ["c45", "rules", "forest"])
