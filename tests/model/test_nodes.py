@@ -8,6 +8,7 @@ from tables import random_data
 
 import gainwood as gw
 from gainwood.learners import C45, C50, CART, ID3
+from gainwood.model import conditions
 
 
 def walked(model, row):
@@ -73,3 +74,13 @@ def test_a_fitted_estimator_shows_its_tree_in_a_notebook():
     shown = tree.fit(blocks(2, 4), LABELS)._repr_mimebundle_()
     assert "x <= 3 -> p" in shown["text/plain"]
     assert "x &lt;= 3 -&gt; p" in shown["text/html"]
+
+
+def test_the_nodes_of_a_deep_tree_word_each_test_once(monkeypatch):
+    x = np.arange(150)
+    model = gw.CARTClassifier().fit(x[:, None], x % 2).model_
+    calls, original = [], conditions._sides
+    monkeypatch.setattr(conditions, "_sides", lambda *given: calls.append(1) or original(*given))
+    last = model.nodes[-1]
+    assert [model.nodes[number] for number in range(len(model.nodes))][-1] == last
+    assert len(calls) == model.depth == 149

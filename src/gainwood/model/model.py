@@ -135,7 +135,7 @@ class Model(Contents):
         """
         return alone_in(self, "apply").router.apply(self._reader.read(X).values, n_threads)
 
-    @property
+    @cached_property
     def nodes(self) -> Sequence[Node]:
         """A single tree's nodes, as a read-only sequence of `Node`.
 

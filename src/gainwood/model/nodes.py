@@ -7,7 +7,7 @@ from typing import Any, overload
 import numpy as np
 
 from gainwood.data.schema import Level
-from gainwood.model.conditions import Condition, edge_conditions, path_conditions
+from gainwood.model.conditions import Condition, Path, edge_conditions, extended
 from gainwood.model.predictor import TreePredictor
 
 
@@ -62,6 +62,7 @@ class Nodes(Sequence[Node]):
 
     def __init__(self, predictor: TreePredictor) -> None:
         self._predictor, self._tree = predictor, predictor.tree
+        self._known: dict[int, tuple[Path, list[Condition]]] = {}  # an inner node's path, and its branches
 
     def __len__(self) -> int:
         return len(self._tree.nodes)
@@ -78,8 +79,19 @@ class Nodes(Sequence[Node]):
         return f"<nodes 0 to {len(self) - 1}>"
 
     def _edges(self, node: int) -> list[Condition]:
-        path = {each.feature: each for each in path_conditions(self._tree, self._predictor.schema, node)}
-        return edge_conditions(self._tree, self._predictor.schema, node, path)
+        """The conditions on an inner node's branches. Each path is made once, from its parent's."""
+        tree, waiting, above = self._tree, [], node
+        while above >= 0 and above not in self._known:
+            waiting.append(above)
+            above = int(tree.parents[above])
+        for each in reversed(waiting):
+            path: Path = {}
+            if each:
+                parent = int(tree.parents[each])
+                path, edges = self._known[parent]
+                path = extended(path, edges[each - tree.children(parent).start])
+            self._known[each] = path, edge_conditions(tree, self._predictor.schema, each, path)
+        return self._known[node][1]
 
     def _node(self, node: int) -> Node:
         tree, classes, parent = self._tree, self._predictor.target.levels, int(self._tree.parents[node])
