@@ -2,6 +2,7 @@
 
 import math
 import re
+import sys
 import unicodedata
 from collections.abc import Callable
 from dataclasses import replace
@@ -83,7 +84,9 @@ def code_of(value: Value, column: Column, meanings: Callable[[], Meanings]) -> f
     if column.form and isinstance(meaning, str):
         meaning = clock_seconds(meaning) if column.form == "time" else parse(f"{meaning}-01")
     if column.kind == "number":
-        return None if meaning is None or isinstance(meaning, str | datetime) else float(meaning)
+        if meaning is None or isinstance(meaning, str | datetime):
+            return None
+        return None if isinstance(meaning, int) and abs(meaning) > sys.float_info.max else float(meaning)
     if column.kind == "date":
         return seconds_of(meaning) if isinstance(meaning, datetime) else None
     position = meanings().get(folded(meaning) if isinstance(meaning, str) else meaning)

@@ -44,6 +44,7 @@ class Bench:
         self.learner, self.given, self.n_threads = learner, given, n_threads
         self.schema, self.target = given.schema, given.target
         self.rows, self.task, self.factors = learner.growth(given)
+        self._distinct: dict[int, Floats] = {}
 
     @cached_property
     def described(self) -> Schema:
@@ -89,6 +90,14 @@ class Bench:
 
     def cells(self, entries: Entries, feature: int) -> Floats:
         return np.asarray(self.task.presort.values[entries.rows, feature])
+
+    def next_value(self, feature: int, value: float) -> float:
+        """The column's least value above this one, in any row; infinity if there is none."""
+        if feature not in self._distinct:
+            cells = self.task.presort.values[self.task.rows, feature]
+            self._distinct[feature] = np.append(np.unique(cells[~np.isnan(cells)]), np.inf)
+        distinct = self._distinct[feature]
+        return float(distinct[distinct[:-1].searchsorted(value, "right")])
 
     def local_task(self, entries: Entries, features: list[int], pool: WorkerPool) -> GrowthTask:
         """The learner's scoring on some rows and columns, with no limit but those on a branch's size."""

@@ -20,7 +20,9 @@ from gainwood.editing import recipes, reshaping, splitting
 from gainwood.editing.bench import Revision
 from gainwood.editing.candidates import MOST_CLASSES, Candidates, candidates_at
 from gainwood.editing.opening import Origin
+from gainwood.editing.places import are_alike, branch_of, branch_text
 from gainwood.editing.prices import Measures, price_grid, scores_on
+from gainwood.editing.small_leaves import warn_of_small_leaves
 from gainwood.errors import GainwoodError
 from gainwood.model.listing import tree_lines
 from gainwood.model.model import Model, alone_in
@@ -199,6 +201,8 @@ class Editor:
     def replay(self, recipe: Any) -> None:
         """Take a recipe's steps. If one does not apply, it is named, and none is taken.
 
+        A recorded step does not apply if the tests above its node have changed.
+
         Parameters
         ----------
         recipe : list of dict
@@ -214,8 +218,9 @@ class Editor:
                 del self._history[length:]
                 if not isinstance(error, GainwoodError):
                     raise
-                name = f" ({data['do']})" if isinstance(data, dict) and "do" in data else ""
-                raise GainwoodError(f"step {number}{name} does not apply: {error}") from None
+                name = recipes.name_of(data)
+                step = f"step {number} ({name})" if name else f"step {number}"
+                raise GainwoodError(f"{step} does not apply: {error}") from None
 
     @property
     def model(self) -> Model:
@@ -298,14 +303,23 @@ class Editor:
                 self._found(node, step.paths[place] if step.paths else None)
                 for place, node in enumerate(step.nodes)
             ]
-            step = with_fields(step, nodes=nodes, paths=list(map(self._path, nodes)))
+            if step.conditions is not None and len(step.conditions) != len(nodes):
+                raise GainwoodError("it needs conditions for each node, or none")
+            for node, conditions in zip(nodes, step.conditions or (), strict=False):
+                self._check_conditions(node, conditions, step)
+            paths, found = list(map(self._path, nodes)), list(map(self._conditions, nodes))
+            step = with_fields(step, nodes=nodes, paths=paths, conditions=found)
             revision, result = reshaping.merge(bench, revision, nodes)
         else:
             node = self._found(step.node, step.path)
-            step = with_fields(step, node=node, path=self._path(node))
+            if step.conditions is not None:
+                self._check_conditions(node, step.conditions, step)
+            step = with_fields(step, node=node, path=self._path(node), conditions=self._conditions(node))
             if isinstance(step, recipes.SplitStep):
                 step = with_fields(step, column=self._name_of(step.column))
             revision, result = self._take_at(node, step)
+        if isinstance(step, recipes.SplitStep | recipes.RoundStep | recipes.SettleStep):
+            warn_of_small_leaves(bench, self._revision.outline, revision.outline)
         self._history.append(_Moment(revision, step))
         return result
 
@@ -340,6 +354,41 @@ class Editor:
             (self._bench.schema.names[outline[parent].feature], outline[parent].children.index(child))
             for parent, child in pairwise(outline.path(node))
         ]
+
+    def _conditions(self, node: int) -> recipes.Conditions:
+        outline, columns = self._revision.outline, self._bench.schema.columns
+        return [
+            branch_of(
+                outline[parent], outline[parent].children.index(child), columns[outline[parent].feature]
+            )
+            for parent, child in pairwise(outline.path(node))
+        ]
+
+    def _check_conditions(self, node: int, recorded: recipes.Conditions, step: recipes.Step) -> None:
+        """Refuse a step that was recorded for other rows than this node's.
+
+        A test that an earlier step left to the rows may well differ, and the steps that shape the tree under
+        it still apply. A person's decision is only for the rows that they saw described.
+        """
+        outline, found = self._revision.outline, self._conditions(node)
+        if len(recorded) != len(found):
+            raise GainwoodError(f"it needs a condition for each of the {len(found)} tests above node {node}")
+        for parent, then, now in zip(outline.path(node), recorded, found, strict=False):
+            if self._is_made_by_a_step(parent) and not isinstance(step, recipes.DecideStep):
+                continue
+            column = self._bench.described.columns[outline[parent].feature]
+            if not are_alike(then, now, column):
+                raise GainwoodError(
+                    f"it was recorded under `{branch_text(then, column)}`, and node {node} is under"
+                    f' `{branch_text(now, column)}`; to take it there anyway, delete its "conditions"'
+                )
+
+    def _is_made_by_a_step(self, node: int) -> bool:
+        """Whether a node's test is not that of the tree that was opened."""
+        steps = (moment.step for moment in self._history)
+        return node not in self._origin.first.outline.parts or any(
+            isinstance(step, recipes.SplitStep | recipes.GrowStep) and step.node == node for step in steps
+        )
 
     def _found(self, node: Any, path: recipes.Path | None) -> int:
         outline = self._revision.outline

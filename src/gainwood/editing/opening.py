@@ -13,8 +13,10 @@ from gainwood.data.convert import locate
 from gainwood.data.derived import with_derived
 from gainwood.data.pairing import refuse_target_among_inputs
 from gainwood.data.schema import Column
+from gainwood.data.sources import open_source
 from gainwood.data.table import quoted
 from gainwood.editing.bench import Bench, Revision
+from gainwood.editing.new_levels import sending_new_levels_as_missing, with_new_levels
 from gainwood.engine.growth.reopening import skeleton
 from gainwood.engine.pool import WorkerPool
 from gainwood.errors import GainwoodError
@@ -71,6 +73,7 @@ class Origin:
             return skeleton([None], len(self.bench.factors))
         tree, n_more = self.model.predictor, len(self.table.schema.inputs.columns) - self.n_own
         assert isinstance(tree, Tree)
+        tree = sending_new_levels_as_missing(tree, self.model.schema, self.table.schema)
         tests = tree.tests.copy()
         # These rows may have a coarser step, to which a threshold would otherwise be rounded down in print.
         for test in tests:
@@ -139,25 +142,34 @@ def _training(model: Model, X: Any, y: Any, sample_weight: Any) -> Training:
     read, target, weights = held_out_for(model, X, y, sample_weight)
     if others := target.column.levels[len(model.target.levels) :]:
         raise GainwoodError(f"{model.target.name!r} has classes that the model lacks: {quoted(others)}")
-    table = _with_every_column(model, read, X)
+    table = _with_every_column(model, with_new_levels(read), X)
     refuse_target_among_inputs(table, target)
     return Training(_learner_of(model), table, target, weights)
 
 
 def _with_every_column(model: Model, read: Table, X: Any) -> Table:
     """A model holds no levels of a column that it does not use, and knows nothing of any further one."""
-    inputs = model.schema.inputs
+    inputs = read.schema.inputs
+    names = open_source(X.inputs() if isinstance(X, Table) else X).names
+    present = model._reader.columns_to_read(names).names
     is_as_wide = getattr(X, "shape", ())[1:] == (len(inputs.columns),)
-    if is_as_wide and not any(column.withheld for column in inputs.columns):
+    if (
+        is_as_wide
+        and not any(column.withheld for column in inputs.columns)
+        and len(present) == len(inputs.columns)
+    ):
         return replace(read, spelling=None, reader=None)
     typed = as_table(X, None)
-    names = typed.schema.names if typed.schema.named else None
-    places = locate(names, typed.shape[1], inputs) or list(range(len(inputs.columns)))
-    cells = [
-        typed.cells(place).as_category() if column.withheld else read.cells(feature)
-        for feature, (column, place) in enumerate(zip(inputs.columns, places, strict=True))
-    ]
-    columns = [_with_levels(old, new.column) for old, new in zip(inputs.columns, cells, strict=True)]
+    places = locate(names, typed.shape[1], model._reader.columns_to_read(names)) or list(range(len(present)))
+    place_of = dict(zip(present, places, strict=True))
+    cells, columns = [], []
+    for feature, column in enumerate(inputs.columns):
+        if column.withheld and column.name in place_of:
+            cells.append(typed.cells(place_of[column.name]).as_category())
+            columns.append(_with_levels(column, cells[-1].column))
+        else:
+            cells.append(read.cells(feature))
+            columns.append(column)
     taken = {*model.schema.names, model.target.name, model.roles.weight}
     others = [
         place for place, name in enumerate(typed.schema.names) if place not in places and name not in taken

@@ -37,6 +37,10 @@ class Part:
     def weight(self) -> float:
         return 0.0 if self.figures is None else float(self.figures[0].sum())
 
+    @property
+    def rows(self) -> float:
+        return 0.0 if self.figures is None else float(self.figures[1].sum())
+
     def as_leaf(self) -> Part:
         return Part(impurity=self.impurity, figures=self.figures)
 

@@ -1,5 +1,6 @@
 """A step as data: what the editor records, and what a person can write. It is checked, and runs no code."""
 
+import sys
 from collections.abc import Iterable, Set
 from datetime import date, time
 from typing import Annotated, Any, get_args
@@ -11,8 +12,24 @@ from msgspec import Meta, Struct
 from gainwood.data.schema import Level
 from gainwood.errors import GainwoodError
 
-Count = Annotated[int, Meta(ge=1)]
+MAX_NUMBER = sys.float_info.max
+
+Count = Annotated[int, Meta(ge=1, lt=2**31)]
+Threshold = Annotated[float, Meta(ge=-MAX_NUMBER, le=MAX_NUMBER)]
 Path = list[tuple[str, int]]  # from the root: each test's column, and the position of the branch taken
+
+
+class Branch(Struct, omit_defaults=True, forbid_unknown_fields=True, kw_only=True):
+    """What a test on a node's path asked of its rows when the step was recorded."""
+
+    up_to: Threshold | None = None
+    over: Threshold | None = None
+    levels: list[Level] | None = None
+    other_than: list[Level] | None = None
+    missing: bool | None = None  # whether missing values took it; None if the test met none
+
+
+Conditions = list[Branch]  # one for each test of a path
 
 
 class _Step(Struct, tag_field="do", omit_defaults=True, forbid_unknown_fields=True, kw_only=True):
@@ -24,6 +41,7 @@ class _AtNode(_Step, kw_only=True):
 
     node: int
     path: Path | None = None
+    conditions: Conditions | None = None
 
 
 class SplitStep(_AtNode, tag="split", kw_only=True):
@@ -49,6 +67,7 @@ class DecideStep(_AtNode, tag="decide", kw_only=True):
 class MergeStep(_Step, tag="merge", kw_only=True):
     nodes: list[int]
     paths: list[Path] | None = None
+    conditions: list[Conditions] | None = None
 
 
 class RoundStep(_Step, tag="round_thresholds", kw_only=True):
@@ -63,8 +82,14 @@ Step = SplitStep | GrowStep | PruneStep | DecideStep | MergeStep | RoundStep | S
 NAMES = [kind.__struct_config__.tag for kind in get_args(Step)]
 
 
+def name_of(data: Any) -> str | None:
+    """What a step says that it does, if that can be shown."""
+    name = data.get("do") if isinstance(data, dict) else None
+    return name if isinstance(name, str) and name.isprintable() else None
+
+
 def read_step(data: Any) -> Step:
-    if isinstance(data, dict) and data.get("do") not in NAMES:
+    if isinstance(data, dict) and name_of(data) not in NAMES:
         raise GainwoodError(f"this is no valid step: `do` must be one of {', '.join(NAMES)}")
     try:
         step: Step = msgspec.convert(_plain(data), Step)
@@ -78,15 +103,20 @@ def read_step(data: Any) -> Step:
 
 def written(step: Step) -> dict[str, Any]:
     data: dict[str, Any] = msgspec.json.decode(msgspec.json.encode(step))
-    return dict(sorted(data.items(), key=lambda item: item[0].startswith("path")))
+    last = {name: data.pop(name) for name in ("path", "paths", "conditions") if name in data}
+    return data | last
 
 
 def _plain(value: Any) -> Any:
     """Arrays, series, sets and dates as JSON has them."""
+    if isinstance(value, int) and abs(value) > MAX_NUMBER:
+        raise GainwoodError("this is no valid step: it holds a number too large for a float")
+    if isinstance(value, str) and any("\ud800" <= character <= "\udfff" for character in value):
+        raise GainwoodError(f"this is no valid step: {value[:80]!r} is not valid Unicode")
     if isinstance(value, np.datetime64 | date | time):
         return str(value)
     if isinstance(value, dict):
-        return {key: _plain(item) for key, item in value.items()}
+        return {_plain(key) if isinstance(key, str) else key: _plain(item) for key, item in value.items()}
     if isinstance(value, Set):
         return list(map(_plain, sorted(value, key=repr)))
     if isinstance(value, np.ndarray) and not value.ndim:

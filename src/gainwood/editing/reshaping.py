@@ -7,17 +7,17 @@ import numpy as np
 
 from gainwood.editing.bench import Bench, Revision
 from gainwood.editing.outline import Part, parts_of
-from gainwood.editing.splitting import at_number, best_side, chained, ranges_of, sides_of, without_surrogates
+from gainwood.editing.splitting import as_held, best_side, chained, ranges_of, sides_of, without_surrogates
 from gainwood.engine.growth.finishing import cut_off
-from gainwood.engine.growth.reopening import Split
+from gainwood.engine.growth.reopening import OpenTree, Split
 from gainwood.engine.pool import WorkerPool
 from gainwood.errors import GainwoodError, warn
 from gainwood.learners import CART, Auto, Learner
 from gainwood.learners.cart.settings import rows_of
 from gainwood.model.conditions import quote
-from gainwood.model.tree import AS_MISSING, STOP, Tree
+from gainwood.model.tree import AS_MISSING, STOP, Floats, Tree
 
-MOST_DIGITS = 17  # of a float
+MAX_DIGITS = 17  # of a float
 
 
 def prune(revision: Revision, node: int) -> Revision:
@@ -138,44 +138,69 @@ def _with_branches_merged(part: Part, merged: set[int]) -> tuple[Part, int]:
 
 
 def round_thresholds(bench: Bench, revision: Revision, digits: int) -> Revision:
-    """A threshold keeps more digits where so few would leave a node with no rows."""
-    outline = revision.outline
-    own_digits = {node: digits for node, part in outline.parts.items() if part.children}
-    while True:
-        parts = {node: _rounded(bench, revision, node, own) for node, own in own_digits.items()}
-        rounded = bench.recounted(revision, 0, parts)
-        causes = set()
-        for path in (outline.path(node)[:-1] for node in rounded.outline.emptied(outline)):
-            moved = [
-                above
-                for above in path
-                if (parts[above].tests["threshold"] != outline[above].tests["threshold"]).any()
-            ]
-            alike = [above for above in moved if outline[above].feature == outline[path[-1]].feature]
-            causes.update((alike or moved)[-1:])
-        if not causes:
-            break
-        own_digits |= {node: own_digits[node] + 1 for node in causes}
-    if longer := {outline[node].feature for node, own in own_digits.items() if own > digits}:
+    """A threshold keeps more digits where so few would leave a node with no rows.
+
+    The trials change one flat tree in place, since there can be many of them in a large tree.
+    """
+    exact = revision.outline.tree()
+    tree = replace(exact, tests=exact.tests.copy())
+    own_digits = np.full(len(tree.nodes), digits)
+    waiting = np.flatnonzero(tree.nodes["n_children"]).tolist()
+    while waiting:
+        for node in waiting:
+            _round(bench, tree, exact, node, int(own_digits[node]))
+        counted = OpenTree(tree, bench.task, bench.factors, revision.entries[0]).close(recount=True)[0]
+        waiting = _causes_of_empty_nodes(tree, exact, counted.nodes["weight"])
+        own_digits[waiting] += 1
+    if longer := set(tree.tests["feature"][tree.nodes["first_test"][own_digits > digits]].tolist()):
         names = ", ".join(sorted(quote(bench.schema.names[feature]) for feature in longer))
         warn(f"some thresholds on {names} keep over {digits} digits, so that no branch is left empty")
-    return rounded
+    return bench.recounted(revision, 0, parts_of(tree, revision.outline.below(0)))
 
 
-def _rounded(bench: Bench, revision: Revision, node: int, digits: int) -> Part:
-    """Dates, times and levels have no digits to round."""
-    part = revision.outline[node]
-    tests = part.tests.copy()
-    for test in tests[: len(tests) * (digits < MOST_DIGITS)]:
+def _round(bench: Bench, tree: Tree, exact: Tree, node: int, digits: int) -> None:
+    """Give a node its exact tests, rounded. Dates, times and levels have no digits to round."""
+    own = _tests_of(tree, node)
+    tree.tests[own] = exact.tests[own]
+    if digits >= MAX_DIGITS:
+        return
+    for test in tree.tests[own]:
         feature, column = int(test["feature"]), bench.described.columns[test["feature"]]
         if column.kind != "number" or column.form or column.is_flag or np.isinf(test["threshold"]):
             continue
-        cells = bench.cells(bench.entries(revision, node), feature)
-        new = at_number(bench, feature, float(f"{test['threshold']:.{digits}g}"), cells).test[0]
-        soft = (test["soft_low"], test["soft_high"]) if test["soft_low"] < test["soft_high"] else ()
-        test["threshold"], test["below"], test["above"] = new["threshold"], new["below"], new["above"]
-        test["soft_low"], test["soft_high"] = min((*soft, new["threshold"])), max((*soft, new["threshold"]))
-    return replace(part, tests=tests)
+        threshold = as_held(bench, feature, float(f"{test['threshold']:.{digits}g}"))
+        if test["soft_low"] < test["soft_high"]:
+            test["soft_low"] = min(test["soft_low"], threshold)
+            test["soft_high"] = max(test["soft_high"], threshold)
+        else:
+            test["soft_low"] = test["soft_high"] = threshold
+        test["threshold"] = test["below"] = threshold
+        test["above"] = bench.next_value(feature, threshold)
+
+
+def _causes_of_empty_nodes(tree: Tree, exact: Tree, weights: Floats) -> list[int]:
+    """For each highest node that has lost its rows, the nearest moved test above: on its column, if any."""
+    is_emptied = (exact.nodes["weight"] > 0) & (weights == 0)
+    parents = exact.parents
+    owners = np.repeat(np.arange(len(tree.nodes)), tree.nodes["n_tests"])
+    moved = set(owners[tree.tests["threshold"] != exact.tests["threshold"]].tolist())
+    causes = set()
+    for node in np.flatnonzero(is_emptied & ~is_emptied[parents.clip(min=0)]):
+        path = [int(parents[node])]
+        while path[-1]:
+            path.append(int(parents[path[-1]]))
+        features = tree.tests["feature"][tree.nodes["first_test"][path]].tolist()
+        suspects = [above for above in path if above in moved]
+        alike = [
+            above for above, own in zip(path, features, strict=True) if above in moved and own == features[0]
+        ]
+        causes.update((alike or suspects)[:1])
+    return sorted(causes)
+
+
+def _tests_of(tree: Tree, node: int) -> slice:
+    first = int(tree.nodes["first_test"][node])
+    return slice(first, first + int(tree.nodes["n_tests"][node]))
 
 
 def settle_gaps(bench: Bench, revision: Revision) -> Revision:

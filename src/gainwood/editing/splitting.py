@@ -170,17 +170,22 @@ def _on_thresholds(bench: Bench, feature: int, threshold: Any, cells: Floats) ->
         raise GainwoodError(f"the thresholds must rise, and {threshold!r} do not")
     if column.has_levels:
         return [Split.between(feature, number, number + 1, STOP) for number in known]
-    return [at_number(bench, feature, number, cells) for number in known]
+    return [_at_number(bench, feature, number, cells) for number in known]
 
 
-def at_number(bench: Bench, feature: int, number: float, cells: Floats) -> Split:
-    """A test that prints as this very number, and takes it in as a narrow float would hold it."""
-    with np.errstate(over="ignore"):
-        narrow = float(bench.given.narrow.get(feature, float)(number))
-    number = narrow if number < narrow < np.inf else number
+def _at_number(bench: Bench, feature: int, number: float, cells: Floats) -> Split:
+    """A test that prints as this very number."""
+    number = as_held(bench, feature, number)
     split = Split.between(feature, number, number, STOP)
     split.test["above"] = cells[cells > number].min(initial=np.inf)
     return split
+
+
+def as_held(bench: Bench, feature: int, number: float) -> float:
+    """The threshold that takes this number in, even where its column holds it as a narrow float."""
+    with np.errstate(over="ignore"):
+        narrow = float(bench.given.narrow.get(feature, float)(number))
+    return narrow if number < narrow < np.inf else number
 
 
 def chained(
