@@ -88,14 +88,19 @@ def test_a_step_that_leaves_a_leaf_under_the_limit_names_it(estimator, limit):
 
 
 @pytest.mark.slow
-def test_rounding_does_work_in_proportion_to_the_tests(monkeypatch):
+def test_rounding_works_on_a_test_again_only_to_give_it_another_digit(monkeypatch):
     random = np.random.default_rng(0)
     rows = random.normal(1000, 100, (3000, 3))
     y = random.random(3000) < 0.5
     editor = gw.edit(gw.CARTClassifier(max_leaf_nodes=400).fit(rows, y), rows, y)
     calls, original = [], reshaping._round
-    monkeypatch.setattr(reshaping, "_round", lambda *given: calls.append(original(*given)))
+
+    def counting(bench, tree, exact, node, digits):
+        calls.append((node, digits))
+        original(bench, tree, exact, node, digits)
+
+    monkeypatch.setattr(reshaping, "_round", counting)
     with pytest.warns(gw.GainwoodWarning, match="keep over 2 digits"):
         editor.round_thresholds()
-    assert 400 <= len(calls) <= 4 * 400
+    assert len(set(calls)) == len(calls) > 400
     assert all(node.rows for node in editor.nodes.values())
