@@ -78,10 +78,13 @@ def weights_for(roles: Roles, X: Any, sample_weight: Any = None) -> Any:
     return column
 
 
-def warn_of_no_weights(name: str, rows: str = "these rows") -> None:
+def warn_of_no_weights(name: str, rows: str = "these rows", takes_weights: bool = True) -> None:
+    """`takes_weights` tells whether the function or command in use can be given them."""
     fitted = "with weights" if name == UNNAMED_WEIGHT else f"with the weights in {name!r}"
-    way_out = advice("give sample_weight, which may be 1", "name their column with --weight")
-    warn(f"the model was fitted {fitted}, but {rows} are read unweighted, for lack of them; {way_out}")
+    way_out = f"add a column {name!r}"
+    if takes_weights:
+        way_out += advice(" or give sample_weight", " or name another with --weight")
+    warn(f"the model was fitted {fitted}, but {rows} have none, so they are read unweighted; {way_out}")
 
 
 def column_named(X: Any, name: str) -> Cells | None:
