@@ -376,3 +376,30 @@ def test_new_rows_need_only_the_columns_that_the_model_uses(run, algorithm, name
 def test_a_single_leaf_needs_no_column(run):
     run(f"fit {write('x,y / 1,p / 1,p / 1,q')} -t y -o m.json")
     assert run(f"predict m.json {write('other / 1 / 2')}").out.split()[1:] == ["p", "p"]
+
+
+def test_a_target_under_a_row_of_headings_gets_its_line(run):
+    write("Customer,Outcome / x,y / 1,p / 2,q")
+    assert run("fit t.csv -t y", 1).err.endswith("give --header-line 2\n")
+    write("x,y / a,p / b,q / c,q / d,p")
+    assert "--header-line" not in run("fit t.csv -t p", 1).err
+
+
+@pytest.mark.parametrize("odd", [["#NAME?"], ["Too late", "too late"], ["#NAME?", "Too late", "too late", "5"]])
+@pytest.mark.parametrize("name", ["t.csv", "t.xlsx", "t.parquet"])
+def test_free_text_that_is_left_out_is_not_refused_for_its_spelling(run, odd, name):
+    comments = odd + [f"remark number {k}" for k in range(60 - len(odd))]
+    frame = pd.DataFrame({"x": np.arange(60) % 6, "comment": comments, "y": list("pppqqq") * 10})
+    save = {"t.csv": frame.to_csv, "t.xlsx": frame.to_excel, "t.parquet": frame.to_parquet}[name]
+    save(name, index=False)
+    printed = run(f"fit {name} -t y -a c50")
+    assert "left out the column 'comment'" in printed.err
+    assert printed.out == run(f"fit {name} -t y -a c50 --ignore comment").out
+    if len(odd) > 1:
+        for options in ("-t y --keep comment", "-t comment"):
+            assert "column 'comment' has" in run(f"fit {name} {options}", 1).err
+
+
+def test_numbers_with_an_error_are_not_taken_for_an_identifier(run):
+    texts = [f"{k}.5" for k in range(60)] + ["#DIV/0!", "low", "high", "none", "some"]
+    assert "a spreadsheet's error" in run(f"fit {write(column(texts))} -t y", 1).err

@@ -188,15 +188,16 @@ def test_rows_under_the_header_can_be_skipped(write, n_rows):
 
 
 @pytest.mark.parametrize(
-    ("top", "options"),
+    ("top", "merges", "options"),
     [
-        ([["Customer", "Customer", "Outcome"], ["x", "z", "y"]], "--header-line 2"),
-        ([["Customer", None, "Outcome"], ["x", "z", "y"]], "--header-line 2"),
-        ([["x", "z", "y"], ["mm", "kg", "label"]], "--header-line 1 --skip-rows 1"),
-        ([[], ["y"], ["x", "z", "y"], ["mm", "kg", None]], "--header-line 3 --skip-rows 1"),
+        ([["Customer", "Customer", "Outcome"], ["x", "z", "y"]], [], "--header-line 2"),
+        ([["Customer", None, "Outcome"], ["x", "z", "y"]], ["A1:B1"], "--header-line 2"),
+        ([["Customer", None, "y"], ["x", "z", None]], ["A1:B1", "C1:C2"], "--header-line 2"),
+        ([["x", "z", "y"], ["mm", "kg", "label"]], [], "--header-line 1 --skip-rows 1"),
+        ([[], ["y"], ["x", "z", "y"], ["mm", "kg", None]], [], "--header-line 3 --skip-rows 1"),
     ],
 )
-def test_the_advice_names_the_sheet_and_the_row_of_the_columns(run, top, options):
+def test_the_advice_names_the_sheet_and_the_row_of_the_columns(run, top, merges, options):
     rows = [[k, k % 3, "pq"[k > 9]] for k in range(20)]
     book = openpyxl.Workbook()
     for row in [["Column", "Meaning"], ["y", "the outcome"], ["x", "a length"]]:
@@ -204,8 +205,11 @@ def test_the_advice_names_the_sheet_and_the_row_of_the_columns(run, top, options
     data = book.create_sheet("My data")
     for row in top + rows:
         data.append(row)
+    for merge in merges:
+        data.merge_cells(merge)
     book.save("two.xlsx")
     expected = run(f"fit {write_xlsx([['x', 'z', 'y'], *rows])} -t y -a c50 -o m.json").out
     advice = f"--sheet 'My data' {options}"
     assert run("predict m.json two.xlsx", 1).err.endswith(f"give {advice}\n")
+    assert run("fit two.xlsx -t y", 1).err.endswith(f"give {advice}\n")
     assert run(f"fit two.xlsx -t y -a c50 {advice}").out == expected

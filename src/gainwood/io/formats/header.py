@@ -54,7 +54,8 @@ def options_for_sought(
     ]
     if not holders:
         return None
-    position = max(holders, key=lambda position: head[position].n_filled)  # a title may name it too
+    # A title may name it too, and so may the upper row of a merged header.
+    position = max(holders, key=lambda position: (head[position].n_filled, position))
     name, line = _sought_in(head[position], reading)[0], head[position].line
     if any(name in row.filled for row in head[position + MAX_HEADER_ROWS :]):
         return None  # it is a level

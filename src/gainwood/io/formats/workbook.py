@@ -2,7 +2,7 @@
 
 import re
 import zipfile
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from datetime import date, datetime, time, timedelta
 from functools import partial
@@ -73,9 +73,15 @@ def _load(data: BytesIO, reading: Reading) -> tuple[Any, list[Merge], bool]:
         data, members = with_errors_as_text(archive) or data, archive.namelist()
     data.seek(0)
     is_ods = ODS_CONTENT in members  # whose merges calamine does not read
-    sheet = _choose_sheet(CalamineWorkbook.from_filelike(data), reading, with_merges=not is_ods)
-    merges = ods_merges(archive, sheet.name) if is_ods else sheet.merged_cell_ranges
-    return sheet, merges, is_ods
+
+    def merges_of(sheet: Any) -> list[Merge]:
+        return ods_merges(archive, sheet.name) if is_ods else list(sheet.merged_cell_ranges)
+
+    sheets = _candidate_sheets(CalamineWorkbook.from_filelike(data), reading.sheet, with_merges=not is_ods)
+    if len(sheets) > 1:
+        names = quoted([sheet.name for sheet in sheets])
+        raise GainwoodError(f"the workbook has the sheets {names}: {_sheet_advice(sheets, merges_of, reading)}")
+    return sheets[0], merges_of(sheets[0]), is_ods
 
 
 def _check_size(archive: zipfile.ZipFile) -> None:
@@ -91,29 +97,29 @@ def _check_size(archive: zipfile.ZipFile) -> None:
                 )
 
 
-def _choose_sheet(workbook: CalamineWorkbook, reading: Reading, with_merges: bool) -> Any:
+def _candidate_sheets(workbook: CalamineWorkbook, name: str | None, with_merges: bool) -> list[Any]:
+    """The sheet of that name, or else each visible one with data."""
     load = partial(workbook.get_sheet_by_name, load_merged_cells=with_merges)
     tables = [sheet for sheet in workbook.sheets_metadata if sheet.typ == SheetTypeEnum.WorkSheet]
-    if reading.sheet is not None:
-        if reading.sheet not in (names := [sheet.name for sheet in tables]):
-            raise GainwoodError(f"there is no sheet {reading.sheet!r}; the sheets are {quoted(names)}")
-        return load(reading.sheet)
+    if name is not None:
+        if name not in (names := [sheet.name for sheet in tables]):
+            raise GainwoodError(f"there is no sheet {name!r}; the sheets are {quoted(names)}")
+        return [load(name)]
     shown = (sheet.name for sheet in tables if sheet.visible == SheetVisibleEnum.Visible)
     filled = [sheet for sheet in map(load, shown) if sheet.height]
-    if len(filled) > 1:
-        names = [sheet.name for sheet in filled]
-        raise GainwoodError(f"the workbook has the sheets {quoted(names)}: {_sheet_advice(filled, reading)}")
     if not filled:
         raise GainwoodError("the workbook is empty")
-    return filled[0]
+    return filled
 
 
-def _sheet_advice(sheets: list[Any], reading: Reading) -> str:
+def _sheet_advice(sheets: list[Any], merges_of: Callable[[Any], list[Merge]], reading: Reading) -> str:
     """Name the largest sheet that has a column which is sought, since notes may list the columns too."""
     sheets = sorted(sheets, key=lambda sheet: -sheet.height * sheet.width)
     for sheet in sheets:
-        lines = enumerate(sheet.to_python(nrows=HEAD_ROWS), sheet.start[0] + 1)
+        top, left = sheet.start
+        lines = enumerate(sheet.to_python(nrows=HEAD_ROWS), top + 1)
         head = [Row(line, list(map(_as_text, cells))) for line, cells in lines]
+        _fill_down(head, _blocks(merges_of(sheet), head, top, left))
         if found := options_for_sought(head, reading):
             name, line, options = found
             choice = option("sheet", sheet.name) + advice(", ", " ") + options
@@ -135,14 +141,17 @@ def _blocks(merges: list[Merge], rows: list[Row], top: int, left: int) -> list[t
     return blocks
 
 
+def _fill_down(rows: list[Row], blocks: list[tuple[range, range]]) -> None:
+    for down, across in blocks:
+        for row in down:
+            rows[row].cells[across[0]] = rows[down[0]].cells[across[0]]
+
+
 def _find_table(
     rows: list[Row], blocks: list[tuple[range, range]], reading: Reading
 ) -> tuple[list[str], int]:
     """Give each merged cell its value, and return the names and the position of the first row of data."""
-    for down, across in blocks:
-        for row in down:
-            rows[row].cells[across[0]] = rows[down[0]].cells[across[0]]
-    # Not yet across, or a title would be as wide as a header.
+    _fill_down(rows, blocks)  # not yet across, or a title would be as wide as a header
     head = rows[: HEAD_ROWS + (reading.header_line or 0) + (reading.skip_rows or 0)]
     header = locate_header(head, reading, "row")
     if reading.header_line != 0:
