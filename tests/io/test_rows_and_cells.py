@@ -385,7 +385,9 @@ def test_a_target_under_a_row_of_headings_gets_its_line(run):
     assert "--header-line" not in run("fit t.csv -t p", 1).err
 
 
-@pytest.mark.parametrize("odd", [["#NAME?"], ["Too late", "too late"], ["#NAME?", "Too late", "too late", "5"]])
+@pytest.mark.parametrize(
+    "odd", [["#NAME?"], ["Too late", "too late"], ["#NAME?", "Too late", "too late", "5"]]
+)
 @pytest.mark.parametrize("name", ["t.csv", "t.xlsx", "t.parquet"])
 def test_free_text_that_is_left_out_is_not_refused_for_its_spelling(run, odd, name):
     comments = odd + [f"remark number {k}" for k in range(60 - len(odd))]

@@ -107,14 +107,16 @@ class TrainingFile:
         self.check_target()
         folds = [] if fold_name is None else [folded(fold_name)]
         ignored = [name for name in self.ignore or () if folded(name) not in folds]
+        doubts: dict[str, GainwoodError] = {}
         table = read_whole(
             self.data,
-            self.options.reading(),
+            self.options.reading(self.target),
             None,
             self.categorical or (),
             ignored,
             self.numeric or (),
             self._orders(),
+            doubts=doubts,
         )
         target_name, weight_name = self.roles(table.schema.names, table.target, table.weight)
         set_aside = [target_name] if weight_name is None else [target_name, weight_name]
@@ -126,7 +128,11 @@ class TrainingFile:
             if by and by.column.name not in set_aside and folds[0] not in map(folded, self.keep or ()):
                 set_aside.append(by.column.name)
             check_inputs(len(table.schema.columns) - len(set_aside), target_name)
-            set_aside += self.identifiers(table, set_aside)
+            left_out = self.identifiers(table, set_aside)
+            for name in table.schema.names:
+                if name in doubts and name not in left_out:
+                    raise doubts[name]
+            set_aside += left_out
             weights = None if weight_name is None else as_weights(table[weight_name], len(table))
             target = self._target(labels, declared=table.target is not None)
             guessed = self.task is None and labels.column.kind == "number" and target.column.has_levels

@@ -80,7 +80,9 @@ def _load(data: BytesIO, reading: Reading) -> tuple[Any, list[Merge], bool]:
     sheets = _candidate_sheets(CalamineWorkbook.from_filelike(data), reading.sheet, with_merges=not is_ods)
     if len(sheets) > 1:
         names = quoted([sheet.name for sheet in sheets])
-        raise GainwoodError(f"the workbook has the sheets {names}: {_sheet_advice(sheets, merges_of, reading)}")
+        raise GainwoodError(
+            f"the workbook has the sheets {names}: {_sheet_advice(sheets, merges_of, reading)}"
+        )
     return sheets[0], merges_of(sheets[0]), is_ods
 
 
