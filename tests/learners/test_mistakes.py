@@ -180,3 +180,10 @@ def test_a_first_split_against_its_monotonic_constraint_is_refused_for_that(kind
         kind(first_split="x", monotonic_cst={"x": -1}).fit(X, y)
     with pytest.raises(gainwood.GainwoodError, match="within the size limits"):
         kind(first_split="x", monotonic_cst={"x": 1}, min_samples_leaf=15).fit(X, y)
+
+
+def test_groups_in_another_order_than_the_rows_get_the_warning_that_y_gets():
+    X = blocks(1, 2)
+    groups = pd.Series(np.arange(20) % 10).iloc[::-1]
+    message = said_once(lambda: gainwood.report(CARTClassifier(), X, LABELS, groups=groups, cv=2))
+    assert "X and groups have the same index in different orders" in message

@@ -20,9 +20,9 @@ from gainwood.model.tree import Floats, Records, Tree
 Z_95 = 1.959963984540054
 
 # These three are calibrated by benchmarks/leaf_intervals.py.
-BIAS_SHARE = 0.5  # of λ, that a doubtful split owes to luck on average
-VARIANCE_SHARE = 0.4  # of λ², for the error in that average, and a sure split's lucky threshold
-HALF_DOUBT = 2.0  # a split that parts its sides by this many times λ has half of that bias
+BIAS_SHARE = 0.65  # of λ, that a doubtful split owes to luck on average
+VARIANCE_SHARE = 0.35  # of λ², for the error in that average, and a sure split's lucky threshold
+HALF_DOUBT = 1.75  # a split that parts its sides by this many times λ has half of that bias
 
 CUTS_A_LOG_ROW = 4  # neighbouring thresholds are nearly one test, so n rows offer about 4 ln n distinct ones
 

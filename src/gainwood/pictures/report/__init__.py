@@ -13,6 +13,7 @@ from gainwood.analysis.evaluation.validating import validation_of
 from gainwood.analysis.inputs import Training, training_of
 from gainwood.analysis.new_rows import HeldOut, held_out_for, pair_for
 from gainwood.analysis.working.tree import Working
+from gainwood.data.pairing import warn_if_misaligned
 from gainwood.data.target import target_cells
 from gainwood.engine.trace import FitTrace
 from gainwood.io.atomic import write_atomically
@@ -74,6 +75,7 @@ def report(
         held_out = None if test is None else pair_for(estimator.schema, estimator.target, test)
         page = report_on(estimator, held_out_for(estimator, X, y, sample_weight), held_out, positive, member)
     else:
+        warn_if_misaligned(X, groups=groups)
         training = replace(training_of(estimator, X, y, sample_weight), weights_are=weights_are)
         held_out = None if test is None else pair_for(training.table.schema, training.target.column, test)
         page = report_of(

@@ -72,8 +72,8 @@ class Subject:
         return table_of(alone, positive=label) if self._trained_on(rows) else table_of(alone, *rows, label)
 
     def _trained_on(self, rows: HeldOut) -> bool:
-        """Of an ensemble, as far as their number and their classes, or their mean, can tell."""
-        if not self.is_ensemble:
+        """By the leaves' counts; without those, by the number of rows and their classes or their mean."""
+        if self.model.n_leaves and not self.is_ensemble:
             values = self.model._reader.read(rows.table, warns=False).values
             return is_training_table(self.model, values, rows.target, rows.weights)
         weights, targets = weights_of(rows.target, rows.weights), np.nan_to_num(rows.target.values)
