@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import Any
+from typing import Any, get_args
 
 import msgspec
 import numpy as np
@@ -15,7 +15,7 @@ from gainwood.errors import GainwoodError
 from gainwood.model._checks import FaultAt, check_branches, check_numbers, check_tests
 from gainwood.model._walk import Walker
 from gainwood.model.conditions import quote
-from gainwood.model.ensemble import Ensemble
+from gainwood.model.ensemble import Ensemble, Voting
 from gainwood.model.formulas import CONSTANT, NUMBER, TERM, Formulas
 from gainwood.model.records import RolesRecord
 from gainwood.model.roles import Roles
@@ -103,8 +103,8 @@ def _check_component(formula: Formula, number_columns: set[int]) -> None:
 
 
 def _check_ensemble(ensemble: Ensemble, schema: Schema, target: Column, n_levels: Positions) -> None:
-    _require(ensemble.voting in ("boosted", "mean"), "the ensemble votes in an unknown way")
-    if ensemble.voting == "boosted":
+    _require(ensemble.voting in get_args(Voting), "the ensemble votes in an unknown way")
+    if ensemble.voting != "mean":
         _require(target.has_levels, "boosted members need classes to vote for")
     else:
         _require(all(isinstance(member, Tree) for member in ensemble.members), "only trees can be averaged")

@@ -6,13 +6,17 @@ from typing import Literal
 from gainwood.model.rule_set import RuleSet
 from gainwood.model.tree import Tree
 
+Voting = Literal["boosted", "boosted_costs", "mean"]
+
 
 @dataclass(frozen=True, eq=False)
 class Ensemble:
     """With "boosted" voting each member votes for its own label only, with its confidence in that label.
+    The class with most votes wins. With "boosted_costs" it is the class of least expected cost, taking the
+    shares of the vote as probabilities.
 
     With "mean" voting the members are trees, and their probabilities or numbers are averaged.
     """
 
     members: tuple[Tree, ...] | tuple[RuleSet, ...]
-    voting: Literal["boosted", "mean"] = "boosted"
+    voting: Voting = "boosted"

@@ -33,9 +33,10 @@ class Predictor(ABC):
     schema: Schema
     target: Column
     class_weights: Floats | None
+    costs: Floats | None = None  # those by which it picks a class from its probabilities
     noun = "tree"  # what each member is
     is_boosted = False
-    decides_by_vote = False  # and not by the expected cost of its probabilities
+    decides_by_vote = False  # whether its probabilities are shares of a vote
 
     @property
     def members(self) -> Sequence[Predictor]:

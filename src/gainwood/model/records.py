@@ -59,7 +59,8 @@ one tree. With `"boosted"` voting, each member votes for one class:
 - A rule set picks its label. Its vote is that label's score, or ½ if no rule applies.
 
 The probabilities are each class's votes divided by the total, so exact zeros are common. The largest wins,
-and a tie goes to the first member's root class or default class.
+and a tie goes to the first member's root class or default class. `"boosted_costs"` voting, from version 3,
+differs only in the label: it is the class of lowest expected cost under those probabilities, as for one tree.
 """
 
 from __future__ import annotations
@@ -422,13 +423,13 @@ class EnsembleRecord(Record, tag="ensemble"):
     Attributes
     ----------
     voting : str
-        `"boosted"` if each member votes for one class, or `"mean"` if the members are trees whose answers
-        are averaged.
+        `"boosted"` or `"boosted_costs"` if each member votes for one class, or `"mean"` if the members are
+        trees whose answers are averaged.
     members : list of TreeRecord, PackedTreeRecord or RuleSetRecord
         All trees, or all rule sets.
     """
 
-    voting: Literal["boosted", "mean"]
+    voting: Literal["boosted", "boosted_costs", "mean"]
     members: list[MemberRecord]
 
 

@@ -38,7 +38,7 @@ def predictor_for(
     extras: Extras = NO_EXTRAS,
 ) -> Predictor:
     if isinstance(structure, Ensemble):
-        kind = BoostedPredictor if structure.voting == "boosted" else ForestPredictor
+        kind = ForestPredictor if structure.voting == "mean" else BoostedPredictor
         return kind(structure, schema, target, costs, class_weights)
     if isinstance(structure, RuleSet):
         return RulePredictor(structure, schema, target, class_weights, extras)
@@ -186,7 +186,10 @@ class EnsemblePredictor(Predictor):
 
 
 class BoostedPredictor(EnsemblePredictor):
-    """Each member votes for one class. Costs act within a tree, and not on the total."""
+    """Each member votes for one class. Costs act within a tree and, if the ensemble says so, on the total.
+
+    A member that picks a costly class is seldom sure of it, so by the plain total that class is outvoted.
+    """
 
     _members: Sequence[RulePredictor | TreeVoter]
     is_boosted = decides_by_vote = True
@@ -207,6 +210,7 @@ class BoostedPredictor(EnsemblePredictor):
             for member in ensemble.members
         ]
         self.noun = self._members[0].noun
+        self.costs = costs if ensemble.voting == "boosted_costs" else None
 
     def estimate(self, values: Floats, n_threads: int) -> Floats:
         totals, rows = np.zeros((len(values), len(self.target.levels))), np.arange(len(values))
@@ -216,7 +220,10 @@ class BoostedPredictor(EnsemblePredictor):
         return _normalised(totals)
 
     def decide(self, values: Floats, n_threads: int) -> Classes:
-        return first_best(self.estimate(values, n_threads), self._members[0].favourite)
+        shares = self.estimate(values, n_threads)
+        if self.costs is None:
+            return first_best(shares, self._members[0].favourite)
+        return cheapest_class(shares, self.costs)
 
     def poll(self, values: Floats, answers: NDArray[Any]) -> Iterator[tuple[NDArray[Any], Floats]]:
         return (member.vote(values, 1) for member in self._members)

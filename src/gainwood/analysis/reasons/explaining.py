@@ -40,7 +40,7 @@ class Reason:
     probabilities : dict
         By class; empty in regression.
     expected_costs : dict
-        The expected cost of predicting each class, for a tree or forest with `costs`; otherwise empty.
+        The expected cost of predicting each class, where `costs` decide among them; otherwise empty.
     parts : list of Reason
         The reasons of the rules that voted, or of an ensemble's strongest members.
     source : str or None
@@ -136,10 +136,8 @@ class Reasons(Sequence[Reason]):
         self._predictor = model._answers
         self._predictions = model.predict(table, n_threads).tolist()
         self._chances = model.predict_proba(table, n_threads) if model.target.has_levels else None
-        by_vote = self._predictor.decides_by_vote
-        self._costs = (
-            None if model.costs is None or self._chances is None or by_vote else self._chances @ model.costs
-        )
+        costs = self._predictor.costs
+        self._costs = None if costs is None or self._chances is None else self._chances @ costs
         values = np.array(table.values, order="C")  # a copy, since the caller's array may change meanwhile
         self._nodes = model.apply(table, n_threads) if self._predictor.only_tree else None
         self._explainer = explainer_for(self._predictor, values)

@@ -189,9 +189,11 @@ def _about_costs(subject: Subject) -> str:
     listed = "; ".join(
         [*errors[:MOST_CLASSES], "and so on" if errors[MOST_CLASSES:] else "any other error costs 1"]
     )
-    effect = (
-        "They shaped the rules."
-        if subject.model._answers.rule_sets
-        else "So a leaf gives the class of least expected cost, which may be its rarer one."
-    )
+    answers = subject.model._answers
+    if answers.is_boosted and answers.costs is not None:
+        effect = "So the vote goes to the class of least expected cost, which may have fewer votes."
+    elif answers.rule_sets:
+        effect = "They shaped the rules."
+    else:
+        effect = "So a leaf gives the class of least expected cost, which may be its rarer one."
     return f"Errors have costs: {listed}. {effect}"
