@@ -75,11 +75,11 @@ def test_a_model_remembers_what_settled_its_notation(run, low, high, option):
     assert run("predict m.json t.csv").out.split()[1:] == LABELS
 
 
-@pytest.mark.parametrize(("format", "status"), [("python", 0), ("onnx", 1)])
-def test_verify_gives_an_export_the_levels_as_the_file_spells_them(run, format, status):
+@pytest.mark.parametrize("format", ["python", "onnx"])
+def test_verify_gives_an_export_the_levels_as_the_file_spells_them(run, format):
     pytest.importorskip("onnxruntime")
     blocks("a", "b").assign(y=LABELS).to_csv("t.csv", index=False)
     run("fit t.csv -t y -o m.json")
     Path("new.csv").write_text('x,other\na,1\n"b ",1\nB,1\n')
-    report = run(f"export m.json -f {format} --verify new.csv -o out", status).err
-    assert f"{2 * status} of 3 answers differ" in report
+    report = run(f"export m.json -f {format} --verify new.csv -o out").err
+    assert "0 of 3 answers differ" in report

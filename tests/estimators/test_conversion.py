@@ -1,10 +1,13 @@
 """From scikit-learn's trees and back, with the same answers."""
 
 import pickle
+import subprocess
+import sys
 
 import numpy as np
 import pandas as pd
 import pytest
+from everyone import CLASSIFIERS, LABELS, blocks
 from sklearn import ensemble, tree
 from sklearn.base import clone, is_classifier
 from sklearn.model_selection import GridSearchCV
@@ -191,6 +194,66 @@ def test_a_tested_duration_and_an_overruled_leaf_are_refused_with_the_way_out():
         gw.to_sklearn(editor.model)
 
 
+CONVERTIBLE = {
+    name: make for name, make in CLASSIFIERS.items() if name in ("id3", "cart", "forest", "optimal", "auto")
+}
+every_convertible = pytest.mark.parametrize("make", CONVERTIBLE.values(), ids=CONVERTIBLE)
+
+
+@every_convertible
+@pytest.mark.parametrize(
+    ("levels", "cells"),
+    [
+        (("temp", "part time"), ["Temp", " part  time", "TEMP"]),
+        (("false", "true"), [False, True, False]),
+        (("01000", "02000"), [1000, 2000, 1000]),
+    ],
+)
+def test_the_encoder_matches_levels_as_the_model_does(make, levels, cells):
+    fitted = make().set_params(categorical_features=["x"]).fit(blocks(*levels), LABELS)
+    assert gw.to_sklearn(fitted).predict(pd.DataFrame({"x": cells})).tolist() == list("pqp")
+
+
+@every_convertible
+def test_the_encoder_knows_the_codes_for_missing(make, tmp_path):
+    (tmp_path / "t.csv").write_text("x,y\n" + "1,p\n2,q\n-999,q\n" * 10)
+    table = gw.read_table(tmp_path / "t.csv", na=["-999"])
+    theirs = gw.to_sklearn(make().fit(table.drop("y"), table["y"]))
+    assert theirs.predict(pd.DataFrame({"x": [1, -999, -998]})).tolist() == list("pqp")
+
+
+@pytest.mark.slow
+def test_to_sklearn_needs_no_pandas():
+    program = """if True:
+        import sys
+        class NoPandas:
+            def find_spec(self, name, *rest):
+                if name == "pandas":
+                    raise ModuleNotFoundError(name)
+        sys.meta_path.insert(0, NoPandas())
+        import gainwood
+        rows = [{"job": "temp"}, {"job": "fixed"}]
+        print(*gainwood.to_sklearn(gainwood.CARTClassifier().fit(rows, ["p", "q"])).predict(rows))
+    """
+    assert subprocess.check_output([sys.executable, "-c", program], text=True) == "p q\n"
+
+
+@every_convertible
+@pytest.mark.parametrize(
+    "values", [(1_700_000_000, 1_700_000_030), (1.000000001, 1.000000002), (1e300, 2e300)]
+)
+def test_values_that_float32_cannot_part_are_refused(make, values):
+    with pytest.raises(gw.GainwoodError, match=r"float32, which cannot part the values of 'x'.*refit"):
+        gw.to_sklearn(make().fit(blocks(*values), LABELS))
+
+
+def test_epoch_seconds_convert_once_an_offset_is_taken_off():
+    X, y = 1.7e9 + np.arange(200.0)[:, None], np.arange(200) // 5 % 2
+    with pytest.raises(gw.GainwoodError, match="subtract an offset"):
+        gw.to_sklearn(gw.CARTClassifier().fit(X, y))
+    assert gw.to_sklearn(gw.CARTClassifier().fit(X - 1.7e9, y)).score(X - 1.7e9, y) == 1
+
+
 @pytest.fixture(scope="module")
 def mixed():
     data = random_data(3, 200, "ntc", 2, gaps=0)
@@ -224,23 +287,6 @@ def test_shap_takes_it(estimator, mixed):
     found = shap.TreeExplainer(gw.to_sklearn(estimator.fit(X, y))).shap_values(X)
 
     np.testing.assert_allclose(found, gw.contributions(estimator, X).values, 0, 1e-8)
-
-
-@pytest.mark.slow
-@pytest.mark.parametrize("columns", [["x0", "x1"], ["x0", "x1", "x2"], ["x0", "flag"]])
-@pytest.mark.parametrize("name", ["forest", "id3"])
-def test_it_reaches_onnx(name, columns, mixed):
-    skl2onnx = pytest.importorskip("skl2onnx", reason="skl2onnx is not installed")
-    runtime = pytest.importorskip("onnxruntime", reason="onnxruntime is not installed")
-    X, ours = mixed[0].assign(flag=mixed[0]["x1"] > mixed[0]["x1"].median())[columns], clone(OURS[name])
-    theirs = gw.to_sklearn(ours.fit(X, mixed[1]))
-    is_mixed = isinstance(theirs, Pipeline)
-    X = X.astype(dict.fromkeys(X.select_dtypes(bool), np.int64))  # skl2onnx takes booleans only as numbers
-    graph = skl2onnx.to_onnx(theirs, X[:1] if is_mixed else X[:1].to_numpy(), options={"zipmap": False})
-    inputs = {name: X[[name]].to_numpy() for name in X} if is_mixed else {"X": X.to_numpy()}
-
-    _, rates = runtime.InferenceSession(graph.SerializeToString()).run(None, inputs)
-    np.testing.assert_allclose(rates, ours.predict_proba(X), atol=1e-6)
 
 
 def test_a_fitted_search_or_an_idle_pipeline_stands_for_its_tree(mixed):

@@ -5,6 +5,7 @@ BigQuery, Snowflake and SQL Server are not at hand: sqlglot parses their queries
 
 import csv
 import os
+import re
 import shutil
 import sqlite3
 import subprocess
@@ -106,9 +107,21 @@ def fetched(dialect, database, query):
 
 
 def translated(dialect, query):
-    """DuckDB has no collation by SQL Server's name for its own default."""
-    query = query.replace(" COLLATE Latin1_General_100_BIN2", "")
-    return sqlglot.transpile(query, TRANSLATED[dialect], "duckdb")[0]
+    """sqlglot does not translate how these engines name a collation or tell a column's type."""
+    query = query.replace(" COLLATE Latin1_General_100_BIN2", "").replace("SYSTEM$TYPEOF(", "TYPEOF(")
+    query = re.sub(r"\bNCHAR\(5[56]\d{3}\)", "CHAR(65535)", query)  # half of a UTF-16 pair
+    query = re.sub(r"\bNCHAR\(", "CHAR(", query)
+    if dialect == "sqlserver":
+        before, after = map(re.escape, DECLARED[dialect].is_text.split("{x}", 1))
+        is_text = before + r"(t\.\[(?:[^]]|]])*])" + after.replace(re.escape("{x}"), r"\1")
+        query = re.sub(is_text, r"TYPEOF(\1) = 'VARCHAR'", query)
+        query = re.sub(r" LIKE CONCAT\('%\[', (.*?), '\]%'\)", r" GLOB CONCAT('*[', \1, ']*')", query)
+    query = query.replace("AS_DOUBLE(TO_VARIANT(", "AS_DOUBLE((")
+    as_double = "CASE WHEN typeof(x) = 'DOUBLE' THEN TRY_CAST(x AS DOUBLE) END"
+    return (
+        f"CREATE MACRO AS_DOUBLE(x) AS {as_double}; "
+        + sqlglot.transpile(query, TRANSLATED[dialect], "duckdb")[0]
+    )
 
 
 @contextmanager

@@ -142,6 +142,12 @@ def test_the_command_verifies(run, format):
     assert run(f"export m.json -f {format} --verify penguins.csv")[1].startswith("0 of 344 answers differ")
 
 
+@each_engine
+def test_the_command_exports_a_forest(run, format):
+    run("fit penguins.csv --target species -a forest --trees 5 -o m.json")
+    assert run(f"export m.json -f {format} --verify penguins.csv")[1].startswith("0 of 344 answers differ")
+
+
 def test_a_differing_answer_fails_and_writes_nothing(run, monkeypatch):
     def wrong_twice(model, *_):
         table = gainwood.read_table("penguins.csv")

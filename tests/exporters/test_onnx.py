@@ -10,13 +10,16 @@ import onnxruntime
 import pandas as pd
 import pytest
 from model import trees
+from sklearn.ensemble import RandomForestClassifier
 from tables import random_data
 
 import gainwood
 from gainwood import GainwoodError
 from gainwood.data import Column, Table, Target, conform
-from gainwood.exporters.onnx_run import run_in_onnxruntime
-from gainwood.learners import C45, C50, CART, ID3, RPART, Auto, Optimal
+from gainwood.exporters.onnx.running import run_in_onnxruntime
+from gainwood.learners import C45, C50, CART, ID3, RPART, Auto, Forest, Optimal
+from gainwood.model.ensemble import Ensemble
+from gainwood.model.usage import members_of
 
 pytestmark = pytest.mark.slow
 
@@ -31,13 +34,16 @@ LEARNERS = {
     "rpart": CART(**RPART),
     "optimal": Optimal(max_depth=2),
     "auto": Auto(cv=2, max_leaves=6),
+    "forest": Forest(n_estimators=7, random_state=0),
+    "forest with costs": Forest(n_estimators=4, min_samples_leaf=3, costs={"c0": 3}, random_state=0),
+    "forest of one": Forest(n_estimators=1, random_state=0),
 }
 
 
 def probing_rows(data, model, seed):
     """Shuffled cells with gaps and unseen levels, many of them on or beside a threshold."""
     rng = np.random.default_rng(seed)
-    tests = model.predictor.tests
+    tests = np.concatenate([member.tests for member in members_of(model.predictor)])
     values = data.shuffled_cells(seed, 200 + 12 * len(tests)).values
     unseen = {}
     for feature, n_levels in enumerate(data.n_levels):
@@ -78,12 +84,12 @@ def test_every_learner(name, seed):
         assert_exact(model, probing_rows(data, model, seed))
 
 
-@pytest.mark.parametrize("missing", ["learn", "surrogate"])
+@pytest.mark.parametrize("learner", [CART(), CART(missing="surrogate"), LEARNERS["forest"]])
 @pytest.mark.parametrize("seed", range(3))
-def test_regression(missing, seed):
+def test_regression(learner, seed):
     data = random_data(seed, 120, gaps=0.15)
     target = Target(Column("y"), data.labels + np.random.default_rng(seed).normal(size=120))
-    model = CART(missing=missing).fit(data.table, target, data.weights)
+    model = learner.fit(data.table, target, data.weights)
     assert_exact(model, probing_rows(data, model, seed))
 
 
@@ -102,9 +108,46 @@ def test_costs_that_tie_but_for_rounding_give_the_first_class():
         assert run_in_onnxruntime(replace(model, costs=costs), trees.rows(age=[1]))[0] == ["bad"]
 
 
+@pytest.mark.parametrize("n_levels", [3, 30, 400])
+@pytest.mark.parametrize("ordered", [False, True])
+def test_a_forest_on_many_levels(n_levels, ordered):
+    rng = np.random.default_rng(n_levels)
+    levels = [f"level {number}" for number in range(n_levels)]
+    codes = rng.integers(-1, n_levels, (2, 800))
+    X = pd.DataFrame(
+        {name: pd.Categorical.from_codes(own, levels, ordered) for name, own in zip("ab", codes, strict=True)}
+    )
+    forest = gainwood.ForestRegressor(n_estimators=3, random_state=0).fit(X[:600], rng.normal(size=600))
+    feed = {name: X[name].astype(object).fillna("").str.upper().to_numpy(object) for name in X}
+    np.testing.assert_array_equal(session_of(forest).run(None, feed)[0], forest.predict(X))
+
+
+def test_a_forest_parts_what_float32_cannot():
+    X = pd.DataFrame({"seconds": 1.7e9 + np.arange(200)})
+    forest = gainwood.ForestClassifier(n_estimators=5, random_state=0).fit(X, np.arange(200) // 3 % 2)
+    assert_exact(forest.model_, conform(X, forest.model_.schema))
+
+
+def test_a_forest_of_leaves_and_one_from_scikit_learn():
+    X = np.array([[1.0], [2.0], [np.nan]] * 5)
+    leaves = gainwood.ForestRegressor(n_estimators=2).fit(X, [3.0] * 15).model_
+    theirs = RandomForestClassifier(5, random_state=0).fit(X, list("ppq") * 5)
+    for model in (leaves, gainwood.from_sklearn(theirs)):
+        assert_exact(model, conform(X, model.schema))
+        assert_exact(model, conform(X[:0], model.schema))
+
+
+def test_a_forest_whose_trees_share_rows_is_refused():
+    model = gainwood.C45Classifier().fit([[1]] * 5 + [[2]] * 5, list("pppppqqqqq")).model_
+    with pytest.raises(GainwoodError, match="one of two branches; export"):
+        gainwood.export(replace(model, predictor=Ensemble((model.predictor,) * 2, "mean")), "onnx")
+
+
 def test_no_rows():
     model = trees.model_of(trees.split(trees.cut(trees.AGE, 1), trees.leaf(1, 2), trees.leaf(2, 1)))
     assert_exact(model, trees.rows(age=[]))
+    words = gainwood.CARTClassifier().fit(pd.DataFrame({"x": ["a", "b"]}), ["p", "q"])
+    assert session_of(words).run(None, {"x": np.array([], object)})[0].tolist() == []
 
 
 def test_inputs_are_named_and_typed():
@@ -143,9 +186,9 @@ def test_labels_keep_their_type(classes):
     ("estimator", "why"),
     [
         (gainwood.C50Classifier(soft_thresholds=True), "soft thresholds"),
-        (gainwood.C50Classifier(rules=True), "needs a single tree.*rules"),
-        (gainwood.C50Classifier(trials=3), "needs a single tree.*boosted"),
-        (gainwood.ForestClassifier(n_estimators=2), "needs a single tree.*2 trees"),
+        (gainwood.C50Classifier(rules=True), "rules or boosted trees"),
+        (gainwood.C50Classifier(trials=3), "rules or boosted trees"),
+        (gainwood.ForestClassifier(n_estimators=2, projection="lda"), "projected columns"),
         (gainwood.CARTClassifier(projection="lda"), "projected columns"),
         (gainwood.CARTRegressor(leaf="linear", max_depth=1), "linear leaves"),
     ],
@@ -160,7 +203,7 @@ def test_the_rest_is_refused_with_the_reason(estimator, why):
 
 def test_without_the_extra_it_says_what_to_install(monkeypatch):
     monkeypatch.setitem(sys.modules, "onnx", None)
-    for name in ("onnx", "onnx_graph"):
+    for name in ("onnx", "onnx.graph", "onnx.forest"):
         monkeypatch.delitem(sys.modules, f"gainwood.exporters.{name}")
     with pytest.raises(GainwoodError, match=r"pip install .\.\[onnx\]"):
         gainwood.export(trees.random_model(0), "onnx")

@@ -144,7 +144,8 @@ def test_doubles_are_read_back_exactly(dialect):
     values = [5e-324, 1.7976931348623157e308, 0.1, 2.0**70]
     values += (rng.normal(size=500) * 10.0 ** rng.integers(-300, 300, 500)).tolist()
     values += [round(value, 8 + k % 10) for k, value in enumerate(rng.normal(size=3000).tolist())]
-    query = "VALUES " + ", ".join(f"({engines.DIALECTS[dialect].double(value)})" for value in values)
+    around, separator = engines.DIALECTS[dialect].values
+    query = around.format(separator.join(map(engines.DIALECTS[dialect].double, values)))
     assert [value for (value,) in run_sql(dialect, query, {"x": [0]})[1]] == values
 
 

@@ -8,8 +8,20 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
-from everyone import CLASSIFIERS, LABELS, blocks
-from exporters.engines import DIALECTS, ENGINES, answers, assert_agrees_on_file, run_on_file, run_sql
+import sqlglot
+from everyone import CLASSIFIERS, LABELS, blocks, every_classifier
+from exporters.engines import (
+    DIALECTS,
+    ENGINES,
+    answers,
+    assert_agrees_on_file,
+    assert_same,
+    connect,
+    fetched,
+    run_on_file,
+    run_sql,
+    spark,
+)
 
 import gainwood as gw
 
@@ -43,7 +55,7 @@ def said(dialect, model, cells, kind=None):
         (("2024-01-01", "2024-06-01"), [datetime(2024, 1, 1), datetime(2024, 6, 1)], "pq"),
         (("red", "sea green"), ["red\t", " Sea\xa0green", "blue", "", "NA"], "pqrrr"),
         (("a", "A"), ["a", "A", " A", "á"], "pqqr"),
-        (("na", "b"), ["na", "NA"], "pr"),
+        (("na", "b"), ["na", "NA", "Na"], "prp"),
     ],
 )
 def test_levels_under_any_type(dialect, levels, cells, expected):
@@ -51,9 +63,74 @@ def test_levels_under_any_type(dialect, levels, cells, expected):
 
 
 @in_sql
-def test_a_code_without_its_zero_is_another_text_where_the_engine_tells_text_from_numbers(dialect):
-    expected = "pq" if dialect in ("snowflake", "sqlserver") else "pr"
-    assert said(dialect, stump("01000", "02000"), ["01000", "2000"]) == expected
+def test_a_code_without_its_zero_is_another_text(dialect):
+    assert said(dialect, stump("01000", "02000"), ["01000", "2000"]) == "pr"
+
+
+@pytest.mark.parametrize("kind", ["bit(1)", "bit(8)", "bit(64)", "tinyint(1)"])
+@every_classifier
+def test_a_bit_column_in_mysql(make, kind):
+    for low, high in [(False, True), (0, 1), ("no", "yes"), *[(5, 49)] * (kind == "bit(8)")]:
+        model = make().fit(blocks(low, high), LABELS).model_
+        cells = [5, 49] if low == 5 else [False, True]
+        assert_same(model, pd.DataFrame({"x": cells}), *answers("mysql", model, {"x": cells}, {"x": kind}))
+
+
+def test_mysql_can_store_the_result_in_strict_mode():
+    for model in (stump("red", "blue"), stump(1, 30)):
+        with connect("mysql") as database:
+            database.execute("CREATE TABLE data (x text)")
+            database.execute("INSERT INTO data VALUES ('NA')")
+            database.execute(f"CREATE TABLE scored AS {gw.export(model, 'sql', dialect='mysql')}")
+            assert fetched("mysql", database, "SELECT prediction FROM scored")[1] == [("r",)]
+
+
+def fitted_on_cells(path, low, high, make=gw.CARTClassifier, **options):
+    path.write_text("x;y\n" + f"{low};p\n" * 10 + f"{high};q\n" * 10, encoding="utf-8")
+    table = gw.read_table(path, **options)
+    return make().fit(table.drop("y"), table["y"]).model_
+
+
+@in_sql
+@pytest.mark.parametrize("kind", ["float8", "decimal(12, 3)"])
+@pytest.mark.parametrize(("low", "high"), [("1.234,5", "2.345,5"), ("1.234,00 €", "2.345,00 €")])
+def test_numbers_with_a_decimal_comma_in_training_and_a_numeric_type_in_the_table(
+    dialect, kind, low, high, tmp_path
+):
+    model = fitted_on_cells(tmp_path / "t.csv", low, high)
+    assert said(dialect, model, [12.0, 1234.0, 1234.5, 2345.5, 3000.125], kind) == "pppqq"
+    assert said(dialect, model, [low, high, "2.400", "12"]) == "pqqp"
+
+
+@in_sql
+def test_a_fraction_is_unreadable_where_a_loader_may_have_misread_the_thousands(dialect, tmp_path):
+    assert said(dialect, fitted_on_cells(tmp_path / "t.csv", "1,5", "1.234,5"), [1.2]) == "p"
+    with pytest.raises(Exception, match=r"cannot read x|JSON path error"):
+        said(dialect, fitted_on_cells(tmp_path / "t.csv", "1.200", "3.400", decimal=","), [3.4])
+
+
+@in_sql
+@pytest.mark.parametrize(
+    ("low", "high", "code"), [("01/02/2020", "25/06/2020", "31/12/2099"), ("1,5", "7,5", "99,9")]
+)
+def test_a_code_for_missing_in_the_files_own_notation(dialect, low, high, code, tmp_path):
+    model = fitted_on_cells(tmp_path / "t.csv", low, high, gw.C45Classifier, na=[code])
+    assert answers(dialect, model, {"x": [high, code]})[1] == [(0, 1), (0.5, 0.5)]
+
+
+def test_sql_server_gets_no_function_that_came_after_2017():
+    X, y = blocks(1, 2), ["p"] * 9 + ["q"] * 11
+    for make in CLASSIFIERS.values():
+        query = gw.export(make().set_params(costs={"p": 2}).fit(X, y), "sql", dialect="sqlserver")
+        assert not re.search(r"\b(GREATEST|LEAST)\(", query)
+
+
+def test_snowflake_casts_no_cell_to_a_number_and_gives_patterns_no_collated_text():
+    for model in (stump(False, True), stump(0, 1), stump("no", "yes")):
+        tree = sqlglot.parse_one(gw.export(model, "sql", dialect="snowflake"), "snowflake")
+        cells = [column for column in tree.find_all(sqlglot.exp.Column) if column.table == "t"]
+        casts = {cell.parent.parent.sql("snowflake") for cell in cells if cell.parent.key.endswith("cast")}
+        assert casts == {"""COLLATE(CAST(t."x" AS VARCHAR), '')"""}
 
 
 @pytest.mark.parametrize(
@@ -96,6 +173,18 @@ def test_a_timestamp_with_a_zone():
         assert (
             said(dialect, model, ["2020-01-01 00:30:00+00", "2020-01-01 00:31:00+00"], "timestamptz") == "pq"
         )
+
+
+def test_spark_reads_a_zoned_timestamp_only_in_utc():
+    model = stump(datetime(2020, 1, 1), datetime(2020, 1, 1, 1))
+    cells, kind = ["2020-01-01 00:30:00+00", "2020-01-01 00:31:00+00"], "timestamp_ltz"
+    assert said("spark", model, cells, kind) == "pq"
+    spark().conf.set("spark.sql.session.timeZone", "Asia/Tokyo")
+    try:
+        with pytest.raises(Exception, match="first SET TIME ZONE 'UTC'"):
+            said("spark", model, cells, kind)
+    finally:
+        spark().conf.set("spark.sql.session.timeZone", "UTC")
 
 
 @pytest.mark.parametrize("dialect", ["duckdb", "postgresql", "spark"])
@@ -227,8 +316,8 @@ def test_verify_says_what_it_ran(run, dialect, ran):
     assert re.search(f"^0 of 344 answers differ from the model's in {ran}", report)
 
 
-def test_verify_finds_what_the_engines_loader_changes(run):
-    blocks("ａ", "b").assign(y=LABELS).to_csv("t.csv", index=False)
+def test_verify_reports_a_cell_that_the_query_cannot_read(run):
+    blocks("a", "b").assign(y=LABELS).to_csv("t.csv", index=False)
     run("fit t.csv -t y -o m.json")
     Path("new.csv").write_text("x,y\nｂ,q\nb,q\n", encoding="utf-8")
-    assert "1 of 2 answers differ" in run("export m.json -f sql --dialect duckdb --verify new.csv", 1).err
+    assert "cannot read x: ｂ" in run("export m.json -f sql --dialect duckdb --verify new.csv", 1).err

@@ -75,9 +75,8 @@ def export(
     probability by over 1e-9, or a predicted number by over 1e-9 of the largest prediction. If any row
     differs, the command names the first, writes nothing and exits with 1.
 
-    Text levels reach the export as the file spells them, so a difference in matching shows up. The Python
-    export matches levels as predict does; ONNX needs an exact match. Both get numbers and dates as
-    predict reads them.
+    Text levels reach the export as the file spells them. Python and ONNX get numbers and dates as predict
+    reads them.
 
     SQL for DuckDB or Spark runs in that engine, which loads the CSV, TSV or Parquet file itself, if
     duckdb or pyspark is installed. Otherwise the SQLite version runs on a copy of the rows, and the

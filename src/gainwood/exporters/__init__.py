@@ -70,19 +70,19 @@ def export(model: Any, format: str, **options: Any) -> str | bytes:
     Probabilities are in the order of the module's `CLASSES`. A tree that never shares a row becomes nested
     `if` statements, up to depth 40. Any other model becomes a table and a loop.
 
-    **ONNX.** It needs the `onnx` extra, and a single tree. It covers multiway splits, groups of levels,
+    **ONNX.** It needs the `onnx` extra, and a tree or a forest. It covers multiway splits, groups of levels,
     unseen levels, every way of handling missing values, smoothing, costs and regression, at any depth. It
-    refuses rule sets, boosted models, forests, soft thresholds, linear leaves and splits on projected
-    columns; export those as SQL or Python.
+    refuses rule sets, boosted models, soft thresholds, linear leaves and splits on projected columns; export
+    those as SQL or Python.
 
     Each column is an input of the same name, with shape `[rows]`. A column named `prediction` or
     `probabilities` gets an underscore after its name. The input types are:
 
-    - Numbers: double. Missing is NaN, or a number given as `na` in training. Convert a float32 through its
-      decimal text, or it may cross a threshold.
-    - Dates: double, in seconds since 1970-01-01 UTC. Missing is NaN.
-    - Text levels: string, matched exactly, including case and spaces. Any text that is not a level is
-      missing, such as the empty string.
+    - Numbers: double. Missing is NaN, or a number given as `na` in training.
+    - Dates: double, in seconds since 1970-01-01 UTC. Missing is NaN, or a date given as `na`.
+    - Text levels: string, in any case and spacing that `predict` matches. Any other text is missing, such as
+      the empty string. If a text might be a level in rare characters, such as full-width letters, the graph
+      fails with `cannot read COLUMN`.
     - Levels that are all numbers or booleans: double, with 1 for true. Missing is NaN.
     - Mixed levels, or integers beyond 2⁵³: string, as Python's `str` writes them. Any text that is not a
       level is missing.
@@ -91,9 +91,9 @@ def export(model: Any, format: str, **options: Any) -> str | bytes:
     classifier also has `probabilities`: doubles of shape `[rows, classes]`, in the order of the JSON list
     `classes` in the metadata.
 
-    The graph uses plain operators of opset 18 and `LabelEncoder` of `ai.onnx.ml` opset 4, because ONNX's tree
-    operators cannot share a row among branches. It evaluates every split for every row, so time and memory
-    grow with rows times nodes. Send batches that keep that product to a few million.
+    The graph uses opset 20, and opset 4 of `ai.onnx.ml`. A forest is one `TreeEnsembleRegressor`. A single
+    tree uses plain operators, because ONNX's tree operators cannot share a row among branches. It evaluates
+    every split for every row, so send it batches that keep rows times nodes to a few million.
 
     Examples
     --------

@@ -9,12 +9,15 @@ from __future__ import annotations
 import math
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from datetime import datetime
 from itertools import groupby, pairwise
 from typing import NamedTuple
 
 import numpy as np
 
-from gainwood.data.schema import Schema
+from gainwood.data.cells import seconds_of
+from gainwood.data.matching import gap_numbers, parse
+from gainwood.data.schema import Column, Schema
 from gainwood.model.model import Model
 from gainwood.model.predictor import TreePredictor
 from gainwood.model.rule_set import RuleSet, narrowest_first
@@ -23,6 +26,8 @@ from gainwood.model.voting import LEAST_SHARE
 
 MOST_NAMED = 16  # levels of a side; more are named by the others, if those are fewer
 NEGLIGIBLE = 1e-200  # of a row; PostgreSQL stops with an error if a product underflows
+
+Routes = tuple[int, ...]  # where each of a column's levels goes
 
 
 class Side(NamedTuple):
@@ -127,6 +132,23 @@ def sides_of(holder: HoldsTests, test: int, schema: Schema) -> list[Side]:
             named = tuple(np.flatnonzero(is_own != by_others).tolist())
             sides.append(Side(feature, goes, named, among=n_levels * by_others))
     return sides
+
+
+def level_routes(tree: Tree, node: int, n_levels: int) -> Routes:
+    """Where each level goes at a node that has no surrogates."""
+    test = tree.nodes["first_test"][node]
+    if not tree.tests["n_levels"][test]:
+        return tuple((1 * (np.arange(n_levels) > tree.tests["threshold"][test])).tolist())
+    routes, listed = np.full(n_levels, tree.tests["unlisted"][test]), tree.level_map(test)
+    routes[listed["level"]] = listed["branch"]
+    return tuple(np.where(routes == AS_MISSING, tree.nodes["missing"][node], routes).tolist())
+
+
+def missing_codes(column: Column) -> tuple[float, ...]:
+    """The numbers, or the seconds of the dates, that stand for a missing value in a column without levels."""
+    if column.kind != "date":
+        return gap_numbers(column.na)
+    return tuple(seconds_of(moment) for moment in map(parse, column.na) if isinstance(moment, datetime))
 
 
 def choices_at(tree: Tree, node: int, schema: Schema) -> list[Side]:

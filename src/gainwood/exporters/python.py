@@ -17,6 +17,7 @@ from gainwood.exporters.flow import (
     Step,
     choices_at,
     flow_of,
+    missing_codes,
     trees_of,
     whole_row_tree,
 )
@@ -106,7 +107,8 @@ def _reading(model: Model) -> list[str]:
             value = f"_time(row[{column.name!a}])"
             readers |= {"clock": f"CLOCK = {matching.CLOCK!a}", "time": parts.TIME, "number": parts.NUMBER}
         elif column.kind == "date":
-            value, readers["date"] = f"_seconds(row[{column.name!a}])", parts.DATE
+            codes = f", {missing_codes(column)}" if missing_codes(column) else ""
+            value, readers["date"] = f"_seconds(row[{column.name!a}]{codes})", parts.DATE
         else:
             value, readers["number"] = f"_number(row[{column.name!a}])", parts.NUMBER
         lines.append(f"    {_cell(model.schema, feature)} = {value}")

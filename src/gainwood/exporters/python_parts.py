@@ -10,13 +10,14 @@ def _number(value):
 '''
 
 DATE = '''
-def _seconds(value):
+def _seconds(value, missing_codes=()):
     """A date, a datetime or ISO text as seconds since 1970; NaN if it is missing."""
     if value is None or value != value or str(value).strip() in GAPS:
         return nan
     text = str(value).strip().replace("Z", "+00:00")
     moment = datetime.fromisoformat(text + "-01" if len(text) == len("2024-12") else text)
-    return (moment - datetime(1970, 1, 1, tzinfo=timezone.utc if moment.tzinfo else None)).total_seconds()
+    seconds = (moment - datetime(1970, 1, 1, tzinfo=timezone.utc if moment.tzinfo else None)).total_seconds()
+    return nan if seconds in missing_codes else seconds
 '''
 
 TIME = '''

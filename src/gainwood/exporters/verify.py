@@ -36,7 +36,7 @@ def run_export(model: Model, format: str, table: Table, **sql: Any) -> tuple[Any
 
         return run_sql(model, table, **sql)
     if format == "onnx":
-        from gainwood.exporters.onnx_run import run_in_onnxruntime
+        from gainwood.exporters.onnx.running import run_in_onnxruntime
 
         return *run_in_onnxruntime(model, table), "onnxruntime"
     return *_run_in_python(model, table), "Python"

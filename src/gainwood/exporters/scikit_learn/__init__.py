@@ -20,15 +20,16 @@ EXPORT = "export it as SQL or Python"
 
 
 def to_sklearn(model: Any) -> Any:
-    """Convert a tree or forest to a fitted scikit-learn one, with the same answers on float32 values.
+    """Convert a tree or forest to a fitted scikit-learn one, with the same answers.
 
-    If the model has categories, the result is a `Pipeline` that encodes them first. A group of levels becomes
-    a threshold on an ordering of the levels, so one column may be encoded in several orders. Nodes keep their
-    numbers, unless a split has more than two ways.
+    If the model has categories or codes for missing values, the result is a `Pipeline`. Its first step reads
+    rows as the model does, and encodes them as numbers. A group of levels becomes a threshold on an ordering
+    of the levels, so one column may be encoded in several orders. Nodes keep their numbers, unless a split
+    has more than two ways.
 
     What scikit-learn cannot represent is refused, and the message says what to do instead: rules, boosting,
-    shared rows, surrogates, linear leaves, projections, splits on dates, and decisions changed by costs or by
-    editing.
+    shared rows, surrogates, linear leaves, projections, splits on dates, decisions changed by costs or by
+    editing, and thresholds between values that are the same in float32, to which scikit-learn rounds.
 
     Parameters
     ----------

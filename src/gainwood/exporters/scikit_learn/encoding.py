@@ -1,34 +1,24 @@
 """The columns that scikit-learn's tree reads. It has only thresholds, so levels are put in orders that suit
 the tests."""
 
-from typing import Any
+from typing import Any, NamedTuple, Self
 
 import numpy as np
-from sklearn.compose import ColumnTransformer
-from sklearn.pipeline import make_pipeline
-from sklearn.preprocessing import FunctionTransformer, MaxAbsScaler, OrdinalEncoder
+from numpy.typing import NDArray
+from sklearn.base import BaseEstimator, TransformerMixin
 
-from gainwood.data.schema import Column
+from gainwood.data import conform
+from gainwood.data.cells import Floats, spread
+from gainwood.data.schema import Column, Schema
 from gainwood.errors import GainwoodError
+from gainwood.exporters.flow import Routes, level_routes
 from gainwood.model.model import Model
-from gainwood.model.tree import AS_MISSING, Tree
 
 MOST_ORDERS = 3000
-
-Routes = tuple[int, ...]  # where each of a column's levels goes
 
 
 def is_time(column: Column) -> bool:
     return column.kind == "date" or bool(column.form) or column.written == "interval"
-
-
-def level_routes(tree: Tree, node: int, n_levels: int) -> Routes:
-    test = tree.nodes["first_test"][node]
-    if not tree.tests["n_levels"][test]:
-        return tuple((1 * (np.arange(n_levels) > tree.tests["threshold"][test])).tolist())
-    routes, listed = np.full(n_levels, tree.tests["unlisted"][test]), tree.level_map(test)
-    routes[listed["level"]] = listed["branch"]
-    return tuple(np.where(routes == AS_MISSING, tree.nodes["missing"][node], routes).tolist())
 
 
 class Encoding:
@@ -37,7 +27,7 @@ class Encoding:
 
     def __init__(self, model: Model) -> None:
         self._schema, columns = model.schema.inputs, model.schema.inputs.columns
-        self.is_needed = any(column.has_levels or is_time(column) for column in columns)
+        self.is_needed = any(column.has_levels or column.na or is_time(column) for column in columns)
         self._chains: list[list[set[int]]] = [[] for _ in columns]
         self._cuts: dict[tuple[int, Routes], tuple[int, list[tuple[int, int]]]] = {}
         has_levels = np.array([column.has_levels for column in model.schema.columns])
@@ -83,41 +73,64 @@ class Encoding:
         place, ends = self._cuts[feature, routes]
         return int(self.firsts[feature]) + place, [(route, count - 0.5) for route, count in ends]
 
-    def encoder(self) -> Any:
-        steps, taken = [], set(ColumnTransformer([]).get_params())
+    def encoder(self) -> "ColumnEncoder":
+        outputs = []
         for feature, column in enumerate(self._schema.columns):
             for place in range(self.firsts[feature + 1] - self.firsts[feature]):
-                name = "_".join(filter(None, column.name.split("_"))) + (f" #{place + 1}" if place else "")
-                while name in taken:
-                    name += "'"
-                taken.add(name)
-                own = _as_floats()
-                if column.has_levels:
-                    own = _ordinal(column.levels, self._chains[feature][place])
-                steps.append((name, own, [column.name if self._schema.named else feature]))
-        row = [column.levels[0] if column.levels else 0.0 for column in self._schema.columns]
-        rows: Any = np.array([row], object)
-        if self._schema.named:
-            import pandas as pd  # scikit-learn learns the columns' names only from a frame
-
-            rows = pd.DataFrame(rows, columns=self._schema.names)
-        return ColumnTransformer(steps, verbose_feature_names_out="{transformer_name}").fit(rows)
+                name = f"{column.name} #{place + 1}" if place else column.name
+                ranks = _ranks(len(column.levels), self._chains[feature][place]) if column.has_levels else ()
+                outputs.append(EncodedColumn(name, feature, ranks))
+        return ColumnEncoder(self._schema, tuple(outputs))
 
 
-def _as_floats() -> Any:
-    """Fitted on 0 or 1, it scales nothing. Unlike "passthrough" it takes pandas' NA, and it reaches ONNX."""
-    return MaxAbsScaler()
+def _ranks(n_levels: int, chain: set[int]) -> tuple[int, ...]:
+    """Each level's place in an order where every set of the chain comes before the other levels."""
+    order = sorted(range(n_levels), key=lambda level: -sum(own >> level & 1 for own in chain))
+    return tuple(np.argsort(order).tolist())
 
 
-def _ordinal(levels: tuple[Any, ...], chain: set[int]) -> Any:
-    """A gap and an unseen level both come out as NaN."""
-    order = sorted(range(len(levels)), key=lambda level: -sum(own >> level & 1 for own in chain))
-    if len(levels) == 2 and levels[order[0]] is False and levels[order[1]] is True:
-        return _as_floats()
-    categories = [np.array([levels[level] for level in order], object)]
-    encoder = OrdinalEncoder(categories=categories, handle_unknown="use_encoded_value", unknown_value=np.nan)
-    if all(isinstance(level, str) for level in levels):
-        return encoder
-    # The encoder takes numbers in any order only if they come as objects.
-    as_objects = FunctionTransformer(np.asarray, kw_args={"dtype": object}, feature_names_out="one-to-one")
-    return make_pipeline(as_objects, encoder)
+class EncodedColumn(NamedTuple):
+    name: str
+    feature: int  # its position among the model's columns
+    ranks: tuple[int, ...]  # the number for each level; empty for a column of numbers
+
+
+class ColumnEncoder(TransformerMixin, BaseEstimator):  # type: ignore[misc]
+    """Reads rows as the model does, and gives numbers. A missing value and an unseen level become NaN."""
+
+    def __init__(self, schema: Schema, outputs: tuple[EncodedColumn, ...]) -> None:
+        self.schema = schema
+        self.outputs = outputs
+
+    def __repr__(self) -> str:
+        return f"ColumnEncoder({len(self.schema.columns)} columns in, {len(self.outputs)} out)"
+
+    def __sklearn_is_fitted__(self) -> bool:
+        return True
+
+    @property
+    def n_features_in_(self) -> int:
+        return len(self.schema.columns)
+
+    @property
+    def feature_names_in_(self) -> NDArray[Any]:
+        if not self.schema.named:
+            raise AttributeError("the model was fitted without feature names")
+        return np.array(self.schema.names, object)
+
+    def fit(self, X: Any, y: Any = None) -> Self:
+        """Learn nothing, since the model has settled the encoding."""
+        return self
+
+    def transform(self, X: Any) -> Floats:
+        table = conform(X, self.schema, warns=True)
+        encoded = np.empty((len(table), len(self.outputs)), order="F")
+        for place, (_, feature, ranks) in enumerate(self.outputs):
+            cells = table.values[:, feature]
+            if ranks:
+                cells = spread(ranks, np.nan_to_num(cells, nan=-1).astype(np.intp))
+            encoded[:, place] = cells
+        return encoded
+
+    def get_feature_names_out(self, input_features: Any = None) -> NDArray[Any]:
+        return np.array([output.name for output in self.outputs], object)

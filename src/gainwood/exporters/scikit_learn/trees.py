@@ -6,7 +6,10 @@ import numpy as np
 from sklearn.tree._tree import NODE_DTYPE, TREE_LEAF, TREE_UNDEFINED
 from sklearn.tree._tree import Tree as TheirTree
 
-from gainwood.exporters.scikit_learn.encoding import Encoding, level_routes
+from gainwood.data.schema import Schema
+from gainwood.errors import GainwoodError
+from gainwood.exporters.flow import level_routes
+from gainwood.exporters.scikit_learn.encoding import Encoding
 from gainwood.model.model import Model
 from gainwood.model.predictor import TreePredictor
 from gainwood.model.rows import RowReader
@@ -25,7 +28,9 @@ def as_theirs(model: Model, member: TreePredictor, encoding: Encoding) -> Any:
     nodes["left_child"][inner], nodes["right_child"][inner] = own["first_child"], own["first_child"] + 1
     nodes["feature"][inner] = encoding.firsts[features]
     nodes["missing_go_to_left"][inner] = own["missing"] == 0
-    nodes["threshold"][inner] = _thresholds(tree)[own["first_test"]]
+    thresholds = _thresholds(tree)
+    _refuse_merged_values(tree, thresholds, model.schema)
+    nodes["threshold"][inner] = thresholds[own["first_test"]]
     weights = np.maximum(tree.nodes["weight"], LEAST_WEIGHT * tree.nodes["weight"][0])
     nodes["impurity"], nodes["weighted_n_node_samples"] = tree.nodes["impurity"] / weights, weights
     nodes["n_node_samples"] = tree.counts.sum(axis=1).round()
@@ -53,6 +58,29 @@ def _thresholds(tree: Tree) -> Floats:
     crosses = np.isfinite(nearest) & ((nearest <= thresholds) != (meant <= thresholds))
     moved = np.where(nearest > thresholds, nearest, np.nextafter(nearest, np.float32(-np.inf)))
     return np.where(crosses, moved, thresholds)
+
+
+def _refuse_merged_values(tree: Tree, thresholds: Floats, schema: Schema) -> None:
+    """scikit-learn rounds to float32, which must leave the values on each side of a threshold on that side.
+
+    Those are the test's own bounds and, in a column of whole numbers, the two nearest whole numbers.
+    """
+    tests = tree.tests
+    is_number = np.array([not column.has_levels for column in schema.columns])[tests["feature"]]
+    is_whole = np.array([column.step == 1 for column in schema.columns])[tests["feature"]]
+    below = np.where(is_whole, np.floor(tests["threshold"]), tests["below"])
+    above = np.where(is_whole, below + 1, tests["above"])
+    with np.errstate(over="ignore"):
+        crosses = (below.astype(np.float32) > thresholds) | (above.astype(np.float32) <= thresholds)
+    crosses |= np.abs(tests["threshold"]) > EVERY_NUMBER
+    merged = tests[crosses & is_number & np.isfinite(tests["threshold"])]
+    if len(merged):
+        name = schema.names[merged["feature"][0]]
+        raise GainwoodError(
+            f"scikit-learn rounds to float32, which cannot part the values of {name!r} around"
+            f" {merged['threshold'][0]:.15g}: subtract an offset from that column or round it to larger"
+            " units, and refit; or export the model as ONNX, SQL or Python"
+        )
 
 
 class _Chains:

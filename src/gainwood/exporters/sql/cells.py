@@ -10,16 +10,20 @@ from dataclasses import dataclass, field, replace
 from datetime import datetime
 
 from gainwood.data.cells import LARGEST_EXACT_INTEGER, clock_text
-from gainwood.data.matching import clock_seconds, gap_numbers, level_meanings, parse
+from gainwood.data.matching import clock_seconds, level_meanings, parse
 from gainwood.data.schema import Column
 from gainwood.data.table import folded
 from gainwood.errors import GainwoodError
+from gainwood.exporters.flow import missing_codes
+from gainwood.exporters.spellings import as_ranges, folded_character, own_characters, stand_ins, white_space
 from gainwood.exporters.sql.dialect import Dialect
 from gainwood.exporters.sql.query import among, case, coalesce
 from gainwood.io.reading import FILE_GAPS
 
 ISO_DAY = "'____-__-__%'"
 SIGNS = {"%": "e-2", "(": "-", "−": "-", "–": "-"}  # in a number; any other is dropped
+MAX_REPLACEMENTS = 10  # nested in one another; SQLite's parser has a small stack
+TIDIED = " \t\n\r\xa0"  # the white space that every dialect's `tidy` knows
 
 
 @dataclass(frozen=True)
@@ -60,24 +64,22 @@ class CellReader:
         return dialect.exact.format(text=value) if self.column.has_levels else self.without_codes(value)
 
     def without_codes(self, number: str) -> str:
-        for code in gap_numbers(self.column.na):
+        for code in missing_codes(self.column):
             number = f"NULLIF({number}, {self.dialect.compared(code)})"
         return number
 
     def _plain(self, values: list[str], text: str, steps: list[dict[str, str]]) -> Reading:
-        trimmed = f"TRIM({text})"
+        trimmed = self.dialect.exact.format(text=f"TRIM({text})")
         is_gap = f"({text} IS NULL OR {among(trimmed, self.gaps)})"
-        return Reading(values, is_gap, among(trimmed, self.gaps, negated=True), text, steps)
+        codes = list(map(self.dialect.text, self.column.na))  # which may look like a number or a date
+        shortcuts = [(among(trimmed, codes), "NULL")] if codes else []
+        return Reading(values, is_gap, among(trimmed, self.gaps, negated=True), text, steps, shortcuts)
 
     def _as_number(self, text: str) -> str:
         return self.dialect.number.format(x=text, text=text)
 
     def _is_text(self) -> str:
-        if self.dialect.is_text:
-            return self.dialect.is_text.format(x=self.source)
-        # The cell's look must tell: no engine prints a number with a zero in front.
-        is_no_number = f"{self._as_number(self.text)} IS NULL AND LOWER({self.text}) NOT IN ('true', 'false')"
-        return f"({is_no_number} OR {self.text} LIKE '0_%' AND {self.text} NOT LIKE '0.%')"
+        return self.dialect.is_text.format(x=self.source)
 
     def _number(self) -> Reading:
         dialect, column = self.dialect, self.column
@@ -91,7 +93,7 @@ class CellReader:
         reading = self._plain(values, self.text, [])
         if dialect.quick_number and not column.written:
             condition, number = (part.format(x=self.source) for part in dialect.quick_number)
-            return replace(reading, shortcuts=[(condition, number)])
+            return replace(reading, shortcuts=[(condition, number), *reading.shortcuts])
         return reading
 
     def _written_number(self, plain: str) -> list[str]:
@@ -103,14 +105,12 @@ class CellReader:
         number = self._as_number(f"REPLACE({text}, ',', '.')" if mark == "," else text)
         if group in signs:
             number = case([(f"{self.text} NOT LIKE '%{group}%' OR {self.text} LIKE '%{group}___%'", number)])
-        if group == "." and group in signs:  # a loader may already have taken 1.200 for a fraction
-            return [
-                case(
-                    [(f"{self.text} LIKE '%,%' OR {self._is_text()}", number)],
-                    case([(f"{self.text} NOT LIKE '%.%'", plain)]),
-                )
-            ]
-        return [plain, number]
+        if group != "." or group not in signs:
+            return [plain, number]
+        if self.column.step is not None and self.column.step >= 1:
+            # The training values were whole, so a loader has probably taken 1.200 for a fraction.
+            plain = case([(f"ABS({plain}) >= 1000 OR {plain} = FLOOR({plain})", plain)])
+        return [case([(self._is_text(), number)], plain)]
 
     def _moment(self) -> Reading:
         """It goes by its ISO text, whose zone is read here, so that the session's plays no part."""
@@ -123,7 +123,7 @@ class CellReader:
         ]
         offset = joined(f"REPLACE(SUBSTRING({iso}, {size} + 1, 6), ':', '')", "'00000'")
         steps = [
-            {text: f"TRIM({self.text})"},
+            {text: dialect.zone_guard.format(x=self.source, text=f"TRIM({self.text})")},
             {iso: self._iso(text)},
             {size: case(sizes, length)},
             {zone: offset},
@@ -169,6 +169,8 @@ class CellReader:
         literals, tidy = list(map(dialect.text, levels)), dialect.tidy.format(text=self.text)
         spellings, numbers, doubtful = _spellings(self.column)
         is_text = self._is_text()
+        trimmed = f"TRIM({self.text})"
+        lowered = self._lowered()
         number = dialect.number.format(x=self.source, text=self.text)
 
         def exact(text: str) -> str:
@@ -184,9 +186,9 @@ class CellReader:
         values = []
         all_have_keys = all(level.isascii() and folded(level) in spellings for level in levels)
         if not all_have_keys:
-            values.append(case([(among(exact(tidy), literals), tidy)]))
+            values.append(case([(among(exact(trimmed), literals), trimmed)]))
         if spellings:
-            values.append(found(exact(f"LOWER({tidy})"), spellings, dialect.text))
+            values.append(found(exact(lowered), spellings, dialect.text))
         # In a column of text, 7 is not the code 007.
         typed = {key: at for key, at in numbers.items() if isinstance(self.column.levels[at], str)}
         if typed:
@@ -206,9 +208,33 @@ class CellReader:
                 f"{self.text} NOT LIKE '____-__-__' AND {self.text} NOT LIKE '____-__-__ __:__:__'"
             )
         is_gap = f"({self.source} IS NULL OR {among(exact(tidy), self.gaps)})"
-        return Reading(
-            values or ["NULL"], is_gap, " AND ".join(unreadable), self.text, [], [(as_spelt, self.text)]
-        )
+        is_unreadable = f"({' AND '.join(unreadable)} OR {self._may_be_level(lowered, tidy)})"
+        shortcuts = [(as_spelt, self.text)]
+        gaps = [text for text in (*FILE_GAPS, *self.column.na) if folded(text) in spellings]
+        if gaps := [dialect.text(text) for text in gaps if text not in levels]:  # NA, beside the level na
+            shortcuts.append((among(exact(tidy), gaps), "NULL"))
+        return Reading(values or ["NULL"], is_gap, is_unreadable, self.text, [], shortcuts)
+
+    def _lowered(self) -> str:
+        """The cell without its case and spacing. Not every engine's LOWER goes beyond ASCII."""
+        dialect, text = self.dialect, self.text
+        for character in own_characters(self.column)[:MAX_REPLACEMENTS]:
+            text = f"REPLACE({text}, {dialect.text(character)}, {dialect.text(folded_character(character))})"
+        return f"LOWER({dialect.tidy.format(text=text)})"
+
+    def _may_be_level(self, lowered: str, tidy: str) -> str:
+        """Whether `predict` might still match a text that the query could not."""
+        dialect, exact = self.dialect, self.dialect.exact.format
+        spaces = [character for character in white_space() if character not in TIDIED]
+        doubts = [dialect.has_any(lowered, as_ranges([*stand_ins(self.column), *spaces], loosely=True))]
+        counts = Counter(folded(level) for level in self.column.levels if isinstance(level, str))
+        if shared := [dialect.text(key) for key, count in counts.items() if count > 1]:
+            # Only the exact spelling tells these levels apart, and TRIM takes off nothing but spaces.
+            is_respaced = f"{exact(text=tidy)} <> {exact(text=f'TRIM({self.text})')}"
+            doubts.append(f"{among(exact(text=lowered), shared)} AND {is_respaced}")
+        if any(isinstance(_meaning(level), datetime) for level in self.column.levels):
+            doubts.append(f"{tidy} LIKE '____-__-___%:%' AND {tidy} NOT LIKE '____-__-__ __:__:__'")
+        return " OR ".join(doubts)
 
 
 def level_texts(column: Column) -> list[str]:
@@ -258,5 +284,4 @@ def _spellings(column: Column) -> tuple[dict[str, int], dict[float, int], dict[f
         for key, count in counts.items()
         if count > 1 or abs(key) > LARGEST_EXACT_INTEGER
     }
-    gaps = {text.lower() for text in (*FILE_GAPS, *column.na)}  # NA is a gap, even beside the level na
-    return {text: position for text, position in texts.items() if text not in gaps}, numbers, doubtful
+    return texts, numbers, doubtful

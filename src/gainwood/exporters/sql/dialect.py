@@ -11,6 +11,7 @@ from fractions import Fraction
 
 from gainwood.data.schema import Level
 from gainwood.errors import GainwoodError
+from gainwood.exporters.spellings import Ranges
 
 GROUP = 50  # operands in one bracket; SQLite allows a function 127, and an expression a depth of 1,000
 UNWRITABLE = "[\0\ud800-\udfff]"
@@ -31,15 +32,17 @@ class Dialect:
 
     title: str
 
-    # Reading a cell, whatever type the table gave it. None of these may raise an error, except `fail`.
+    # Reading a cell, whatever type the table gave it. None of these may raise an error, unless it says so.
     as_text: str
     number: str  # a double, or NULL if the cell is none or NaN
     epoch: str  # the seconds since 1970 of an ISO text without a zone, or NULL
     fail: str  # a number that stops the query, with the text as its message
     tidy: str  # trimmed, and with each run of white space as one space
+    is_text: str  # whether the column's type is text
+    has_any: Callable[[str, Ranges], str]  # whether a text has a character in one of the ranges
     quick_number: tuple[str, str] | None = None  # whether the type can go without its text, and how
     exact: str = "{text}"  # under a collation that tells all texts apart
-    is_text: str = ""  # whether the column's type is text, if the engine can tell
+    zone_guard: str = "{text}"  # a moment's text; it fails if that depends on the session's zone
     interval: str = ""  # the seconds of an interval's text, or NULL
     is_real: str = ""  # whether the cell is a 4-byte float, if the engine has those
     reads_decimal: bool = False  # whether `number` takes a 4-byte float for the decimal that it prints as
@@ -51,7 +54,8 @@ class Dialect:
     infinity: str = "CAST('Infinity' AS DOUBLE)"
     truths: tuple[str, str] = ("FALSE", "TRUE")
     concatenation: tuple[str, str] = ("{}", " || ")
-    extremes: tuple[str, str] = ("LEAST", "GREATEST")
+    extremes: tuple[str, str] = ("LEAST({})", "GREATEST({})")
+    operand: str = "{}"  # in one of those
     values: tuple[str, str] = ("VALUES ({})", "),\n  (")  # around the rows of a table, and between them
     orders_nan: bool = False  # whether NaN is above every number, and not NULL or an error
     length: str = "LENGTH"
@@ -61,6 +65,7 @@ class Dialect:
     bad_name: str = "^$"  # a pattern
     longest_name: int = 255  # in bytes
     names_have_case: bool = False
+    max_query_bytes: float = math.inf
     most_columns: int = 10_000
     deepest_case: int = 15
     most_nodes: int | None = None  # beyond which a recursive query serves better; None if it has none
@@ -115,9 +120,11 @@ class Dialect:
         return around.format(operator.join(texts))
 
     def extreme(self, operands: Sequence[str], greatest: bool = True) -> str:
-        name = self.extremes[greatest]
+        def of(part: Sequence[str]) -> str:
+            return self.extremes[greatest].format(", ".join(map(self.operand.format, part)))
+
         while len(operands) > 1:
-            operands = [f"{name}({', '.join(part)})" if part[1:] else part[0] for part in groups(operands)]
+            operands = [of(part) if part[1:] else part[0] for part in groups(operands)]
         return operands[0]
 
 

@@ -4,7 +4,8 @@ import re
 
 from gainwood.data.table import quoted
 from gainwood.errors import GainwoodError
-from gainwood.exporters.sql.dialect import Dialect, doubled_quotes, without_misreading
+from gainwood.exporters.spellings import Ranges, regex_class
+from gainwood.exporters.sql.dialect import Dialect, doubled_quotes, groups, without_misreading
 
 NUMBER = "^[[:space:]]*[+-]?([0-9]+[.]?[0-9]*|[.][0-9]+)([eE][+-]?[0-9]+)?[[:space:]]*$"
 DAY = "[0-9]{{4}}-(0[1-9]|1[0-2])-(0[1-9]|[12][0-9]|3[01])"
@@ -35,6 +36,45 @@ def _for_sql_server(text: str) -> str:
     return f"CONCAT({', '.join(parts)})" if parts[1:] else parts[0]
 
 
+def _has_any_in_sqlite(text: str, ranges: Ranges) -> str:
+    points = [str(ord(character)) for ends in ranges for character in "-".join(dict.fromkeys(ends))]
+    characters = " || ".join(f"char({','.join(part)})" for part in groups(points))
+    return f"{text} GLOB '*[' || {characters} || ']*'"
+
+
+def _has_any_in_postgresql(text: str, ranges: Ranges) -> str:
+    pattern = regex_class(ranges, r"\U{:08x}")
+    return f"{text} ~ {_for_postgresql(pattern)}"
+
+
+def _has_any_in_mysql(text: str, ranges: Ranges) -> str:
+    """The column's collation may ignore case. The backslashes are the same with NO_BACKSLASH_ESCAPES."""
+    pattern = regex_class(ranges, "/x{{{:x}}}")
+    return f"{text} REGEXP REPLACE('(?-i){pattern}', '/', CHAR(92 USING utf8mb4))"
+
+
+def _has_any_in_snowflake(text: str, ranges: Ranges) -> str:
+    """Its patterns have no escapes for characters."""
+    parts = (" || '-' || ".join(f"CHR({ord(end)})" for end in dict.fromkeys(ends)) for ends in ranges)
+    return f"REGEXP_LIKE({text}, '.*[' || {' || '.join(parts)} || '].*')"
+
+
+def _has_any_in_sql_server(text: str, ranges: Ranges) -> str:
+    """LIKE sees UTF-16, so a character of two units goes by its first."""
+    units = dict.fromkeys(
+        tuple(int.from_bytes(end.encode("utf-16-be")[:2]) for end in ends) for ends in ranges
+    )
+    parts = [", '-', ".join(f"NCHAR({end})" for end in dict.fromkeys(ends)) for ends in units]
+    characters = ", ".join(f"CONCAT('', {', '.join(part)})" for part in groups(parts))
+    return f"{text} LIKE CONCAT('%[', {characters}, ']%')"
+
+
+def _single_spaced(text: str, pair: str) -> str:
+    """For an engine without patterns: each space becomes two marks, and those within a run cancel."""
+    marks, within = pair.format(1, 2), pair.format(2, 1)
+    return f"TRIM(REPLACE(REPLACE(REPLACE({text}, ' ', {marks}), {within}, ''), {marks}, ' '))"
+
+
 DIALECTS = {
     "sqlite": Dialect(
         title="SQLite",
@@ -45,10 +85,15 @@ DIALECTS = {
         " * 1000000 + round(substr({text}, 20) * 1000000)) / 1000000.0 END",
         fail="json_extract('0', {text})",
         is_text="typeof({x}) = 'text'",
-        tidy="trim(replace(replace({text}, char(160), ' '), '  ', ' '), char(9, 10, 13, 32))",
+        tidy=_single_spaced(
+            "REPLACE(REPLACE(REPLACE(REPLACE({text}, char(9), ' '), char(10), ' '), char(13), ' '),"
+            " char(160), ' ')",
+            "char({}, {})",
+        ),
+        has_any=_has_any_in_sqlite,
         finite=without_misreading,
         infinity="9e999",
-        extremes=("MIN", "MAX"),
+        extremes=("MIN({})", "MAX({})"),
         barrier="LIMIT -1 OFFSET 0",
         bad_name="(?!)",
         longest_name=10**6,
@@ -67,6 +112,7 @@ DIALECTS = {
         fail="error({text})",
         is_text="typeof({x}) SIMILAR TO '(?s)VARCHAR.*|ENUM.*|UUID'",
         tidy=r"trim(regexp_replace({text}, '[\s\pZ]+', ' ', 'g'))",
+        has_any=lambda text, ranges: f"regexp_matches({text}, '{regex_class(ranges)}')",
         exact='{text} COLLATE "C"',
         interval="epoch(TRY_CAST({text} AS INTERVAL))",
         is_real="typeof({x}) = 'FLOAT'",
@@ -92,6 +138,7 @@ DIALECTS = {
         is_real="pg_typeof({x}) = CAST('real' AS regtype)",
         reads_decimal=True,
         orders_nan=True,
+        has_any=_has_any_in_postgresql,
         literal=_for_postgresql,
         finite=lambda value: f"{repr(value).removesuffix('.0')}::float8",
         infinity="'Infinity'::float8",
@@ -103,13 +150,16 @@ DIALECTS = {
     ),
     "mysql": Dialect(
         title="MySQL",
-        as_text="CONVERT({x} USING utf8mb4)",
+        # Only in a BIT column are the bytes the number itself, and not its digits.
+        as_text="CONVERT(IF(CHARSET({x}) = 'binary' AND LENGTH({x}) <= 8"
+        " AND CONV(HEX(CONCAT({x})), 16, 10) = {x} + 0, {x} + 0, CONCAT({x})) USING utf8mb4)",
         number=f"CASE WHEN {{text}} REGEXP '{NUMBER}' THEN {{x}} + 0e0 END",
         epoch=f"CASE WHEN {{text}} REGEXP '{MOMENT}'"
         " THEN TIMESTAMPDIFF(MICROSECOND, '1970-01-01', {text}) / 1e6 END",
         fail="EXP(1000 + LENGTH({text}))",  # the overflow's message quotes this
         is_text="CHARSET({x}) <> 'binary'",
         tidy="TRIM(REGEXP_REPLACE({text}, '[[:space:]]+', ' '))",
+        has_any=_has_any_in_mysql,
         exact="CAST({text} AS BINARY)",
         is_real="CHARSET({x}) = 'binary' AND {x} = CAST({x} AS FLOAT)",
         quotes="``",
@@ -132,6 +182,11 @@ DIALECTS = {
         fail="raise_error({text})",
         is_text="typeof({x}) RLIKE 'string|char'",
         tidy=r"trim(regexp_replace({text}, '[\\s\\p{{Z}}]+', ' '))",
+        has_any=lambda text, ranges: f"{text} RLIKE {_backslashed(regex_class(ranges))}",
+        # Only the zone in which the table was loaded could tell what such a cell first said.
+        zone_guard="CASE WHEN typeof({x}) = 'timestamp'"
+        " AND current_timezone() NOT RLIKE '^((Etc/)?(UTC|GMT)|Z|[+]00:00)$'"
+        " THEN raise_error('to read a TIMESTAMP, first SET TIME ZONE \\'UTC\\'') ELSE {text} END",
         interval="CAST(CAST(TRY_CAST({text} AS INTERVAL DAY TO SECOND) AS DECIMAL(24, 6)) AS DOUBLE)",
         is_real="typeof({x}) = 'float'",
         reads_decimal=True,
@@ -142,27 +197,31 @@ DIALECTS = {
     ),
     "bigquery": Dialect(
         title="BigQuery",
-        as_text="CAST({x} AS STRING)",
-        number="IF(IS_NAN(SAFE_CAST({x} AS FLOAT64)), NULL, SAFE_CAST({x} AS FLOAT64))",
+        as_text="COLLATE(CAST({x} AS STRING), '')",
+        # By its text, since even SAFE_CAST refuses a query that would cast a BOOL or a DATE to a number.
+        number="IF(IS_NAN(SAFE_CAST({text} AS FLOAT64)), NULL, SAFE_CAST({text} AS FLOAT64))",
         epoch="UNIX_MICROS(SAFE_CAST({text} || '+00' AS TIMESTAMP)) / 1e6",
         fail="ERROR({text})",
         is_text="TYPEOF({x}) IN ('STRING', 'VARCHAR')",
         tidy=r"TRIM(REGEXP_REPLACE({text}, r'[\s\pZ]+', ' '))",
-        exact="COLLATE({text}, '')",
+        has_any=lambda text, ranges: f"REGEXP_CONTAINS({text}, r'{regex_class(ranges)}')",
         quotes="``",
         literal=_backslashed,
         infinity="CAST('inf' AS FLOAT64)",
         bad_name=r'^$|[!"$()*,./;?@\[\\\]^`{}~\n\r]',
         longest_name=300,
+        max_query_bytes=1_024_000,
     ),
     "snowflake": Dialect(
         title="Snowflake",
-        as_text="CAST({x} AS VARCHAR)",
-        number="CASE WHEN TRY_CAST({text} AS DOUBLE) IS NOT NULL THEN NULLIF(CAST({x} AS DOUBLE), 'NaN') END",
+        as_text="COLLATE(CAST({x} AS VARCHAR), '')",  # its patterns refuse a collated text
+        # A BOOLEAN or a DATE cannot be cast to a number, and a FLOAT's text lacks digits.
+        number="NULLIF(COALESCE(AS_DOUBLE(TO_VARIANT({x})), TRY_CAST({text} AS DOUBLE)), 'NaN')",
         epoch="DATE_PART(EPOCH_MICROSECOND, TRY_CAST({text} AS TIMESTAMP_NTZ)) / CAST(1000000 AS DOUBLE)",
         fail="CAST({text} AS DOUBLE)",
         tidy=r"TRIM(REGEXP_REPLACE(REPLACE({text}, CHR(160), ' '), '\\s+', ' '))",
-        exact="COLLATE({text}, '')",
+        is_text="SYSTEM$TYPEOF({x}) LIKE 'VARCHAR%'",
+        has_any=_has_any_in_snowflake,
         literal=_backslashed,
         finite=lambda value: f"'{value!r}'::DOUBLE",
         infinity="'inf'::DOUBLE",
@@ -171,21 +230,31 @@ DIALECTS = {
     ),
     "sqlserver": Dialect(
         title="SQL Server",
-        as_text="CAST({x} AS NVARCHAR(4000))",
+        as_text="CAST({x} AS NVARCHAR(4000)) COLLATE Latin1_General_100_BIN2",
         number="CASE WHEN TRIM({text}) NOT IN ('', '+', '-', '.', 'NaN', 'nan')"
         " THEN TRY_CAST({x} AS DOUBLE PRECISION) END",
         epoch="DATEDIFF_BIG(MICROSECOND, CAST('1970-01-01' AS DATETIME2),"
         " TRY_CAST({text} AS DATETIME2)) / 1e6",
         fail="CAST({text} AS INT)",
-        tidy="TRIM(REPLACE(TRANSLATE({text}, CONCAT(CHAR(9), CHAR(10), CHAR(13), N'\xa0'), '    '),"
-        " '  ', ' '))",
-        exact="{text} COLLATE Latin1_General_100_BIN2",
+        tidy=_single_spaced(
+            "TRANSLATE({text}, CONCAT(CHAR(9), CHAR(10), CHAR(13), NCHAR(160)), '    ')",
+            "CONCAT(CHAR({}), CHAR({}))",
+        ),
+        # Only a text has the same bytes as its text. SQL_VARIANT_PROPERTY refuses a VARCHAR(MAX).
+        is_text="CAST({x} AS VARBINARY(16)) IN (CAST(CAST({x} AS VARCHAR(99)) AS VARBINARY(16)),"
+        " CAST(CAST({x} AS NVARCHAR(99)) AS VARBINARY(16)))",
+        has_any=_has_any_in_sql_server,
         is_real="TRY_CAST({x} AS DOUBLE PRECISION) = TRY_CAST({x} AS REAL)",
         quotes="[]",
         literal=_for_sql_server,
         infinity="1.7976931348623157e308",
         truths=("0", "1"),
         concatenation=("CONCAT({})", ", "),
+        extremes=(  # LEAST and GREATEST came only in 2022
+            "(SELECT MIN(v) FROM (VALUES {}) AS operands(v))",
+            "(SELECT MAX(v) FROM (VALUES {}) AS operands(v))",
+        ),
+        operand="({})",
         length="LEN",
         longest_name=128,
         most_columns=4096,

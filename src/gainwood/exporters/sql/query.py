@@ -62,7 +62,13 @@ class Query:
         written = [
             self._written(stage, kept) for stage, kept in zip(self._stages, self._kept(last), strict=True)
         ]
-        return f"WITH {'RECURSIVE ' * recursive}" + ",\n".join(written) + f"\n{last}\n"
+        query = f"WITH {'RECURSIVE ' * recursive}" + ",\n".join(written) + f"\n{last}\n"
+        size = len(query.encode())
+        if size > self.dialect.max_query_bytes:
+            raise PastLimitError(
+                f"{self.dialect.title} allows a query {self.dialect.max_query_bytes:,} bytes, not {size:,}"
+            )
+        return query
 
     def _kept(self, last: str) -> list[tuple[str, list[str]]]:
         """For each stage, its source and the columns that it passes on from there."""

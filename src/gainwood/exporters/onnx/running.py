@@ -7,11 +7,12 @@ from numpy.typing import NDArray
 
 from gainwood.data import Table
 from gainwood.errors import GainwoodError
-from gainwood.exporters.onnx import class_labels, input_names, level_keys, to_onnx
-from gainwood.model.model import Model, alone_in
+from gainwood.exporters.onnx import class_labels, to_onnx
+from gainwood.exporters.onnx.inputs import input_names, level_keys
+from gainwood.model.model import Model
 from gainwood.model.tree import Floats
 
-BATCH_CELLS = 2**21  # rows times nodes and tests; the graph's memory grows with this
+BATCH_CELLS = 2**21  # rows times a tree's nodes and tests, or a forest's trees; memory grows with this
 
 
 def run_in_onnxruntime(model: Model, table: Table) -> tuple[list[Any], Floats | None]:
@@ -20,14 +21,20 @@ def run_in_onnxruntime(model: Model, table: Table) -> tuple[list[Any], Floats | 
         import onnxruntime
     except ImportError:
         raise GainwoodError("running the ONNX export needs gainwood's extra: pip install '.[onnx]'") from None
-    session = onnxruntime.InferenceSession(to_onnx(model), providers=["CPUExecutionProvider"])
+    options = onnxruntime.SessionOptions()
+    options.log_severity_level = 4  # it would also print the errors that it raises
+    session = onnxruntime.InferenceSession(to_onnx(model), options, providers=["CPUExecutionProvider"])
     inputs = {name: _input(table, index) for index, name in enumerate(input_names(model.schema))}
-    tree = alone_in(model, "the ONNX export").tree
-    step = max(BATCH_CELLS // (len(tree.nodes) + len(tree.tests)), 1)
-    batches = [
-        session.run(None, {name: cells[first : first + step] for name, cells in inputs.items()})
-        for first in range(0, max(len(table), 1), step)
-    ]
+    alone = model._answers.only_tree
+    width = len(alone.tree.nodes) + len(alone.tree.tests) if alone else len(model._answers.trees)
+    step = max(BATCH_CELLS // width, 1)
+    try:
+        batches = [
+            session.run(None, {name: cells[first : first + step] for name, cells in inputs.items()})
+            for first in range(0, max(len(table), 1), step)
+        ]
+    except onnxruntime.capi.onnxruntime_pybind11_state.InvalidArgument as error:
+        raise GainwoodError(f"onnxruntime could not run the export: {error}") from None
     answers, *rest = map(np.concatenate, zip(*batches, strict=True))
     if not model.target.has_levels:
         return answers.tolist(), None

@@ -15,7 +15,7 @@ except ImportError:
     raise GainwoodError("the ONNX export needs gainwood's extra: pip install '.[onnx]'") from None
 
 ML = "ai.onnx.ml"
-OPSETS = {"": 18, ML: 4}
+OPSETS = {"": 20, ML: 4}
 IR_VERSION = 9  # the first with those operator sets
 MAX_BYTES = 2**31 - 2**24  # a protobuf message ends at 2 GiB
 
@@ -36,6 +36,12 @@ class Graph:
         result = self._new_name()
         self._nodes.append(helper.make_node(operator, names, [result], **attributes))
         return result
+
+    def distinct(self, tensor: str) -> tuple[str, str]:
+        """The distinct elements, and each element's position among them."""
+        names = [self._new_name() for _ in range(3)]
+        self._nodes.append(helper.make_node("Unique", [tensor], names))
+        return names[0], names[2]
 
     def input(self, name: str, dtype: DTypeLike) -> None:
         self._inputs.append(helper.make_tensor_value_info(name, _element(dtype), ["rows"]))
@@ -58,9 +64,16 @@ class Graph:
             default_tensor=numpy_helper.from_array(np.array([default], np.int64)),
         )
 
+    def tree_ensemble(self, cells: str, thresholds: Any, **attributes: Any) -> str:
+        """Each row's sums over the leaves it reaches. It compares cells and thresholds as doubles."""
+        exact = numpy_helper.from_array(thresholds)
+        return self("TreeEnsembleRegressor", cells, domain=ML, nodes_values_as_tensor=exact, **attributes)
+
     def serialised(self, properties: dict[str, str]) -> bytes:
         if sum(part.ByteSize() for part in (*self._nodes, *self._constants)) > MAX_BYTES:
-            raise GainwoodError("this tree is too large for ONNX, whose files end at 2 GiB")
+            raise GainwoodError(
+                "this model is too large for ONNX, whose files end at 2 GiB; fit a smaller one"
+            )
         model = helper.make_model(
             helper.make_graph(self._nodes, "tree", self._inputs, self._outputs, self._constants),
             opset_imports=[helper.make_opsetid(*opset) for opset in OPSETS.items()],
