@@ -1,6 +1,7 @@
 """Runs an export for real. A frame is a dict of equally long lists, with None for a gap.
 
 BigQuery, Snowflake and SQL Server are not at hand: sqlglot parses their queries, and DuckDB runs them.
+test_bigquery.py also gives BigQuery's to its own analyser.
 """
 
 import csv

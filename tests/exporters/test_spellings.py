@@ -42,6 +42,8 @@ def assert_answers(target, model, cells):
         (["part time", "temp"], ["part  time", " part time", "PART \t   time\n", "Temp", "parttime", "tèmp"]),
         (["Café", "ÉTÉ"], ["CAFÉ", "été ", "cafe\u0301", "cafe", "東京", "it’s"]),
         (["Gießen", "Kassel"], ["GIESSEN", "gießen", "Kaßel", "Meißen"]),
+        (["izmir", "bolu"], ["IZMIR", "İzmir", "ızmır"]),
+        (["İzmir", "bolu"], ["İZMIR", "izmir", "İZMİR"]),
         (["Москва", "Омск"], ["москва", "ОМСК", "Тверь"]),
         (["ΟΔΟΣ", "m²"], ["οδος", "οδοσ", "ΟΔΟΣ ", "M²", "m2"]),
         (["a", "A", "a b", "a  b"], [" a", "A ", "a b", "a  b", "b"]),

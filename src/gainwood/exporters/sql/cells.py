@@ -213,6 +213,9 @@ class CellReader:
         gaps = [text for text in (*FILE_GAPS, *self.column.na) if folded(text) in spellings]
         if gaps := [dialect.text(text) for text in gaps if text not in levels]:  # NA, beside the level na
             shortcuts.append((among(exact(tidy), gaps), "NULL"))
+        letters = "\n".join(spellings)
+        if "i" in letters and folded("İ") not in letters:  # LOWER may drop its dot, which folding keeps
+            shortcuts.append((dialect.has_any(self.text, [("İ", "İ")]), "NULL"))
         return Reading(values or ["NULL"], is_gap, is_unreadable, self.text, [], shortcuts)
 
     def _lowered(self) -> str:
