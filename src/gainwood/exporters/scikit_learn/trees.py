@@ -102,7 +102,7 @@ class _Chains:
             record["missing_go_to_left"] = route == missing
 
     def finished(self) -> tuple[Records, Floats]:
-        """Renumber the nodes, since skl2onnx takes one that comes after its children for a leaf."""
+        """Renumber the nodes, since tools expect each to come before its children."""
         nodes = np.array(self.nodes, NODE_DTYPE)
         order = np.concatenate(levels_of(nodes["left_child"], nodes["right_child"]))
         inner = nodes["left_child"] >= 0
