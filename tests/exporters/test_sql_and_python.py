@@ -29,6 +29,7 @@ LEARNERS = {
     "soft": gw.C50Classifier(soft_thresholds=True),
     "rules": gw.C50Classifier(rules=True),
     "boosted": gw.C50Classifier(trials=3, early_stopping=False, soft_thresholds=True),
+    "boosted rules with costs": gw.C50Classifier(rules=True, trials=3, early_stopping=False, costs=COSTS),
     "boosted costs": gw.C50Classifier(trials=3, early_stopping=False, costs=COSTS),
     "boosted rules": gw.C50Classifier(trials=3, early_stopping=False, rules=True),
     "cart": gw.CARTClassifier(costs=COSTS),

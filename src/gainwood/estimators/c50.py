@@ -48,7 +48,8 @@ class C50Classifier(Classifier, SingleTree):
     `feature_importances_`, the training weight that a rule gets right is divided equally among its features.
 
     `costs` set each leaf's label and turn global pruning off. With two classes they also affect which splits
-    are chosen. They affect which rules are made, but not how the rules vote.
+    are chosen. They affect which rules are made, but not how the rules vote. In boosting, `predict` gives the
+    class of least expected cost under the shares of the whole vote.
 
     Examples
     --------

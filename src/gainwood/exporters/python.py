@@ -185,7 +185,9 @@ def _walking(model: Model) -> list[str]:
     flow, has_rules = flow_of(model), bool(model._answers.rule_sets)
     functions = [parts.WALK, parts.RULES if has_rules else parts.TREE]
     if model._answers.is_boosted:
-        functions += [parts.RULE_VOTE if has_rules else parts.TREE_VOTE, parts.BOOSTED_ANSWER]
+        functions += [parts.RULE_VOTE if has_rules else parts.TREE_VOTE]
+        choice = parts.MOST_VOTES if model._answers.costs is None else parts.LEAST_COST
+        functions.append(parts.BOOSTED_ANSWER.format(choice=choice))
     elif has_rules:
         functions.append(parts.RULE_ANSWER)
     elif classes := trees_of(model)[0].overruling_classes:
@@ -197,7 +199,7 @@ def _walking(model: Model) -> list[str]:
         functions.append(parts.MEAN_CLASS if model.target.has_levels else parts.MEAN_NUMBER)
     if has_rules or model._answers.is_boosted:
         functions.append(parts.FIRST_BEST)
-    if model.target.has_levels and not has_rules:
+    if model._answers.costs is not None or (model.target.has_levels and not has_rules):
         functions.append(parts.CHEAPEST)
     lines = [f"TIE, VOTE_TIE = {TIE}, {VOTE_TIE}"]
     lines.append(f"COSTS = {None if model.costs is None else model.costs.tolist()}  # [true][predicted]")

@@ -162,8 +162,10 @@ def _answer(x):
         label, vote = _vote(x, member)
         totals[label] += vote
     shares = [total / sum(totals) for total in totals]
-    return CLASSES[_first_best(shares, MEMBERS[0][1])], shares
+    return CLASSES[{choice}], shares
 """
+MOST_VOTES = "_first_best(shares, MEMBERS[0][1])"
+LEAST_COST = "_cheapest(shares)"
 
 MEAN_CLASS = """
 def _answer(x):

@@ -165,7 +165,9 @@ class AnswerWriter:
             for k in self.classes
         ]
         totals = self._add_columns("total", "totalK: the votes for class K", list(map(total, by_class)))
-        choice = self._best("", totals, favourite)
+        choice = (
+            self._best("", totals, favourite) if model._answers.costs is None else self._cheapest("", totals)
+        )
         choice.stages[0]["all_votes"] = total(totals)
         return self._chosen("choice", [choice])[0], [f"{own} / all_votes" for own in totals]
 

@@ -20,9 +20,9 @@ from gainwood.learners.c50.usage import column_usage
 from gainwood.learners.c50.winnowing import winnow
 from gainwood.learners.training_set import TrainingSet
 from gainwood.learners.weights import CaseLearner, as_counts
-from gainwood.model.ensemble import Ensemble
+from gainwood.model.ensemble import Ensemble, Voting
 from gainwood.model.findings import Findings
-from gainwood.model.tree import Records, Tree
+from gainwood.model.tree import Floats, Records, Tree
 
 COUNT_TOLERANCE = 1e-6  # in rows: a sum of weights this near a whole number has reached it
 LEAST_COST_FACTOR = 0.01  # by which a cheap class may scale `min_cases` down
@@ -75,7 +75,10 @@ class C50(CaseLearner):
                 findings["stopped"] = stopped
         usage = column_usage(members, trial, training_set.row_weights, pool)
         findings["usage"] = dict(zip(names, usage.tolist(), strict=True))
-        return Learned(members[0] if len(members) == 1 else Ensemble(tuple(members)), findings)  # type: ignore[arg-type]
+        if len(members) == 1:
+            return Learned(members[0], findings)
+        voting: Voting = "boosted" if training_set.costs is None else "boosted_costs"
+        return Learned(Ensemble(tuple(members), voting), findings)  # type: ignore[arg-type]
 
     def growth(self, training_set: TrainingSet) -> Growth:
         training_set.need_classes("C5.0")
@@ -98,9 +101,7 @@ class C50(CaseLearner):
         return boost(first, build, self.trials, self.early_stopping, pool)
 
     def _first_trial(self, training_set: TrainingSet) -> Trial:
-        factors = (
-            training_set.cost_factors() if training_set.n_classes == 2 else np.ones(training_set.n_classes)
-        )
+        factors = self._cost_factors(training_set)
         total = training_set.weighted_by(training_set.class_weights).sum()
         # Small problems keep to columns of average gain, as C4.5 does; large ones go by the ratio alone.
         large = min(1.0, max(0.0, (math.floor(total / training_set.n_classes + COUNT_TOLERANCE) - 500) / 500))
@@ -123,6 +124,20 @@ class C50(CaseLearner):
             self.global_pruning,
             merges_levels=not self.rules,
         )
+
+    def _cost_factors(self, training_set: TrainingSet) -> Floats:
+        """What the costs make of each class's weight in growth; the factors average 1 over the rows.
+
+        In boosting, growth takes their square root, since the vote applies the costs again. With the whole of
+        them, later trials fit each costly row by itself, and many trials can do worse than a constant answer.
+        """
+        if training_set.n_classes != 2:
+            return np.ones(training_set.n_classes)
+        factors = training_set.cost_factors()
+        if self.trials == 1 or training_set.costs is None:
+            return factors
+        totals = training_set.class_totals(training_set.weighted_by(training_set.class_weights))
+        return np.asarray(np.sqrt(factors) / np.average(np.sqrt(factors), weights=totals))
 
     def _features(self, training_set: TrainingSet, total: float) -> Records:
         category = engine.GROUPED if self.group_levels else engine.MULTIWAY
