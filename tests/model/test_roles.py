@@ -5,6 +5,7 @@ import pickle
 from dataclasses import replace
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 import pytest
 from everyone import every_classifier
@@ -119,3 +120,34 @@ def test_the_editor_weighs_a_frame_as_the_fit_did():
     assert unweighted.predict({"x": [0]}).tolist() == ["p"]
     assert unweighted.roles.weight is None
     assert str(gainwood.edit(model, X, y, sample_weight=1).model) == str(unweighted)
+
+
+def test_functions_weigh_a_frame_as_the_fit_did():
+    frame, model = survey(), fitted()
+    y, weights = frame["y"], frame["w"]
+    assert gainwood.validate(model, frame, y).psi == pytest.approx(0, abs=1e-12)
+    for labels in (y, None):
+        given = gainwood.leaf_table(model, frame.drop(columns="w"), labels, sample_weight=weights)
+        assert str(gainwood.leaf_table(model, frame, labels)) == str(given)
+    assert gainwood.report(model, frame, y) == gainwood.report(model, frame, y, sample_weight=weights)
+    for function in (gainwood.validate, gainwood.leaf_table, gainwood.report, gainwood.edit):
+        with pytest.warns(GainwoodWarning, match="read unweighted") as caught:
+            function(model, frame[["x"]], y)
+        assert len(caught) == 1
+
+
+def test_a_picture_weighs_its_data_as_the_fit_did(run):
+    fitted().save("m.json")
+    survey()[10:].to_csv("s.csv", index=False)
+    survey()[10:].drop(columns="w").to_csv("n.csv", index=False)
+    assert "unweighted" not in run("plot m.json --data s.csv -o s.svg").err
+    assert "30 rows, 82% by weight" in Path("s.svg").read_text()
+    assert "read unweighted" in run("plot m.json --data n.csv -o n.svg").err
+    assert "by weight" not in Path("n.svg").read_text()
+
+
+def test_a_curve_weighs_its_data_as_the_fit_did():
+    frame, model = survey(), fitted()
+    repeated = frame.loc[frame.index.repeat(frame["w"])].assign(w=1)
+    first, second = (gainwood.plot_curve("roc", model=model, data=rows) for rows in (frame, repeated))
+    np.testing.assert_allclose(first.axes[0].lines[0].get_xydata(), second.axes[0].lines[0].get_xydata())

@@ -69,6 +69,7 @@ def test_a_dask_frame_needs_only_the_used_columns():
     [
         "validate m.json {}",
         "leaves m.json {}",
+        "edit m.json {} -o e.json",
         "plot m.json --data {} -o p.svg",
         "plot m.json --data {} --row 1 -o p.svg",
     ],

@@ -14,6 +14,7 @@ from gainwood.data.target import weights_of
 from gainwood.errors import GainwoodError, option
 from gainwood.model.lazy import is_lazy
 from gainwood.model.model import Model
+from gainwood.model.roles import weights_for
 from gainwood.model.tree import Floats
 
 
@@ -46,13 +47,19 @@ def rows_for(model: Model, X: Any) -> Table:
 def held_out_for(model: Model, X: Any, y: Any, sample_weight: Any = None) -> HeldOut:
     table = rows_for(model, X)
     warn_if_misaligned(X, y=y, sample_weight=sample_weight)
+    sample_weight = weights_for(model.roles, X, sample_weight)
     return HeldOut(table, target_for(model.target, y), as_weights(sample_weight, len(table))).checked()
 
 
 def pair_for(schema: Schema, target: Column, test: Any) -> HeldOut:
+    X, y = as_pair(test)
+    return HeldOut(conform(X, schema.inputs), target_for(target, y)).checked()
+
+
+def as_pair(test: Any) -> tuple[Any, Any]:
     if not isinstance(test, tuple | list) or len(test) != 2:
         raise GainwoodError("test must be a pair, (X, y)")
-    return HeldOut(conform(test[0], schema.inputs), target_for(target, test[1])).checked()
+    return test[0], test[1]
 
 
 def target_for(column: Column, y: Any) -> Target:
@@ -129,12 +136,7 @@ def positive_among(target: Column, positive: Any, rates: Floats) -> int | None:
 
 def named_positive(model: Model, positive: Any) -> Any:
     """The class that the caller names, or else the one that was named at the fit, if any."""
-    kept = training_record(model, "positive")
-    return (
-        model.target.levels[int(kept)]
-        if positive is None and kept in range(len(model.target.levels))
-        else positive
-    )
+    return model.roles.positive if positive is None else positive
 
 
 def positive_of(model: Model, positive: Any) -> int | None:

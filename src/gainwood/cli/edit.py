@@ -103,9 +103,14 @@ def _read_rows(
     )
     known = {folded(column.name) for column in columns}
     wanted = known | set(map(folded, others))
-    categories = [column.name for column in columns if column.has_levels]
-    categories += [name for name in grouped if folded(name) not in known]  # their levels may be codes
-    table = read_whole(path, reading, categorical=categories, ignore=lambda name: folded(name) not in wanted)
+    categories = {folded(column.name) for column in columns if column.has_levels}
+    categories |= set(map(folded, grouped)) - known  # their levels may be codes
+    table = read_whole(
+        path,
+        reading,
+        categorical=lambda name: folded(name) in categories,
+        ignore=lambda name: folded(name) not in wanted,
+    )
     # As in the other commands, a header may differ from the model's in case or spacing.
     spelt = {folded(column.name): column.name for column in columns if column.name not in table.schema.names}
     renamed = (replace(each, name=spelt.pop(folded(each.name), each.name)) for each in table.schema.columns)

@@ -55,7 +55,7 @@ def report(
         if file.target not in (None, model.target.name):
             raise click.UsageError(f"the model predicts {model.target.name!r}, not {file.target!r}")
         rows = read_for_model(file.data, file.options, model, file.weight)
-        test = folding.test and read_for_model(folding.test, file.options, model, file.weight)
+        test = read_for_model(folding.test, file.options, model, file.weight) if folding.test else None
         page = report_on(model, rows, test, settings.positive, member, thread_count(jobs))
     else:
         read = folding.read(file)

@@ -1,7 +1,7 @@
 """CART's estimators, for Dask frames and arrays."""
 
 from copy import copy
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime
 from types import NoneType
 from typing import Any, Self
@@ -20,6 +20,7 @@ from gainwood.estimators.base import Estimator
 from gainwood.estimators.cart import CARTClassifier, CARTRegressor
 from gainwood.estimators.docs import with_shared_docs
 from gainwood.model.lazy import is_lazy
+from gainwood.model.roles import UNNAMED_WEIGHT, Roles
 
 
 def _warn_of_values_as_text(X: Any, schema: Schema, categorical: Any) -> None:
@@ -64,7 +65,13 @@ class _OnCluster(Estimator):
         rows = Rows(lazy_pieces(X, y, sample_weight), self._task, self.categorical_features)
         survey = survey_rows(client, rows, learner.max_bins)
         _warn_of_values_as_text(X, survey.schema, self.categorical_features)
-        return self._keep(learner.fit_rows(client, rows, survey))
+        model = learner.fit_rows(client, rows, survey)
+        if sample_weight is not None:
+            # A series that is named after one of the columns may have been computed from it.
+            name = getattr(sample_weight, "name", None) if hasattr(X, "columns") else None
+            is_own = isinstance(name, str) and name not in ("", model.target.name, *model.schema.names)
+            model = replace(model, roles=Roles(weight=name if is_own else UNNAMED_WEIGHT))
+        return self._keep(model)
 
     def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
         """Return the accuracy or, for a regressor, R². Rows without a target are left out.

@@ -139,12 +139,12 @@ def _has_figures(model: Model, tree: Tree) -> bool:
 
 def _training(model: Model, X: Any, y: Any, sample_weight: Any) -> Training:
     alone_in(model, "the editor")
-    read, target, weights = held_out_for(model, X, y, sample_weight)
+    read, target, weights = held_out_for(model, X, y, 1 if sample_weight is None else sample_weight)
     if others := target.column.levels[len(model.target.levels) :]:
         raise GainwoodError(f"{model.target.name!r} has classes that the model lacks: {quoted(others)}")
     table = _with_every_column(model, with_new_levels(read), X)
     refuse_target_among_inputs(table, target)
-    return Training(_learner_of(model), table, target, weights)
+    return Training(_learner_of(model), table, target, None if sample_weight is None else weights)
 
 
 def _with_every_column(model: Model, read: Table, X: Any) -> Table:

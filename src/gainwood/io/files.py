@@ -240,6 +240,7 @@ def _infer(
     from gainwood.io.stored import infer_stored
 
     header = numeric_schema(tuple(sheet.names))
+    categorical = list(filter(categorical, sheet.names)) if callable(categorical) else categorical
     categories, numbers = chosen_columns(categorical, header), chosen_columns(numeric, header)
     ordered = {find_column(name, sheet.names): order for name, order in orders.items()}
     categories |= ordered.keys()

@@ -15,7 +15,7 @@ from gainwood.engine.pool import Progress, WorkerPool
 from gainwood.engine.trace import FitTrace
 from gainwood.errors import GainwoodError, warn
 from gainwood.learners import params
-from gainwood.learners.columns import allow_for_rounding, described
+from gainwood.learners.columns import described, finish_thresholds
 from gainwood.learners.mistakes import doubts_about_columns, doubts_about_one_leaf
 from gainwood.learners.param import params_of
 from gainwood.learners.projection import findings_by_input, project
@@ -125,8 +125,7 @@ class Learner(ABC):
         if training_set.trace is not None:
             training_set.trace.schema = described(training_set, range(len(training_set.schema.columns)))
         schema = described(training_set, set(used_features(learned.predictor, training_set.schema)))
-        for member in members_of(learned.predictor):
-            allow_for_rounding(member.tests, training_set, schema)
+        finish_thresholds([member.tests for member in members_of(learned.predictor)], training_set, schema)
         is_weighted = learned.holds_class_weights and (training_set.class_weights != 1).any()
         return Model(
             schema=schema,

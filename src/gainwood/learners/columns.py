@@ -3,6 +3,7 @@
 import math
 from collections.abc import Collection
 from dataclasses import replace
+from itertools import accumulate
 
 import numpy as np
 
@@ -11,9 +12,10 @@ from gainwood.data.schema import Column, Schema, Withheld
 from gainwood.engine.columns._presort import survey_decimals
 from gainwood.learners.training_set import TrainingSet
 from gainwood.model.neighbours import withhold_neighbours
-from gainwood.model.tree import Records
+from gainwood.model.tree import TEST, Records
 
 DATE_STEPS = (86400.0, 60.0)  # seconds
+TESTS_A_PASS = 1 << 12
 DERIVED_MARGIN = 1e-4  # of a component's standard deviation: more than rounding its inputs can move it
 
 
@@ -46,10 +48,21 @@ def with_step(column: Column, cells: Floats, used: Array, width: type[np.floatin
     return replace(column, step=1 / scale, is_flag=(scale, least, most) == (1, 0, 1))
 
 
-def allow_for_rounding(tests: Records, training_set: TrainingSet, schema: Schema) -> None:
-    """Make the tests those that a model keeps, in place."""
-    _move_thresholds(tests, training_set, schema)
-    withhold_neighbours(tests, schema)
+def finish_thresholds(members: list[Records], training_set: TrainingSet, schema: Schema) -> None:
+    """Make each member's tests those that a model keeps, in place. Small members share the cost of a pass."""
+    n_together = max(1, TESTS_A_PASS // max(1, *map(len, members)))
+    for first in range(0, len(members), n_together):
+        batch = members[first : first + n_together]
+        tests = (
+            batch[0]
+            if len(batch) == 1
+            else np.frombuffer(bytearray().join(map(np.ndarray.tobytes, batch)), TEST)
+        )
+        _move_thresholds(tests, training_set, schema)
+        withhold_neighbours(tests, schema)
+        if len(batch) > 1:
+            for own, end in zip(batch, accumulate(map(len, batch)), strict=True):
+                own[:] = tests[end - len(own) : end]
 
 
 def _move_thresholds(tests: Records, training_set: TrainingSet, schema: Schema) -> None:

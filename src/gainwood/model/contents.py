@@ -21,9 +21,3 @@ class Contents:
     roles: Roles = field(default_factory=Roles)
     costs: Floats | None = None  # [true class, predicted class]
     class_weights: Floats | None = None  # the factors that the predictor's weights hold; NaN if unknown
-
-    def __post_init__(self) -> None:
-        # analysis.new_rows.named_positive looks for the class here.
-        if self.roles.positive is not None:
-            position = self.target.positions[self.roles.positive]
-            self.findings["training"] = self.findings.get("training", {}) | {"positive": position}

@@ -91,6 +91,11 @@ class Support:
         return "; ".join(self.phrases())
 
 
+def _in_proportion(first: Floats, second: Floats) -> bool:
+    """Whether two sets of nodes' weights are the same but for their unit."""
+    return np.allclose(first / first[0].sum(), second / second[0].sum(), 1e-6, 0)
+
+
 @dataclass(frozen=True, eq=False)
 class NodeFigures:
     """What each node of a tree answers, and the rows behind that. Arrays have a row a node."""
@@ -104,12 +109,13 @@ class NodeFigures:
     weights: Floats  # without class weights; NaN if those are not known
     extras: Extras = NO_EXTRAS
 
-    def recounted(self, counts: Floats) -> NodeFigures:
+    def recounted(self, counts: Floats, weights: Floats | None) -> NodeFigures:
         """The same answers, with the figures of other rows."""
         is_training = np.allclose(counts, self.counts, 0, 1e-6)  # whose weights are known
-        if is_training:
+        if is_training and (weights is None or _in_proportion(weights, self.weights)):
             return self
-        return replace(self, counts=counts, weights=counts, extras=self.extras._replace(end_means=None))
+        weights = counts if weights is None else weights
+        return replace(self, counts=counts, weights=weights, extras=self.extras._replace(end_means=None))
 
     @cached_property
     def stopped(self) -> NodeFigures:

@@ -44,7 +44,9 @@ class Cards:
         self.colours, self.charts, self.row = colours, charts, row
         self.numbers: Sequence[int] = range(len(self.tree.nodes))
         self.path = set() if row is None else set(predictor.router.visits(row.values)[1].tolist())
-        self.figures = predictor.figures.recounted(charts.counts) if charts else predictor.figures
+        self.figures = (
+            predictor.figures.recounted(charts.counts, charts.weights) if charts else predictor.figures
+        )
 
     @cached_property
     def leaves_below(self) -> list[int]:

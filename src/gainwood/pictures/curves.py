@@ -148,9 +148,11 @@ def _ranking(source: Any, data: Any, positive: Any) -> tuple[Ranking, str]:
         model = model_of(source)
         if (position := positive_of(model, positive)) is None:
             raise GainwoodError(f"this curve is of one class, and {model.target.name!r} is a number")
-        values, targets = labelled(model, data)
+        values, targets, weights = labelled(model, data)
+        if weights is None:
+            weights = np.ones(len(targets))
         label, is_event = model.target.levels[position], targets == position
-        ranking = Ranking(is_event, model._answers.estimate(values, 1)[:, position], np.ones(len(targets)))
+        ranking = Ranking(is_event, model._answers.estimate(values, 1)[:, position], weights)
     if ranking is None or not 0 < ranking.rate < 1:
         raise GainwoodError(f"this curve needs rows of the class {label!r}, and rows of another")
     return ranking, short(class_text(label))

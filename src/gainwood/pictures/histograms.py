@@ -40,11 +40,14 @@ class Histograms:
     """Stacked classes or, in regression, dots of the target against the column."""
 
     def __init__(self, predictor: TreePredictor, data: Labelled, colours: Sequence[str]) -> None:
-        self.counts = _recount(predictor, data)
+        weights = np.ones(len(data.values)) if data.weights is None else data.weights
+        self.counts = _recount(predictor, data, np.ones(len(data.values)))
+        self.weights = None if data.weights is None else _recount(predictor, data, weights)
         self.note = f"Counts and histograms are of the {counted(len(data.values))} given as data."
         sample = thinned(len(data.values), MAX_ROWS)
         self.data, self.colours = Labelled(data.values[sample], data.targets[sample]), colours
-        self.rows, self.nodes, self.shares = _visits(predictor, self.data.values)
+        self.rows, self.nodes, shares = _visits(predictor, self.data.values)
+        self.shares = shares * weights[sample][self.rows]
 
     def draw(self, canvas: Canvas, corner: Point, node: int, edges: Sequence[Condition]) -> None:
         left, floor = corner[0], corner[1] + HEIGHT
@@ -98,13 +101,13 @@ def _visits(predictor: TreePredictor, values: Floats) -> tuple[NDArray[np.intp],
     return np.repeat(np.arange(len(values)), np.diff(starts)), nodes, shares
 
 
-def _recount(predictor: TreePredictor, data: Labelled) -> Floats:
-    """The rows that reach each node, by class."""
+def _recount(predictor: TreePredictor, data: Labelled, weights: Floats) -> Floats:
+    """The weight of the rows that reach each node, by class."""
     counts = np.zeros(predictor.tree.counts.shape)
     for first in range(0, len(data.values), MAX_ROWS):
         rows, nodes, shares = _visits(predictor, data.values[first : first + MAX_ROWS])
         classes = data.targets[first + rows] if predictor.target.has_levels else np.zeros(len(rows))
-        np.add.at(counts, (nodes.astype(np.intp), classes.astype(np.intp)), shares)
+        np.add.at(counts, (nodes.astype(np.intp), classes.astype(np.intp)), shares * weights[first + rows])
     return counts
 
 

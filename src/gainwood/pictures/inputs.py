@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from matplotlib.colors import is_color_like, to_hex, to_rgb
 
-from gainwood.data import Schema, Table, as_target, conform
+from gainwood.data import Schema, Table, as_target, as_weights, conform
 from gainwood.data.cells import Cells
 from gainwood.data.matching import match_cells
 from gainwood.data.pairing import warn_if_misaligned
@@ -17,6 +17,7 @@ from gainwood.data.table import quoted
 from gainwood.errors import GainwoodError
 from gainwood.model.labels import class_colours
 from gainwood.model.model import Model
+from gainwood.model.roles import UNNAMED_WEIGHT, column_named, warn_of_no_weights
 from gainwood.model.tree import Floats
 
 ALIKE = 0.3  # colours nearer than this in red, green and blue are easily confused
@@ -27,6 +28,7 @@ class Labelled(NamedTuple):
 
     values: Floats
     targets: Floats
+    weights: Floats | None = None  # None unless the model names a column for them
 
 
 def labelled(model: Model, data: Any) -> Labelled:
@@ -42,10 +44,26 @@ def labelled(model: Model, data: Any) -> Labelled:
     values = _features(model, data).values
     if len(values) != len(targets):
         raise GainwoodError(f"X has {len(values):,} rows but y has {len(targets):,}")
-    rows = np.flatnonzero(np.isfinite(targets))
+    weights = _weights(model, data[0] if isinstance(data, tuple) else data, len(targets))
+    is_counted = np.isfinite(targets)
+    if weights is not None:
+        is_counted &= weights > 0
+    rows = np.flatnonzero(is_counted)
     if not len(rows):
         raise GainwoodError(f"no row of the data has a value of {model.target.name!r} that the model knows")
-    return Labelled(values[rows], targets[rows])
+    return Labelled(values[rows], targets[rows], None if weights is None else weights[rows])
+
+
+def _weights(model: Model, X: Any, n_rows: int) -> Floats | None:
+    name = model.roles.weight
+    if name is None:
+        return None
+    if (column := column_named(X, name)) is not None:
+        return as_weights(column, n_rows)
+    if name == UNNAMED_WEIGHT:
+        return None
+    warn_of_no_weights(name, takes_weights=False)
+    return np.ones(n_rows)
 
 
 def thinned(n_rows: int, most: int) -> Any:
@@ -63,9 +81,10 @@ def one_row(model: Model, row: Any, data: Any) -> Table:
             raise GainwoodError(f"row must be from 0 to {len(table) - 1:,}, not {row}")
         return table.take([row])
     if hasattr(row, "keys") and not hasattr(row, "columns"):
-        if absent := [name for name in model.schema.inputs.names if name not in row]:
+        needed = [name for name in model.schema.inputs.names if name not in model._unused_names]
+        if absent := [name for name in needed if name not in row]:
             raise GainwoodError(f"the row lacks {quoted(absent)}; give None for a missing value")
-        row = [row[name] for name in model.schema.inputs.names]
+        row = [row.get(name) for name in model.schema.inputs.names]
     flat = isinstance(row, list | tuple | np.ndarray) and np.array(row, dtype=object).ndim == 1
     table = model._reader.read([list(row)] if flat else row)
     if len(table) != 1:

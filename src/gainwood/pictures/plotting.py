@@ -51,7 +51,7 @@ def plot(
     data : (X, y) or table with the target in it, default=None
         Add a class histogram of these rows to each split, with the threshold marked. In regression, it is a
         scatter plot of the target against the column. Every count and share is then of these rows. Outliers
-        are drawn at the end of the axis, marked ≤ or ≥.
+        are drawn at the end of the axis, marked ≤ or ≥. Rows are weighted by the column that the model was.
     colours : dict, default=None
         Colours for some or all of the classes, such as `{"bad": "red"}`. The defaults are colour-blind-safe,
         and distinct for up to seven classes.

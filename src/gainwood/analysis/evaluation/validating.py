@@ -94,7 +94,7 @@ def validate(model: Any, X: Any, y: Any, *, positive: Any = None, sample_weight:
     positive : class label, default=None
         The class of interest. None picks the rarer of two classes in training.
     sample_weight : array-like of shape (n_samples,), default=None
-        Row weights.
+        Row weights. None takes the column of `X` that the model was weighted by.
 
     Returns
     -------

@@ -17,6 +17,7 @@ from gainwood.data.effective_rows import count_rows
 from gainwood.errors import GainwoodError
 from gainwood.model.conditions import meets_all, quote
 from gainwood.model.model import Model
+from gainwood.model.roles import weights_for
 from gainwood.model.text import counted
 from gainwood.model.tree import Floats
 from gainwood.model.unwrapping import model_of
@@ -43,7 +44,8 @@ def leaf_table(
     positive : class label, default=None
         The class whose rows are the events. None picks the rarest in training.
     sample_weight : array-like of shape (n_samples,), default=None
-        Row weights for the shares, rates and means. `rows` and `events` stay unweighted counts.
+        Row weights for the shares, rates and means. `rows` and `events` stay unweighted counts. None takes
+        the column of `X` that the model was weighted by.
 
     Returns
     -------
@@ -58,6 +60,7 @@ def leaf_table(
     if y is not None:
         return table_of(model, *held_out_for(model, X, y, sample_weight), positive)
     table = rows_for(model, X)
+    sample_weight = weights_for(model.roles, X, sample_weight)
     return table_of(model, table, None, as_weights(sample_weight, len(table)), positive)
 
 

@@ -11,7 +11,7 @@ from gainwood.analysis.evaluation.evaluating import evaluation_of
 from gainwood.analysis.evaluation.holding_out import with_weights_stated
 from gainwood.analysis.evaluation.validating import validation_of
 from gainwood.analysis.inputs import Training, training_of
-from gainwood.analysis.new_rows import HeldOut, held_out_for, pair_for
+from gainwood.analysis.new_rows import HeldOut, as_pair, held_out_for, pair_for
 from gainwood.analysis.working.tree import Working
 from gainwood.data.pairing import warn_if_misaligned
 from gainwood.data.target import target_cells
@@ -53,7 +53,7 @@ def report(
     path : path, default=None
         A file to write the page to.
     sample_weight : array-like, default=None
-        How much each row counts.
+        How much each row counts. With a Model, None takes the column of `X` that it was weighted by.
     cv : int, splitter, list of splits or None, default=10
         An estimator's folds, as in `evaluate`. None leaves the cross-validation out.
     groups : array-like, default=None
@@ -72,7 +72,7 @@ def report(
     html : str
     """
     if isinstance(estimator, Model):
-        held_out = None if test is None else pair_for(estimator.schema, estimator.target, test)
+        held_out = None if test is None else held_out_for(estimator, *as_pair(test))
         page = report_on(estimator, held_out_for(estimator, X, y, sample_weight), held_out, positive, member)
     else:
         warn_if_misaligned(X, groups=groups)
