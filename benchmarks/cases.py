@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 
 import programs
 from programs import Task
-from workloads import TABLES, one_hot
+from workloads import CLASS_COUNTS, TABLES, one_hot
 
 
 @dataclass(frozen=True)
@@ -41,7 +41,7 @@ def _forest(table, n_trees=100, steps=("fit",)):
 
 def _default(table):
     """The small tree stands in for a forest, so that is the wait to compare it with."""
-    return Case(Task(table, "AutoTree"), [replace(SCIKIT_LEARN_FOREST, task=_forest(table))])
+    return Case(Task(table, "AutoTree"), [replace(SCIKIT_LEARN_FOREST, task=_forest(table)), OLDER])
 
 
 def groups(real, most_rows):
@@ -157,6 +157,12 @@ def _hard_and_made_up(tables):
             programs.Editing,
         ),
         "1000-classes": Case(Task(tables["1000-classes"]), [SCIKIT_LEARN]),
+    } | {
+        f"default-{count}-classes": Case(
+            Task(tables[f"{count}-of-5000"], "AutoTree"),
+            [_yardstick("two classes", task=Task(tables["2-of-5000"], "AutoTree"))],
+        )
+        for count in CLASS_COUNTS[1:]
     }
 
 
@@ -164,7 +170,12 @@ def _files(tables):
     # No algorithm is named: beside an older checkout, each runs its own default.
     start = Task(tables["penguins"], steps=("run",), command=("fit",))
     arrow = [_yardstick("pyarrow", programs.ArrowReader)]
-    return {"start": Case(start, [_yardstick("imports", programs.Imports)], programs.Command)} | {
-        f"read-{name}": Case(Task(tables[name], steps=("read",)), arrow, programs.Reader)
-        for name in ("numeric-1m", "mixed-1m", "texts", "10000-columns")
-    }
+    report = Task(tables["loans"], steps=("run",), command=("report", "-o", "{folder}/report.html"))
+    return (
+        {"report": Case(report, [], programs.Command)}
+        | {"start": Case(start, [_yardstick("imports", programs.Imports)], programs.Command)}
+        | {
+            f"read-{name}": Case(Task(tables[name], steps=("read",)), arrow, programs.Reader)
+            for name in ("numeric-1m", "mixed-1m", "texts", "10000-columns")
+        }
+    )

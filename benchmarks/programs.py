@@ -159,7 +159,8 @@ class Command(Program):
         package = Path(self.library.__file__).parent
         compileall.compile_dir(package, quiet=1)
         self.environment = os.environ | {"PYTHONPATH": str(package.parent)}
-        self.arguments = ["-m", "gainwood", *self.task.command, self.path, f"--target={TARGET}"]
+        command = [word.format(folder=self.path.parent) for word in self.task.command]
+        self.arguments = ["-m", "gainwood", *command, self.path, f"--target={TARGET}"]
         self.arguments += [f"--categorical={name}" for name in frame.select_dtypes("category")]
         return frame
 

@@ -115,7 +115,19 @@ def _different_texts(n_rows):
     return pd.DataFrame({"email": [f"user{k}@example.org" for k in order], "x": order % 977 / 8}), order % 2
 
 
-_PENGUINS = Path(__file__).parents[1] / "examples" / "penguins.csv"
+def _clouds(n_rows, n_classes):
+    random = np.random.default_rng(0)
+    classes = random.integers(n_classes, size=n_rows)
+    return _named(random.normal(size=(n_classes, 20))[classes] + random.normal(size=(n_rows, 20))), classes
+
+
+def _loans(n_rows):
+    frame, classes = _read(_EXAMPLES / "loans.csv", "status", [], False, n_rows)
+    return frame.drop(columns="applicant"), classes
+
+
+_EXAMPLES = Path(__file__).parents[1] / "examples"
+CLASS_COUNTS = (2, 10, 20, 64, 200)
 
 TABLES = {
     "numeric": Table(_blobs, 200_000),
@@ -136,5 +148,6 @@ TABLES = {
     "sparse": Table(_sparse, 5_000),
     "1000-classes": Table(_many_classes, 20_000),
     "texts": Table(_different_texts, 300_000),
-    "penguins": Table(partial(_read, _PENGUINS, "species", [], False), 344),
-}
+    "penguins": Table(partial(_read, _EXAMPLES / "penguins.csv", "species", [], False), 344),
+    "loans": Table(_loans, 3_000),
+} | {f"{count}-of-5000": Table(partial(_clouds, n_classes=count), 5_000) for count in CLASS_COUNTS}

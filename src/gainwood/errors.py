@@ -29,8 +29,9 @@ class GainwoodWarning(UserWarning):
     -----
     Fitting and predicting warn in these cases:
 
-    - The model is a single leaf. The message says whether no split has any gain, the limits allow none, or
-      all were pruned.
+    - The model is a single leaf. The message says whether no split has any gain, the limits or a monotonic
+      constraint allow none, or held-out rows or pruning left none.
+    - In an automatic tree, a few far targets hold most of the squared error. The message names the farthest.
     - A column looks like an identifier. That is text that differs in 90% of at least 30 rows, or distinct
       whole numbers under a name such as `id`, `customer_id` or `row`. The command line leaves such a column
       out.

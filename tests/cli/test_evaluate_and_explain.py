@@ -32,7 +32,7 @@ def test_explain_and_predict_give_the_same_reasons(run):
     run("fit train.csv -t y -o model.json")
     rows = list(csv.DictReader(io.StringIO(run("predict model.json train.csv --reasons").out)))
     assert rows[1] == {
-        "prediction": "'-q",
+        "prediction": "-q",
         "reason": "'-q: x = b (5 of 5 rows, 100%; probability 92%); node 2",
     }
     assert (

@@ -150,7 +150,7 @@ def test_a_first_split_outlasts_pruning_even_if_useless(name):
 
 def test_a_constant_column_is_no_first_split():
     rows = np.arange(20)
-    with pytest.raises(GainwoodError, match="first_split: that column cannot split"):
+    with pytest.raises(GainwoodError, match="first_split: that column is the same in all these rows"):
         data_of([0 * rows, rows], [0, 0], rows // 10).fit(C45(first_split=0))
 
 

@@ -218,12 +218,7 @@ def test_a_damaged_pickle_is_refused(field, value):
         pickle.loads(pickle.dumps(damaged))
 
 
-def expected_failures(_):
-    reason = "the evidence for a formula is counted in rows, so a weight of 2 is not the row twice"
-    return {f"check_sample_weight_equivalence_on_{kind}_data": reason for kind in ("dense", "sparse")}
-
-
-@parametrize_with_checks([CARTRegressor(leaf="linear")], expected_failed_checks=expected_failures)
+@parametrize_with_checks([CARTRegressor(leaf="linear")])
 def test_scikit_learns_checks(estimator, check):
     check(estimator)
 

@@ -139,7 +139,7 @@ def test_the_command_and_the_estimator_take_and_refuse_the_same_values(estimator
             gainwood.ID3Classifier(class_weight="balanced", first_split="z"),
         ),
         (
-            "-a forest --trees 3 --increasing x --decreasing z --max-samples 0.5",
+            "-a forest --trees 3 --increasing x --decreasing z --max-samples 0.5 --positive b",
             gainwood.ForestClassifier(
                 n_estimators=3, monotonic_cst={"x": 1, "z": -1}, max_samples=0.5, random_state=0
             ),

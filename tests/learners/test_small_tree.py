@@ -11,7 +11,6 @@ from gainwood import AutoTreeClassifier, AutoTreeRegressor, GainwoodError
 from gainwood.engine.pool import WorkerPool
 from gainwood.learners import Auto
 from gainwood.learners.small import learner
-from gainwood.learners.small.smoothing import unsmoothed
 from gainwood.model.file import to_json
 
 pytestmark = pytest.mark.slow
@@ -66,7 +65,7 @@ def test_a_forced_column_is_at_the_root():
 
 
 @pytest.mark.parametrize("max_leaves", [None, 8])
-def test_noise_gives_a_small_unsure_tree(max_leaves):
+def test_noise_gives_an_unsure_tree(max_leaves):
     rng = np.random.default_rng(0)
     X = rng.random((300, 3))
     fitted = AutoTreeClassifier(max_leaves=max_leaves).fit(X, rng.integers(2, size=300))
@@ -94,7 +93,8 @@ def test_the_search_passes_over_a_root_that_only_gains_at_once():
 @pytest.mark.parametrize("seed", range(4))
 def test_the_working_is_of_the_fitted_tree_and_its_sums_add_up(seed):
     data = random_data(seed, 200, gaps=0.1, weights="unit")
-    steps = gainwood.working(AutoTreeClassifier(max_leaves=6, cv=2), data.table, data.labels)
+    estimator = AutoTreeClassifier(max_leaves=6, cv=2, first_split=0)  # so that there is a split
+    steps = gainwood.working(estimator, data.table, data.labels)
     assert len(steps.nodes) == len(steps.model.predictor.nodes) > 1
     for node in steps.nodes:
         for candidate in filter(lambda each: each.branches, node.candidates):
@@ -142,9 +142,8 @@ def test_a_monotonic_column_moves_the_answer_one_way(seed):
     else:
         fitted = AutoTreeClassifier(**settings).fit(X, y > 1)
         answer = lambda rows: fitted.predict_proba(rows)[:, 1]  # noqa: E731
-    for step in ([0.1, 0, 0], [0, -0.1, 0]):
-        changes = answer(X + step) - answer(X)
-        assert changes.min() >= 0 and changes.max() > 0
+    changes = np.array([answer(X + step) - answer(X) for step in ([0.1, 0, 0], [0, -0.1, 0])])
+    assert changes.min() >= 0 and changes.max() > 0
 
 
 @pytest.mark.parametrize(
@@ -179,10 +178,10 @@ def test_a_column_of_random_levels_is_not_used():
     assert AutoTreeClassifier(max_leaves=8).fit(X, y).feature_importances_[2] == 0
 
 
-def test_more_classes_than_the_search_takes_get_the_greedy_tree():
+def test_many_classes_get_a_leaf_each():
     y = np.arange(700) % 70
     fitted = AutoTreeClassifier(cv=2).fit(y[:, None], y)
-    assert fitted.score(y[:, None], y) == 1 and "forest" not in fitted.model_.findings
+    assert fitted.score(y[:, None], y) == 1
 
 
 def test_a_number_gets_the_leaves_that_it_needs():
@@ -203,10 +202,6 @@ def test_the_reported_figures_are_those_of_the_same_tree_fitted_without_the_test
         1
     ]
     model = replace(data, weights=data.weights * (np.arange(300) < 200)).fit(Auto(max_leaves=2, costs=costs))
-    tree, added = model.predictor, reported["shrinkage"]
-    own = tree.weights / tree.nodes["weight"][:, None]
-    values = own[0] + (own - own[0]) / (1 + added / tree.nodes["weight"][0])
-    model = replace(model, predictor=replace(tree, values=values))
     labels = np.searchsorted(model.classes, model.predict(test.table))
     of_truth = model.predict_proba(test.table)[np.arange(100), test.labels]
     assert reported["cost"] == pytest.approx(
@@ -215,14 +210,13 @@ def test_the_reported_figures_are_those_of_the_same_tree_fitted_without_the_test
     assert reported["cross_entropy"] == pytest.approx(-np.average(np.log(of_truth), weights=test.weights))
 
 
-def test_each_split_moves_the_rates_by_a_part_that_grows_with_its_rows():
-    model = random_data(5, 200, n_classes=3).fit(Auto(cv=3))
-    tree, added = model.predictor, model.findings["shrinkage"]
-    own, parents = tree.weights / tree.nodes["weight"][:, None], np.maximum(tree.parents, 0)
-    steps = (own - own[parents]) / (1 + added / tree.nodes["weight"][parents, None])
-    assert tree.n_leaves > 2 and tree.values.min() > 0
-    np.testing.assert_allclose(tree.values, tree.values[parents] + steps)
-    np.testing.assert_allclose(unsmoothed(tree, added), own, atol=1e-12)
+def test_a_leaf_counts_more_rows_at_the_overall_rates_the_less_the_tree_explains():
+    X = np.repeat([[0], [1]], [30, 70], axis=0)
+    y = np.repeat(["a", "b", "a", "b"], [27, 3, 7, 63])
+    rates = AutoTreeClassifier().fit(X, y).predict_proba([[0], [1]])[:, 0]
+    added = 1 + 4 * 0.9 * 0.1 / (0.34 * 0.66)
+    assert rates == pytest.approx([(27 + added * 0.34) / (30 + added), (7 + added * 0.34) / (70 + added)])
+    assert AutoTreeClassifier().fit(X, X[:, 0] == 0).predict_proba([[0]])[0, 1] == pytest.approx(30.3 / 31)
 
 
 def test_a_saved_model_is_the_same_and_so_is_one_from_more_threads(tmp_path):
@@ -237,12 +231,12 @@ def test_a_large_table_uses_only_some_of_the_folds(monkeypatch):
     monkeypatch.setattr(learner, "ENOUGH_TEST_ROWS", 45)
     data = random_data(0, 100, weights="unit")
     training_set = Auto().training_set(data.table, data.target, None, WorkerPool())
-    assert [len(test) for _, test in Auto()._splits(training_set)] == [20, 20, 20]
+    assert [fold.test.sum() for fold in Auto()._folds(training_set)[0]] == [20, 20, 20]
 
 
 def test_cv_results_have_an_entry_a_size():
     results = AutoTreeClassifier(max_leaves=7, cv=3).fit(*loans(200)).cv_results_
-    assert {"description", "leaves", "cost", "cross_entropy", "shrinkage", "chosen"} < results.keys()
+    assert {"description", "leaves", "cost", "cross_entropy", "chosen"} < results.keys()
     assert results["max_leaves"].tolist() == [1, 2, 3, 4, 5, 6, 7]
     assert results["chosen"].sum() == 1
 

@@ -12,6 +12,7 @@ from everyone import every_classifier
 
 import gainwood
 from gainwood import GainwoodError, GainwoodWarning
+from gainwood.data import as_table
 from gainwood.model.file import from_json, to_json
 from gainwood.model.roles import Roles
 
@@ -24,7 +25,7 @@ def survey():
 
 def fitted(make=gainwood.CARTClassifier):
     frame = survey()
-    return make().fit(frame[["unused", "x", "word"]], frame["y"], frame["w"]).model_
+    return make().fit(frame[["unused", "x", "word"]], frame["y"], as_table(frame)["w"]).model_
 
 
 @every_classifier
@@ -38,7 +39,7 @@ def test_the_name_of_the_weights_survives_a_file_and_a_pickle(make):
 
 def test_weights_are_not_remembered_under_the_name_of_a_column_that_they_were_computed_from():
     frame = survey()
-    for weights in (1 + frame["x"], frame["y"].map({"p": 1, "q": 2}), frame["w"].to_numpy()):
+    for weights in (1 + frame["x"], 1 / frame["w"], frame["y"].map({"p": 1, "q": 2}), frame["w"].to_numpy()):
         model = gainwood.CARTClassifier().fit(frame[["x"]], frame["y"], weights).model_
         assert model.roles.weight == "sample_weight"
     assert gainwood.CARTClassifier().fit(frame[["x", "w"]], frame["y"], frame["w"]).model_.roles.weight == "w"

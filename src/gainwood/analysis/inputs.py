@@ -1,13 +1,16 @@
 """What an estimator would learn from. That needs no import of scikit-learn here."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 from gainwood.data import Table, Target
+from gainwood.engine.pool import Progress
 from gainwood.engine.trace import FitTrace
 from gainwood.errors import GainwoodError
 from gainwood.learners import Learner
+from gainwood.learners.folds import NO_KEYS, FoldKeys
 from gainwood.model.model import Model
+from gainwood.model.roles import Roles
 from gainwood.model.tree import Floats
 from gainwood.model.unwrapping import unwrapped
 
@@ -22,9 +25,14 @@ class Training:
     weights: Floats | None = None
     n_threads: int = 1
     weights_are: str | None = None  # as stated for an evaluation, which any learner can have
+    keys: FoldKeys = NO_KEYS
+    roles: Roles = field(default_factory=Roles)  # for the model to remember, beside the keys' names
 
-    def fit(self, trace: FitTrace | None = None) -> Model:
-        return self.learner.fit(self.table, self.target, self.weights, self.n_threads, trace=trace)
+    def fit(self, trace: FitTrace | None = None, progress: Progress | None = None) -> Model:
+        model = self.learner.fit(
+            self.table, self.target, self.weights, self.n_threads, progress, trace, self.keys
+        )
+        return replace(model, roles=replace(self.roles, group=model.roles.group, time=model.roles.time))
 
 
 def training_of(estimator: Any, X: Any, y: Any, sample_weight: Any = None) -> Training:

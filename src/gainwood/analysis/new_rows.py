@@ -53,6 +53,7 @@ def held_out_for(model: Model, X: Any, y: Any, sample_weight: Any = None) -> Hel
 
 def pair_for(schema: Schema, target: Column, test: Any) -> HeldOut:
     X, y = as_pair(test)
+    warn_if_misaligned(X, y=y)
     return HeldOut(conform(X, schema.inputs), target_for(target, y)).checked()
 
 
@@ -124,11 +125,15 @@ def training_record(model: Model, key: str) -> Any:
     return found if all(type(number) in (int, float) for number in numbers) else None
 
 
+def rarest_class(rates: Floats) -> int:
+    """The last, on a tie."""
+    return len(rates) - 1 - int(np.argmin(rates[::-1].round(12)))
+
+
 def positive_among(target: Column, positive: Any, rates: Floats) -> int | None:
-    """The position of the class of interest: by default the rarest by these `rates`, and the last on a
-    tie."""
+    """The position of the class of interest: by default the rarest by these `rates`."""
     if positive is None:
-        return len(rates) - 1 - int(np.argmin(rates[::-1].round(12))) if target.has_levels else None
+        return rarest_class(rates) if target.has_levels else None
     if not target.has_levels:
         raise GainwoodError(f"{option('positive')} names a class, and {target.name!r} is a number")
     return class_position(positive, target, option("positive"))

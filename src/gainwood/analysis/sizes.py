@@ -2,10 +2,12 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
+from typing import Any
 
 from gainwood.analysis.grids import Grid
 from gainwood.errors import GainwoodError
 from gainwood.model.model import Model
+from gainwood.model.text import counted
 
 PATTERNS = {"cost": "{:.3f}", "accuracy": "{:.1%}", "brier_skill": "{:z.3f}", "r2": "{:z.3f}"}
 TITLES = {"cost": "cost a row", "accuracy": "accuracy", "brier_skill": "Brier skill", "r2": "R²"}
@@ -22,42 +24,87 @@ class Sizes:
     main_measure: str
     tried: list[Figures]
     chosen: int
+    n_leaves: int  # that the model has, which may be fewer than the chosen size allows
     baseline: Figures
-    forest: Figures | None
+    larger: Figures | None  # a tree that would clearly do better
+    forest: Figures | None  # likewise
 
     @staticmethod
     def of(model: Model) -> "Sizes | None":
-        findings = model.findings
-        if "baseline" not in findings:
+        if "baseline" not in model.findings:
             return None
-        names = ["cost"] * (model.costs is not None) + ["accuracy", "brier_skill"]
-        names = names if model.target.has_levels else ["r2"]
         try:
-            baseline, *tried = (
-                {name: float(each[name]) for name in ("max_leaves", *names)}
-                for each in (findings["baseline"], *findings["tried"])
-            )
-            forest = (
-                {name: float(findings["forest"][name]) for name in names} if "forest" in findings else None
-            )
-            main = names[0 if model.settings["objective"] == "decisions" or "cost" in names else -1]
-            return Sizes(names, main, list(tried), range(len(tried))[findings["chosen"]], baseline, forest)
-        except (
-            LookupError,
-            TypeError,
-            ValueError,
-            OverflowError,
-        ):  # loading does not look inside the findings
+            return Sizes._from_findings(model)
+        except (LookupError, TypeError, ValueError, OverflowError):  # loading does not check the findings
             raise GainwoodError("the model's table of sizes is damaged") from None
 
+    @staticmethod
+    def _from_findings(model: Model) -> "Sizes":
+        findings = model.findings
+        if not model.target.has_levels:
+            measures = ["r2"]
+        elif model.costs is None:
+            measures = ["accuracy", "brier_skill"]
+        else:
+            measures = ["cost", "accuracy", "brier_skill"]
+        is_for_decisions = model.settings["objective"] == "decisions" or model.costs is not None
+        main = measures[0] if is_for_decisions else measures[-1]
+
+        def figures(recorded: Mapping[str, Any]) -> Figures:
+            return {name: float(recorded[name]) for name in ("max_leaves", *measures)}
+
+        tried = [figures(each) for each in findings["tried"]]
+        chosen = range(len(tried))[findings["chosen"]]
+        larger = figures(findings["larger"]) if "larger" in findings else None
+        forest = None
+        if "forest" in findings:
+            forest = figures(findings["forest"] | {"max_leaves": findings["forest"]["leaves"]})
+            if not _is_better(forest, tried[chosen], main):  # formats 1 and 2 hold a forest in any case
+                forest = None
+        baseline = figures(findings["baseline"])
+        return Sizes(measures, main, tried, chosen, model.n_leaves, baseline, larger, forest)
+
     def grid(self, brief: bool = False) -> Grid:
-        rows = [("baseline: 1 leaf", self.baseline)]
-        for place, figures in enumerate(self.tried):
-            size, is_chosen = figures["max_leaves"], place == self.chosen
-            if size > 1 and (is_chosen or not brief or size in LANDMARKS):
-                rows.append((f"{'chosen: ' * is_chosen}{size:,.0f} leaves", figures))
-        rows += [("a forest", self.forest)] if self.forest else []
+        chosen = self.tried[self.chosen]
+        rows = [("chosen: 1 leaf" if chosen["max_leaves"] == 1 else "baseline: 1 leaf", self.baseline)]
+        for figures in self.tried:
+            size = figures["max_leaves"]
+            if size == 1:
+                continue
+            if figures is chosen:
+                rows.append((f"chosen: {counted(self.n_leaves, 'leaf', 'leaves')}", figures))
+            elif self.n_leaves <= size < chosen["max_leaves"]:
+                continue  # the chosen tree has come down to this size
+            elif not brief or size in LANDMARKS or figures == self.larger:
+                rows.append((f"{size:,.0f} leaves", figures))
+        if self.larger and self.larger not in self.tried:
+            rows.append((f"{self.larger['max_leaves']:,.0f} leaves", self.larger))
+        if self.forest:
+            rows.append(("a forest", self.forest))
         return [
             ["held out", *(TITLES[name] for name in self.measures)],
             *([title, *(PATTERNS[name].format(own[name]) for name in self.measures)] for title, own in rows),
         ]
+
+    @property
+    def shows_a_higher_score(self) -> bool:
+        """Whether a size in the brief table looks better than the chosen one."""
+        chosen = self.tried[self.chosen]
+        shown = [figures for figures in self.tried if figures["max_leaves"] in LANDMARKS]
+        return any(_is_better(figures, chosen, self.main_measure) for figures in shown)
+
+    def gain_text(self, better: Figures) -> str:
+        """Such as "raise the accuracy from 72.6% to 78.0%", in the first measure that shows the gain."""
+        chosen = self.tried[self.chosen]
+        for name in self.measures:
+            before = PATTERNS[name].format(chosen[name])
+            after = PATTERNS[name].format(better[name])
+            if before != after and _is_better(better, chosen, name):
+                return f"{'lower' if name == 'cost' else 'raise'} the {TITLES[name]} from {before} to {after}"
+        return "do a little better"
+
+
+def _is_better(one: Figures, other: Figures, measure: str) -> bool:
+    if measure == "cost":
+        return one[measure] < other[measure]
+    return one[measure] > other[measure]

@@ -5,22 +5,24 @@ To add an algorithm, name its learner in `learners.LEARNERS`. Its options come f
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from typing import Annotated, Any
+from typing import Annotated, Any, cast
 
 from gainwood import learners
 from gainwood.cli.command import Option, Options
 from gainwood.cli.param_options import annotation_of, param_values
 from gainwood.data import Column
+from gainwood.data.matching import class_position
 from gainwood.data.table import Costs
 from gainwood.errors import GainwoodError, warn
 from gainwood.learners import params
 from gainwood.learners.param import params_of
+from gainwood.model.roles import Roles, WeightsAre
 
 ALGORITHMS = learners.LEARNERS
 # The default is the first that takes every option given.
 FOR_CLASSES = ("auto", "c50", "cart", "c45", "forest", "optimal")
 FOR_NUMBERS = ("auto", "cart", "forest")
-LEAST_ROWS = 50  # for cross-validation to choose a size; with fewer, auto comes last
+LEAST_ROWS = 50  # of classes; fewer are a textbook's, whose tree cross-validation could not confirm
 CART_EXTRAS = {"preset", "prune"}  # no parameters of CART: `_cart_settings` turns them into some
 ANY_ALGORITHM = {"weights_are"}  # evaluation takes it, whatever the learner
 LOOKALIKES = {"max_leaves": "max_leaf_nodes", "max_leaf_nodes": "max_leaves"}
@@ -96,6 +98,18 @@ class Settings:
     def weights_are(self) -> str | None:
         return self.given.get("weights_are")
 
+    def roles(self, target: Column, weight_name: str | None) -> Roles:
+        positive = None
+        if self.positive is not None:
+            positive = target.levels[class_position(self.positive, target, "--positive")]
+        weights_are = cast(WeightsAre, self.weights_are or "auto")
+        return Roles(weight=weight_name, weights_are=weights_are, positive=positive)
+
+    def needs_positive(self, target: Column) -> bool:
+        """Whether a monotonic constraint is on a class that nobody has named."""
+        is_monotonic = "increasing" in self.given or "decreasing" in self.given
+        return is_monotonic and self.positive is None and len(target.levels) == 2
+
     def __post_init__(self) -> None:
         if self.given.get("preset", "rpart") != "rpart":
             raise GainwoodError(f"there is no preset {self.given['preset']!r}; the only one is rpart")
@@ -128,8 +142,9 @@ class Settings:
         return ALGORITHMS[algorithm](**(_cart_settings(settings) if algorithm == "cart" else settings))
 
     def _implied(self, target: Column, n_rows: int) -> str:
-        usual = FOR_CLASSES if target.has_levels else FOR_NUMBERS
-        ranked = sorted(usual, key=lambda name: name == "auto" and n_rows < LEAST_ROWS)
+        ranked: tuple[str, ...] = FOR_CLASSES if target.has_levels else FOR_NUMBERS
+        if target.has_levels and n_rows < LEAST_ROWS:
+            ranked = (*ranked[1:], "auto")
         for algorithm in (*ranked, *FOR_CLASSES):
             if self.given.keys() <= setting_names(algorithm) | ANY_ALGORITHM:
                 return algorithm

@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 from gainwood.cli.algorithms import CART_EXTRAS, CART_PRUNING, CART_SIZES, Settings
 from gainwood.cli.command import Option, Options
 from gainwood.cli.console import note, progress_bar
+from gainwood.cli.identifying import row_identifiers
 from gainwood.cli.overview import Overview
 from gainwood.cli.param_options import annotation_of
 from gainwood.cli.training import TrainingFile, check_inputs, few_values, look_like_classes
@@ -74,14 +75,17 @@ def fit_on_cluster(
     except ImportError as error:
         raise GainwoodError(f"--scheduler: {error}") from None
     file.check_target()
-    if file.ordered:
-        raise GainwoodError("--scheduler cannot be used with --ordered")
+    for flag, value in (("--ordered", file.ordered), ("--group", file.group), ("--time", file.time)):
+        if value:
+            raise GainwoodError(f"--scheduler cannot be used with {flag}")
     if settings.algorithm not in (None, "cart"):
         raise GainwoodError(f"--scheduler grows only cart, not --algorithm {settings.algorithm}")
     settings = _with_a_size(replace(settings, algorithm="cart"))
     max_bins = DistributedCART(**options.given).max_bins
 
     def learner_for(settings: Settings, target: Column) -> DistributedCART:
+        if settings.needs_positive(target):
+            raise GainwoodError("--scheduler needs --positive, to name the class whose rate rises or falls")
         cart = settings.learner(target)
         return DistributedCART(
             max_bins=max_bins, **{each.name: getattr(cart, each.name) for each in fields(cart)}
@@ -176,7 +180,7 @@ def _rows_of(file: TrainingFile, client: Any) -> tuple["Rows", bool]:
     check_inputs(len(inputs), target)
     first_rows = client.submit(reader.first_rows, parts[0], inputs, pure=False).result()
     if len(first_rows):
-        left_out = file.identifiers(first_rows, [])
+        left_out = row_identifiers(first_rows, inputs, file.kept(names), None)
         inputs = [name for name in inputs if name not in left_out]
     numbers = []
     if file.task is None and target not in categorical:

@@ -49,7 +49,8 @@ def edit(
     splits = [step for step in steps if isinstance(step, dict) and "column" in step]
     named = [str(step["column"]) for step in splits]
     grouped = [str(step["column"]) for step in splits if step.get("groups")]
-    table = _read_rows(data, options, model, [*named, *filter(None, [weight or model.roles.weight])], grouped)
+    special = replace(model.roles, weight=weight or model.roles.weight).columns
+    table = _read_rows(data, options, model, [*named, *special], grouped)
     with naming(data):
         target = table[model.target.name]
         weights = table[weight] if weight else None

@@ -3,9 +3,9 @@
 import json
 from typing import Annotated
 
+from gainwood.analysis.evaluation.evaluating import evaluation_of
 from gainwood.analysis.evaluation.results import comparison_text
-from gainwood.analysis.inputs import Training
-from gainwood.cli.algorithms import ALGORITHMS, FOR_NUMBERS, Settings, setting_names
+from gainwood.cli.algorithms import ALGORITHMS, ANY_ALGORITHM, FOR_NUMBERS, Settings, setting_names
 from gainwood.cli.command import Option
 from gainwood.cli.console import emit, progress_bar
 from gainwood.cli.folding import Folding
@@ -13,10 +13,8 @@ from gainwood.cli.new_rows import read_test
 from gainwood.cli.options import Format, Jobs, thread_count
 from gainwood.cli.training import TrainingFile, describe
 from gainwood.data import Column
-from gainwood.data.table import Costs
 from gainwood.errors import GainwoodError
 from gainwood.io.files import naming
-from gainwood.learners import Learner
 
 COMPARED = ("id3", "c45", "c50", "cart", "forest", "auto")
 
@@ -39,7 +37,9 @@ def evaluate(
     compares it with a baseline that gives every row the same answer. The default algorithm repeats its
     whole search in each fold, so -a c50 or -a cart is much faster.
 
-    The column of --group or --time is not used as a feature, unless you also give it to --keep.
+    With --group, whole groups are held out. With --time, the later half of the rows is cut into periods,
+    and each is tested on a model of the rows before it. Either also shapes the folds in which a model chooses
+    its size. Its column is not used as a feature, unless you also give it to --keep.
 
     Comparing algorithms
     --------------------
@@ -47,31 +47,18 @@ def evaluate(
     target. Each gets those of your options that it takes. --algorithm adds another to the list. With
     --format json, the result is a list.
     """
-    from gainwood.analysis.evaluation.evaluating import (
-        evaluation_of,
-    )  # --help should not wait for scikit-learn
-
-    if folding.test is not None and folding.makes_folds:
-        raise GainwoodError("--folds, --group and --time cannot be used with --test")
-    read = folding.read(file)
-    column = read.target.column
-    learners = _rivals(settings, column, read.costs) if compare else [read.learner(settings)]
-    held_out = read_test(folding.test, file.options, read.table.schema, column, read.weight_name)
+    if folding.test is not None and folding.folds is not None:
+        raise GainwoodError("--folds cannot be used with --test")
+    read = file.read()
+    settings = read.with_positive(settings)
+    rivals = _rivals(settings, read.target.column) if compare else [settings]
+    trainings = [read.training(each, thread_count(jobs)) for each in rivals]
+    held_out = read_test(folding.test, file.options, read.table.schema, read.target.column, read.weight_name)
     evaluations = []
-    for learner in learners:
-        training = Training(
-            learner, read.table, read.target, read.weights, thread_count(jobs), settings.weights_are
-        )
-        with naming(file.data), progress_bar(f"Evaluating {learner.name}") as progress:
-            evaluations.append(
-                evaluation_of(
-                    training,
-                    test=held_out,
-                    progress=progress,
-                    positive=settings.positive,
-                    **folding.plan(read),
-                )
-            )
+    for training in trainings:
+        with naming(file.data), progress_bar(f"Evaluating {training.learner.name}") as progress:
+            n_folds = folding.n_folds(read.keys)
+            evaluations.append(evaluation_of(training, n_folds, held_out, progress, settings.positive))
     describe(read)
     if form == "json":
         results = [evaluation.to_dict() for evaluation in evaluations]
@@ -80,13 +67,11 @@ def evaluate(
         emit(comparison_text(evaluations) if compare else str(evaluations[0]))
 
 
-def _rivals(settings: Settings, target: Column, file_costs: Costs | None) -> list[Learner]:
+def _rivals(settings: Settings, target: Column) -> list[Settings]:
     """The usual algorithms and any that was named, each with those of the options that it has."""
     usual = COMPARED if target.has_levels else FOR_NUMBERS
     names = [name for name in ALGORITHMS if name in usual or name == settings.algorithm]
     if not settings.given.keys() <= set().union(*map(setting_names, names)):
         names.append(settings.learner(target).name)  # or it says whom the option is for
-    return [
-        Settings(name, settings.taken_by(name), settings.positive).learner(target, file_costs)
-        for name in names
-    ]
+    shared = {name: value for name, value in settings.given.items() if name in ANY_ALGORITHM}
+    return [Settings(name, settings.taken_by(name) | shared, settings.positive) for name in names]

@@ -4,9 +4,8 @@ import shlex
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
-from typing import Annotated, cast
+from typing import Annotated
 
-from gainwood.analysis.new_rows import positive_of
 from gainwood.cli.algorithms import Settings
 from gainwood.cli.cluster import ClusterOptions, fit_on_cluster, local_files
 from gainwood.cli.command import Option
@@ -18,7 +17,6 @@ from gainwood.cli.pruning import describe_pruning
 from gainwood.cli.training import TrainingFile, describe
 from gainwood.io.files import naming
 from gainwood.model.model import Model
-from gainwood.model.roles import Roles, WeightsAre
 
 
 def fit(
@@ -39,8 +37,8 @@ def fit(
     The type of each column, then the tree: only its top if it has over 100 nodes, and a summary for a
     forest. Rows with a missing target are dropped and counted.
 
-    auto also prints the held-out score of the chosen size, next to those of a single leaf, a few other
-    sizes and a forest.
+    auto also prints the held-out score of the chosen size, next to those of a single leaf and a few other
+    sizes. Where a larger tree or a forest would clearly do better, it says by how much.
 
     c50 names any columns that --winnow dropped, and says why boosting stopped early if it did. It lists
     the 20 most used columns, each with the share of training rows whose prediction uses it. The model
@@ -48,8 +46,12 @@ def fit(
 
     The default algorithm
     ---------------------
-    The default is auto, which picks a small tree by cross-validation. With under 50 rows it is c50 for
-    classes and cart for a number.
+    The default is auto, which keeps only the leaves that held-out rows bear out: at most 32, or three a
+    class, unless you give --max-leaves. For classes on under 50 rows, it is c50.
+
+    If one customer has several rows, give --group; if the tree is to predict the future, give --time. They
+    shape the folds that choose the size. Without either, a column such as email or customer_id whose values
+    repeat is left out and taken as the group.
 
     Some options list the algorithms that take them. If auto does not take an option that you give, the
     first of c50, cart, c45, forest and optimal that takes them all is used. With --algorithm, an option
@@ -66,48 +68,34 @@ def fit(
     ------------
     With --scheduler, DATA is a Parquet file, folder or quoted pattern such as 'data/*.parquet' that the
     workers can see. The algorithm is cart. The tree stops at depth 10 unless an option limits its size.
-    --na applies, --case and --numeric have no effect, and --ordered is an error.
+    --ordered, --group and --time are errors.
 
     The first file sets the columns. Every other file must have them, and extra columns are not read. A
     column may hold integers in one file and floats in another. A partition key (as in year=2024/) or a
-    pandas category is read as a category, and as unordered if it holds numbers.
-
-    Dask misreads INT96 timestamps outside the years 1677 to 2262, such as Spark's 9999-12-31. Save such a
-    column as dates.
+    pandas category is read as a category.
     """
     if cluster.scheduler is None:
         check_output(output, file.data)
-        training = file.read()
-        learner, report = training.learner(settings), partial(describe, training)
-        weight_name = training.weight_name
+        rows = file.read()
+        training = rows.training(rows.with_positive(settings), thread_count(jobs))
         with naming(file.data), progress_bar("Fitting") as progress:
-            model = learner.fit(
-                training.table, training.target, training.weights, thread_count(jobs), progress
-            )
+            model = training.fit(progress=progress)
+        report = partial(describe, rows)
     else:
         check_output(output, *local_files(file.data))
         model, overview = fit_on_cluster(file, settings, cluster, thread_count(jobs))
-        report, weight_name = partial(describe_overview, overview), overview.weight_name
-    model = replace(model, roles=_roles(model, settings, weight_name))
+        model = replace(model, roles=settings.roles(model.target, overview.weight_name))
+        report = partial(describe_overview, overview)
     if output is not None:
         model.save(output)  # first, so that a closed pipe cannot lose the model
     report()
-    if "balanced" in settings.given and weight_name:
-        describe_balance(model, weight_name)
+    if "balanced" in settings.given and model.roles.weight:
+        describe_balance(model, model.roles.weight)
     _show(model, "MODEL.json" if output is None else shlex.quote(str(output)), is_saved=output is not None)
     describe_pruning(model)
     describe_findings(model)
     if output is not None:
         note(f"Saved the model to {output}")
-
-
-def _roles(model: Model, settings: Settings, weight_name: str | None) -> Roles:
-    roles = replace(
-        model.roles, weight=weight_name, weights_are=cast(WeightsAre, settings.weights_are or "auto")
-    )
-    if settings.positive is not None and (position := positive_of(model, settings.positive)) is not None:
-        roles = replace(roles, positive=model.target.levels[position])
-    return roles
 
 
 def _show(model: Model, path: str, is_saved: bool) -> None:

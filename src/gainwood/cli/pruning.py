@@ -23,8 +23,13 @@ def describe_pruning(model: Model) -> None:
     if sizes := Sizes.of(model):
         for line in ("", *aligned(sizes.grid(brief=True)).splitlines(), ""):
             note(line)
-        if model.n_leaves > READABLE_LEAVES and model.settings["max_leaves"] is None:
-            note("note: for a tree that is shorter to read but less accurate, try --max-leaves 16")
+        if sizes.larger:
+            n_leaves = int(sizes.larger["max_leaves"])
+            note(f"note: a larger tree would {sizes.gain_text(sizes.larger)}; give --max-leaves {n_leaves}")
+        elif model.n_leaves > 1 and sizes.shows_a_higher_score:
+            note("note: no other size is clearly better than the chosen one")
+        if sizes.forest:
+            note(f"note: a forest would {sizes.gain_text(sizes.forest)}; give --algorithm forest")
     table = model.findings.get("cp_table", {})
     if "xerror" not in table:
         return

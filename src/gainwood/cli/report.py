@@ -5,7 +5,6 @@ from typing import Annotated
 
 import click
 
-from gainwood.analysis.inputs import Training
 from gainwood.cli.algorithms import Settings
 from gainwood.cli.command import Option
 from gainwood.cli.console import check_output, note, progress_bar
@@ -49,7 +48,7 @@ def report(
     check_output(output, file.data, *filter(None, (model_file, folding.test)))
 
     if model_file is not None:
-        if settings.algorithm or settings.given or folding.makes_folds:
+        if settings.algorithm or settings.given or folding.folds or file.group or file.time:
             raise click.UsageError("--model is not fitted again, so it takes no algorithm, settings or folds")
         model = load(model_file)
         if file.target not in (None, model.target.name):
@@ -58,19 +57,13 @@ def report(
         test = read_for_model(folding.test, file.options, model, file.weight) if folding.test else None
         page = report_on(model, rows, test, settings.positive, member, thread_count(jobs))
     else:
-        read = folding.read(file)
-        training = Training(
-            read.learner(settings),
-            read.table,
-            read.target,
-            read.weights,
-            thread_count(jobs),
-            settings.weights_are,
-        )
+        read = file.read()
+        settings = read.with_positive(settings)
+        training = read.training(settings, thread_count(jobs))
         test = read_test(folding.test, file.options, read.table.schema, read.target.column, read.weight_name)
+        n_folds = folding.n_folds(read.keys) if evaluation else None
         with naming(file.data), progress_bar("Evaluating") as progress:
-            plan = folding.plan(read) | ({} if evaluation else {"cv": None})
-            page = report_of(training, plan["cv"], plan["groups"], test, settings.positive, member, progress)
+            page = report_of(training, n_folds, test, settings.positive, member, progress)
         describe(read)
     write_atomically(output, page.encode())
     note(f"Wrote {output}")

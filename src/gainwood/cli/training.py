@@ -1,42 +1,65 @@
 """The training data of any command that fits a model."""
 
 import csv
-import shlex
 from dataclasses import dataclass, replace
-from typing import Annotated, Any, NamedTuple, cast
+from typing import Annotated, Any, NamedTuple
 
 import click
 import numpy as np
 
+from gainwood.analysis.inputs import Training
+from gainwood.analysis.new_rows import rarest_class
 from gainwood.cli.algorithms import Settings
 from gainwood.cli.command import Option
+from gainwood.cli.console import note
 from gainwood.cli.file_options import FileOptions
+from gainwood.cli.identifying import group_identifiers, row_identifiers, warn_of_groups
 from gainwood.cli.options import DataFile
 from gainwood.cli.overview import Overview, describe_overview
 from gainwood.data import Table, Target, as_table, as_target, as_weights
 from gainwood.data.cells import Cells, Floats
-from gainwood.data.identifiers import is_identifier
 from gainwood.data.table import Costs, find_column, folded, quoted
 from gainwood.data.target import weights_of
-from gainwood.errors import GainwoodError, warn
+from gainwood.errors import GainwoodError
 from gainwood.io.files import naming, read_whole
-from gainwood.learners import Learner
+from gainwood.learners.folds import FoldKeys
+from gainwood.model.conditions import class_text
 
 FEW_VALUES = 10  # a target of more whole numbers than this is a quantity
 
 
-class Training(NamedTuple):
+class TrainingRows(NamedTuple):
     table: Table
     target: Target
     weights: Floats | None
     guessed_classes: bool  # the target holds numbers, and nobody said that they are classes
     weight_name: str | None
     costs: Costs | None  # those that come with the file
-    fold_column: Cells | None = None  # the groups or the times that an evaluation holds rows out by
+    keys: FoldKeys
 
-    def learner(self, settings: Settings) -> Learner:
-        n_rows = np.count_nonzero(weights_of(self.target, self.weights))
-        return cast(Learner, settings.learner(self.target.column, self.costs, int(n_rows)))
+    def with_positive(self, settings: Settings) -> Settings:
+        """A monotonic constraint is on the class of interest, so settle which that is, and say so."""
+        if not settings.needs_positive(self.target.column):
+            return settings
+        settings.learner(self.target.column)  # a mistake in the options should be all that is said
+        known = ~np.isnan(self.target.values)
+        weights = weights_of(self.target, self.weights)[known]
+        totals = np.bincount(self.target.values[known].astype(np.intp), weights, 2)
+        label = self.target.column.levels[rarest_class(totals / (totals.sum() or 1))]
+        note(
+            f"note: --increasing and --decreasing apply to the rate of {class_text(label)}, the rarer class;"
+            " for the other, give --positive"
+        )
+        return replace(settings, positive=str(label))
+
+    def training(self, settings: Settings, n_threads: int = 1) -> Training:
+        """The learner that the settings ask for, with these rows."""
+        n_rows = int(np.count_nonzero(weights_of(self.target, self.weights)))
+        learner = settings.learner(self.target.column, self.costs, n_rows)
+        roles = settings.roles(self.target.column, self.weight_name)
+        return Training(
+            learner, self.table, self.target, self.weights, n_threads, settings.weights_are, self.keys, roles
+        )
 
 
 def _column(text: str, *flags: str) -> Any:
@@ -80,6 +103,14 @@ class TrainingFile:
         _column("Keep a column that would be left out because it looks like an identifier. Repeatable."),
     ] = None
     weight: Annotated[str | None, _column("The column of row weights.")] = None
+    group: Annotated[
+        str | None,
+        _column("Hold out together the rows with the same value, such as one customer's. It is no input."),
+    ] = None
+    time: Annotated[
+        str | None,
+        _column("Hold out the later rows by this column, and learn from those before them. It is no input."),
+    ] = None
     task: Annotated[
         str | None,
         Option(
@@ -101,13 +132,15 @@ class TrainingFile:
     def __post_init__(self) -> None:
         if self.task not in (None, "classification", "regression"):
             raise GainwoodError(f"--task must be classification or regression, not {self.task!r}")
+        if self.group is not None and self.time is not None:
+            raise click.UsageError("--group cannot be used with --time")
 
-    def read(self, fold_name: str | None = None) -> Training:
-        """A column that makes an evaluation's folds is set aside, unless it is kept."""
+    def read(self) -> TrainingRows:
+        """A column that makes the folds is set aside, unless it is kept."""
         self.check_target()
-        folds = [] if fold_name is None else [folded(fold_name)]
-        ignored = [name for name in self.ignore or () if folded(name) not in folds]
-        doubts: dict[str, GainwoodError] = {}
+        key_name = self.group or self.time
+        ignored = [name for name in self.ignore or () if key_name is None or folded(name) != folded(key_name)]
+        refusals: dict[str, GainwoodError] = {}  # of spellings, which matter only if the column is used
         table = read_whole(
             self.data,
             self.options.reading(self.target),
@@ -116,55 +149,43 @@ class TrainingFile:
             ignored,
             self.numeric or (),
             self._orders(),
-            doubts=doubts,
+            doubts=refusals,
         )
         target_name, weight_name = self.roles(table.schema.names, table.target, table.weight)
-        set_aside = [target_name] if weight_name is None else [target_name, weight_name]
         with naming(self.data):
             labels = table[target_name]
             if len(table) == 0:
                 raise GainwoodError("the file has a header but no rows")
-            by = None if fold_name is None else table[fold_name]
-            if by and by.column.name not in set_aside and folds[0] not in map(folded, self.keep or ()):
-                set_aside.append(by.column.name)
-            check_inputs(len(table.schema.columns) - len(set_aside), target_name)
-            left_out = self.identifiers(table, set_aside)
-            for name in table.schema.names:
-                if name in doubts and name not in left_out:
-                    raise doubts[name]
-            set_aside += left_out
+            keys = FoldKeys(
+                groups=None if self.group is None else table[self.group],
+                times=None if self.time is None else table[self.time],
+            )
+            kept = self.kept(table.schema.names)
+            set_aside = {target_name, weight_name, *({*keys.roles().columns} - kept)}
+            inputs = [name for name in table.schema.names if name not in set_aside]
+            check_inputs(len(inputs), target_name)
             weights = None if weight_name is None else as_weights(table[weight_name], len(table))
+            if target_name in refusals:
+                raise refusals[target_name]
             target = self._target(labels, declared=table.target is not None)
+            inputs, keys = _without_identifiers(table, inputs, kept, target, keys)
+            for name in table.schema.names:
+                if name in refusals and (name in inputs or name in set_aside):
+                    raise refusals[name]
+
             guessed = self.task is None and labels.column.kind == "number" and target.column.has_levels
-            inputs = as_table(replace(table, spelling=None).drop(set_aside))
+            dropped = [name for name in table.schema.names if name not in inputs]
             costs = table.costs if target_name == table.target and target.column.has_levels else None
-            return Training(inputs, target, weights, guessed, weight_name, costs, by)
+            table = as_table(replace(table, spelling=None).drop(dropped))
+            return TrainingRows(table, target, weights, guessed, weight_name, costs, keys)
+
+    def kept(self, names: list[str]) -> set[str]:
+        return {names[find_column(name, names)] for name in self.keep or ()}
 
     def _orders(self) -> dict[str, list[str] | None]:
         """Levels are parted as in CSV, so one that holds a comma goes in double quotes."""
         entries = (entry.partition("=") for entry in self.ordered or ())
         return {name: next(csv.reader([levels])) if equals else None for name, equals, levels in entries}
-
-    def identifiers(self, table: Table, set_aside: list[str]) -> list[str]:
-        """Return the columns to leave out because they name the rows, and say so."""
-        names = table.schema.names
-        kept = {*set_aside, *(names[find_column(name, names)] for name in self.keep or ())}
-        found = [
-            column.name
-            for column, values in zip(table.schema.columns, table.values.T, strict=True)
-            if column.name not in kept and is_identifier(column, values)
-        ]
-        if len(found) + len(set_aside) == len(names):
-            raise GainwoodError(
-                f"there is nothing to learn from but {quoted(found)}, which looks like an identifier;"
-                " to use it anyway, give --keep"
-            )
-        for name in found:
-            warn(
-                f"left out the column {name!r}, which looks like an identifier;"
-                f" to use it, give --keep {shlex.quote(name)}"
-            )
-        return found
 
     def roles(
         self, names: list[str], own_target: str | None = None, own_weight: str | None = None
@@ -193,6 +214,21 @@ class TrainingFile:
         return as_target(cells.as_category() if numeric else cells, "classification")
 
 
+def _without_identifiers(
+    table: Table, inputs: list[str], kept: set[str], target: Target, keys: FoldKeys
+) -> tuple[list[str], FoldKeys]:
+    """A column that names groups makes the folds, unless the user has named one."""
+    left_out = row_identifiers(table, inputs, kept, target)
+    inputs = [name for name in inputs if name not in left_out]
+    for name in group_identifiers(table, inputs, kept, target):
+        makes_folds = keys.groups is None and keys.times is None
+        if makes_folds:
+            keys = FoldKeys(groups=table[name])
+        warn_of_groups(name, makes_folds)
+        inputs.remove(name)
+    return inputs, keys
+
+
 def check_inputs(n_inputs: int, target_name: str) -> None:
     if n_inputs == 0:
         raise GainwoodError(f"there is no column to predict {target_name!r} from")
@@ -212,8 +248,8 @@ def look_like_classes(parts: list[tuple[Floats, int]]) -> bool:
     return few and bool((np.isfinite(distinct) & (distinct == np.floor(distinct))).all())
 
 
-def describe(training: Training) -> None:
-    table, target, weights, guessed_classes, weight_name, *_ = training
+def describe(rows: TrainingRows) -> None:
+    table, target, weights, guessed_classes, weight_name, *_ = rows
     unlabelled = np.isnan(target.values)
     describe_overview(
         Overview(

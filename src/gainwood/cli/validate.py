@@ -2,6 +2,7 @@
 
 import json
 
+from gainwood.analysis.evaluation.validating import validation_of
 from gainwood.cli.console import emit
 from gainwood.cli.file_options import FileOptions
 from gainwood.cli.new_rows import read_for_model
@@ -24,10 +25,6 @@ def validate(
 
     Rows are weighted by the column that the fit was weighted by, unless --weight names another.
     """
-    from gainwood.analysis.evaluation.validating import (
-        validation_of,
-    )  # --help should not wait for scikit-learn
-
     model = load(model_file)
     rows = read_for_model(data, options, model, weight)
     validation = validation_of(model, rows, positive, thread_count(jobs))

@@ -6,7 +6,6 @@ from typing import Annotated
 
 import click
 
-from gainwood.analysis.inputs import Training
 from gainwood.analysis.working.text import NodeWorking, markdown, plain
 from gainwood.analysis.working.tree import Working, working_of
 from gainwood.cli.algorithms import Settings
@@ -79,8 +78,8 @@ def working(
     check_output(plot, file.data)
     if plot and output and plot.resolve() == output.resolve():
         raise GainwoodError(f"{plot}: --plot and --output need different files")
-    read = file.read()
-    training = Training(read.learner(settings), read.table, read.target, read.weights)
+    rows = file.read()
+    training = rows.training(rows.with_positive(settings))
     with naming(file.data):
         result = working_of(training, trial=trial)
     if node is not None and node >= len(result.nodes):
@@ -94,7 +93,7 @@ def working(
         text = _written(result if node is None else result.nodes[node], format)
     if output is not None:
         write_atomically(output, f"{text}\n".encode())
-    describe(read)
+    describe(rows)
     if output is None:
         emit(text)
     for path in filter(None, (output, plot)):

@@ -1,4 +1,4 @@
-"""Columns that name their rows. A tree can learn them by heart, and so look perfect."""
+"""Columns that name their rows, or groups of them. A tree can learn such names by heart, and look perfect."""
 
 import re
 
@@ -6,47 +6,138 @@ import numpy as np
 
 from gainwood.data.cells import Floats
 from gainwood.data.schema import Column
+from gainwood.data.target import Target
 
-LEAST_ROWS = 10  # under a name that says what the column is
-LEAST_LEVELS = 30  # without one; a smaller table may just have varied values
-LEAST_SHARE = 0.9  # of the rows that have a value, the number of different values
+MIN_NAMED_VALUES = 10  # under a name that says what the column is
+MIN_VALUES = 30  # without one; a smaller table may just have varied values
+MIN_SHARE = 0.9  # of the rows that have a value, the number of different values
+FEW_LEVELS = 20  # any table may have this many
+MIN_ROWS_A_LEVEL = 10  # for each level beyond those; with fewer, some grouping of the levels fits any target
+
 KEY_WORDS = {"id", "rowid", "key", "uid", "uuid", "guid", "pk"}
-# These also name quantities, as in price_index, so the column must count the rows too.
+# Alone, these name a counter of rows. After another word they may name a quantity, as in price_index.
 COUNTER_WORDS = {
-    "index",
-    "idx",
-    "row",
-    "rownum",
-    "rownames",
-    "no",
-    "nr",
-    "num",
-    "number",
-    "record",
-    "serial",
-    "seq",
-    "obs",
-    "#",
+    *("index", "idx", "row", "rownum", "rownames", "record", "serial", "seq", "obs"),
+    *("no", "nr", "num", "number", "#"),
 }
+PERSON_WORDS = {"customer", "client", "user", "patient", "subject", "member", "account", "name", "phone"}
+EMAIL = re.compile(r"[^@\s]+@[^@\s]+\.[^@\s]+")
 
 
 def is_identifier(column: Column, values: Floats) -> bool:
-    """Numbers are one only by their name, since a year or an x also counts up."""
+    """Whether it names each row. Numbers do only by their name, since a year or an x also counts up."""
+    words = _words(column)
+    is_named = _is_key(words) or (bool(words) and COUNTER_WORDS.issuperset(words))
     if column.kind == "category":
-        if len(column.levels) < max(LEAST_ROWS, len(values) / 2):
+        if len(column.levels) < len(values) / 2:
             return False
-    elif column.kind != "number" or len(values) < LEAST_ROWS:
+        is_named = is_named or not COUNTER_WORDS.isdisjoint(words[-1:])
+        return _differs_by_row(values, MIN_NAMED_VALUES if is_named else MIN_VALUES)
+    if column.kind != "number" or not is_named or not _are_whole(values):
         return False
-    words = re.findall(r"[A-Z]+(?![a-z])|[A-Za-z][a-z]*|#", column.name)
-    is_key = bool(words) and (words[-1].lower() in KEY_WORDS or words[0].lower() == "id")
-    is_counter = bool(words) and words[-1].lower() in COUNTER_WORDS
-    if not (column.has_levels or is_key or is_counter):
+    if _is_key(words):
+        return _differs_by_row(values, MIN_NAMED_VALUES)
+    return _counts_rows(values, 0.5)
+
+
+def may_count_rows(column: Column, values: Floats) -> bool:
+    """Whether it counts up under a name such as invoice_number, which cycle_number would also do."""
+    if column.kind != "number" or COUNTER_WORDS.isdisjoint(_words(column)[-1:]):
         return False
-    known = values[~np.isnan(values)]
-    distinct = np.unique(known)
-    if len(distinct) < max(LEAST_ROWS if is_key or is_counter else LEAST_LEVELS, LEAST_SHARE * len(known)):
+    return _are_whole(values) and _counts_rows(values, MIN_SHARE)
+
+
+def is_followed_by(values: Floats, target: Target) -> bool:
+    """Whether the target differs, beyond chance, between stretches of the rows in this column's order."""
+    known = ~np.isnan(values) & ~np.isnan(target.values)
+    targets = target.values[known][np.argsort(values[known], kind="stable")]
+    n_stretches = min(10, len(targets) // 5)
+    if n_stretches < 2 or np.ptp(targets) == 0:
         return False
-    if column.has_levels:
+    stretches = np.arange(len(targets)) * n_stretches // len(targets)
+    sizes = np.bincount(stretches)
+    if target.column.has_levels:
+        classes = np.unique(targets, return_inverse=True)[1]
+        n_classes = int(classes.max()) + 1
+        counts = np.bincount(stretches * n_classes + classes, minlength=n_stretches * n_classes)
+        expected = np.outer(sizes, np.bincount(classes)).ravel() / len(targets)
+        chi_square = ((counts - expected) ** 2 / expected).sum()
+        freedom = (n_stretches - 1) * (n_classes - 1)
+    else:
+        scores = (targets - targets.mean()) / targets.std()
+        chi_square = (np.bincount(stretches, scores) ** 2 / sizes).sum()
+        freedom = n_stretches - 1
+    return bool(chi_square > freedom + 4 * (2 * freedom) ** 0.5)
+
+
+def names_groups(column: Column, values: Floats, target: Target) -> bool:
+    """Whether it names people or things that have several rows each.
+
+    Email addresses do. Another column of many values must show two of three signs: a name such as
+    customer_id, too few rows for so many values, and one target for each value.
+    """
+    words = _words(column)
+    is_named = _is_key(words) or not PERSON_WORDS.isdisjoint(words[-1:])
+    if holds_addresses(column):
         return True
-    counts_rows = len(distinct) == len(known) >= np.ptp(distinct) / 2  # some rows may have been dropped
-    return bool((distinct % 1 == 0).all() and (is_key or counts_rows))
+    if column.kind == "category":
+        if len(column.levels) < MIN_VALUES:
+            return False
+    elif column.kind != "number" or not is_named or not _are_whole(values):
+        return False
+    known = ~np.isnan(values) & ~np.isnan(target.values)
+    distinct, codes = np.unique(values[known], return_inverse=True)
+    if len(distinct) < MIN_VALUES:
+        return False
+    signs = [
+        is_named,
+        are_too_many(len(distinct), len(codes)),
+        _has_one_target_each(codes, target.values[known]),
+    ]
+    return sum(signs) >= 2
+
+
+def holds_addresses(column: Column) -> bool:
+    if len(column.levels) < MIN_NAMED_VALUES:
+        return False
+    sample = column.levels[:: len(column.levels) // MIN_NAMED_VALUES]
+    return 2 * sum(EMAIL.fullmatch(str(level)) is not None for level in sample) > len(sample)
+
+
+def are_too_many(n_levels: int, n_rows: int) -> bool:
+    return (n_levels - FEW_LEVELS) * MIN_ROWS_A_LEVEL > n_rows
+
+
+def _has_one_target_each(codes: np.ndarray, targets: Floats) -> bool:
+    """Whether rows with the same code disagree under a tenth as often as any two rows do."""
+    order = np.argsort(codes, kind="stable")
+    is_pair = np.diff(codes[order]) == 0
+    n_disagreeing = np.count_nonzero(np.diff(targets[order])[is_pair])
+    shares = np.unique(targets, return_counts=True)[1] / len(targets)
+    by_chance = np.count_nonzero(is_pair) * (1 - (shares**2).sum())
+    return bool(10 * (n_disagreeing + 1) < by_chance)
+
+
+def _words(column: Column) -> list[str]:
+    return [word.lower() for word in re.findall(r"[A-Z]+(?![a-z])|[A-Za-z][a-z]*|#", column.name)]
+
+
+def _is_key(words: list[str]) -> bool:
+    return bool(words) and (words[-1] in KEY_WORDS or words[0] == "id")
+
+
+def _are_whole(values: Floats) -> bool:
+    return not (np.floor(values) < values).any()
+
+
+def _differs_by_row(values: Floats, min_values: int) -> bool:
+    known = values[~np.isnan(values)]
+    return len(np.unique(known)) >= max(min_values, MIN_SHARE * len(known))
+
+
+def _counts_rows(values: Floats, min_share: float) -> bool:
+    """Whether they all differ, and fill this share of their range: some rows may have been dropped."""
+    known = values[~np.isnan(values)]
+    if len(known) < MIN_NAMED_VALUES:
+        return False
+    return bool(len(np.unique(known)) == len(known) >= min_share * np.ptp(known))

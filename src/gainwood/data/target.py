@@ -50,7 +50,12 @@ def as_target(y: Any, task: Literal["classification", "regression"]) -> Target:
     return Target(classes.column, classes.floats())
 
 
-def target_cells(y: Any) -> Cells:
+def are_whole(weights: Floats) -> bool:
+    """From 2**52 on every float is whole, so there being whole says nothing."""
+    return bool(((weights == np.floor(weights)) & (weights < 2.0**52)).all())
+
+
+def target_cells(y: Any, unnamed: str = "target") -> Cells:
     if isinstance(y, Cells):
         return y
     if isinstance(y, Target):
@@ -62,9 +67,9 @@ def target_cells(y: Any) -> Cells:
         if shape[1] != 1:
             raise GainwoodError(f"y should be a 1d array, one label a row, but has shape {shape}")
         source = open_source(y)
-        return source.cells(0, source.names[0] if source.names else "target")
+        return source.cells(0, source.names[0] if source.names else unnamed)
     name = getattr(y, "name", None)
-    return column_cells(y, name if isinstance(name, str) and name else "target")
+    return column_cells(y, name if isinstance(name, str) and name else unnamed)
 
 
 def _refuse_fractions(cells: Cells) -> None:

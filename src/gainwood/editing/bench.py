@@ -35,7 +35,6 @@ class Revision:
     """The tree after some steps."""
 
     outline: Outline
-    shrinkage: float | None  # that of a small tree, whose answers are smoothed
     entries: dict[int, Entries] = field(default_factory=dict)  # of the nodes whose rows have been asked for
 
 
@@ -51,11 +50,11 @@ class Bench:
         """With each column's precision, for the wording of a test."""
         return described(self.given, range(len(self.schema.columns)))
 
-    def opened(self, tree: Tree, shrinkage: float | None) -> Revision:
+    def opened(self, tree: Tree) -> Revision:
         """Return the tree as a revision, with the figures of these rows."""
         outline = Outline(parts_of(tree, list(range(len(tree.nodes)))), len(self.factors), len(tree.nodes))
         everything = Entries(self.task.rows, self.task.weights[self.task.rows])
-        revision = self.recounted(Revision(outline, shrinkage, {0: everything}), 0, {})
+        revision = self.recounted(Revision(outline, {0: everything}), 0, {})
         for node, part in revision.outline.parts.items():
             if part.weight >= READY_SHARE * revision.outline[0].weight:
                 self.entries(revision, node)
@@ -122,6 +121,8 @@ class Bench:
             presort=self._presort(rows, features, pool),
             targets=self.rows.targets[rows],
             row_weights=weights,
+            groups=None if self.rows.groups is None else self.rows.groups[rows],
+            times=None if self.rows.times is None else self.rows.times[rows],
         )
 
     def impurity(self, entries: Entries, *masks: np.ndarray) -> list[float]:

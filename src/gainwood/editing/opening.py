@@ -23,13 +23,12 @@ from gainwood.errors import GainwoodError
 from gainwood.learners import CART, LEARNERS, Forest, Learner
 from gainwood.learners.base import Learned
 from gainwood.learners.cart.linear import with_formulas
+from gainwood.learners.folds import FoldKeys
 from gainwood.learners.param import params_of
 from gainwood.learners.recounting import end_statistics
-from gainwood.learners.small.smoothing import smoothed
 from gainwood.model.conditions import Cut
-from gainwood.model.findings import Findings
 from gainwood.model.model import Model, alone_in
-from gainwood.model.roles import Roles, weight_name, weights_for
+from gainwood.model.roles import Roles, column_named, weight_name, weights_for
 from gainwood.model.tree import Tree
 from gainwood.model.unwrapping import model_of, threads_of, unwrapped
 from gainwood.model.usage import used_features
@@ -63,10 +62,14 @@ class Origin:
         self.target, self.weights = training.target, training.weights
         with WorkerPool(n_threads) as pool:
             rows = learner.training_set(self.table, self.target, self.weights, pool)
-        rows = rows if self.model is None else replace(rows, costs=self.model.costs)
+        if self.model is not None:
+            rows = replace(rows, costs=self.model.costs)
+            # A new period often has one time, or one group, and recounting it needs no folds.
+            with suppress(GainwoodError):
+                rows = _keys_in(X, roles).added_to(rows)
         self.bench = Bench(replace(learner, projection=None), rows, n_threads)
         self.learner, self.n_own = learner, len((self.model or self.table).schema.inputs.columns)
-        self.first = self.bench.opened(self._tree(), _shrinkage(self.model) if self.model else None)
+        self.first = self.bench.opened(self._tree())
 
     def _tree(self) -> Tree:
         if self.model is None:
@@ -88,15 +91,11 @@ class Origin:
         tree, bench = revision.outline.tree(), self.bench
         if self.model and revision is self.first and _has_figures(self.model, tree):
             return self.model
-        directions = bench.task.features["direction"]
-        if revision.shrinkage or directions.any():
-            values = smoothed(tree, np.array([revision.shrinkage or 0.0]), directions)
-            tree = replace(tree, values=values[:, 0])
+        tree = self.learner.with_answers(tree, bench.rows, bench.task)
         if isinstance(self.learner, CART) and self.learner.leaf == "linear":
             tree = with_formulas(tree, bench.rows)
-        findings = Findings(shrinkage=revision.shrinkage) if revision.shrinkage else Findings()
         tree = replace(tree, smoothed=self.learner.name == "c50")
-        made = self.learner._model(bench.given, Learned(tree, findings))
+        made = self.learner._model(bench.given, Learned(tree))
         made.findings["training"] = bench.given.record(made._used_features)
         made.findings["training"] |= end_statistics(made, self.table, bench.given)
         if is_edited or (self.model and self.model.findings.get("edited")):
@@ -123,9 +122,12 @@ class Origin:
         return replace(model, predictor=tree, schema=schema)
 
 
-def _shrinkage(model: Model) -> float | None:
-    shrinkage: Any = model.findings.get("shrinkage")
-    return shrinkage if type(shrinkage) is float and 0 < shrinkage < 1e9 else None
+def _keys_in(X: Any, roles: Roles) -> FoldKeys:
+    """The groups or times that the fit held rows out by, if these rows have them."""
+    return FoldKeys(
+        groups=None if roles.group is None else column_named(X, roles.group),
+        times=None if roles.time is None else column_named(X, roles.time),
+    )
 
 
 def _has_figures(model: Model, tree: Tree) -> bool:
@@ -170,7 +172,7 @@ def _with_every_column(model: Model, read: Table, X: Any) -> Table:
         else:
             cells.append(read.cells(feature))
             columns.append(column)
-    taken = {*model.schema.names, model.target.name, model.roles.weight}
+    taken = {*model.schema.names, model.target.name, *model.roles.columns}
     others = [
         place for place, name in enumerate(typed.schema.names) if place not in places and name not in taken
     ]

@@ -39,8 +39,6 @@ def grow(
         rows = bench.local_set(bench.entries(revision, node), pool) if node else bench.rows
         learned = learner.learn(rows, pool)
     tree = learned.predictor if max_leaves is None else _best_first(learned.predictor, max_leaves)
-    if node == 0:
-        revision = replace(revision, shrinkage=learned.findings.get("shrinkage"))
     numbers = [node, *revision.outline.fresh(len(tree.nodes) - 1)]
     return bench.recounted(revision, node, parts_of(tree, numbers))
 
@@ -206,7 +204,7 @@ def _tests_of(tree: Tree, node: int) -> slice:
 def settle_gaps(bench: Bench, revision: Revision) -> Revision:
     """From the root down, since each choice changes the rows below it. Soft thresholds become hard."""
     parts = dict(revision.outline.parts)
-    working = Revision(replace(revision.outline, parts=parts), None, {0: revision.entries[0]})
+    working = Revision(replace(revision.outline, parts=parts), {0: revision.entries[0]})
     for node, part in revision.outline.parts.items():
         if part.children:
             settled, entries = without_surrogates(part), bench.entries(working, node)

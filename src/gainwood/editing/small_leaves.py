@@ -3,6 +3,7 @@
 from gainwood.editing.bench import Bench
 from gainwood.editing.outline import Outline
 from gainwood.errors import warn
+from gainwood.learners import params
 from gainwood.model.text import counted
 
 MAX_NAMED = 5
@@ -21,10 +22,10 @@ def warn_of_small_leaves(bench: Bench, before: Outline, after: Outline) -> None:
     min_rows = bench.task.params.min_leaf_rows
     if min_rows > 1:
         small = [node for node in shrunk if after[node].rows < min_rows - ROUNDING]
-        _warn(after, small, f"min_samples_leaf of {min_rows:,}")
+        _warn(after, small, f"{params.MIN_SAMPLES_LEAF} of {min_rows:,}")
     if min_cases := getattr(bench.learner, "min_cases", None):
         small = [node for node in shrunk if _breaks_min_cases(after, node, min_cases - ROUNDING)]
-        _warn(after, small, f"min_cases of {min_cases:g}")
+        _warn(after, small, f"{params.MIN_CASES} of {min_cases:g}")
 
 
 def _breaks_min_cases(outline: Outline, leaf: int, min_cases: float) -> bool:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 from gainwood.estimators.base import Classifier, Regressor, SingleTree
 from gainwood.estimators.docs import with_shared_docs
 from gainwood.learners import Auto
+from gainwood.learners.folds import FoldKeys
 
 
 @dataclass(kw_only=True, repr=False, eq=False)
@@ -22,6 +23,30 @@ class _AutoTree(SingleTree):
     monotonic_cst: Any = None
     cv: Any = 5
     weights_are: str = "auto"
+
+    def fit(self, X: Any, y: Any, sample_weight: Any = None, *, groups: Any = None, time: Any = None) -> Self:
+        """Learn a tree from the training rows.
+
+        Parameters
+        ----------
+        X : array-like or data frame of shape (n_samples, n_features)
+            Numbers, text, booleans, dates and categories, with or without missing values.
+        y : array-like of shape (n_samples,)
+            The target.
+        sample_weight : array-like of shape (n_samples,), default=None
+            Row weights. A row of weight 0 is left out.
+        groups : array-like of shape (n_samples,), default=None
+            A label for each row, such as its customer. The folds that choose the size hold out whole groups,
+            so the tree gains nothing by learning them by heart.
+        time : array-like of shape (n_samples,), default=None
+            A date or number for each row. Those folds then test later rows on trees of earlier ones.
+
+        Returns
+        -------
+        self : object
+            The fitted estimator.
+        """
+        return self._fit(X, y, sample_weight, FoldKeys.of(X, groups, time))
 
     @property
     def cv_results_(self) -> dict[str, NDArray[Any]]:
@@ -50,8 +75,7 @@ class AutoTreeClassifier(Classifier, _AutoTree):
     cv_results_ : dict of ndarray
         An entry for each size, measured on held-out rows. The keys are `description`, `max_leaves`, `leaves`
         (the mean), `cost` (per row; without `costs`, the error rate), its `standard_error`, `accuracy`,
-        `brier_skill`, `cross_entropy` (in nats), `shrinkage` and `chosen`. `shrinkage` is the amount of
-        smoothing: a split of that many rows has half its effect on the probabilities.
+        `brier_skill`, `cross_entropy` (in nats) and `chosen`.
 
     See Also
     --------
@@ -61,8 +85,8 @@ class AutoTreeClassifier(Classifier, _AutoTree):
     -----
     {small_tree_notes}
 
-    With over 64 classes there is no search, and the result is a pruned greedy tree. Smoothing can give a
-    small leaf a label other than its rows' majority.
+    A leaf's probabilities are its rows' rates, tempered by a few more rows at the overall rates. That never
+    changes its class. With many classes a search would be slow, and the result is a pruned greedy tree.
 
     Examples
     --------
@@ -94,8 +118,7 @@ class AutoTreeRegressor(Regressor, _AutoTree):
     {attributes}
     cv_results_ : dict of ndarray
         An entry for each size, measured on held-out rows. The keys are `description`, `max_leaves`, `leaves`
-        (the mean), `cost` (the mean squared error), its `standard_error`, `r2`, `shrinkage` and `chosen`.
-        `shrinkage` is the amount of smoothing: a split of that many rows has half its effect on the means.
+        (the mean), `cost` (the mean squared error), its `standard_error`, `r2` and `chosen`.
 
     See Also
     --------
@@ -103,7 +126,9 @@ class AutoTreeRegressor(Regressor, _AutoTree):
 
     Notes
     -----
-    Both the search and the choice of size minimise the squared error.
+    Both the search and the choice of size minimise the squared error, and a leaf predicts its rows' mean. If
+    a few far targets hold most of that error, they are clipped while tests and size are chosen, and a warning
+    names the farthest.
 
     {small_tree_notes}
 

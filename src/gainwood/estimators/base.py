@@ -24,6 +24,7 @@ from gainwood.data.pairing import refuse_target_among_inputs, warn_if_misaligned
 from gainwood.data.sparse import as_sparse_table
 from gainwood.data.target import target_cells
 from gainwood.errors import GainwoodError
+from gainwood.learners.folds import NO_KEYS, FoldKeys
 from gainwood.model.model import Model, alone_in
 from gainwood.model.predictor import TreePredictor
 from gainwood.model.roles import weight_name
@@ -60,17 +61,21 @@ class Estimator(BaseEstimator):  # type: ignore[misc]
         y : array-like of shape (n_samples,)
             The target.
         sample_weight : array-like of shape (n_samples,), default=None
-            Row weights. A row of weight 0 is left out. The model remembers the name of a series, and
-            `validate`, `edit` and the like weigh new rows by their column of that name.
+            Row weights. A row of weight 0 is left out. If they are a column of a `Table`, the model
+            remembers its name, and `validate`, `edit` and the like weigh new rows by that column.
 
         Returns
         -------
         self : object
             The fitted estimator.
         """
-        learner, n_threads = self._new_learner(), self._n_threads()
+        return self._fit(X, y, sample_weight, NO_KEYS)
+
+    def _fit(self, X: Any, y: Any, sample_weight: Any, keys: FoldKeys) -> Self:
+        learner = self._new_learner()
+        n_threads = self._n_threads()
         table, target, weights = self._training(X, y, sample_weight)
-        model = learner.fit(table, target, weights, n_threads)
+        model = learner.fit(table, target, weights, n_threads, keys=keys)
         return self._keep(self._with_roles(model, table, sample_weight))
 
     def _with_roles(self, model: Model, table: Table, sample_weight: Any) -> Model:

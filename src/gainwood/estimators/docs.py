@@ -34,16 +34,13 @@ n_jobs : int, default=None
 }
 _PARTS = {
     "small_tree": """\
-A search compares whole trees, guided by a random forest. It smooths the leaves' predictions; cross-validation
-picks how much. The result is one ordinary tree with binary splits and round thresholds. Missing values go to
-the better side, and rare levels count for little. The same data gives the same tree.""",
+Every leaf must earn its place on held-out rows, and with no evidence there is one leaf. The result is one
+ordinary tree with binary splits and round thresholds. Missing values go to the better side, and rare levels
+count for little. The same data gives the same tree.""",
     "small_tree_notes": """\
-The search is wide up to 32 leaves, and narrower up to 512. A larger tree is a pruned greedy tree, with at
-most 8,192 leaves unless `max_leaves` asks for more.
-
-The search uses the 48 features that the forest gains most from, and up to 80 bins for each numeric one. It
-narrows on large tables. Each fold fits a forest and searches, so fitting takes much longer than for one
-greedy tree.""",
+Each node looks ahead: it grows a greedy subtree under each of up to 8 tests, and keeps the best. The search
+uses the 48 features that a small forest gains most from, and up to 64 bins for each numeric one. It narrows
+on large tables. Each fold fits that forest and searches, so a fit takes much longer than one greedy tree.""",
     "cluster_attributes": """\
 model_ : gainwood.Model
     An ordinary model. Its `findings["binned"]` names the columns that had more values than bins.""",

@@ -16,6 +16,7 @@ from gainwood.engine.trace import FitTrace
 from gainwood.errors import GainwoodError, warn
 from gainwood.learners import params
 from gainwood.learners.columns import described, finish_thresholds
+from gainwood.learners.folds import NO_KEYS, FoldKeys
 from gainwood.learners.mistakes import doubts_about_columns, doubts_about_one_leaf
 from gainwood.learners.param import params_of
 from gainwood.learners.projection import findings_by_input, project
@@ -24,7 +25,7 @@ from gainwood.learners.training_set import TrainingSet, weigh_rows
 from gainwood.model._walk import COMPILED
 from gainwood.model.findings import Findings
 from gainwood.model.model import Model
-from gainwood.model.tree import Floats
+from gainwood.model.tree import Floats, Tree
 from gainwood.model.usage import members_of, used_features
 
 
@@ -71,6 +72,7 @@ class Learner(ABC):
         n_threads: int = 1,
         progress: Progress | None = None,
         trace: FitTrace | None = None,
+        keys: FoldKeys = NO_KEYS,
     ) -> Model:
         """Learn a model. Rows without a target, or of weight 0, take no part. A trace gets the working."""
         if not COMPILED:
@@ -79,14 +81,16 @@ class Learner(ABC):
             with pool.stage(0.0, 0.1):
                 table = self.projected(table, target, weights)
                 training_set = replace(self.training_set(table, target, weights, pool), trace=trace)
+                training_set = keys.added_to(training_set)
             with pool.stage(0.1, 1.0):
                 model = self._model(training_set, self.learn(training_set, pool))
+            model = replace(model, roles=keys.roles())
             model.findings["training"] = training_set.record(model._used_features)
             model.findings["training"] |= end_statistics(model, table, training_set)
             for doubt in filter(None, self.doubts(training_set, model)):
                 warn(doubt)
             if not model._used_features:
-                for doubt in doubts_about_one_leaf(*self._size_limits(training_set), pool):
+                for doubt in doubts_about_one_leaf(*self._size_limits(training_set), model, pool):
                     warn(doubt)
         return model
 
@@ -119,6 +123,10 @@ class Learner(ABC):
     def growth(self, training_set: TrainingSet) -> Growth:
         """How a learner of one tree scores tests on these rows, for the editor."""
         raise NotImplementedError(self.name)
+
+    def with_answers(self, tree: Tree, training_set: TrainingSet, task: GrowthTask) -> Tree:
+        """Turn the rates or means of a recounted tree's own rows into what this learner's nodes answer."""
+        return tree
 
     def _model(self, training_set: TrainingSet, learned: Learned) -> Model:
         settings = {name: as_setting(getattr(self, name)) for name in params_of(type(self))}

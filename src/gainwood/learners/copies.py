@@ -85,7 +85,8 @@ def _repeated_by_chance(columns: list[Floats], distinct: Rows) -> float:
 
 def _chance_of_agreeing(values: Floats) -> float:
     """The share of pairs that agree. Values on a grid agree at least as often as they are neighbours."""
-    steps = np.diff(np.unique(values[np.isfinite(values)]) / 2)  # halved, so that none overflows
+    steps = np.diff(np.sort(values[np.isfinite(values)]) / 2)  # halved, so that none overflows
+    steps = steps[steps > 0]
     n_neighbours = np.count_nonzero(0.99 * steps <= steps.min(initial=np.inf)) - 1
     return max(int(n_neighbours), _equal_pairs(values)) / (len(values) * (len(values) - 1) // 2)
 

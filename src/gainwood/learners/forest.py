@@ -1,6 +1,6 @@
 """Random forests (Breiman, 2001): CART trees on resampled rows and random columns, over the one presort."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, replace
 from numbers import Integral
 from typing import Any, NamedTuple
@@ -87,24 +87,57 @@ class Forest(Learner):
         return self._tree_learner(True).training_set(table, target, weights, pool)
 
     def learn(self, training_set: TrainingSet, pool: WorkerPool) -> Learned:
-        learner, seed = self._tree_learner(training_set.n_classes > 0), seed_of(self.random_state)
-        learner = replace(learner, level_noise=self._level_noise(training_set))
-        trees, draws = dict[int, Tree](), self.draws(training_set, seed)
-        features, kept = learner.engine_features(training_set), [Kept() for _ in range(pool.size)]
+        if self.oob_score and training_set.has_keys:
+            raise GainwoodError(
+                f"{params.OOB_SCORE} holds out single rows, so it would be too optimistic for groups or later"
+                " rows: use gainwood evaluate"
+            )
+        draws = self.draws(training_set, seed_of(self.random_state))
+        grow = self._tree_grower(training_set, draws, pool)
+        trees: dict[int, Tree] = {}
 
-        def grow(member: int, number: int) -> None:
-            bag = self._bag(training_set, draws, number)
-            task = learner.task_on(bag, features, seed_of(seed + number), kept[member])
-            trees[number] = learner.learn_task(bag, task, pool.alone()).predictor
+        def keep(member: int, number: int) -> None:
+            trees[number] = grow(member, number)[0]
             if member == 0:
                 pool.report(len(trees) / self.n_estimators)
 
-        pool.share(range(self.n_estimators), grow)
+        pool.share(range(self.n_estimators), keep)
         members = tuple(trees[number] for number in range(self.n_estimators))
         findings = self._out_of_bag(training_set, draws, members, pool) if self.oob_score else Findings()
         if self.by_row:
             findings["draws"] = tuple(draws)
         return Learned(Ensemble(members, "mean"), findings, holds_class_weights=not self.bootstrap)
+
+    def trees_in_turn(self, training_set: TrainingSet, pool: WorkerPool) -> Iterator[tuple[Tree, Floats]]:
+        """Yield each tree with its rows' weights, in order. Only a few are held at a time."""
+        draws = self.draws(training_set, seed_of(self.random_state))
+        grow = self._tree_grower(training_set, draws, pool)
+        waiting: dict[int, tuple[Tree, Floats]] = {}
+
+        def keep(member: int, number: int) -> None:
+            waiting[number] = grow(member, number)
+
+        for first in range(0, self.n_estimators, 2 * pool.size):
+            numbers = range(first, min(first + 2 * pool.size, self.n_estimators))
+            pool.share(numbers, keep)
+            yield from map(waiting.pop, numbers)
+            pool.report(numbers.stop / self.n_estimators)
+
+    def _tree_grower(
+        self, training_set: TrainingSet, draws: Draws, pool: WorkerPool
+    ) -> Callable[[int, int], tuple[Tree, Floats]]:
+        """Return grow(member of the pool, number of the tree), which gives the tree and its rows' weights."""
+        learner = self._tree_learner(training_set.n_classes > 0)
+        learner = replace(learner, level_noise=self._level_noise(training_set))
+        features = learner.engine_features(training_set)
+        kept = [Kept() for _ in range(pool.size)]
+
+        def grow(member: int, number: int) -> tuple[Tree, Floats]:
+            bag = self._bag(training_set, draws, number)
+            task = learner.task_on(bag, features, seed_of(draws.seed + number), kept[member])
+            return learner.learn_task(bag, task, pool.alone()).predictor, bag.row_weights
+
+        return grow
 
     def draws(self, training_set: TrainingSet, seed: int) -> Draws:
         """Class weights set a row's chance of being drawn: as weights, pure leaves would ignore them."""

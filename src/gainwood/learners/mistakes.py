@@ -5,18 +5,14 @@ from dataclasses import replace
 
 import numpy as np
 
-from gainwood.data.identifiers import is_identifier
+from gainwood.data.identifiers import are_too_many, is_identifier
 from gainwood.engine import params as engine
 from gainwood.engine.growth.from_rows import grow
 from gainwood.engine.pool import WorkerPool
 from gainwood.errors import advice
+from gainwood.learners import params
 from gainwood.learners.training_set import TrainingSet
 from gainwood.model.model import Model
-
-FEW_LEVELS = 20  # any table may have this many
-LEAST_ROWS_A_LEVEL = (
-    10  # for each level beyond those; with fewer, some grouping of the levels fits any target well
-)
 
 
 def doubts_about_columns(training_set: TrainingSet, model: Model | None = None) -> Iterator[str]:
@@ -29,11 +25,9 @@ def doubts_about_columns(training_set: TrainingSet, model: Model | None = None) 
                 " it can teach nothing about new rows, so drop it from X",
                 "",  # the command has one only if it was told to keep it
             )
-        elif column.kind == "category" and _are_too_many(len(column.levels), len(values)):
+        elif column.kind == "category" and are_too_many(len(column.levels), len(values)):
             n_levels = len(np.unique(values[~np.isnan(values)]))
-            if _are_too_many(n_levels, len(values)) and not (
-                model and model.schema.columns[feature].withheld
-            ):
+            if are_too_many(n_levels, len(values)) and not (model and model.schema.columns[feature].withheld):
                 yield (
                     f"column {column.name!r} has too many levels for its rows, {n_levels:,} in"
                     f" {len(values):,}, so it can win a test by chance; merge its rare levels, or"
@@ -41,12 +35,8 @@ def doubts_about_columns(training_set: TrainingSet, model: Model | None = None) 
                 )
 
 
-def _are_too_many(n_levels: int, n_rows: int) -> bool:
-    return (n_levels - FEW_LEVELS) * LEAST_ROWS_A_LEVEL > n_rows
-
-
 def doubts_about_one_leaf(
-    training_set: TrainingSet, limits: dict[str, float], names: list[str], pool: WorkerPool
+    training_set: TrainingSet, limits: dict[str, float], names: list[str], model: Model, pool: WorkerPool
 ) -> Iterator[str]:
     """Try single tests to find the cause. `limits` are the engine's, set by the learner's `names`."""
     targets = training_set.targets[training_set.row_weights > 0]
@@ -62,12 +52,8 @@ def doubts_about_one_leaf(
     )
 
     def splits(settings: engine.GrowthParams) -> bool:
-        return (
-            grow(
-                training_set.task(features, settings, np.ones(len(training_set.class_weights))), pool
-            ).n_nodes
-            > 1
-        )
+        task = training_set.task(features, settings, np.ones(len(training_set.class_weights)))
+        return grow(task, pool).n_nodes > 1
 
     opening = "the model is a single leaf, which gives every row the same answer"
     if not splits(free):
@@ -77,6 +63,14 @@ def doubts_about_one_leaf(
     elif names and not splits(replace(free, **limits)):  # type: ignore[arg-type]
         named = " or ".join(advice(name, f"--{name.replace('_', '-')}") for name in names)
         yield f"{opening}: the limits allow no split of these {training_set.n_rows:,} rows; lower {named}"
+    elif model.settings.get("monotonic_cst") is not None:
+        constraint = advice("monotonic_cst", "--increasing or --decreasing")
+        yield (
+            f"{opening}: no split that keeps to the monotonic constraint was worth making; check the"
+            f" direction of {constraint}, or fit without it"
+        )
+    elif "baseline" in model.findings:
+        yield f"{opening}: {_no_evidence(model)}"
     else:
         cart = "CARTClassifier" if training_set.n_classes else "CARTRegressor"
         ways = advice(f"{cart}(max_leaf_nodes=8)", "--algorithm cart --max-leaf-nodes 8")
@@ -85,3 +79,18 @@ def doubts_about_one_leaf(
             f"{opening}: every split was pruned away or too weak to make; to see the best splits anyway, try"
             f" {ways}{rare if training_set.n_classes else ''}"
         )
+
+
+def _no_evidence(model: Model) -> str:
+    """Why cross-validation kept one leaf."""
+    name = model.target.name
+    if model.settings["objective"] == "decisions" and model.target.has_levels:
+        rates = params.OBJECTIVE.given("probabilities")
+        return f"no tree decides {name!r} better than that on held-out rows; for the rates, give {rates}"
+    if "forest" in model.findings:
+        forest = "ForestClassifier" if model.target.has_levels else "ForestRegressor"
+        return (
+            f"no small tree predicts {name!r} better than chance on held-out rows, but a forest does;"
+            f" try {advice(forest, '--algorithm forest')}"
+        )
+    return f"nothing predicts {name!r} better than chance on held-out rows; try more rows, or other columns"

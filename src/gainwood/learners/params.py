@@ -289,8 +289,8 @@ AUTO_MIN_SAMPLES_LEAF = replace(
     default=None,
     values=(*MIN_SAMPLES_LEAF.values, None),
     doc=(
-        "The fewest rows in a leaf. A float is a fraction of all the rows. None is 3, or fewer"
-        " below 100 rows a class."
+        "The fewest rows in a leaf. A float is a fraction of all the rows. None is 3; it is 1"
+        " below 9 rows a class, or where weights are stated to be counts."
     ),
 )
 AUTO_CV = replace(
@@ -354,17 +354,17 @@ MAX_LEAVES = _beyond(
     "max_leaves",
     None,
     (Whole(2), None),
-    """The most leaves. The tree has fewer if cross-validation shows that fewer are better. None picks the
-    smallest tree that is about as good as the best.""",
-    Flag("Find the best tree of at most this many leaves."),
+    """The most leaves; the size that does best on held-out rows wins. None allows 32, or three a class, and
+    keeps only the leaves that add a clear part of the gain.""",
+    Flag("Find the best tree of at most this many leaves. Without it, the tree is kept small."),
 )
 OBJECTIVE = _beyond(
     "objective",
     "auto",
     ("auto", "decisions", "probabilities"),
-    """What the search minimises, and what picks the size. "decisions" uses the errors or their cost; its
-    search also gives a little weight to the Brier score. "probabilities" uses the Brier score. "auto"
-    searches as "decisions" does, picks a size by each measure, and keeps the larger.""",
+    """What the search minimises, and what picks the size. "probabilities" uses the Brier score for both.
+    "auto" adds the errors, or their cost, in the search. "decisions" searches as "auto" does, and picks the
+    size by the errors or their cost alone.""",
     Flag("Aim for the fewest errors (decisions), the best probabilities, or both (auto, the default)."),
 )
 PROJECTION = _beyond(

@@ -9,6 +9,7 @@ from numbers import Integral
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from gainwood.data import Table, Target
 from gainwood.data.limits import check_classes, check_shape
@@ -42,6 +43,8 @@ class TrainingSet:
     costs: Floats | None  # [true, predicted]
     trace: FitTrace | None = None
     narrow: Mapping[int, type[np.floating]] = field(default_factory=dict)  # as in a Table
+    groups: NDArray[np.intp] | None = None  # a number for each row; rows with the same one share a fold
+    times: Floats | None = None  # a fold is tested on rows that are later than those it learns from
 
     @staticmethod
     def of(
@@ -79,6 +82,11 @@ class TrainingSet:
     def n_rows(self) -> int:
         """Those that take part."""
         return int(np.count_nonzero(self.row_weights > 0))
+
+    @property
+    def has_keys(self) -> bool:
+        """Whether groups or times say how rows must be held out."""
+        return self.groups is not None or self.times is not None
 
     def weighted_by(self, factors: Floats) -> Floats:
         """Return the row weights times a factor for each class."""

@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from gainwood.data.target import are_whole
 from gainwood.learners import params
 from gainwood.learners.base import Learner
 from gainwood.learners.training_set import TrainingSet
@@ -12,12 +13,7 @@ from gainwood.model.model import Model
 from gainwood.model.tree import Floats
 
 MOST_COUNTED = 5  # whole weights that average more may as well be a survey's
-MAX_EXACT_COUNT = 2.0**52  # from here on every float is whole, so being whole says nothing
 MEAN_TOLERANCE = 1e-9  # a mean this near 1 is 1, but for rounding
-
-
-def are_whole(weights: Floats) -> bool:
-    return bool(((weights == np.floor(weights)) & (weights < MAX_EXACT_COUNT)).all())
 
 
 def as_counts(training_set: TrainingSet, weights_are: str = "auto") -> TrainingSet:

@@ -38,6 +38,7 @@ class Findings(TypedDict, total=False):
     # The small tree. Its figures are on held-out rows, under the keys of the estimators' `cv_results_`.
     tried: list[dict[str, Any]]  # for each size
     chosen: int  # a position in `tried`
-    shrinkage: float
     baseline: dict[str, Any]  # a single leaf
-    forest: dict[str, Any]
+    larger: dict[str, Any]  # a tree of more leaves, if it clearly does better
+    forest: dict[str, Any]  # likewise
+    shrinkage: float  # only in formats 1 and 2, whose small trees hold shrunk means

@@ -52,6 +52,7 @@ def weight_name(sample_weight: Any, X: Any, target: Column) -> str | None:
     """The name under which a model remembers these weights.
 
     A series keeps its name through arithmetic, so `1 / X["age"]` is called "age" without being that column.
+    Its name counts only if `X` has the same values under it.
     """
     if sample_weight is None or np.isscalar(sample_weight):
         return None
@@ -61,7 +62,7 @@ def weight_name(sample_weight: Any, X: Any, target: Column) -> str | None:
         return UNNAMED_WEIGHT
     own = column_named(X, name)
     if own is None:
-        return name
+        return name if is_cells else UNNAMED_WEIGHT
     is_same = not own.column.has_levels and np.array_equal(
         own.floats(), as_row_weights(sample_weight, len(own))
     )

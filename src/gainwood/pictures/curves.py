@@ -252,7 +252,7 @@ def _sizes(axes: Axes, sizes: Sizes) -> None:
     )
     if sizes.forest:
         axes.axhline(sizes.forest[name], color=PALETTE[1], ls="--", label="a forest")
-    _leaves_axis(axes, leaves[sizes.chosen], leaves[-1])
+    _leaves_axis(axes, sizes.n_leaves, leaves[-1])
     axes.set(title="Quality against size", ylabel=f"{TITLES[name]} on held-out rows")
 
 

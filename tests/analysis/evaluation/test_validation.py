@@ -236,7 +236,6 @@ def test_groups_that_cannot_be_kept_are_refused():
         ({"groups": groups[:5]}, "5 values for 160 rows"),
         ({"groups": ["one"] * 160}, "one group"),
         ({"groups": groups, "cv": KFold(3)}, "separate the rows of a group"),
-        ({"groups": groups, "test": (X, y)}, "there are no folds"),
         ({"cv": GroupKFold(3)}, "groups"),
     ]:
         with pytest.raises(GainwoodError, match=message):

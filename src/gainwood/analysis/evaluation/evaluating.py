@@ -10,11 +10,10 @@ from gainwood.analysis.evaluation.results import Evaluation
 from gainwood.analysis.evaluation.scoring import Round, figures_of, round_of
 from gainwood.analysis.inputs import Training, training_of
 from gainwood.analysis.new_rows import HeldOut, pair_for, positive_among
-from gainwood.data.cells import Cells
-from gainwood.data.target import target_cells, weights_of
+from gainwood.data.target import weights_of
 from gainwood.engine.pool import Progress, WorkerPool
-from gainwood.errors import GainwoodError, warn
-from gainwood.learners.folds import fold_sample
+from gainwood.errors import warn
+from gainwood.learners.folds import FoldKeys, fold_sample
 from gainwood.learners.training_set import TrainingSet
 
 
@@ -27,6 +26,7 @@ def evaluate(
     sample_weight: Any = None,
     test: Any = None,
     groups: Any = None,
+    time: Any = None,
     weights_are: str = "auto",
     positive: Any = None,
 ) -> Evaluation:
@@ -48,7 +48,11 @@ def evaluate(
     test : (X, y), default=None
         Fit on all the rows and test on these, instead of using folds.
     groups : array-like of shape (n_samples,), default=None
-        A label for each row, such as its customer. Rows with the same label stay in one fold.
+        A label for each row, such as its customer. Rows with the same label stay in one fold, also in any
+        folds that the estimator makes to choose its size.
+    time : array-like of shape (n_samples,), default=None
+        A date or number for each row. The later half of the rows is cut into `cv` periods, and each is tested
+        on a model of the rows before it. The estimator's own folds keep that order too.
     weights_are : "auto", "counts" or "relative", default="auto"
         With "counts", a row is as many cases as its weight. They are spread over the folds as if the table
         were written out in full, and `n_rows` is their total. With "relative", a row is one case, as in a
@@ -75,13 +79,10 @@ def evaluate(
     nearly equal. A table of a few small categories repeats by chance, so its rows are assigned to folds one
     by one.
     """
-    training = replace(training_of(estimator, X, y, sample_weight), weights_are=weights_are)
+    training = training_of(estimator, X, y, sample_weight)
+    training = replace(training, weights_are=weights_are, keys=FoldKeys.of(X, groups, time))
     if test is None:
-        return evaluation_of(
-            training, cv, groups=None if groups is None else target_cells(groups), positive=positive
-        )
-    if groups is not None:
-        raise GainwoodError("groups cannot be used with test, since there are no folds")
+        return evaluation_of(training, cv, positive=positive)
     held_out = pair_for(training.table.schema, training.target.column, test)
     return evaluation_of(training, test=held_out, positive=positive)
 
@@ -91,7 +92,6 @@ def evaluation_of(
     cv: Any = 10,
     test: HeldOut | None = None,
     progress: Progress | None = None,
-    groups: Cells | None = None,
     positive: Any = None,
 ) -> Evaluation:
     training = with_weights_stated(training)
@@ -99,13 +99,13 @@ def evaluation_of(
     held_out = test or HeldOut(table, target)
     with WorkerPool(training.n_threads, progress) as pool:
         with pool.stage(0.0, 0.02):
-            training_set = learner.training_set(table, target, given, pool)
+            training_set = training.keys.added_to(learner.training_set(table, target, given, pool))
         # Rows that the learner ignores are still tested, and every learner gets the same folds.
         as_given = replace(training_set, row_weights=weights_of(target, given))
         has_positive = positive is not None or training_set.n_classes == 2
         position = positive_among(target.column, positive, as_given.plain_answer()) if has_positive else None
         if test is None:
-            plan = cross_validation(as_given, cv, training.weights_are, groups)
+            plan = cross_validation(as_given, cv, training.weights_are)
         else:
             plan = single_test(as_given, test, training.weights_are)
         with pool.stage(0.02, 1.0):
@@ -134,6 +134,7 @@ def _rounds(
             # Components, too, are fitted on the training rows alone; and a fold may take part of a count.
             if part is None or learner.projection or (train != whole)[train > 0].any():
                 part = learner.training_set(learner.projected(table, target, train), target, train, pool)
+                part = replace(part, groups=training_set.groups, times=training_set.times)
             model = learner._model(part, learner.learn(part, pool))
         doubts = [
             doubt for doubt in learner.doubts(training_set, model) if doubt and (turn == 0 or doubt in doubts)

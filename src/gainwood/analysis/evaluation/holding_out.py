@@ -4,27 +4,24 @@ import math
 from collections.abc import Iterator
 from dataclasses import replace
 from typing import Any, NamedTuple
-from warnings import catch_warnings, filterwarnings
 
 import numpy as np
 
 from gainwood.analysis.inputs import Training
 from gainwood.analysis.new_rows import HeldOut
-from gainwood.data.cells import Cells
-from gainwood.data.target import weights_of
+from gainwood.data.target import are_whole, weights_of
 from gainwood.errors import GainwoodError, advice
 from gainwood.learners.copies import copy_groups, row_keys
 from gainwood.learners.folds import (
     dealt_counts,
     dealt_rows,
-    first_of_each_group,
     folds,
-    group_codes,
+    held_out_units,
     is_number_of_folds,
 )
 from gainwood.learners.params import WEIGHTS_ARE
 from gainwood.learners.training_set import TrainingSet
-from gainwood.learners.weights import MOST_COUNTED, are_whole
+from gainwood.learners.weights import MOST_COUNTED
 from gainwood.model.text import counted, percent
 from gainwood.model.tree import Floats
 
@@ -53,13 +50,9 @@ def with_weights_stated(training: Training) -> Training:
     return replace(training, learner=learner, weights_are=stated)
 
 
-def cross_validation(
-    training_set: TrainingSet, cv: Any, weights_are: str | None, together: Cells | None = None
-) -> Plan:
-    """The sample's weights are the user's own. Rows with one value in `together` share a fold."""
+def cross_validation(training_set: TrainingSet, cv: Any, weights_are: str | None) -> Plan:
+    """The training set's weights are the user's own."""
     weights = training_set.row_weights
-    if together is not None and len(together) != len(weights):
-        raise GainwoodError(f"groups has {len(together):,} values for {len(weights):,} rows")
     _check_weights(weights, weights_are)
     counts = weights if weights_are == "counts" and weights.max() > 1 else None
     groups, warnings, distinct_share = copy_groups(training_set, counts), [], 1.0
@@ -70,15 +63,8 @@ def cross_validation(
         copies = (
             f"Of {counted(total)}, {total - n_distinct:,.0f} are copies of others, too many for coincidence"
         )
-    codes = None if together is None else group_codes(together)
-    if not is_number_of_folds(cv):
-        with catch_warnings():
-            filterwarnings("ignore", "The groups parameter is ignored")
-            splits = [split for split in folds(cv, training_set, codes) if split[1].any()]
-        if codes is not None and any(np.isin(codes[test], codes[train]).any() for train, test in splits):
-            raise GainwoodError(
-                "these splits separate the rows of a group: give a number of folds, or a group splitter"
-            )
+    if not is_number_of_folds(cv) or training_set.times is not None:
+        splits = [split for split in folds(cv, training_set) if split[1].any()]
         if groups is not None and any(np.isin(groups[test], groups[train]).any() for train, test in splits):
             warnings.append(f"{copies}, and these splits separate them, so the scores are too optimistic.")
         if counts is not None and groups is None:
@@ -86,10 +72,8 @@ def cross_validation(
                 "These splits hold out whole rows; give a number of folds to spread each row's"
                 " count over them."
             )
-    elif codes is not None:
-        splits = dealt_rows(training_set, int(cv), first_of_each_group(codes, groups, weights > 0))
-        if len(splits) < 2:
-            raise GainwoodError("all the rows are of one group, so none can be held out")
+    elif training_set.groups is not None:
+        splits = dealt_rows(training_set, int(cv), held_out_units(training_set, groups))
     elif counts is not None and groups is None:
         hands = [hand for hand in dealt_counts(training_set, int(cv)) if hand.any()]
         return Plan(len(hands), ((counts - hand, hand) for hand in hands), [])

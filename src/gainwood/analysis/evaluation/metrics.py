@@ -1,11 +1,10 @@
-"""How good predictions are, by scikit-learn's measures. Each is weighted by the rows' weights, all above
-zero."""
+"""How good predictions are. Each measure is as in scikit-learn, by the rows' weights, all above zero."""
 
 from typing import NamedTuple
 
 import numpy as np
-from sklearn import metrics
 
+from gainwood.analysis.evaluation.ranking import Ranking
 from gainwood.analysis.evaluation.results import Scores
 from gainwood.model.predictor import Classes
 from gainwood.model.tree import Floats
@@ -33,14 +32,14 @@ def confusion_matrix(outcomes: Outcomes, n_classes: int) -> Floats:
 
 def by_class(outcomes: Outcomes, labels: Classes) -> list[list[float]]:
     """The precision, recall and F1 of these classes. One that would divide by zero is 0."""
-    figures = metrics.precision_recall_fscore_support(
-        outcomes.truth.astype(np.intp),
-        outcomes.predicted,
-        labels=labels,
-        sample_weight=outcomes.weights,
-        zero_division=0,
-    )
-    return [each.tolist() for each in figures[:3]]
+    truth = outcomes.truth.astype(np.intp)
+    predicted = outcomes.predicted.astype(np.intp)
+    size = int(labels.max()) + 1
+    right = np.bincount(truth, outcomes.weights * (truth == predicted), size)[labels]
+    actual = np.bincount(truth, outcomes.weights, size)[labels]
+    called = np.bincount(predicted, outcomes.weights, size)[labels]
+    totals = (called, actual, (called + actual) / 2)
+    return [(right / np.where(total > 0, total, 1)).tolist() for total in totals]
 
 
 def scores_of(outcomes: Outcomes, costs: Floats | None, positive: int | None) -> Scores:
@@ -53,24 +52,23 @@ def scores_of(outcomes: Outcomes, costs: Floats | None, positive: int | None) ->
     with np.errstate(divide="ignore"):
         surprises = 0.0 - np.log(chances)  # scikit-learn's log loss would hide a probability of 0
     scores = {
-        "accuracy": metrics.accuracy_score(labels, predicted, sample_weight=weights),
+        "accuracy": np.average(labels == predicted, weights=weights),
         "balanced_accuracy": np.mean(by_class(outcomes, np.unique(labels))[1]),
         "cross_entropy": np.average(surprises, weights=weights),
         "cost": np.average(losses, weights=weights),
     }
     if positive_chances is not None:
-        scores["brier"] = metrics.mean_squared_error(
-            labels == positive, positive_chances, sample_weight=weights
-        )
+        scores["brier"] = np.average(((labels == positive) - positive_chances) ** 2, weights=weights)
     return {name: float(score) for name, score in scores.items()}
 
 
 def _number_scores(truth: Floats, weights: Floats, predicted: Floats) -> Scores:
-    measures = {"rmse": metrics.root_mean_squared_error, "mae": metrics.mean_absolute_error}
-    measures |= {"r2": metrics.r2_score} if np.ptp(truth) > 0 else {}
-    return {
-        name: float(measure(truth, predicted, sample_weight=weights)) for name, measure in measures.items()
-    }
+    squared_error = float(np.average((truth - predicted) ** 2, weights=weights))
+    scores = {"rmse": squared_error**0.5, "mae": float(np.average(abs(truth - predicted), weights=weights))}
+    variance = float(np.average((truth - np.average(truth, weights=weights)) ** 2, weights=weights))
+    if np.ptp(truth) > 0 and variance > 0:
+        scores["r2"] = 1 - squared_error / variance
+    return scores
 
 
 def ranking_scores(labels: Classes, probabilities: Floats, weights: Floats, positive: int | None) -> Scores:
@@ -78,16 +76,12 @@ def ranking_scores(labels: Classes, probabilities: Floats, weights: Floats, posi
     present = np.unique(labels)
     if len(present) < 2:
         return {}
-    curves = {
-        label: metrics.roc_curve(labels == label, probabilities[:, label], sample_weight=weights)[:2]
-        for label in present.tolist()
-    }
-    scores = {"auc": float(np.mean([metrics.auc(*curve) for curve in curves.values()]))}
-    if positive in curves:
-        scores["ks"] = float(np.abs(np.subtract(*curves[positive])).max())
-        scores["average_precision"] = float(
-            metrics.average_precision_score(
-                labels == positive, probabilities[:, positive], sample_weight=weights
-            )
-        )
-    return scores
+    scores = {}
+    areas = []
+    for label in present.tolist():
+        curve = Ranking(labels == label, probabilities[:, label], weights).curve
+        areas.append(np.trapezoid(curve.recalls, curve.false_alarms))
+        if label == positive:
+            scores["ks"] = float(np.abs(curve.recalls - curve.false_alarms).max())
+            scores["average_precision"] = float((np.diff(curve.recalls) * curve.precisions[1:]).sum())
+    return {"auc": float(np.mean(areas)), **scores}

@@ -41,11 +41,14 @@ class Ranking:
 
     @cached_property
     def curve(self) -> Curve:
-        from sklearn.metrics import roc_curve  # a fit also loads this module
-
-        false_alarms, recalls, cut_offs = roc_curve(
-            self.is_event, self.chances, sample_weight=self.weights, drop_intermediate=False
-        )
+        order = np.argsort(-self.chances, kind="stable")
+        chances = self.chances[order]
+        is_last = np.append(chances[1:] != chances[:-1], True)  # of the rows with one chance
+        cut_offs = np.append(np.inf, chances[is_last])
+        events = np.cumsum((self.weights * self.is_event)[order])[is_last]
+        others = np.cumsum((self.weights * ~self.is_event)[order])[is_last]
+        recalls = np.append(0.0, events / events[-1])
+        false_alarms = np.append(0.0, others / others[-1])
         shares = self.rate * recalls + (1 - self.rate) * false_alarms
         return Curve(
             cut_offs, shares, recalls, false_alarms, np.append(np.nan, self.rate * recalls[1:] / shares[1:])

@@ -71,8 +71,9 @@ def skeleton(splits: Sequence[Split | None], width: int) -> Tree:
     """Return a tree with no rows yet, from its nodes' tests in breadth-first order. None is a leaf."""
     nodes, inner = np.zeros(len(splits), NODE), [node for node, split in enumerate(splits) if split]
     own = [split for split in splits if split]
-    tests = np.concatenate([np.empty(0, TEST), *(split.test for split in own)])
-    levels = np.concatenate([np.empty(0, LEVEL), *(split.levels for split in own)])
+    # As bytes, since NumPy would compare the fields of every pair of record arrays.
+    tests = np.frombuffer(bytearray().join(split.test.tobytes() for split in own), TEST)
+    levels = np.frombuffer(bytearray().join(split.levels.tobytes() for split in own), LEVEL)
     tests["first_level"] = np.cumsum(tests["n_levels"]) - tests["n_levels"]
     nodes["n_children"][inner], nodes["n_tests"][inner] = 2, 1
     nodes["first_test"][inner], nodes["first_child"][inner] = range(len(own)), range(1, len(splits), 2)

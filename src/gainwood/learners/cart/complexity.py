@@ -8,11 +8,11 @@ from dataclasses import replace
 
 import numpy as np
 
+from gainwood.data.target import are_whole
 from gainwood.engine.growth.finishing import cut_off
 from gainwood.engine.prune import _complexity
 from gainwood.learners.folds import Mask
 from gainwood.learners.training_set import TrainingSet
-from gainwood.learners.weights import are_whole
 from gainwood.model._walk import records
 from gainwood.model.predictor import cheapest_class
 from gainwood.model.routing import Router
@@ -125,10 +125,16 @@ def cross_validated(path: RiskPath, folds: Iterable[tuple[RiskPath, float, Mask]
     steps, weights = path.steps(), path.training_set.row_weights
     # A pruning is the best between two complexities, and is tried at their geometric mean.
     typical = np.append(10 * steps[0], np.sqrt(steps[:-1]) * np.sqrt(steps[1:]))
-    sums, tested = np.zeros((2, len(steps))), 0.0
+    by_fold = []
+    tested = []
     for fold, share, test in folds:
-        sums += fold.held_out_errors(test, typical * share, criterion)
-        tested += weights[test].sum()
-    errors, squares = sums * (weights.sum() / tested)
+        by_fold.append(fold.held_out_errors(test, typical * share, criterion))
+        tested.append(weights[test].sum())
+    scale = weights.sum() / sum(tested)
+    errors, squares = np.sum(by_fold, axis=0) * scale
     one_row = 1.0 if are_whole(weights) else weights[weights > 0].mean()  # only whole weights are counts
-    return np.array([errors, np.sqrt(one_row * np.maximum(squares - errors**2 / weights.sum(), 0))])
+    variances = one_row * np.maximum(squares - errors**2 / weights.sum(), 0)
+    if path.training_set.has_keys and len(tested) > 1:  # rows of a group err together, as the folds show
+        deviations = np.array(by_fold)[:, 0] * scale - np.outer(tested, errors) / sum(tested)
+        variances = np.maximum(variances, (deviations**2).sum(axis=0) * len(tested) / (len(tested) - 1))
+    return np.array([errors, np.sqrt(variances)])

@@ -17,6 +17,7 @@ from gainwood.errors import GainwoodError
 from gainwood.learners import params
 from gainwood.learners.base import Growth, Learned
 from gainwood.learners.cart import complexity
+from gainwood.learners.cart.bounds import bounded_values
 from gainwood.learners.cart.complexity import RiskPath
 from gainwood.learners.cart.design import without_rounding
 from gainwood.learners.cart.linear import linear_tree
@@ -72,6 +73,10 @@ class CART(Settings):
     def growth(self, training_set: TrainingSet) -> Growth:
         task = self.task_on(training_set, self.engine_features(training_set), 0)
         return Growth(training_set, task, task.plain * training_set.class_weights)
+
+    def with_answers(self, tree: Tree, training_set: TrainingSet, task: GrowthTask) -> Tree:
+        directions = task.features["direction"]
+        return replace(tree, values=bounded_values(tree, directions)) if directions.any() else tree
 
     def task(self, training_set: TrainingSet) -> GrowthTask:
         features = self.engine_features(training_set)

@@ -20,20 +20,20 @@ cdef class Search:
     cdef object check
     cdef readonly tuple arrays
     cdef readonly Index n_tests
-    cdef Index budget, max_depth, forced, n_sides, n_plans, work
-    cdef double least_gain
+    cdef Index budget, max_depth, forced, n_sides, n_plans, work, width
+    cdef double min_gain, price
     cdef double[:, ::1] losses
     cdef int[:, ::1] choices, plans, shortlists
-    cdef int[::1] widths
+    cdef int[::1] lengths
     cdef double[::1] gains
     cdef Tried[::1] tests
     cdef unsigned char[::1] sides
 
     cdef int _reserve(self) except -1
-    @cython.locals(length=Index)
-    cpdef tuple run(self, list widths, double least_gain)
-    @cython.locals(length=Index, is_free=bint)
-    cdef Index _solve(self, Index slot, Index start, Index end, bint wide, double lower, double upper) except -1 nogil
+    @cython.locals(n_rows=Index)
+    cpdef tuple run(self, Index width, double min_gain, double price)
+    @cython.locals(best=Index, greedy=Index, test=Index, is_free=bint, best_loss=double, loss=double)
+    cdef int _solve(self, Index slot, Index start, Index end, bint looks_ahead, double lower, double upper) except -1 nogil
     cdef inline bint _is_last(self, Index depth) noexcept nogil
     cdef Index _score_columns(self, bint is_free) noexcept nogil
     @cython.locals(best=Index)
@@ -43,9 +43,12 @@ cdef class Search:
     @cython.locals(count=Index, later=Index, test=Index, column=Index, cut=Index)
     cdef Index _shortlist(self, Index depth, Index first, bint is_free) except -1 nogil
     cdef bint _is_listed(self, Index test, Index depth, Index count) noexcept nogil
-    @cython.locals(by_bin=bint, smaller=Index, rises=bint, falls=bint)
-    cdef Index _try(
-        self, Index test, Index slot, Index start, Index end, bint wide, Index length, double lower, double upper
-    ) except -1 nogil
-    @cython.locals(best=Index, share=Index, size=Index, least=double, loss=double)
-    cdef Index _join(self, Index test, Index slot, Index length, Index n_low, Index n_high) except -1 nogil
+    cdef inline bint _are_same(self, Index test, Index other) noexcept nogil
+    @cython.locals(by_bin=bint, low=Index, high=Index, between=double, charge=double)
+    cdef double _try(
+        self, Index test, Index slot, Index start, Index end, bint looks_ahead, double lower, double upper
+    ) except? -1 nogil
+    @cython.locals(size=Index, least=double)
+    cdef double _priced_loss(self, Index slot) noexcept nogil
+    @cython.locals(best=Index, share=Index, size=Index, n_low=Index, n_high=Index, least=double, loss=double)
+    cdef int _join(self, Index test, Index slot, double charge) except -1 nogil

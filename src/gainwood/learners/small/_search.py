@@ -4,9 +4,13 @@
     best(rows, k) = the least best(low, i) + best(high, k - i), over the shortlist and over i
 
 Terms
-    width      how many tests a node tries. It is given for the first few depths, and below them it is one.
     frontier   a node's least loss, and the plan that has it, for each number of leaves.
     plan       a test, and the plans of its two sides. -1 is a leaf. Plans share their parts and never change.
+    width      how many tests are on a node's shortlist.
+    price      of a leaf, in units of the loss. It lets subtrees of different sizes be compared.
+
+A node looks ahead: it grows a greedy subtree under each test on its shortlist, and only under the best one do
+the children look ahead in turn. So the work grows with the width times the depth, and not exponentially.
 
 Half of a shortlist is the best columns' best tests. The rest are tests that the greedy subtree uses further
 down, which finds those that pay only later (Kohler, Akrour and Preux's DPDT). Ties go to the test tried
@@ -57,6 +61,7 @@ class Search:
         self.budget, self.max_depth, self.forced = budget, max_depth, forced
         self.losses: Array = np.empty((2 * max_depth + 2, budget + 1))
         self.choices: Array = np.empty((2 * max_depth + 2, budget + 1), np.intc)
+        self.lengths: Array = np.empty(2 * max_depth + 2, np.intc)
         self.gains: Array = np.empty(self.counts.codes.shape[1])
         self.n_tests = self.n_sides = self.n_plans = self.work = 0
         self.arrays: tuple[Array, ...] = (
@@ -80,35 +85,57 @@ class Search:
         self.plans: Array = self.arrays[2]
         return 0
 
-    def run(self, widths: list[int], least_gain: float) -> tuple[Array, Array]:
-        """Return the losses and the plans from one leaf on. A greedy test must gain `least_gain`."""
-        self.widths: Array = np.array(widths, np.intc)
-        self.shortlists: Array = np.empty((len(widths), widths[0] if widths else 1), np.intc)
-        self.least_gain, self.n_tests, self.n_sides, self.n_plans = least_gain, 0, 0, 0
+    def run(self, width: int, min_gain: float, price: float) -> tuple[Array, Array]:
+        """Return the losses and the plans from one leaf on. A greedy test must gain `min_gain`."""
+        self.width = width
+        self.min_gain = min_gain
+        self.price = price
+        self.shortlists: Array = np.empty((self.max_depth, width), np.intc)
+        self.n_tests = self.n_sides = self.n_plans = 0
+        n_rows = self.counts.order.shape[0]
         with cython.nogil:
-            self.counts.count(0, 0, self.counts.order.shape[0], True)
-            length = self._solve(0, 0, self.counts.order.shape[0], True, -INFINITY, INFINITY)
-        return np.array(self.losses[0, 1 : length + 1]), np.array(self.choices[0, 1 : length + 1])
+            self.counts.count(0, 0, n_rows, True)
+            self._solve(0, 0, n_rows, width > 1, -INFINITY, INFINITY)
+        end = self.lengths[0] + 1
+        return np.array(self.losses[0, 1:end]), np.array(self.choices[0, 1:end])
 
-    def _solve(self, slot: int, start: int, end: int, wide: bool, lower: float, upper: float) -> int:
-        """Fill a node's frontier, and return its most leaves."""
-        depth, length, greedy = slot >> 1, 1, self.n_tests
-        self.losses[slot, 1], self.choices[slot, 1] = self.finder.open(slot, lower, upper), -1
+    def _solve(self, slot: int, start: int, end: int, looks_ahead: bool, lower: float, upper: float) -> int:
+        """Fill a node's frontier. Its value must lie between `lower` and `upper`."""
+        depth = slot >> 1
+        self.losses[slot, 1] = self.finder.open(slot, lower, upper)
+        self.choices[slot, 1] = -1
+        self.lengths[slot] = 1
         is_free = depth > 0 or self.forced < 0
-        if self._is_last(depth) or (is_free and self.finder.error <= self.least_gain):
-            return 1
+        if self._is_last(depth) or (is_free and self.finder.error <= self.min_gain):
+            return 0
         column = self._score_columns(is_free)
         if column < 0:
-            return 1
-        if self.gains[column] > self.least_gain or not is_free:
-            length = self._try(self._record(column, -1), slot, start, end, False, length, lower, upper)
-        if wide and depth < self.widths.shape[0]:
-            self.finder.open(slot, lower, upper)
-            for place in range(self._shortlist(depth, greedy + 1, is_free)):
-                length = self._try(
-                    self.shortlists[depth, place], slot, start, end, True, length, lower, upper
-                )
-        return length
+            return 0
+
+        best = greedy = -1
+        best_loss = self.losses[slot, 1] + self.price if is_free else INFINITY
+        first_below = self.n_tests + 1
+        if self.gains[column] > self.min_gain or not is_free:
+            greedy = self._record(column, -1)
+            loss = self._try(greedy, slot, start, end, False, lower, upper)
+            if loss < best_loss:
+                best = greedy
+                best_loss = loss
+        if not looks_ahead:
+            return 0
+
+        self.finder.open(slot, lower, upper)
+        for place in range(self._shortlist(depth, first_below, is_free)):
+            test = self.shortlists[depth, place]
+            if greedy >= 0 and self._are_same(test, greedy):
+                continue
+            loss = self._try(test, slot, start, end, False, lower, upper)
+            if loss + ROUNDING * abs(loss) < best_loss:
+                best = test
+                best_loss = loss
+        if best >= 0:
+            self._try(best, slot, start, end, True, lower, upper)
+        return 0
 
     def _is_last(self, depth: int) -> bool:
         return depth >= self.max_depth or depth + 1 >= self.budget
@@ -152,7 +179,9 @@ class Search:
 
     def _shortlist(self, depth: int, first: int, is_free: bool) -> int:
         """List the open node's tests, and return how many. The greedy subtree's are those from `first` on."""
-        width, end, count = self.widths[depth], self.n_tests, 0
+        width = self.width
+        end = self.n_tests
+        count = 0
         self._score_columns(is_free)
         while count < width:
             later = -1
@@ -176,25 +205,31 @@ class Search:
         return count
 
     def _is_listed(self, test: int, depth: int, count: int) -> bool:
-        for place in range(count):
-            other = self.shortlists[depth, place]
-            if self.tests[other].column == self.tests[test].column:
-                if self.tests[other].cut == self.tests[test].cut:
-                    return True
+        for place in range(count):  # noqa: SIM110, as a generator needs the GIL
+            if self._are_same(test, self.shortlists[depth, place]):
+                return True
         return False
 
+    def _are_same(self, test: int, other: int) -> bool:
+        if self.tests[test].column != self.tests[other].column:
+            return False
+        return self.tests[test].cut == self.tests[other].cut
+
     def _try(
-        self, test: int, slot: int, start: int, end: int, wide: bool, length: int, lower: float, upper: float
-    ) -> int:
-        """Solve both sides of a test, and let them improve a frontier of this length. Return its new one."""
-        column, low = self.tests[test].column, (slot | 1) + 1
+        self, test: int, slot: int, start: int, end: int, looks_ahead: bool, lower: float, upper: float
+    ) -> float:
+        """Solve both sides of a test and improve the node's frontier. Return their loss, with the price."""
+        column = self.tests[test].column
+        low = (slot | 1) + 1
+        high = low + 1
         middle = self.counts.deal(start, end, column, self.sides, self.tests[test].first_side)
-        by_bin, smaller = not self._is_last(low >> 1), low + (2 * middle > start + end)
-        if smaller == low:
+        by_bin = not self._is_last(low >> 1)
+        if middle - start <= end - middle:
             self.counts.count(low, start, middle, by_bin)
+            self.counts.subtract(high, slot, low, by_bin)
         else:
-            self.counts.count(low + 1, middle, end, by_bin)
-        self.counts.subtract(smaller ^ 1, slot, smaller, by_bin)
+            self.counts.count(high, middle, end, by_bin)
+            self.counts.subtract(low, slot, high, by_bin)
         self.work += (end - start) * self.gains.shape[0] + self.counts.stride
         if self.work > CELLS_A_CHECK:
             self.work = 0
@@ -203,32 +238,50 @@ class Search:
 
         self.finder.open(low, lower, upper)
         between = 0.5 * self.finder.value()
-        self.finder.open(low + 1, lower, upper)
+        self.finder.open(high, lower, upper)
         between += 0.5 * self.finder.value()
-        rises, falls = self.finder.directions[column] > 0, self.finder.directions[column] < 0
-        n_low = self._solve(
-            low, start, middle, wide, between if falls else lower, between if rises else upper
-        )
-        n_high = self._solve(
-            low + 1, middle, end, wide, between if rises else lower, between if falls else upper
-        )
-        return self._join(test, slot, length, n_low, n_high)
+        if self.finder.directions[column] > 0:
+            self._solve(low, start, middle, looks_ahead, lower, between)
+            self._solve(high, middle, end, looks_ahead, between, upper)
+        elif self.finder.directions[column] < 0:
+            self._solve(low, start, middle, looks_ahead, between, upper)
+            self._solve(high, middle, end, looks_ahead, lower, between)
+        else:
+            self._solve(low, start, middle, looks_ahead, lower, upper)
+            self._solve(high, middle, end, looks_ahead, lower, upper)
 
-    def _join(self, test: int, slot: int, length: int, n_low: int, n_high: int) -> int:
-        low, most = (slot | 1) + 1, min(n_low + n_high, self.budget - (slot >> 1))
         # What a group of levels gains beyond its evidence is chance, so it is charged for that.
-        charge = max(0.0, self.tests[test].expected - self.losses[low, 1] - self.losses[low + 1, 1])
-        for size in range(2, most + 1):
-            best, least = 0, self.losses[slot, size] if size <= length else INFINITY
+        charge = max(0.0, self.tests[test].expected - self.losses[low, 1] - self.losses[high, 1])
+        self._join(test, slot, charge)
+        return self._priced_loss(low) + self._priced_loss(high) + charge
+
+    def _priced_loss(self, slot: int) -> float:
+        least = INFINITY
+        for size in range(1, self.lengths[slot] + 1):
+            least = min(least, self.losses[slot, size] + self.price * size)
+        return least
+
+    def _join(self, test: int, slot: int, charge: float) -> int:
+        """Share each number of leaves between a test's sides in the best way, and keep what does better."""
+        low = (slot | 1) + 1
+        high = low + 1
+        n_low = self.lengths[low]
+        n_high = self.lengths[high]
+        max_size = min(n_low + n_high, self.budget - (slot >> 1))
+        for size in range(2, max_size + 1):
+            best = 0
+            least = self.losses[slot, size] if size <= self.lengths[slot] else INFINITY
             for share in range(max(1, size - n_high), min(n_low, size - 1) + 1):
-                loss = self.losses[low, share] + self.losses[low + 1, size - share] + charge
+                loss = self.losses[low, share] + self.losses[high, size - share] + charge
                 if loss + ROUNDING * abs(loss) < least:
-                    best, least = share, loss
+                    best = share
+                    least = loss
             if best:
-                plan = self.n_plans
-                self.losses[slot, size], self.choices[slot, size], self.plans[plan, 0] = least, plan, test
-                self.plans[plan, 1] = self.choices[low, best]
-                self.plans[plan, 2] = self.choices[low + 1, size - best]
+                self.losses[slot, size] = least
+                self.choices[slot, size] = self.n_plans
+                self.plans[self.n_plans, 0] = test
+                self.plans[self.n_plans, 1] = self.choices[low, best]
+                self.plans[self.n_plans, 2] = self.choices[high, size - best]
                 self.n_plans += 1
-        self._make_room()
-        return max(length, most)
+        self.lengths[slot] = max(self.lengths[slot], max_size)
+        return self._make_room()

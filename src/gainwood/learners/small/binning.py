@@ -27,7 +27,9 @@ class Ranges:
         lasts = np.arange(len(distinct) - 1)
         if len(distinct) > n_bins + len(wanted):
             marks = np.append(known[np.arange(1, n_bins) * len(known) // n_bins], wanted)
-            lasts = np.intersect1d(lasts, distinct.searchsorted(marks, "right") - 1)
+            is_last = np.zeros(len(distinct), bool)
+            is_last[distinct.searchsorted(marks, "right") - 1] = True
+            lasts = np.flatnonzero(is_last[:-1])
         with np.errstate(invalid="ignore"):
             middles = 0.5 * distinct[lasts] + 0.5 * distinct[lasts + 1]
         return Ranges(np.where(middles < distinct[lasts + 1], middles, distinct[lasts]))

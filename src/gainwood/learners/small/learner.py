@@ -1,53 +1,55 @@
-"""Finds the best tree of each size, in each fold and on all the rows. The folds then choose the size."""
+"""The automatic tree: folds score each size, a rule picks one, and a search finds the best tree of it."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from functools import partial
 from numbers import Integral
 from typing import Any
 
 import numpy as np
 
+from gainwood.engine.growth.from_rows import NoFirstSplitError
+from gainwood.engine.growth.reopening import recounted
+from gainwood.engine.growth.task import GrowthTask
 from gainwood.engine.pool import WorkerPool
 from gainwood.errors import GainwoodError
 from gainwood.learners import params
 from gainwood.learners.base import Growth, Learned
 from gainwood.learners.cart import CART
-from gainwood.learners.folds import Mask, folds, with_own_components
-from gainwood.learners.small.candidates import Candidates, grower_for, sizes_up_to
-from gainwood.learners.small.judging import Answers, Judge, Rows, Score
+from gainwood.learners.copies import Rows, copy_groups
+from gainwood.learners.folds import (
+    Fold,
+    dealt_counts,
+    folds,
+    held_out_units,
+    is_number_of_folds,
+    own_folds,
+    with_own_components,
+)
+from gainwood.learners.small.greedy import GreedyTrees, weighing_levels
 from gainwood.learners.small.objective import Objective
-from gainwood.learners.small.searching import MOST_SEARCHED_LEAVES
-from gainwood.learners.small.smoothing import smoothed
-from gainwood.learners.small.teacher import N_TREES
+from gainwood.learners.small.preparing import far_values_warning, for_choosing_tests
+from gainwood.learners.small.scoring import CVScorer, FoldScores
+from gainwood.learners.small.searching import SearchedTrees, search_width
+from gainwood.learners.small.sizes import SizeChoice, default_max_leaves, larger_sizes, sizes_up_to
+from gainwood.learners.small.smoothing import with_answers
+from gainwood.learners.small.teacher import Teacher
 from gainwood.learners.small.thresholds import settled
+from gainwood.learners.small.trimming import without_chance_splits, without_pooled_splits
 from gainwood.learners.small.working import chapter_of
 from gainwood.learners.training_set import TrainingSet
 from gainwood.learners.weights import CountingLearner, as_counts
-from gainwood.model.findings import Findings
-from gainwood.model.text import counted
-from gainwood.model.tree import Floats
+from gainwood.model.model import Model
+from gainwood.model.tree import Tree
 
-LEAST_LEAF = 3  # rows, by default; a search would spend its last leaves on single odd rows
+MIN_LEAF_ROWS = 3  # by default; a search would spend its last leaves on single odd rows
 ENOUGH_TEST_ROWS = 5000  # the standard error of an error rate is then under one point
-MOST_TEST_ROWS = 50_000  # of one fold
-
-
-@dataclass(frozen=True)
-class _Fold:
-    """The answers of each tree, by its size and whether it was searched, and those of the forest."""
-
-    answers: dict[tuple[int, bool], Answers]
-    forest: Floats | None
-    forest_leaves: int
-
-    def at(self, size: int, searched: bool) -> Answers:
-        """A tree that is within a size counts whole."""
-        searched = searched and self.forest is not None
-        return self.answers[max(key for key in self.answers if key[0] <= size and key[1] == searched)]
+FOLDS_SHARE = 0.25  # of the last search's work, which matters more
 
 
 @dataclass(frozen=True, kw_only=True)
 class Auto(CountingLearner):
-    """The findings hold each size "tried", which was "chosen", the "baseline" and a "forest"."""
+    """The findings hold each size "tried", the one "chosen", the "baseline", and what would do better."""
 
     name = "auto"
 
@@ -58,125 +60,153 @@ class Auto(CountingLearner):
     cv: Any = params.AUTO_CV.field
 
     def learn(self, training_set: TrainingSet, pool: WorkerPool) -> Learned:
-        trace, training_set = (
-            training_set.trace,
-            replace(as_counts(training_set, self.weights_are), trace=None),
-        )
-        objective, splits = Objective.of(self.objective, training_set), self._splits(training_set)
-        directions = self._grower(training_set).engine_features(training_set)["direction"]
-        judge = Judge(training_set, [test for _, test in splits], objective, directions)
-        final, tested = self._contest(training_set, objective, splits, judge, pool)
+        trace = training_set.trace
+        rows = replace(as_counts(training_set, self.weights_are), trace=None)
+        task = replace(self.growth(training_set).task, trace=None)
+        prepared = for_choosing_tests(rows, pool)
+        objective = Objective.of(self.objective, rows)
+        max_leaves = int(self.max_leaves or default_max_leaves(rows.n_classes))
+        sizes = sizes_up_to(max_leaves)
+        if self.max_leaves is None:
+            sizes += larger_sizes(max_leaves)
 
-        sizes = sizes_up_to(final.most_leaves)[self.first_split is not None :]
-        searched, scores = zip(*(_better_at(size, tested, judge) for size in sizes), strict=True)
-        choose = judge.smallest_of_the_best if self.max_leaves is None else judge.largest_of_the_best
-        chosen = choose(list(scores))
-        tree = settled(final.tree(sizes[chosen], searched[chosen]), final.task, training_set.schema)
-        values = smoothed(tree, np.array([scores[chosen].shrinkage]), directions)[:, 0]
+        with pool.stage(0.0, 0.7):
+            scorer, scores, teachers = self._cross_validate(
+                rows, prepared, objective, sizes, max_leaves, pool
+            )
+        choice = SizeChoice(
+            scorer,
+            scores,
+            max_leaves,
+            is_default=self.max_leaves is None,
+            must_split=self.first_split is not None,
+        )
+        with pool.stage(0.7, 1.0):
+            n_grown = 1 if choice.size == 1 else max(sizes)
+            greedy = GreedyTrees(prepared, self._grower(rows), objective, n_grown, pool)
+            tree = greedy.of_size(choice.size)
+            if width := search_width(greedy, choice.size):
+                teacher = Teacher.joined(teachers, len(rows.targets))
+                searched = SearchedTrees(greedy, objective, teacher, choice.size, width, pool)
+                tree = searched.of_size(choice.size)
+        tree = self._trimmed(tree, greedy)
+        tree = recounted(tree, task, task.plain * rows.class_weights)
+        tree = without_pooled_splits(settled(tree, task, rows.schema), task)
         if trace is not None:
-            trace.append(chapter_of(tree, final.task, pool))
-        return Learned(
-            replace(tree, values=values),
-            _findings(dict(zip(sizes, scores, strict=True)), chosen, tested, judge),
-        )
+            trace.append(chapter_of(tree, task, pool))
+        return Learned(self.with_answers(tree, rows, task), choice.findings())
 
-    def _grower(self, training_set: TrainingSet) -> CART:
-        rows_a_class = training_set.n_rows // len(training_set.class_weights)
-        return CART(
-            max_depth=self.max_depth,
-            first_split=self.first_split,
-            min_samples_leaf=self.min_samples_leaf or min(LEAST_LEAF, 1 + rows_a_class // 50),
-            monotonic_cst=self.monotonic_cst,
-        )
+    def with_answers(self, tree: Tree, training_set: TrainingSet, task: GrowthTask) -> Tree:
+        return with_answers(tree, training_set.costs, task.features["direction"])
 
     def growth(self, training_set: TrainingSet) -> Growth:
         rows = as_counts(training_set, self.weights_are)
-        return grower_for(rows, self._grower(rows), Objective.of(self.objective, rows)).growth(rows)
+        objective = Objective.of(self.objective, rows)
+        return weighing_levels(self._grower(rows), rows, objective).growth(rows)
+
+    def doubts(self, training_set: TrainingSet, model: Model | None = None) -> Iterator[str]:
+        yield from super().doubts(training_set, model)
+        yield far_values_warning(training_set)
 
     def _size_limits(self, training_set: TrainingSet) -> tuple[TrainingSet, dict[str, float], list[str]]:
         return self._grower(training_set)._size_limits(training_set)
 
-    def _splits(self, training_set: TrainingSet) -> list[tuple[Mask, Rows]]:
-        """Of our own folds, a large table uses only the first few. The user's are all used."""
+    def _grower(self, training_set: TrainingSet) -> CART:
+        return CART(
+            max_depth=self.max_depth,
+            first_split=self.first_split,
+            min_samples_leaf=self.min_samples_leaf or self._default_leaf_rows(training_set),
+            monotonic_cst=self.monotonic_cst,
+        )
+
+    def _default_leaf_rows(self, training_set: TrainingSet) -> int:
+        """One row may be a leaf if it stands for many, or if its class has hardly any others."""
+        if self.weights_are == "counts" and training_set.row_weights.max() > 1:
+            return 1
+        if training_set.n_rows < MIN_LEAF_ROWS**2 * training_set.n_classes:
+            return 1
+        return MIN_LEAF_ROWS
+
+    def _folds(self, training_set: TrainingSet) -> tuple[list[Fold], Rows | None]:
+        """Return the folds, and the unit of each row that is held out whole; None if rows are counts."""
         if training_set.n_rows < 2:
             raise GainwoodError("cross-validation needs at least 2 rows to learn from, and there is 1 sample")
-        splits, n_tested = [], 0
-        for train, test in folds(self.cv, training_set):
-            rows = np.flatnonzero(test)
-            if isinstance(self.cv, Integral):
-                if n_tested >= ENOUGH_TEST_ROWS:
-                    break
-                rows = rows[:: -(-len(rows) // MOST_TEST_ROWS)]
-            if len(rows):
-                splits.append((train, rows))
-                n_tested += len(rows)
-        return splits
+        weights = training_set.row_weights
+        is_ours = is_number_of_folds(self.cv)
+        are_counts = self.weights_are == "counts" and weights.max() > 1
+        copies = copy_groups(training_set, weights if are_counts else None)
+        if is_ours and are_counts and copies is None and not training_set.has_keys:
+            return [Fold(weights - test, test) for test in dealt_counts(training_set, int(self.cv))], None
 
-    def _contest(
+        units = held_out_units(training_set, copies)
+        masks = own_folds(training_set, int(self.cv), units) if is_ours else folds(self.cv, training_set)
+        kept: list[Fold] = []
+        n_tested = 0
+        for train, test in reversed(masks):  # so that a large table tests its latest periods
+            if is_ours and n_tested >= ENOUGH_TEST_ROWS:
+                break
+            if test.any():
+                kept.append(Fold(weights * train, weights * test))
+                n_tested += int(np.count_nonzero(test))
+        if units is None:
+            units = np.arange(len(weights))
+        return kept, units
+
+    def _cross_validate(
         self,
-        training_set: TrainingSet,
+        rows: TrainingSet,
+        prepared: TrainingSet,
         objective: Objective,
-        splits: list[tuple[Mask, Rows]],
-        judge: Judge,
+        sizes: list[int],
+        max_leaves: int,
         pool: WorkerPool,
-    ) -> tuple[Candidates, list[_Fold]]:
-        """Each thread takes all the rows, or one fold, at a time."""
-        max_leaves, whole = self.max_leaves and int(self.max_leaves), self._grower(training_set)
-        final: list[Candidates] = []
-        tested: dict[int, _Fold] = {}
+    ) -> tuple[CVScorer, list[FoldScores], list[Teacher]]:
+        """Score each size in each fold: by a search up to `max_leaves`, and greedily beyond.
 
-        def take_turn(member: int, fold: int) -> None:
-            alone = pool.for_turn(member, len(final) + len(tested), len(splits) + 1)
-            if fold < 0:
-                final.append(Candidates(training_set, whole, objective, max_leaves, alone))
-                return
-            train, test = splits[fold]
-            own = with_own_components(training_set, train, self.projection, alone)
-            own, grower = replace(own, row_weights=own.row_weights * train), whole
-            if isinstance(least := whole.min_samples_leaf, Integral):  # the same share of fewer rows
-                grower = replace(grower, min_samples_leaf=-(-int(least) * own.n_rows // training_set.n_rows))
-            candidates = Candidates.of_fold(own, grower, objective, max_leaves, alone)
-            tested[fold] = _tested(candidates, judge, fold, own.presort.values[test], alone)
+        The folds' forests together are the teacher of the last search.
+        """
+        splits, units = self._folds(rows)
+        scorer = CVScorer(rows, prepared.targets, objective, splits, units)
+        scores: dict[int, FoldScores] = {}
+        teachers: dict[int, Teacher] = {}
 
-        pool.share(range(-1, len(splits)), take_turn)
-        return final[0], [tested[fold] for fold in range(len(splits))]
+        def score_fold(member: int, number: int) -> None:
+            own_pool = pool if len(splits) == 1 else pool.for_turn(member, len(scores), len(splits))
+            fold = splits[number]
+            part = with_own_components(prepared, fold.train > 0, self.projection, own_pool)
+            part = replace(part, row_weights=fold.train)
+            greedy = self._greedy_in_fold(part, rows, objective, max(sizes), own_pool)
+            width = search_width(greedy, max_leaves, share=FOLDS_SHARE / len(splits))
+            asked = np.flatnonzero(fold.train + fold.test if width else fold.test)
+            teacher = Teacher.of(part, asked, len(splits), own_pool)
+            best: GreedyTrees | SearchedTrees = greedy
+            if width:
+                best = SearchedTrees(greedy, objective, teacher, max_leaves, width, own_pool)
+            trees = {size: (best if size <= max_leaves else greedy).of_size(size) for size in sizes}
+            teachers[number] = teacher
+            scores[number] = scorer.of_fold(
+                fold, part.presort.values, trees, partial(self._trimmed, greedy=greedy), teacher, own_pool
+            )
 
+        pool.share(range(len(splits)), score_fold)
+        in_order = range(len(splits))
+        return scorer, [scores[k] for k in in_order], [teachers[k] for k in in_order]
 
-def _tested(candidates: Candidates, judge: Judge, fold: int, values: Floats, pool: WorkerPool) -> _Fold:
-    answers, teacher = {}, candidates.teacher
-    for size in sizes_up_to(candidates.most_leaves):
-        for searched in (False, True)[: 1 + bool(teacher and size <= MOST_SEARCHED_LEAVES)]:
-            pool.check()
-            answers[size, searched] = judge.answers(candidates.tree(size, searched), fold, values)
-    if teacher is None:
-        return _Fold(answers, None, 0)
-    return _Fold(answers, teacher.estimate(values), sum(tree.n_leaves for tree in teacher.trees))
+    def _greedy_in_fold(
+        self, part: TrainingSet, whole: TrainingSet, objective: Objective, max_leaves: int, pool: WorkerPool
+    ) -> GreedyTrees:
+        grower = self._grower(whole)
+        if isinstance(grower.min_samples_leaf, Integral):  # the same share of fewer rows
+            leaf_rows = np.ceil(grower.min_samples_leaf * part.n_rows / whole.n_rows)
+            grower = replace(grower, min_samples_leaf=int(leaf_rows))
+        try:
+            return GreedyTrees(part, grower, objective, max_leaves, pool)
+        except NoFirstSplitError:  # whether the whole table allows it is for the last fit to say
+            return GreedyTrees(part, replace(grower, first_split=None), objective, max_leaves, pool)
 
-
-def _better_at(size: int, tested: list[_Fold], judge: Judge) -> tuple[bool, Score]:
-    """Say if the searched tree stands for a size, as it does unless the greedy one is clearly better."""
-
-    def score(kind: str, searched: bool) -> Score:
-        description = f"the {kind} tree of at most {counted(size, 'leaf', 'leaves')}"
-        return judge.score(description, [fold.at(size, searched) for fold in tested])
-
-    greedy = score("greedy", False)
-    if size > MOST_SEARCHED_LEAVES or tested[0].forest is None:
-        return False, greedy
-    searched = score("searched", True)
-    return (False, greedy) if judge.clearly_beats(greedy, searched) else (True, searched)
-
-
-def _findings(scores: dict[int, Score], chosen: int, tested: list[_Fold], judge: Judge) -> Findings:
-    baseline = judge.score("one leaf", [fold.at(1, False) for fold in tested])
-    findings = Findings(
-        tried=[judge.figures(score, baseline) | {"max_leaves": size} for size, score in scores.items()],
-        chosen=chosen,
-        shrinkage=list(scores.values())[chosen].shrinkage,
-        baseline=judge.figures(baseline, baseline) | {"max_leaves": 1},
-    )
-    if estimates := [fold.forest for fold in tested if fold.forest is not None]:
-        leaves = float(np.mean([fold.forest_leaves for fold in tested]))
-        forest = judge.score_of_estimates(f"a forest of {N_TREES} trees", leaves, np.vstack(estimates))
-        findings["forest"] = judge.figures(forest, baseline)
-    return findings
+    def _trimmed(self, tree: Tree, greedy: GreedyTrees) -> Tree:
+        """By default, a tree loses the splits that the rows which it was chosen on do not bear out."""
+        if self.max_leaves is not None:
+            return tree
+        factors = greedy.task.plain * greedy.training_set.class_weights
+        return without_chance_splits(recounted(tree, greedy.task, factors), greedy.task)

@@ -8,18 +8,17 @@ from gainwood.learners.cart.complexity import loss_matrix, node_risks
 from gainwood.learners.training_set import TrainingSet
 from gainwood.model.tree import Floats, Tree
 
-BRIER_PART = 0.3  # errors alone overfit, and are blind when one class is rare
-
 
 @dataclass(frozen=True)
 class Objective:
-    """The loss is the cost of the decisions, if they count, and a part of the squared error of the rates.
+    """The loss is the cost of the decisions, if they count, plus the squared error of the rates.
 
+    The errors alone would overfit, and are blind when one class is rare.
     Rates are compared with each class's weight times its factor, so that they matter most near a decision.
     """
 
     minds_decisions: bool
-    minds_rates: bool  # in choosing the size
+    sizes_by_rates: bool  # or else the cost of the decisions chooses the size
     factors: Floats
     unit: float = 1.0  # the cost of a typical error
 
@@ -30,10 +29,6 @@ class Objective:
         factors = training_set.cost_factors()
         unit = (loss_matrix(training_set).sum(axis=1) / factors).max() / (training_set.n_classes - 1)
         return Objective(True, name == "auto", factors, float(unit) or 1.0)
-
-    @property
-    def brier_part(self) -> float:
-        return BRIER_PART if self.minds_decisions else 1.0
 
     def costs(self, training_set: TrainingSet) -> Floats:
         """The cost of a unit of weight with its factor, as a multiple of the `unit`."""
@@ -46,7 +41,7 @@ class Objective:
             return tree.nodes["impurity"].copy()
         weights = tree.weights * self.factors
         totals = weights.sum(axis=1)
-        losses = self.brier_part * (totals - np.einsum("ij,ij->i", weights, weights) / totals)
+        losses = totals - np.einsum("ij,ij->i", weights, weights) / totals
         if self.minds_decisions:
             losses += node_risks(tree, training_set) / self.unit
         return np.asarray(losses)

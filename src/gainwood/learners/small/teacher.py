@@ -1,4 +1,8 @@
-"""A forest lends the search its smoothness: labels are mixed with its estimates, and it labels new rows."""
+"""A small forest. It shows what a forest would gain, and its estimates soften the targets of the search.
+
+A search fits noise more eagerly than greedy growth does. Targets that are partly a row's own, and partly
+what trees that never saw the row make of it, have less noise to fit.
+"""
 
 import math
 from dataclasses import dataclass, replace
@@ -6,115 +10,80 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from gainwood.engine.pool import WorkerPool
-from gainwood.learners.forest import Draws, Forest
+from gainwood.learners.copies import Rows
+from gainwood.learners.forest import Forest
 from gainwood.learners.training_set import TrainingSet
 from gainwood.model.routing import Router
-from gainwood.model.tree import Floats, Tree
+from gainwood.model.tree import Floats
 
-N_TREES = 40
-MOST_DRAWN = 30_000  # rows, for one tree
-ROWS_A_LEAF = 3000  # a leaf needs one more row for every so many
-TAUGHT_RATES, TAUGHT_NUMBER = 0.5, 0.2  # the forest's part of a real row's target
-MADE_UP_ROWS = 8000
-MADE_UP_A_ROW = 20
-MADE_UP_WEIGHT = 1.5  # over the real rows', at most
-SWAP_CHANCE = 0.45
-NOISY = 0.2  # the share of the squared error that the forest leaves, from which made-up rows get full weight
+N_TREES = 20
+MAX_TAUGHT_PART = 0.75  # of a softened target
+HALVING_ROWS = 5000  # on so many rows it is half of that, since their noise averages out unaided
+DRAWN_SHARE = 2 / 3  # of the rows, so that each is left to half of the trees
+MAX_DRAWN = 20_000  # rows, for one tree of every fold together
+# A tree's leaves hold enough rows that it has no more of them than this, nor leaves times classes.
+MAX_LEAVES = 3000
+MAX_SUMS = 150_000
 
 
 @dataclass(frozen=True)
-class Lessons:
-    """The real rows and then any made-up ones. A target is a row of class probabilities, or of one number."""
-
-    values: Floats
-    targets: Floats
-    weights: Floats
-    n_real: int
-
-
 class Teacher:
     """It knows no class weights or costs, so its probabilities are the true rates."""
 
-    def __init__(self, training_set: TrainingSet, pool: WorkerPool) -> None:
+    rows: Rows  # those that it answers for, ascending
+    totals: Floats  # [row, class], of the answers of the trees that did not learn from the row
+    n_answers: Floats  # by row
+    gains: Floats  # by column
+    n_leaves: int
+
+    @staticmethod
+    def of(training_set: TrainingSet, rows: Rows, n_folds: int, pool: WorkerPool) -> "Teacher":
         plain = replace(training_set, class_weights=np.ones_like(training_set.class_weights), costs=None)
-        n_drawn = min(plain.n_rows, MOST_DRAWN)
-        self._set, self._pool = plain, pool
+        n_drawn = math.ceil(min(DRAWN_SHARE * plain.n_rows, MAX_DRAWN / n_folds))
+        max_leaves = min(MAX_LEAVES, MAX_SUMS // len(plain.class_weights))
         forest = Forest(
-            by_row=True,
             n_estimators=N_TREES,
             max_samples=n_drawn,
-            min_samples_leaf=1 + n_drawn // ROWS_A_LEAF,
+            min_samples_leaf=1 + n_drawn // max_leaves,
             max_features="sqrt" if plain.n_classes else 0.5,
         )
-        learned = forest.learn(plain, pool)
-        self.trees: tuple[Tree, ...] = learned.predictor.members
-        self._draws = Draws(*learned.findings["draws"])
-        self._routers = [Router(tree) for tree in self.trees]
+        values = np.asfortranarray(plain.presort.values[rows])
+        totals = np.zeros((len(rows), len(plain.class_weights)))
+        n_answers = np.zeros(len(rows))
+        gains = np.zeros(len(plain.schema.columns))
+        n_leaves = 0
+        for tree, weights in forest.trees_in_turn(plain, pool):
+            is_unseen = weights[rows] == 0
+            answers = tree.values.take(Router(tree).end_nodes(values), axis=0)
+            answers *= is_unseen[:, None]
+            totals += answers
+            n_answers += is_unseen
+            gains += tree.gains_by_feature(len(gains))
+            n_leaves += tree.n_leaves
+        return Teacher(rows, totals, n_answers, gains, n_leaves)
 
-    def estimate(self, values: Floats) -> Floats:
-        total = np.zeros((len(values), self.trees[0].values.shape[1]))
-        for tree, router in zip(self.trees, self._routers, strict=True):
-            self._pool.check()
-            total += tree.values.take(router.end_nodes(values), axis=0)
-        return total / N_TREES
+    @staticmethod
+    def joined(teachers: list["Teacher"], n_rows: int) -> "Teacher":
+        """One that answers for every row, with all of their trees."""
+        totals = np.zeros((n_rows, teachers[0].totals.shape[1]))
+        n_answers = np.zeros(n_rows)
+        for teacher in teachers:
+            totals[teacher.rows] += teacher.totals
+            n_answers[teacher.rows] += teacher.n_answers
+        gains = np.sum([teacher.gains for teacher in teachers], axis=0)
+        n_leaves = sum(teacher.n_leaves for teacher in teachers)
+        return Teacher(np.arange(n_rows), totals, n_answers, gains, n_leaves)
 
-    def gains(self) -> Floats:
-        return np.asarray(sum(tree.gains_by_feature(len(self._set.schema.columns)) for tree in self.trees))
+    def estimates(self, rows: Rows) -> Floats:
+        """Class probabilities, or one number, for each of these rows; NaN if every tree saw it."""
+        places = self.rows.searchsorted(rows)
+        n_answers = self.n_answers[places, None]
+        return self.totals[places] / np.where(n_answers > 0, n_answers, np.nan)
 
-    def lessons(self) -> Lessons:
-        rows = np.flatnonzero(self._set.row_weights)
-        values, weights, truth = (
-            self._set.presort.values[rows],
-            self._set.row_weights[rows],
-            self._truth(rows),
-        )
-        n_made_up = min(MADE_UP_ROWS - len(rows), MADE_UP_A_ROW * len(rows))
-        totals, counts, leaves = np.zeros_like(truth), np.zeros((len(rows), 1)), []
-        for number, (tree, router) in enumerate(zip(self.trees, self._routers, strict=True)):
-            self._pool.check()
-            ends, unseen = (
-                router.end_nodes(values),
-                np.bincount(self._draws.of_tree(number), minlength=self._draws.n_rows)[rows, None] == 0,
-            )
-            totals += tree.values.take(ends, axis=0) * unseen
-            counts += unseen
-            leaves += [ends] * (n_made_up > 0)
-        taught = np.where(counts > 0, totals / np.maximum(counts, 1), truth)
-        part = TAUGHT_RATES if self._set.n_classes else TAUGHT_NUMBER
-        real = Lessons(values, truth + part * (taught - truth), weights, len(rows))
-        spread = _squared_error(truth, np.average(truth, 0, weights), weights)
-        if n_made_up <= 0 or not spread:
-            return real
-        # Where labels are almost free of noise there is nothing to smooth, and made-up rows only mislead.
-        need = min(1.0, _squared_error(truth, taught, weights) / spread / NOISY) ** 2
-        n_made_up = math.ceil(n_made_up * math.sqrt(need))  # where they weigh little, fewer will do
-        if not n_made_up:
-            return real
-        made_up = _mixed_rows(values, weights, np.array(leaves), n_made_up)
-        weight = MADE_UP_WEIGHT * need * (1 - len(rows) / MADE_UP_ROWS) * weights.sum() / n_made_up
-        return Lessons(
-            np.vstack([values, made_up]),
-            np.vstack([real.targets, self.estimate(made_up)]),
-            np.append(weights, np.full(n_made_up, weight)),
-            len(rows),
-        )
-
-    def _truth(self, rows: np.ndarray) -> Floats:
-        targets = self._set.targets[rows, None]
-        return 1.0 * (targets == np.arange(self._set.n_classes)) if self._set.n_classes else targets
-
-
-def _squared_error(truth: Floats, estimates: Floats, weights: Floats) -> float:
-    return float(np.einsum("ij,i->", (truth - estimates) ** 2, weights))
-
-
-def _mixed_rows(values: Floats, weights: Floats, leaves: np.ndarray, count: int) -> Floats:
-    """Each is a real row with some cells of another that shares its leaf in one of the trees."""
-    rng, (n_trees, n_rows) = np.random.default_rng(0), leaves.shape
-    keys = (leaves + np.arange(n_trees)[:, None] * (leaves.max() + 1)).ravel()
-    sizes, by_leaf = np.bincount(keys), np.argsort(keys, kind="stable") % n_rows
-    bases = np.searchsorted(np.cumsum(weights), (np.arange(count) + 0.5) * weights.sum() / count)
-    own = keys[rng.integers(n_trees, size=count) * n_rows + bases]
-    partners = by_leaf[np.cumsum(sizes)[own] - 1 - rng.integers(sizes[own])]
-    swapped = rng.random((count, values.shape[1])) < SWAP_CHANCE
-    return np.asarray(np.where(swapped, values[partners], values[bases]))
+    def softened_targets(self, training_set: TrainingSet, rows: Rows) -> Floats:
+        truth = training_set.targets[rows, None]
+        if training_set.n_classes:
+            truth = 1.0 * (truth == np.arange(training_set.n_classes))
+        estimates = self.estimates(rows)
+        part = MAX_TAUGHT_PART / (1 + len(rows) / HALVING_ROWS)
+        return np.where(np.isnan(estimates), truth, truth + part * (estimates - truth))

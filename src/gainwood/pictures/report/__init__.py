@@ -13,17 +13,15 @@ from gainwood.analysis.evaluation.validating import validation_of
 from gainwood.analysis.inputs import Training, training_of
 from gainwood.analysis.new_rows import HeldOut, as_pair, held_out_for, pair_for
 from gainwood.analysis.working.tree import Working
-from gainwood.data.pairing import warn_if_misaligned
-from gainwood.data.target import target_cells
 from gainwood.engine.trace import FitTrace
 from gainwood.io.atomic import write_atomically
+from gainwood.learners.folds import FoldKeys
 from gainwood.model.labels import member_of
 from gainwood.model.model import Model
 from gainwood.pictures.report.page import page_of
 from gainwood.pictures.report.subject import Subject
 
 if TYPE_CHECKING:
-    from gainwood.data.cells import Cells
     from gainwood.engine.pool import Progress
 
 
@@ -36,6 +34,7 @@ def report(
     sample_weight: Any = None,
     cv: Any = 10,
     groups: Any = None,
+    time: Any = None,
     test: Any = None,
     positive: Any = None,
     member: int = 1,
@@ -56,8 +55,8 @@ def report(
         How much each row counts. With a Model, None takes the column of `X` that it was weighted by.
     cv : int, splitter, list of splits or None, default=10
         An estimator's folds, as in `evaluate`. None leaves the cross-validation out.
-    groups : array-like, default=None
-        Rows with one label share a fold.
+    groups, time : array-like, default=None
+        How rows are held out, as in `evaluate`.
     test : (X, y), default=None
         Further rows to validate the model on. The leaf table is then of these.
     positive : class label, default=None
@@ -75,12 +74,10 @@ def report(
         held_out = None if test is None else held_out_for(estimator, *as_pair(test))
         page = report_on(estimator, held_out_for(estimator, X, y, sample_weight), held_out, positive, member)
     else:
-        warn_if_misaligned(X, groups=groups)
-        training = replace(training_of(estimator, X, y, sample_weight), weights_are=weights_are)
+        training = training_of(estimator, X, y, sample_weight)
+        training = replace(training, weights_are=weights_are, keys=FoldKeys.of(X, groups, time))
         held_out = None if test is None else pair_for(training.table.schema, training.target.column, test)
-        page = report_of(
-            training, cv, None if groups is None else target_cells(groups), held_out, positive, member
-        )
+        page = report_of(training, cv, held_out, positive, member)
     if path is not None:
         write_atomically(path, page.encode())
     return page
@@ -99,7 +96,6 @@ def report_on(
 def report_of(
     training: Training,
     cv: Any,
-    groups: Cells | None,
     test: HeldOut | None,
     positive: Any,
     member: int,
@@ -113,7 +109,7 @@ def report_of(
         model, member, positive, HeldOut(training.table, training.target, training.weights), test
     )
     if cv is not None:
-        subject.add(evaluation_of(training, cv, None, progress, groups, positive), None)
+        subject.add(evaluation_of(training, cv, None, progress, positive), None)
     if test is not None:
         subject.add(validation_of(model, test, positive, training.n_threads), test)
     return page_of(subject, _working(model, trace, member) if trace else None)
