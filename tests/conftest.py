@@ -11,7 +11,7 @@ from tables import data_of
 from gainwood.cli import main
 from gainwood.engine.columns.presort import Presort
 from gainwood.learners import ID3
-from gainwood.model._walk import COMPILED
+from gainwood.model.predict._walk import COMPILED
 
 pytest.register_assert_rewrite("naive")
 

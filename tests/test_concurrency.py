@@ -11,8 +11,8 @@ from tables import random_data
 from gainwood import read_table
 from gainwood.io.files import ROWS_WORTH_THREADS
 from gainwood.learners import C45, C50, CART, ID3, Forest, Optimal
-from gainwood.model.file import from_json, to_json
-from gainwood.model.routing import ROWS_A_CALL
+from gainwood.model.predict.routing import ROWS_A_CALL
+from gainwood.model.storage.file import from_json, to_json
 
 pytestmark = pytest.mark.slow
 

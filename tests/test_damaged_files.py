@@ -22,7 +22,7 @@ from gainwood import GainwoodError, explain, export, load, plot, read_table
 from gainwood.cli import main
 from gainwood.data import Table
 from gainwood.exporters import FORMATS
-from gainwood.model.file import from_json, to_json
+from gainwood.model.storage.file import from_json, to_json
 
 pytestmark = [
     pytest.mark.slow,

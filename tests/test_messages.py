@@ -57,7 +57,7 @@ def test_the_library_names_no_flag_to_a_python_user():
 def test_no_python_name_reaches_a_user_of_the_command():
     names = python_names()
     shared = texts(
-        lambda path: "estimators" not in path and path not in ("__init__.py", "learners/params.py")
+        lambda path: "estimators" not in path and path not in ("__init__.py", "learners/params/__init__.py")
     )
     assert [each for each in shared if names.search(each[1]) and not each[1].startswith(PYTHON_ONLY)] == []
 

@@ -40,8 +40,8 @@ if TYPE_CHECKING:
         information_gain,
         label_entropy,
     )
-    from gainwood.model.file import load
     from gainwood.model.model import Model
+    from gainwood.model.storage.file import load
     from gainwood.pictures.curves import plot_curve
     from gainwood.pictures.plotting import plot
     from gainwood.pictures.report import report
@@ -105,7 +105,7 @@ _NAMES_BY_MODULE = {
     "exporters": "export",
     "measures": "binary_cross_entropy binary_entropy conditional_entropy cross_entropy entropy gain_ratio "
     "gini information_gain label_entropy",
-    "model.file": "load",
+    "model.storage.file": "load",
     "model.model": "Model",
     "pictures.report": "report",
     "pictures.curves": "plot_curve",

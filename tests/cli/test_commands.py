@@ -7,11 +7,11 @@ from pathlib import Path
 import pandas as pd
 import pytest
 
-from gainwood.cli import console
-from gainwood.cli.param_options import parse_costs
+from gainwood.cli.options.params import parse_costs
+from gainwood.cli.output import console
 from gainwood.data import Column
 from gainwood.io.writing import spreadsheet_safe
-from gainwood.model.file import load
+from gainwood.model.storage.file import load
 
 EXAMPLES = Path(__file__).parents[2] / "examples"
 FIT = "fit weather.csv --target play"

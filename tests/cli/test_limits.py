@@ -11,11 +11,11 @@ import pyarrow.parquet
 import pytest
 
 from gainwood import GainwoodError, load
-from gainwood.cli import predict
+from gainwood.cli.commands import predict
 from gainwood.data import limits
 from gainwood.engine import params as engine
 from gainwood.engine.growth import task as job
-from gainwood.model import file as model_file
+from gainwood.model.storage import file as model_file
 
 pytestmark = pytest.mark.slow
 

@@ -8,7 +8,7 @@ import pandas as pd
 import pytest
 
 import gainwood as gw
-from gainwood.model.file import from_json
+from gainwood.model.storage.file import from_json
 
 FOLDER = Path(__file__).parent
 LEARNERS = [gw.ID3Classifier, gw.C45Classifier, gw.C50Classifier, gw.CARTClassifier, gw.OptimalTreeClassifier]

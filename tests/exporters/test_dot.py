@@ -11,7 +11,7 @@ from tables import random_data
 
 import gainwood
 from gainwood.learners import C45, C50, CART, ID3, Forest
-from gainwood.model.conditions import quote
+from gainwood.model.text.conditions import quote
 
 pytestmark = [
     pytest.mark.slow,

@@ -9,8 +9,8 @@ from tables import random_data
 import gainwood
 from gainwood import ForestClassifier, ForestRegressor, GainwoodError
 from gainwood.learners import CART, Forest
-from gainwood.model.file import from_json, to_json
-from gainwood.model.predictor import TreePredictor
+from gainwood.model.predict.predictor import TreePredictor
+from gainwood.model.storage.file import from_json, to_json
 
 pytestmark = pytest.mark.slow
 

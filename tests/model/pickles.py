@@ -14,9 +14,9 @@ import numpy as np
 import pandas as pd
 
 import gainwood
-from gainwood.model import packing
-from gainwood.model.file import to_json
-from gainwood.model.records import VERSION
+from gainwood.model.storage import packing
+from gainwood.model.storage.file import to_json
+from gainwood.model.storage.records import VERSION
 
 # A public class, and its parameters.
 ESTIMATORS = {

@@ -13,8 +13,8 @@ from pathlib import Path
 
 import numpy as np
 
-from gainwood.model import packing
-from gainwood.model.file import from_json, to_json
+from gainwood.model.storage import packing
+from gainwood.model.storage.file import from_json, to_json
 from gainwood.model.usage import members_of
 
 FOLDER = Path(__file__).parent

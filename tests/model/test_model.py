@@ -21,7 +21,7 @@ from model.trees import (
 
 from gainwood import GainwoodError
 from gainwood.data.schema import Column
-from gainwood.model.predictor import cheapest_class
+from gainwood.model.predict.predictor import cheapest_class
 
 
 @pytest.mark.parametrize("seed", range(16))

@@ -11,11 +11,11 @@ from everyone import CLASSIFIERS, LABELS, blocks
 
 import gainwood
 from gainwood.data import Column, Schema
-from gainwood.learners import columns
-from gainwood.model import packing
-from gainwood.model.conditions import Cut
-from gainwood.model.file import to_json
+from gainwood.learners.training import columns
 from gainwood.model.neighbours import withhold_neighbours
+from gainwood.model.storage import packing
+from gainwood.model.storage.file import to_json
+from gainwood.model.text.conditions import Cut
 from gainwood.model.tree import TEST
 
 LOW, HIGH = 60234.56, 187654.32

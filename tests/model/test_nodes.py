@@ -8,7 +8,7 @@ from tables import random_data
 
 import gainwood as gw
 from gainwood.learners import C45, C50, CART, ID3
-from gainwood.model import conditions
+from gainwood.model.text import conditions
 
 
 def walked(model, row):

@@ -13,8 +13,8 @@ from everyone import every_classifier
 import gainwood
 from gainwood import GainwoodError, GainwoodWarning
 from gainwood.data import as_table
-from gainwood.model.file import from_json, to_json
 from gainwood.model.roles import Roles
+from gainwood.model.storage.file import from_json, to_json
 
 
 def survey():

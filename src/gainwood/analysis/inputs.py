@@ -8,7 +8,7 @@ from gainwood.engine.pool import Progress
 from gainwood.engine.trace import FitTrace
 from gainwood.errors import GainwoodError
 from gainwood.learners import Learner
-from gainwood.learners.folds import NO_KEYS, FoldKeys
+from gainwood.learners.training.folds import NO_KEYS, FoldKeys
 from gainwood.model.model import Model
 from gainwood.model.roles import Roles
 from gainwood.model.tree import Floats

@@ -12,8 +12,8 @@ from gainwood.data.pairing import warn_if_misaligned
 from gainwood.data.table import quoted
 from gainwood.data.target import weights_of
 from gainwood.errors import GainwoodError, option
-from gainwood.model.lazy import is_lazy
 from gainwood.model.model import Model
+from gainwood.model.predict.lazy import is_lazy
 from gainwood.model.roles import weights_for
 from gainwood.model.tree import Floats
 

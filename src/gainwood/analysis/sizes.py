@@ -4,10 +4,10 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
-from gainwood.analysis.grids import Grid
 from gainwood.errors import GainwoodError
 from gainwood.model.model import Model
-from gainwood.model.text import counted
+from gainwood.model.text.numbers import counted
+from gainwood.model.text.tables import Grid
 
 PATTERNS = {"cost": "{:.3f}", "accuracy": "{:.1%}", "brier_skill": "{:z.3f}", "r2": "{:z.3f}"}
 TITLES = {"cost": "cost a row", "accuracy": "accuracy", "brier_skill": "Brier skill", "r2": "R²"}

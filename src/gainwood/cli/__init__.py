@@ -13,7 +13,7 @@ import click
 
 from gainwood import __version__
 from gainwood.cli.command import Sectioned, command
-from gainwood.cli.console import emit, note, show_warning
+from gainwood.cli.output.console import emit, note, show_warning
 from gainwood.errors import GainwoodError, GainwoodWarning, command_wording
 
 COMMANDS = (
@@ -41,7 +41,7 @@ class _Commands(Sectioned, click.Group):
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
         if cmd_name not in COMMANDS:
             return None
-        return command(getattr(import_module(f"gainwood.cli.{cmd_name}"), cmd_name))
+        return command(getattr(import_module(f"gainwood.cli.commands.{cmd_name}"), cmd_name))
 
 
 @click.group(

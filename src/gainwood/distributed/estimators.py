@@ -19,7 +19,7 @@ from gainwood.errors import GainwoodError, warn
 from gainwood.estimators.base import Estimator
 from gainwood.estimators.cart import CARTClassifier, CARTRegressor
 from gainwood.estimators.docs import with_shared_docs
-from gainwood.model.lazy import is_lazy
+from gainwood.model.predict.lazy import is_lazy
 from gainwood.model.roles import UNNAMED_WEIGHT, Roles
 
 

@@ -16,8 +16,8 @@ from gainwood.engine.growth.task import GrowthTask
 from gainwood.engine.pool import Progress, WorkerPool
 from gainwood.errors import GainwoodError
 from gainwood.learners import CART, params
-from gainwood.learners.columns import with_step
-from gainwood.learners.training_set import TrainingSet
+from gainwood.learners.training.columns import with_step
+from gainwood.learners.training.training_set import TrainingSet
 from gainwood.model.model import Model
 from gainwood.model.tree import Floats
 

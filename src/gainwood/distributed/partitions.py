@@ -10,7 +10,7 @@ from gainwood.data import Table, as_table
 from gainwood.data.cells import Cells, Floats
 from gainwood.data.target import as_row_weights, target_cells
 from gainwood.errors import GainwoodError
-from gainwood.model.lazy import is_lazy
+from gainwood.model.predict.lazy import is_lazy
 
 
 class Partition(NamedTuple):

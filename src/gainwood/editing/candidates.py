@@ -6,17 +6,17 @@ from typing import Any
 
 import numpy as np
 
-from gainwood.analysis.grids import Grid, as_data, as_html, as_text
 from gainwood.data.schema import Level
-from gainwood.editing.bench import Bench, Entries, Revision
-from gainwood.editing.outline import Part, tree_of
+from gainwood.editing.context import Bench, Entries, Revision
+from gainwood.editing.editable_tree import Part, tree_of
 from gainwood.editing.splitting import Sides, sides_of
 from gainwood.engine import params as engine
 from gainwood.engine.growth.finishing import snap_thresholds
 from gainwood.engine.growth.probe import Probe
 from gainwood.engine.pool import WorkerPool
-from gainwood.model.conditions import class_text, edge_conditions, path_conditions, quote
-from gainwood.model.text import count_text, percent
+from gainwood.model.text.conditions import class_text, edge_conditions, path_conditions, quote
+from gainwood.model.text.numbers import count_text, percent
+from gainwood.model.text.tables import Grid, as_data, as_html, as_text
 
 MOST_BRANCHES = 6  # of one test, that are printed
 MOST_CLASSES = 7  # whose rates are all printed

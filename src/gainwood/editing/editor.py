@@ -11,23 +11,23 @@ from typing import Any
 from msgspec.structs import replace as with_fields
 
 from gainwood.analysis.evaluation.results import Scores
-from gainwood.analysis.grids import Grid, as_data, as_html, as_text
 from gainwood.analysis.new_rows import HeldOut, pair_for, positive_of
 from gainwood.data import as_weights
 from gainwood.data.matching import class_position
 from gainwood.data.table import find_column
 from gainwood.editing import recipes, reshaping, splitting
-from gainwood.editing.bench import Revision
 from gainwood.editing.candidates import MOST_CLASSES, Candidates, candidates_at
+from gainwood.editing.context import Revision
+from gainwood.editing.metrics import Measures, price_grid, scores_on
 from gainwood.editing.opening import Origin
 from gainwood.editing.places import are_alike, branch_of, branch_text
-from gainwood.editing.prices import Measures, price_grid, scores_on
 from gainwood.editing.small_leaves import warn_of_small_leaves
 from gainwood.errors import GainwoodError
-from gainwood.model.listing import tree_lines
 from gainwood.model.model import Model, alone_in
 from gainwood.model.nodes import Node
 from gainwood.model.roles import column_named
+from gainwood.model.text.listing import tree_lines
+from gainwood.model.text.tables import Grid, as_data, as_html, as_text
 
 
 def edit(model_or_estimator: Any, X: Any, y: Any, *, sample_weight: Any = None, test: Any = None) -> Editor:

@@ -15,7 +15,7 @@ from gainwood.data.pairing import refuse_target_among_inputs
 from gainwood.data.schema import Column
 from gainwood.data.sources import open_source
 from gainwood.data.table import quoted
-from gainwood.editing.bench import Bench, Revision
+from gainwood.editing.context import Bench, Revision
 from gainwood.editing.new_levels import sending_new_levels_as_missing, with_new_levels
 from gainwood.engine.growth.reopening import skeleton
 from gainwood.engine.pool import WorkerPool
@@ -23,12 +23,12 @@ from gainwood.errors import GainwoodError
 from gainwood.learners import CART, LEARNERS, Forest, Learner
 from gainwood.learners.base import Learned
 from gainwood.learners.cart.linear import with_formulas
-from gainwood.learners.folds import FoldKeys
-from gainwood.learners.param import params_of
-from gainwood.learners.recounting import end_statistics
-from gainwood.model.conditions import Cut
+from gainwood.learners.params.param import params_of
+from gainwood.learners.training.folds import FoldKeys
+from gainwood.learners.training.recounting import end_statistics
 from gainwood.model.model import Model, alone_in
 from gainwood.model.roles import Roles, column_named, weight_name, weights_for
+from gainwood.model.text.conditions import Cut
 from gainwood.model.tree import Tree
 from gainwood.model.unwrapping import model_of, threads_of, unwrapped
 from gainwood.model.usage import used_features

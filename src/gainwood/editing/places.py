@@ -3,9 +3,9 @@
 import math
 
 from gainwood.data.schema import Column
-from gainwood.editing.outline import Part
+from gainwood.editing.editable_tree import Part
 from gainwood.editing.recipes import Branch
-from gainwood.model.conditions import Cut, quote
+from gainwood.model.text.conditions import Cut, quote
 
 
 def branch_of(part: Part, position: int, column: Column) -> Branch:

@@ -5,8 +5,8 @@ from typing import Any
 
 import numpy as np
 
-from gainwood.editing.bench import Bench, Revision
-from gainwood.editing.outline import Part, parts_of
+from gainwood.editing.context import Bench, Revision
+from gainwood.editing.editable_tree import Part, parts_of
 from gainwood.editing.splitting import as_held, best_side, chained, ranges_of, sides_of, without_surrogates
 from gainwood.engine.growth.finishing import cut_off
 from gainwood.engine.growth.reopening import OpenTree, Split
@@ -14,7 +14,7 @@ from gainwood.engine.pool import WorkerPool
 from gainwood.errors import GainwoodError, warn
 from gainwood.learners import CART, Auto, Learner
 from gainwood.learners.cart.settings import rows_of
-from gainwood.model.conditions import quote
+from gainwood.model.text.conditions import quote
 from gainwood.model.tree import AS_MISSING, STOP, Floats, Tree
 
 MAX_DIGITS = 17  # of a float

@@ -1,10 +1,10 @@
 """Says when a step has left a leaf smaller than the learner would have made it."""
 
-from gainwood.editing.bench import Bench
-from gainwood.editing.outline import Outline
+from gainwood.editing.context import Bench
+from gainwood.editing.editable_tree import Outline
 from gainwood.errors import warn
 from gainwood.learners import params
-from gainwood.model.text import counted
+from gainwood.model.text.numbers import counted
 
 MAX_NAMED = 5
 ROUNDING = 1e-9  # in the sums of shared rows

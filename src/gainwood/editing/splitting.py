@@ -11,8 +11,8 @@ from gainwood.data.cells import plain
 from gainwood.data.matching import code_of, expected_of, find_level
 from gainwood.data.schema import Column
 from gainwood.data.table import quoted
-from gainwood.editing.bench import Bench, Entries, Revision
-from gainwood.editing.outline import Outline, Part, parts_of
+from gainwood.editing.context import Bench, Entries, Revision
+from gainwood.editing.editable_tree import Outline, Part, parts_of
 from gainwood.engine import params as engine
 from gainwood.engine.growth.finishing import finish, snap_thresholds
 from gainwood.engine.growth.from_rows import NoFirstSplitError, grow

@@ -2,7 +2,7 @@ cimport cython
 from libc.math cimport nextafter
 
 from gainwood.engine._params cimport *
-from gainwood.model._walk cimport AS_MISSING, Index, STOP, Walker
+from gainwood.model.predict._walk cimport AS_MISSING, Index, STOP, Walker
 
 cdef double EMPTY_BRANCH, LEAST_ERRORS, ROUNDING
 

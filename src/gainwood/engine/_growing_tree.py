@@ -24,14 +24,14 @@ import numpy as np
 from gainwood.engine import params as engine
 from gainwood.engine.tolerances import EMPTY_BRANCH, LEAST_ERRORS, ROUNDING
 from gainwood.model import tree as layout
-from gainwood.model._walk import Array, records
+from gainwood.model.predict._walk import Array, records
 
 if not cython.compiled:
     from math import inf as INFINITY
     from math import nextafter
 
     from gainwood.engine.params import OVER_MIDPOINT, UNDER_MIDPOINT
-    from gainwood.model._walk import Walker
+    from gainwood.model.predict._walk import Walker
     from gainwood.model.tree import AS_MISSING, STOP
 
 

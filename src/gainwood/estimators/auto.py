@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from gainwood.estimators.base import Classifier, Regressor, SingleTree
 from gainwood.estimators.docs import with_shared_docs
 from gainwood.learners import Auto
-from gainwood.learners.folds import FoldKeys
+from gainwood.learners.training.folds import FoldKeys
 
 
 @dataclass(kw_only=True, repr=False, eq=False)

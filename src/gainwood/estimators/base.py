@@ -24,9 +24,9 @@ from gainwood.data.pairing import refuse_target_among_inputs, warn_if_misaligned
 from gainwood.data.sparse import as_sparse_table
 from gainwood.data.target import target_cells
 from gainwood.errors import GainwoodError
-from gainwood.learners.folds import NO_KEYS, FoldKeys
+from gainwood.learners.training.folds import NO_KEYS, FoldKeys
 from gainwood.model.model import Model, alone_in
-from gainwood.model.predictor import TreePredictor
+from gainwood.model.predict.predictor import TreePredictor
 from gainwood.model.roles import weight_name
 from gainwood.model.tree import Floats
 

@@ -7,8 +7,8 @@ from dataclasses import fields
 from typing import Any, TypeVar
 
 from gainwood.estimators.base import Classifier
-from gainwood.learners.param import Param, either, params_of
-from gainwood.learners.ranges import Whole
+from gainwood.learners.params.param import Param, either, params_of
+from gainwood.learners.params.ranges import Whole
 
 _Class = TypeVar("_Class", bound=type)
 

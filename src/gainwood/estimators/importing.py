@@ -12,7 +12,7 @@ from gainwood.engine.growth.reopening import regain
 from gainwood.errors import GainwoodError
 from gainwood.learners import CART, Forest
 from gainwood.learners.base import as_setting
-from gainwood.learners.param import params_of
+from gainwood.learners.params.param import params_of
 from gainwood.model.ensemble import Ensemble
 from gainwood.model.model import Model
 from gainwood.model.tree import AS_MISSING, LEVEL, NODE, STOP, TEST, Floats, Records, Tree, levels_of

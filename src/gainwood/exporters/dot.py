@@ -3,10 +3,10 @@
 import re
 
 from gainwood.errors import GainwoodError
-from gainwood.model.conditions import class_text, walk
-from gainwood.model.figures import NodeFigures
-from gainwood.model.labels import PALETTE, class_colours, edge_label, member_of, node_label
 from gainwood.model.model import Model
+from gainwood.model.text.conditions import class_text, walk
+from gainwood.model.text.labels import PALETTE, class_colours, edge_label, member_of, node_label
+from gainwood.model.text.summary import NodeFigures
 
 LEAF_OPACITY = "55"  # of ff; pale enough for black text
 

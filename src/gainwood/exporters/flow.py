@@ -19,10 +19,10 @@ from gainwood.data.cells import seconds_of
 from gainwood.data.matching import gap_numbers, parse
 from gainwood.data.schema import Column, Schema
 from gainwood.model.model import Model
-from gainwood.model.predictor import TreePredictor
+from gainwood.model.predict.predictor import TreePredictor
+from gainwood.model.predict.voting import LEAST_SHARE
 from gainwood.model.rule_set import RuleSet, narrowest_first
 from gainwood.model.tree import AS_MISSING, SHARE, STOP, HoldsTests, Tree
-from gainwood.model.voting import LEAST_SHARE
 
 MOST_NAMED = 16  # levels of a side; more are named by the others, if those are fewer
 NEGLIGIBLE = 1e-200  # of a row; PostgreSQL stops with an error if a product underflows

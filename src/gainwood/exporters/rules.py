@@ -5,13 +5,13 @@ from functools import singledispatch
 
 import numpy as np
 
-from gainwood.model.ends import ends_of
-from gainwood.model.listing import outcome_text
 from gainwood.model.model import Model
-from gainwood.model.predictor import Predictor, TreePredictor
-from gainwood.model.text import stand_in_text
+from gainwood.model.predict.predictor import Predictor, TreePredictor
+from gainwood.model.predict.voting import RulePredictor
+from gainwood.model.text.ends import ends_of
+from gainwood.model.text.listing import outcome_text
+from gainwood.model.text.numbers import stand_in_text
 from gainwood.model.tree import SHARE, STOP, Tree
-from gainwood.model.voting import RulePredictor
 
 
 def to_rules(model: Model) -> str:

@@ -17,8 +17,8 @@ from gainwood.data.cells import Array, Cells, seconds_of
 from gainwood.data.matching import ISO_DATE, clock_seconds, gap_numbers
 from gainwood.data.schema import Column
 from gainwood.errors import option
-from gainwood.io import dates
-from gainwood.io.numbers import CURRENCY, GROUPED_BY_POINTS, POINT_CURRENCY, SpeltNumbers
+from gainwood.io.inference import dates
+from gainwood.io.inference.numbers import CURRENCY, GROUPED_BY_POINTS, POINT_CURRENCY, SpeltNumbers
 from gainwood.io.reading import Reading
 from gainwood.io.sheet import Sheet
 from gainwood.io.text import TextColumn, has_fractions

@@ -24,7 +24,7 @@ from gainwood.io.paths import local_path
 from gainwood.io.reading import Reading
 
 if TYPE_CHECKING:  # they import pyarrow, which is slow
-    from gainwood.io.inference import TypeInference
+    from gainwood.io.inference.columns import TypeInference
     from gainwood.io.sheet import Sheet
 
 Orders = Mapping[str, Iterable[Any] | None]
@@ -153,7 +153,7 @@ def read_whole(
     and its refusal is put there, for the caller to raise unless it leaves that column out.
     """
     from gainwood.io.formats import read_sheets
-    from gainwood.io.inference import TypeInference
+    from gainwood.io.inference.columns import TypeInference
     from gainwood.io.sheet import joined
 
     reading = reading.following(schema)
@@ -179,7 +179,7 @@ def read_batches(
     """Yield a file's rows as a model reads them, with its `keys` as they are. CSV and Parquet need not fit in
     memory."""
     from gainwood.io.formats import read_sheets
-    from gainwood.io.inference import TypeInference
+    from gainwood.io.inference.columns import TypeInference
 
     reading = reading.following(schema)
     with naming(local_path(path)):
@@ -235,8 +235,8 @@ def _infer(
     orders: Orders,
     doubts: dict[str, GainwoodError] | None,
 ) -> Table:
-    from gainwood.io.inference import TypeInference
-    from gainwood.io.levels import DoubtfulLevelError
+    from gainwood.io.inference.columns import TypeInference
+    from gainwood.io.inference.levels import DoubtfulLevelError
     from gainwood.io.stored import infer_stored
 
     header = numeric_schema(tuple(sheet.names))

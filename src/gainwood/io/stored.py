@@ -12,7 +12,7 @@ from gainwood.data.periods import from_periods
 from gainwood.data.schema import Column
 from gainwood.data.sources import column_cells
 from gainwood.errors import option, warn
-from gainwood.io.levels import category_of
+from gainwood.io.inference.levels import category_of
 from gainwood.io.reading import Reading
 from gainwood.io.sheet import Sheet
 from gainwood.io.text import TextColumn

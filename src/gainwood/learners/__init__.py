@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from gainwood.learners.auto import Auto
 from gainwood.learners.base import Learner
 from gainwood.learners.c45 import C45
 from gainwood.learners.c50 import C50
@@ -9,7 +10,6 @@ from gainwood.learners.cart import CART, RPART
 from gainwood.learners.forest import Forest
 from gainwood.learners.id3 import ID3
 from gainwood.learners.optimal import Optimal
-from gainwood.learners.small import Auto
 
 LEARNERS: dict[str, Any] = {each.name: each for each in (ID3, C45, C50, CART, Optimal, Forest, Auto)}
 

@@ -15,16 +15,16 @@ from gainwood.engine.pool import Progress, WorkerPool
 from gainwood.engine.trace import FitTrace
 from gainwood.errors import GainwoodError, warn
 from gainwood.learners import params
-from gainwood.learners.columns import described, finish_thresholds
-from gainwood.learners.folds import NO_KEYS, FoldKeys
-from gainwood.learners.mistakes import doubts_about_columns, doubts_about_one_leaf
-from gainwood.learners.param import params_of
-from gainwood.learners.projection import findings_by_input, project
-from gainwood.learners.recounting import end_statistics
-from gainwood.learners.training_set import TrainingSet, weigh_rows
-from gainwood.model._walk import COMPILED
+from gainwood.learners.fit_warnings import doubts_about_columns, doubts_about_one_leaf
+from gainwood.learners.params.param import params_of
+from gainwood.learners.training.columns import described, finish_thresholds
+from gainwood.learners.training.folds import NO_KEYS, FoldKeys
+from gainwood.learners.training.projection import findings_by_input, project
+from gainwood.learners.training.recounting import end_statistics
+from gainwood.learners.training.training_set import TrainingSet, weigh_rows
 from gainwood.model.findings import Findings
 from gainwood.model.model import Model
+from gainwood.model.predict._walk import COMPILED
 from gainwood.model.tree import Floats, Tree
 from gainwood.model.usage import members_of, used_features
 

@@ -14,8 +14,8 @@ from gainwood.engine.prune.pessimistic import collapse, prune
 from gainwood.engine.tolerances import WEIGHT_SLACK
 from gainwood.learners import params
 from gainwood.learners.base import Growth, Learned
-from gainwood.learners.training_set import TrainingSet
-from gainwood.learners.weights import CaseLearner, as_counts
+from gainwood.learners.training.training_set import TrainingSet
+from gainwood.learners.training.weights import CaseLearner, as_counts
 from gainwood.model.tree import Records
 
 NO_WEIGHT = 1e-6  # in rows: J48 takes weights this close for equal

@@ -15,13 +15,13 @@ from gainwood.learners import params
 from gainwood.learners.base import Learned, Learner
 from gainwood.learners.cart import CART
 from gainwood.learners.cart.settings import seed_of
-from gainwood.learners.copies import Rows, copy_groups
-from gainwood.learners.folds import Mask
-from gainwood.learners.param import params_of
-from gainwood.learners.training_set import TrainingSet
+from gainwood.learners.params.param import params_of
+from gainwood.learners.training.duplicates import Rows, copy_groups
+from gainwood.learners.training.folds import Mask
+from gainwood.learners.training.training_set import TrainingSet
 from gainwood.model.ensemble import Ensemble
 from gainwood.model.findings import Findings
-from gainwood.model.predictor import TreePredictor, cheapest_class
+from gainwood.model.predict.predictor import TreePredictor, cheapest_class
 from gainwood.model.tree import Floats, Tree
 
 LEAST_SCORED = 0.5  # of the rows with copies, for an out-of-bag score to speak for them

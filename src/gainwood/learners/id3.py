@@ -8,8 +8,8 @@ from gainwood.engine.growth.from_rows import grow
 from gainwood.engine.pool import WorkerPool
 from gainwood.engine.tolerances import WEIGHT_SLACK
 from gainwood.learners.base import Growth, Learned, Learner
-from gainwood.learners.training_set import TrainingSet
-from gainwood.learners.weights import as_counts
+from gainwood.learners.training.training_set import TrainingSet
+from gainwood.learners.training.weights import as_counts
 
 POLICIES = engine.Policies(choice=engine.BEST_GAIN, tie=WEIGHT_SLACK)
 

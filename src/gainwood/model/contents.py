@@ -5,9 +5,9 @@ from typing import Any
 
 from gainwood.data.schema import Column, Schema
 from gainwood.model.findings import Findings
+from gainwood.model.predict.voting import Structure
 from gainwood.model.roles import Roles
 from gainwood.model.tree import Floats
-from gainwood.model.voting import Structure
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)

@@ -14,20 +14,20 @@ from gainwood.caching import cached_property
 from gainwood.data.derived import credit_inputs
 from gainwood.errors import GainwoodError
 from gainwood.io.atomic import write_atomically
-from gainwood.model.conditions import quote
 from gainwood.model.contents import Contents
 from gainwood.model.end_statistics import end_means
-from gainwood.model.figures import Extras
-from gainwood.model.lazy import is_lazy, predict_lazily
-from gainwood.model.listing import tree_lines
 from gainwood.model.nodes import Node, Nodes
-from gainwood.model.pickling import from_state, to_state
-from gainwood.model.predictor import Predictor, TreePredictor
-from gainwood.model.rows import RowReader
+from gainwood.model.predict.lazy import is_lazy, predict_lazily
+from gainwood.model.predict.predictor import Predictor, TreePredictor
+from gainwood.model.predict.rows import RowReader
+from gainwood.model.predict.voting import predictor_for
+from gainwood.model.storage.pickling import from_state, to_state
+from gainwood.model.storage.writing import file_pieces
+from gainwood.model.text.conditions import quote
+from gainwood.model.text.listing import tree_lines
+from gainwood.model.text.summary import Extras
 from gainwood.model.tree import Floats, Tree
 from gainwood.model.usage import used_features
-from gainwood.model.voting import predictor_for
-from gainwood.model.writing import file_pieces
 
 MOST_READ_NODES = 100
 TOP_NODES = 40

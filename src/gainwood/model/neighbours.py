@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from gainwood.data.schema import Schema
-from gainwood.model.conditions import DIGITS
+from gainwood.model.text.conditions import DIGITS
 from gainwood.model.tree import Floats, Records
 
 Flags = NDArray[np.bool_]

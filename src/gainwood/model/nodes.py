@@ -7,8 +7,8 @@ from typing import Any, overload
 import numpy as np
 
 from gainwood.data.schema import Level
-from gainwood.model.conditions import Condition, Path, edge_conditions, extended
-from gainwood.model.predictor import TreePredictor
+from gainwood.model.predict.predictor import TreePredictor
+from gainwood.model.text.conditions import Condition, Path, edge_conditions, extended
 
 
 @dataclass(frozen=True)

@@ -8,8 +8,8 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from gainwood.model._walk import Walker, add_votes
-from gainwood.model.routing import in_batches
+from gainwood.model.predict._walk import Walker, add_votes
+from gainwood.model.predict.routing import in_batches
 from gainwood.model.tree import NODE, Floats, HoldsTests, Records
 
 VOTE_TIE = 1e-6  # relative

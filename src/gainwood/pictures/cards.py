@@ -11,10 +11,10 @@ import numpy as np
 
 from gainwood.caching import cached_property
 from gainwood.data import Table
-from gainwood.model.conditions import Condition, class_text, quote, value_text
-from gainwood.model.labels import PALETTE, NodeLabel, RateScale, node_label, tint
-from gainwood.model.predictor import TreePredictor
-from gainwood.model.text import counted, percent
+from gainwood.model.predict.predictor import TreePredictor
+from gainwood.model.text.conditions import Condition, class_text, quote, value_text
+from gainwood.model.text.labels import PALETTE, NodeLabel, RateScale, node_label, tint
+from gainwood.model.text.numbers import counted, percent
 from gainwood.pictures.canvas import FAINT, INK, MUTED, Canvas, Line, Point, extent, wrapped
 from gainwood.pictures.histograms import CHART, Histograms
 

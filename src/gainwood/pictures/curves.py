@@ -18,10 +18,10 @@ from gainwood.analysis.sizes import TITLES, Sizes
 from gainwood.data.table import quoted
 from gainwood.errors import GainwoodError
 from gainwood.measures import binary_cross_entropy, binary_entropy, gini
-from gainwood.model.conditions import class_text, quote
-from gainwood.model.labels import PALETTE
 from gainwood.model.model import Model
-from gainwood.model.text import counted, percent
+from gainwood.model.text.conditions import class_text, quote
+from gainwood.model.text.labels import PALETTE
+from gainwood.model.text.numbers import counted, percent
 from gainwood.model.unwrapping import model_of
 from gainwood.pictures.canvas import (
     FAINT,

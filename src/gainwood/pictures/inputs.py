@@ -15,9 +15,9 @@ from gainwood.data.matching import match_cells
 from gainwood.data.pairing import warn_if_misaligned
 from gainwood.data.table import quoted
 from gainwood.errors import GainwoodError
-from gainwood.model.labels import class_colours
 from gainwood.model.model import Model
 from gainwood.model.roles import UNNAMED_WEIGHT, column_named, warn_of_no_weights
+from gainwood.model.text.labels import class_colours
 from gainwood.model.tree import Floats
 
 ALIKE = 0.3  # colours nearer than this in red, green and blue are easily confused

@@ -10,8 +10,8 @@ from matplotlib.figure import Figure
 
 from gainwood.analysis.new_rows import positive_of
 from gainwood.errors import GainwoodError, option
-from gainwood.model.labels import member_of
 from gainwood.model.model import Model, alone_in
+from gainwood.model.text.labels import member_of
 from gainwood.model.unwrapping import model_of
 from gainwood.pictures.canvas import Destination, Frame, check_destination, encoded, house_style, saved
 from gainwood.pictures.cards import Cards, RateCards

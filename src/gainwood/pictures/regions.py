@@ -10,9 +10,9 @@ from matplotlib.colors import Normalize, to_rgb
 
 from gainwood.data import Table
 from gainwood.errors import GainwoodError
-from gainwood.model.conditions import quote
-from gainwood.model.labels import tint
 from gainwood.model.model import Model
+from gainwood.model.text.conditions import quote
+from gainwood.model.text.labels import tint
 from gainwood.model.tree import Floats
 from gainwood.pictures.canvas import short
 from gainwood.pictures.inputs import Labelled, thinned

@@ -10,9 +10,9 @@ from matplotlib.dates import AutoDateLocator, ConciseDateFormatter
 from gainwood.analysis.new_rows import positive_of
 from gainwood.data import Table
 from gainwood.errors import GainwoodError
-from gainwood.model.conditions import class_text, quote
-from gainwood.model.labels import PALETTE
 from gainwood.model.model import Model
+from gainwood.model.text.conditions import class_text, quote
+from gainwood.model.text.labels import PALETTE
 from gainwood.model.tree import Floats
 from gainwood.pictures.canvas import FAINT, MUTED, short
 from gainwood.pictures.inputs import Labelled, thinned

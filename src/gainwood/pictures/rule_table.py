@@ -8,10 +8,10 @@ from itertools import accumulate
 from matplotlib.figure import Figure
 
 from gainwood.errors import GainwoodError
-from gainwood.model.conditions import all_of, quote, rule_conditions
-from gainwood.model.figures import rule_supports
-from gainwood.model.labels import tint
-from gainwood.model.predictor import Predictor
+from gainwood.model.predict.predictor import Predictor
+from gainwood.model.text.conditions import all_of, quote, rule_conditions
+from gainwood.model.text.labels import tint
+from gainwood.model.text.summary import rule_supports
 from gainwood.pictures.canvas import MUTED, Frame, Line, extent, wrapped
 from gainwood.pictures.page import Page
 

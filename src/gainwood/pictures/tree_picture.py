@@ -8,11 +8,11 @@ from typing import NamedTuple
 from matplotlib.figure import Figure
 
 from gainwood.errors import GainwoodError
-from gainwood.model.conditions import Condition, Path, edge_conditions, extended
-from gainwood.model.figures import LEAST_COUNT
-from gainwood.model.labels import edge_label, tint
-from gainwood.model.listing import SHARED_ROWS
-from gainwood.model.text import stand_in_text
+from gainwood.model.text.conditions import Condition, Path, edge_conditions, extended
+from gainwood.model.text.labels import edge_label, tint
+from gainwood.model.text.listing import SHARED_ROWS
+from gainwood.model.text.numbers import stand_in_text
+from gainwood.model.text.summary import LEAST_COUNT
 from gainwood.pictures.canvas import FAINT, INK, SLIDE, Canvas, Frame, Point, extent, fitting_scale, wrapped
 from gainwood.pictures.cards import Cards
 from gainwood.pictures.layout import Slot, arrange, unfolded

@@ -10,8 +10,8 @@ import gainwood as gw
 from gainwood import C45Classifier, CARTClassifier, ForestClassifier, GainwoodError, GainwoodWarning, evaluate
 from gainwood.analysis.inputs import training_of
 from gainwood.engine.pool import WorkerPool
-from gainwood.learners.copies import copy_groups
-from gainwood.learners.folds import dealt_counts
+from gainwood.learners.training.duplicates import copy_groups
+from gainwood.learners.training.folds import dealt_counts
 
 pytestmark = pytest.mark.slow
 

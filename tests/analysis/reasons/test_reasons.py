@@ -17,8 +17,8 @@ from gainwood import (
     explain,
 )
 from gainwood.learners import C45, C50, CART, ID3, Forest
-from gainwood.model.conditions import rule_conditions
 from gainwood.model.rule_set import count_votes
+from gainwood.model.text.conditions import rule_conditions
 
 pytestmark = pytest.mark.slow
 BLOCKS = ["p"] * 10 + ["q"] * 10

@@ -12,7 +12,7 @@ from gainwood.analysis.working.tree import working_of
 from gainwood.cli import main
 from gainwood.data import Column, Target
 from gainwood.learners import C45, C50, CART, ID3
-from gainwood.model.conditions import edge_conditions
+from gainwood.model.text.conditions import edge_conditions
 
 pytestmark = pytest.mark.slow
 

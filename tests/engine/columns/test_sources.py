@@ -15,7 +15,7 @@ from gainwood.engine.pool import WorkerPool
 from gainwood.engine.split._candidates import SplitCandidates
 from gainwood.engine.split._criterion import Criterion
 from gainwood.engine.split._splitter import Splitter
-from gainwood.learners.training_set import TrainingSet
+from gainwood.learners.training.training_set import TrainingSet
 
 BY_RATIO = Policies(choice=engine.RATIO_ABOVE_AVERAGE, penalty=engine.CUT_BITS)
 MERGING = Policies(

@@ -13,8 +13,8 @@ from gainwood.analysis.new_rows import HeldOut, pair_for, positive_among
 from gainwood.data.target import weights_of
 from gainwood.engine.pool import Progress, WorkerPool
 from gainwood.errors import warn
-from gainwood.learners.folds import FoldKeys, fold_sample
-from gainwood.learners.training_set import TrainingSet
+from gainwood.learners.training.folds import FoldKeys, fold_sample
+from gainwood.learners.training.training_set import TrainingSet
 
 
 def evaluate(

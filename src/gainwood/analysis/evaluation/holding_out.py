@@ -11,18 +11,18 @@ from gainwood.analysis.inputs import Training
 from gainwood.analysis.new_rows import HeldOut
 from gainwood.data.target import are_whole, weights_of
 from gainwood.errors import GainwoodError, advice
-from gainwood.learners.copies import copy_groups, row_keys
-from gainwood.learners.folds import (
+from gainwood.learners.params import WEIGHTS_ARE
+from gainwood.learners.training.duplicates import copy_groups, row_keys
+from gainwood.learners.training.folds import (
     dealt_counts,
     dealt_rows,
     folds,
     held_out_units,
     is_number_of_folds,
 )
-from gainwood.learners.params import WEIGHTS_ARE
-from gainwood.learners.training_set import TrainingSet
-from gainwood.learners.weights import MOST_COUNTED
-from gainwood.model.text import counted, percent
+from gainwood.learners.training.training_set import TrainingSet
+from gainwood.learners.training.weights import MOST_COUNTED
+from gainwood.model.text.numbers import counted, percent
 from gainwood.model.tree import Floats
 
 MOST_SHARED = 0.5  # of the test rows that chance would not have put in the training table too

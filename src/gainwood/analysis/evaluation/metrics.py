@@ -6,7 +6,7 @@ import numpy as np
 
 from gainwood.analysis.evaluation.ranking import Ranking
 from gainwood.analysis.evaluation.results import Scores
-from gainwood.model.predictor import Classes
+from gainwood.model.predict.predictor import Classes
 from gainwood.model.tree import Floats
 
 

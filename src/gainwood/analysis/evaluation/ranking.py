@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from gainwood.caching import cached_property
-from gainwood.model.conditions import Cut, decimal_steps
+from gainwood.model.text.conditions import Cut, decimal_steps
 from gainwood.model.tree import Floats
 
 # The table of cut-offs has those that first reach these shares of the rows, and the cheapest.

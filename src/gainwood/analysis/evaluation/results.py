@@ -6,10 +6,10 @@ from dataclasses import dataclass, fields
 from typing import Any, NamedTuple
 
 from gainwood.analysis.evaluation.ranking import Ranking
-from gainwood.analysis.grids import Grid, as_data, as_html, as_text
 from gainwood.data.schema import Level
-from gainwood.model.conditions import class_text, quote
-from gainwood.model.text import counted
+from gainwood.model.text.conditions import class_text, quote
+from gainwood.model.text.numbers import counted
+from gainwood.model.text.tables import Grid, as_data, as_html, as_text
 from gainwood.model.tree import Floats
 
 MOST_CLASSES = 30  # in the tables that are printed

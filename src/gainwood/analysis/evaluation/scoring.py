@@ -18,9 +18,9 @@ from gainwood.analysis.evaluation.results import MEASURES, Scores
 from gainwood.analysis.new_rows import HeldOut
 from gainwood.data import Column, Table
 from gainwood.data.derived import with_derived
-from gainwood.model.conditions import quote
 from gainwood.model.model import Model
-from gainwood.model.predictor import cheapest_class
+from gainwood.model.predict.predictor import cheapest_class
+from gainwood.model.text.conditions import quote
 from gainwood.model.tree import Floats
 
 

@@ -8,7 +8,6 @@ import numpy as np
 
 from gainwood.analysis.evaluation.results import Evaluation
 from gainwood.analysis.evaluation.scoring import figures_of, round_of
-from gainwood.analysis.grids import Grid
 from gainwood.analysis.new_rows import (
     HeldOut,
     held_out_for,
@@ -20,9 +19,10 @@ from gainwood.data import Table
 from gainwood.data.derived import with_derived
 from gainwood.data.table import quoted
 from gainwood.data.target import weights_of
-from gainwood.model.conditions import quote
 from gainwood.model.model import Model
-from gainwood.model.text import counted, percent
+from gainwood.model.text.conditions import quote
+from gainwood.model.text.numbers import counted, percent
+from gainwood.model.text.tables import Grid
 from gainwood.model.tree import Floats
 from gainwood.model.unwrapping import model_of
 

@@ -11,10 +11,10 @@ from gainwood.analysis.inputs import Training
 from gainwood.data import Column
 from gainwood.data.table import quoted
 from gainwood.errors import advice
-from gainwood.model.conditions import quote
 from gainwood.model.model import Model
-from gainwood.model.predictor import TIE
-from gainwood.model.text import counted, percent
+from gainwood.model.predict.predictor import TIE
+from gainwood.model.text.conditions import quote
+from gainwood.model.text.numbers import counted, percent
 from gainwood.model.tree import Floats
 
 DOMINANT_SHARE = 0.8  # of the weight; from here on accuracy flatters any model

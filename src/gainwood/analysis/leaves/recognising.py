@@ -6,10 +6,10 @@ import numpy as np
 
 from gainwood.analysis.new_rows import training_answer, training_record
 from gainwood.data import Target
-from gainwood.model.conditions import meets_all, rule_conditions
 from gainwood.model.model import Model
-from gainwood.model.predictor import TreePredictor
-from gainwood.model.routing import Router
+from gainwood.model.predict.predictor import TreePredictor
+from gainwood.model.predict.routing import Router
+from gainwood.model.text.conditions import meets_all, rule_conditions
 from gainwood.model.tree import SHARE, Floats
 
 # Of the squared distance that new rows would have from the training counts. It is allowed where a row with a

@@ -10,11 +10,11 @@ from gainwood.analysis.leaves.tally import Positions, Tally
 from gainwood.analysis.new_rows import training_record
 from gainwood.data.cells import Array
 from gainwood.errors import GainwoodError
-from gainwood.model.conditions import MAX_LEVELS, Condition, all_of, rule_conditions
 from gainwood.model.end_statistics import end_means, recorded
-from gainwood.model.ends import ends_of
 from gainwood.model.model import Model
-from gainwood.model.predictor import TreePredictor
+from gainwood.model.predict.predictor import TreePredictor
+from gainwood.model.text.conditions import MAX_LEVELS, Condition, all_of, rule_conditions
+from gainwood.model.text.ends import ends_of
 from gainwood.model.tree import Floats
 
 MEANS_OF_SQUARES = (None, "squared_error", "friedman_mse")  # criteria whose impurity gives the spread

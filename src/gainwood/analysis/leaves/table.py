@@ -8,13 +8,13 @@ from typing import Any
 
 import numpy as np
 
-from gainwood.analysis.grids import Grid, as_html, as_text
 from gainwood.analysis.leaves.segments import Segments
 from gainwood.data.cells import Array
 from gainwood.data.schema import Column, Level
 from gainwood.io.writing import SheetStyle, as_arrow, write_table
-from gainwood.model.conditions import quote
-from gainwood.model.text import count_text, estimate_text, table_percent
+from gainwood.model.text.conditions import quote
+from gainwood.model.text.numbers import count_text, estimate_text, table_percent
+from gainwood.model.text.tables import Grid, as_html, as_text
 
 MOST_SHOWN = 60  # rows, in a notebook
 SHARES = ("share", "train_rate", "rate", "rate_low", "rate_high", "cumulative_share", "cumulative_events")

@@ -15,10 +15,10 @@ from gainwood.data import Table, Target, as_weights
 from gainwood.data.cells import Array
 from gainwood.data.effective_rows import count_rows
 from gainwood.errors import GainwoodError
-from gainwood.model.conditions import meets_all, quote
 from gainwood.model.model import Model
 from gainwood.model.roles import weights_for
-from gainwood.model.text import counted
+from gainwood.model.text.conditions import meets_all, quote
+from gainwood.model.text.numbers import counted
 from gainwood.model.tree import Floats
 from gainwood.model.unwrapping import model_of
 

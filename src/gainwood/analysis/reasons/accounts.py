@@ -8,8 +8,8 @@ from typing import NamedTuple, Protocol
 
 from gainwood.caching import cached_property
 from gainwood.data.schema import Level
-from gainwood.model.conditions import Condition, Path, extended
-from gainwood.model.predictor import Predictor
+from gainwood.model.predict.predictor import Predictor
+from gainwood.model.text.conditions import Condition, Path, extended
 
 MOST_PARTS = 3  # leaves or members that a reason names
 MOST_RULES = 5  # in a reason's text; its parts have them all

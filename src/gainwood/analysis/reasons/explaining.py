@@ -13,9 +13,9 @@ from gainwood.analysis.reasons.accounts import Account, Answer, answer_of
 from gainwood.analysis.reasons.votes import explainer_for
 from gainwood.data import Table
 from gainwood.data.schema import Level
-from gainwood.model.conditions import class_text, quote
 from gainwood.model.model import Model
-from gainwood.model.text import percent
+from gainwood.model.text.conditions import class_text, quote
+from gainwood.model.text.numbers import percent
 from gainwood.model.unwrapping import model_of
 
 ROWS_SHOWN = 20  # when a whole sequence is displayed

@@ -7,16 +7,16 @@ from functools import cache, lru_cache
 from typing import Literal, NamedTuple
 
 from gainwood.analysis.reasons.accounts import MOST_PARTS, Account, Wording
-from gainwood.model.conditions import (
+from gainwood.model.formulas import number_features
+from gainwood.model.predict.predictor import TreePredictor
+from gainwood.model.text.conditions import (
     Condition,
     cell_condition,
     edge_conditions,
     quote,
     surrogate_conditions,
 )
-from gainwood.model.formulas import number_features
-from gainwood.model.predictor import TreePredictor
-from gainwood.model.text import percent, stand_in_text
+from gainwood.model.text.numbers import percent, stand_in_text
 from gainwood.model.tree import Floats
 
 KEPT_WORDINGS = 1 << 14  # of rows with gaps, whose ways through a tree can be countless

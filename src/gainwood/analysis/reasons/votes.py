@@ -16,11 +16,11 @@ from gainwood.analysis.reasons.accounts import (
     answer_of,
 )
 from gainwood.analysis.reasons.tree import KEPT_WORDINGS, TreeExplainer
-from gainwood.model.conditions import class_text, meets_all, quote, rule_conditions
-from gainwood.model.predictor import Predictor, TreePredictor
-from gainwood.model.text import counted
+from gainwood.model.predict.predictor import Predictor, TreePredictor
+from gainwood.model.predict.voting import EnsemblePredictor, RulePredictor
+from gainwood.model.text.conditions import class_text, meets_all, quote, rule_conditions
+from gainwood.model.text.numbers import counted
 from gainwood.model.tree import Floats
-from gainwood.model.voting import EnsemblePredictor, RulePredictor
 
 BLOCK = 4096  # rows whose votes are counted together, so that memory does not grow with rows times voters
 

@@ -1,6 +1,6 @@
 cimport cython
 
-from gainwood.model._walk cimport SHARE, STOP, Index, Walker
+from gainwood.model.predict._walk cimport SHARE, STOP, Index, Walker
 
 cdef double LEAST_FACTOR
 

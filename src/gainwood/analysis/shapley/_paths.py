@@ -17,10 +17,10 @@ from __future__ import annotations
 import cython
 import numpy as np
 
-from gainwood.model._walk import Array
+from gainwood.model.predict._walk import Array
 
 if not cython.compiled:
-    from gainwood.model._walk import Walker
+    from gainwood.model.predict._walk import Walker
     from gainwood.model.tree import SHARE, STOP
 
 LEAST_FACTOR = 1e-300  # so that its inverse is finite

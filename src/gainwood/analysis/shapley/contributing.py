@@ -7,16 +7,16 @@ from typing import Any
 
 import numpy as np
 
-from gainwood.analysis.grids import Grid, as_html, as_text
 from gainwood.analysis.shapley._paths import Paths
 from gainwood.data import Table
 from gainwood.data.schema import Level
 from gainwood.engine.pool import WorkerPool
 from gainwood.errors import GainwoodError
-from gainwood.model.conditions import quote
 from gainwood.model.model import Model
-from gainwood.model.predictor import TreePredictor
-from gainwood.model.text import counted
+from gainwood.model.predict.predictor import TreePredictor
+from gainwood.model.text.conditions import quote
+from gainwood.model.text.numbers import counted
+from gainwood.model.text.tables import Grid, as_html, as_text
 from gainwood.model.tree import Floats
 from gainwood.model.unwrapping import model_of, threads_of
 

@@ -23,7 +23,7 @@ from gainwood.engine.tolerances import ROUNDING
 from gainwood.engine.trace import Chapter, Offer, Ruling, Scoring
 from gainwood.learners.params import MAX_LEAF_NODES
 from gainwood.measures import entropy
-from gainwood.model.conditions import Path, edge_conditions, path_conditions, quote
+from gainwood.model.text.conditions import Path, edge_conditions, path_conditions, quote
 from gainwood.model.tree import AS_MISSING, NODE, Floats, Tree
 
 CRITERIA = {

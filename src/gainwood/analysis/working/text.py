@@ -10,8 +10,8 @@ from typing import NamedTuple
 
 from gainwood.analysis.working.steps import Candidate, NodeSteps
 from gainwood.data.schema import Level
-from gainwood.model.conditions import class_text, quote
-from gainwood.model.text import counted
+from gainwood.model.text.conditions import class_text, quote
+from gainwood.model.text.numbers import counted
 
 WIDTH = 100
 MAX_TERMS = 8  # written out in one sum

@@ -12,9 +12,9 @@ from gainwood.analysis.working.text import Block, NodeWorking, markdown, node_bl
 from gainwood.data import Schema
 from gainwood.engine.trace import Chapter, FitTrace
 from gainwood.errors import GainwoodError
-from gainwood.model.conditions import quote
 from gainwood.model.model import Model
-from gainwood.model.text import counted
+from gainwood.model.text.conditions import quote
+from gainwood.model.text.numbers import counted
 from gainwood.model.tree import Floats
 
 NOTEBOOK_NODES = 10

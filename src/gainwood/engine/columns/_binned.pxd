@@ -3,7 +3,7 @@ cimport cython
 from gainwood.engine._params cimport *
 from gainwood.engine.columns._source cimport ColumnSource
 from gainwood.engine.split._levels cimport Bins
-from gainwood.model._walk cimport Index
+from gainwood.model.predict._walk cimport Index
 
 cdef class BinnedColumns(ColumnSource):
     cdef const double[::1] lows, highs

@@ -14,7 +14,7 @@ from __future__ import annotations
 
 import cython
 
-from gainwood.model._walk import Array
+from gainwood.model.predict._walk import Array
 
 if not cython.compiled:
     from gainwood.engine.columns._source import ColumnSource

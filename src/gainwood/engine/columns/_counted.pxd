@@ -3,7 +3,7 @@ cimport cython
 from gainwood.engine._growing_tree cimport GrowingTree
 from gainwood.engine.columns._binned cimport BinnedColumns
 from gainwood.engine.split._levels cimport Bins
-from gainwood.model._walk cimport Index
+from gainwood.model.predict._walk cimport Index
 
 cdef class CountedColumns(BinnedColumns):
     cdef const double[::1] factors

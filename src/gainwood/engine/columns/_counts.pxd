@@ -1,7 +1,7 @@
 cimport cython
 from libc.math cimport log
 
-from gainwood.model._walk cimport Index
+from gainwood.model.predict._walk cimport Index
 
 cdef enum:
     BATCH = 64

@@ -1,7 +1,7 @@
 cimport cython
 
 from gainwood.engine._params cimport *
-from gainwood.model._walk cimport Index, SHARE
+from gainwood.model.predict._walk cimport Index, SHARE
 
 @cython.final
 cdef class RowStore:

@@ -31,7 +31,7 @@ import cython
 import numpy as np
 
 from gainwood.errors import GainwoodError
-from gainwood.model._walk import Array
+from gainwood.model.predict._walk import Array
 
 if not cython.compiled:
     from gainwood.engine.params import ENTRY_MASK, MISSING_RANK, RANK_SHIFT

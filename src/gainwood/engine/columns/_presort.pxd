@@ -1,7 +1,7 @@
 cimport cython
 
 from gainwood.engine._params cimport *
-from gainwood.model._walk cimport Index
+from gainwood.model.predict._walk cimport Index
 
 cdef const double KEY_RANGE, LEAST_RANGE, MOST_SCALE, MOST_BLUR, MOST_WHOLE
 cdef const int DIGIT_BITS

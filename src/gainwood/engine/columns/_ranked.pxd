@@ -4,7 +4,7 @@ from gainwood.engine._growing_tree cimport GrowingTree
 from gainwood.engine.columns._binned cimport BinnedColumns
 from gainwood.engine.columns._partitioner cimport RowStore
 from gainwood.engine.split._levels cimport Bins
-from gainwood.model._walk cimport Index
+from gainwood.model.predict._walk cimport Index
 
 ctypedef unsigned long long Bits
 

@@ -23,7 +23,7 @@ from __future__ import annotations
 import cython
 import numpy as np
 
-from gainwood.model._walk import Array
+from gainwood.model.predict._walk import Array
 
 if not cython.compiled:
     from gainwood.engine._growing_tree import GrowingTree

@@ -1,7 +1,7 @@
 cimport cython
 
 from gainwood.engine._params cimport *
-from gainwood.model._walk cimport Index
+from gainwood.model.predict._walk cimport Index
 
 @cython.locals(table=cython.ushort[::1], n_bits=int, count=Index, slot=Word, last=Word)
 cpdef Index number_values(const Word[:] bits, unsigned short[::1] numbers, Word[::1] found) except -1

@@ -12,7 +12,7 @@ from __future__ import annotations
 import cython
 import numpy as np
 
-from gainwood.model._walk import Array
+from gainwood.model.predict._walk import Array
 
 if not cython.compiled:
     from gainwood.engine.params import ENTRY_MASK, MISSING_RANK, MOST_RANKS, RANK_SHIFT

@@ -7,7 +7,7 @@ from gainwood.engine._params cimport *
 from gainwood.engine.split._scan cimport WordScan
 from gainwood.engine.columns._source cimport ColumnSource
 from gainwood.engine.columns._partitioner cimport RowStore
-from gainwood.model._walk cimport Index
+from gainwood.model.predict._walk cimport Index
 
 cdef class SortedColumns(ColumnSource):
     cdef WordScan scan

@@ -16,7 +16,7 @@ from __future__ import annotations
 import cython
 import numpy as np
 
-from gainwood.model._walk import Array, records
+from gainwood.model.predict._walk import Array, records
 
 if not cython.compiled:
     from math import ceil

@@ -2,7 +2,7 @@ from gainwood.engine._growing_tree cimport GrowingTree
 from gainwood.engine.split._levels cimport Bins
 from gainwood.engine._params cimport *
 from gainwood.engine.split._criterion cimport Criterion
-from gainwood.model._walk cimport Index
+from gainwood.model.predict._walk cimport Index
 
 cdef class ColumnSource:
     cdef Bins bins

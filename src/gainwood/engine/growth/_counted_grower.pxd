@@ -8,7 +8,7 @@ from gainwood.engine._params cimport *
 from gainwood.engine.split._splitter cimport Splitter
 from gainwood.engine.growth._summary cimport Summariser
 from gainwood.engine.split._criterion cimport Criterion
-from gainwood.model._walk cimport AS_MISSING, Index
+from gainwood.model.predict._walk cimport AS_MISSING, Index
 
 @cython.final
 cdef class CountedGrower:

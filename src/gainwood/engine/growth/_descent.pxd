@@ -2,7 +2,7 @@ cimport cython
 
 from gainwood.engine._growing_tree cimport GrowingTree
 from gainwood.engine._params cimport *
-from gainwood.model._walk cimport AS_MISSING, Index, STOP
+from gainwood.model.predict._walk cimport AS_MISSING, Index, STOP
 
 cdef enum:
     ARRIVING, DESCENDING, REGROWING

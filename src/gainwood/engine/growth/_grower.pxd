@@ -9,7 +9,7 @@ from gainwood.engine.columns._partitioner cimport ColumnMover, Partitioner, RowS
 from gainwood.engine.growth._summary cimport Summariser
 from gainwood.engine.split._surrogates cimport Surrogates
 from gainwood.engine.split._twigs cimport TwigSplitter
-from gainwood.model._walk cimport AS_MISSING, Index, SHARE, STOP
+from gainwood.model.predict._walk cimport AS_MISSING, Index, SHARE, STOP
 
 cdef const Index WIDE_TEST, LARGE_NODE, LOPSIDED
 cdef const double LIGHT_ROW

@@ -3,7 +3,7 @@ cimport cython
 from gainwood.engine._growing_tree cimport GrowingTree
 from gainwood.engine.columns._partitioner cimport ColumnMover, Partitioner, RowStore
 from gainwood.engine.growth._summary cimport Summariser
-from gainwood.model._walk cimport Index, SHARE
+from gainwood.model.predict._walk cimport Index, SHARE
 
 @cython.final
 cdef class Recounter:

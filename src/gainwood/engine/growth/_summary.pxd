@@ -4,7 +4,7 @@ from libc.math cimport log, log2, rint
 from gainwood.engine._growing_tree cimport GrowingTree
 from gainwood.engine._params cimport *
 from gainwood.engine.columns._partitioner cimport RowStore
-from gainwood.model._walk cimport Index
+from gainwood.model.predict._walk cimport Index
 
 cdef double ERROR_SLACK, HALF_WEIGHT_SLACK, LEAST_ERRORS, ROUNDING, WEIGHT_SLACK
 cdef const double MOST_WHOLE

@@ -22,7 +22,7 @@ import cython
 from gainwood.engine.params import GrowthParams
 from gainwood.engine.split._levels import as_struct
 from gainwood.engine.tolerances import ERROR_SLACK, HALF_WEIGHT_SLACK, LEAST_ERRORS, ROUNDING, WEIGHT_SLACK
-from gainwood.model._walk import Array
+from gainwood.model.predict._walk import Array
 
 if not cython.compiled:
     from math import inf as INFINITY

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from gainwood.engine._growing_tree import GrowingTree, gather
 from gainwood.engine.growth.task import GrowthTask
 from gainwood.engine.params import ENTROPY, GINI
-from gainwood.model._walk import Walker
+from gainwood.model.predict._walk import Walker
 from gainwood.model.tree import STOP, Floats, Records, Tree
 
 Positions = NDArray[np.int64]

@@ -19,7 +19,7 @@ from gainwood.engine.params import TWIG_ROWS
 from gainwood.engine.pool import CELLS_WORTH_SHARING, WorkerPool
 from gainwood.engine.trace import Chapter, Scoring
 from gainwood.errors import GainwoodError, option
-from gainwood.model._walk import COMPILED
+from gainwood.model.predict._walk import COMPILED
 
 Leaf = TypeVar("Leaf")
 

@@ -2,7 +2,7 @@ cimport cython
 from libc.math cimport log
 
 from gainwood.engine._params cimport *
-from gainwood.model._walk cimport Index, Node
+from gainwood.model.predict._walk cimport Index, Node
 
 cdef double EMPTY_LEAF, ERROR_SLACK, TINY
 

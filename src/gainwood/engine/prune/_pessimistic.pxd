@@ -5,7 +5,7 @@ from gainwood.engine.growth._descent cimport ARRIVING, DESCENDING, Descent, REGR
 from gainwood.engine._growing_tree cimport GrowingTree
 from gainwood.engine._params cimport *
 from gainwood.engine.growth._summary cimport Summariser
-from gainwood.model._walk cimport Index
+from gainwood.model.predict._walk cimport Index
 
 cdef double EMPTY_BRANCH, WEIGHT_SLACK
 cdef const double NEARLY_ONE, DOUBTED_SHARE, MARGIN, HEIR_SHARE, REGROWN_UNDER

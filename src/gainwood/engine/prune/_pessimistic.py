@@ -20,7 +20,7 @@ import numpy as np
 from gainwood.engine.columns.presort import Presort
 from gainwood.engine.params import GrowthParams
 from gainwood.engine.tolerances import EMPTY_BRANCH, WEIGHT_SLACK
-from gainwood.model._walk import Array
+from gainwood.model.predict._walk import Array
 
 if not cython.compiled:
     from math import inf as INFINITY

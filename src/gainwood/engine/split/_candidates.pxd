@@ -4,7 +4,7 @@ from libc.math cimport log2
 from gainwood.engine._growing_tree cimport GrowingTree
 from gainwood.engine._params cimport *
 from gainwood.engine.split._levels cimport Bins
-from gainwood.model._walk cimport AS_MISSING, Index, Level, STOP
+from gainwood.model.predict._walk cimport AS_MISSING, Index, Level, STOP
 
 cdef double NO_AVERAGE
 cdef const double AVERAGE_SLACK, RATIO_TIE, LEAST_GAIN, NAMING_SHARE, NEARLY, CLEARLY

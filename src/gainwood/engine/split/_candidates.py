@@ -19,7 +19,7 @@ import numpy as np
 
 from gainwood.engine.params import CANDIDATE, NO_AVERAGE, GrowthParams
 from gainwood.engine.split._levels import as_struct
-from gainwood.model._walk import Array, records
+from gainwood.model.predict._walk import Array, records
 from gainwood.model.tree import LEVEL
 
 if not cython.compiled:

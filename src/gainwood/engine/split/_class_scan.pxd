@@ -3,7 +3,7 @@ cimport cython
 from gainwood.engine._params cimport *
 from gainwood.engine.split._scan cimport WordScan
 from gainwood.engine.columns._partitioner cimport RowStore
-from gainwood.model._walk cimport Index
+from gainwood.model.predict._walk cimport Index
 
 cdef double CHORD_SAG
 cdef const double BITS_A_NAT, NEAREST_START

@@ -34,7 +34,7 @@ import cython
 import numpy as np
 
 from gainwood.engine.tolerances import CHORD_SAG
-from gainwood.model._walk import Array
+from gainwood.model.predict._walk import Array
 
 if not cython.compiled:
     from gainwood.engine.columns._partitioner import RowStore

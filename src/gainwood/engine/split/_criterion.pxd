@@ -1,7 +1,7 @@
 from libc.math cimport log1p, log2
 
 from gainwood.engine._params cimport *
-from gainwood.model._walk cimport Index
+from gainwood.model.predict._walk cimport Index
 
 cdef const Index FLOOR_MARGIN
 cdef const double LEAST_SUM

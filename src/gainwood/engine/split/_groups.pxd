@@ -4,7 +4,7 @@ from libc.math cimport log2
 from gainwood.engine.split._levels cimport Bins
 from gainwood.engine._params cimport *
 from gainwood.engine.split._criterion cimport Criterion
-from gainwood.model._walk cimport Index
+from gainwood.model.predict._walk cimport Index
 
 cdef const double SLIVER, SCORE_TIE, SAME_SHARE, LOSS_TIE, PINSKER
 

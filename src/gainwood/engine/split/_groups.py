@@ -19,7 +19,7 @@ import cython
 import numpy as np
 
 from gainwood.engine.params import GrowthParams
-from gainwood.model._walk import Array
+from gainwood.model.predict._walk import Array
 
 if not cython.compiled:
     from math import inf as INFINITY

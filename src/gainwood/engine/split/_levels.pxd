@@ -2,7 +2,7 @@ cimport cython
 
 from gainwood.engine._params cimport *
 from gainwood.engine.split._criterion cimport Criterion
-from gainwood.model._walk cimport Index
+from gainwood.model.predict._walk cimport Index
 
 cdef const Index SHORT_RUN
 cdef double PRIOR_ROWS, LEAST_REAL

@@ -15,7 +15,7 @@ import cython
 import numpy as np
 
 from gainwood.engine.params import GrowthParams
-from gainwood.model._walk import Array
+from gainwood.model.predict._walk import Array
 
 if not cython.compiled:
     from gainwood.engine.params import NOT_TRIED

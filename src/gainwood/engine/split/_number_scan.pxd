@@ -4,7 +4,7 @@ from libc.math cimport sqrt
 from gainwood.engine._params cimport *
 from gainwood.engine.split._scan cimport WordScan
 from gainwood.engine.columns._partitioner cimport RowStore
-from gainwood.model._walk cimport Index
+from gainwood.model.predict._walk cimport Index
 
 cdef double HALF_WEIGHT_SLACK
 cdef const double FLOOR_SLACK

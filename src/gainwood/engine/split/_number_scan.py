@@ -22,7 +22,7 @@ import cython
 import numpy as np
 
 from gainwood.engine.tolerances import HALF_WEIGHT_SLACK
-from gainwood.model._walk import Array
+from gainwood.model.predict._walk import Array
 
 if not cython.compiled:
     from math import sqrt

@@ -4,7 +4,7 @@ from libc.math cimport fabs
 from gainwood.engine._params cimport *
 from gainwood.engine.columns._partitioner cimport RowStore
 from gainwood.engine.split._criterion cimport Criterion
-from gainwood.model._walk cimport Index
+from gainwood.model.predict._walk cimport Index
 
 cdef class WordScan(Criterion):
     cdef RowStore store

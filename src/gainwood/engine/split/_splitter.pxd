@@ -7,7 +7,7 @@ from gainwood.engine.split._levels cimport Bins
 from gainwood.engine._params cimport *
 from gainwood.engine.columns._source cimport ColumnSource
 from gainwood.engine.split._criterion cimport Criterion
-from gainwood.model._walk cimport AS_MISSING, Index
+from gainwood.model.predict._walk cimport AS_MISSING, Index
 
 cdef double WEIGHT_SLACK
 cdef const Index SIEVE_MARGIN

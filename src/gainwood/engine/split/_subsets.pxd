@@ -4,7 +4,7 @@ from libc.math cimport sqrt
 from gainwood.engine.split._levels cimport Bins
 from gainwood.engine._params cimport *
 from gainwood.engine.split._criterion cimport Criterion
-from gainwood.model._walk cimport Index
+from gainwood.model.predict._walk cimport Index
 
 cdef double MEAN_SLACK, ORDER_CHARGE, ROUNDING
 cdef const Index MOST_ORDERS, MOST_TRIALS, AXIS_ROUNDS

@@ -3,7 +3,7 @@ cimport cython
 from gainwood.engine._growing_tree cimport GrowingTree
 from gainwood.engine._params cimport *
 from gainwood.engine.columns._partitioner cimport Partitioner, RowStore
-from gainwood.model._walk cimport Index, STOP
+from gainwood.model.predict._walk cimport Index, STOP
 
 cdef double ROUNDING
 cdef const double LEAST_ADJUSTED

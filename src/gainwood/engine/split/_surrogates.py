@@ -19,7 +19,7 @@ import numpy as np
 from gainwood.engine.params import GrowthParams
 from gainwood.engine.split._levels import as_struct
 from gainwood.engine.tolerances import ROUNDING
-from gainwood.model._walk import Array, records
+from gainwood.model.predict._walk import Array, records
 
 if not cython.compiled:
     from gainwood.engine._growing_tree import GrowingTree

@@ -7,7 +7,7 @@ from gainwood.engine.columns._partitioner cimport RowStore
 from gainwood.engine.columns._ranked cimport Bits, RankedColumns, lowest_bit
 from gainwood.engine.split._candidates cimport SplitCandidates
 from gainwood.engine.split._levels cimport Bins
-from gainwood.model._walk cimport AS_MISSING, Index
+from gainwood.model.predict._walk cimport AS_MISSING, Index
 
 @cython.final
 cdef class TwigSplitter:

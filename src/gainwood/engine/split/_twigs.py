@@ -22,7 +22,7 @@ import numpy as np
 
 from gainwood.engine.params import GrowthParams
 from gainwood.engine.split._levels import as_struct
-from gainwood.model._walk import Array
+from gainwood.model.predict._walk import Array
 
 if not cython.compiled:
     from math import nan as NAN

@@ -13,7 +13,7 @@ from gainwood.exporters.onnx.graph import Graph
 from gainwood.exporters.onnx.inputs import OUTPUTS, Inputs, input_names, level_texts
 from gainwood.exporters.onnx.tree import add_tree
 from gainwood.model.model import Model
-from gainwood.model.predictor import TIE
+from gainwood.model.predict.predictor import TIE
 
 
 def to_onnx(model: Model) -> bytes:

@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 
 from gainwood.exporters.onnx.graph import Graph
 from gainwood.exporters.onnx.inputs import Inputs
-from gainwood.model.predictor import MAJORITY, TreePredictor
+from gainwood.model.predict.predictor import MAJORITY, TreePredictor
 from gainwood.model.tree import AS_MISSING, SHARE, STOP, Tree
 
 UNLISTED = min(SHARE, STOP, AS_MISSING) - 1  # no route has this number

@@ -11,7 +11,7 @@ from gainwood.errors import GainwoodError
 from gainwood.exporters.scikit_learn.encoding import Encoding, is_time
 from gainwood.exporters.scikit_learn.trees import as_theirs
 from gainwood.model.model import Model
-from gainwood.model.predictor import cheapest_class
+from gainwood.model.predict.predictor import cheapest_class
 from gainwood.model.tree import SHARE
 from gainwood.model.unwrapping import model_of
 

@@ -11,8 +11,8 @@ from gainwood.errors import GainwoodError
 from gainwood.exporters.flow import level_routes
 from gainwood.exporters.scikit_learn.encoding import Encoding
 from gainwood.model.model import Model
-from gainwood.model.predictor import TreePredictor
-from gainwood.model.rows import RowReader
+from gainwood.model.predict.predictor import TreePredictor
+from gainwood.model.predict.rows import RowReader
 from gainwood.model.tree import STOP, Floats, Records, Tree, levels_of
 
 LEAST_WEIGHT = 1e-12  # of the root's, since tools divide by a node's weight

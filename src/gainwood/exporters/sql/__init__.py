@@ -16,7 +16,7 @@ from gainwood.exporters.sql.reasons import reason_of
 from gainwood.exporters.sql.trees import TreeWriter
 from gainwood.exporters.sql.walk import add_walk
 from gainwood.model.model import Model, alone_in
-from gainwood.model.predictor import TreePredictor
+from gainwood.model.predict.predictor import TreePredictor
 
 
 def to_sql(

@@ -11,9 +11,9 @@ from gainwood.exporters.flow import trees_of
 from gainwood.exporters.sql.members import is_plain_mean, prefixes
 from gainwood.exporters.sql.query import Query, case, lookup, one_each, total
 from gainwood.model.model import Model
-from gainwood.model.predictor import MAJORITY, TIE
+from gainwood.model.predict.predictor import MAJORITY, TIE
+from gainwood.model.predict.voting import TreeVoter
 from gainwood.model.rule_set import VOTE_TIE, RuleSet
-from gainwood.model.voting import TreeVoter
 
 
 class Choice(NamedTuple):

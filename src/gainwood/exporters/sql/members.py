@@ -11,10 +11,10 @@ from gainwood.exporters.sql.inputs import Inputs
 from gainwood.exporters.sql.query import among, case, lookup, one_each, total
 from gainwood.exporters.sql.trees import TreeWriter
 from gainwood.model.model import Model
-from gainwood.model.predictor import TreePredictor
+from gainwood.model.predict.predictor import TreePredictor
+from gainwood.model.predict.voting import LEAST_SHARE
 from gainwood.model.rule_set import RuleSet, narrowest_first
 from gainwood.model.tree import Tree
-from gainwood.model.voting import LEAST_SHARE
 
 
 def prefixes(model: Model) -> list[str]:

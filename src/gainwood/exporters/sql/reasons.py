@@ -5,7 +5,7 @@ from collections.abc import Iterable
 
 from gainwood.exporters.sql.inputs import Inputs
 from gainwood.exporters.sql.query import case, lookup
-from gainwood.model.conditions import Condition, all_of, cell_condition, rule_conditions, walk
+from gainwood.model.text.conditions import Condition, all_of, cell_condition, rule_conditions, walk
 from gainwood.model.tree import STOP, Tree
 
 

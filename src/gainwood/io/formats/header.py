@@ -6,10 +6,10 @@ from collections.abc import Sequence
 from gainwood.data.matching import CLOCK, parse
 from gainwood.data.table import folded
 from gainwood.errors import GainwoodError, advice, option, warn
-from gainwood.io.dates import ANY_MONTH, spelt
 from gainwood.io.formats.layout import Row, usual_width
 from gainwood.io.formats.workbook_xml import UNSAVED
-from gainwood.io.inference import SPREADSHEET_ERRORS
+from gainwood.io.inference.columns import SPREADSHEET_ERRORS
+from gainwood.io.inference.dates import ANY_MONTH, spelt
 from gainwood.io.reading import Reading
 
 # Orange writes a row of these types under the names, and then a row of roles. A first letter stands for each.

@@ -11,7 +11,7 @@ import pyarrow.compute as pc
 from gainwood.data.arrow import matches, text_array
 from gainwood.data.cells import Floats
 from gainwood.io.formats.header import is_value
-from gainwood.io.numbers import GROUPED_BY_POINTS, MARKS, SpeltNumbers
+from gainwood.io.inference.numbers import GROUPED_BY_POINTS, MARKS, SpeltNumbers
 from gainwood.io.text import TextColumn, has_fractions
 
 TOTAL = re.compile(r"((grand )?totals?|sum|totale|totaal|summe|gesamt)\b.*", re.IGNORECASE)

@@ -3,7 +3,7 @@ from libc.math cimport log2
 
 from gainwood.engine._params cimport *
 from gainwood.learners.c50._row_sets cimport FULL, ROWS_A_WORD, RowSets, count_bits, lowest_bit
-from gainwood.model._walk cimport Index
+from gainwood.model.predict._walk cimport Index
 
 cdef const double THEORY_SHARE, RATE_TIE
 

@@ -1,7 +1,7 @@
 cimport cython
 
 from gainwood.engine._params cimport *
-from gainwood.model._walk cimport Index
+from gainwood.model.predict._walk cimport Index
 
 cdef enum:
     ROWS_A_WORD = 62

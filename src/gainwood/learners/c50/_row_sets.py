@@ -16,7 +16,7 @@ import cython
 import numpy as np
 
 from gainwood.learners.c50.sorted_rows import SortedRows
-from gainwood.model._walk import Array
+from gainwood.model.predict._walk import Array
 
 if not cython.compiled:
     from math import inf as INFINITY

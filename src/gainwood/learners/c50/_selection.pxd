@@ -2,7 +2,7 @@ cimport cython
 from libc.math cimport floor, log2
 
 from gainwood.learners.c50._conditions cimport THEORY_SHARE
-from gainwood.model._walk cimport Index
+from gainwood.model.predict._walk cimport Index
 
 cdef enum:
     MOST_VOTES = 1000

@@ -21,7 +21,7 @@ import cython
 import numpy as np
 
 from gainwood.engine.tolerances import LEAST_ERRORS
-from gainwood.model._walk import Array
+from gainwood.model.predict._walk import Array
 
 if not cython.compiled:
     from math import floor, log2

@@ -1,6 +1,6 @@
 cimport cython
 
-from gainwood.model._walk cimport Index, Trail
+from gainwood.model.predict._walk cimport Index, Trail
 
 cdef double ERROR_SLACK, WEIGHT_SLACK
 

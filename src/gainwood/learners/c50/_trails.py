@@ -17,10 +17,10 @@ import cython
 import numpy as np
 
 from gainwood.engine.tolerances import ERROR_SLACK, WEIGHT_SLACK
-from gainwood.model._walk import Array
+from gainwood.model.predict._walk import Array
 
 if not cython.compiled:
-    from gainwood.model._walk import Trail
+    from gainwood.model.predict._walk import Trail
 
 
 def mark_usage(trail: Trail, used: Array) -> None:

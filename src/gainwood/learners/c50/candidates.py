@@ -17,7 +17,7 @@ from gainwood.learners.c50._row_sets import RowSets
 from gainwood.learners.c50.classifying import labels_of
 from gainwood.learners.c50.tidying import descents
 from gainwood.learners.c50.trial import Trial
-from gainwood.model.routing import Router
+from gainwood.model.predict.routing import Router
 from gainwood.model.tree import Floats, Tree
 
 LEAST_COVER = 0.99  # one row, with C5.0's room for rounding

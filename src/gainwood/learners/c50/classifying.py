@@ -9,8 +9,8 @@ from gainwood.engine.pool import WorkerPool
 from gainwood.engine.tolerances import TINY
 from gainwood.learners.c50._row_sets import RowSets
 from gainwood.learners.c50.sorted_rows import SortedRows
-from gainwood.model.predictor import cheapest_class
-from gainwood.model.routing import Router
+from gainwood.model.predict.predictor import cheapest_class
+from gainwood.model.predict.routing import Router
 from gainwood.model.rule_set import RuleSet, first_best, narrowest_first
 from gainwood.model.tree import Floats, Tree
 

@@ -8,7 +8,7 @@ from gainwood.engine.growth.task import GrowthTask
 from gainwood.engine.pool import WorkerPool
 from gainwood.engine.prune._complexity import prune_within_budget
 from gainwood.learners.c50.classifying import classify, node_errors
-from gainwood.model._walk import records
+from gainwood.model.predict._walk import records
 from gainwood.model.tree import Records, Tree
 
 

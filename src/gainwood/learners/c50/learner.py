@@ -18,8 +18,8 @@ from gainwood.learners.c50.sorted_rows import SortedRows
 from gainwood.learners.c50.trial import Trial
 from gainwood.learners.c50.usage import column_usage
 from gainwood.learners.c50.winnowing import winnow
-from gainwood.learners.training_set import TrainingSet
-from gainwood.learners.weights import CaseLearner, as_counts
+from gainwood.learners.training.training_set import TrainingSet
+from gainwood.learners.training.weights import CaseLearner, as_counts
 from gainwood.model.ensemble import Ensemble, Voting
 from gainwood.model.findings import Findings
 from gainwood.model.tree import Floats, Records, Tree

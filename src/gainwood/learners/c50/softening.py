@@ -8,8 +8,8 @@ import numpy as np
 from gainwood.engine.growth.task import GrowthTask
 from gainwood.learners.c50._trails import Softener
 from gainwood.learners.c50.classifying import LEAST_SHARE, node_errors
-from gainwood.model._walk import Trail
-from gainwood.model.routing import Router
+from gainwood.model.predict._walk import Trail
+from gainwood.model.predict.routing import Router
 from gainwood.model.tree import Floats, Tree
 
 PADDING = 0.001  # C5.0 adds this to the weight under a standard error, which may be 0

@@ -12,8 +12,8 @@ from gainwood.learners.c50._trails import mark_usage
 from gainwood.learners.c50.classifying import failures
 from gainwood.learners.c50.sorted_rows import SortedRows
 from gainwood.learners.c50.trial import Trial
-from gainwood.model._walk import Trail
-from gainwood.model.routing import ROWS_A_CALL, Router
+from gainwood.model.predict._walk import Trail
+from gainwood.model.predict.routing import ROWS_A_CALL, Router
 from gainwood.model.rule_set import RuleSet
 from gainwood.model.tree import Floats, Tree
 

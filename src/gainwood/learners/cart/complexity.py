@@ -11,11 +11,11 @@ import numpy as np
 from gainwood.data.target import are_whole
 from gainwood.engine.growth.finishing import cut_off
 from gainwood.engine.prune import _complexity
-from gainwood.learners.folds import Mask
-from gainwood.learners.training_set import TrainingSet
-from gainwood.model._walk import records
-from gainwood.model.predictor import cheapest_class
-from gainwood.model.routing import Router
+from gainwood.learners.training.folds import Mask
+from gainwood.learners.training.training_set import TrainingSet
+from gainwood.model.predict._walk import records
+from gainwood.model.predict.predictor import cheapest_class
+from gainwood.model.predict.routing import Router
 from gainwood.model.tree import STOP, Floats, Indices, Tree
 
 TIE = 1e-12  # of the root's risk

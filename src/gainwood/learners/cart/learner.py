@@ -22,8 +22,8 @@ from gainwood.learners.cart.complexity import RiskPath
 from gainwood.learners.cart.design import without_rounding
 from gainwood.learners.cart.linear import linear_tree
 from gainwood.learners.cart.settings import Settings, seed_of
-from gainwood.learners.folds import Mask, folds, with_own_components
-from gainwood.learners.training_set import TrainingSet
+from gainwood.learners.training.folds import Mask, folds, with_own_components
+from gainwood.learners.training.training_set import TrainingSet
 from gainwood.model.findings import Findings
 from gainwood.model.model import alone_in
 from gainwood.model.tree import STOP, Floats, Records, Tree

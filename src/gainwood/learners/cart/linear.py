@@ -20,9 +20,9 @@ from gainwood.learners.base import Learned
 from gainwood.learners.cart.bends import with_bend_as_step
 from gainwood.learners.cart.design import Design, without_rounding
 from gainwood.learners.cart.ridge import CAUTION, Moments, Ridge, estimated_error
-from gainwood.learners.training_set import TrainingSet
+from gainwood.learners.training.training_set import TrainingSet
 from gainwood.model.formulas import Formulas, number_features
-from gainwood.model.routing import Router
+from gainwood.model.predict.routing import Router
 from gainwood.model.tree import STOP, Floats, Tree
 
 MIN_LEAF_ROWS = 5  # enough to adjust a parent's formula; the ridge holds back what they cannot support

@@ -12,7 +12,7 @@ from gainwood.engine import params as engine
 from gainwood.errors import GainwoodError
 from gainwood.learners import params
 from gainwood.learners.base import Learner
-from gainwood.learners.training_set import TrainingSet
+from gainwood.learners.training.training_set import TrainingSet
 from gainwood.model.tree import Records
 
 RPART: Mapping[str, Any] = {

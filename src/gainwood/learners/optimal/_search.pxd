@@ -3,7 +3,7 @@ cimport cython
 from gainwood.engine._params cimport Word
 from gainwood.learners.optimal._stumps cimport ROW_MASK, Stumps
 from gainwood.learners.optimal._plans cimport LEAF, SOME_STUMP
-from gainwood.model._walk cimport Index
+from gainwood.model.predict._walk cimport Index
 
 @cython.final
 cdef class Search:

@@ -1,7 +1,7 @@
 cimport cython
 
 from gainwood.engine._params cimport Word
-from gainwood.model._walk cimport Index
+from gainwood.model.predict._walk cimport Index
 
 cdef enum:
     ROW_MASK = (1 << 26) - 1

@@ -12,7 +12,7 @@ from gainwood.learners.base import Growth, Learned, Learner
 from gainwood.learners.cart import CART
 from gainwood.learners.cart.complexity import node_risks
 from gainwood.learners.optimal.solver import RowsByNode, Solver
-from gainwood.learners.training_set import TrainingSet
+from gainwood.learners.training.training_set import TrainingSet
 from gainwood.model.tree import Tree
 
 SECONDS_A_REPORT = 0.1

@@ -11,7 +11,7 @@ from gainwood.engine.pool import WorkerPool
 from gainwood.learners.optimal._search import Search
 from gainwood.learners.optimal.plans import LEAF, SOME_STUMP
 from gainwood.learners.optimal.views import Views
-from gainwood.learners.training_set import TrainingSet
+from gainwood.learners.training.training_set import TrainingSet
 
 Whole = NDArray[np.int64]
 RowsByNode = dict[int, Rows]

@@ -10,7 +10,7 @@ from gainwood.engine.growth.task import Rows
 from gainwood.engine.params import ENTRY_MASK, MISSING_RANK, RANK_SHIFT
 from gainwood.engine.pool import WorkerPool
 from gainwood.errors import GainwoodError
-from gainwood.learners.training_set import TrainingSet
+from gainwood.learners.training.training_set import TrainingSet
 from gainwood.model.tree import STOP
 
 MAX_CELLS = 1 << 25  # views times rows; the search keeps several 8-byte copies for each thread

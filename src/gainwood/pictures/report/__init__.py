@@ -15,9 +15,9 @@ from gainwood.analysis.new_rows import HeldOut, as_pair, held_out_for, pair_for
 from gainwood.analysis.working.tree import Working
 from gainwood.engine.trace import FitTrace
 from gainwood.io.atomic import write_atomically
-from gainwood.learners.folds import FoldKeys
-from gainwood.model.labels import member_of
+from gainwood.learners.training.folds import FoldKeys
 from gainwood.model.model import Model
+from gainwood.model.text.labels import member_of
 from gainwood.pictures.report.page import page_of
 from gainwood.pictures.report.subject import Subject
 

@@ -16,9 +16,9 @@ from gainwood.analysis.leaves.table import LeafTable
 from gainwood.analysis.leaves.tabulating import FEW_ROWS
 from gainwood.analysis.sizes import Sizes
 from gainwood.analysis.working.tree import Working
-from gainwood.model.conditions import bracketed, class_text, quote
 from gainwood.model.model import Model
-from gainwood.model.text import counted, percent
+from gainwood.model.text.conditions import bracketed, class_text, quote
+from gainwood.model.text.numbers import counted, percent
 from gainwood.pictures.performance import Chart, chart_of
 from gainwood.pictures.report.subject import Subject
 from gainwood.pictures.report.summary import how_it_decides, summary

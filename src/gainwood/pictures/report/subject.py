@@ -12,9 +12,9 @@ from gainwood.analysis.leaves.tabulating import table_of
 from gainwood.analysis.new_rows import HeldOut, positive_if_any, training_answer, training_record
 from gainwood.caching import cached_property
 from gainwood.data.target import weights_of
-from gainwood.model.labels import member_of
 from gainwood.model.model import Model
-from gainwood.model.text import counted
+from gainwood.model.text.labels import member_of
+from gainwood.model.text.numbers import counted
 from gainwood.model.usage import members_of
 
 

@@ -8,9 +8,9 @@ from gainwood.analysis.leaves.table import LeafTable
 from gainwood.analysis.leaves.tabulating import FEW_ROWS
 from gainwood.analysis.new_rows import training_answer
 from gainwood.data.schema import Level
-from gainwood.learners.param import either
-from gainwood.model.conditions import class_text, quote
-from gainwood.model.text import counted, estimate_text, percent, stand_in_text, table_percent
+from gainwood.learners.params.param import either
+from gainwood.model.text.conditions import class_text, quote
+from gainwood.model.text.numbers import counted, estimate_text, percent, stand_in_text, table_percent
 from gainwood.model.tree import SHARE
 from gainwood.pictures.report.subject import Measured, Subject
 

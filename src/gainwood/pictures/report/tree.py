@@ -12,7 +12,8 @@ import numpy as np
 
 from gainwood.analysis.working.text import Block, Grid, NodeWorking, Sums, node_blocks
 from gainwood.analysis.working.tree import Working
-from gainwood.model.conditions import (
+from gainwood.model.predict.predictor import TreePredictor
+from gainwood.model.text.conditions import (
     MAX_LEVELS,
     Condition,
     Path,
@@ -21,10 +22,9 @@ from gainwood.model.conditions import (
     extended,
     quote,
 )
-from gainwood.model.labels import PALETTE, RateScale, class_colours, edge_label, node_label, tint
-from gainwood.model.listing import test_notes
-from gainwood.model.predictor import TreePredictor
-from gainwood.model.text import counted, percent
+from gainwood.model.text.labels import PALETTE, RateScale, class_colours, edge_label, node_label, tint
+from gainwood.model.text.listing import test_notes
+from gainwood.model.text.numbers import counted, percent
 from gainwood.model.tree import SHARE
 
 # These keep the file small enough to mail, whatever the model. The page says when one applies.

@@ -1,0 +1,139 @@
+"""The editor's rows, and what the engine makes of them. All work is on the rows of one node."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field, replace
+from itertools import pairwise
+from typing import NamedTuple
+
+import numpy as np
+
+from gainwood.caching import cached_property
+from gainwood.data import Schema
+from gainwood.editing.editable_tree import Outline, Part, parts_of, tree_of
+from gainwood.engine.columns.presort import Presort
+from gainwood.engine.growth.probe import Probe
+from gainwood.engine.growth.reopening import OpenTree, regain
+from gainwood.engine.growth.task import GrowthTask, Rows
+from gainwood.engine.params import UNLIMITED
+from gainwood.engine.pool import WorkerPool
+from gainwood.learners import Learner
+from gainwood.learners.training.columns import described
+from gainwood.learners.training.training_set import TrainingSet
+from gainwood.model.tree import Floats, Tree
+
+READY_SHARE = 1 / 32  # of the rows; larger nodes get theirs when the editor opens, so that no step is long
+
+
+class Entries(NamedTuple):
+    rows: Rows
+    weights: Floats  # as growth weighs them; a shared row has a part of its own
+
+
+@dataclass(frozen=True, eq=False)
+class Revision:
+    """The tree after some steps."""
+
+    outline: Outline
+    entries: dict[int, Entries] = field(default_factory=dict)  # of the nodes whose rows have been asked for
+
+
+class Bench:
+    def __init__(self, learner: Learner, given: TrainingSet, n_threads: int) -> None:
+        self.learner, self.given, self.n_threads = learner, given, n_threads
+        self.schema, self.target = given.schema, given.target
+        self.rows, self.task, self.factors = learner.growth(given)
+        self._distinct: dict[int, Floats] = {}
+
+    @cached_property
+    def described(self) -> Schema:
+        """With each column's precision, for the wording of a test."""
+        return described(self.given, range(len(self.schema.columns)))
+
+    def opened(self, tree: Tree) -> Revision:
+        """Return the tree as a revision, with the figures of these rows."""
+        outline = Outline(parts_of(tree, list(range(len(tree.nodes)))), len(self.factors), len(tree.nodes))
+        everything = Entries(self.task.rows, self.task.weights[self.task.rows])
+        revision = self.recounted(Revision(outline, {0: everything}), 0, {})
+        for node, part in revision.outline.parts.items():
+            if part.weight >= READY_SHARE * revision.outline[0].weight:
+                self.entries(revision, node)
+        return revision
+
+    def entries(self, revision: Revision, node: int) -> Entries:
+        for parent, child in pairwise(revision.outline.path(node)):
+            if child not in revision.entries:
+                part = revision.outline[parent]
+                stump = tree_of([part, *[Part()] * len(part.children)], len(self.factors))
+                opened = OpenTree(stump, self.task, self.factors, revision.entries[parent])
+                dealt = opened.rows_at(stump.children(0))
+                for place, own in enumerate(part.children, 1):
+                    revision.entries[own] = Entries(*dealt[place])
+        return revision.entries[node]
+
+    def recounted(self, revision: Revision, node: int, parts: dict[int, Part]) -> Revision:
+        """Put in these parts, at and under a node, and make all the figures there from its rows."""
+        entries, outline = self.entries(revision, node), revision.outline.changed(parts)
+        numbers, before = outline.below(node), outline.tree(node)
+        tree = OpenTree(before, self.task, self.factors, entries).close(recount=True)[0]
+        regain(tree)
+        stale = set(numbers[1:])
+        kept = {
+            own: rows for own, rows in revision.entries.items() if own in outline.parts and own not in stale
+        }
+        return replace(
+            revision,
+            outline=outline.changed(parts_of(replace(tree, overruled=before.overruled), numbers)),
+            entries=kept,
+        )
+
+    def cells(self, entries: Entries, feature: int) -> Floats:
+        return np.asarray(self.task.presort.values[entries.rows, feature])
+
+    def next_value(self, feature: int, value: float) -> float:
+        """The column's least value above this one, in any row; infinity if there is none."""
+        if feature not in self._distinct:
+            cells = self.task.presort.values[self.task.rows, feature]
+            self._distinct[feature] = np.append(np.unique(cells[~np.isnan(cells)]), np.inf)
+        distinct = self._distinct[feature]
+        return float(distinct[distinct[:-1].searchsorted(value, "right")])
+
+    def local_task(self, entries: Entries, features: list[int], pool: WorkerPool) -> GrowthTask:
+        """The learner's scoring on some rows and columns, with no limit but those on a branch's size."""
+        free = replace(
+            self.task.params, max_depth=UNLIMITED, max_features=UNLIMITED, first_split=-1, min_risk=-1.0
+        )
+        return replace(
+            self.task,
+            presort=self._presort(entries.rows, features, pool),
+            targets=self.task.targets[entries.rows],
+            weights=entries.weights,
+            features=self.task.features[features],
+            params=replace(free, min_gain=0.0, max_surrogates=min(free.max_surrogates, len(features) - 1)),
+        )
+
+    def local_set(self, entries: Entries, pool: WorkerPool) -> TrainingSet:
+        """Some rows as a learner takes them."""
+        rows, features = entries.rows, list(range(len(self.schema.columns)))
+        weights = self.rows.row_weights[rows] * (entries.weights / self.task.weights[rows])
+        return replace(
+            self.rows,
+            presort=self._presort(rows, features, pool),
+            targets=self.rows.targets[rows],
+            row_weights=weights,
+            groups=None if self.rows.groups is None else self.rows.groups[rows],
+            times=None if self.rows.times is None else self.rows.times[rows],
+        )
+
+    def impurity(self, entries: Entries, *masks: np.ndarray) -> list[float]:
+        """That of each of some parts of the rows, times its weight."""
+        probe = Probe(self.local_task(entries, [0], WorkerPool()))
+        return [
+            probe.describe(np.flatnonzero(mask), entries.weights[mask])[1] if mask.any() else 0.0
+            for mask in masks
+        ]
+
+    def _presort(self, rows: Rows, features: list[int], pool: WorkerPool) -> Presort:
+        whole = self.task.presort
+        values = np.array([whole.values[rows, feature] for feature in features]).T
+        return Presort(values, whole.coded[features], pool)

@@ -1,5 +1,0 @@
-"""The best small tree: a search that a forest teaches, and a size that held-out rows choose."""
-
-from gainwood.learners.small.learner import Auto
-
-__all__ = ["Auto"]

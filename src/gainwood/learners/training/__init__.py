@@ -1,0 +1,1 @@
+"""The rows as learners take them: weights, costs, folds, duplicates and projections."""

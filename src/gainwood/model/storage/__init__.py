@@ -1,0 +1,1 @@
+"""The model file and the pickle: their records, packing, checks and older versions."""

@@ -1,0 +1,321 @@
+"""Turns trees, rule sets and ensembles into the records of the model file, and back."""
+
+from __future__ import annotations
+
+import math
+from typing import IO, Any
+
+import numpy as np
+from msgspec import UNSET, UnsetType
+from msgspec.structs import asdict
+
+from gainwood.data.schema import Column, Level, Schema
+from gainwood.errors import GainwoodError
+from gainwood.model.ensemble import Ensemble
+from gainwood.model.formulas import CONSTANT, NUMBER, TERM, Formulas, number_features
+from gainwood.model.predict.voting import Structure
+from gainwood.model.rule_set import RULE, RuleSet
+from gainwood.model.storage.checks import within
+from gainwood.model.storage.packing import sizes_of, trees_to_pack, unpack
+from gainwood.model.storage.records import (
+    EnsembleRecord,
+    FormulaRecord,
+    LevelsRecord,
+    MemberRecord,
+    NodeRecord,
+    PackedTreeRecord,
+    PredictorRecord,
+    Real,
+    Route,
+    RuleRecord,
+    RuleSetRecord,
+    TermRecord,
+    ThresholdRecord,
+    TreeRecord,
+)
+from gainwood.model.text.conditions import quote
+from gainwood.model.tree import AS_MISSING, LEVEL, NODE, SHARE, STOP, TEST, Floats, HoldsTests, Records, Tree
+
+_ROUTE_CODES: dict[Route, int] = {"share": SHARE, "stop": STOP, "as_missing": AS_MISSING}
+_ROUTE_NAMES = {code: name for name, code in _ROUTE_CODES.items()}
+
+
+def predictor_to_record(predictor: Structure, schema: Schema, target: Column) -> PredictorRecord:
+    packed = bool(trees_to_pack(predictor))
+
+    def member_record(member: Tree | RuleSet) -> MemberRecord:
+        if isinstance(member, Tree) and packed:
+            return PackedTreeRecord(bool(member.smoothed), *sizes_of(member))
+        if isinstance(member, Tree):
+            return _tree_to_record(member, schema, target)
+        return _rule_set_to_record(member, schema, target)
+
+    if isinstance(predictor, Ensemble):
+        return EnsembleRecord(predictor.voting, [member_record(member) for member in predictor.members])
+    return member_record(predictor)
+
+
+def predictor_from_record(
+    record: PredictorRecord, schema: Schema, target: Column, packed: IO[bytes], version: int
+) -> Structure:
+    """The arrays that a record describes or that `packed` holds. They still need `check_model`."""
+    features = {name: feature for feature, name in enumerate(schema.names)}
+    n_outputs = max(len(target.levels), 1)
+
+    def read_member(member: MemberRecord) -> Tree | RuleSet:
+        if isinstance(member, PackedTreeRecord):
+            return unpack(
+                packed, (member.n_nodes, member.n_tests, member.n_levels), n_outputs, member.smoothed, version
+            )
+        if isinstance(member, TreeRecord):
+            return _tree_from_record(member, _Reader(schema, features), target)
+        return _rule_set_from_record(member, _Reader(schema, features), target)
+
+    if not isinstance(record, EnsembleRecord):
+        return read_member(record)
+    members: list[Any] = []
+    for index, member in enumerate(record.members):
+        with within(f"member {index}: "):
+            members.append(read_member(member))
+            if getattr(members[-1], "formulas", None):  # at once, as each has a stand-in for every column
+                raise GainwoodError("only a single tree can have formulas")
+    return Ensemble(tuple(members), record.voting)
+
+
+def _rule_set_to_record(rule_set: RuleSet, schema: Schema, target: Column) -> RuleSetRecord:
+    tests = [_test_to_record(rule_set, schema, test) for test in _as_dicts(rule_set.tests)]
+    rules = []
+    for index, rule in enumerate(_as_dicts(rule_set.rules)):
+        rule["weights"] = None if rule_set.weights is None else rule_set.weights[index].tolist()
+        first, n_tests, label = rule.pop("first_test"), rule.pop("n_tests"), rule.pop("label")
+        rules.append(
+            RuleRecord(label=target.levels[label], tests=tuple(tests[first : first + n_tests]), **rule)
+        )
+    return RuleSetRecord(target.levels[rule_set.default], rule_set.default_rates.tolist(), rules)
+
+
+def _class_position(label: Level, target: Column) -> int:
+    if label not in target.positions:
+        raise GainwoodError(f"there is no class {quote(label)}")
+    return target.positions[label]
+
+
+def _rule_set_from_record(record: RuleSetRecord, reader: _Reader, target: Column) -> RuleSet:
+    rules = []
+    for index, rule in enumerate(record.rules):
+        with within(f"rule {index}: "):
+            rules.append(
+                asdict(rule) | reader.add_tests(rule.tests) | {"label": _class_position(rule.label, target)}
+            )
+    weights = [rule.weights for rule in record.rules if rule.weights is not None]
+    if any(len(each) != len(target.levels) for each in weights):
+        raise GainwoodError(f"every rule needs {len(target.levels)} weights")
+    return RuleSet(
+        rules=_as_array(rules, RULE),
+        tests=_as_array(reader.tests, TEST),
+        levels=np.array(reader.levels, LEVEL),
+        default=_class_position(record.default, target),
+        default_rates=np.array(record.default_rates, np.float64),
+        weights=np.array(weights, np.float64) if weights else None,
+    )
+
+
+def _tree_to_record(tree: Tree, schema: Schema, target: Column) -> TreeRecord:
+    tests = [_test_to_record(tree, schema, test) for test in _as_dicts(tree.tests)]
+    amounts = zip(tree.counts.tolist(), tree.values.tolist(), tree.weights.tolist(), strict=True)
+    nodes = [
+        NodeRecord(
+            id=index,
+            children=tuple(tree.children(index)),
+            tests=tuple(tests[node["first_test"] : node["first_test"] + node["n_tests"]]),
+            missing=_route(node["missing"]) if node["n_children"] else None,
+            saw_missing=bool(node["saw_missing"]),
+            counts=counts,
+            values=values,
+            weights=weights,
+            weight=node["weight"],
+            impurity=node["impurity"],
+            formula=_formula_to_record(tree.formulas.of(index), schema) if tree.formulas else None,
+            overruled=None
+            if tree.overruled is None or tree.overruled[index] < 0
+            else target.levels[tree.overruled[index]],
+        )
+        for index, (node, (counts, values, weights)) in enumerate(
+            zip(_as_dicts(tree.nodes), amounts, strict=True)
+        )
+    ]
+    stand_ins: dict[str, float] | UnsetType = UNSET
+    if tree.formulas:
+        names, values = schema.names, tree.formulas.stand_ins.tolist()
+        stand_ins = {names[feature]: values[feature] for feature in number_features(tree.formulas.terms)}
+    return TreeRecord(bool(tree.smoothed), nodes, stand_ins)
+
+
+def _formula_to_record(terms: Records, schema: Schema) -> FormulaRecord | None:
+    if not len(terms):
+        return None
+    records = []
+    for _, feature, position, coefficient, origin, gain in terms[1:].tolist():
+        column = schema.columns[feature]
+        level = None if position == NUMBER else column.levels[position]
+        records.append(
+            TermRecord(column=column.name, level=level, coefficient=coefficient, origin=origin, gain=gain)
+        )
+    return FormulaRecord(float(terms["coefficient"][0]), tuple(records))
+
+
+def _tree_from_record(record: TreeRecord, reader: _Reader, target: Column) -> Tree:
+    n_outputs, labels = max(len(target.levels), 1), [node.overruled for node in record.nodes]
+    overruled = np.array(
+        [-1 if label is None else _class_position(label, target) for label in labels], np.int32
+    )
+    for index, node in enumerate(record.nodes):
+        with within(f"node {index}: "):
+            reader.add_node(node, n_outputs)
+
+    def matrix(name: str) -> Floats:
+        return np.array([getattr(node, name) for node in record.nodes], np.float64).reshape(-1, n_outputs)
+
+    return Tree(
+        nodes=_as_array(reader.nodes, NODE),
+        tests=_as_array(reader.tests, TEST),
+        levels=np.array(reader.levels, LEVEL),
+        weights=matrix("weights"),
+        counts=matrix("counts"),
+        values=matrix("values"),
+        smoothed=record.smoothed,
+        formulas=reader.formulas(record.stand_ins or {}),
+        overruled=overruled if (overruled >= 0).any() else None,
+    )
+
+
+def _test_to_record(tree: HoldsTests, schema: Schema, test: dict[str, Any]) -> ThresholdRecord | LevelsRecord:
+    column = schema.columns[test["feature"]]
+    shared = {"column": column.name, "gain": test["gain"], "agreement": test["agreement"]}
+    if test["n_levels"]:
+        listed = tree.levels[test["first_level"] : test["first_level"] + test["n_levels"]].tolist()
+        levels = [(column.levels[level], _route(branch)) for level, branch in listed]
+        return LevelsRecord(levels=levels, unlisted=_route(test["unlisted"]), **shared)
+    return ThresholdRecord(
+        threshold=_real(test["threshold"]),
+        below=_real(test["below"]),
+        above=_real(test["above"]),
+        low_branch=test["low_branch"],
+        soft=(test["soft_low"], test["soft_high"]) if test["soft_low"] < test["soft_high"] else None,
+        **shared,
+    )
+
+
+class _Reader:
+    """Collects the rows of a tree's or a rule set's arrays, turning names back into positions."""
+
+    def __init__(self, schema: Schema, features: dict[str, int]) -> None:
+        self.columns = schema.columns
+        self.features = features
+        self.nodes: list[dict[str, float]] = []
+        self.tests: list[dict[str, float]] = []
+        self.levels: list[tuple[int, int]] = []
+        self.terms: list[tuple[int, int, int, float, float, float]] = []
+
+    def add_node(self, node: NodeRecord, n_outputs: int) -> None:
+        first_child = node.children[0] if node.children else 0
+        if node.id != len(self.nodes):
+            raise GainwoodError(f"its id is {node.id}, but nodes must be numbered in order")
+        if node.children != tuple(range(first_child, first_child + len(node.children))):
+            raise GainwoodError("its children must be consecutive")
+        if node.children and node.missing is None:
+            raise GainwoodError("it does not say where missing values go")
+        if not len(node.counts) == len(node.values) == len(node.weights) == n_outputs:
+            raise GainwoodError(f"its counts, values and weights must each have {n_outputs} numbers")
+        if node.formula is not None:
+            self._add_formula(node.id, node.formula)
+        self.nodes.append(
+            {
+                "first_child": first_child,
+                "n_children": len(node.children),
+                **self.add_tests(node.tests),
+                "missing": STOP if node.missing is None else _code(node.missing),
+                "saw_missing": node.saw_missing,
+                "weight": node.weight,
+                "impurity": node.impurity,
+            }
+        )
+
+    def add_tests(self, tests: tuple[ThresholdRecord | LevelsRecord, ...]) -> dict[str, int]:
+        """Return the fields by which their node or rule finds them."""
+        place = {"first_test": len(self.tests), "n_tests": len(tests)}
+        for test in tests:
+            if test.column not in self.features:
+                raise GainwoodError(f"it tests {quote(test.column)}, which is not among the columns")
+            own = self._level_fields(test) if isinstance(test, LevelsRecord) else _threshold_fields(test)
+            shared = {"feature": self.features[test.column], "gain": test.gain, "agreement": test.agreement}
+            self.tests.append(own | shared)
+        return place
+
+    def formulas(self, stand_ins: dict[str, float]) -> Formulas | None:
+        terms = np.array(self.terms, TERM)
+        if set(stand_ins) != {self.columns[feature].name for feature in number_features(terms)}:
+            raise GainwoodError("there must be a stand-in for each number column in a formula, and no other")
+        if not self.terms:
+            return None
+        return Formulas(terms, np.array([stand_ins.get(name, 0) for name in self.features], np.float64))
+
+    def _add_formula(self, node: int, formula: FormulaRecord) -> None:
+        self.terms.append((node, CONSTANT, NUMBER, formula.constant, 0, 0))
+        for term in formula.terms:
+            if term.column not in self.features:
+                raise GainwoodError(f"its formula uses {quote(term.column)}, which is not among the columns")
+            level = NUMBER if term.level is None else self._position(term.column, term.level)
+            self.terms.append(
+                (node, self.features[term.column], level, term.coefficient, term.origin, term.gain)
+            )
+
+    def _position(self, column: str, level: Level) -> int:
+        positions = self.columns[self.features[column]].positions
+        if level not in positions:
+            raise GainwoodError(f"column {quote(column)} has no level {quote(level)}")
+        return positions[level]
+
+    def _level_fields(self, test: LevelsRecord) -> dict[str, float]:
+        first = len(self.levels)
+        self.levels += sorted(
+            (self._position(test.column, level), _code(route)) for level, route in test.levels
+        )
+        return {"first_level": first, "n_levels": len(test.levels), "unlisted": _code(test.unlisted)}
+
+
+def _threshold_fields(test: ThresholdRecord) -> dict[str, float]:
+    threshold = float(test.threshold)
+    soft_low, soft_high = test.soft or (threshold, threshold)
+    return {
+        "low_branch": test.low_branch,
+        "threshold": threshold,
+        "below": float(test.below),
+        "above": float(test.above),
+        "soft_low": soft_low,
+        "soft_high": soft_high,
+    }
+
+
+def _as_dicts(array: np.ndarray[Any, Any]) -> list[dict[str, Any]]:
+    return [dict(zip(array.dtype.names or (), row, strict=True)) for row in array.tolist()]
+
+
+def _as_array(rows: list[dict[str, float]], dtype: np.dtype[Any]) -> np.ndarray[Any, Any]:
+    """Fields that a row does not give are 0."""
+    names = dtype.names or ()
+    return np.array([tuple([row.get(name, 0) for name in names]) for row in rows], dtype)
+
+
+def _real(number: float) -> Real:
+    if math.isfinite(number):
+        return number
+    return "nan" if math.isnan(number) else "inf" if number > 0 else "-inf"
+
+
+def _route(code: int) -> Route:
+    return _ROUTE_NAMES.get(code, code)
+
+
+def _code(route: Route) -> int:
+    return _ROUTE_CODES[route] if isinstance(route, str) else route

@@ -1,0 +1,1 @@
+"""How a model reads: its conditions, numbers, node summaries, listings and aligned tables."""

@@ -1,0 +1,80 @@
+"""Counts, percentages, numbers and formulas as text."""
+
+from __future__ import annotations
+
+import json
+import math
+import re
+
+from gainwood.data.schema import Column, Schema
+from gainwood.model.formulas import NUMBER, number_features
+from gainwood.model.text.conditions import quote, value_text
+from gainwood.model.tree import Records, Tree
+
+DAY = 86400  # seconds
+
+
+def formula_text(constant: str, terms: Records, schema: Schema) -> str:
+    """Such as `2 + 3 * x - 5 * [c = a]`."""
+    words = [constant]
+    for _, feature, level, coefficient, origin, _ in terms[1:].tolist():
+        column = schema.columns[feature]
+        size = abs(coefficient) * (DAY if column.kind == "date" else 1)
+        sign = "-" if coefficient < 0 else "+"
+        words.append(f"{sign} {estimate_text(size, Column(''))} * {_factor_text(column, level, origin)}")
+    return " ".join(words)
+
+
+def stand_in_text(tree: Tree, schema: Schema, node: int | None = None) -> str:
+    """What gaps count as in a node's formula, or in all of them. Empty if no formula needs to say."""
+    if tree.formulas is None:
+        return ""
+    stand_ins = tree.formulas.stand_ins.tolist()
+    words = [
+        f"{quote(schema.names[feature])} = {value_text(stand_ins[feature], schema.columns[feature])}"
+        for feature in number_features(tree.formulas.terms if node is None else tree.formulas.of(node))
+    ]
+    return f"In a formula, a missing value counts as: {', '.join(words)}." if words else ""
+
+
+def _factor_text(column: Column, level: int, origin: float) -> str:
+    name = quote(column.name)
+    if level != NUMBER:
+        return f"[{name} = {quote(column.levels[level])}]"
+    if name == column.name and re.search(
+        r"[*\[\]]|(^|\s)[-+]|^[\d.]+$", name
+    ):  # it could be read as arithmetic
+        name = json.dumps(name, ensure_ascii=False)
+    if column.kind == "date":
+        return f"(days from {value_text(origin, column)} to {name})"
+    return f"({name} {'+' if origin < 0 else '-'} {value_text(abs(origin), column)})" if origin else name
+
+
+def counted(number: float, one: str = "row", many: str = "rows") -> str:
+    """A count with its noun."""
+    text = count_text(number)
+    return f"{text} {one if text == '1' else many}"
+
+
+def count_text(number: float, places: int = 1) -> str:
+    return f"{number:,.{places}f}".rstrip("0").rstrip(".")
+
+
+def percent(rate: float, more_places: int = 0) -> str:
+    """A whole percentage; but within a point of 0 or 100, as many decimals as show how far from it."""
+    rate = round(float(rate), 12)
+    margin = round(min(rate, 1 - rate), 12)
+    places = -2 - math.floor(math.log10(margin)) if 1e-9 < margin < 0.01 else 0
+    text = f"{100 * rate:.{places + more_places}f}"
+    return f"{text.rstrip('0').rstrip('.') if '.' in text else text}%"
+
+
+def table_percent(rate: float) -> str:
+    """One decimal; but within a point of 0 or 100, as many as give two digits of how far from it."""
+    return percent(rate, 1) if 1e-9 < min(rate, 1 - rate) < 0.0095 else f"{rate:.1%}"
+
+
+def estimate_text(value: float, target: Column, more_digits: int = 0) -> str:
+    """Five significant digits, but every digit before the point."""
+    rounded = round(value, more_digits) if abs(value) >= 1e4 else float(f"{value:.{5 + more_digits}g}")
+    return value_text(rounded, target)

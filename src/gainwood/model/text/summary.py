@@ -1,0 +1,263 @@
+"""The figures that people read of a node or a rule, worked out once for every text and picture.
+
+A count is of plain rows. A share has the sample weights in it, and not the class weights. A probability is
+what `predict_proba` gives. In a tree whose rates are smoothed, shrunk or bounded, it is stated wherever it
+would not read as the share does. Likewise the rows' mean is stated wherever it is not the node's answer.
+"""
+
+from __future__ import annotations
+
+import math
+from dataclasses import dataclass, replace
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from gainwood.caching import cached_property
+from gainwood.data.schema import Column, Level, Schema
+from gainwood.model.end_statistics import subtree_totals
+from gainwood.model.formulas import CONSTANT
+from gainwood.model.rule_set import RuleSet
+from gainwood.model.text.conditions import class_text, quote
+from gainwood.model.text.numbers import count_text, counted, estimate_text, formula_text, percent
+from gainwood.model.tree import Floats, Tree
+
+LEAST_COUNT = 0.05  # less prints as no rows
+NOISE = 1e-13  # relative; means that are closer differ only by the order of a sum
+MOST_MORE_DIGITS = 10
+
+
+class Extras(NamedTuple):
+    """What a model adds to the figures of its one tree or rule set."""
+
+    positive: int | None = None  # the class of interest, if one was named
+    end_means: Floats | None = None  # in regression, of the rows that end at each node; NaN if not known
+
+
+NO_EXTRAS = Extras()
+
+
+@dataclass(frozen=True)
+class Support:
+    """How a class fares on some rows."""
+
+    rows: float
+    right: float  # the rows that have the class
+    share: float
+    probability: float | None = None
+    more_places: int = 0
+    is_overruled: bool = False
+    positive_rate: str = ""  # such as "5% yes", if a class of interest was named
+    is_positive: bool = False  # whether this is that class
+
+    @property
+    def is_weighted(self) -> bool:
+        """Whether weights make the share read differently from that of the plain rows."""
+        return self.rows > 0 and self._percent(self.share) != self._percent(self.right / self.rows)
+
+    def phrases(self, short: bool = False) -> list[str]:
+        """The rows with their share, and then any probability that differs from it."""
+        if self.rows < LEAST_COUNT:
+            return ["no rows"] + ["overruled"] * self.is_overruled
+        rows, share = counted(self.rows), self._percent(self.share)
+        named_share = self.positive_rate if self.is_positive else share
+        if self.is_weighted:
+            phrases = [f"{rows}, {named_share} by weight"]
+        else:
+            phrases = [f"{named_share} of {rows}" if short else f"{self.fraction()}, {named_share}"]
+        if self.probability is not None and self._percent(self.probability) != share:
+            phrases.append(f"probability {self._percent(self.probability)}")
+        if self.positive_rate and not self.is_positive:
+            phrases.append(self.positive_rate)
+        return phrases + ["overruled"] * self.is_overruled
+
+    def with_positive(self, label: Level, rate: float, is_positive: bool = False) -> Support:
+        positive_rate = f"{self._percent(rate)} {class_text(label)}"
+        return replace(self, positive_rate=positive_rate, is_positive=is_positive)
+
+    def fraction(self) -> str:
+        """Such as "5 of 6 rows". Parts of rows get more decimals where 99% would read as 4 of 4."""
+        for places in (1, 2, 3):
+            right, rows = count_text(self.right, places), count_text(self.rows, places)
+            if right != rows:
+                return f"{right} of {rows} {'row' if rows == '1' else 'rows'}"
+        return f"{count_text(self.right)} of {counted(self.rows)}"
+
+    def _percent(self, rate: float) -> str:
+        return percent(rate, self.more_places)
+
+    def __str__(self) -> str:
+        return "; ".join(self.phrases())
+
+
+def _in_proportion(first: Floats, second: Floats) -> bool:
+    """Whether two sets of nodes' weights are the same but for their unit."""
+    return np.allclose(first / first[0].sum(), second / second[0].sum(), 1e-6, 0)
+
+
+@dataclass(frozen=True, eq=False)
+class NodeFigures:
+    """What each node of a tree answers, and the rows behind that. Arrays have a row a node."""
+
+    tree: Tree
+    schema: Schema
+    target: Column
+    estimates: Floats
+    decisions: NDArray[np.intp]
+    counts: Floats
+    weights: Floats  # without class weights; NaN if those are not known
+    extras: Extras = NO_EXTRAS
+
+    def recounted(self, counts: Floats, weights: Floats | None) -> NodeFigures:
+        """The same answers, with the figures of other rows."""
+        is_training = np.allclose(counts, self.counts, 0, 1e-6)  # whose weights are known
+        if is_training and (weights is None or _in_proportion(weights, self.weights)):
+            return self
+        weights = counts if weights is None else weights
+        return replace(self, counts=counts, weights=weights, extras=self.extras._replace(end_means=None))
+
+    @cached_property
+    def stopped(self) -> NodeFigures:
+        """The figures of each node's rows that are in none of its children."""
+
+        def left_over(amounts: Floats) -> Floats:
+            rest = amounts.copy()
+            np.subtract.at(rest, self.tree.parents[1:], amounts[1:])
+            return np.maximum(rest, 0)
+
+        return replace(self, counts=left_over(self.counts), weights=left_over(self.weights))
+
+    @cached_property
+    def with_rows(self) -> NDArray[np.bool_]:
+        return np.asarray(self.counts.sum(axis=1) >= LEAST_COUNT)
+
+    @property
+    def amounts(self) -> Floats:
+        """The weights or, if those are not known, the plain rows."""
+        return self.counts if np.isnan(self.weights[0]).any() else self.weights
+
+    def rows(self, node: int) -> float:
+        return float(self.counts[node].sum())
+
+    def has_rows(self, node: int) -> bool:
+        return self.rows(node) >= LEAST_COUNT
+
+    def counts_in_part(self, nodes: Any = slice(None)) -> bool:
+        """Whether some row of these nodes was shared among branches."""
+        return bool(np.abs(self.counts[nodes] - self.counts[nodes].round()).max() >= LEAST_COUNT)
+
+    def shares(self, node: int) -> Floats:
+        """By class; all 0 without rows."""
+        amounts = self.weights[node] if self.weights[node].sum() > 0 else self.counts[node]
+        shares: Floats = amounts / amounts.sum() if self.has_rows(node) else np.zeros(len(amounts))
+        return shares
+
+    def support(self, node: int) -> Support:
+        label = self.decisions[node]
+        right, share = float(self.counts[node, label]), float(self.shares(node)[label])
+        probability = float(self.estimates[node, label]) if self._adjusts_rates else None
+        support = Support(
+            self.rows(node), right, share, probability, self._more_places(node), self.is_overruled(node)
+        )
+        if (positive := self.extras.positive) is None:
+            return support
+        return support.with_positive(
+            self.target.levels[positive], self.shares(node)[positive], label == positive
+        )
+
+    def phrases(self, node: int, short: bool = False) -> list[str]:
+        """What to say of the rows behind a node's answer."""
+        if self.target.has_levels:
+            return self.support(node).phrases(short)
+        phrases = [counted(self.rows(node))]
+        mean, answer = self._mean(node), float(self.tree.values[node, 0])
+        # Rounding can leave a recounted mean a hair from an answer of 0.
+        if abs(mean - answer) > 1e-9 * self._largest_answer and not self.tree.formulas:
+            if (text := self.number_text(mean)) != self.number_text(answer):
+                phrases.append(f"their mean {text}")
+        return phrases
+
+    def _mean(self, node: int) -> float:
+        """That of the rows that these figures count at the node; NaN if it is not known."""
+        if self.extras.end_means is None or not self.has_rows(node):
+            return math.nan
+        if self.tree.children(node) and self.rows(node) == self.tree.counts[node].sum():
+            return float(self._subtree_means[node])
+        return float(self.extras.end_means[node])
+
+    @cached_property
+    def _subtree_means(self) -> Floats:
+        assert self.extras.end_means is not None
+        weights = self.stopped.weights[:, 0] * self.stopped.with_rows
+        sums = subtree_totals(self.tree, np.where(weights > 0, weights * self.extras.end_means, 0))
+        return sums / np.where(self.weights[:, 0] > 0, self.weights[:, 0], np.nan)
+
+    @cached_property
+    def _largest_answer(self) -> float:
+        return float(np.abs(self.tree.values).max())
+
+    def is_overruled(self, node: int) -> bool:
+        return self.tree.overruled is not None and bool(self.tree.overruled[node] >= 0)
+
+    def outcome(self, node: int) -> str:
+        """The class, the number or the formula."""
+        if self.target.has_levels:
+            return quote(self.target.levels[self.decisions[node]])
+        if self.tree.formulas and len(terms := self.tree.formulas.of(node)):
+            return formula_text(self.number_text(float(terms["coefficient"][0])), terms, self.schema)
+        return self.number_text(float(self.tree.values[node, 0]))
+
+    def number_text(self, value: float) -> str:
+        """A predicted number, with enough digits to tell it from the other leaves' numbers."""
+        numbers, noise = self._leaf_numbers, NOISE * abs(value)
+        first, end = numbers.searchsorted(value - noise), numbers.searchsorted(value + noise, "right")
+        neighbours = [*numbers[:first][-1:].tolist(), *numbers[end:][:1].tolist()]
+        for more in range(MOST_MORE_DIGITS + 1):
+            text = estimate_text(value, self.target, more)
+            if all(text != estimate_text(other, self.target, more) for other in neighbours):
+                break
+        return text
+
+    @cached_property
+    def _adjusts_rates(self) -> bool:
+        totals = self.tree.weights.sum(axis=1, keepdims=True)
+        return not np.allclose(self.estimates * totals, self.tree.weights, 1e-9, 0)
+
+    @cached_property
+    def _leaf_numbers(self) -> Floats:
+        numbers = self.tree.values[:, 0].copy()
+        if self.tree.formulas:
+            constants = self.tree.formulas.terms[self.tree.formulas.terms["feature"] == CONSTANT]
+            numbers[constants["node"]] = constants["coefficient"]
+        return np.unique(numbers[self.tree.nodes["n_children"] == 0])
+
+    def _more_places(self, node: int) -> int:
+        """A decimal more, where the two leaves of a test would otherwise read alike."""
+        pair = self.tree.children(self.tree.parents[node]) if node else range(0)
+        if len(pair) != 2 or any(map(self.tree.children, pair)) or np.ptp(self.decisions[pair]):
+            return 0
+        first, second = (self.shares(leaf)[self.decisions[leaf]] for leaf in pair)
+        return int(percent(first) == percent(second) and percent(first, 1) != percent(second, 1))
+
+
+def rule_supports(
+    rule_set: RuleSet, class_weights: Floats | None, target: Column, positive: int | None = None
+) -> list[Support]:
+    rules = rule_set.rules
+    right, total = rules["correct"], rules["cover"]
+    if class_weights is not None:
+        right, total = rules["correct_rows"], rules["rows"]
+        if rule_set.weights is not None:
+            weights = rule_set.weights / class_weights
+            right, total = weights[np.arange(len(rules)), rules["label"]], weights.sum(axis=1)
+    shares = right / np.where(total > 0, total, 1)
+    figures = zip(rules["rows"].tolist(), rules["correct_rows"].tolist(), shares.tolist(), strict=True)
+    supports = [Support(*each) for each in figures]
+    if positive is None or rule_set.weights is None:
+        return supports
+    by_class = rule_set.weights if class_weights is None else rule_set.weights / class_weights
+    return [
+        support.with_positive(target.levels[positive], own[positive] / own.sum()) if own.any() else support
+        for support, own in zip(supports, by_class, strict=True)
+    ]
