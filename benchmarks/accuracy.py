@@ -24,8 +24,8 @@ from workloads import load, real_tables
 
 import gainwood as gw
 
-LEAST_ROWS = 100
-LEAST_PROBABILITY = 1e-15
+MIN_ROWS = 100
+MIN_PROBABILITY = 1e-15
 BAD_LOAN_COSTS = {"bad": 5}
 
 # For classes, and for a number
@@ -58,7 +58,7 @@ def read_tables(folder):
         cells = pd.read_csv(folder / f"{name}.csv", dtype=str, keep_default_na=False, na_values=[""])
         X = cells[list(types)].astype(types)
         y = X.pop(schema["target"])
-        if len(y) >= LEAST_ROWS:
+        if len(y) >= MIN_ROWS:
             yield name, X, y.cat.codes.to_numpy(int) if schema["task"] == "classification" else y.to_numpy()
 
 
@@ -80,7 +80,7 @@ def held_out(estimator, X, y, train, test):
     return scores | {
         "accuracy": 1 - wrong.mean(),
         "Brier skill": 1 - ((estimates - is_true) ** 2).sum() / ((rates - is_true) ** 2).sum(),
-        "cross-entropy": -np.log(np.maximum((estimates * is_true).sum(axis=1), LEAST_PROBABILITY)).mean(),
+        "cross-entropy": -np.log(np.maximum((estimates * is_true).sum(axis=1), MIN_PROBABILITY)).mean(),
     }
 
 

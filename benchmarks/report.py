@@ -6,7 +6,7 @@ from statistics import geometric_mean
 
 UNITS = {"fit": "leaves", "save": "bytes", "run": "lines"}  # of a step's size
 FASTEST = "the fastest peer"
-LEAST_MEGABYTES = 1.0  # a smaller peak is noise, and counts as this much in a ratio
+MIN_MEGABYTES = 1.0  # a smaller peak is noise, and counts as this much in a ratio
 
 
 @dataclass(frozen=True)
@@ -29,7 +29,7 @@ def compare(case, step, peer, n_threads, ours, theirs):
 
     size = None if peer.task else over("size")
     # Another process's peak includes its input.
-    memory = None if peer.program and peer.program.is_external else over("megabytes", LEAST_MEGABYTES)
+    memory = None if peer.program and peer.program.is_external else over("megabytes", MIN_MEGABYTES)
     return Ratio(case, step, peer, n_threads, over("seconds"), memory, size)
 
 

@@ -22,7 +22,7 @@ PAGES = [
     "CONTRIBUTING.md",
     *sorted(path.relative_to(ROOT).as_posix() for path in ROOT.glob("docs/**/*.md")),
 ]
-MOST_WORDS = 14_000
+MAX_WORDS = 14_000
 SCRIPT_PAGE = "docs/distributed.md"
 
 
@@ -107,4 +107,4 @@ def test_the_lesson_states_its_figures_and_its_notebook_is_up_to_date():
 def test_the_written_pages_stay_short():
     pages = [page for page in (*PAGES, "examples/README.md") if page != "docs/lesson.md"]
 
-    assert sum(len((ROOT / page).read_text("utf-8").split()) for page in pages) < MOST_WORDS
+    assert sum(len((ROOT / page).read_text("utf-8").split()) for page in pages) < MAX_WORDS

@@ -10,7 +10,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from gainwood.data.cells import Floats, plain
+from gainwood.arrays import Floats
+from gainwood.data.cells import plain
 from gainwood.data.matching import code_of
 from gainwood.data.sources import column_cells
 from gainwood.errors import GainwoodError

@@ -43,11 +43,11 @@ def test_they_are_the_shapley_values(estimator, seed):
 
     assert_adds_up(found, model, rows)
     for place, row in enumerate(model._reader.read(rows).values):
-        games = [shapley_values(each.tree, each.node_estimates, row) for each in model._answers.trees]
+        games = [shapley_values(each.tree, each.node_estimates, row) for each in model.answers.trees]
         base, values = (np.mean(each, axis=0).squeeze() for each in zip(*games, strict=True))
         # C5.0 smooths a shared row after blending its leaves, which only the columns that shared it answer
         # for.
-        is_smoothed = model.learner == "c50" and model._answers.only_tree.router.end_nodes(row[None])[0] < 0
+        is_smoothed = model.learner == "c50" and model.answers.only_tree.router.end_nodes(row[None])[0] < 0
         unshared = (
             ~np.isnan(row)
             & (

@@ -125,5 +125,5 @@ def test_one_long_class_does_not_lengthen_the_others(document):
 def test_predicting_in_parts_changes_nothing(run, monkeypatch, document):
     Path("new.csv").write_text(Path("weather.csv").read_text().replace("overcast", "foggy"))
     whole = run("predict model.json new.csv --proba --reasons")
-    monkeypatch.setattr(predict, "MOST_CELLS", 6)
+    monkeypatch.setattr(predict, "MAX_CELLS", 6)
     assert "foggy" in whole.err and run("predict model.json new.csv --proba --reasons") == whole

@@ -95,9 +95,9 @@ def test_rounding_works_on_a_test_again_only_to_give_it_another_digit(monkeypatc
     editor = gw.edit(gw.CARTClassifier(max_leaf_nodes=400).fit(rows, y), rows, y)
     calls, original = [], reshaping._round
 
-    def counting(bench, tree, exact, node, digits):
+    def counting(context, tree, exact, node, digits):
         calls.append((node, digits))
-        original(bench, tree, exact, node, digits)
+        original(context, tree, exact, node, digits)
 
     monkeypatch.setattr(reshaping, "_round", counting)
     with pytest.warns(gw.GainwoodWarning, match="keep over 2 digits"):

@@ -49,9 +49,9 @@ def small_steps(monkeypatch):
     monkeypatch.setattr(from_rows, "CELLS_A_CALL", 64)
     monkeypatch.setattr(from_rows, "CELLS_WORTH_SHARING", 64)
     monkeypatch.setattr(from_rows, "CELLS_WORTH_SUBTREES", 64)
-    monkeypatch.setattr(from_rows, "MOST_SUBTREE_WORDS", 512)
+    monkeypatch.setattr(from_rows, "MAX_SUBTREE_WORDS", 512)
     monkeypatch.setattr(subtrees, "CELLS_A_TURN", 64)
-    monkeypatch.setattr(subtrees, "LEAST_CELLS", 16)
+    monkeypatch.setattr(subtrees, "MIN_CELLS", 16)
 
 
 @pytest.mark.slow

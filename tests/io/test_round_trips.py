@@ -11,7 +11,7 @@ from table_rows import rows_of
 
 import gainwood
 from gainwood import GainwoodError
-from gainwood.io.reading import FILE_GAPS
+from gainwood.io.reading import FILE_MISSING_TEXTS
 
 N_TABLES = 60
 NAMES = [
@@ -92,7 +92,7 @@ def expected_rows(frame, path):
     while all(cell is None for cell in rows[-1]) and not (path == "pandas.csv" and frame.width == 1):
         rows.pop()
     rows = [row for row in rows if row != frame.columns or frame.width == 1]  # a repeat of the header
-    return [[None if cell in FILE_GAPS else cell for cell in row] for row in rows]
+    return [[None if cell in FILE_MISSING_TEXTS else cell for cell in row] for row in rows]
 
 
 @pytest.mark.slow

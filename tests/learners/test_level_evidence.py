@@ -10,7 +10,7 @@ from tables import data_of
 from gainwood import CARTClassifier, ForestClassifier, ForestRegressor
 from gainwood.learners import CART
 
-LEAST_REAL, PRIOR_ROWS, ORDER_CHARGE = 0.1, 4, 2
+MIN_REAL, PRIOR_ROWS, ORDER_CHARGE = 0.1, 4, 2
 
 
 def slow_gain(levels, labels, n_classes):
@@ -20,7 +20,7 @@ def slow_gain(levels, labels, n_classes):
     rates, overall = sums / sizes, sums.sum(axis=0) / n
     error, between = n * (1 - overall @ overall), (sizes * (rates - overall) ** 2).sum()
     chance = (error - between + PRIOR_ROWS * error / n) / (n - len(sums) + PRIOR_ROWS)
-    real = max(between - (len(sums) - 2) * chance, LEAST_REAL * chance) / (n - (sizes**2).sum() / n)
+    real = max(between - (len(sums) - 2) * chance, MIN_REAL * chance) / (n - (sizes**2).sum() / n)
     kept = sizes * real / (sizes * real + chance)
     centre = ((1 - kept) * sums).sum(axis=0) / ((1 - kept) * sizes).sum()
 

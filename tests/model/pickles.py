@@ -91,7 +91,7 @@ def _remake():
             "answers": given,
         }
     (folder / f"version-{VERSION}.pickles.gz").write_bytes(gzip.compress(pickle.dumps(saved, 4), mtime=0))
-    packing.MOST_READABLE_NODES = 0
+    packing.MAX_READABLE_NODES = 0
     small_forest().save(folder / f"version-{VERSION}-packed.bin")
 
 

@@ -38,7 +38,7 @@ def answers(model, rows):
             numbers = model.predict_proba(X) if len(model.classes) else model.predict(X)
             labels = model.predict(X).tolist() if len(model.classes) else None
         found[width.__name__] = labels, numbers.round(12).tolist()
-    if model._answers.only_tree:
+    if model.answers.only_tree:
         found["nodes"] = [(node.condition, node.rows) for node in model.nodes]
     return found
 
@@ -68,7 +68,7 @@ def _record():
         }
     models = {name: model_of("pickle", each["estimator"]) for name, each in pickles.items()}
     saved |= {f"file 2 of {name}": ("file", to_json(model)) for name, model in models.items()}
-    packing.MOST_READABLE_NODES = 0
+    packing.MAX_READABLE_NODES = 0
     for name in ("forest", "surrogates"):
         saved[f"packed file 2 of {name}"] = "file", to_json(models[name])
         saved[f"packed pickle 2 of {name}"] = "pickle", pickle.dumps(models[name], 4)

@@ -37,11 +37,11 @@ def holds(data, value):
 @pytest.mark.parametrize("name", MAKERS)
 def test_a_salary_is_stored_only_if_it_is_printed(name, packed, monkeypatch):
     if packed:
-        monkeypatch.setattr(packing, "MOST_READABLE_NODES", 0)
+        monkeypatch.setattr(packing, "MAX_READABLE_NODES", 0)
     estimator = MAKERS[name]()
     y = LABELS if hasattr(estimator, "predict_proba") else np.repeat([1.0, 5.0], 10)
     model = estimator.fit(SALARIES, y).model_
-    assert model._used_features == [0]
+    assert model.used_features == [0]
     for salary in (LOW, HIGH):
         if salary == HIGH or repr(salary) not in str(model):
             assert not holds(to_json(model), salary)

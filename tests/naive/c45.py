@@ -29,7 +29,7 @@ def pessimistic_errors(weight, errors, confidence):
 
 
 @dataclass
-class Offer:
+class CandidateSplit:
     """A usable column's best test."""
 
     feature: int
@@ -73,7 +73,7 @@ class NaiveC45:
         if reaches(branches.sum(axis=1), self.min_cases).sum() < 2:
             return None
         gain = (information(branches.sum(axis=0)) - information(branches).sum()) / weights.sum()
-        return Offer(feature, gain, branches)
+        return CandidateSplit(feature, gain, branches)
 
     def cut_offer(self, rows, weights, feature):
         below, above, sides = all_cuts(self.data, rows, weights, feature)
@@ -87,7 +87,9 @@ class NaiveC45:
         if best is None:
             return None
         gain, cut = gains[best] - math.log2(len(admissible)) / weights.sum(), admissible[best]
-        return Offer(feature, gain, sides[cut], (below[cut], above[cut])) if gain >= EPSILON else None
+        return (
+            CandidateSplit(feature, gain, sides[cut], (below[cut], above[cut])) if gain >= EPSILON else None
+        )
 
     def choose(self, offers, total):
         many = [count > 0 and reaches(count, 0.3 * self.data.weights.sum()) for count in self.data.n_levels]

@@ -3,6 +3,7 @@
 from dataclasses import dataclass, field, replace
 from typing import Any
 
+from gainwood.arrays import Floats
 from gainwood.data import Table, Target
 from gainwood.engine.pool import Progress
 from gainwood.engine.trace import FitTrace
@@ -11,7 +12,6 @@ from gainwood.learners import Learner
 from gainwood.learners.training.folds import NO_KEYS, FoldKeys
 from gainwood.model.model import Model
 from gainwood.model.roles import Roles
-from gainwood.model.tree import Floats
 from gainwood.model.unwrapping import unwrapped
 
 

@@ -5,6 +5,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from gainwood.arrays import Floats
 from gainwood.data import Column, Schema, Table, Target, as_target, as_weights, conform
 from gainwood.data.cells import Cells
 from gainwood.data.matching import Unseen, class_position, match_cells
@@ -15,7 +16,6 @@ from gainwood.errors import GainwoodError, option
 from gainwood.model.model import Model
 from gainwood.model.predict.lazy import is_lazy
 from gainwood.model.roles import weights_for
-from gainwood.model.tree import Floats
 
 
 class HeldOut(NamedTuple):
@@ -102,7 +102,7 @@ def widened(column: Column, values: Floats, unseen: Unseen) -> Target:
 
 def training_answer(model: Model) -> Floats:
     """The training rows' class rates, or their mean, by their sample weights."""
-    answers, width = model._answers, max(len(model.target.levels), 1)
+    answers, width = model.answers, max(len(model.target.levels), 1)
     if (kept := training_record(model, "answer")) and np.shape(kept) == (width,):
         return np.array(kept, float)
     if answers.trees:  # a model that keeps no record of its training rows

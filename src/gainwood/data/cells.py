@@ -11,11 +11,11 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from gainwood.arrays import Floats
 from gainwood.data.schema import Column, Kind, Level
 from gainwood.errors import GainwoodError
 
 Array = NDArray[Any]
-Floats = NDArray[np.float64]
 Value = Level | datetime | None
 
 EPOCH = datetime(1970, 1, 1)

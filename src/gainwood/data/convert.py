@@ -9,7 +9,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from gainwood.data.cells import Array, Cells, Floats, is_exact, plain, width_of
+from gainwood.arrays import Floats
+from gainwood.data.cells import Array, Cells, is_exact, plain, width_of
 from gainwood.data.derived import with_derived
 from gainwood.data.limits import check_shape
 from gainwood.data.matching import Unseen, code_of, match_cells, match_values, parse

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from gainwood.data.cells import Floats
+from gainwood.arrays import Floats
 from gainwood.data.schema import Formula, Schema
 from gainwood.data.table import Table
 

@@ -2,7 +2,8 @@
 
 import numpy as np
 
-from gainwood.data.cells import Array, Floats
+from gainwood.arrays import Floats
+from gainwood.data.cells import Array
 
 MAX_USUAL_COUNT = 5  # whole weights that are usually larger may as well be a survey's
 

@@ -4,7 +4,7 @@ import re
 
 import numpy as np
 
-from gainwood.data.cells import Floats
+from gainwood.arrays import Floats
 from gainwood.data.schema import Column
 from gainwood.data.target import Target
 

@@ -12,12 +12,13 @@ from typing import Any
 
 import numpy as np
 
-from gainwood.data.cells import Array, Cells, Floats, Value, as_level, plain, seconds_of, spread
+from gainwood.arrays import Floats
+from gainwood.data.cells import Array, Cells, Value, as_level, plain, seconds_of, spread
 from gainwood.data.schema import Column, Level
 from gainwood.data.table import folded, quoted
 from gainwood.errors import GainwoodError
 
-GAP_TEXTS = ("", "?", "NA")
+MISSING_TEXTS = ("", "?", "NA")
 # Both Python and Arrow read these patterns.
 NUMBER = r"[+-]?(([0-9]+\.?[0-9]*|\.[0-9]+)([eE][+-]?[0-9]+)?|(?i:inf|infinity|nan))"
 ISO_DATE = r"[0-9]{4}-[0-9]{2}-[0-9]{2}([T ][0-9]{2}:[0-9]{2}[0-9:.]*(Z|[+-][0-9:]{2,5})?)?"
@@ -32,7 +33,7 @@ _TRUTH = {"true": True, "false": False}
 def parse(text: str) -> Value:
     """What a text means if it is not just a word: a gap, a number, a boolean or a date."""
     text = text.strip()
-    if text in GAP_TEXTS:
+    if text in MISSING_TEXTS:
         return None
     if re.fullmatch(r"[+-]?[0-9]{1,300}", text):
         return int(text)
@@ -62,7 +63,7 @@ def expected_of(column: Column) -> str:
 
 
 @cache
-def gap_numbers(na: tuple[str, ...]) -> tuple[float, ...]:
+def missing_numbers(na: tuple[str, ...]) -> tuple[float, ...]:
     """The numbers that stand for a gap: `-999` also covers `-999.0`."""
     return tuple(float(text) for text in na if re.fullmatch(NUMBER, text) and text.lower() != "nan")
 
@@ -79,7 +80,7 @@ def code_of(value: Value, column: Column, meanings: Callable[[], Meanings]) -> f
         if (position := column.positions.get(tidy)) is not None:
             return position
         meaning = None if tidy in column.na else parse(tidy)
-    if meaning is None or meaning in gap_numbers(column.na):
+    if meaning is None or meaning in missing_numbers(column.na):
         return math.nan
     if column.form and isinstance(meaning, str):
         meaning = clock_seconds(meaning) if column.form == "time" else parse(f"{meaning}-01")

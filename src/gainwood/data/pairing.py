@@ -5,7 +5,8 @@ from typing import Any
 
 import numpy as np
 
-from gainwood.data.cells import Array, Cells, Floats
+from gainwood.arrays import Floats
+from gainwood.data.cells import Array, Cells
 from gainwood.data.schema import Column
 from gainwood.data.sparse import SparseTable
 from gainwood.data.table import Table

@@ -4,8 +4,9 @@ from typing import Any
 
 import numpy as np
 
+from gainwood.arrays import Floats
 from gainwood.caching import cached_property
-from gainwood.data.cells import Floats, is_exact, width_of
+from gainwood.data.cells import is_exact, width_of
 from gainwood.data.limits import check_shape, check_sparse_shape
 from gainwood.data.schema import numeric_schema
 from gainwood.data.table import Table

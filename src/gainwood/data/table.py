@@ -8,7 +8,8 @@ from typing import Any, overload
 
 import numpy as np
 
-from gainwood.data.cells import Array, Cells, Floats, Value
+from gainwood.arrays import Floats
+from gainwood.data.cells import Array, Cells, Value
 from gainwood.data.schema import Level, Schema
 from gainwood.errors import GainwoodError
 

@@ -5,7 +5,8 @@ from typing import Any, Literal
 
 import numpy as np
 
-from gainwood.data.cells import Cells, Floats, Value, from_levels
+from gainwood.arrays import Floats
+from gainwood.data.cells import Cells, Value, from_levels
 from gainwood.data.matching import match_cells
 from gainwood.data.schema import Column
 from gainwood.data.sources import as_array, column_cells, open_source

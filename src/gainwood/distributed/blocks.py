@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from gainwood.arrays import Floats
 from gainwood.caching import cached_property
 from gainwood.data import Column, Schema, conform
 from gainwood.data.matching import match_cells
@@ -13,7 +14,6 @@ from gainwood.distributed.partitions import Partition, typed
 from gainwood.engine.columns import _counts
 from gainwood.engine.growth.from_counts import Batch, Counts, Splits
 from gainwood.errors import GainwoodError
-from gainwood.model.tree import Floats
 
 CHANGED = "a partition held other rows when it was computed again; give any random step a seed"
 
@@ -127,7 +127,7 @@ def _placed(block: Block, placement: Placement | None) -> Placement:
 
 def dealt(block: Block, placement: Placement | None, splits: Splits) -> Placement:
     order, starts, n_rows = _placed(block, placement)
-    order, starts = _counts.deal(block.codes, order, starts, *splits)
+    order, starts = _counts.partition(block.codes, order, starts, *splits)
     return Placement(order, starts, n_rows)
 
 

@@ -88,7 +88,7 @@ class ClusterCounter:
         extremes[:, layout.firsts[1:] - 1] = np.nan
         self.grid = Grid(layout.firsts, -extremes[0], extremes[1].copy())
 
-    def deal(self, splits: Splits) -> None:
+    def partition(self, splits: Splits) -> None:
         shared = self._client.submit(Splits, *splits, pure=False)
         self._placements = self._client.map(
             blocks.dealt, self._blocks, self._placements, [shared] * len(self._blocks), pure=False

@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from gainwood.arrays import Floats
 from gainwood.data import Table, Target
 from gainwood.distributed.blocks import Binning, Layout
 from gainwood.distributed.cluster import ClusterCounter
@@ -19,7 +20,6 @@ from gainwood.learners import CART, params
 from gainwood.learners.training.columns import with_step
 from gainwood.learners.training.training_set import TrainingSet
 from gainwood.model.model import Model
-from gainwood.model.tree import Floats
 
 MAX_ROWS = (1 << 31) - 1  # rows are counted in 32 bits
 NEED_THE_ROWS = ("max_features", "cp_rule", "missing", "leaf", "projection")  # so they keep their defaults

@@ -6,8 +6,9 @@ from typing import Any, Literal, NamedTuple
 import dask
 import numpy as np
 
+from gainwood.arrays import Floats
 from gainwood.data import Table, as_table
-from gainwood.data.cells import Cells, Floats
+from gainwood.data.cells import Cells
 from gainwood.data.target import as_row_weights, target_cells
 from gainwood.errors import GainwoodError
 from gainwood.model.predict.lazy import is_lazy

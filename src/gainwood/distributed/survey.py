@@ -9,13 +9,14 @@ from typing import Any
 
 import numpy as np
 
+from gainwood.arrays import Floats
 from gainwood.data import Column, Schema, Target, as_target
-from gainwood.data.cells import Floats, sort_levels
+from gainwood.data.cells import sort_levels
 from gainwood.data.limits import check_classes
 from gainwood.data.schema import Level
 from gainwood.distributed.partitions import typed
 from gainwood.errors import GainwoodError
-from gainwood.learners.params import MOST_CODES
+from gainwood.learners.params import MAX_CODES
 
 MARKS_A_BIN = 16  # a sketch keeps this many values for each bin that it is to place
 SAMPLE_A_BIN = 64
@@ -179,9 +180,9 @@ def _are_rising_numbers(column: Column) -> bool:
 
 
 def _within_limit(column: Column) -> Column:
-    if len(column.levels) > MOST_CODES:
+    if len(column.levels) > MAX_CODES:
         raise GainwoodError(
-            f"column {column.name!r} has more than {MOST_CODES:,} levels, which is the limit on a cluster; if"
+            f"column {column.name!r} has more than {MAX_CODES:,} levels, which is the limit on a cluster; if"
             " it is an identifier, leave it out"
         )
     return column

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from gainwood.data.schema import Level
-from gainwood.editing.context import Bench, Entries, Revision
+from gainwood.editing.context import EditContext, Entries, Revision
 from gainwood.editing.editable_tree import Part, tree_of
 from gainwood.editing.splitting import Sides, sides_of
 from gainwood.engine import params as engine
@@ -18,8 +18,8 @@ from gainwood.model.text.conditions import class_text, edge_conditions, path_con
 from gainwood.model.text.numbers import count_text, percent
 from gainwood.model.text.tables import Grid, as_data, as_html, as_text
 
-MOST_BRANCHES = 6  # of one test, that are printed
-MOST_CLASSES = 7  # whose rates are all printed
+MAX_BRANCHES = 6  # of one test, that are printed
+MAX_CLASSES = 7  # whose rates are all printed
 
 
 @dataclass(frozen=True)
@@ -49,14 +49,14 @@ class Candidates(list[Candidate]):
         labels = self.shown_classes
         grid = [["column", "gain", "rows", *(list(map(class_text, labels)) or ["mean"]), "branch"]]
         for candidate in self:
-            for place, branch in enumerate(candidate.branches[:MOST_BRANCHES]):
+            for place, branch in enumerate(candidate.branches[:MAX_BRANCHES]):
                 lead = ["", ""] if place else [quote(candidate.feature), f"{candidate.gain:.4g}"]
                 if isinstance(branch.value, dict):
                     values = [percent(branch.value[label]) for label in labels]
                 else:
                     values = [f"{branch.value:.5g}"]
                 grid.append([*lead, count_text(branch.rows), *values, branch.condition])
-            if n_more := len(candidate.branches[MOST_BRANCHES:]):
+            if n_more := len(candidate.branches[MAX_BRANCHES:]):
                 grid.append([*[""] * (len(grid[0]) - 1), f"and {n_more:,} more"])
         return grid if self else []
 
@@ -67,8 +67,10 @@ class Candidates(list[Candidate]):
         return as_html(self.heading, [self._grid()], [], words_last=True)
 
 
-def candidates_at(bench: Bench, revision: Revision, node: int, classes: tuple[Level, ...]) -> Candidates:
-    found = Candidates(_ranked(bench, revision, node) if revision.outline[node].weight else ())
+def candidates_at(
+    context: EditContext, revision: Revision, node: int, classes: tuple[Level, ...]
+) -> Candidates:
+    found = Candidates(_ranked(context, revision, node) if revision.outline[node].weight else ())
     found.heading = (
         f"Each column's best test at node {node}" if found else f"No column has a test at node {node}."
     )
@@ -76,24 +78,24 @@ def candidates_at(bench: Bench, revision: Revision, node: int, classes: tuple[Le
     return found
 
 
-def _ranked(bench: Bench, revision: Revision, node: int) -> Iterator[Candidate]:
-    entries = bench.entries(revision, node)
-    with WorkerPool(bench.n_threads) as pool:
-        task = bench.local_task(entries, list(range(len(bench.schema.columns))), pool)
+def _ranked(context: EditContext, revision: Revision, node: int) -> Iterator[Candidate]:
+    entries = context.entries(revision, node)
+    with WorkerPool(context.n_threads) as pool:
+        task = context.local_task(entries, list(range(len(context.schema.columns))), pool)
     if not (scoring := Probe(task).scoring(task.rows, task.weights)):
         return
-    gains, schema = scoring.candidates["gain"].clip(min=0) / entries.weights.sum(), bench.described
+    gains, schema = scoring.candidates["gain"].clip(min=0) / entries.weights.sum(), context.described
     is_chosen = scoring.candidates["verdict"] == engine.CHOSEN
     if task.params.policies.choice == engine.BEST_GAIN:
         # The engine's own choice wins a tie, whatever the rounding.
         gains[is_chosen] = gains[list(scoring.offers)].max(initial=0)
-    place, rows = revision.outline.below(0).index(node), _NodeRows(bench, entries)
+    place, rows = revision.outline.below(0).index(node), _NodeRows(context, entries)
     path = {each.feature: each for each in path_conditions(revision.outline.tree(), schema, place)}
     for feature in sorted(scoring.offers, key=lambda each: (-gains[each], not is_chosen[each])):
         offer, cells = scoring.offers[feature], task.presort.values[:, feature]
         sides = sides_of(offer.test, offer.levels, cells)
-        n_branches, has_gaps = int(scoring.candidates["n_children"][feature]), bool(np.isnan(cells).any())
-        part = Part(tuple(range(n_branches)), offer.test, offer.levels, offer.missing, has_gaps)
+        n_branches, has_missing = int(scoring.candidates["n_children"][feature]), bool(np.isnan(cells).any())
+        part = Part(tuple(range(n_branches)), offer.test, offer.levels, offer.missing, has_missing)
         stump = tree_of([part, *[Part()] * n_branches], 1)
         if task.params.placement == engine.OVER_MIDPOINT:
             snap_thresholds(task, stump)
@@ -105,10 +107,10 @@ def _ranked(bench: Bench, revision: Revision, node: int) -> Iterator[Candidate]:
 class _NodeRows:
     """A node's rows by their own weights, whatever the learner's are."""
 
-    def __init__(self, bench: Bench, entries: Entries) -> None:
-        self._shares = entries.weights / bench.task.weights[entries.rows]
-        self._weights = self._shares * bench.given.row_weights[entries.rows]
-        self._targets, self._classes = bench.task.targets[entries.rows], bench.target.levels
+    def __init__(self, context: EditContext, entries: Entries) -> None:
+        self._shares = entries.weights / context.task.weights[entries.rows]
+        self._weights = self._shares * context.given.row_weights[entries.rows]
+        self._targets, self._classes = context.task.targets[entries.rows], context.target.levels
 
     def branches(self, conditions: list[str], sides: Sides) -> tuple[Branch, ...]:
         """A row with a negative side is in none."""

@@ -8,19 +8,20 @@ from typing import NamedTuple
 
 import numpy as np
 
+from gainwood.arrays import Floats
 from gainwood.caching import cached_property
 from gainwood.data import Schema
-from gainwood.editing.editable_tree import Outline, Part, parts_of, tree_of
+from gainwood.editing.editable_tree import EditableTree, Part, parts_of, tree_of
 from gainwood.engine.columns.presort import Presort
 from gainwood.engine.growth.probe import Probe
-from gainwood.engine.growth.reopening import OpenTree, regain
+from gainwood.engine.growth.reopening import OpenTree, recompute_gains
 from gainwood.engine.growth.task import GrowthTask, Rows
 from gainwood.engine.params import UNLIMITED
 from gainwood.engine.pool import WorkerPool
 from gainwood.learners import Learner
 from gainwood.learners.training.columns import described
 from gainwood.learners.training.training_set import TrainingSet
-from gainwood.model.tree import Floats, Tree
+from gainwood.model.tree import Tree
 
 READY_SHARE = 1 / 32  # of the rows; larger nodes get theirs when the editor opens, so that no step is long
 
@@ -34,11 +35,11 @@ class Entries(NamedTuple):
 class Revision:
     """The tree after some steps."""
 
-    outline: Outline
+    outline: EditableTree
     entries: dict[int, Entries] = field(default_factory=dict)  # of the nodes whose rows have been asked for
 
 
-class Bench:
+class EditContext:
     def __init__(self, learner: Learner, given: TrainingSet, n_threads: int) -> None:
         self.learner, self.given, self.n_threads = learner, given, n_threads
         self.schema, self.target = given.schema, given.target
@@ -52,7 +53,9 @@ class Bench:
 
     def opened(self, tree: Tree) -> Revision:
         """Return the tree as a revision, with the figures of these rows."""
-        outline = Outline(parts_of(tree, list(range(len(tree.nodes)))), len(self.factors), len(tree.nodes))
+        outline = EditableTree(
+            parts_of(tree, list(range(len(tree.nodes)))), len(self.factors), len(tree.nodes)
+        )
         everything = Entries(self.task.rows, self.task.weights[self.task.rows])
         revision = self.recounted(Revision(outline, {0: everything}), 0, {})
         for node, part in revision.outline.parts.items():
@@ -76,7 +79,7 @@ class Bench:
         entries, outline = self.entries(revision, node), revision.outline.changed(parts)
         numbers, before = outline.below(node), outline.tree(node)
         tree = OpenTree(before, self.task, self.factors, entries).close(recount=True)[0]
-        regain(tree)
+        recompute_gains(tree)
         stale = set(numbers[1:])
         kept = {
             own: rows for own, rows in revision.entries.items() if own in outline.parts and own not in stale

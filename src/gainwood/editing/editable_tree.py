@@ -7,9 +7,10 @@ from dataclasses import dataclass, field, replace
 
 import numpy as np
 
+from gainwood.arrays import Floats, Records
 from gainwood.caching import cached_property
 from gainwood.engine.growth.reopening import Split
-from gainwood.model.tree import LEVEL, NODE, STOP, TEST, Floats, Records, Tree
+from gainwood.model.tree import LEVEL, NODE, STOP, TEST, Tree
 
 
 @dataclass(frozen=True, eq=False)
@@ -63,7 +64,7 @@ def parts_of(tree: Tree, numbers: list[int]) -> dict[int, Part]:
 
 
 @dataclass(frozen=True, eq=False)
-class Outline:
+class EditableTree:
     parts: Mapping[int, Part]
     width: int  # the number of classes, or 1
     n_used: int  # a number is never given twice
@@ -89,7 +90,7 @@ class Outline:
             nodes += self.parts[each].children
         return nodes
 
-    def emptied(self, before: Outline) -> list[int]:
+    def emptied(self, before: EditableTree) -> list[int]:
         """The highest nodes that had rows before, and now have none."""
         had_rows = {node for node, part in before.parts.items() if part.weight}
         empty = {node for node, part in self.parts.items() if node in had_rows and not part.weight}
@@ -98,7 +99,7 @@ class Outline:
     def fresh(self, count: int) -> list[int]:
         return list(range(self.n_used, self.n_used + count))
 
-    def changed(self, parts: Mapping[int, Part]) -> Outline:
+    def changed(self, parts: Mapping[int, Part]) -> EditableTree:
         """Return it with these nodes put in, and without any that can no longer be reached."""
         n_used = max(self.n_used, max(parts, default=0) + 1)
         merged = replace(self, parts={**self.parts, **parts}, n_used=n_used)

@@ -16,9 +16,9 @@ from gainwood.data import as_weights
 from gainwood.data.matching import class_position
 from gainwood.data.table import find_column
 from gainwood.editing import recipes, reshaping, splitting
-from gainwood.editing.candidates import MOST_CLASSES, Candidates, candidates_at
+from gainwood.editing.candidates import MAX_CLASSES, Candidates, candidates_at
 from gainwood.editing.context import Revision
-from gainwood.editing.metrics import Measures, price_grid, scores_on
+from gainwood.editing.metrics import Measures, metrics_grid, scores_on
 from gainwood.editing.opening import Origin
 from gainwood.editing.places import are_alike, branch_of, branch_text
 from gainwood.editing.small_leaves import warn_of_small_leaves
@@ -74,7 +74,7 @@ class Editor:
     """
 
     def __init__(self, origin: Origin, test: HeldOut | None) -> None:
-        self._origin, self._bench, self._history = origin, origin.bench, [_Moment(origin.first)]
+        self._origin, self._context, self._history = origin, origin.context, [_Moment(origin.first)]
         self._rows = {"training": HeldOut(origin.table.inputs(), origin.target, origin.weights)}
         if test:
             self._rows["test"] = test
@@ -93,11 +93,11 @@ class Editor:
             Each has `feature`, `gain` and `branches`. A branch has its `condition`, its `rows` (without any
             that would be shared) and its `value`: the mean, or each class's rate.
         """
-        classes = self._bench.target.levels
-        if not 2 < len(classes) <= MOST_CLASSES:
+        classes = self._context.target.levels
+        if not 2 < len(classes) <= MAX_CLASSES:
             positive = positive_of(self._model_at(0), None)
             classes = () if positive is None else (classes[positive],)
-        return candidates_at(self._bench, self._revision, self._found(node, None), classes)
+        return candidates_at(self._context, self._revision, self._found(node, None), classes)
 
     def split(
         self,
@@ -253,7 +253,7 @@ class Editor:
         for place in set(moments.values()):
             moment = self._history[place]
             moment.scores = moment.scores or {
-                name: scores_on(self._model_at(place), rows, self._bench.n_threads)
+                name: scores_on(self._model_at(place), rows, self._context.n_threads)
                 for name, rows in self._rows.items()
             }
         return {name: self._history[place].scores for name, place in moments.items()}
@@ -265,17 +265,17 @@ class Editor:
     def __repr__(self) -> str:
         figures = alone_in(self.model, "the editor").figures
         lines = tree_lines(figures, numbers=self._revision.outline.below(0))
-        return as_text("\n".join([self.model._summary(), "", *lines]), [self._prices()], [])
+        return as_text("\n".join([self.model._summary(), "", *lines]), [self._metrics()], [])
 
     def _repr_html_(self) -> str:
         from gainwood.pictures.plotting import numbered_svg  # only a notebook waits for matplotlib
 
-        return numbered_svg(self.model, self._revision.outline.below(0)) + as_html("", [self._prices()], [])
+        return numbered_svg(self.model, self._revision.outline.below(0)) + as_html("", [self._metrics()], [])
 
-    def _prices(self) -> Grid:
+    def _metrics(self) -> Grid:
         # With under two steps, the earlier moments would repeat a later one.
         shown = dict(list(self.measures.items())[-len(self._history) :])
-        return price_grid(shown, self._bench.given.costs is not None)
+        return metrics_grid(shown, self._context.given.costs is not None)
 
     @property
     def _revision(self) -> Revision:
@@ -290,12 +290,12 @@ class Editor:
         return self._take(recipes.read_step({"do": name} | arguments))
 
     def _take(self, step: recipes.Step) -> Any:
-        bench, revision = self._bench, self._revision
+        context, revision = self._context, self._revision
         result: Any = None
         if isinstance(step, recipes.RoundStep):
-            revision = reshaping.round_thresholds(bench, revision, step.digits)
+            revision = reshaping.round_thresholds(context, revision, step.digits)
         elif isinstance(step, recipes.SettleStep):
-            revision = reshaping.settle_gaps(bench, revision)
+            revision = reshaping.settle_gaps(context, revision)
         elif isinstance(step, recipes.MergeStep):
             if step.paths is not None and len(step.paths) != len(step.nodes):
                 raise GainwoodError("it needs a path for each node, or none")
@@ -309,7 +309,7 @@ class Editor:
                 self._check_conditions(node, conditions, step)
             paths, found = list(map(self._path, nodes)), list(map(self._conditions, nodes))
             step = with_fields(step, nodes=nodes, paths=paths, conditions=found)
-            revision, result = reshaping.merge(bench, revision, nodes)
+            revision, result = reshaping.merge(context, revision, nodes)
         else:
             node = self._found(step.node, step.path)
             if step.conditions is not None:
@@ -319,18 +319,20 @@ class Editor:
                 step = with_fields(step, column=self._name_of(step.column))
             revision, result = self._take_at(node, step)
         if isinstance(step, recipes.SplitStep | recipes.RoundStep | recipes.SettleStep):
-            warn_of_small_leaves(bench, self._revision.outline, revision.outline)
+            warn_of_small_leaves(context, self._revision.outline, revision.outline)
         self._history.append(_Moment(revision, step))
         return result
 
     def _take_at(self, node: int, step: recipes.Step) -> tuple[Revision, Any]:
-        bench, revision, part = self._bench, self._revision, self._revision.outline[node]
+        context, revision, part = self._context, self._revision, self._revision.outline[node]
         if isinstance(step, recipes.DecideStep):
-            if not bench.target.has_levels:
-                raise GainwoodError(f"{bench.target.name!r} is a number, so there is no decision to overrule")
+            if not context.target.has_levels:
+                raise GainwoodError(
+                    f"{context.target.name!r} is a number, so there is no decision to overrule"
+                )
             if part.children:
                 raise GainwoodError(f"node {node} is no leaf; prune it first")
-            label = -1 if step.label is None else class_position(step.label, bench.target, "label")
+            label = -1 if step.label is None else class_position(step.label, context.target, "label")
             outline = revision.outline.changed({node: replace(part, overruled=label)})
             return replace(revision, outline=outline), None
         if not isinstance(step, recipes.SplitStep | recipes.GrowStep):
@@ -338,25 +340,25 @@ class Editor:
         if not part.weight:
             raise GainwoodError(f"no row reaches node {node}")
         if isinstance(step, recipes.GrowStep):
-            return reshaping.grow(bench, revision, node, step.max_leaves, step.max_depth), None
-        feature = bench.schema.names.index(str(step.column))
-        return splitting.split(bench, revision, node, feature, step.threshold, step.groups, step.missing)
+            return reshaping.grow(context, revision, node, step.max_leaves, step.max_depth), None
+        feature = context.schema.names.index(str(step.column))
+        return splitting.split(context, revision, node, feature, step.threshold, step.groups, step.missing)
 
     def _name_of(self, column: str | int) -> str:
         """A recipe holds the name, since other rows may have other columns."""
-        names = self._bench.schema.names
+        names = self._context.schema.names
         is_position = isinstance(column, int) and 0 <= column < len(names)
         return names[int(column) if is_position else find_column(str(column), names)]
 
     def _path(self, node: int) -> recipes.Path:
         outline = self._revision.outline
         return [
-            (self._bench.schema.names[outline[parent].feature], outline[parent].children.index(child))
+            (self._context.schema.names[outline[parent].feature], outline[parent].children.index(child))
             for parent, child in pairwise(outline.path(node))
         ]
 
     def _conditions(self, node: int) -> recipes.Conditions:
-        outline, columns = self._revision.outline, self._bench.schema.columns
+        outline, columns = self._revision.outline, self._context.schema.columns
         return [
             branch_of(
                 outline[parent], outline[parent].children.index(child), columns[outline[parent].feature]
@@ -376,7 +378,7 @@ class Editor:
         for parent, then, now in zip(outline.path(node), recorded, found, strict=False):
             if self._is_made_by_a_step(parent) and not isinstance(step, recipes.DecideStep):
                 continue
-            column = self._bench.described.columns[outline[parent].feature]
+            column = self._context.described.columns[outline[parent].feature]
             if not are_alike(then, now, column):
                 raise GainwoodError(
                     f"it was recorded under `{branch_text(then, column)}`, and node {node} is under"
@@ -399,7 +401,7 @@ class Editor:
         found = 0
         for name, branch in path:
             part = outline[found]
-            if not 0 <= branch < len(part.children) or self._bench.schema.names[part.feature] != name:
+            if not 0 <= branch < len(part.children) or self._context.schema.names[part.feature] != name:
                 raise GainwoodError(
                     f"the path to node {node} takes branch {branch} of a test on {name!r},"
                     f" which node {found} does not have"

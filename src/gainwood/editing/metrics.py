@@ -21,7 +21,7 @@ def scores_on(model: Model, rows: HeldOut, n_threads: int) -> Scores:
     return {"leaves": model.n_leaves} | pooled([scored.own], scored.costs, positive)
 
 
-def price_grid(measures: Measures, has_costs: bool) -> Grid:
+def metrics_grid(measures: Measures, has_costs: bool) -> Grid:
     """A column for each moment."""
     moments = list(measures.values())
     grid = [

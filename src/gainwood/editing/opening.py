@@ -15,7 +15,7 @@ from gainwood.data.pairing import refuse_target_among_inputs
 from gainwood.data.schema import Column
 from gainwood.data.sources import open_source
 from gainwood.data.table import quoted
-from gainwood.editing.context import Bench, Revision
+from gainwood.editing.context import EditContext, Revision
 from gainwood.editing.new_levels import sending_new_levels_as_missing, with_new_levels
 from gainwood.engine.growth.reopening import skeleton
 from gainwood.engine.pool import WorkerPool
@@ -67,13 +67,13 @@ class Origin:
             # A new period often has one time, or one group, and recounting it needs no folds.
             with suppress(GainwoodError):
                 rows = _keys_in(X, roles).added_to(rows)
-        self.bench = Bench(replace(learner, projection=None), rows, n_threads)
+        self.context = EditContext(replace(learner, projection=None), rows, n_threads)
         self.learner, self.n_own = learner, len((self.model or self.table).schema.inputs.columns)
-        self.first = self.bench.opened(self._tree())
+        self.first = self.context.opened(self._tree())
 
     def _tree(self) -> Tree:
         if self.model is None:
-            return skeleton([None], len(self.bench.factors))
+            return skeleton([None], len(self.context.factors))
         tree, n_more = self.model.predictor, len(self.table.schema.inputs.columns) - self.n_own
         assert isinstance(tree, Tree)
         tree = sending_new_levels_as_missing(tree, self.model.schema, self.table.schema)
@@ -88,16 +88,16 @@ class Origin:
         return replace(tree, tests=tests)
 
     def model_of(self, revision: Revision, is_edited: bool) -> Model:
-        tree, bench = revision.outline.tree(), self.bench
+        tree, context = revision.outline.tree(), self.context
         if self.model and revision is self.first and _has_figures(self.model, tree):
             return self.model
-        tree = self.learner.with_answers(tree, bench.rows, bench.task)
+        tree = self.learner.with_answers(tree, context.rows, context.task)
         if isinstance(self.learner, CART) and self.learner.leaf == "linear":
-            tree = with_formulas(tree, bench.rows)
+            tree = with_formulas(tree, context.rows)
         tree = replace(tree, smoothed=self.learner.name == "c50")
-        made = self.learner._model(bench.given, Learned(tree))
-        made.findings["training"] = bench.given.record(made._used_features)
-        made.findings["training"] |= end_statistics(made, self.table, bench.given)
+        made = self.learner._model(context.given, Learned(tree))
+        made.findings["training"] = context.given.record(made.used_features)
+        made.findings["training"] |= end_statistics(made, self.table, context.given)
         if is_edited or (self.model and self.model.findings.get("edited")):
             made.findings["edited"] = True
         if self.model:

@@ -5,7 +5,8 @@ from typing import Any
 
 import numpy as np
 
-from gainwood.editing.context import Bench, Revision
+from gainwood.arrays import Floats
+from gainwood.editing.context import EditContext, Revision
 from gainwood.editing.editable_tree import Part, parts_of
 from gainwood.editing.splitting import as_held, best_side, chained, ranges_of, sides_of, without_surrogates
 from gainwood.engine.growth.finishing import cut_off
@@ -15,7 +16,7 @@ from gainwood.errors import GainwoodError, warn
 from gainwood.learners import CART, Auto, Learner
 from gainwood.learners.cart.settings import rows_of
 from gainwood.model.text.conditions import quote
-from gainwood.model.tree import AS_MISSING, STOP, Floats, Tree
+from gainwood.model.tree import AS_MISSING, STOP, Tree
 
 MAX_DIGITS = 17  # of a float
 
@@ -29,25 +30,25 @@ def prune(revision: Revision, node: int) -> Revision:
 
 
 def grow(
-    bench: Bench, revision: Revision, node: int, max_leaves: int | None, max_depth: int | None
+    context: EditContext, revision: Revision, node: int, max_leaves: int | None, max_depth: int | None
 ) -> Revision:
     """Let the learner fit the node's rows, pruning and all."""
-    learner = _grower(bench, revision, node, max_leaves, max_depth)
+    learner = _grower(context, revision, node, max_leaves, max_depth)
     if learner is None:
         return prune(revision, node)
-    with WorkerPool(bench.n_threads) as pool:
-        rows = bench.local_set(bench.entries(revision, node), pool) if node else bench.rows
+    with WorkerPool(context.n_threads) as pool:
+        rows = context.local_set(context.entries(revision, node), pool) if node else context.rows
         learned = learner.learn(rows, pool)
     tree = learned.predictor if max_leaves is None else _best_first(learned.predictor, max_leaves)
     numbers = [node, *revision.outline.fresh(len(tree.nodes) - 1)]
-    return bench.recounted(revision, node, parts_of(tree, numbers))
+    return context.recounted(revision, node, parts_of(tree, numbers))
 
 
 def _grower(
-    bench: Bench, revision: Revision, node: int, max_leaves: int | None, max_depth: int | None
+    context: EditContext, revision: Revision, node: int, max_leaves: int | None, max_depth: int | None
 ) -> Learner | None:
     """The learner, with its limits still those of the whole tree. None if they leave no room."""
-    learner, changes = bench.learner, dict[str, Any]({"first_split": None} if node else {})
+    learner, changes = context.learner, dict[str, Any]({"first_split": None} if node else {})
     if max_depth is None and learner.max_depth is not None:
         max_depth = learner.max_depth - (0 if max_leaves else len(revision.outline.path(node)) - 1)
         if max_depth < 1:
@@ -55,12 +56,12 @@ def _grower(
                 f"the learner's depth limit of {learner.max_depth} leaves no room under node {node};"
                 " give this step `max_depth` or `max_leaves`"
             )
-    if max_leaves == 1 or len(bench.entries(revision, node).rows) < 2:
+    if max_leaves == 1 or len(context.entries(revision, node).rows) < 2:
         return None
     if hasattr(learner, "weights_are"):
         changes["weights_are"] = "counts"  # they have been scaled already
     if isinstance(learner, CART | Auto):
-        changes["min_samples_leaf"] = bench.task.params.min_leaf_rows
+        changes["min_samples_leaf"] = context.task.params.min_leaf_rows
         if max_leaves:
             changes["max_leaves" if isinstance(learner, Auto) else "max_leaf_nodes"] = max_leaves
         changes |= {"cv": type(learner).cv} if node and not isinstance(learner.cv, int) else {}
@@ -68,7 +69,7 @@ def _grower(
         scale = revision.outline[0].weight / revision.outline[node].weight
         changes |= {name: scale * getattr(learner, name) for name in ("min_impurity_decrease", "ccp_alpha")}
         changes["min_weight_fraction_leaf"] = min(0.5, scale * learner.min_weight_fraction_leaf)
-        changes["min_samples_split"] = max(2, rows_of(learner.min_samples_split, bench.rows.n_rows))
+        changes["min_samples_split"] = max(2, rows_of(learner.min_samples_split, context.rows.n_rows))
         changes["random_state"] = learner.random_state or 0  # so that a recipe repeats
     return replace(learner, max_depth=max_depth, **changes)
 
@@ -83,7 +84,7 @@ def _best_first(tree: Tree, max_leaves: int) -> Tree:
     return cut_off(tree, is_leaf)
 
 
-def merge(bench: Bench, revision: Revision, nodes: list[int]) -> tuple[Revision, int]:
+def merge(context: EditContext, revision: Revision, nodes: list[int]) -> tuple[Revision, int]:
     """Return the revision, and the leaf that these branches have become."""
     outline, merged = revision.outline, set(nodes)
     if len(merged) < 2:
@@ -94,7 +95,7 @@ def merge(bench: Bench, revision: Revision, nodes: list[int]) -> tuple[Revision,
         return prune(revision, parent[0]), parent[0]
     if parent and merged < set(outline[parent[0]].children):
         part, kept = _with_branches_merged(outline[parent[0]], merged)
-        return bench.recounted(revision, parent[0], {parent[0]: part, kept: Part()}), kept
+        return context.recounted(revision, parent[0], {parent[0]: part, kept: Part()}), kept
     tests, branches = ranges_of(outline, parent[0]) if parent else ([], [])
     places = sorted(branches.index(node) for node in merged if node in branches[: len(tests) + 1])
     if len(places) < len(merged) or places[-1] - places[0] >= len(places):
@@ -118,7 +119,7 @@ def merge(bench: Bench, revision: Revision, nodes: list[int]) -> tuple[Revision,
     ]
     splits = splits or [Split.between(outline[parent[0]].feature, np.inf, np.inf, STOP)]
     parts = chained(outline, parent[0], splits, left, missing) | {kept: Part()}
-    return bench.recounted(revision, parent[0], parts), kept
+    return context.recounted(revision, parent[0], parts), kept
 
 
 def _with_branches_merged(part: Part, merged: set[int]) -> tuple[Part, int]:
@@ -135,7 +136,7 @@ def _with_branches_merged(part: Part, merged: set[int]) -> tuple[Part, int]:
     return Part(children, tests, levels, int(moved[part.missing])), kept
 
 
-def round_thresholds(bench: Bench, revision: Revision, digits: int) -> Revision:
+def round_thresholds(context: EditContext, revision: Revision, digits: int) -> Revision:
     """A threshold keeps more digits where so few would leave a node with no rows.
 
     The trials change one flat tree in place, since there can be many of them in a large tree.
@@ -146,34 +147,34 @@ def round_thresholds(bench: Bench, revision: Revision, digits: int) -> Revision:
     waiting = np.flatnonzero(tree.nodes["n_children"]).tolist()
     while waiting:
         for node in waiting:
-            _round(bench, tree, exact, node, int(own_digits[node]))
-        counted = OpenTree(tree, bench.task, bench.factors, revision.entries[0]).close(recount=True)[0]
+            _round(context, tree, exact, node, int(own_digits[node]))
+        counted = OpenTree(tree, context.task, context.factors, revision.entries[0]).close(recount=True)[0]
         waiting = _causes_of_empty_nodes(tree, exact, counted.nodes["weight"])
         own_digits[waiting] += 1
     if longer := set(tree.tests["feature"][tree.nodes["first_test"][own_digits > digits]].tolist()):
-        names = ", ".join(sorted(quote(bench.schema.names[feature]) for feature in longer))
+        names = ", ".join(sorted(quote(context.schema.names[feature]) for feature in longer))
         warn(f"some thresholds on {names} keep over {digits} digits, so that no branch is left empty")
-    return bench.recounted(revision, 0, parts_of(tree, revision.outline.below(0)))
+    return context.recounted(revision, 0, parts_of(tree, revision.outline.below(0)))
 
 
-def _round(bench: Bench, tree: Tree, exact: Tree, node: int, digits: int) -> None:
+def _round(context: EditContext, tree: Tree, exact: Tree, node: int, digits: int) -> None:
     """Give a node its exact tests, rounded. Dates, times and levels have no digits to round."""
     own = _tests_of(tree, node)
     tree.tests[own] = exact.tests[own]
     if digits >= MAX_DIGITS:
         return
     for test in tree.tests[own]:
-        feature, column = int(test["feature"]), bench.described.columns[test["feature"]]
+        feature, column = int(test["feature"]), context.described.columns[test["feature"]]
         if column.kind != "number" or column.form or column.is_flag or np.isinf(test["threshold"]):
             continue
-        threshold = as_held(bench, feature, float(f"{test['threshold']:.{digits}g}"))
+        threshold = as_held(context, feature, float(f"{test['threshold']:.{digits}g}"))
         if test["soft_low"] < test["soft_high"]:
             test["soft_low"] = min(test["soft_low"], threshold)
             test["soft_high"] = max(test["soft_high"], threshold)
         else:
             test["soft_low"] = test["soft_high"] = threshold
         test["threshold"] = test["below"] = threshold
-        test["above"] = bench.next_value(feature, threshold)
+        test["above"] = context.next_value(feature, threshold)
 
 
 def _causes_of_empty_nodes(tree: Tree, exact: Tree, weights: Floats) -> list[int]:
@@ -201,20 +202,20 @@ def _tests_of(tree: Tree, node: int) -> slice:
     return slice(first, first + int(tree.nodes["n_tests"][node]))
 
 
-def settle_gaps(bench: Bench, revision: Revision) -> Revision:
+def settle_gaps(context: EditContext, revision: Revision) -> Revision:
     """From the root down, since each choice changes the rows below it. Soft thresholds become hard."""
     parts = dict(revision.outline.parts)
     working = Revision(replace(revision.outline, parts=parts), {0: revision.entries[0]})
     for node, part in revision.outline.parts.items():
         if part.children:
-            settled, entries = without_surrogates(part), bench.entries(working, node)
+            settled, entries = without_surrogates(part), context.entries(working, node)
             test = settled.tests.copy()
             test["soft_low"] = test["soft_high"] = test["threshold"]
             test["unlisted"][test["unlisted"] == STOP] = AS_MISSING
             levels = settled.levels[settled.levels["branch"] >= 0]
             test["n_levels"], missing = len(levels), part.missing
             if missing < 0 or len(part.tests) > 1:
-                sides = sides_of(test, levels, bench.cells(entries, part.feature))
-                missing = best_side(bench, entries, sides, len(part.children))
+                sides = sides_of(test, levels, context.cells(entries, part.feature))
+                missing = best_side(context, entries, sides, len(part.children))
             parts[node] = replace(part, tests=test, levels=levels, missing=missing)
-    return bench.recounted(revision, 0, parts)
+    return context.recounted(revision, 0, parts)

@@ -7,25 +7,26 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from gainwood.arrays import Floats, Records
 from gainwood.data.cells import plain
 from gainwood.data.matching import code_of, expected_of, find_level
 from gainwood.data.schema import Column
 from gainwood.data.table import quoted
-from gainwood.editing.context import Bench, Entries, Revision
-from gainwood.editing.editable_tree import Outline, Part, parts_of
+from gainwood.editing.context import EditContext, Entries, Revision
+from gainwood.editing.editable_tree import EditableTree, Part, parts_of
 from gainwood.engine import params as engine
 from gainwood.engine.growth.finishing import finish, snap_thresholds
 from gainwood.engine.growth.from_rows import NoFirstSplitError, grow
 from gainwood.engine.growth.reopening import Split
 from gainwood.engine.pool import WorkerPool
 from gainwood.errors import GainwoodError, warn
-from gainwood.model.tree import SHARE, STOP, Floats, Records
+from gainwood.model.tree import SHARE, STOP
 
 Sides = NDArray[np.intp]  # each row's branch; -1 if no test sends it
 
 
 def split(
-    bench: Bench,
+    context: EditContext,
     revision: Revision,
     node: int,
     feature: int,
@@ -34,31 +35,31 @@ def split(
     missing: int | None,
 ) -> tuple[Revision, list[int]]:
     """Return the revision, and the nodes of the new branches."""
-    entries, column = bench.entries(revision, node), bench.schema.columns[feature]
+    entries, column = context.entries(revision, node), context.schema.columns[feature]
     if threshold is not None and groups is not None:
         raise GainwoodError("give a threshold or groups, not both")
     if threshold is None and groups is None:
-        best = _best_test(bench, entries, feature)
+        best = _best_test(context, entries, feature)
         branches = _branches(revision.outline, node, feature, len(best.children))
         _check_missing(missing, len(branches))
         best = best if missing is None else replace(without_surrogates(best), missing=missing)
         parts = {node: replace(best, children=tuple(branches))}
     else:
-        cells = bench.cells(entries, feature)
+        cells = context.cells(entries, feature)
         if threshold is None:
             tests = [_on_groups(feature, column, groups)]
         else:
-            tests = _on_thresholds(bench, feature, threshold, cells)
+            tests = _on_thresholds(context, feature, threshold, cells)
         sides = np.sum([sides_of(each.test, each.levels, cells) for each in tests], axis=0).clip(min=-1)
         n_known = len(tests) + 1 if groups is None else max(len(groups), 2)
         _check_missing(missing, n_known)
-        goes = _gaps_way(bench, entries, sides, n_known) if missing is None else missing
+        goes = _gaps_way(context, entries, sides, n_known) if missing is None else missing
         sizes = np.bincount(np.where(sides < 0, max(goes, -1), sides) + 1, minlength=n_known + 1)[1:]
         if not sizes.all():
             raise GainwoodError(
                 f"branch {sizes.argmin()} of that test on {column.name!r} would hold no row of node {node}"
             )
-        directions = bench.task.features["direction"]
+        directions = context.task.features["direction"]
         if directions.any() and groups is not None and (n_known > 2 or directions[feature]):
             raise GainwoodError(
                 "a monotonic tree takes two groups at a time, and a threshold on a monotonic column"
@@ -66,7 +67,7 @@ def split(
         branches = _branches(revision.outline, node, feature, len(sizes))
         parts = chained(revision.outline, node, tests, branches, goes)
     new = {branch: Part() for branch in branches if branch not in revision.outline.parts}
-    after = bench.recounted(revision, node, new | parts)
+    after = context.recounted(revision, node, new | parts)
     if empty := after.outline.emptied(revision.outline):
         warn(f"the moved test leaves no rows in node {', '.join(map(str, empty))}; prune above it, or undo")
     return after, branches
@@ -86,22 +87,24 @@ def without_surrogates(part: Part) -> Part:
     return replace(part, tests=part.tests[:1], levels=part.levels[: part.tests["n_levels"][0]])
 
 
-def best_side(bench: Bench, entries: Entries, sides: Sides, n_branches: int) -> int:
+def best_side(context: EditContext, entries: Entries, sides: Sides, n_branches: int) -> int:
     """The branch that gaps harm least or, if there are none, the one of most rows; the last, on a tie."""
     losses = -np.bincount(sides + 1, minlength=n_branches + 1)[1:].astype(float)
     if (gaps := sides < 0).any():
         masks = [sides == branch for branch in range(n_branches)]
-        alone, joined = np.reshape(bench.impurity(entries, *masks, *(mask | gaps for mask in masks)), (2, -1))
+        alone, joined = np.reshape(
+            context.impurity(entries, *masks, *(mask | gaps for mask in masks)), (2, -1)
+        )
         losses = ((joined - alone) / (joined.max() or 1)).round(9)
     return n_branches - 1 - int(losses[::-1].argmin())
 
 
-def _gaps_way(bench: Bench, entries: Entries, sides: Sides, n_branches: int) -> int:
+def _gaps_way(context: EditContext, entries: Entries, sides: Sides, n_branches: int) -> int:
     """As the learner would send them. One past the last branch is a branch of their own."""
-    way = bench.task.params.missing
+    way = context.task.params.missing
     if way == engine.OWN_BRANCH:
         return n_branches if (sides < 0).any() else STOP
-    return SHARE if way == engine.SHARED else best_side(bench, entries, sides, n_branches)
+    return SHARE if way == engine.SHARED else best_side(context, entries, sides, n_branches)
 
 
 def _check_missing(missing: int | None, n_branches: int) -> None:
@@ -111,17 +114,18 @@ def _check_missing(missing: int | None, n_branches: int) -> None:
         )
 
 
-def _best_test(bench: Bench, entries: Entries, feature: int) -> Part:
-    features = list(range(len(bench.schema.columns))) if bench.task.params.max_surrogates else [feature]
-    with WorkerPool(bench.n_threads) as pool:
-        task = bench.local_task(entries, features, pool)
+def _best_test(context: EditContext, entries: Entries, feature: int) -> Part:
+    features = list(range(len(context.schema.columns))) if context.task.params.max_surrogates else [feature]
+    with WorkerPool(context.n_threads) as pool:
+        task = context.local_task(entries, features, pool)
         task = replace(task, params=replace(task.params, max_depth=1, first_split=features.index(feature)))
         try:
-            stump = finish(task, grow(task, pool), bench.factors)[0]
+            stump = finish(task, grow(task, pool), context.factors)[0]
         except NoFirstSplitError:
             raise GainwoodError(
-                f"column {bench.schema.names[feature]!r} has no test here: its values or the targets are all"
-                " alike, or the learner's limits on a branch's size allow none; give a threshold or groups"
+                f"column {context.schema.names[feature]!r} has no test here: its values or the targets are"
+                " all alike, or the learner's limits on a branch's size allow none; give a threshold or"
+                " groups"
             ) from None
     if task.params.placement == engine.OVER_MIDPOINT:
         snap_thresholds(task, stump)
@@ -152,8 +156,11 @@ def _level(level: Any, column: Column) -> int:
     return position
 
 
-def _on_thresholds(bench: Bench, feature: int, threshold: Any, cells: Floats) -> list[Split]:
-    column, values = bench.schema.columns[feature], threshold if isinstance(threshold, list) else [threshold]
+def _on_thresholds(context: EditContext, feature: int, threshold: Any, cells: Floats) -> list[Split]:
+    column, values = (
+        context.schema.columns[feature],
+        threshold if isinstance(threshold, list) else [threshold],
+    )
     if column.kind == "category":
         raise GainwoodError(
             f"the levels of {column.name!r} have no order, so it takes groups, not a threshold"
@@ -170,26 +177,26 @@ def _on_thresholds(bench: Bench, feature: int, threshold: Any, cells: Floats) ->
         raise GainwoodError(f"the thresholds must rise, and {threshold!r} do not")
     if column.has_levels:
         return [Split.between(feature, number, number + 1, STOP) for number in known]
-    return [_at_number(bench, feature, number, cells) for number in known]
+    return [_at_number(context, feature, number, cells) for number in known]
 
 
-def _at_number(bench: Bench, feature: int, number: float, cells: Floats) -> Split:
+def _at_number(context: EditContext, feature: int, number: float, cells: Floats) -> Split:
     """A test that prints as this very number."""
-    number = as_held(bench, feature, number)
+    number = as_held(context, feature, number)
     split = Split.between(feature, number, number, STOP)
     split.test["above"] = cells[cells > number].min(initial=np.inf)
     return split
 
 
-def as_held(bench: Bench, feature: int, number: float) -> float:
+def as_held(context: EditContext, feature: int, number: float) -> float:
     """The threshold that takes this number in, even where its column holds it as a narrow float."""
     with np.errstate(over="ignore"):
-        narrow = float(bench.given.narrow.get(feature, float)(number))
+        narrow = float(context.given.narrow.get(feature, float)(number))
     return narrow if number < narrow < np.inf else number
 
 
 def chained(
-    outline: Outline, node: int, tests: list[Split], branches: list[int], missing: int
+    outline: EditableTree, node: int, tests: list[Split], branches: list[int], missing: int
 ) -> dict[int, Part]:
     """A threshold has two sides, so several make a chain: each high side holds the next test."""
     if len(tests) == 1:
@@ -208,7 +215,7 @@ def chained(
     return parts
 
 
-def ranges_of(outline: Outline, node: int) -> tuple[list[int], list[int]]:
+def ranges_of(outline: EditableTree, node: int) -> tuple[list[int], list[int]]:
     """Return the tests that cut one number from this node down, and their branches, low to high."""
     feature, tests, branches, waiting = outline[node].feature, [], [], [(node, False)]
     while waiting:
@@ -227,7 +234,7 @@ def ranges_of(outline: Outline, node: int) -> tuple[list[int], list[int]]:
     return tests, branches + list(outline[node].children[2:] if tests else ())
 
 
-def _branches(outline: Outline, node: int, feature: int, count: int) -> list[int]:
+def _branches(outline: EditableTree, node: int, feature: int, count: int) -> list[int]:
     """A test that only moves keeps its branches, and what is under them."""
     if outline[node].feature == feature:
         for own in (list(outline[node].children), ranges_of(outline, node)[1]):

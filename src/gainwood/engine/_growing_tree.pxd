@@ -4,7 +4,7 @@ from libc.math cimport nextafter
 from gainwood.engine._params cimport *
 from gainwood.model.predict._walk cimport AS_MISSING, Index, STOP, Walker
 
-cdef double EMPTY_BRANCH, LEAST_ERRORS, ROUNDING
+cdef double EMPTY_BRANCH, MIN_ERRORS, ROUNDING
 
 @cython.final
 cdef class GrowingTree(Walker):

@@ -21,10 +21,11 @@ from __future__ import annotations
 import cython
 import numpy as np
 
+from gainwood.arrays import Array
 from gainwood.engine import params as engine
-from gainwood.engine.tolerances import EMPTY_BRANCH, LEAST_ERRORS, ROUNDING
+from gainwood.engine.tolerances import EMPTY_BRANCH, MIN_ERRORS, ROUNDING
 from gainwood.model import tree as layout
-from gainwood.model.predict._walk import Array, records
+from gainwood.model.predict._walk import records
 
 if not cython.compiled:
     from math import inf as INFINITY
@@ -42,7 +43,7 @@ class GrowingTree(Walker):
         self.width, self.alike = width, alike
         self.n_nodes = self.n_tests = self.n_levels = 0
         self.arrays: dict[str, Array] = {}
-        layouts = (layout.NODE, n_nodes), (engine.PLACE, n_nodes), (layout.TEST, n_tests)
+        layouts = (layout.NODE, n_nodes), (engine.NODE_STATE, n_nodes), (layout.TEST, n_tests)
         # One block, since the system hands over and takes back small ones a page at a time.
         block = np.empty(sum([dtype.itemsize * count for dtype, count in layouts]), np.uint8)
         for name, (dtype, count) in zip(("nodes", "places", "tests"), layouts, strict=True):
@@ -186,7 +187,7 @@ class GrowingTree(Walker):
     def collapse(self, relative: bool, keep_root: bool) -> Array:
         """Make a leaf of each subtree, as grown, that removes no training error to speak of.
 
-        The leaves as grown must make LEAST_ERRORS fewer errors or, if `relative`, the leaves that are left
+        The leaves as grown must make MIN_ERRORS fewer errors or, if `relative`, the leaves that are left
         that part fewer. Return each node's errors as a leaf, and those of its leaves.
         """
         errors, order = np.empty(self.n_nodes), breadth_first(self)
@@ -203,7 +204,7 @@ class GrowingTree(Walker):
                 if not relative or self.nodes[child].weight >= EMPTY_BRANCH:
                     errors[node] += errors[child]
             compared[node, 0], compared[node, 1] = own, errors[node]
-            if errors[node] >= ((1 - LEAST_ERRORS) * own if relative else own - LEAST_ERRORS):
+            if errors[node] >= ((1 - MIN_ERRORS) * own if relative else own - MIN_ERRORS):
                 self.nodes[node].n_children = 0
                 if relative:
                     errors[node] = own

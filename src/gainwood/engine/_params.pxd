@@ -11,7 +11,7 @@ cdef enum:
     ENTRY_MASK = (1 << 26) - 1
     CLASS_MASK = (1 << 11) - 1
     MISSING_RANK = (1 << 26) - 1
-    MOST_RANKS = (1 << 16) - 1
+    MAX_RANKS = (1 << 16) - 1
     TWIG_ROWS = 64
     UNLIMITED = 1 << 30
 
@@ -37,7 +37,7 @@ cdef enum:
     NOT_TRIED, CONSTANT, TOO_FEW, PENALISED, NO_GAIN, TOO_WIDE, BELOW_AVERAGE, OUTSCORED, TIED, CHOSEN
 
 cdef struct Feature:
-    int role, n_levels, first_level, has_ties, has_gaps, slot, many_valued, direction
+    int role, n_levels, first_level, has_ties, has_missing, slot, many_valued, direction
 
 cdef struct Candidate:
     int verdict, n_children, width, cut, n_levels, missing

@@ -17,7 +17,7 @@ RANK_SHIFT = 37
 ENTRY_MASK = (1 << ENTRY_BITS) - 1
 CLASS_MASK = (1 << (RANK_SHIFT - ENTRY_BITS)) - 1
 MISSING_RANK = (1 << 26) - 1  # so missing values sort last
-MOST_RANKS = (1 << 16) - 1  # of a column that is counted by rank, with the gaps'
+MAX_RANKS = (1 << 16) - 1  # of a column that is counted by rank, with the gaps'
 TWIG_ROWS = 64  # the bits of a word, so that it can hold any set of a small subtree's rows
 
 # Choices among the columns' tests: the highest gain; the highest gain ratio among those of at least average
@@ -55,7 +55,7 @@ FEATURE = np.dtype(
         ("n_levels", np.int32),  # as declared
         ("first_level", np.int32),  # where its levels start in a candidate list; the engine fills this in
         ("has_ties", np.int32),  # the engine fills in these three too
-        ("has_gaps", np.int32),
+        ("has_missing", np.int32),
         ("slot", np.int32),  # its place among the row store's sorted columns, or -1 if it is counted
         ("many_valued", np.int32),  # left out of the average in RATIO_ABOVE_AVERAGE
         ("direction", np.int32),  # of a monotonic constraint: -1, 0 or 1
@@ -78,7 +78,7 @@ CANDIDATE = np.dtype(
     ]
 )
 # What growth knows of a node, beyond what the finished tree keeps.
-PLACE = np.dtype(
+NODE_STATE = np.dtype(
     [
         ("start", np.int64),  # its entries in the row store
         ("seed", np.int32),

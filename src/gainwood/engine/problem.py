@@ -2,9 +2,9 @@
 
 from dataclasses import dataclass
 
+from gainwood.arrays import Floats, Records
 from gainwood.engine.columns.presort import Presort
 from gainwood.engine.params import GrowthParams
-from gainwood.model.tree import Floats, Records
 
 
 @dataclass(frozen=True)

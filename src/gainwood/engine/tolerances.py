@@ -14,7 +14,7 @@ HALF_WEIGHT_SLACK = 1e-13
 # Errors that are sums of the same shared rows, taken in another order, differ by less.
 ERROR_SLACK = 1e-9
 # The errors, or the part of them, that a test must remove to be worth keeping, as in C4.5 and C5.0.
-LEAST_ERRORS = 0.001
+MIN_ERRORS = 0.001
 # A branch that weighs less is empty, as in C5.0: it holds only slivers of shared rows.
 EMPTY_BRANCH = 0.05
 # A leaf that weighs no more is not counted among the leaves that global pruning would save.
@@ -24,4 +24,4 @@ TINY = 1e-300
 # A chord of x·log2(x) over [a, a + d] is too high by at most this times d²/a: 1 / (8·ln 2), rounded up.
 CHORD_SAG = 0.181
 # And wherever it starts, by at most this times d.
-MOST_SAG = 0.531
+MAX_SAG = 0.531

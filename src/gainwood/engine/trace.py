@@ -9,16 +9,17 @@ from typing import Literal
 import numpy as np
 from numpy.typing import NDArray
 
+from gainwood.arrays import Floats, Records
 from gainwood.data import Schema
 from gainwood.engine.problem import Problem
-from gainwood.model.tree import Floats, Records, Tree
+from gainwood.model.tree import Tree
 
 Stage = Literal["collapse", "local", "global", "complexity"]
 Action = Literal["kept", "leaf", "raised", "regrown"]
 
 
 @dataclass(frozen=True)
-class Offer:
+class CandidateSplit:
     """A column's best test, as the records of a tree."""
 
     test: Records  # one TEST record, whose levels start at 0
@@ -26,12 +27,12 @@ class Offer:
     missing: int  # the branch that missing values were scored in, or AS_MISSING if they were left out
 
     @staticmethod
-    def at(node: int, nodes: Records, tests: Records, levels: Records) -> "Offer":
+    def at(node: int, nodes: Records, tests: Records, levels: Records) -> "CandidateSplit":
         """A copy of a node's primary test."""
         test = tests[nodes["first_test"][node] :][:1].copy()
         own = levels[test["first_level"][0] :][: test["n_levels"][0]].copy()
         test["first_level"] = 0
-        return Offer(test, own, int(nodes["missing"][node]))
+        return CandidateSplit(test, own, int(nodes["missing"][node]))
 
 
 @dataclass(frozen=True)
@@ -41,13 +42,15 @@ class Scoring:
     rows: NDArray[np.integer]
     weights: Floats
     candidates: Records  # a CANDIDATE record for each column
-    offers: dict[int, Offer]  # by column, for those that have a test
+    offers: dict[int, CandidateSplit]  # by column, for those that have a test
     bar: float  # the gain, per unit of weight, that a contender had to reach
-    bettered_by: Offer | None = None  # where a search chose a test that is not its column's best, that best
+    bettered_by: CandidateSplit | None = (
+        None  # where a search chose a test that is not its column's best, that best
+    )
 
 
 @dataclass(frozen=True)
-class Ruling:
+class PruningDecision:
     """What one stage of pruning made of one node, and the figures that it compared."""
 
     node: int
@@ -58,7 +61,7 @@ class Ruling:
 
 
 @dataclass
-class Chapter:
+class TreeTrace:
     """One tree. A node without a scoring was too small, too pure or too deep to be scored.
 
     Once an heir is raised into a node's place, later rulings on that place name the heir.
@@ -67,7 +70,7 @@ class Chapter:
     problem: Problem
     grown: Tree
     scorings: dict[int, Scoring]
-    rulings: list[Ruling] = field(default_factory=list)
+    rulings: list[PruningDecision] = field(default_factory=list)
     is_searched: bool = False  # then `grown` is the final tree, and gain alone chose none of its tests
 
     def origins(self, final: Tree) -> list[int]:
@@ -100,7 +103,7 @@ def _same_children(final: Tree, node: int, grown: Tree, origin: int) -> list[int
     return [source.pop() if len(source) == 1 else -1 for source in sources]
 
 
-class FitTrace(list[Chapter]):
+class FitTrace(list[TreeTrace]):
     """A chapter for each tree that is, or is the source of, a part of the model."""
 
     schema: Schema  # with the levels of every column, of which the model keeps only those that it uses
@@ -108,4 +111,4 @@ class FitTrace(list[Chapter]):
     def rule(self, node: int, stage: Stage, action: Action, heir: int = -1, **figures: float) -> None:
         if node >= 0:  # nodes that pruning grew afresh are not in the tree as grown
             figures = {name: float(figure) for name, figure in figures.items()}
-            self[-1].rulings.append(Ruling(int(node), stage, action, figures, int(heir)))
+            self[-1].rulings.append(PruningDecision(int(node), stage, action, figures, int(heir)))

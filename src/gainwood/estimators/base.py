@@ -18,6 +18,7 @@ from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin
 from sklearn.exceptions import DataConversionWarning, NotFittedError
 from sklearn.metrics import r2_score
 
+from gainwood.arrays import Floats
 from gainwood.data import Table, Target, as_table, as_target, as_weights
 from gainwood.data.matching import match_cells
 from gainwood.data.pairing import refuse_target_among_inputs, warn_if_misaligned
@@ -28,7 +29,6 @@ from gainwood.learners.training.folds import NO_KEYS, FoldKeys
 from gainwood.model.model import Model, alone_in
 from gainwood.model.predict.predictor import TreePredictor
 from gainwood.model.roles import weight_name
-from gainwood.model.tree import Floats
 
 
 @dataclass(kw_only=True, repr=False, eq=False)
@@ -173,7 +173,7 @@ class Estimator(BaseEstimator):  # type: ignore[misc]
 
     def _shown(self) -> str:
         model = self._model()
-        return f"{self!r}\n{model._summary() if model._answers.members[1:] else model._top() or model}"
+        return f"{self!r}\n{model._summary() if model.answers.members[1:] else model._top() or model}"
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()

@@ -7,10 +7,10 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
+from gainwood.arrays import Floats
 from gainwood.estimators.base import Classifier, SingleTree
 from gainwood.estimators.docs import with_shared_docs
 from gainwood.learners import C50
-from gainwood.model.tree import Floats
 
 
 @with_shared_docs

@@ -73,7 +73,7 @@ class _Forest(Estimator):
     @property
     def estimators_samples_(self) -> list[NDArray[np.intp]]:
         """For each tree, the positions of the rows that were drawn for it."""
-        n_trees = len(self._model()._answers.trees)
+        n_trees = len(self._model().answers.trees)
         if not hasattr(self, "_draws"):
             raise AttributeError("estimators_samples_ was not kept when this forest was fitted: fit it again")
         draws = Draws(*self._draws)
@@ -100,7 +100,7 @@ class _Forest(Estimator):
         """
         model = self._model()
         values, n_threads = model._reader.read(X).values, self._n_threads()
-        return np.column_stack([tree.router.apply(values, n_threads) for tree in model._answers.trees])
+        return np.column_stack([tree.router.apply(values, n_threads) for tree in model.answers.trees])
 
     def decision_path(self, X: Any) -> tuple[csr_matrix, NDArray[np.intp]]:
         """Return the nodes that each row passes in each tree.
@@ -119,7 +119,7 @@ class _Forest(Estimator):
         """
         model = self._model()
         values = model._reader.read(X).values
-        paths = [paths_through(tree, values) for tree in model._answers.trees]
+        paths = [paths_through(tree, values) for tree in model.answers.trees]
         return hstack(paths, "csr"), np.cumsum([0, *(path.shape[1] for path in paths)])
 
     def _new_learner(self) -> Any:

@@ -5,17 +5,18 @@ from typing import Any
 import numpy as np
 from sklearn import ensemble, tree
 
+from gainwood.arrays import Floats, Records
 from gainwood.data.cells import as_level
 from gainwood.data.limits import check_classes
 from gainwood.data.schema import Column, numeric_schema
-from gainwood.engine.growth.reopening import regain
+from gainwood.engine.growth.reopening import recompute_gains
 from gainwood.errors import GainwoodError
 from gainwood.learners import CART, Forest
 from gainwood.learners.base import as_setting
 from gainwood.learners.params.param import params_of
 from gainwood.model.ensemble import Ensemble
 from gainwood.model.model import Model
-from gainwood.model.tree import AS_MISSING, LEVEL, NODE, STOP, TEST, Floats, Records, Tree, levels_of
+from gainwood.model.tree import AS_MISSING, LEVEL, NODE, STOP, TEST, Tree, levels_of
 from gainwood.model.unwrapping import unwrapped
 
 TREES = (tree.DecisionTreeClassifier, tree.DecisionTreeRegressor)  # the extra trees are kinds of these
@@ -111,7 +112,7 @@ def _tree(theirs: Any, class_weights: Floats) -> Tree:
     for depth in range(len(levels) - 1, 0, -1):  # so that the estimates add up
         own = np.flatnonzero(made.depths == depth)
         counts[made.parents[own[::2]]] = counts[own[::2]] + counts[own[1::2]]
-    regain(made)
+    recompute_gains(made)
     return made
 
 

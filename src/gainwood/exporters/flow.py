@@ -16,15 +16,15 @@ from typing import NamedTuple
 import numpy as np
 
 from gainwood.data.cells import seconds_of
-from gainwood.data.matching import gap_numbers, parse
+from gainwood.data.matching import missing_numbers, parse
 from gainwood.data.schema import Column, Schema
 from gainwood.model.model import Model
 from gainwood.model.predict.predictor import TreePredictor
-from gainwood.model.predict.voting import LEAST_SHARE
+from gainwood.model.predict.voting import MIN_SHARE
 from gainwood.model.rule_set import RuleSet, narrowest_first
 from gainwood.model.tree import AS_MISSING, SHARE, STOP, HoldsTests, Tree
 
-MOST_NAMED = 16  # levels of a side; more are named by the others, if those are fewer
+MAX_NAMED = 16  # levels of a side; more are named by the others, if those are fewer
 NEGLIGIBLE = 1e-200  # of a row; PostgreSQL stops with an error if a product underflows
 
 Routes = tuple[int, ...]  # where each of a column's levels goes
@@ -97,7 +97,7 @@ class Flow:
 
 
 def trees_of(model: Model) -> list[Tree]:
-    return [member.tree for member in model._answers.trees]
+    return [member.tree for member in model.answers.trees]
 
 
 def shares_rows(tree: Tree) -> bool:
@@ -107,7 +107,7 @@ def shares_rows(tree: Tree) -> bool:
 
 def whole_row_tree(model: Model) -> TreePredictor | None:
     """The model's predictor, if it is a single tree that never shares a row among branches."""
-    alone = model._answers.only_tree
+    alone = model.answers.only_tree
     return alone if alone and not shares_rows(alone.tree) else None
 
 
@@ -127,7 +127,7 @@ def sides_of(holder: HoldsTests, test: int, schema: Schema) -> list[Side]:
         [*listed["branch"].tolist(), int(record["unlisted"])] if len(listed) else (low, 1 - low)
     ):
         count = int(np.count_nonzero(is_own := routes == goes))
-        by_others = MOST_NAMED < count < n_levels < 2 * count
+        by_others = MAX_NAMED < count < n_levels < 2 * count
         if count:
             named = tuple(np.flatnonzero(is_own != by_others).tolist())
             sides.append(Side(feature, goes, named, among=n_levels * by_others))
@@ -147,7 +147,7 @@ def level_routes(tree: Tree, node: int, n_levels: int) -> Routes:
 def missing_codes(column: Column) -> tuple[float, ...]:
     """The numbers, or the seconds of the dates, that stand for a missing value in a column without levels."""
     if column.kind != "date":
-        return gap_numbers(column.na)
+        return missing_numbers(column.na)
     return tuple(seconds_of(moment) for moment in map(parse, column.na) if isinstance(moment, datetime))
 
 
@@ -159,7 +159,7 @@ def choices_at(tree: Tree, node: int, schema: Schema) -> list[Side]:
 
 def flow_of(model: Model) -> Flow:
     flow = Flow()
-    for position, rule_set in enumerate(model._answers.rule_sets):
+    for position, rule_set in enumerate(model.answers.rule_sets):
         _add_rules(flow, position, rule_set, model.schema)
     for position, member in enumerate(trees_of(model)):
         root = flow.new_states(len(member.nodes))
@@ -189,7 +189,7 @@ class _TreeAdder:
     def __init__(self, flow: Flow, member: int, tree: Tree, model: Model, root: int) -> None:
         self.flow, self.member, self.tree, self.root = flow, member, tree, root
         self.schema = model.schema
-        self.least = LEAST_SHARE if model._answers.is_boosted else NEGLIGIBLE
+        self.least = MIN_SHARE if model.answers.is_boosted else NEGLIGIBLE
 
     def add(self, node: int) -> None:
         state, tests = self.root + node, _tests_at(self.tree, node)

@@ -15,7 +15,7 @@ from gainwood.model.tree import SHARE, STOP, Tree
 
 
 def to_rules(model: Model) -> str:
-    answers = model._answers
+    answers = model.answers
     lines = answers.listed(_listing)
     notes = dict.fromkeys(note for member in answers.trees for note in _notes(member.tree))
     return "\n".join([model._summary(), "", *lines, "", *notes]).rstrip("\n") + "\n"

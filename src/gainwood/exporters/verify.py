@@ -4,10 +4,10 @@ from typing import Any
 
 import numpy as np
 
+from gainwood.arrays import Floats
 from gainwood.data import Table
 from gainwood.exporters import export
 from gainwood.model.model import Model
-from gainwood.model.tree import Floats
 
 RUNNABLE = ("sql", "python", "onnx")
 TOLERANCE = 1e-9  # absolute for a probability; for a number, relative to the largest prediction

@@ -14,7 +14,7 @@ import pyarrow as pa
 from gainwood.caching import cached_property
 from gainwood.data.arrow import matches, view
 from gainwood.data.cells import Array, Cells, seconds_of
-from gainwood.data.matching import ISO_DATE, clock_seconds, gap_numbers
+from gainwood.data.matching import ISO_DATE, clock_seconds, missing_numbers
 from gainwood.data.schema import Column
 from gainwood.errors import option
 from gainwood.io.inference import dates
@@ -39,13 +39,13 @@ class Conventions:
     def numbers(self, column: TextColumn, pointed: bool) -> Cells | Array:
         """In a `pointed` column, no point parts thousands."""
         cells = self._numbers(column, pointed)
-        gap_codes = gap_numbers(tuple(self._reading.na))
-        if gap_codes and isinstance(cells, Cells):
-            return replace(cells, gaps=np.isin(cells.values, gap_codes) | ~cells.known())
+        missing_codes = missing_numbers(tuple(self._reading.na))
+        if missing_codes and isinstance(cells, Cells):
+            return replace(cells, gaps=np.isin(cells.values, missing_codes) | ~cells.known())
         return cells
 
     def _numbers(self, column: TextColumn, pointed: bool) -> Cells | Array:
-        plain = column.plain_numbers(may_skip_gaps=not self._reading.na)
+        plain = column.plain_numbers(may_skip_missing=not self._reading.na)
         if plain is not None and not self._points_may_group(column, plain):
             return plain
         if not _is_worth_trying(column, lambda text: bool(NUMBER_LIKE.fullmatch(text))):

@@ -4,12 +4,12 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from datetime import MAXYEAR
 
-from gainwood.data.matching import GAP_TEXTS
+from gainwood.data.matching import MISSING_TEXTS
 from gainwood.data.schema import Level, Schema
 from gainwood.errors import GainwoodError, option
 
 # As R, pandas, Excel and databases write a gap. "None" is too often a real level.
-FILE_GAPS = (*GAP_TEXTS, "N/A", "n/a", "#N/A", "NULL", "null", "NaN", "nan", "<NA>", "\\N")
+FILE_MISSING_TEXTS = (*MISSING_TEXTS, "N/A", "n/a", "#N/A", "NULL", "null", "NaN", "nan", "<NA>", "\\N")
 CHOICES = {
     "ragged": ("pad", "skip"),
     "decimal": (".", ","),
@@ -90,7 +90,7 @@ class Reading:
 
     def gaps(self, column: str) -> list[str]:
         levels = self.not_na.get(column, ())
-        return [text for text in (*FILE_GAPS, *self.na) if text not in levels or not text]
+        return [text for text in (*FILE_MISSING_TEXTS, *self.na) if text not in levels or not text]
 
     def levels(self, column: str) -> list[Level]:
         """The texts that are known to be data in a column, by the user's word or the model's."""

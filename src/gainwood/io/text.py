@@ -10,9 +10,10 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from gainwood.arrays import Floats
 from gainwood.caching import cached_property
 from gainwood.data.arrow import flags, in_one_piece, int_array, matches, text_array, view
-from gainwood.data.cells import LARGEST_EXACT_INTEGER, Array, Cells, Floats
+from gainwood.data.cells import LARGEST_EXACT_INTEGER, Array, Cells
 from gainwood.data.matching import NUMBER
 from gainwood.data.schema import Column
 from gainwood.errors import GainwoodError
@@ -26,14 +27,20 @@ _gap_array = lru_cache(16)(text_array)
 class TextColumn:
     """`distinct` holds each text that is not a gap once, trimmed."""
 
-    def __init__(self, name: str, texts: Any, gap_texts: Sequence[str], place: Callable[[int], str]) -> None:
+    def __init__(
+        self, name: str, texts: Any, missing_texts: Sequence[str], place: Callable[[int], str]
+    ) -> None:
         self.name, self.texts, self.place = name, texts, place
-        self._gaps, self._gap_texts = gap_texts, _gap_array(tuple(gap_texts))
+        self._gaps, self._missing_texts = missing_texts, _gap_array(tuple(missing_texts))
         self._number_texts: Any = None
 
     def _without_gaps(self, texts: Any) -> tuple[Any, Array | None]:
-        is_gap = in_one_piece(pc.is_in(texts, value_set=self._gap_texts))
-        return (texts.filter(pc.invert(is_gap)), flags(is_gap)) if is_gap.true_count else (texts, None)
+        is_missing = in_one_piece(pc.is_in(texts, value_set=self._missing_texts))
+        return (
+            (texts.filter(pc.invert(is_missing)), flags(is_missing))
+            if is_missing.true_count
+            else (texts, None)
+        )
 
     @cached_property
     def _encoded(self) -> tuple[Any, Array]:
@@ -85,7 +92,7 @@ class TextColumn:
         """Give each cell the number for its text."""
         return np.asarray(np.append(per_text, np.nan)[self.codes])
 
-    def plain_numbers(self, may_skip_gaps: bool) -> Cells | None:
+    def plain_numbers(self, may_skip_missing: bool) -> Cells | None:
         """Read cells such as -1.5e3, if every filled one is such. The cleaner they are, the less it costs."""
         if not self.may_be_all(NUMBER):  # a cast is slow to fail on words
             return None
@@ -94,7 +101,7 @@ class TextColumn:
             self._without_gaps,
             lambda texts: self._without_gaps(pc.utf8_trim_whitespace(texts)),
         ]
-        is_clean = may_skip_gaps and len(self.first_cells) == min(PROBE_ROWS, len(self.texts))
+        is_clean = may_skip_missing and len(self.first_cells) == min(PROBE_ROWS, len(self.texts))
         for clean in cleanings[not is_clean :]:
             texts, gaps = clean(self.texts)
             with suppress(pa.ArrowInvalid):

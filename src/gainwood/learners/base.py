@@ -8,6 +8,7 @@ from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
 
+from gainwood.arrays import Floats
 from gainwood.data import Table, Target
 from gainwood.engine import params as engine
 from gainwood.engine.growth.task import GrowthTask
@@ -15,7 +16,7 @@ from gainwood.engine.pool import Progress, WorkerPool
 from gainwood.engine.trace import FitTrace
 from gainwood.errors import GainwoodError, warn
 from gainwood.learners import params
-from gainwood.learners.fit_warnings import doubts_about_columns, doubts_about_one_leaf
+from gainwood.learners.fit_warnings import column_warnings, one_leaf_warnings
 from gainwood.learners.params.param import params_of
 from gainwood.learners.training.columns import described, finish_thresholds
 from gainwood.learners.training.folds import NO_KEYS, FoldKeys
@@ -25,7 +26,7 @@ from gainwood.learners.training.training_set import TrainingSet, weigh_rows
 from gainwood.model.findings import Findings
 from gainwood.model.model import Model
 from gainwood.model.predict._walk import COMPILED
-from gainwood.model.tree import Floats, Tree
+from gainwood.model.tree import Tree
 from gainwood.model.usage import members_of, used_features
 
 
@@ -85,18 +86,18 @@ class Learner(ABC):
             with pool.stage(0.1, 1.0):
                 model = self._model(training_set, self.learn(training_set, pool))
             model = replace(model, roles=keys.roles())
-            model.findings["training"] = training_set.record(model._used_features)
+            model.findings["training"] = training_set.record(model.used_features)
             model.findings["training"] |= end_statistics(model, table, training_set)
-            for doubt in filter(None, self.doubts(training_set, model)):
+            for doubt in filter(None, self.fit_warnings(training_set, model)):
                 warn(doubt)
-            if not model._used_features:
-                for doubt in doubts_about_one_leaf(*self._size_limits(training_set), model, pool):
+            if not model.used_features:
+                for doubt in one_leaf_warnings(*self._size_limits(training_set), model, pool):
                     warn(doubt)
         return model
 
-    def doubts(self, training_set: TrainingSet, model: Model | None = None) -> Iterator[str]:
+    def fit_warnings(self, training_set: TrainingSet, model: Model | None = None) -> Iterator[str]:
         """What was probably not meant about the rows and settings, to be said once for all folds."""
-        return doubts_about_columns(training_set, model)
+        return column_warnings(training_set, model)
 
     def _size_limits(self, training_set: TrainingSet) -> tuple[TrainingSet, dict[str, float], list[str]]:
         """The rows as they are weighed, the engine's limits on a split, and the settings behind those."""

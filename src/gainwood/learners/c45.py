@@ -5,6 +5,7 @@ from statistics import NormalDist
 
 import numpy as np
 
+from gainwood.arrays import Records
 from gainwood.engine import params as engine
 from gainwood.engine.growth.finishing import finish, light_leaves, reroute, snap_thresholds
 from gainwood.engine.growth.from_rows import grow
@@ -16,7 +17,6 @@ from gainwood.learners import params
 from gainwood.learners.base import Growth, Learned
 from gainwood.learners.training.training_set import TrainingSet
 from gainwood.learners.training.weights import CaseLearner, as_counts
-from gainwood.model.tree import Records
 
 NO_WEIGHT = 1e-6  # in rows: J48 takes weights this close for equal
 MANY_LEVELS = 0.3  # for each row

@@ -15,7 +15,7 @@ from gainwood.learners.training.training_set import TrainingSet
 from gainwood.model.model import Model
 
 
-def doubts_about_columns(training_set: TrainingSet, model: Model | None = None) -> Iterator[str]:
+def column_warnings(training_set: TrainingSet, model: Model | None = None) -> Iterator[str]:
     """A model, if there is one, says which columns were used."""
     for feature, column in enumerate(training_set.schema.columns):
         values = training_set.presort.column(feature)
@@ -35,7 +35,7 @@ def doubts_about_columns(training_set: TrainingSet, model: Model | None = None) 
                 )
 
 
-def doubts_about_one_leaf(
+def one_leaf_warnings(
     training_set: TrainingSet, limits: dict[str, float], names: list[str], model: Model, pool: WorkerPool
 ) -> Iterator[str]:
     """Try single tests to find the cause. `limits` are the engine's, set by the learner's `names`."""

@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from gainwood.arrays import Floats
 from gainwood.data import Table, Target
 from gainwood.engine.growth.task import Kept
 from gainwood.engine.pool import WorkerPool
@@ -22,9 +23,9 @@ from gainwood.learners.training.training_set import TrainingSet
 from gainwood.model.ensemble import Ensemble
 from gainwood.model.findings import Findings
 from gainwood.model.predict.predictor import TreePredictor, cheapest_class
-from gainwood.model.tree import Floats, Tree
+from gainwood.model.tree import Tree
 
-LEAST_SCORED = 0.5  # of the rows with copies, for an out-of-bag score to speak for them
+MIN_SCORED = 0.5  # of the rows with copies, for an out-of-bag score to speak for them
 
 
 class Draws(NamedTuple):
@@ -224,7 +225,7 @@ class Forest(Learner):
 def _check_copies(scored: Mask) -> None:
     """`scored` marks, among the rows that have copies, those that some tree saw no copy of."""
     way_out = f"drop the copies, or use {advice('gainwood.evaluate', 'gainwood evaluate')}"
-    if scored.mean() < LEAST_SCORED:
+    if scored.mean() < MIN_SCORED:
         raise GainwoodError(f"there is no out-of-bag score, as every tree saw a copy of many rows: {way_out}")
     warn(
         "some rows are copies of others, so each is scored out of bag by the few trees that saw no copy of"

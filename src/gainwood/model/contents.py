@@ -3,18 +3,18 @@
 from dataclasses import dataclass, field
 from typing import Any
 
+from gainwood.arrays import Floats
 from gainwood.data.schema import Column, Schema
 from gainwood.model.findings import Findings
 from gainwood.model.predict.voting import Structure
 from gainwood.model.roles import Roles
-from gainwood.model.tree import Floats
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
 class Contents:
     schema: Schema
     target: Column  # its levels are the classes; it has none in regression
-    predictor: Structure  # the bare arrays; outside this package, ask `Model._answers`
+    predictor: Structure  # the bare arrays; outside this package, ask `Model.answers`
     learner: str
     settings: dict[str, Any] = field(default_factory=dict)
     findings: Findings = field(default_factory=Findings)

@@ -9,7 +9,8 @@ from typing import Any, Literal
 
 import numpy as np
 
-from gainwood.model.tree import Floats, Tree
+from gainwood.arrays import Floats
+from gainwood.model.tree import Tree
 
 # The design effect is the number of rows over the number of equally weighted rows that they are worth.
 Statistic = Literal["design_effects", "means", "variances"]

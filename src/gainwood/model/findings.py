@@ -2,7 +2,7 @@
 
 from typing import Any, TypedDict
 
-from gainwood.model.tree import Floats
+from gainwood.arrays import Floats
 
 
 class Findings(TypedDict, total=False):

@@ -10,6 +10,7 @@ from typing import Any, cast
 import numpy as np
 from numpy.typing import NDArray
 
+from gainwood.arrays import Floats
 from gainwood.caching import cached_property
 from gainwood.data.derived import credit_inputs
 from gainwood.errors import GainwoodError
@@ -26,10 +27,10 @@ from gainwood.model.storage.writing import file_pieces
 from gainwood.model.text.conditions import quote
 from gainwood.model.text.listing import tree_lines
 from gainwood.model.text.summary import Extras
-from gainwood.model.tree import Floats, Tree
+from gainwood.model.tree import Tree
 from gainwood.model.usage import used_features
 
-MOST_READ_NODES = 100
+MAX_READ_NODES = 100
 TOP_NODES = 40
 
 
@@ -90,8 +91,8 @@ class Model(Contents):
             )
         values = self._reader.read(X).values
         if self.target.has_levels:
-            return self.classes.take(self._answers.decide(values, n_threads))
-        return self._answers.estimate(values, n_threads)[:, 0]
+            return self.classes.take(self.answers.decide(values, n_threads))
+        return self.answers.estimate(values, n_threads)[:, 0]
 
     def predict_proba(self, X: Any, n_threads: int = 1) -> Floats:
         """Predict the class probabilities of each row.
@@ -113,7 +114,7 @@ class Model(Contents):
             raise GainwoodError("this model predicts a number, so it has no class probabilities")
         if is_lazy(X):
             return cast(Floats, predict_lazily(self.predict_proba, X, self._reader, self.classes, proba=True))
-        return self._answers.estimate(self._reader.read(X).values, n_threads)
+        return self.answers.estimate(self._reader.read(X).values, n_threads)
 
     def apply(self, X: Any, n_threads: int = 1) -> NDArray[np.intp]:
         """Return the number of the node where each row ends. It needs a single tree.
@@ -167,17 +168,17 @@ class Model(Contents):
     @property
     def n_leaves(self) -> int:
         """The number of leaves, over all the members of an ensemble. A rule counts as one."""
-        return self._answers.n_leaves
+        return self.answers.n_leaves
 
     @property
     def n_rules(self) -> int:
         """The number of rules; a tree has one for each leaf."""
-        return self._answers.n_leaves
+        return self.answers.n_leaves
 
     @property
     def depth(self) -> int:
         """The most splits on any path, or conditions in any rule; 0 for a single leaf."""
-        return self._answers.depth
+        return self.answers.depth
 
     @property
     def importances(self) -> Floats:
@@ -187,12 +188,12 @@ class Model(Contents):
         among its columns. A projection's component passes its share to its input columns, by their
         standardised loadings.
         """
-        gains = credit_inputs(np.maximum(self._answers.gains(), 0), self.schema)
+        gains = credit_inputs(np.maximum(self.answers.gains(), 0), self.schema)
         total = float(gains.sum())
         return gains / total if total > 0 else gains
 
     @cached_property
-    def _answers(self) -> Predictor:
+    def answers(self) -> Predictor:
         """What the rest of the library asks, whatever the kind of model."""
         positive = self.roles.positive
         extras = Extras(positive=None if positive is None else self.target.positions[positive])
@@ -204,7 +205,7 @@ class Model(Contents):
     def _tree_models(self) -> list[Model]:
         """A forest's trees, each as a model of its own."""
         return [
-            replace(self, predictor=each.tree, learner="cart", findings={}) for each in self._answers.trees
+            replace(self, predictor=each.tree, learner="cart", findings={}) for each in self.answers.trees
         ]
 
     @cached_property
@@ -212,7 +213,7 @@ class Model(Contents):
         return RowReader(self.schema, self.predictor)
 
     @property
-    def _used_features(self) -> list[int]:
+    def used_features(self) -> list[int]:
         return used_features(self.predictor, self.schema)
 
     @property
@@ -222,15 +223,15 @@ class Model(Contents):
 
     def _summary(self) -> str:
         edited = ", edited" if self.findings.get("edited") else ""
-        return f"{quote(self.learner)} model of {quote(self.target.name)}: {self._answers.size()}{edited}"
+        return f"{quote(self.learner)} model of {quote(self.target.name)}: {self.answers.size()}{edited}"
 
     def __str__(self) -> str:
-        return "\n".join([self._summary(), "", *self._answers.lines()])
+        return "\n".join([self._summary(), "", *self.answers.lines()])
 
     def _top(self) -> str | None:
         """The first few levels of a tree that is too long to read; None if the model is no such tree."""
-        alone = self._answers.only_tree
-        if alone is None or len(alone.tree.nodes) <= MOST_READ_NODES:
+        alone = self.answers.only_tree
+        if alone is None or len(alone.tree.nodes) <= MAX_READ_NODES:
             return None
         depth = max(1, int(np.partition(alone.tree.depths, TOP_NODES)[TOP_NODES]) - 1)
         return "\n".join([self._summary(), "", *tree_lines(alone.figures, depth)])
@@ -254,6 +255,6 @@ Model.__module__ = "gainwood"  # a pickle names a class by its module, and only 
 
 def alone_in(model: Model, purpose: str) -> TreePredictor:
     """The model's tree, for a purpose that a rule set or an ensemble cannot serve."""
-    if (alone := model._answers.only_tree) is None:
-        raise GainwoodError(f"{purpose} needs a single tree, but this model has {model._answers.size()}")
+    if (alone := model.answers.only_tree) is None:
+        raise GainwoodError(f"{purpose} needs a single tree, but this model has {model.answers.size()}")
     return alone

@@ -9,9 +9,9 @@ the threshold itself, or agrees with it to about seven digits, or is the printed
 import numpy as np
 from numpy.typing import NDArray
 
+from gainwood.arrays import Floats, Records
 from gainwood.data.schema import Schema
 from gainwood.model.text.conditions import DIGITS
-from gainwood.model.tree import Floats, Records
 
 Flags = NDArray[np.bool_]
 

@@ -8,9 +8,10 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from gainwood.arrays import Floats, Records
 from gainwood.model.predict._walk import Walker, add_votes
 from gainwood.model.predict.routing import in_batches
-from gainwood.model.tree import NODE, Floats, HoldsTests, Records
+from gainwood.model.tree import NODE, HoldsTests
 
 VOTE_TIE = 1e-6  # relative
 

@@ -15,12 +15,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from gainwood.arrays import Floats, Indices, Records
 from gainwood.caching import cached_property
 from gainwood.model.formulas import Formulas
-
-Floats = NDArray[np.float64]
-Indices = NDArray[np.int32]
-Records = NDArray[Any]
 
 # Where a row goes when it is not sent to a branch (0, 1, ...).
 SHARE = -1  # down every branch, in proportion to the children's weights

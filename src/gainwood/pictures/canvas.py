@@ -18,7 +18,7 @@ from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure
 from matplotlib.font_manager import FontProperties
 from matplotlib.patches import FancyBboxPatch, PathPatch, Rectangle
-from matplotlib.path import Path as Outline
+from matplotlib.path import Path as EditableTree
 from matplotlib.textpath import text_to_path
 
 from gainwood.errors import GainwoodError
@@ -212,8 +212,10 @@ class Canvas:
 
     def stroke(self, points: Sequence[Point], colour: str, line: float, **options: Any) -> None:
         """A line between two points or, given six, a curve by the middle four with straight ends."""
-        steps = [Outline.LINETO] + ([Outline.CURVE4] * 3 + [Outline.LINETO] if len(points) == 6 else [])
-        outline = Outline(np.array(points), [Outline.MOVETO, *steps])
+        steps = [EditableTree.LINETO] + (
+            [EditableTree.CURVE4] * 3 + [EditableTree.LINETO] if len(points) == 6 else []
+        )
+        outline = EditableTree(np.array(points), [EditableTree.MOVETO, *steps])
         self.axes.add_artist(PathPatch(outline, fill=False, ec=colour, lw=line * self.scale, **options))
 
 

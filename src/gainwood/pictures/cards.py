@@ -20,7 +20,7 @@ from gainwood.pictures.histograms import CHART, Histograms
 
 PAD_X, PAD_Y, BAR = 8.0, 5.0, 6.0
 NAME_ROOM = 170.0
-MOST_TERMS = 5  # of a formula, after its constant
+MAX_TERMS = 5  # of a formula, after its constant
 
 
 @dataclass(frozen=True)
@@ -73,7 +73,7 @@ class Cards:
         )
         terms = [] if is_test or self.colours else re.split(r" (?=[+-] \d)", name)
         if len(terms) > 1:  # a formula reads best with a term on each line
-            more = terms[MOST_TERMS + 1 :] if len(terms) > MOST_TERMS + 2 else []
+            more = terms[MAX_TERMS + 1 :] if len(terms) > MAX_TERMS + 2 else []
             terms = terms[: len(terms) - len(more)] + [f"and {len(more)} more terms"] * bool(more)
             lines = [line for term in terms for line in wrapped(term, 1.5 * NAME_ROOM, 10.5)]
         else:

@@ -152,7 +152,7 @@ def _ranking(source: Any, data: Any, positive: Any) -> tuple[Ranking, str]:
         if weights is None:
             weights = np.ones(len(targets))
         label, is_event = model.target.levels[position], targets == position
-        ranking = Ranking(is_event, model._answers.estimate(values, 1)[:, position], weights)
+        ranking = Ranking(is_event, model.answers.estimate(values, 1)[:, position], weights)
     if ranking is None or not 0 < ranking.rate < 1:
         raise GainwoodError(f"this curve needs rows of the class {label!r}, and rows of another")
     return ranking, short(class_text(label))

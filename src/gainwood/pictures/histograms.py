@@ -8,13 +8,13 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
+from gainwood.arrays import Floats, Indices
 from gainwood.caching import cached_property
 from gainwood.data.schema import Column
 from gainwood.model.predict.predictor import TreePredictor
 from gainwood.model.text.conditions import Condition, value_text
 from gainwood.model.text.labels import PALETTE, edge_label
 from gainwood.model.text.numbers import counted, estimate_text
-from gainwood.model.tree import Floats, Indices
 from gainwood.pictures.canvas import FAINT, INK, MUTED, Canvas, Line, Point
 from gainwood.pictures.inputs import Labelled, thinned
 

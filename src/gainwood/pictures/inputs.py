@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from matplotlib.colors import is_color_like, to_hex, to_rgb
 
+from gainwood.arrays import Floats
 from gainwood.data import Schema, Table, as_target, as_weights, conform
 from gainwood.data.cells import Cells
 from gainwood.data.matching import match_cells
@@ -18,7 +19,6 @@ from gainwood.errors import GainwoodError
 from gainwood.model.model import Model
 from gainwood.model.roles import UNNAMED_WEIGHT, column_named, warn_of_no_weights
 from gainwood.model.text.labels import class_colours
-from gainwood.model.tree import Floats
 
 ALIKE = 0.3  # colours nearer than this in red, green and blue are easily confused
 

@@ -11,7 +11,7 @@ import numpy as np
 from gainwood.model.tree import Tree
 
 SIBLING_GAP = 10.0
-LEAST_REACH, MOST_REACH = 18.0, 80.0  # the room that edges get, to fan out between two levels
+MIN_REACH, MAX_REACH = 18.0, 80.0  # the room that edges get, to fan out between two levels
 
 
 class Slot(NamedTuple):
@@ -77,7 +77,7 @@ def arrange(tree: Tree, slots: Mapping[int, Slot]) -> Layout:
     for depth, nodes in sorted(levels.items()):
         if depth:
             spread = max(abs(centres[node] - centres[int(tree.parents[node])]) for node in nodes)
-            along += min(max(spread / 5, LEAST_REACH), MOST_REACH)
+            along += min(max(spread / 5, MIN_REACH), MAX_REACH)
         start = along + max(slots[node].label for node in nodes)
         end = start + max(slots[node].box for node in nodes)
         places |= {node: Place(centres[node], along, start, end) for node in nodes}

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from gainwood.pictures.canvas import MUTED, Canvas, Frame, Line, Point, extent, wrapped
 
 MARGIN = 18.0
-LEAST_WIDTH = 300.0
+MIN_WIDTH = 300.0
 SWATCH = 11.0
 
 
@@ -17,14 +17,14 @@ class Page:
     def __init__(
         self, body: Point, title: str, legend: Sequence[tuple[str, str]], notes: Sequence[str]
     ) -> None:
-        width = max(body[0], LEAST_WIDTH)
+        width = max(body[0], MIN_WIDTH)
         self.title = wrapped(title, width, 15, bold=True)
         self.notes = [line for note in notes for line in wrapped(note, width, 9, colour=MUTED)]
         self.entries: list[tuple[Point, list[Line], str]] = []
         x, top = 0.0, MARGIN + extent(self.title)[1] + 6
         bottom = top
         for name, colour in legend:
-            lines = wrapped(name, LEAST_WIDTH - 2 * SWATCH, 10)
+            lines = wrapped(name, MIN_WIDTH - 2 * SWATCH, 10)
             entry_width, entry_height = extent(lines)
             if x + SWATCH + 5 + entry_width > width:
                 x, top = 0, bottom + 3

@@ -6,9 +6,9 @@ from typing import NamedTuple
 import numpy as np
 
 from gainwood.analysis.evaluation.ranking import Ranking
-from gainwood.model.tree import Floats
+from gainwood.arrays import Floats
 
-MOST_POINTS = 400  # beyond which a curve is thinned
+MAX_POINTS = 400  # beyond which a curve is thinned
 
 
 class Chart(NamedTuple):
@@ -29,9 +29,9 @@ def chart_of(name: str, ranking: Ranking, label: str) -> Chart:
     chart = CHARTS[name](ranking, label)
     # Thin the points by how far apart they are, so that a long step, as of a large leaf, keeps both ends.
     reach = np.cumsum(np.hypot(np.diff(chart.x), np.diff(chart.y)))
-    passed = np.append(0, np.floor(reach * MOST_POINTS / (reach.max(initial=0) or 1)))
+    passed = np.append(0, np.floor(reach * MAX_POINTS / (reach.max(initial=0) or 1)))
     moves = np.flatnonzero(np.diff(passed))
-    kept = np.unique([0, *moves, *(moves + 1), len(passed) - 1]) if len(passed) > MOST_POINTS else slice(None)
+    kept = np.unique([0, *moves, *(moves + 1), len(passed) - 1]) if len(passed) > MAX_POINTS else slice(None)
     return chart._replace(x=chart.x[kept], y=chart.y[kept])
 
 

@@ -8,12 +8,12 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.colors import Normalize, to_rgb
 
+from gainwood.arrays import Floats
 from gainwood.data import Table
 from gainwood.errors import GainwoodError
 from gainwood.model.model import Model
 from gainwood.model.text.conditions import quote
 from gainwood.model.text.labels import tint
-from gainwood.model.tree import Floats
 from gainwood.pictures.canvas import short
 from gainwood.pictures.inputs import Labelled, thinned
 from gainwood.pictures.slices import note_held, typical_row, varied

@@ -8,12 +8,12 @@ from matplotlib.axes import Axes
 from matplotlib.dates import AutoDateLocator, ConciseDateFormatter
 
 from gainwood.analysis.new_rows import positive_of
+from gainwood.arrays import Floats
 from gainwood.data import Table
 from gainwood.errors import GainwoodError
 from gainwood.model.model import Model
 from gainwood.model.text.conditions import class_text, quote
 from gainwood.model.text.labels import PALETTE
-from gainwood.model.tree import Floats
 from gainwood.pictures.canvas import FAINT, MUTED, short
 from gainwood.pictures.inputs import Labelled, thinned
 from gainwood.pictures.slices import note_held, typical_row, varied
@@ -37,7 +37,7 @@ def draw_response(
     margin, typical = BEYOND * (high - low) or 1.0, typical_row(model, data.values)
     rows = np.tile(typical, (STEPS, 1))
     grid = rows[:, feature] = np.linspace(low - margin, high + margin, STEPS)
-    answers = model._answers.estimate(model._reader.read(Table(model.schema.inputs, rows)).values, 1)
+    answers = model.answers.estimate(model._reader.read(Table(model.schema.inputs, rows)).values, 1)
 
     def placed(values: Floats) -> Any:
         return (1e3 * values).astype("datetime64[ms]") if column.kind == "date" else values

@@ -5,13 +5,13 @@ from collections.abc import Sequence
 import numpy as np
 from matplotlib.axes import Axes
 
+from gainwood.arrays import Floats
 from gainwood.data import Column
 from gainwood.data.table import find_column
 from gainwood.errors import GainwoodError
 from gainwood.model.model import Model
 from gainwood.model.text.conditions import quote, value_text
 from gainwood.model.text.numbers import estimate_text
-from gainwood.model.tree import Floats
 from gainwood.pictures.canvas import MUTED, short
 
 

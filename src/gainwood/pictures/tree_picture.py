@@ -12,7 +12,7 @@ from gainwood.model.text.conditions import Condition, Path, edge_conditions, ext
 from gainwood.model.text.labels import edge_label, tint
 from gainwood.model.text.listing import SHARED_ROWS
 from gainwood.model.text.numbers import stand_in_text
-from gainwood.model.text.summary import LEAST_COUNT
+from gainwood.model.text.summary import MIN_COUNT
 from gainwood.pictures.canvas import FAINT, INK, SLIDE, Canvas, Frame, Point, extent, fitting_scale, wrapped
 from gainwood.pictures.cards import Cards
 from gainwood.pictures.layout import Slot, arrange, unfolded
@@ -22,7 +22,7 @@ MAX_ENDS = 400  # leaves and folded nodes in one picture
 BUDGETS = (64, 32, 24, 18, 15, 12, 10, 8, 6, 4)  # of ends, tried in turn until the text is legible
 DEPTHS = (8, 6, 5, 4, 3, 2)
 LEGIBLE = 0.75  # the least scale of a picture that is free to fold
-FEW_LEAVES, LEAST_LEGIBLE = 10, 0.45  # so few are worth smaller text
+FEW_LEAVES, MIN_LEGIBLE = 10, 0.45  # so few are worth smaller text
 SIDEWAYS_GAIN = 1.25
 LABEL_GAP = 3.0
 WIDEST_EDGE = 13.0
@@ -41,7 +41,7 @@ def draw_tree(cards: Cards, title: str, max_depth: int | None, frame: Frame) -> 
     def scale(drawing: Drawing) -> float:
         return fitting_scale(drawing.page.size, frame.inches or SLIDE)
 
-    least = LEGIBLE if cards.leaves_below[0] > FEW_LEAVES else LEAST_LEGIBLE
+    least = LEGIBLE if cards.leaves_below[0] > FEW_LEAVES else MIN_LEGIBLE
     for opened in _foldings(cards, max_depth, frame.inches is not None):
         drawings = [Drawing(cards, opened, title, way) for way in WAYS]
         best = max(drawings, key=lambda each: min(scale(each), 1) / (SIDEWAYS_GAIN if each.sideways else 1))
@@ -111,7 +111,7 @@ class Drawing:
     def _draw_edge(self, canvas: Canvas, node: int) -> None:
         parent = int(self.tree.parents[node])
         source, place = self.layout.places[parent], self.layout.places[node]
-        rows = self.boxes[node].label.rows / max(self.boxes[0].label.rows, LEAST_COUNT)
+        rows = self.boxes[node].label.rows / max(self.boxes[0].label.rows, MIN_COUNT)
         followed = node in self.cards.path
         colour = INK if followed else tint(FAINT, 0.6) if self.cards.path else FAINT
         middle = (source.departure + place.arrival) / 2

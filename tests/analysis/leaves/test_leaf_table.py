@@ -47,11 +47,11 @@ def sample(seed, n_rows=150, gaps=0.1):
     X["c"] = rng.choice(list("uvwx"), n_rows)
     number = 10 + X.a / 2 + 2 * (X.c == "u") + X.b * (X.a > 3) + rng.normal(size=n_rows) * 0.7
     labels = np.where(number > 13.5, "yes", "no")
-    is_gap = rng.random(X.shape) < gaps
-    is_gap[is_gap.all(axis=1), 0] = (
+    is_missing = rng.random(X.shape) < gaps
+    is_missing[is_missing.all(axis=1), 0] = (
         False  # as in rpart, a tree with surrogates learns nothing from a blank row
     )
-    return X.mask(is_gap), labels, number.to_numpy(), rng.uniform(0.2, 3, n_rows)
+    return X.mask(is_missing), labels, number.to_numpy(), rng.uniform(0.2, 3, n_rows)
 
 
 def frame(table):

@@ -135,7 +135,7 @@ def test_a_learned_side_and_a_surrogate_are_named():
 def test_a_soft_threshold_is_named():
     data = random_data(0, 300, "nn", 2, 0, "unit")
     model = data.fit(C50(soft_thresholds=True))
-    soft = model._answers.router.end_nodes(data.values) < 0
+    soft = model.answers.router.end_nodes(data.values) < 0
     assert soft.any()
     assert ["soft threshold" in str(reason) for reason in explain(model, data.table)] == soft.tolist()
 

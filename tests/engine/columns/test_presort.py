@@ -37,13 +37,13 @@ def assert_sorted(presort, index, column):
     np.testing.assert_array_equal(presort.words[index] & ENTRY_MASK, order)
     np.testing.assert_array_equal(presort.words[index] >> RANK_SHIFT, ranks[order])
     assert presort.has_ties[index] == (presort.coded[index] or len(distinct) < known.sum())
-    assert presort.has_gaps[index] == (not known.all())
+    assert presort.has_missing[index] == (not known.all())
 
 
 @pytest.fixture(autouse=True, params=["hashed", "sorted", "by radix"])
 def way_to_ranks(request, monkeypatch):
-    monkeypatch.setattr(presort_module, "LEAST_HASHED_ROWS", 4 if request.param == "hashed" else 1 << 30)
-    monkeypatch.setattr(presort_module, "LEAST_RADIX_ROWS", 1 if request.param == "by radix" else 1 << 30)
+    monkeypatch.setattr(presort_module, "MIN_HASHED_ROWS", 4 if request.param == "hashed" else 1 << 30)
+    monkeypatch.setattr(presort_module, "MIN_RADIX_ROWS", 1 if request.param == "by radix" else 1 << 30)
 
 
 @pytest.mark.parametrize("gaps", [0, 0.3, 1])

@@ -63,7 +63,7 @@ def assert_every_way_agrees(monkeypatch, fit):
     def forced(way, twig_rows):
         with monkeypatch.context() as patch:
             patch.setattr(ways, "worth_counting", lambda problem: COUNTED[way](len(problem.features)))
-            patch.setattr(presort, "LEAST_HASHED_ROWS", 4 if way == "counted" else 1 << 30)
+            patch.setattr(presort, "MIN_HASHED_ROWS", 4 if way == "counted" else 1 << 30)
             if not twig_rows:
                 patch.setattr(ways, "twig_rows", lambda _: 0)
             return fit()
@@ -113,7 +113,7 @@ def test_an_outlier_does_not_blur_the_counts_of_the_rows_that_it_leaves(monkeypa
 @pytest.mark.slow
 @pytest.mark.parametrize("seed", range(6))
 def test_a_regression_tree_has_the_same_bytes_whoever_grows_each_subtree(monkeypatch, seed):
-    monkeypatch.setattr(from_rows, "MOST_SUBTREE_WORDS", 40_000)
+    monkeypatch.setattr(from_rows, "MAX_SUBTREE_WORDS", 40_000)
     monkeypatch.setattr(subtrees, "CELLS_A_TURN", 1000)
     rows = with_numbers(random_data(seed, 20_000, "tctnc", weights="whole"), 1)
     alone, shared = (CART().fit(*rows, n_threads).predictor for n_threads in (1, 4))

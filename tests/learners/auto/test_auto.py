@@ -43,7 +43,7 @@ def test_the_tree_keeps_to_its_limits_and_counts_the_real_rows(seed):
     data, most, least = random_data(seed, 240), 3 + seed, (1, 12, 0.1)[seed % 3]
     model = data.fit(Auto(max_leaves=most, max_depth=3, min_samples_leaf=least, cv=2))
     tree, used = model.predictor, data.weights > 0
-    ends = model._answers.router.end_nodes(data.values[used])
+    ends = model.answers.router.end_nodes(data.values[used])
     leaves = np.flatnonzero(tree.nodes["n_children"] == 0)
     assert model.n_leaves <= most and model.depth <= 3
     assert set(ends) == set(leaves)  # so no row is shared, and no leaf is empty

@@ -12,7 +12,7 @@ from gainwood.learners.auto import _tests
 from gainwood.learners.auto._histograms import Histograms
 from gainwood.learners.auto._search import Search
 
-N_ROWS, N_COLUMNS, BUDGET, BRIER_PART, LEAST_ROWS = 40, 3, 4, 0.3, 2
+N_ROWS, N_COLUMNS, BUDGET, BRIER_PART, MIN_ROWS = 40, 3, 4, 0.3, 2
 
 
 @pytest.mark.parametrize("seed", range(6))
@@ -35,14 +35,14 @@ def test_looking_ahead_beats_greedy_growth_and_never_claims_less_than_the_least_
             return leaf_loss(rows)
         for column in codes[rows].T:
             low, high = rows[column == 0], rows[column == 1]
-            if min(is_real[low].sum(), is_real[high].sum()) >= LEAST_ROWS:
+            if min(is_real[low].sum(), is_real[high].sum()) >= MIN_ROWS:
                 losses += [least(tuple(low), k) + least(tuple(high), size - k) for k in range(1, size)]
         return min(losses)
 
     def sides_of(rows):
         for column in codes[rows].T:
             low, high = rows[column == 0], rows[column == 1]
-            if min(is_real[low].sum(), is_real[high].sum()) >= LEAST_ROWS:
+            if min(is_real[low].sum(), is_real[high].sum()) >= MIN_ROWS:
                 yield low, high
 
     def squares(rows):
@@ -65,7 +65,7 @@ def test_looking_ahead_beats_greedy_growth_and_never_claims_less_than_the_least_
     features = np.zeros(N_COLUMNS, engine.FEATURE)
     features["role"] = engine.THRESHOLD, engine.GROUPED, engine.THRESHOLD
     bins = Bins(Criterion(engine.GINI, n_sums, np.empty(0)), engine.GrowthParams(engine.Policies()), 4)
-    finder = _tests.TestFinder(counts, features, bins, costs, BRIER_PART, LEAST_ROWS)
+    finder = _tests.TestFinder(counts, features, bins, costs, BRIER_PART, MIN_ROWS)
     search = Search(finder, BUDGET, BUDGET, -1, lambda: None)
     everything = tuple(range(N_ROWS))
     best = np.array([least(everything, size) for size in range(1, BUDGET + 1)])

@@ -23,7 +23,7 @@ COMBINATIONS = [
     {name: OPTIONS[name] for name, on in zip(OPTIONS, switches, strict=True) if on}
     for switches in product([False, True], repeat=len(OPTIONS))
 ]
-MOST_BYTES = 300e6  # a table of levels against levels, or of rows against branches, takes far more
+MAX_BYTES = 300e6  # a table of levels against levels, or of rows against branches, takes far more
 
 
 def named(settings):
@@ -41,7 +41,7 @@ def fit_in_bounded_memory(data, **settings):
     tracemalloc.start()
     try:
         model = data.fit(C50(**settings))
-        assert tracemalloc.get_traced_memory()[1] < MOST_BYTES
+        assert tracemalloc.get_traced_memory()[1] < MAX_BYTES
     finally:
         tracemalloc.stop()
     return model

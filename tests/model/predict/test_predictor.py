@@ -15,7 +15,7 @@ from model.pickles import ESTIMATORS, fitted
     ],
 )
 def test_a_model_says_what_it_is_made_of(name, noun, n_trees, n_rule_sets, alone, is_boosted, by_vote):
-    answers = fitted(*ESTIMATORS[name]).model_._answers
+    answers = fitted(*ESTIMATORS[name]).model_.answers
     assert (len(answers.trees), len(answers.rule_sets)) == (n_trees, n_rule_sets)
     assert [member.noun for member in answers.members] == [noun] * (n_trees + n_rule_sets)
     assert answers.only_tree is (answers if alone else None)

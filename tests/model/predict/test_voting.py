@@ -63,11 +63,11 @@ def test_threads_batches_files_and_pickles_change_nothing(seed, monkeypatch):
 @pytest.mark.parametrize("kind", range(4))
 def test_a_forest_adds_up_its_trees_in_order_to_the_last_bit(kind, n_threads, monkeypatch):
     models, values = [random_model(kind + 4 * seed) for seed in range(5)], random_rows(kind).values
-    expected = sum(model._answers.estimate(values, 1) for model in models) / len(models)
+    expected = sum(model.answers.estimate(values, 1) for model in models) / len(models)
     forest = replace(models[0], predictor=Ensemble(tuple(model.predictor for model in models), "mean"))
     monkeypatch.setattr(routing, "ROWS_A_CALL", 25)
     monkeypatch.setattr(voting, "TREES_A_CALL", 2)
-    assert forest._answers.estimate(values, n_threads).tobytes() == expected.tobytes()
+    assert forest.answers.estimate(values, n_threads).tobytes() == expected.tobytes()
 
 
 @pytest.mark.parametrize("seed", range(6))

@@ -28,7 +28,7 @@ ARRAYS = ("nodes", "tests", "levels", "weights", "counts", "values")
 
 @pytest.fixture
 def packs_all(monkeypatch):
-    monkeypatch.setattr(packing, "MOST_READABLE_NODES", 0)
+    monkeypatch.setattr(packing, "MAX_READABLE_NODES", 0)
     monkeypatch.setattr(packing, "BLOCK_RECORDS", 3)
     monkeypatch.setattr(packing, "BLOCK_BYTES", 16)
 

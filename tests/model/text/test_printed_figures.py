@@ -155,7 +155,7 @@ def test_every_leafs_figures_are_those_of_its_rows(kind, seed):
     data, y, class_weight = weighted_table(seed)
     estimator = kind(class_weight=class_weight, max_depth=2 if kind is OptimalTreeClassifier else 4)
     model = estimator.fit(data.table, y, sample_weight=data.weights).model_
-    ends, reasons = model._answers.router.end_nodes(data.values), explain(model, data.table)
+    ends, reasons = model.answers.router.end_nodes(data.values), explain(model, data.table)
     texts = str(model), export(model, "rules")
     for row in np.flatnonzero(data.weights):
         reason = reasons[row]

@@ -91,7 +91,7 @@ def fitted_with_new_rows(estimator, seed):
 def test_printed_rules_lead_to_predicts_leaf(estimator, seed):
     model, rows = fitted_with_new_rows(estimator, seed)
     values, met = model._reader.read(rows).values, iter(rules_met(model, rows))
-    for member in model._answers.members:
+    for member in model.answers.members:
         ends, figures = member.router.end_nodes(values), member.figures
         for node in [0, *(node for node, _, _ in walk(member.tree, model.schema))]:
             if not member.tree.children(node) or (ends == node).any() or figures.stopped.has_rows(node):

@@ -6,8 +6,8 @@ import pytest
 from reports import loans, nodes_in, noise, report_of
 
 import gainwood as gw
-from gainwood.pictures.report.page import MOST_GROUPS
-from gainwood.pictures.report.tree import MOST_NODES, MOST_WORKINGS
+from gainwood.pictures.report.page import MAX_GROUPS
+from gainwood.pictures.report.tree import MAX_NODES, MAX_WORKINGS
 
 pytestmark = pytest.mark.slow
 
@@ -48,9 +48,9 @@ def test_sixty_leaves_take_under_a_megabyte():
 def test_a_huge_tree_makes_a_small_file_that_says_what_it_leaves_out():
     html = gw.report(gw.CARTRegressor(), *noise(2000), cv=None)
     assert len(html.encode()) < 1_500_000
-    assert len(nodes_in(html)) == MOST_NODES - 1
-    assert html.count('<template id="working-') == MOST_WORKINGS
-    for words in ("has 3,999 nodes", f"working of {MOST_WORKINGS} nodes", f"{MOST_GROUPS} largest of 2,000"):
+    assert len(nodes_in(html)) == MAX_NODES - 1
+    assert html.count('<template id="working-') == MAX_WORKINGS
+    for words in ("has 3,999 nodes", f"working of {MAX_WORKINGS} nodes", f"{MAX_GROUPS} largest of 2,000"):
         assert words in html
 
 

@@ -137,7 +137,9 @@ def _rounds(
                 part = replace(part, groups=training_set.groups, times=training_set.times)
             model = learner._model(part, learner.learn(part, pool))
         doubts = [
-            doubt for doubt in learner.doubts(training_set, model) if doubt and (turn == 0 or doubt in doubts)
+            doubt
+            for doubt in learner.fit_warnings(training_set, model)
+            if doubt and (turn == 0 or doubt in doubts)
         ]
         trivial = replace(training_set, row_weights=train).plain_answer()
         yield round_of(model, trivial, held_out._replace(weights=tested), positive, pool.size)

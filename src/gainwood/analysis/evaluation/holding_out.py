@@ -9,23 +9,23 @@ import numpy as np
 
 from gainwood.analysis.inputs import Training
 from gainwood.analysis.new_rows import HeldOut
+from gainwood.arrays import Floats
 from gainwood.data.target import are_whole, weights_of
 from gainwood.errors import GainwoodError, advice
 from gainwood.learners.params import WEIGHTS_ARE
 from gainwood.learners.training.duplicates import copy_groups, row_keys
 from gainwood.learners.training.folds import (
-    dealt_counts,
-    dealt_rows,
+    counts_by_fold,
     folds,
     held_out_units,
     is_number_of_folds,
+    shuffled_folds,
 )
 from gainwood.learners.training.training_set import TrainingSet
-from gainwood.learners.training.weights import MOST_COUNTED
+from gainwood.learners.training.weights import MAX_COUNTED
 from gainwood.model.text.numbers import counted, percent
-from gainwood.model.tree import Floats
 
-MOST_SHARED = 0.5  # of the test rows that chance would not have put in the training table too
+MAX_SHARED = 0.5  # of the test rows that chance would not have put in the training table too
 
 
 class Plan(NamedTuple):
@@ -73,12 +73,12 @@ def cross_validation(training_set: TrainingSet, cv: Any, weights_are: str | None
                 " count over them."
             )
     elif training_set.groups is not None:
-        splits = dealt_rows(training_set, int(cv), held_out_units(training_set, groups))
+        splits = shuffled_folds(training_set, int(cv), held_out_units(training_set, groups))
     elif counts is not None and groups is None:
-        hands = [hand for hand in dealt_counts(training_set, int(cv)) if hand.any()]
+        hands = [hand for hand in counts_by_fold(training_set, int(cv)) if hand.any()]
         return Plan(len(hands), ((counts - hand, hand) for hand in hands), [])
     else:
-        splits = dealt_rows(training_set, int(cv), groups)
+        splits = shuffled_folds(training_set, int(cv), groups)
         if groups is not None:
             warnings.append(f"{copies}, so each row shares a fold with its copies.")
     rounds = ((weights * train, weights * test) for train, test in splits)
@@ -89,7 +89,7 @@ def _check_weights(weights: Floats, weights_are: str | None) -> None:
     counts, relative = (
         advice(f"weights_are={kind!r}", f"--weights-are {kind}") for kind in ("counts", "relative")
     )
-    if weights_are == "auto" and are_whole(weights) and (mean := weights[weights > 0].mean()) > MOST_COUNTED:
+    if weights_are == "auto" and are_whole(weights) and (mean := weights[weights > 0].mean()) > MAX_COUNTED:
         raise GainwoodError(
             f"the weights are whole numbers that average {mean:,.1f}: give {counts} if a row"
             " stands for that many"
@@ -111,7 +111,7 @@ def _overlap_warnings(
     trained = row_keys([*training_set.presort.values.T[:n_inputs], training_set.targets])[used]
     tested = row_keys([*test.table.values.T[:n_inputs], test.target.values])[weights > 0]
     found = float(np.isin(tested, trained).mean())
-    if found <= MOST_SHARED:
+    if found <= MAX_SHARED:
         return
     counts = (
         training_set.row_weights
@@ -127,7 +127,7 @@ def _overlap_warnings(
         sizes = np.unique(trained[groups[used] == np.flatnonzero(used)], return_counts=True)[1]
     chance = (sizes[sizes > 1].sum() + 1) / (sizes.sum() + 2)
     error = math.sqrt(chance * (1 - chance) * (1 / len(tested) + 1 / sizes.sum()))
-    if found - chance > max(MOST_SHARED * (1 - chance), 3 * error):
+    if found - chance > max(MAX_SHARED * (1 - chance), 3 * error):
         yield (
             f"Of the test rows, {percent(found)} are also in the training table, so the scores"
             " are too optimistic."

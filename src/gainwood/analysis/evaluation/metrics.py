@@ -6,8 +6,8 @@ import numpy as np
 
 from gainwood.analysis.evaluation.ranking import Ranking
 from gainwood.analysis.evaluation.results import Scores
+from gainwood.arrays import Floats
 from gainwood.model.predict.predictor import Classes
-from gainwood.model.tree import Floats
 
 
 class Outcomes(NamedTuple):

@@ -7,14 +7,14 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from gainwood.arrays import Floats
 from gainwood.caching import cached_property
 from gainwood.model.text.conditions import Cut, decimal_steps
-from gainwood.model.tree import Floats
 
 # The table of cut-offs has those that first reach these shares of the rows, and the cheapest.
 SHARES = (0.01, 0.02, 0.05, 0.1, 0.2, 0.3, 0.4, 0.5, 0.75, 1.0)
-MOST_CUT_OFFS = 17  # with no more, it has them all
-MOST_BINS = 10
+MAX_CUT_OFFS = 17  # with no more, it has them all
+MAX_BINS = 10
 
 
 class Curve(NamedTuple):
@@ -71,7 +71,7 @@ class Ranking:
                 "cost": float(costs[place]),
                 "cheapest": place == cheapest,
             }
-            for place in (places if len(places) <= MOST_CUT_OFFS else sorted({0, cheapest, *marks}))
+            for place in (places if len(places) <= MAX_CUT_OFFS else sorted({0, cheapest, *marks}))
         ]
 
     def _shortest(self, place: int) -> float:
@@ -84,8 +84,8 @@ class Ranking:
         bin."""
         shares = self.curve.shares
         bins = np.arange(len(shares) - 1)
-        if len(bins) > MOST_CUT_OFFS:
-            bins = np.unique((MOST_BINS * (shares[:-1] + shares[1:]) / 2).astype(int), return_inverse=True)[1]
+        if len(bins) > MAX_CUT_OFFS:
+            bins = np.unique((MAX_BINS * (shares[:-1] + shares[1:]) / 2).astype(int), return_inverse=True)[1]
         steps = np.diff(shares)
         amounts = steps * self.curve.cut_offs[1:], self.rate * np.diff(self.curve.recalls), steps
         predicted, events, sizes = (np.bincount(bins, each).astype(np.float64) for each in amounts)

@@ -6,13 +6,13 @@ from dataclasses import dataclass, fields
 from typing import Any, NamedTuple
 
 from gainwood.analysis.evaluation.ranking import Ranking
+from gainwood.arrays import Floats
 from gainwood.data.schema import Level
 from gainwood.model.text.conditions import class_text, quote
 from gainwood.model.text.numbers import counted
 from gainwood.model.text.tables import Grid, as_data, as_html, as_text
-from gainwood.model.tree import Floats
 
-MOST_CLASSES = 30  # in the tables that are printed
+MAX_CLASSES = 30  # in the tables that are printed
 
 Scores = dict[str, float]  # by the names in MEASURES; one that these rows cannot give is left out
 
@@ -183,7 +183,7 @@ def measure_grid(evaluation: Evaluation) -> Grid:
 
 def confusion_grid(evaluation: Evaluation) -> Grid:
     """Empty in regression, and with more classes than can be read."""
-    if evaluation.confusion is None or len(evaluation.classes) > MOST_CLASSES:
+    if evaluation.confusion is None or len(evaluation.classes) > MAX_CLASSES:
         return []
     names = [quote(label) for label in evaluation.classes]
     rows = zip(names, evaluation.confusion.tolist(), strict=True)
@@ -194,7 +194,7 @@ def confusion_grid(evaluation: Evaluation) -> Grid:
 
 
 def class_grid(evaluation: Evaluation) -> Grid:
-    if not 0 < len(evaluation.classes) <= MOST_CLASSES:
+    if not 0 < len(evaluation.classes) <= MAX_CLASSES:
         return []
     figures = [each or {} for each in (evaluation.precision, evaluation.recall, evaluation.f1)]
     rows = ([quote(label), *(f"{each[label]:.1%}" for each in figures)] for label in evaluation.classes)

@@ -16,12 +16,12 @@ from gainwood.analysis.evaluation.metrics import (
 from gainwood.analysis.evaluation.ranking import Ranking
 from gainwood.analysis.evaluation.results import MEASURES, Scores
 from gainwood.analysis.new_rows import HeldOut
+from gainwood.arrays import Floats
 from gainwood.data import Column, Table
 from gainwood.data.derived import with_derived
 from gainwood.model.model import Model
 from gainwood.model.predict.predictor import cheapest_class
 from gainwood.model.text.conditions import quote
-from gainwood.model.tree import Floats
 
 
 class Fold(NamedTuple):
@@ -43,7 +43,7 @@ def round_of(model: Model, trivial: Floats, held_out: HeldOut, positive: int | N
     """`trivial` is the baseline's answer: the class rates, or the mean. Rows of weight 0 are left out."""
     tested = np.asarray(held_out.weights) > 0
     rows = Table(held_out.table.schema, held_out.table.values[tested], narrow=held_out.table.narrow).inputs()
-    values, answers = model._reader.read(with_derived(rows, model.schema), warns=False).values, model._answers
+    values, answers = model._reader.read(with_derived(rows, model.schema), warns=False).values, model.answers
     truth, weights = held_out.target.values[tested], np.asarray(held_out.weights)[tested]
     n_new = len(held_out.target.column.levels) - len(model.target.levels)
     costs = None if model.costs is None else np.pad(model.costs, (0, n_new), constant_values=1)
@@ -66,7 +66,7 @@ def round_of(model: Model, trivial: Floats, held_out: HeldOut, positive: int | N
 
 
 def _root(model: Model) -> str | None:
-    if (alone := model._answers.only_tree) is None:
+    if (alone := model.answers.only_tree) is None:
         return None
     tree = alone.tree
     if not tree.children(0):

@@ -15,6 +15,7 @@ from gainwood.analysis.new_rows import (
     training_answer,
     training_record,
 )
+from gainwood.arrays import Floats
 from gainwood.data import Table
 from gainwood.data.derived import with_derived
 from gainwood.data.table import quoted
@@ -23,15 +24,14 @@ from gainwood.model.model import Model
 from gainwood.model.text.conditions import quote
 from gainwood.model.text.numbers import counted, percent
 from gainwood.model.text.tables import Grid
-from gainwood.model.tree import Floats
 from gainwood.model.unwrapping import model_of
 
 SHIFTED = {0.25: "a lot", 0.1: "somewhat"}  # the usual reading of a PSI
-LEAST_GROWTH = 0.01  # of a column's share of gaps
+MIN_GROWTH = 0.01  # of a column's share of gaps
 BEYOND_CHANCE = 3  # standard errors
 N_SHUFFLES = 5
-MOST_SHUFFLED_CELLS = 1 << 20
-MOST_IMPORTANCES = 15  # that are printed
+MAX_SHUFFLED_CELLS = 1 << 20
+MAX_IMPORTANCES = 15  # that are printed
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
@@ -57,7 +57,7 @@ class Validation(Evaluation):
     drift: list[dict[str, Any]]  # each column whose gaps have grown, or that has levels unseen in training
 
     def _grids(self) -> list[Grid]:
-        used = [(name, rise) for name, rise in self.importances.items() if rise][:MOST_IMPORTANCES]
+        used = [(name, rise) for name, rise in self.importances.items() if rise][:MAX_IMPORTANCES]
         error = "Brier score" if self.classes else "squared error"
         importances = [
             ["shuffled column", f"rise in {error}"],
@@ -134,7 +134,7 @@ def validation_of(model: Model, rows: HeldOut, positive: Any = None, n_threads: 
 def _stability(model: Model, values: Floats, weights: Floats) -> float | None:
     """Rows are shared among branches as in training. A leaf that is empty on one side gets half a row
     there."""
-    if (alone := model._answers.only_tree) is None:
+    if (alone := model.answers.only_tree) is None:
         return None
     trained, now = alone.figures.stopped.amounts.sum(axis=1), alone.router.totals(values, weights)
     trained[~alone.figures.stopped.with_rows] = 0
@@ -145,20 +145,20 @@ def _stability(model: Model, values: Floats, weights: Floats) -> float | None:
 
 def _drift(model: Model, table: Table, weights: Floats) -> Iterator[dict[str, Any]]:
     trained, shares = training_record(model, "gaps"), weights / weights.sum()
-    for feature in model._used_features:
+    for feature in model.used_features:
         column, cells = model.schema.columns[feature], table.unseen.get(feature, {})
         unseen = float(shares[list(cells)].sum())
-        is_gap = np.isnan(table.values[:, feature])
-        is_gap[list(cells)] = False
+        is_missing = np.isnan(table.values[:, feature])
+        is_missing[list(cells)] = False
         gaps, before = (
-            float(shares[is_gap].sum()),
+            float(shares[is_missing].sum()),
             trained.get(column.name, 0.0) if isinstance(trained, dict) else None,
         )
         usual = min(max(before or 0.0, 0.0), 1.0)
         error = np.sqrt(
             usual * (1 - usual) * ((shares**2).sum() + 1 / max(training_record(model, "rows") or 1, 1))
         )
-        if not column.formula and (unseen or gaps - usual > max(LEAST_GROWTH, BEYOND_CHANCE * error)):
+        if not column.formula and (unseen or gaps - usual > max(MIN_GROWTH, BEYOND_CHANCE * error)):
             yield {"column": column.name, "train_gaps": before, "gaps": gaps, "unseen": unseen}
 
 
@@ -167,21 +167,21 @@ def _importances(
 ) -> dict[str, float]:
     """With two classes the error is the Brier score of either; with more, half the sum of theirs."""
     rng, inputs = np.random.default_rng(0), model.schema.inputs
-    most = max(2000, MOST_SHUFFLED_CELLS // max(len(inputs.columns), len(model.target.levels)))
+    most = max(2000, MAX_SHUFFLED_CELLS // max(len(inputs.columns), len(model.target.levels)))
     rows = rng.permutation(np.flatnonzero(weights))[:most]
     values, truth = np.asfortranarray(table.values[rows, : len(inputs.columns)]), targets[rows, None]
     if model.target.has_levels:
         truth = 1.0 * (truth == np.arange(len(model.target.levels)))
 
     def error() -> float:
-        estimates = model._answers.estimate(
+        estimates = model.answers.estimate(
             with_derived(Table(inputs, values), model.schema).values, n_threads
         )
         squares = ((estimates - truth) ** 2).sum(axis=1) / (1 + model.target.has_levels)
         return float(np.average(squares, weights=weights[rows]))
 
     plain, rises = error(), dict.fromkeys(inputs.names, 0.0)
-    for feature in filter(lambda feature: feature < len(rises), model._used_features):
+    for feature in filter(lambda feature: feature < len(rises), model.used_features):
         own = values[:, feature].copy()
         for _ in range(N_SHUFFLES):
             values[:, feature] = rng.permutation(own)

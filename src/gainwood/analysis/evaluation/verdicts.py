@@ -8,6 +8,7 @@ import numpy as np
 from gainwood.analysis.evaluation.metrics import Outcomes
 from gainwood.analysis.evaluation.results import MEASURES, Scores, figure_text
 from gainwood.analysis.inputs import Training
+from gainwood.arrays import Floats
 from gainwood.data import Column
 from gainwood.data.table import quoted
 from gainwood.errors import advice
@@ -15,7 +16,6 @@ from gainwood.model.model import Model
 from gainwood.model.predict.predictor import TIE
 from gainwood.model.text.conditions import quote
 from gainwood.model.text.numbers import counted, percent
-from gainwood.model.tree import Floats
 
 DOMINANT_SHARE = 0.8  # of the weight; from here on accuracy flatters any model
 BEYOND_CHANCE = 2.33  # standard errors of the AUC, which noise passes once in a hundred times

@@ -12,10 +12,11 @@ from typing import NamedTuple
 import numpy as np
 
 from gainwood.analysis.leaves.tally import Positions, Tally
+from gainwood.arrays import Floats, Records
 from gainwood.data.schema import Schema
 from gainwood.model.end_statistics import path_totals, subtree_totals
 from gainwood.model.rule_set import RuleSet
-from gainwood.model.tree import Floats, Records, Tree
+from gainwood.model.tree import Tree
 
 Z_95 = 1.959963984540054
 

@@ -5,12 +5,13 @@ from dataclasses import replace
 import numpy as np
 
 from gainwood.analysis.new_rows import training_answer, training_record
+from gainwood.arrays import Floats
 from gainwood.data import Target
 from gainwood.model.model import Model
 from gainwood.model.predict.predictor import TreePredictor
 from gainwood.model.predict.routing import Router
 from gainwood.model.text.conditions import meets_all, rule_conditions
-from gainwood.model.tree import SHARE, Floats
+from gainwood.model.tree import SHARE
 
 # Of the squared distance that new rows would have from the training counts. It is allowed where a row with a
 # missing value may not take quite the way that it took in training.
@@ -39,7 +40,7 @@ def is_training_table(model: Model, values: Floats, target: Target | None, weigh
     """Whether these rows, in any order, give a single tree or rule set the counts that it has."""
     drops_blank_rows = model.settings.get("missing") == "surrogate"
     values, target, weights = taking_part(values, target, weights, has_values=drops_blank_rows)
-    member = model._answers.members[0]
+    member = model.answers.members[0]
     alone = member.only_tree
     n_rows = training_record(model, "rows") or (alone and round(alone.figures.rows(0)))
     if n_rows and n_rows != len(values):
@@ -81,7 +82,7 @@ def _counts_match(alone: TreePredictor, values: Floats, classes: Floats | None) 
 
 
 def _covers_match(model: Model, values: Floats, classes: Floats | None) -> bool:
-    (rule_set,) = model._answers.rule_sets
+    (rule_set,) = model.answers.rule_sets
     values = np.asfortranarray(values)
     for position, rule in enumerate(rule_set.rules):
         applies = meets_all(rule_conditions(rule_set, model.schema, position), values)

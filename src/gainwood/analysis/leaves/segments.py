@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 
 from gainwood.analysis.leaves.tally import Positions, Tally
 from gainwood.analysis.new_rows import training_record
+from gainwood.arrays import Floats
 from gainwood.data.cells import Array
 from gainwood.errors import GainwoodError
 from gainwood.model.end_statistics import end_means, recorded
@@ -15,7 +16,6 @@ from gainwood.model.model import Model
 from gainwood.model.predict.predictor import TreePredictor
 from gainwood.model.text.conditions import MAX_LEVELS, Condition, all_of, rule_conditions
 from gainwood.model.text.ends import ends_of
-from gainwood.model.tree import Floats
 
 MEANS_OF_SQUARES = (None, "squared_error", "friedman_mse")  # criteria whose impurity gives the spread
 
@@ -116,7 +116,7 @@ def _training_moments(model: Model, alone: TreePredictor) -> tuple[Floats, Float
 
 
 def rule_segments(model: Model, positive: int) -> Segments:
-    (rule_set,), is_two = model._answers.rule_sets, len(model.target.levels) == 2
+    (rule_set,), is_two = model.answers.rule_sets, len(model.target.levels) == 2
     rules, unknown = rule_set.rules, np.full(len(rule_set.rules), np.nan)
     if not len(rules):
         raise GainwoodError("the rule set has no rules, so it has no leaf table")

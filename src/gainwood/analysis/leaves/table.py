@@ -16,7 +16,7 @@ from gainwood.model.text.conditions import quote
 from gainwood.model.text.numbers import count_text, estimate_text, table_percent
 from gainwood.model.text.tables import Grid, as_html, as_text
 
-MOST_SHOWN = 60  # rows, in a notebook
+MAX_SHOWN = 60  # rows, in a notebook
 SHARES = ("share", "train_rate", "rate", "rate_low", "rate_high", "cumulative_share", "cumulative_events")
 
 
@@ -140,13 +140,13 @@ class LeafTable:
         return as_text(self.heading, [self._grid()], self.notes, words_last=True)
 
     def __repr__(self) -> str:
-        return as_text(self.heading, [self._grid(MOST_SHOWN)], self._notes_when_cut(), words_last=True)
+        return as_text(self.heading, [self._grid(MAX_SHOWN)], self._notes_when_cut(), words_last=True)
 
     def _repr_html_(self) -> str:
-        return as_html(self.heading, [self._grid(MOST_SHOWN)], self._notes_when_cut(), words_last=True)
+        return as_html(self.heading, [self._grid(MAX_SHOWN)], self._notes_when_cut(), words_last=True)
 
     def _notes_when_cut(self) -> list[str]:
-        return [f"These are the first {MOST_SHOWN} of {len(self):,}."] * (len(self) > MOST_SHOWN) + self.notes
+        return [f"These are the first {MAX_SHOWN} of {len(self):,}."] * (len(self) > MAX_SHOWN) + self.notes
 
 
 def _percent_format(shares: Array) -> str:

@@ -11,6 +11,7 @@ from gainwood.analysis.leaves.segments import Segments, rule_segments, tree_segm
 from gainwood.analysis.leaves.table import LeafTable
 from gainwood.analysis.leaves.tally import GivenRows, Positions, Tally, tally
 from gainwood.analysis.new_rows import held_out_for, positive_of, rows_for, training_answer
+from gainwood.arrays import Floats
 from gainwood.data import Table, Target, as_weights
 from gainwood.data.cells import Array
 from gainwood.data.effective_rows import count_rows
@@ -19,7 +20,6 @@ from gainwood.model.model import Model
 from gainwood.model.roles import weights_for
 from gainwood.model.text.conditions import meets_all, quote
 from gainwood.model.text.numbers import counted
-from gainwood.model.tree import Floats
 from gainwood.model.unwrapping import model_of
 
 OUT_OF_LINE = 3  # standard errors, which chance passes in about one leaf of 400
@@ -72,7 +72,7 @@ def table_of(
     positive: Any = None,
     n_threads: int = 1,
 ) -> LeafTable:
-    answers, position = model._answers, positive_of(model, positive)
+    answers, position = model.answers, positive_of(model, positive)
     if len(answers.members) > 1:
         raise GainwoodError(
             f"a leaf table needs a single tree or rule set, and this model has {answers.size()}, whose leaves"
@@ -133,7 +133,7 @@ def _weights_are(model: Model) -> object:
 
 
 def _luck(model: Model, segments: Segments, trained: Tally, positive: int | None) -> Luck:
-    member = model._answers.members[0]
+    member = model.answers.members[0]
     if alone := member.only_tree:
         is_root_fixed = model.settings.get("first_split") is not None
         return tree_luck(
@@ -148,7 +148,7 @@ def _counted(
 ) -> tuple[Segments, Tally | None, Tally | None, Positions | None]:
     """Return the segments, and for any new rows: each segment's; those that are first in each, and then in
     none; and each row's first segment."""
-    if alone := model._answers.members[0].only_tree:  # also the tree of a forest of one
+    if alone := model.answers.members[0].only_tree:  # also the tree of a forest of one
         ends, n_nodes = (
             alone.router.apply(new.values, n_threads) if new else np.empty(0, np.intp),
             len(alone.tree.nodes),

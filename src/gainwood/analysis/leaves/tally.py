@@ -5,8 +5,8 @@ from dataclasses import dataclass, replace
 import numpy as np
 from numpy.typing import NDArray
 
+from gainwood.arrays import Floats
 from gainwood.data.effective_rows import effective_rows
-from gainwood.model.tree import Floats
 
 Positions = NDArray[np.intp]
 

@@ -11,8 +11,8 @@ from gainwood.data.schema import Level
 from gainwood.model.predict.predictor import Predictor
 from gainwood.model.text.conditions import Condition, Path, extended
 
-MOST_PARTS = 3  # leaves or members that a reason names
-MOST_RULES = 5  # in a reason's text; its parts have them all
+MAX_PARTS = 3  # leaves or members that a reason names
+MAX_RULES = 5  # in a reason's text; its parts have them all
 
 
 @dataclass(frozen=True)
@@ -32,10 +32,10 @@ class Account:
             lead = f"{' and '.join(self.conditions) or self.otherwise} ({self.support})"
             return "; ".join([lead, *self.notes])
         parts = [
-            f"[{name} -> {answer.text}: {account.text}]" for name, answer, account in self.parts[:MOST_RULES]
+            f"[{name} -> {answer.text}: {account.text}]" for name, answer, account in self.parts[:MAX_RULES]
         ]
-        if len(self.parts) > MOST_RULES:
-            parts.append(f"and {len(self.parts) - MOST_RULES:,} more")
+        if len(self.parts) > MAX_RULES:
+            parts.append(f"and {len(self.parts) - MAX_RULES:,} more")
         return "; ".join([" ".join([self.support, *parts]), *self.notes])
 
 

@@ -133,7 +133,7 @@ class Reasons(Sequence[Reason]):
     def __init__(self, model: Model, table: Table, n_threads: int = 1) -> None:
         table = model._reader.read(table)
         self._target, self._columns, self._unseen = model.target, model.schema.columns, table.unseen
-        self._predictor = model._answers
+        self._predictor = model.answers
         self._predictions = model.predict(table, n_threads).tolist()
         self._chances = model.predict_proba(table, n_threads) if model.target.has_levels else None
         costs = self._predictor.costs

@@ -6,7 +6,8 @@ from dataclasses import replace
 from functools import cache, lru_cache
 from typing import Literal, NamedTuple
 
-from gainwood.analysis.reasons.accounts import MOST_PARTS, Account, Wording
+from gainwood.analysis.reasons.accounts import MAX_PARTS, Account, Wording
+from gainwood.arrays import Floats
 from gainwood.model.formulas import number_features
 from gainwood.model.predict.predictor import TreePredictor
 from gainwood.model.text.conditions import (
@@ -17,7 +18,6 @@ from gainwood.model.text.conditions import (
     surrogate_conditions,
 )
 from gainwood.model.text.numbers import percent, stand_in_text
-from gainwood.model.tree import Floats
 
 KEPT_WORDINGS = 1 << 14  # of rows with gaps, whose ways through a tree can be countless
 
@@ -146,11 +146,11 @@ class TreeExplainer:
         return "; ".join(figures.phrases(node)) + (f", by {figures.outcome(node)}" if has_formula else "")
 
     def _shares_text(self, ends: tuple[tuple[int, float], ...]) -> str:
-        largest = sorted(ends, key=lambda end: -end[1])[:MOST_PARTS]
+        largest = sorted(ends, key=lambda end: -end[1])[:MAX_PARTS]
         words = [
             f"{percent(share)} -> {self.predictor.figures.outcome(node)} [{self._support(node)}]"
             for node, share in largest
         ]
-        if len(ends) > MOST_PARTS:
-            words.append(f"the rest in {len(ends) - MOST_PARTS:,} more")
+        if len(ends) > MAX_PARTS:
+            words.append(f"the rest in {len(ends) - MAX_PARTS:,} more")
         return f"shared: {', '.join(words)}"

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from gainwood.analysis.reasons.accounts import (
-    MOST_PARTS,
+    MAX_PARTS,
     Account,
     Answer,
     Explainer,
@@ -16,11 +16,11 @@ from gainwood.analysis.reasons.accounts import (
     answer_of,
 )
 from gainwood.analysis.reasons.tree import KEPT_WORDINGS, TreeExplainer
+from gainwood.arrays import Floats
 from gainwood.model.predict.predictor import Predictor, TreePredictor
 from gainwood.model.predict.voting import EnsemblePredictor, RulePredictor
 from gainwood.model.text.conditions import class_text, meets_all, quote, rule_conditions
 from gainwood.model.text.numbers import counted
-from gainwood.model.tree import Floats
 
 BLOCK = 4096  # rows whose votes are counted together, so that memory does not grow with rows times voters
 
@@ -130,7 +130,7 @@ class EnsembleExplainer:
         answers, strengths = np.empty((2, len(values), len(self.members)))
         for index, (answer, strength) in enumerate(self.whole.poll(values, decisions)):
             answers[:, index], strengths[:, index] = answer, strength + 2 * (answer == decisions)
-        strongest = np.argsort(-strengths, axis=1, kind="stable")[:, :MOST_PARTS]
+        strongest = np.argsort(-strengths, axis=1, kind="stable")[:, :MAX_PARTS]
         return answers, strongest, decisions.astype(np.float64)
 
 

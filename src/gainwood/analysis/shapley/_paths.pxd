@@ -2,7 +2,7 @@ cimport cython
 
 from gainwood.model.predict._walk cimport SHARE, STOP, Index, Walker
 
-cdef double LEAST_FACTOR
+cdef double MIN_FACTOR
 
 @cython.final
 cdef class Paths:

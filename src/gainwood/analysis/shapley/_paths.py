@@ -17,13 +17,13 @@ from __future__ import annotations
 import cython
 import numpy as np
 
-from gainwood.model.predict._walk import Array
+from gainwood.arrays import Array
 
 if not cython.compiled:
     from gainwood.model.predict._walk import Walker
     from gainwood.model.tree import SHARE, STOP
 
-LEAST_FACTOR = 1e-300  # so that its inverse is finite
+MIN_FACTOR = 1e-300  # so that its inverse is finite
 
 
 class Paths:
@@ -111,7 +111,7 @@ class Paths:
         below, rise = depth + 1, share - cover
         self.path_shares[below], self.path_covers[below] = share, cover
         for point in range(self.n_points):
-            factor = cover + self.points[point] * rise + LEAST_FACTOR
+            factor = cover + self.points[point] * rise + MIN_FACTOR
             self.products[below, point] = self.others[depth, point] * factor
             self.inverses[below, point] = inverse = 1 / factor
             self.slopes[below, point] = rise * inverse

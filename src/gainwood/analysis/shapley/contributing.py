@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from gainwood.analysis.shapley._paths import Paths
+from gainwood.arrays import Floats
 from gainwood.data import Table
 from gainwood.data.schema import Level
 from gainwood.engine.pool import WorkerPool
@@ -17,12 +18,11 @@ from gainwood.model.predict.predictor import TreePredictor
 from gainwood.model.text.conditions import quote
 from gainwood.model.text.numbers import counted
 from gainwood.model.text.tables import Grid, as_html, as_text
-from gainwood.model.tree import Floats
 from gainwood.model.unwrapping import model_of, threads_of
 
 NODES_A_CALL = 1 << 19  # times rows: some milliseconds
-MOST_DEPTH = 10_000
-MOST_SHOWN = 15
+MAX_DEPTH = 10_000
+MAX_SHOWN = 15
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -73,7 +73,7 @@ class Contributions:
 
     def _shown(self) -> tuple[str, list[Grid], list[str]]:
         totals = np.abs(np.atleast_3d(self.values)).mean(axis=2).sum(axis=0)
-        sizes, largest = totals / max(len(self.values), 1), np.argsort(-totals, kind="stable")[:MOST_SHOWN]
+        sizes, largest = totals / max(len(self.values), 1), np.argsort(-totals, kind="stable")[:MAX_SHOWN]
         rows = [[quote(self.feature_names[k]), f"{sizes[k]:.4g}"] for k in largest]
         return f"Contributions to {counted(len(self.values))}", [[["column", "mean size"], *rows]], []
 
@@ -109,7 +109,7 @@ def contributions(model: Any, X: Any, *, n_threads: int | None = None) -> Contri
         raise GainwoodError(f"n_threads must be None or a whole number above 0, not {n_threads!r}")
     fitted = model_of(model)
     check_exact(fitted)
-    table, trees, n_classes = fitted._reader.read(X), fitted._answers.trees, len(fitted.target.levels)
+    table, trees, n_classes = fitted._reader.read(X), fitted.answers.trees, len(fitted.target.levels)
     kept = slice(1 if n_classes == 2 else 0, None)  # the first of two classes loses what the second gains
     games = [_Game(tree, kept) for tree in trees]
     out = np.zeros((len(table), len(fitted.schema.columns), games[0].answers.shape[1]))
@@ -137,7 +137,7 @@ def contributions(model: Any, X: Any, *, n_threads: int | None = None) -> Contri
 
 
 def check_exact(model: Model) -> None:
-    answers, n_inputs = model._answers, len(model.schema.inputs.columns)
+    answers, n_inputs = model.answers, len(model.schema.inputs.columns)
     for is_so, why in (
         (
             answers.decides_by_vote,
@@ -148,10 +148,10 @@ def check_exact(model: Model) -> None:
             "its leaves hold formulas; fit it with constant leaves",
         ),
         (
-            max(model._used_features, default=0) >= n_inputs,
+            max(model.used_features, default=0) >= n_inputs,
             "it tests combinations of columns; fit it with no projection",
         ),
-        (model.depth > MOST_DEPTH, f"it is over {MOST_DEPTH:,} tests deep; limit its depth"),
+        (model.depth > MAX_DEPTH, f"it is over {MAX_DEPTH:,} tests deep; limit its depth"),
     ):
         if is_so:
             raise GainwoodError(f"this model has no exact contributions, since {why}")

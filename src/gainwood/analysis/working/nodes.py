@@ -13,6 +13,7 @@ import numpy as np
 from gainwood.analysis.working import verdicts as reasons
 from gainwood.analysis.working.steps import Branch, Candidate, PruningStep
 from gainwood.analysis.working.text import NodeWorking, figure
+from gainwood.arrays import Floats
 from gainwood.caching import cached_property
 from gainwood.data.schema import Column, Schema
 from gainwood.engine import params as engine
@@ -20,11 +21,11 @@ from gainwood.engine.growth.finishing import snap_thresholds
 from gainwood.engine.growth.probe import Probe
 from gainwood.engine.growth.task import GrowthTask, Rows
 from gainwood.engine.tolerances import ROUNDING
-from gainwood.engine.trace import Chapter, Offer, Ruling, Scoring
+from gainwood.engine.trace import CandidateSplit, PruningDecision, Scoring, TreeTrace
 from gainwood.learners.params import MAX_LEAF_NODES
 from gainwood.measures import entropy
 from gainwood.model.text.conditions import Path, edge_conditions, path_conditions, quote
-from gainwood.model.tree import AS_MISSING, NODE, Floats, Tree
+from gainwood.model.tree import AS_MISSING, NODE, Tree
 
 CRITERIA = {
     engine.ENTROPY: "entropy",
@@ -38,15 +39,15 @@ CRITERIA = {
 class Nodes(Sequence[NodeWorking]):
     """The nodes of a tree as grown, breadth first. Each is worked out when it is first asked for."""
 
-    def __init__(self, chapter: Chapter, schema: Schema, target: Column, origins: list[int]) -> None:
+    def __init__(self, chapter: TreeTrace, schema: Schema, target: Column, origins: list[int]) -> None:
         self._finals = {origin: node for node, origin in enumerate(origins) if origin >= 0}
-        self._chapter, self._task = chapter, GrowthTask.of(chapter.problem)
+        self._tree_trace, self._task = chapter, GrowthTask.of(chapter.problem)
         self._schema, self._classes = schema, target.levels
         self._grown = self._as_shown(chapter.grown)
         self._built: dict[int, NodeWorking] = {}
-        self._rulings: dict[int, list[Ruling]] = defaultdict(list)
+        self._decisions: dict[int, list[PruningDecision]] = defaultdict(list)
         for ruling in chapter.rulings:
-            self._rulings[ruling.node].append(ruling)
+            self._decisions[ruling.node].append(ruling)
 
     def __len__(self) -> int:
         return len(self._grown.nodes)
@@ -68,10 +69,12 @@ class Nodes(Sequence[NodeWorking]):
 
     def gain_curve(self, node: int, feature: int) -> tuple[Floats, Floats]:
         """Thresholds placed as the learner places them, the column's best among them, and their gains."""
-        scoring, task = self._chapter.scorings[node], self._task
+        scoring, task = self._tree_trace.scorings[node], self._task
         best, offer = self[node].candidates[feature].threshold, scoring.offers.get(feature)
-        gaps_go = offer.missing if offer else AS_MISSING
-        thresholds, gains = self._probe.gain_curve(scoring.rows, scoring.weights, feature, best, gaps_go)
+        missing_go_to = offer.missing if offer else AS_MISSING
+        thresholds, gains = self._probe.gain_curve(
+            scoring.rows, scoring.weights, feature, best, missing_go_to
+        )
         if self._snaps:
             thresholds = task.presort.snap(feature, thresholds, task.weights > 0)[0]
         if best is not None:
@@ -105,7 +108,7 @@ class Nodes(Sequence[NodeWorking]):
         bits = impurity if self._classes else None
         if settings.criterion == engine.GINI and weight:
             bits = float(entropy(tree.weights[node]))
-        columns = range(len(self._schema.columns) if node in self._chapter.scorings else 0)
+        columns = range(len(self._schema.columns) if node in self._tree_trace.scorings else 0)
         candidates = tuple(self._candidate(node, feature, path) for feature in columns)
         return NodeWorking(
             index=node,
@@ -123,7 +126,7 @@ class Nodes(Sequence[NodeWorking]):
             chosen_by="gain_ratio" if reasons.uses_ratio(settings) else "gain",
             candidates=candidates,
             outcome=self._outcome(node, candidates, impurity == 0, weight),
-            pruning=tuple(map(_step, self._rulings[node])),
+            pruning=tuple(map(_step, self._decisions[node])),
             removed_by=self._removed_by(node),
             final_node=self._finals.get(node),
         )
@@ -133,7 +136,7 @@ class Nodes(Sequence[NodeWorking]):
             return reasons.unscored_reason(self._task.params, pure, int(self._grown.depths[node]), weight)
         chosen = [candidate for candidate in candidates if candidate.verdict == "chosen"]
         children = self._grown.children(node)
-        if self._chapter.is_searched and not children and any(each.branches for each in candidates):
+        if self._tree_trace.is_searched and not children and any(each.branches for each in candidates):
             return "A leaf: no test here earns its place in a tree of the size that was chosen."
         if not chosen:
             return "A leaf: no column offers a test that is good enough."
@@ -143,13 +146,13 @@ class Nodes(Sequence[NodeWorking]):
         return f"Split on {chosen[0].test}, giving nodes {children[0]} {joint} {children[-1]}."
 
     def _candidate(self, node: int, feature: int, path: Path) -> Candidate:
-        scoring, settings = self._chapter.scorings[node], self._task.params
+        scoring, settings = self._tree_trace.scorings[node], self._task.params
         record, weight = scoring.candidates[feature], float(self._grown.nodes["weight"][node])
         verdict, offered = int(record["verdict"]), feature in scoring.offers
         penalty = _each(record["penalty"], weight) if offered else 0.0
         forced = node == 0 and settings.first_split >= 0
         reason = reasons.verdict_reason(verdict, settings, scoring.bar, forced, penalty)
-        if self._chapter.is_searched and offered and not forced:
+        if self._tree_trace.is_searched and offered and not forced:
             reason = self._search_reason(node, feature, path)
             verdict = verdict if self._grown.children(node) else engine.OUTSCORED
         blank = Candidate(self._schema.columns[feature].name, reasons.VERDICTS[verdict], reason)
@@ -166,7 +169,7 @@ class Nodes(Sequence[NodeWorking]):
         )
 
     def _search_reason(self, node: int, feature: int, path: Path) -> str:
-        scoring = self._chapter.scorings[node]
+        scoring = self._tree_trace.scorings[node]
         if not self._grown.children(node):
             return "not worth another leaf"
         own = self._grown.tests[self._grown.nodes["first_test"][node]]
@@ -222,7 +225,7 @@ class Nodes(Sequence[NodeWorking]):
     def _removed_by(self, node: int) -> int | None:
         lineage = self._lineage(node)
         for above in lineage[:-1]:
-            for ruling in self._rulings[above]:
+            for ruling in self._decisions[above]:
                 raised = node in self._lineage(ruling.heir)
                 spared = {"kept": True, "leaf": False, "regrown": raised}
                 if not spared.get(ruling.action, raised or ruling.heir in lineage):
@@ -235,13 +238,13 @@ def _each(total: float, weight: float) -> float:
     return max(0.0, float(total) / weight) if weight else 0.0
 
 
-def _step(ruling: Ruling) -> PruningStep:
+def _step(ruling: PruningDecision) -> PruningStep:
     finite = {name: value for name, value in ruling.figures.items() if math.isfinite(value)}
-    reason = reasons.ruling_reason(replace(ruling, figures=finite))
+    reason = reasons.decision_reason(replace(ruling, figures=finite))
     return PruningStep(ruling.stage, ruling.action, finite, reason)
 
 
-def _stump(offer: Offer, n_branches: int, saw_missing: bool) -> Tree:
+def _stump(offer: CandidateSplit, n_branches: int, saw_missing: bool) -> Tree:
     """As much of a tree as it takes to word the offer's branches."""
     root, empty = np.zeros(1, NODE), np.zeros((1, 1))
     root["first_child"], root["n_children"], root["n_tests"] = 1, n_branches, 1
@@ -249,7 +252,7 @@ def _stump(offer: Offer, n_branches: int, saw_missing: bool) -> Tree:
     return Tree(root, offer.test, offer.levels, empty, empty, empty)
 
 
-def _sides(offer: Offer, values: Floats) -> Rows:
+def _sides(offer: CandidateSplit, values: Floats) -> Rows:
     """The branch in which each value was scored; negative if it was left out."""
     if len(offer.levels):
         levels = offer.levels["level"]

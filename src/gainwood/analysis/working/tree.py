@@ -9,13 +9,13 @@ from typing import Any
 from gainwood.analysis.inputs import Training, training_of
 from gainwood.analysis.working.nodes import Nodes
 from gainwood.analysis.working.text import Block, NodeWorking, markdown, node_blocks, plain
+from gainwood.arrays import Floats
 from gainwood.data import Schema
-from gainwood.engine.trace import Chapter, FitTrace
+from gainwood.engine.trace import FitTrace, TreeTrace
 from gainwood.errors import GainwoodError
 from gainwood.model.model import Model
 from gainwood.model.text.conditions import quote
 from gainwood.model.text.numbers import counted
-from gainwood.model.tree import Floats
 
 NOTEBOOK_NODES = 10
 
@@ -64,7 +64,7 @@ def working_of(training: Training, *, trial: int = 1) -> Working:
         raise GainwoodError(
             f"the {model.learner} learner has no working to show: only auto, id3, c45, c50 and cart keep one"
         )
-    _check_between("trial", trial, 1, len(model._answers.members))
+    _check_between("trial", trial, 1, len(model.answers.members))
     return Working(model, trace[trial - 1], int(trial), trace.schema)
 
 
@@ -82,13 +82,13 @@ class Working:
         With boosting, which tree this is, counted from 1.
     """
 
-    def __init__(self, model: Model, chapter: Chapter, trial: int, schema: Schema) -> None:
+    def __init__(self, model: Model, chapter: TreeTrace, trial: int, schema: Schema) -> None:
         self.model, self.trial = model, trial
-        trees = model._answers.trees
+        trees = model.answers.trees
         self._origins = chapter.origins(trees[trial - 1].tree) if trees else []
         self._nodes = Nodes(chapter, schema, model.target, self._origins)
         self.nodes: Sequence[NodeWorking] = self._nodes
-        self._chapter = chapter
+        self._tree_trace = chapter
 
     def gain_curve(self, node: int, column: str | int) -> tuple[Floats, Floats]:
         """Return the gain at each threshold of a numeric column, at one node.
@@ -118,7 +118,7 @@ class Working:
         feature = names.index(column) if isinstance(column, str) else column
         if self.model.schema.columns[feature].has_levels:
             raise GainwoodError(f"column {names[feature]!r} is a category, so it has no thresholds")
-        if node not in self._chapter.scorings:
+        if node not in self._tree_trace.scorings:
             raise GainwoodError(f"node {node} is a leaf at which no test was tried")
         thresholds, gains = self._nodes.gain_curve(node, feature)
         if not len(thresholds):
@@ -163,15 +163,18 @@ class Working:
         return markdown(self._blocks(NOTEBOOK_NODES))
 
     def _subject(self) -> str:
-        members = self.model._answers.members
+        members = self.model.answers.members
         tree = "tree" if len(members) == 1 else f"tree {self.trial} of {len(members)}"
-        source = "" if self.model._answers.trees else " behind the rules"
-        size, grown = counted(len(self.nodes), "node", "nodes"), " as grown" * (not self._chapter.is_searched)
+        source = "" if self.model.answers.trees else " behind the rules"
+        size, grown = (
+            counted(len(self.nodes), "node", "nodes"),
+            " as grown" * (not self._tree_trace.is_searched),
+        )
         return f"the {self.model.learner} {tree}{source} for {quote(self.model.target.name)}: {size}{grown}"
 
     def _remarks(self) -> Iterator[str]:
         """What holds at every node."""
-        if self._chapter.is_searched:
+        if self._tree_trace.is_searched:
             yield "A search weighs whole trees, so a node need not take the test that gains most."
         if self.model.findings.get("grown_on", "target") != "target":
             yield "For its linear leaves, this tree was grown on what a single formula leaves unexplained."

@@ -3,7 +3,7 @@
 from gainwood.analysis.working.text import amount, figure
 from gainwood.engine import params as engine
 from gainwood.engine.params import GrowthParams
-from gainwood.engine.trace import Ruling
+from gainwood.engine.trace import PruningDecision
 from gainwood.learners.params import FIRST_SPLIT, MAX_DEPTH, MAX_FEATURES, MIN_IMPURITY_DECREASE
 
 VERDICTS = {
@@ -80,7 +80,7 @@ def unscored_reason(settings: GrowthParams, pure: bool, depth: int, weight: floa
     return "A leaf: too little of its weight is in other classes for a test to help."
 
 
-def ruling_reason(ruling: Ruling) -> str:
+def decision_reason(ruling: PruningDecision) -> str:
     if ruling.stage == "local":
         return _pessimistic_reason(ruling)
     figures = ruling.figures
@@ -101,12 +101,12 @@ def ruling_reason(ruling: Ruling) -> str:
     )
 
 
-def _pessimistic_reason(ruling: Ruling) -> str:
+def _pessimistic_reason(ruling: PruningDecision) -> str:
     figures = ruling.figures
     heir = f"node {ruling.heir}" if ruling.heir >= 0 else "a regrown branch"
     errors = f"{figures['as_leaf']:.2f} as a leaf, {figures['as_tree']:.2f} as a subtree"
-    if "as_heir" in figures:
-        errors += f", {figures['as_heir']:.2f} with {heir} raised into its place"
+    if "as_raised_child" in figures:
+        errors += f", {figures['as_raised_child']:.2f} with {heir} raised into its place"
     verdict = {
         "kept": "The subtree is best by more than 0.1, so it is kept.",
         "leaf": "Nothing beats a leaf by more than 0.1, so it becomes one.",

@@ -13,7 +13,7 @@ from gainwood.cli.output.console import check_output, emit, note
 from gainwood.data import Table
 from gainwood.data.table import folded
 from gainwood.editing.editor import Editor
-from gainwood.editing.metrics import price_grid
+from gainwood.editing.metrics import metrics_grid
 from gainwood.editing.opening import Origin
 from gainwood.errors import GainwoodError, warn
 from gainwood.io.files import naming, read_whole
@@ -70,7 +70,7 @@ def edit(
     measures = editor.measures
     shown = {"recounted": measures["start"]} | ({"edited": measures["now"]} if steps else {})
     note("")
-    for line in aligned(price_grid(shown, model.costs is not None)).splitlines():
+    for line in aligned(metrics_grid(shown, model.costs is not None)).splitlines():
         note(line)
     note("")
     if n_empty := sum(not node.children and not node.rows for node in editor.model.nodes):

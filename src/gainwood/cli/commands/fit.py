@@ -101,7 +101,7 @@ def fit(
 def _show(model: Model, path: str, is_saved: bool) -> None:
     """Print the model, or as much of it as can be read."""
     answers, run = (
-        model._answers,
+        model.answers,
         f"{'' if is_saved else 'save the model with -o and '}run: gainwood show {path}",
     )
     if len(answers.members) > 1 and not answers.is_boosted:

@@ -29,8 +29,8 @@ from gainwood.model.text.numbers import counted
 
 Keyed = tuple[Table, dict[str, Array]]
 
-MOST_UNSEEN_LEVELS = 100_000  # of a column, that are remembered for the note
-MOST_CELLS = 1 << 22  # rows times classes, predicted at once
+MAX_UNSEEN_LEVELS = 100_000  # of a column, that are remembered for the note
+MAX_CELLS = 1 << 22  # rows times classes, predicted at once
 
 
 def predict(
@@ -109,7 +109,7 @@ def predict(
 
     def answers() -> Iterator[dict[str, Array]]:
         batches = read_batches(data, options.reading(), model.schema, key or (), model._unused_names)
-        for table, keys in _in_parts(batches, max(1, MOST_CELLS // n_cells)):
+        for table, keys in _in_parts(batches, max(1, MAX_CELLS // n_cells)):
             table = model._reader.read(table, warns=False)  # the notes below count the whole file
             columns = _predictions(model, table, proba, thread_count(jobs))
             if node:
@@ -158,7 +158,7 @@ class _Totals:
         for index, cells in table.unseen.items():
             name = table.schema.columns[index].name
             self.n_unseen[name] += len(cells)
-            if len(self.unseen.setdefault(name, Counter())) < MOST_UNSEEN_LEVELS:
+            if len(self.unseen.setdefault(name, Counter())) < MAX_UNSEEN_LEVELS:
                 self.unseen[name].update(cells.values())
 
 
@@ -183,7 +183,7 @@ def _contributions(model: Model, table: Table, toward: int | None, n_threads: in
     found = contributing.contributions(model, table, n_threads=n_threads)
     values, bases, rows = found.values, found.base_values, np.arange(len(table))
     if model.target.has_levels:
-        labels = model._answers.decide(table.values, n_threads) if toward is None else toward
+        labels = model.answers.decide(table.values, n_threads) if toward is None else toward
         values, bases = values[rows, :, labels], bases[rows, labels]
     return {"base_value": bases} | {
         f"contribution_{name}": own for name, own in zip(found.feature_names, values.T, strict=True)

@@ -17,7 +17,7 @@ from gainwood.errors import GainwoodError
 from gainwood.io.atomic import write_atomically
 from gainwood.io.files import naming
 
-MOST_PRINTED_NODES = 200
+MAX_PRINTED_NODES = 200
 TOP_NODES = 15  # four levels of a two-way tree
 FORMATS = click.Choice(["text", "markdown", "json"])
 
@@ -86,7 +86,7 @@ def working(
         raise GainwoodError(f"there is no node {node}: the last is {len(result.nodes) - 1}")
     if plot is not None and column is not None:
         _plot(result, node or 0, column, plot)
-    if node is None and output is None and format != "json" and len(result.nodes) > MOST_PRINTED_NODES:
+    if node is None and output is None and format != "json" and len(result.nodes) > MAX_PRINTED_NODES:
         top = result._blocks(TOP_NODES, "Give --node N to see another, or -o FILE to write them all.")
         text = markdown(top) if format == "markdown" else plain(top)
     else:

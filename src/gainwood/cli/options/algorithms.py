@@ -1,6 +1,6 @@
 """The algorithms, and the learner that a command's options ask for.
 
-To add an algorithm, name its learner in `learners.LEARNERS`. Its options come from `learners/params/__init__.py`.
+To add an algorithm, name its learner in `learners.LEARNERS`. Its options come from `learners.params`.
 """
 
 from collections.abc import Mapping
@@ -22,7 +22,7 @@ ALGORITHMS = learners.LEARNERS
 # The default is the first that takes every option given.
 FOR_CLASSES = ("auto", "c50", "cart", "c45", "forest", "optimal")
 FOR_NUMBERS = ("auto", "cart", "forest")
-LEAST_ROWS = 50  # of classes; fewer are a textbook's, whose tree cross-validation could not confirm
+MIN_ROWS = 50  # of classes; fewer are a textbook's, whose tree cross-validation could not confirm
 CART_EXTRAS = {"preset", "prune"}  # no parameters of CART: `_cart_settings` turns them into some
 ANY_ALGORITHM = {"weights_are"}  # evaluation takes it, whatever the learner
 LOOKALIKES = {"max_leaves": "max_leaf_nodes", "max_leaf_nodes": "max_leaves"}
@@ -132,7 +132,7 @@ class Settings:
                     problem += f". With {algorithm}, use {_flag(LOOKALIKES[name])}"
                 raise GainwoodError(problem)
 
-    def learner(self, target: Column, file_costs: Costs | None = None, n_rows: int = LEAST_ROWS) -> Any:
+    def learner(self, target: Column, file_costs: Costs | None = None, n_rows: int = MIN_ROWS) -> Any:
         algorithm = self.algorithm or self._implied(target, n_rows)
         self._check_task(algorithm, target)
         settings = param_values(self.taken_by(algorithm), target, self.positive)
@@ -143,7 +143,7 @@ class Settings:
 
     def _implied(self, target: Column, n_rows: int) -> str:
         ranked: tuple[str, ...] = FOR_CLASSES if target.has_levels else FOR_NUMBERS
-        if target.has_levels and n_rows < LEAST_ROWS:
+        if target.has_levels and n_rows < MIN_ROWS:
             ranked = (*ranked[1:], "auto")
         for algorithm in (*ranked, *FOR_CLASSES):
             if self.given.keys() <= setting_names(algorithm) | ANY_ALGORITHM:

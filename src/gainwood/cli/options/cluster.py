@@ -9,6 +9,7 @@ from glob import glob
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
+from gainwood.arrays import Floats
 from gainwood.cli.command import Option, Options
 from gainwood.cli.options.algorithms import CART_EXTRAS, CART_PRUNING, CART_SIZES, Settings
 from gainwood.cli.options.identifying import row_identifiers
@@ -17,7 +18,7 @@ from gainwood.cli.options.training import TrainingFile, check_inputs, few_values
 from gainwood.cli.output.console import note, progress_bar
 from gainwood.cli.output.overview import Overview
 from gainwood.data import Column, Table
-from gainwood.data.cells import Cells, Floats
+from gainwood.data.cells import Cells
 from gainwood.data.convert import assemble
 from gainwood.data.schema import Kind
 from gainwood.data.table import find_column

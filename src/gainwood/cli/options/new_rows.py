@@ -5,9 +5,9 @@ from dataclasses import replace
 from pathlib import Path
 
 from gainwood.analysis.new_rows import HeldOut, widened
+from gainwood.arrays import Floats
 from gainwood.cli.options.files import FileOptions
 from gainwood.data import Column, Schema, Table, Target, as_weights
-from gainwood.data.cells import Floats
 from gainwood.errors import GainwoodError
 from gainwood.io.files import naming, read_whole
 from gainwood.model.model import Model

@@ -9,6 +9,7 @@ import numpy as np
 
 from gainwood.analysis.inputs import Training
 from gainwood.analysis.new_rows import rarest_class
+from gainwood.arrays import Floats
 from gainwood.cli.command import Option
 from gainwood.cli.options.algorithms import Settings
 from gainwood.cli.options.common import DataFile
@@ -17,7 +18,7 @@ from gainwood.cli.options.identifying import group_identifiers, row_identifiers,
 from gainwood.cli.output.console import note
 from gainwood.cli.output.overview import Overview, describe_overview
 from gainwood.data import Table, Target, as_table, as_target, as_weights
-from gainwood.data.cells import Cells, Floats
+from gainwood.data.cells import Cells
 from gainwood.data.table import Costs, find_column, folded, quoted
 from gainwood.data.target import weights_of
 from gainwood.errors import GainwoodError

@@ -5,7 +5,7 @@ from gainwood.data.table import quoted
 from gainwood.model.model import Model
 from gainwood.model.text.numbers import counted, percent
 
-MOST_COLUMNS = 20  # named in a note; the model file has them all
+MAX_COLUMNS = 20  # named in a note; the model file has them all
 
 
 def describe_findings(model: Model) -> None:
@@ -13,7 +13,7 @@ def describe_findings(model: Model) -> None:
     findings = model.findings
     if "winnowed" in findings:
         dropped, total = findings["winnowed"], counted(len(model.schema.inputs.columns), "column", "columns")
-        names = f": {quoted(dropped, MOST_COLUMNS)}" if dropped else ""
+        names = f": {quoted(dropped, MAX_COLUMNS)}" if dropped else ""
         note(f"note: winnowing dropped {len(dropped):,} of {total}{names}")
     if "stopped" in findings:
         trials = counted(model.settings["trials"], "trial", "trials")
@@ -32,7 +32,7 @@ def describe_findings(model: Model) -> None:
     if binned := findings.get("binned"):
         note(
             f"note: thresholds were limited to {model.settings['max_bins']:,} bins (--max-bins) for"
-            f" {quoted(binned, MOST_COLUMNS)}, so one machine may grow a slightly different tree"
+            f" {quoted(binned, MAX_COLUMNS)}, so one machine may grow a slightly different tree"
         )
     if "oob_score" in findings:
         note(f"Out-of-bag {'accuracy' if model.target.has_levels else 'R²'}: {findings['oob_score']:.3f}")
@@ -57,7 +57,7 @@ def _describe_usage(usage: dict[str, float]) -> None:
     used = sorted((name for name in usage if usage[name] > 0), key=lambda name: -usage[name])
     if used:
         note("Column usage (share of training rows whose prediction uses it):")
-    for name in used[:MOST_COLUMNS]:
+    for name in used[:MAX_COLUMNS]:
         note(f"  {percent(usage[name]):>4}  {name}")
-    if len(used) > MOST_COLUMNS:
-        note(f"  and {len(used) - MOST_COLUMNS:,} more")
+    if len(used) > MAX_COLUMNS:
+        note(f"  and {len(used) - MAX_COLUMNS:,} more")

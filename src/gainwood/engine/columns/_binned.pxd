@@ -9,13 +9,13 @@ cdef class BinnedColumns(ColumnSource):
     cdef const double[::1] lows, highs
     cdef const long long[::1] firsts
     cdef Index feature, n_values, length
-    cdef bint counts_rows, gaps_low
+    cdef bint counts_rows, missing_low
 
     cdef void close_bins(self, Index feature, Index count, Index size) noexcept nogil
     cdef Index line_of(self, Index bin) noexcept nogil
-    cdef void sum_gaps(self) noexcept nogil
+    cdef void sum_missing(self) noexcept nogil
     cdef void fill_bins(self, Index count) noexcept nogil
-    cdef int line_up(self, Index count, bint gaps_low, double least_weight) except -1 nogil
+    cdef int line_up(self, Index count, bint missing_low, double least_weight) except -1 nogil
     cdef inline Index _bin_at(self, Index place) noexcept nogil
     @cython.locals(n_rows=Index)
     cdef inline Index _rows_to_reach(self, double least_weight, Index place, Index step) noexcept nogil

@@ -14,7 +14,7 @@ from __future__ import annotations
 
 import cython
 
-from gainwood.model.predict._walk import Array
+from gainwood.arrays import Array
 
 if not cython.compiled:
     from gainwood.engine.columns._source import ColumnSource
@@ -49,21 +49,21 @@ class BinnedColumns(ColumnSource):
             return self.firsts[self.feature + 1] - 1
         return self.firsts[self.feature] + self.bins.levels[bin]
 
-    def sum_gaps(self) -> None:
+    def sum_missing(self) -> None:
         self.bins.load(self.n_values)
 
     def fill_bins(self, count: int) -> None:
         if count < self.size:
             self.bins.count = self.n_values
 
-    def line_up(self, count: int, gaps_low: bool, least_weight: float) -> int:
-        self.length, self.gaps_low = self.n_values + (1 if count > self.n_known else 0), gaps_low
+    def line_up(self, count: int, missing_low: bool, least_weight: float) -> int:
+        self.length, self.missing_low = self.n_values + (1 if count > self.n_known else 0), missing_low
         self.criterion.first_cut = self._rows_to_reach(least_weight, 0, 1)
         self.criterion.last_cut = count - self._rows_to_reach(least_weight, self.length - 1, -1)
         return 0
 
     def _bin_at(self, place: int) -> int:
-        return place if not self.gaps_low else place - 1 if place else self.n_values
+        return place if not self.missing_low else place - 1 if place else self.n_values
 
     def _rows_to_reach(self, least_weight: float, place: int, step: int) -> int:
         n_rows, weight = 0, 0.0
@@ -83,7 +83,7 @@ class BinnedColumns(ColumnSource):
     def best_cut(self, lead: float, floor: float) -> None:
         self.criterion.start_search(lead)
         cut, end = 0, self.length - 1
-        if self.gaps_low:  # they are never alone on their side
+        if self.missing_low:  # they are never alone on their side
             self.bins.load(self.n_values)
             cut, end = self.bins.rows[self.n_values], end - 1
         else:

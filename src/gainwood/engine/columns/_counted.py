@@ -8,7 +8,7 @@ from __future__ import annotations
 
 import cython
 
-from gainwood.model.predict._walk import Array
+from gainwood.arrays import Array
 
 if not cython.compiled:
     from gainwood.engine._growing_tree import GrowingTree

@@ -19,7 +19,7 @@ cpdef write_codes(
     new_order=int[::1], spare=int[::1], new_starts=cython.longlong[::1], length=Index, n_children=Index,
     n_high=Index, high=Index
 )
-cpdef deal(
+cpdef partition(
     const Code[:, ::1] codes, const int[::1] order, const long long[::1] starts, const int[::1] features,
     const long long[::1] tables, const unsigned char[::1] goes_high
 )

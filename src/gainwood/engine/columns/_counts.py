@@ -15,7 +15,7 @@ from __future__ import annotations
 import cython
 import numpy as np
 
-from gainwood.model.predict._walk import Array
+from gainwood.arrays import Array
 
 if not cython.compiled:
     from math import log
@@ -46,7 +46,7 @@ def write_codes(values: Array, edges: Array, gap: int, codes: Array, lows: Array
                 lows[code], highs[code] = min(lows[code], value), max(highs[code], value)
 
 
-def deal(
+def partition(
     codes: Array, order: Array, starts: Array, features: Array, tables: Array, goes_high: Array
 ) -> Array:
     """Return the order and starts of the next level. A node whose feature is -1 has no children.

@@ -30,8 +30,8 @@ from __future__ import annotations
 import cython
 import numpy as np
 
+from gainwood.arrays import Array
 from gainwood.errors import GainwoodError
-from gainwood.model.predict._walk import Array
 
 if not cython.compiled:
     from gainwood.engine.params import ENTRY_MASK, MISSING_RANK, RANK_SHIFT

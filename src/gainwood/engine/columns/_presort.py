@@ -28,7 +28,7 @@ from __future__ import annotations
 import cython
 import numpy as np
 
-from gainwood.model.predict._walk import Array
+from gainwood.arrays import Array
 
 if not cython.compiled:
     from math import inf as INFINITY
@@ -37,10 +37,10 @@ if not cython.compiled:
 
 KEY_RANGE = 68719476736.0  # 2 ** 36, the highest key
 DIGIT_BITS = 12
-LEAST_RANGE = 1e-290  # in a narrower column, the scale of the keys would overflow
-MOST_SCALE = 1e12  # values with more decimals count as not rounded at all
-MOST_BLUR = 0.012  # of a last digit: once floats are this coarse, any value would pass with one digit more
-MOST_WHOLE = 1e15  # a larger float has too few bits left to show a fraction
+MIN_RANGE = 1e-290  # in a narrower column, the scale of the keys would overflow
+MAX_SCALE = 1e12  # values with more decimals count as not rounded at all
+MAX_BLUR = 0.012  # of a last digit: once floats are this coarse, any value would pass with one digit more
+MAX_WHOLE = 1e15  # a larger float has too few bits left to show a fraction
 
 
 def write_keys(values: Array, coded: Array, words: Array, columns: Array) -> None:
@@ -54,7 +54,7 @@ def write_keys(values: Array, coded: Array, words: Array, columns: Array) -> Non
                 least = value if value < least else least
                 most = value if value > most else most
             half_range = 0.5 * most - 0.5 * least  # halved, so that it cannot overflow
-            scale = KEY_RANGE / half_range if half_range > LEAST_RANGE else 0.0
+            scale = KEY_RANGE / half_range if half_range > MIN_RANGE else 0.0
             for row in range(values.shape[0]):
                 value = values[row, column]
                 if value != value:
@@ -79,12 +79,12 @@ def sort_by_key(words: Array, spare: Array) -> None:
             places[0, word >> ENTRY_BITS & digit_mask] += 1
             places[1, word >> (ENTRY_BITS + DIGIT_BITS) & digit_mask] += 1
             places[2, word >> (ENTRY_BITS + 2 * DIGIT_BITS)] += 1
-        _deal(spare, words, places[0], ENTRY_BITS, digit_mask)
-        _deal(words, spare, places[1], ENTRY_BITS + DIGIT_BITS, digit_mask)
-        _deal(spare, words, places[2], ENTRY_BITS + 2 * DIGIT_BITS, 2 * digit_mask + 1)
+        _partition(spare, words, places[0], ENTRY_BITS, digit_mask)
+        _partition(words, spare, places[1], ENTRY_BITS + DIGIT_BITS, digit_mask)
+        _partition(spare, words, places[2], ENTRY_BITS + 2 * DIGIT_BITS, 2 * digit_mask + 1)
 
 
-def _deal(source: Array, target: Array, places: Array, shift: int, mask: int) -> None:
+def _partition(source: Array, target: Array, places: Array, shift: int, mask: int) -> None:
     """`places` come as the number of words with each digit."""
     total = 0
     for digit in range(mask + 1):
@@ -205,14 +205,14 @@ def survey_decimals(values: Array, used: Array, epsilon: float) -> tuple[float, 
             most = value if value > most else most
             size = value if value > 0 else -value
             while scale > 0 and not _is_whole(size * scale, epsilon if scale > 1 else 0.0):
-                scale = scale * 10 if scale < MOST_SCALE and size * scale * epsilon < MOST_BLUR else 0.0
+                scale = scale * 10 if scale < MAX_SCALE and size * scale * epsilon < MAX_BLUR else 0.0
             if scale == 0:
                 break
     return scale, least, most
 
 
 def _is_whole(size: float, epsilon: float) -> bool:
-    if size > MOST_WHOLE:
+    if size > MAX_WHOLE:
         return epsilon == 0
     excess = size - cython.cast(cython.longlong, size + 0.5)
     return -epsilon * size <= excess <= epsilon * size

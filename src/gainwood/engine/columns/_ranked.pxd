@@ -21,8 +21,8 @@ cdef extern from *:
     """
     int lowest_bit(Bits word) noexcept nogil
 
-cdef const Index LEAST_TOGETHER
-cdef const double LEAST_SCALE
+cdef const Index MIN_TOGETHER
+cdef const double MIN_SCALE
 
 cdef class RankedColumns(BinnedColumns):
     cdef RowStore store
@@ -41,12 +41,12 @@ cdef class RankedColumns(BinnedColumns):
     cdef void count_expected(self) noexcept nogil
     @cython.locals(high_is_large=Index, count=Index)
     cdef void pass_on(self, GrowingTree growing, Index node, bint low_is_open, bint high_is_open) noexcept nogil
-    cdef void drop_sheet(self, Index node) noexcept nogil
+    cdef void drop_histogram(self, Index node) noexcept nogil
     cdef void _swap(self, Index at) noexcept nogil
     @cython.locals(place=Index)
     cdef void _subtract(self, Index at, double shift, double small_shift) noexcept nogil
     @cython.locals(first=Index)
-    cdef void _count_sheet(self, Index sheet, Index start, Index end) noexcept nogil
+    cdef void _count_histogram(self, Index sheet, Index start, Index end) noexcept nogil
     cdef inline void _count_next(self, Index first, Index sheet, Index start, Index end, Index stride, bint regression) noexcept nogil
     cdef inline void _count(self, Index first, Index count, Index sheet, Index start, Index end, Index stride, bint regression) noexcept nogil
     cdef inline Index rank(self, Index feature, Index row) noexcept nogil

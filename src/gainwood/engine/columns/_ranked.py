@@ -23,7 +23,7 @@ from __future__ import annotations
 import cython
 import numpy as np
 
-from gainwood.model.predict._walk import Array
+from gainwood.arrays import Array
 
 if not cython.compiled:
     from gainwood.engine._growing_tree import GrowingTree
@@ -37,10 +37,10 @@ if not cython.compiled:
         return (word & -word).bit_length() - 1
 
 
-LEAST_TOGETHER = 24  # rows
-MOST_SHEETS = 32
-SHEETS_ROOM = 1 << 22  # counters, which is 32 MB
-LEAST_SCALE = 1 / 64  # of the impurity when a sheet was counted; under this, rounding in it could matter
+MIN_TOGETHER = 24  # rows
+MAX_HISTOGRAMS = 32
+HISTOGRAMS_ROOM = 1 << 22  # counters, which is 32 MB
+MIN_SCALE = 1 / 64  # of the impurity when a sheet was counted; under this, rounding in it could matter
 
 
 @cython.final
@@ -59,7 +59,7 @@ class RankedColumns(BinnedColumns):
         self.ranks, self.n_rows = ranks.ravel(), ranks.shape[1]
         self.stride = self.bins.width + self.counts_rows
         most_ranks, sheet = int(np.diff(firsts).max()), max(1, int(np.max(firsts)) * self.stride)
-        n_sheets = min(MOST_SHEETS, max(2, SHEETS_ROOM // sheet))
+        n_sheets = min(MAX_HISTOGRAMS, max(2, HISTOGRAMS_ROOM // sheet))
         # Memory that is not written to is not used.
         self.counters: Array = np.empty(most_ranks * self.stride + n_sheets * sheet)
         np.asarray(self.counters)[: most_ranks * self.stride] = 0
@@ -84,7 +84,7 @@ class RankedColumns(BinnedColumns):
 
     def _most_together(self, size: int) -> int:
         """Return the most ranks of a column that is counted together at a node with this many rows."""
-        return 2 * size // self.stride if size >= LEAST_TOGETHER else 0
+        return 2 * size // self.stride if size >= MIN_TOGETHER else 0
 
     def _n_ranks(self, feature: int) -> int:
         return self.firsts[feature + 1] - self.firsts[feature]
@@ -95,7 +95,7 @@ class RankedColumns(BinnedColumns):
 
     def count_expected(self) -> None:
         if not self.is_counted:
-            self._count_sheet(self.sheets[self.n_kept], self.start, self.end)
+            self._count_histogram(self.sheets[self.n_kept], self.start, self.end)
 
     def pass_on(self, growing: GrowingTree, node: int, low_is_open: bool, high_is_open: bool) -> None:
         """After a node has dealt each row to one of two children, keep a sheet for each that is open.
@@ -116,15 +116,15 @@ class RankedColumns(BinnedColumns):
             or not (high_is_open if high_is_large else low_is_open)
         ):
             return
-        if self.criterion.regression and growing.nodes[large].impurity < LEAST_SCALE * self.scales[at]:
+        if self.criterion.regression and growing.nodes[large].impurity < MIN_SCALE * self.scales[at]:
             return
         self.n_together, start = count, growing.places[small].start
-        self._count_sheet(self.sheets[at + 1], start, start + growing.places[small].length)
+        self._count_histogram(self.sheets[at + 1], start, start + growing.places[small].length)
         mean = growing.places[large].value
         self._subtract(at, growing.places[node].value - mean, growing.places[small].value - mean)
         self.owners[at], self.n_kept = large, at + 1
         if (low_is_open if high_is_large else high_is_open) and growing.places[small].length >= max(
-            LEAST_TOGETHER, self.least_kept
+            MIN_TOGETHER, self.least_kept
         ):
             self.owners[at + 1], self.scales[at + 1], self.n_kept = (
                 small,
@@ -134,7 +134,7 @@ class RankedColumns(BinnedColumns):
             if high_is_large:
                 self._swap(at)
 
-    def drop_sheet(self, node: int) -> None:
+    def drop_histogram(self, node: int) -> None:
         """Free the sheet of the open node that has waited longest, if it has one."""
         if self.n_kept and self.owners[0] == node:
             self.n_kept -= 1
@@ -159,7 +159,7 @@ class RankedColumns(BinnedColumns):
             for place in range(first, end):
                 self.counters[whole + place] -= self.counters[small + place]
 
-    def _count_sheet(self, sheet: int, start: int, end: int) -> None:
+    def _count_histogram(self, sheet: int, start: int, end: int) -> None:
         for k in range(self.n_together):
             first, last = self.firsts[self.together[k]], self.firsts[self.together[k] + 1]
             for at in range(sheet + first * self.stride, sheet + last * self.stride):

@@ -12,10 +12,10 @@ from __future__ import annotations
 import cython
 import numpy as np
 
-from gainwood.model.predict._walk import Array
+from gainwood.arrays import Array
 
 if not cython.compiled:
-    from gainwood.engine.params import ENTRY_MASK, MISSING_RANK, MOST_RANKS, RANK_SHIFT
+    from gainwood.engine.params import ENTRY_MASK, MAX_RANKS, MISSING_RANK, RANK_SHIFT
 
 
 def number_values(bits: Array, numbers: Array, found: Array) -> int:
@@ -24,15 +24,15 @@ def number_values(bits: Array, numbers: Array, found: Array) -> int:
     Return how many there are, or 0 as soon as `found` cannot hold them.
     """
     n_bits = len(bin(found.shape[0]))  # the table is at most a quarter full
-    table = np.full(1 << n_bits, MOST_RANKS, np.uint16)
+    table = np.full(1 << n_bits, MAX_RANKS, np.uint16)
     count, last = 0, table.shape[0] - 1
     with cython.nogil:
         for row in range(bits.shape[0]):
             key = cython.cast(cython.longlong, bits[row])
             slot = ((key ^ key >> 31) & 0x7FFFFFFF) * 0x4F1BBCDD >> (31 - n_bits) & last
-            while table[slot] != MOST_RANKS and found[table[slot]] != key:
+            while table[slot] != MAX_RANKS and found[table[slot]] != key:
                 slot = (slot + 1) & last
-            if table[slot] == MOST_RANKS:
+            if table[slot] == MAX_RANKS:
                 if count == found.shape[0]:
                     return 0
                 table[slot], found[count] = count, key

@@ -22,10 +22,10 @@ cdef class SortedColumns(ColumnSource):
     cdef inline void _read_store(self) noexcept nogil
     cdef double reach(self, Index feature) noexcept nogil
     cdef void select(self, Index feature) noexcept nogil
-    cdef void sum_gaps(self) noexcept nogil
+    cdef void sum_missing(self) noexcept nogil
     @cython.locals(bin=Index, position=Index, end=Index)
     cdef void fill_bins(self, Index count) noexcept nogil
-    cdef int line_up(self, Index count, bint gaps_low, double least_weight) except -1 nogil
+    cdef int line_up(self, Index count, bint missing_low, double least_weight) except -1 nogil
     @cython.locals(offset=Index)
     cdef int line_up_bins(self, double least_weight) except -1 nogil
     cdef int _start_copy(self) except -1 nogil

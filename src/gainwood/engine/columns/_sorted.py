@@ -16,7 +16,8 @@ from __future__ import annotations
 import cython
 import numpy as np
 
-from gainwood.model.predict._walk import Array, records
+from gainwood.arrays import Array
+from gainwood.model.predict._walk import records
 
 if not cython.compiled:
     from math import ceil
@@ -72,7 +73,7 @@ class SortedColumns(ColumnSource):
         last = first + max(self.n_known - 1, 0)
         self.differs = (self.store.words[first] ^ self.store.words[last]) >> RANK_SHIFT != 0
 
-    def sum_gaps(self) -> None:
+    def sum_missing(self) -> None:
         self.scan.clear()
         self.scan.add(self.first + self.n_known, self.first + self.size)
 
@@ -90,9 +91,9 @@ class SortedColumns(ColumnSource):
             bin, position = bin + 1, end
         self.bins.count = bin
 
-    def line_up(self, count: int, gaps_low: bool, least_weight: float) -> int:
+    def line_up(self, count: int, missing_low: bool, least_weight: float) -> int:
         self.head, self.length = self.first, count
-        if gaps_low:
+        if missing_low:
             self._start_copy()
             self._copy(self.n_known, count - self.n_known)
             self._copy(0, self.n_known)

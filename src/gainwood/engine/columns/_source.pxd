@@ -17,9 +17,9 @@ cdef class ColumnSource:
     cdef double reach(self, Index feature) noexcept nogil
     cdef void select(self, Index feature) noexcept nogil
     cdef bint varies(self, bint with_gaps) noexcept nogil
-    cdef void sum_gaps(self) noexcept nogil
+    cdef void sum_missing(self) noexcept nogil
     cdef void fill_bins(self, Index count) noexcept nogil
-    cdef int line_up(self, Index count, bint gaps_low, double least_weight) except -1 nogil
+    cdef int line_up(self, Index count, bint missing_low, double least_weight) except -1 nogil
     cdef int line_up_bins(self, double least_weight) except -1 nogil
     cdef Index count_cuts(self) noexcept nogil
     cdef void best_cut(self, double lead, double floor) noexcept nogil

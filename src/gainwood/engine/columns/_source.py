@@ -7,7 +7,7 @@ Terms
 Steps of the search
     1. Set up the criterion's sums for a node, and `open` it.
     2. If the source `batches`, tell it which columns to `expect`. Then `select` one.
-       If its gaps are left out, take their sums from `sum_gaps`.
+       If its gaps are left out, take their sums from `sum_missing`.
     3. For levels, `fill_bins`, and search those.
     4. For numbers, `line_up` the rows, and ask for the `best_cut`.
     5. Read the values `below` and `above` the cut that won.
@@ -63,16 +63,16 @@ class ColumnSource:
     def varies(self, with_gaps: bool) -> bool:
         return self.differs or (with_gaps and 0 < self.n_known < self.size)
 
-    def sum_gaps(self) -> None:
+    def sum_missing(self) -> None:
         """Put the sums of the rows without a value, of which there are some, on the criterion's left."""
 
     def fill_bins(self, count: int) -> None:
         """Give each level among the rows a bin, and the gaps the last."""
 
-    def line_up(self, count: int, gaps_low: bool, least_weight: float) -> int:
+    def line_up(self, count: int, missing_low: bool, least_weight: float) -> int:
         """Set the criterion's `first_cut` and `last_cut` to those that leave this weight on each side.
 
-        With `gaps_low` the gaps come first. Only `best_cut` may follow that, until a column is selected.
+        With `missing_low` the gaps come first. Only `best_cut` may follow that, until a column is selected.
         """
         return 0
 

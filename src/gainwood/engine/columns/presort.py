@@ -9,19 +9,19 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from gainwood.arrays import Floats
 from gainwood.caching import cached_property
 from gainwood.engine.columns import _presort, _ranking
-from gainwood.engine.params import MISSING_RANK, MOST_RANKS, RANK_SHIFT
+from gainwood.engine.params import MAX_RANKS, MISSING_RANK, RANK_SHIFT
 from gainwood.engine.pool import WorkerPool
-from gainwood.model.tree import Floats
 
 Flags = NDArray[np.bool_]
 Positions = NDArray[np.int64]
 
 CELLS_A_CALL = 1 << 16
-LEAST_HASHED_ROWS = 2000  # with fewer, one sort of many columns is quicker than a call for each
-LEAST_RADIX_ROWS = 3000  # with fewer, clearing the counters costs too much
-MOST_HASHED = 1 << 14  # values; a larger table would leave the cache
+MIN_HASHED_ROWS = 2000  # with fewer, one sort of many columns is quicker than a call for each
+MIN_RADIX_ROWS = 3000  # with fewer, clearing the counters costs too much
+MAX_HASHED = 1 << 14  # values; a larger table would leave the cache
 
 
 @dataclass(frozen=True)
@@ -49,7 +49,7 @@ class Presort:
         self.ranks = np.empty((n_columns, n_rows), np.uint16)
         self.n_values = np.zeros(n_columns, np.int64)
         # `has_ties` is only sure where it is false.
-        self.has_ties, self.has_gaps, self._is_sorted = np.zeros((3, n_columns), bool)
+        self.has_ties, self.has_missing, self._is_sorted = np.zeros((3, n_columns), bool)
         self.distinct: dict[int, Floats] = {}  # the values of each column that has its ranks
         self._lines: dict[bytes, Lines] = {}
         self._lock = threading.Lock()
@@ -97,7 +97,7 @@ class Presort:
             pool.share(spans, lambda _, span: work(columns[slice(*span)]))
 
     def _put_in_order(self, columns: Positions) -> None:
-        if self.is_sparse or self.n_rows >= LEAST_HASHED_ROWS:
+        if self.is_sparse or self.n_rows >= MIN_HASHED_ROWS:
             columns = columns[[not self._rank(column) for column in columns.tolist()]]
         self._sort(columns)
 
@@ -106,33 +106,33 @@ class Presort:
         ranks = self.ranks[column]
         if self.coded[column]:
             count = int(np.fmax.reduce(self.values[:, column], initial=-1)) + 1
-            if count >= MOST_RANKS:
+            if count >= MAX_RANKS:
                 return False
             np.fmin(self.values[:, column], count, out=ranks, casting="unsafe")
-            values, has_gaps = np.arange(count, dtype=np.float64), bool(ranks.max() == count)
+            values, has_missing = np.arange(count, dtype=np.float64), bool(ranks.max() == count)
         else:
             numbers = np.empty(self.n_rows, np.uint16)
             found = (self._number_sparse if self.is_sparse else self._number)(column, numbers)
-            if not 0 < len(found) < MOST_RANKS:
+            if not 0 < len(found) < MAX_RANKS:
                 return False
             values, own_ranks = np.unique(found, return_inverse=True)
             _ranking.renumber(numbers, own_ranks.astype(np.uint16), ranks)
-            has_gaps = math.isnan(values[-1])
-            values = values[: len(values) - has_gaps]
+            has_missing = math.isnan(values[-1])
+            values = values[: len(values) - has_missing]
         self.distinct[column], self.n_values[column] = values, len(values)
-        self.has_gaps[column], self.has_ties[column] = has_gaps, len(values) > 0
+        self.has_missing[column], self.has_ties[column] = has_missing, len(values) > 0
         return True
 
     def _number(self, column: int, numbers: NDArray[np.uint16]) -> Floats:
         """Return a list of values, or none if it would be long. `numbers` gets each row's place in it."""
-        found = np.empty(min(self.n_rows // 4, MOST_HASHED), np.int64)
+        found = np.empty(min(self.n_rows // 4, MAX_HASHED), np.int64)
         count = _ranking.number_values(self.values[:, column].view(np.int64), numbers, found)
         return found[:count].view(np.float64)
 
     def _number_sparse(self, column: int, numbers: NDArray[np.uint16]) -> Floats:
         own = slice(*self._cells.indptr[column : column + 2])
         found, places = np.unique(self._cells.data[own], return_inverse=True)
-        numbers[:] = min(len(found), MOST_RANKS)
+        numbers[:] = min(len(found), MAX_RANKS)
         numbers[self._cells.indices[own]] = places
         return np.append(found, [0.0] * (len(places) < self.n_rows)).astype(np.float64)
 
@@ -141,7 +141,7 @@ class Presort:
             n_values, n_known = sort_columns(self.values, self.coded, columns, self.words)
             self.n_values[columns], self._is_sorted[columns] = n_values, True
             self.has_ties[columns] |= n_values < n_known
-            self.has_gaps[columns] = n_known < self.n_rows
+            self.has_missing[columns] = n_known < self.n_rows
 
     def _ranked(self, counted: Flags, pool: WorkerPool) -> Lines:
         firsts = np.append(0, np.cumsum(counted * (self.n_values + 1)))
@@ -160,7 +160,7 @@ class Presort:
 def sort_columns(values: Floats, coded: Flags, columns: Positions, words: Positions) -> NDArray[np.int64]:
     """Write some columns' words. Return each one's number of ranks, and of rows that have a value."""
     _presort.write_keys(values, coded.view(np.uint8), words, columns)
-    if len(values) >= LEAST_RADIX_ROWS:
+    if len(values) >= MIN_RADIX_ROWS:
         spare = np.empty(len(values), np.int64)
         for column in columns:
             _presort.sort_by_key(words[column], spare)

@@ -33,12 +33,12 @@ cdef class Descent:
 
     cdef int _open(self, Index node, Index start, Index size, Index top, Index first_branch) except -1 nogil
     cdef int _reserve(self, Index size) except -1 nogil
-    cdef int _deal(self, Index visit) except -1 nogil
+    cdef int _partition(self, Index visit) except -1 nogil
     @cython.locals(lowest=int)
     cdef bint _look_up(self, Index visit) noexcept nogil
     @cython.locals(low=Index, high=Index, missing=Index, n_high=Index, n_missing=Index)
-    cdef void _deal_two_ways(self, Index visit) noexcept nogil
-    cdef void _deal_many_ways(self, Index visit) noexcept nogil
+    cdef void _partition_two_ways(self, Index visit) noexcept nogil
+    cdef void _partition_many_ways(self, Index visit) noexcept nogil
     @cython.locals(n_children=Index, count=Index)
     cdef int _add_leaves(self, Index visit) except -1 nogil
     @cython.locals(weight=double)

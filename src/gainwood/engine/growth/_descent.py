@@ -21,10 +21,11 @@ from __future__ import annotations
 import cython
 import numpy as np
 
+from gainwood.arrays import Array
 from gainwood.engine.columns.presort import Presort
 from gainwood.engine.params import GrowthParams
 from gainwood.engine.split._levels import as_struct
-from gainwood.model.predict._walk import Array, records
+from gainwood.model.predict._walk import records
 
 if not cython.compiled:
     from gainwood.engine._growing_tree import GrowingTree
@@ -101,7 +102,7 @@ class Descent:
                 self.weights = np.resize(self.weights, 2 * size)
         return 0
 
-    def _deal(self, visit: int) -> int:
+    def _partition(self, visit: int) -> int:
         """Sort the visit's rows by branch, and find the branches' shares and weights."""
         node = self.visits[visit].node
         test = self.growing.nodes[node].first_test
@@ -113,9 +114,9 @@ class Descent:
             self._add_leaves(visit)
             self._look_up(visit)
         if self.growing.nodes[node].n_children == 2:
-            self._deal_two_ways(visit)
+            self._partition_two_ways(visit)
         else:
-            self._deal_many_ways(visit)
+            self._partition_many_ways(visit)
         self._weigh(visit)
         self.visits[visit].next_branch = 0
         return 0
@@ -148,7 +149,7 @@ class Descent:
                 lowest = min(lowest, self.keys[k])
         return lowest == 0
 
-    def _deal_two_ways(self, visit: int) -> None:
+    def _partition_two_ways(self, visit: int) -> None:
         start, size, first = (
             self.visits[visit].start,
             self.visits[visit].length,
@@ -168,7 +169,7 @@ class Descent:
             self.rows[entry], self.weights[entry] = self.spare_rows[k], self.spare_weights[k]
             low, high, missing = low + 1 - is_high - is_missing, high + is_high, missing + is_missing
 
-    def _deal_many_ways(self, visit: int) -> None:
+    def _partition_many_ways(self, visit: int) -> None:
         start, size, first = (
             self.visits[visit].start,
             self.visits[visit].length,

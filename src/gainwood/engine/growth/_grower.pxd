@@ -58,7 +58,7 @@ cdef class Grower:
     cdef Index _route_known(self, Index node) noexcept nogil
     @cython.locals(n_known=Index)
     cdef Index _route_by_value(self, Index test) noexcept nogil
-    @cython.locals(n_gaps=Index, is_gap=int)
+    @cython.locals(n_missing=Index, is_missing=int)
     cdef Index _route_by_rank(self, Index test, int last_low) noexcept nogil
     @cython.locals(has_surrogates=bint)
     cdef int _route_missing(self, Index node, Index n_known) except -1 nogil

@@ -16,9 +16,9 @@ from __future__ import annotations
 import cython
 import numpy as np
 
+from gainwood.arrays import Array
 from gainwood.engine.params import GrowthParams
 from gainwood.engine.split._levels import as_struct
-from gainwood.model.predict._walk import Array
 
 if not cython.compiled:
     from math import inf as INFINITY
@@ -119,7 +119,7 @@ class Grower:
         self.n_open -= 1
         for k in range(self.n_open):
             self.stack[k] = self.stack[k + 1]
-        self.ranked.drop_sheet(node)
+        self.ranked.drop_histogram(node)
         if size >= other.store.capacity:
             other.store.reserve(size, 0)
         with cython.nogil:
@@ -263,7 +263,7 @@ class Grower:
     def _route_by_rank(self, test: int, last_low: int) -> int:
         feature, size = self.growing.tests[test].feature, self.partitioner.size
         first, start = feature * self.ranked.n_rows, self.partitioner.start
-        gap, n_gaps = self.ranked.firsts[feature + 1] - self.ranked.firsts[feature] - 1, 0
+        gap, n_missing = self.ranked.firsts[feature + 1] - self.ranked.firsts[feature] - 1, 0
         first_level = self.growing.tests[test].first_level
         end_level = first_level + self.growing.tests[test].n_levels
         if end_level == first_level:
@@ -280,11 +280,11 @@ class Grower:
                 ]
             for k in range(first_level, end_level):
                 self.level_branches[self.growing.levels[k].level] = STOP
-        for entry in range(size if self.candidates.features[feature].has_gaps else 0):
-            is_gap = 1 * (self.ranked.ranks[first + self.store.rows[start + entry]] == gap)
-            self.partitioner.branches[entry] += is_gap * (AS_MISSING - self.partitioner.branches[entry])
-            n_gaps += is_gap
-        return size - n_gaps
+        for entry in range(size if self.candidates.features[feature].has_missing else 0):
+            is_missing = 1 * (self.ranked.ranks[first + self.store.rows[start + entry]] == gap)
+            self.partitioner.branches[entry] += is_missing * (AS_MISSING - self.partitioner.branches[entry])
+            n_missing += is_missing
+        return size - n_missing
 
     def _route_missing(self, node: int, n_known: int) -> int:
         self.growing.nodes[node].saw_missing = n_known < self.partitioner.size

@@ -19,7 +19,7 @@ from __future__ import annotations
 import cython
 import numpy as np
 
-from gainwood.model.predict._walk import Array
+from gainwood.arrays import Array
 
 if not cython.compiled:
     from gainwood.engine._growing_tree import GrowingTree
@@ -64,7 +64,7 @@ class Recounter:
                 work -= self.growing.places[node].length + 8
                 self._summarise(node)
                 if self.growing.nodes[node].n_children:
-                    self.deal(node)
+                    self.partition(node)
                 for branch in range(self.growing.nodes[node].n_children):
                     self.stack[self.n_open] = self.growing.nodes[node].first_child + branch
                     self.n_open += 1
@@ -77,7 +77,7 @@ class Recounter:
             if self.medians:
                 self.summariser.find_median(self.store, self.growing, node)
 
-    def deal(self, node: int) -> int:
+    def partition(self, node: int) -> int:
         """Give an inner node's entries to its children. Those of any higher node are lost."""
         start, size = self.growing.places[node].start, self.growing.places[node].length
         self.partitioner.open(start, size, self.growing.nodes[node].n_children)

@@ -6,8 +6,8 @@ from gainwood.engine._params cimport *
 from gainwood.engine.columns._partitioner cimport RowStore
 from gainwood.model.predict._walk cimport Index
 
-cdef double ERROR_SLACK, HALF_WEIGHT_SLACK, LEAST_ERRORS, ROUNDING, WEIGHT_SLACK
-cdef const double MOST_WHOLE
+cdef double ERROR_SLACK, HALF_WEIGHT_SLACK, MIN_ERRORS, ROUNDING, WEIGHT_SLACK
+cdef const double MAX_WHOLE
 
 @cython.final
 cdef class Summariser:

@@ -19,10 +19,10 @@ from __future__ import annotations
 
 import cython
 
+from gainwood.arrays import Array
 from gainwood.engine.params import GrowthParams
 from gainwood.engine.split._levels import as_struct
-from gainwood.engine.tolerances import ERROR_SLACK, HALF_WEIGHT_SLACK, LEAST_ERRORS, ROUNDING, WEIGHT_SLACK
-from gainwood.model.predict._walk import Array
+from gainwood.engine.tolerances import ERROR_SLACK, HALF_WEIGHT_SLACK, MIN_ERRORS, ROUNDING, WEIGHT_SLACK
 
 if not cython.compiled:
     from math import inf as INFINITY
@@ -42,7 +42,7 @@ if not cython.compiled:
         SHARED,
     )
 
-MOST_WHOLE = 67108864.0  # 2 ** 26: the sum of any rows of such weights is exact
+MAX_WHOLE = 67108864.0  # 2 ** 26: the sum of any rows of such weights is exact
 
 
 class Summariser:
@@ -61,7 +61,7 @@ class Summariser:
             unit = whole = True
             for entry in range(start, end):
                 unit &= store.weights[entry] == 1
-                if store.weights[entry] > MOST_WHOLE or store.weights[entry] != cython.cast(
+                if store.weights[entry] > MAX_WHOLE or store.weights[entry] != cython.cast(
                     cython.int, store.weights[entry]
                 ):
                     whole = False
@@ -224,7 +224,7 @@ class Summariser:
         if self.params.policies.stopping == FEW_CASES_OR_ERRORS:
             return (
                 weight >= 2 * self.params.min_cases * (1 - WEIGHT_SLACK)
-                and growing.errors(node) > LEAST_ERRORS * weight * (1 + ERROR_SLACK)
+                and growing.errors(node) > MIN_ERRORS * weight * (1 + ERROR_SLACK)
                 and rint(self.params.leaves_per_weight * weight) >= 2
             )
         return (

@@ -6,11 +6,12 @@ from dataclasses import replace
 import numpy as np
 from numpy.typing import NDArray
 
+from gainwood.arrays import Floats, Records
 from gainwood.engine._growing_tree import GrowingTree, gather
 from gainwood.engine.growth.task import GrowthTask
 from gainwood.engine.params import ENTROPY, GINI
 from gainwood.model.predict._walk import Walker
-from gainwood.model.tree import STOP, Floats, Records, Tree
+from gainwood.model.tree import STOP, Tree
 
 Positions = NDArray[np.int64]
 
@@ -18,7 +19,7 @@ Positions = NDArray[np.int64]
 def finish(
     task: GrowthTask, growing: GrowingTree, factors: Floats, frugal: bool = False
 ) -> tuple[Tree, Callable[[str], Records]]:
-    """Return the tree, and a function that gives a PLACE field of its nodes.
+    """Return the tree, and a function that gives a NODE_STATE field of its nodes.
 
     `factors` turn growth's class weights into the tree's. If `frugal`, the growing tree is used up, and
     weights that equal the counts are the same array.
@@ -94,7 +95,7 @@ def reroute(tree: Tree, hosts: Positions) -> Tree:
     return compacted(Tree(nodes[kept], tests, levels, weights, counts, values, tree.smoothed))[0]
 
 
-def send_unforeseen_gaps(tree: Tree) -> None:
+def send_unforeseen_missing(tree: Tree) -> None:
     """Where a two-way test saw no gap in training, send one with most rows, as growth does."""
     complete = np.flatnonzero((tree.nodes["n_children"] == 2) & (tree.nodes["saw_missing"] == 0))
     rows, low = tree.counts.sum(axis=1), tree.nodes["first_child"][complete]

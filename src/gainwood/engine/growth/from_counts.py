@@ -8,6 +8,7 @@ from typing import Any, NamedTuple, Protocol
 import numpy as np
 from numpy.typing import NDArray
 
+from gainwood.arrays import Floats
 from gainwood.engine._growing_tree import GrowingTree
 from gainwood.engine.columns._counted import CountedColumns
 from gainwood.engine.columns._source import ColumnSource
@@ -18,7 +19,6 @@ from gainwood.engine.pool import WorkerPool
 from gainwood.engine.split._candidates import SplitCandidates
 from gainwood.engine.split._criterion import Criterion
 from gainwood.engine.split._splitter import Splitter
-from gainwood.model.tree import Floats
 
 
 @dataclass(frozen=True)
@@ -59,7 +59,7 @@ class Counter(Protocol):
 
     def count(self, batch: Batch) -> Counts: ...
 
-    def deal(self, splits: Splits) -> None:
+    def partition(self, splits: Splits) -> None:
         """Move the rows on to the next level: two nodes for each split, in order."""
 
 
@@ -82,7 +82,7 @@ def grow_counted(
         splitting = [node for node in level if node in growth.gains]
         if not splitting:
             break
-        counter.deal(growth.splits(level, tables))
+        counter.partition(growth.splits(level, tables))
         level, depth = [child for node in splitting for child in growth.children(node)], depth + 1
         is_open = np.array([growth.grower.may_split(node) for node in level])
         settled = 1 - growth.growing.arrays["nodes"]["weight"][level] @ is_open / task.weights.sum()

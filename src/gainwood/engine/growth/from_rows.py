@@ -17,7 +17,7 @@ from gainwood.engine.growth.subtrees import grow_subtrees
 from gainwood.engine.growth.task import GrowthTask
 from gainwood.engine.params import TWIG_ROWS
 from gainwood.engine.pool import CELLS_WORTH_SHARING, WorkerPool
-from gainwood.engine.trace import Chapter, Scoring
+from gainwood.engine.trace import Scoring, TreeTrace
 from gainwood.errors import GainwoodError, option
 from gainwood.model.predict._walk import COMPILED
 
@@ -25,7 +25,7 @@ Leaf = TypeVar("Leaf")
 
 CELLS_A_CALL = 1 << 22 if COMPILED else 1 << 10  # some tens of milliseconds
 CELLS_WORTH_SUBTREES = 1 << 16
-MOST_SUBTREE_WORDS = 1 << 20  # a thread works on a copy, which should stay small
+MAX_SUBTREE_WORDS = 1 << 20  # a thread works on a copy, which should stay small
 WORDS_A_ROW = 4  # in the store, beside one for each sorted column
 BY_SIZE_LIMITS = "that column cannot split these rows within the size limits; lower them, or name another"
 
@@ -40,7 +40,7 @@ def grow(task: GrowthTask, pool: WorkerPool, max_leaves: int | None = None) -> G
     elif max_leaves is not None:
         _grow_best_first(_Team(task, grower, pool), max_leaves)
     elif pool.size > 1 and len(task.rows) * len(task.features) >= CELLS_WORTH_SUBTREES:
-        most_rows = max(MOST_SUBTREE_WORDS // (grower.store.n_columns + WORDS_A_ROW), TWIG_ROWS)
+        most_rows = max(MAX_SUBTREE_WORDS // (grower.store.n_columns + WORDS_A_ROW), TWIG_ROWS)
         if len(task.rows) > most_rows:
             grower.take_back(_grow_down_to(_Team(task, grower, pool), most_rows))
         grow_subtrees(task, grower, pool, min(most_rows, len(task.rows)))
@@ -122,7 +122,7 @@ class _RecordingTeam(_Team):
         return gain
 
 
-def _grow_on_record(task: GrowthTask, team: _RecordingTeam, max_leaves: int | None) -> Chapter:
+def _grow_on_record(task: GrowthTask, team: _RecordingTeam, max_leaves: int | None) -> TreeTrace:
     if max_leaves is None:
         _grow_down_to(team, 0)
     else:
@@ -131,7 +131,7 @@ def _grow_on_record(task: GrowthTask, team: _RecordingTeam, max_leaves: int | No
     order = breadth_first(growing)
     growing.arrays["places"]["origin"][order] = range(len(order))
     scorings = {place: team.scorings[node] for place, node in enumerate(order) if node in team.scorings}
-    return Chapter(task, finish(task, growing, np.ones(len(task.plain)))[0], scorings)
+    return TreeTrace(task, finish(task, growing, np.ones(len(task.plain)))[0], scorings)
 
 
 def _grow_down_to(team: _Team, small: int) -> list[int]:

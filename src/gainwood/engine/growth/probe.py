@@ -4,12 +4,12 @@ from dataclasses import replace
 
 import numpy as np
 
+from gainwood.arrays import Floats
 from gainwood.engine.growth.recording import scoring_at
 from gainwood.engine.growth.task import GrowthTask, Rows
 from gainwood.engine.params import UNLIMITED
 from gainwood.engine.pool import WorkerPool
 from gainwood.engine.trace import Scoring
-from gainwood.model.tree import Floats
 
 MAX_CUTS = 400
 
@@ -46,11 +46,11 @@ class Probe:
         return arrays["sums"][node].copy(), float(arrays["nodes"]["impurity"][node])
 
     def gain_curve(
-        self, rows: Rows, weights: Floats, feature: int, best: float | None, gaps_go: int
+        self, rows: Rows, weights: Floats, feature: int, best: float | None, missing_go_to: int
     ) -> tuple[Floats, Floats]:
         """Return midpoints and their gains. Of many, some are picked evenly, and always the cut of `best`.
 
-        `gaps_go` is the branch in which the learner scored rows without a value; negative for none.
+        `missing_go_to` is the branch in which the learner scored rows without a value; negative for none.
         """
         cells = self._task.presort.values[rows, feature]
         values = np.sort(cells)
@@ -59,9 +59,11 @@ class Probe:
             cuts = cuts[np.linspace(0, len(cuts) - 1, MAX_CUTS - 1).astype(int)]
             if best is not None:
                 cuts = np.union1d(cuts, values.searchsorted([best], "right"))
-        if gaps_go >= 0 and np.isnan(values[-1]):
+        if missing_go_to >= 0 and np.isnan(values[-1]):
             whole = self.describe(rows, weights)[1]
-            after = (self._impurity_after(rows, weights, cells, values[cut - 1], gaps_go) for cut in cuts)
+            after = (
+                self._impurity_after(rows, weights, cells, values[cut - 1], missing_go_to) for cut in cuts
+            )
             gains = [max(whole - impurity, 0) for impurity in after]
         else:
             self._task.load(self._grower, rows, weights, WorkerPool())
@@ -71,9 +73,9 @@ class Probe:
         return 0.5 * values[cuts - 1] + 0.5 * values[cuts], np.array(gains)
 
     def _impurity_after(
-        self, rows: Rows, weights: Floats, cells: Floats, last_low: float, gaps_go: int
+        self, rows: Rows, weights: Floats, cells: Floats, last_low: float, missing_go_to: int
     ) -> float:
         """Gaps keep any branch of their own, and otherwise join the side that suits them better."""
         low, high, gaps = cells <= last_low, cells > last_low, np.isnan(cells)
-        ways = [(low, high, gaps)] if gaps_go > 1 else [(low | gaps, high), (low, high | gaps)]
+        ways = [(low, high, gaps)] if missing_go_to > 1 else [(low | gaps, high), (low, high | gaps)]
         return min(sum(self.describe(rows[side], weights[side])[1] for side in way) for way in ways)

@@ -1,7 +1,7 @@
 """Every column's best test at a node, as a trace keeps it."""
 
 from gainwood.engine.growth._grower import Grower
-from gainwood.engine.trace import Offer, Scoring
+from gainwood.engine.trace import CandidateSplit, Scoring
 
 
 def scoring_at(grower: Grower, node: int, size: int) -> Scoring:
@@ -12,6 +12,6 @@ def scoring_at(grower: Grower, node: int, size: int) -> Scoring:
     return Scoring(rows, weights, entries, offers, grower.candidates.bar)
 
 
-def _offer(grower: Grower, node: int, feature: int) -> Offer:
+def _offer(grower: Grower, node: int, feature: int) -> CandidateSplit:
     copy, arrays = grower.try_test(node, feature), grower.growing.arrays
-    return Offer.at(copy, arrays["nodes"], arrays["tests"], arrays["levels"])
+    return CandidateSplit.at(copy, arrays["nodes"], arrays["tests"], arrays["levels"])

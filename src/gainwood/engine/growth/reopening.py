@@ -15,6 +15,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from gainwood.arrays import Floats, Records
 from gainwood.engine._growing_tree import GrowingTree, breadth_first
 from gainwood.engine.columns._partitioner import RowStore
 from gainwood.engine.growth._recount import Recounter
@@ -24,7 +25,7 @@ from gainwood.engine.growth.task import MAX_SHARED_WORDS, GrowthTask, Rows
 from gainwood.engine.params import ABSOLUTE_ERROR, SHARED
 from gainwood.engine.pool import WorkerPool
 from gainwood.errors import GainwoodError
-from gainwood.model.tree import AS_MISSING, LEVEL, NODE, SHARE, STOP, TEST, Floats, Records, Tree
+from gainwood.model.tree import AS_MISSING, LEVEL, NODE, SHARE, STOP, TEST, Tree
 
 
 @dataclass(frozen=True)
@@ -116,7 +117,7 @@ class OpenTree:
             if (node := stack.pop()) in wanted:
                 found[node] = recounter.store.entries(places["start"][node], places["length"][node])
             if node in on_the_way:
-                recounter.deal(node)
+                recounter.partition(node)
                 stack += self.children(node)
         if lost := wanted - found.keys():
             raise GainwoodError(f"node {min(lost)} has been cut off")
@@ -220,7 +221,7 @@ def impurity_removed(tree: Tree) -> Floats:
     return np.repeat(np.maximum(impurities - below, 0.0), tree.nodes["n_tests"])
 
 
-def regain(tree: Tree) -> None:
+def recompute_gains(tree: Tree) -> None:
     """Make each test's gain, in place, what it removes on the rows as counted. A surrogate keeps its part of
     that."""
     gains = tree.tests["gain"]

@@ -8,7 +8,7 @@ from gainwood.engine.growth.task import GrowthTask
 from gainwood.engine.pool import WorkerPool
 
 CELLS_A_TURN = 1 << 16  # well under a millisecond, which is how long a thread may wait for work
-LEAST_CELLS = 1 << 11  # of a subtree that is worth handing over
+MIN_CELLS = 1 << 11  # of a subtree that is worth handing over
 LONGEST_WAIT = 0.05  # seconds, before a thread looks whether the fit has been stopped
 
 
@@ -23,7 +23,7 @@ def grow_subtrees(task: GrowthTask, main: Grower, pool: WorkerPool, most_rows: i
     """Grow all that is open in `main`. No open node has over `most_rows`."""
     growers, moves = {0: main}, list[_Move]()
     busy, idle, changed = {0}, list[int](), threading.Condition()
-    total, least_rows = task.weights.sum(), max(1, LEAST_CELLS // len(task.features))
+    total, least_rows = task.weights.sum(), max(1, MIN_CELLS // len(task.features))
 
     def hand_over(giver: int) -> None:
         with changed:

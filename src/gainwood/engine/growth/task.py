@@ -6,6 +6,7 @@ from functools import cache, lru_cache
 import numpy as np
 from numpy.typing import NDArray
 
+from gainwood.arrays import Floats, Records
 from gainwood.caching import cached_property
 from gainwood.engine import params as engine
 from gainwood.engine._growing_tree import GrowingTree
@@ -27,16 +28,15 @@ from gainwood.engine.split._number_scan import MeanScan, MedianScan
 from gainwood.engine.split._scan import WordScan
 from gainwood.engine.split._splitter import Splitter
 from gainwood.engine.split._subsets import Subsets
-from gainwood.engine.tolerances import CHORD_SAG, MOST_SAG
+from gainwood.engine.tolerances import CHORD_SAG, MAX_SAG
 from gainwood.engine.trace import FitTrace
-from gainwood.model.tree import Floats, Records
 
 Rows = NDArray[np.integer]
 Kept = dict[object, Grower]
 
 # Sharing rows among branches may take this many words (2 GiB), or 16 times the table if that is more.
 MAX_SHARED_WORDS = 1 << 28
-MOST_RESERVED = 1 << 25  # numbers in a new tree's nodes
+MAX_RESERVED = 1 << 25  # numbers in a new tree's nodes
 MAX_STIRLING = 1030  # with more levels, even the ways to make two groups overflow a float
 
 
@@ -70,7 +70,7 @@ class GrowthTask(Problem):
             raise ValueError("surrogates and a learned side for gaps need two-way tests")
         features = self.features.copy()
         features["first_level"] = np.cumsum(features["n_levels"]) - features["n_levels"]
-        features["has_ties"], features["has_gaps"] = self.presort.has_ties, self.presort.has_gaps
+        features["has_ties"], features["has_missing"] = self.presort.has_ties, self.presort.has_missing
         features["slot"] = np.where(counted, -1, np.cumsum(~counted) - 1)
         return features
 
@@ -106,13 +106,13 @@ class GrowthTask(Problem):
     def grower(self, n_rows: int, exhaustive: bool = False) -> Grower:
         n_columns = int((~self.counted).sum()) + (self.params.criterion == engine.ABSOLUTE_ERROR)
         limit = max(MAX_SHARED_WORDS // (len(self.features) + 4), 16 * len(self.weights))
-        is_shared = self.params.missing == engine.SHARED and self.presort.has_gaps.any()
+        is_shared = self.params.missing == engine.SHARED and self.presort.has_missing.any()
         store = RowStore(n_columns, min(4 * n_rows, limit) if is_shared else n_rows, limit)
         splitter = self.splitter(store, SplitCandidates(self.params, self.columns, exhaustive))
         # A full tree of a number has a leaf a row, and one of classes seldom more than one in eight.
         n_leaves = n_rows // 8 if len(self.plain) > 1 else n_rows
         n_tests = 64 + min(
-            n_leaves, 1 << min(self.params.max_depth, 30), MOST_RESERVED // (len(self.plain) + 8)
+            n_leaves, 1 << min(self.params.max_depth, 30), MAX_RESERVED // (len(self.plain) + 8)
         )
         growing = GrowingTree(len(self.plain), self.summariser.counted, 2 * n_tests, n_tests)
         return Grower(
@@ -197,7 +197,7 @@ def _tabulate_terms(size: int) -> tuple[Floats, Floats]:
     counts[0] = 1
     terms = counts * np.log2(counts)
     low_terms = terms - CHORD_SAG / counts
-    low_terms[0] = -MOST_SAG
+    low_terms[0] = -MAX_SAG
     return terms, low_terms
 
 

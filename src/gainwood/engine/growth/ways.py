@@ -9,7 +9,7 @@ from gainwood.engine.problem import Problem
 # A sorted column costs the same at every node, since it must be moved. A counted one costs only where it is
 # searched, and mostly for its counters. Measured, they are level at about this many counters a row.
 COUNTERS_A_ROW = 0.3
-MOST_COUNTERS = 1 << 20  # of one column
+MAX_COUNTERS = 1 << 20  # of one column
 
 
 def worth_counting(problem: Problem) -> Flags:
@@ -22,7 +22,7 @@ def worth_counting(problem: Problem) -> Flags:
     is_cheaper = (
         presort.is_sparse | presort.coded | (n_counters * searched <= COUNTERS_A_ROW * presort.n_rows)
     )
-    return np.asarray(is_cheaper & (presort.n_values < engine.MOST_RANKS) & (n_counters < MOST_COUNTERS))
+    return np.asarray(is_cheaper & (presort.n_values < engine.MAX_RANKS) & (n_counters < MAX_COUNTERS))
 
 
 def twig_rows(problem: Problem) -> int:

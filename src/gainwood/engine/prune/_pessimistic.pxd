@@ -8,7 +8,7 @@ from gainwood.engine.growth._summary cimport Summariser
 from gainwood.model.predict._walk cimport Index
 
 cdef double EMPTY_BRANCH, WEIGHT_SLACK
-cdef const double NEARLY_ONE, DOUBTED_SHARE, MARGIN, HEIR_SHARE, REGROWN_UNDER
+cdef const double NEARLY_ONE, DOUBTED_SHARE, MARGIN, RAISED_CHILD_SHARE, REGROWN_UNDER
 
 @cython.final
 cdef class Pessimism:
@@ -40,9 +40,9 @@ cdef class Pruner(Descent):
     cdef inline bint _is_pooled(self, Index branch) noexcept nogil
     cdef double _try(self, Index visit, Index heir, double limit) except? -1 nogil
     @cython.locals(heir=Index)
-    cdef Index _heir(self, Index node) noexcept nogil
-    cpdef _tell(self, str action, Index visit, Index heir, double as_heir)
-    @cython.locals(regrows=bint, cuts=bint, as_heir=double)
+    cdef Index _raised_child(self, Index node) noexcept nogil
+    cpdef _tell(self, str action, Index visit, Index heir, double as_raised_child)
+    @cython.locals(regrows=bint, cuts=bint, as_raised_child=double)
     cdef int _decide(self, Index visit) except -1 nogil
     cdef void _close(self, double estimate) noexcept nogil
     cdef int _step(self) except -1 nogil

@@ -17,10 +17,10 @@ from __future__ import annotations
 import cython
 import numpy as np
 
+from gainwood.arrays import Array
 from gainwood.engine.columns.presort import Presort
 from gainwood.engine.params import GrowthParams
 from gainwood.engine.tolerances import EMPTY_BRANCH, WEIGHT_SLACK
-from gainwood.model.predict._walk import Array
 
 if not cython.compiled:
     from math import inf as INFINITY
@@ -34,7 +34,7 @@ if not cython.compiled:
 NEARLY_ONE = 0.9999  # shared rows that add up to this many errors are one error
 DOUBTED_SHARE = 0.67  # of the right rows in a very small leaf, what a tempered estimate counts as errors
 MARGIN = 0.1  # errors by which a larger tree must beat a smaller one
-HEIR_SHARE = 0.1  # of its parent's weight, what an heir with a new test must hold
+RAISED_CHILD_SHARE = 0.1  # of its parent's weight, what an heir with a new test must hold
 REGROWN_UNDER = 0.95  # of its parent's weight: a heavier heir has seen nearly all the rows already
 
 
@@ -225,7 +225,7 @@ class Pruner(Descent):
                 estimate += self._leaf_estimate(last)
                 self.n_visits -= 1
             elif self.visits[last].stage == ARRIVING:
-                self._deal(last)
+                self._partition(last)
                 estimate += self._pool(last)
                 self.visits[last].stage = DESCENDING
             elif self.visits[last].next_branch == n_children:
@@ -237,7 +237,7 @@ class Pruner(Descent):
         self.n_visits, self.adding = visit + 1, False
         return estimate
 
-    def _heir(self, node: int) -> int:
+    def _raised_child(self, node: int) -> int:
         """Return the child to try in the node's place, or -1."""
         feature = self.growing.tests[self.growing.nodes[node].first_test].feature
         heir, most = -1, 0.0
@@ -250,7 +250,7 @@ class Pruner(Descent):
             elif (
                 self.growing.nodes[child].n_children
                 and weight > most * (1 + WEIGHT_SLACK)
-                and weight >= HEIR_SHARE * self.growing.nodes[node].weight * (1 - WEIGHT_SLACK)
+                and weight >= RAISED_CHILD_SHARE * self.growing.nodes[node].weight * (1 - WEIGHT_SLACK)
                 and not (
                     self.features[feature].role == THRESHOLD
                     and self.growing.tests[self.growing.nodes[child].first_test].feature == feature
@@ -269,23 +269,31 @@ class Pruner(Descent):
             self._close(as_tree)
             return 0
         margin = MARGIN + WEIGHT_SLACK
-        heir = self._heir(node) if self.raising else -1
+        heir = self._raised_child(node) if self.raising else -1
         limit = as_leaf - margin if as_leaf <= as_tree + margin else as_tree + margin
-        as_heir = self._try(visit, heir, INFINITY if self.telling else limit) if heir >= 0 else INFINITY
-        regrows = as_heir <= limit and self.regrowing and not self.visits[visit].second_pass
+        as_raised_child = (
+            self._try(visit, heir, INFINITY if self.telling else limit) if heir >= 0 else INFINITY
+        )
+        regrows = as_raised_child <= limit and self.regrowing and not self.visits[visit].second_pass
         regrows = (
             regrows and self.growing.nodes[heir].weight < REGROWN_UNDER * self.growing.nodes[node].weight
         )
-        cuts = as_heir > limit and as_leaf <= as_tree + margin
+        cuts = as_raised_child > limit and as_leaf <= as_tree + margin
         if self.telling:
             with cython.gil:
                 self._tell(
-                    "regrown" if regrows else "raised" if as_heir <= limit else "leaf" if cuts else "kept",
+                    "regrown"
+                    if regrows
+                    else "raised"
+                    if as_raised_child <= limit
+                    else "leaf"
+                    if cuts
+                    else "kept",
                     visit,
                     heir,
-                    as_heir,
+                    as_raised_child,
                 )
-        if as_heir > limit:
+        if as_raised_child > limit:
             if cuts:
                 self.growing.nodes[node].n_children = 0
             self._close(as_leaf if cuts else as_tree)
@@ -295,16 +303,23 @@ class Pruner(Descent):
         self.growing.copy_node(node, self.growing, heir)
         if regrows:
             self.growing.places[node].label = label
-            self._deal(visit)
+            self._partition(visit)
             self.visits[visit].stage = REGROWING
         self.visits[visit].second_pass = True
         return 0
 
-    def _tell(self, action: str, visit: int, heir: int, as_heir: float) -> None:
+    def _tell(self, action: str, visit: int, heir: int, as_raised_child: float) -> None:
         origin = self.growing.places[self.visits[visit].node].origin
-        heir_origin = self.growing.places[heir].origin if heir >= 0 else -1
+        raised_origin = self.growing.places[heir].origin if heir >= 0 else -1
         self.told.append(
-            (origin, action, heir_origin, self.visits[visit].as_leaf, self.visits[visit].as_tree, as_heir)
+            (
+                origin,
+                action,
+                raised_origin,
+                self.visits[visit].as_leaf,
+                self.visits[visit].as_tree,
+                as_raised_child,
+            )
         )
 
     def _close(self, estimate: float) -> None:
@@ -325,7 +340,7 @@ class Pruner(Descent):
             if self.growing.nodes[node].n_children == 0 or self.visits[visit].length == 0:
                 self._close(self.visits[visit].as_leaf)
                 return 0
-            self._deal(visit)
+            self._partition(visit)
             self.growing.nodes[node].saw_missing = self.visits[visit].n_missing > 0
             self.visits[visit].as_tree = self._pool(visit)
             self.visits[visit].stage = DESCENDING

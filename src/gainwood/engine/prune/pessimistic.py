@@ -31,7 +31,7 @@ def prune(
         classes,
         task.plain,
     )
-    pruner.start(task.rows, task.weights[task.rows], raising, regrowing, not task.presort.has_gaps.any())
+    pruner.start(task.rows, task.weights[task.rows], raising, regrowing, not task.presort.has_missing.any())
     pruner.telling = task.trace is not None
     grower: Grower | None = None
     while pruner.run(CELLS_A_CALL):
@@ -49,8 +49,8 @@ def prune(
         grower.growing.collapse(task.params.policies.collapses_by_share, False)
         growing.graft(grower.growing, pruner.regrow_at)
     if task.trace is not None:
-        for node, action, heir, as_leaf, as_tree, as_heir in pruner.told:
-            tried = {"as_heir": as_heir} if as_heir < np.inf else {}
+        for node, action, heir, as_leaf, as_tree, as_raised_child in pruner.told:
+            tried = {"as_raised_child": as_raised_child} if as_raised_child < np.inf else {}
             task.trace.rule(node, "local", action, heir, as_leaf=as_leaf, as_tree=as_tree, **tried)
 
 

@@ -7,7 +7,7 @@ from gainwood.engine.split._levels cimport Bins
 from gainwood.model.predict._walk cimport AS_MISSING, Index, Level, STOP
 
 cdef double NO_AVERAGE
-cdef const double AVERAGE_SLACK, RATIO_TIE, LEAST_GAIN, NAMING_SHARE, NEARLY, CLEARLY
+cdef const double AVERAGE_SLACK, RATIO_TIE, MIN_GAIN, NAMING_SHARE, NEARLY, CLEARLY
 
 @cython.final
 cdef class SplitCandidates:

@@ -17,9 +17,10 @@ from __future__ import annotations
 import cython
 import numpy as np
 
+from gainwood.arrays import Array
 from gainwood.engine.params import CANDIDATE, NO_AVERAGE, GrowthParams
 from gainwood.engine.split._levels import as_struct
-from gainwood.model.predict._walk import Array, records
+from gainwood.model.predict._walk import records
 from gainwood.model.tree import LEVEL
 
 if not cython.compiled:
@@ -51,7 +52,7 @@ if not cython.compiled:
 
 AVERAGE_SLACK = 0.001  # bits a case by which a gain may miss the average
 RATIO_TIE = 1e-6  # gain ratios nearer than this are equal, and a ratio or split information under it is none
-LEAST_GAIN = 1e-4  # bits a case; a column that gains less does not count toward the floor
+MIN_GAIN = 1e-4  # bits a case; a column that gains less does not count toward the floor
 NAMING_SHARE = 0.9  # of the bits that name a column, what the floor asks its gain to repay
 NEARLY = 0.999  # this share of the floor reaches it, and this share of the best ratio ties with it
 CLEARLY = 1e-7  # by this share a ratio or gain is higher, and not just rounded otherwise
@@ -266,7 +267,7 @@ class SplitCandidates:
             feature = self.entered[k]
             if self.best[feature].verdict != OUTSCORED:
                 continue
-            if self._net(feature) < LEAST_GAIN * weight:
+            if self._net(feature) < MIN_GAIN * weight:
                 self.best[feature].verdict = NO_GAIN
             else:
                 total += self._net(feature)

@@ -33,8 +33,8 @@ from __future__ import annotations
 import cython
 import numpy as np
 
+from gainwood.arrays import Array
 from gainwood.engine.tolerances import CHORD_SAG
-from gainwood.model.predict._walk import Array
 
 if not cython.compiled:
     from gainwood.engine.columns._partitioner import RowStore
@@ -42,7 +42,7 @@ if not cython.compiled:
     from gainwood.engine.split._scan import WordScan
 
 BITS_A_NAT = 1.443  # rounded up, as a ceiling must be
-NEAREST_START = 0.339  # of a chord's length: if it starts nearer to 0, MOST_SAG is the tighter bound
+NEAREST_START = 0.339  # of a chord's length: if it starts nearer to 0, MAX_SAG is the tighter bound
 
 
 @cython.final

@@ -4,7 +4,7 @@ from gainwood.engine._params cimport *
 from gainwood.model.predict._walk cimport Index
 
 cdef const Index FLOOR_MARGIN
-cdef const double LEAST_SUM
+cdef const double MIN_SUM
 
 cdef class Criterion:
     cdef int kind, direction

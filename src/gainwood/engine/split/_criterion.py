@@ -19,7 +19,7 @@ from __future__ import annotations
 import cython
 import numpy as np
 
-from gainwood.model.predict._walk import Array
+from gainwood.arrays import Array
 
 if not cython.compiled:
     from math import inf as INFINITY
@@ -27,7 +27,7 @@ if not cython.compiled:
 
     from gainwood.engine.params import ENTROPY, GINI, POISSON
 
-LEAST_SUM = 1e-13  # of the node's sum of targets; a side with less holds only zeros, but for rounding
+MIN_SUM = 1e-13  # of the node's sum of targets; a side with less holds only zeros, but for rounding
 FLOOR_MARGIN = 16  # tolerances under a known gain: room for some cut to beat all before it clearly
 
 
@@ -115,7 +115,7 @@ class Criterion:
             return excess * excess * self.weight / (low * high)
         mean = self.mean + self.total[1] / self.weight
         low_sum, high_sum = low * mean + excess, high * mean - excess
-        if min(low_sum, high_sum) <= LEAST_SUM * self.weight * self.mean:
+        if min(low_sum, high_sum) <= MIN_SUM * self.weight * self.mean:
             return -INFINITY  # a side would predict 0, which has no Poisson deviance
         return low_sum * log1p(excess / (low * mean)) + high_sum * log1p(-excess / (high * mean))
 

@@ -18,8 +18,8 @@ from __future__ import annotations
 import cython
 import numpy as np
 
+from gainwood.arrays import Array
 from gainwood.engine.params import GrowthParams
-from gainwood.model.predict._walk import Array
 
 if not cython.compiled:
     from math import inf as INFINITY
@@ -29,7 +29,7 @@ if not cython.compiled:
     from gainwood.engine.split._criterion import Criterion
     from gainwood.engine.split._levels import Bins
 
-MOST_GROUPS = 256  # the greedy search is cubic, so it starts from no more than this
+MAX_GROUPS = 256  # the greedy search is cubic, so it starts from no more than this
 SLIVER = 1e-4  # a level of no more weight is absent, and a group may miss `min_cases` by as much
 SCORE_TIE = 1e-9  # the ratios of two stages are equal within this
 SAME_SHARE = 0.001  # two levels are alike if each class's share of them differs by no more
@@ -48,7 +48,7 @@ class Groups(Bins):
     def __init__(self, criterion: Criterion, params: GrowthParams, max_bins: int, stirling: Array) -> None:
         super().__init__(criterion, params, max_bins)
         self.stirling = stirling
-        self.most = min(max_bins, MOST_GROUPS)
+        self.most = min(max_bins, MAX_GROUPS)
         self.groups: Array = np.empty(max_bins, np.intc)
         self.hosts: Array = np.empty(max_bins, np.intc)
         self.merged_at: Array = np.empty(max_bins, np.intc)

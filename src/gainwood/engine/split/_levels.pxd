@@ -5,7 +5,7 @@ from gainwood.engine.split._criterion cimport Criterion
 from gainwood.model.predict._walk cimport Index
 
 cdef const Index SHORT_RUN
-cdef double PRIOR_ROWS, LEAST_REAL
+cdef double PRIOR_ROWS, MIN_REAL
 
 cdef class Bins:
     cdef Criterion criterion

@@ -14,8 +14,8 @@ from __future__ import annotations
 import cython
 import numpy as np
 
+from gainwood.arrays import Array
 from gainwood.engine.params import GrowthParams
-from gainwood.model.predict._walk import Array
 
 if not cython.compiled:
     from gainwood.engine.params import NOT_TRIED
@@ -23,7 +23,7 @@ if not cython.compiled:
 
 SHORT_RUN = 16
 PRIOR_ROWS = 4.0  # that have the node's own variance, for levels with too few rows to show theirs
-LEAST_REAL = 0.1  # so that the levels keep an order, and a full tree can still part them
+MIN_REAL = 0.1  # so that the levels keep an order, and a full tree can still part them
 
 
 def as_struct(params: GrowthParams) -> Array:
@@ -87,7 +87,7 @@ class Bins:
                 between += excess * excess / self.weights[bin]
         within = max(error - between, 0.0) + PRIOR_ROWS * unit * error / weight
         chance = within / (max(weight / unit - count, 0.0) + PRIOR_ROWS)
-        real = max(between - (count - 2) * chance, LEAST_REAL * chance) / max(weight - squares / weight, unit)
+        real = max(between - (count - 2) * chance, MIN_REAL * chance) / max(weight - squares / weight, unit)
         pulled = 0.0
         for bin in range(count):
             self.keys[bin] = chance / (self.weights[bin] * real + chance)  # the part that the level gives up

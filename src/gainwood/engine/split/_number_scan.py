@@ -21,8 +21,8 @@ from __future__ import annotations
 import cython
 import numpy as np
 
+from gainwood.arrays import Array
 from gainwood.engine.tolerances import HALF_WEIGHT_SLACK
-from gainwood.model.predict._walk import Array
 
 if not cython.compiled:
     from math import sqrt
@@ -31,8 +31,8 @@ if not cython.compiled:
     from gainwood.engine.params import ENTRY_MASK, POISSON, RANK_SHIFT
     from gainwood.engine.split._scan import WordScan
 
-MOST_SIEVED = 4096  # rows; in larger nodes the blocks' bounds are tight enough
-INVERSE_ROOTS = np.append(0.0, np.arange(1, MOST_SIEVED + 1) ** -0.5)
+MAX_SIEVED = 4096  # rows; in larger nodes the blocks' bounds are tight enough
+INVERSE_ROOTS = np.append(0.0, np.arange(1, MAX_SIEVED + 1) ** -0.5)
 FLOOR_SLACK = 1e-9  # the marks add the moments in another order than a scan, so their floor is eased
 
 
@@ -45,7 +45,7 @@ class MeanScan(WordScan):
         super().__init__(kind, n_classes, store, terms)
         self.marks: Array = np.empty((1, 3))
         self.inverse_roots: Array = INVERSE_ROOTS
-        self.factors: Array = np.empty(MOST_SIEVED)
+        self.factors: Array = np.empty(MAX_SIEVED)
 
     def prepare(self, size: int) -> int:
         if size // 8 + 2 > self.marks.shape[0]:

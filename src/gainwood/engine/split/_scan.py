@@ -14,7 +14,7 @@ from __future__ import annotations
 
 import cython
 
-from gainwood.model.predict._walk import Array
+from gainwood.arrays import Array
 
 if not cython.compiled:
     from math import fabs
@@ -107,4 +107,4 @@ class WordScan(Criterion):
         return INFINITY
 
     def search(self, first: int, count: int) -> None:
-        """Offer, from low to high, every cut that may be above `bar`."""
+        """CandidateSplit, from low to high, every cut that may be above `bar`."""

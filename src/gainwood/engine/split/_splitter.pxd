@@ -11,7 +11,7 @@ from gainwood.model.predict._walk cimport AS_MISSING, Index
 
 cdef double WEIGHT_SLACK
 cdef const Index SIEVE_MARGIN
-cdef const double SIDE_SHARE, MOST_SIDE, LEAST_BRANCH
+cdef const double SIDE_SHARE, MAX_SIDE, MIN_BRANCH
 
 @cython.final
 cdef class Splitter:
@@ -22,7 +22,7 @@ cdef class Splitter:
     cdef Bins bins
     cdef double[::1] node_sums, reaches
     cdef double weight, impurity, tolerance, best
-    cdef bint partial, thorough, racing, scores_gaps
+    cdef bint partial, thorough, racing, scores_missing
 
     cdef int open(self, GrowingTree growing, Index node) except -1 nogil
     @cython.locals(is_free=bint, reached=double)
@@ -44,7 +44,7 @@ cdef class Splitter:
     cdef void _record_cut(self, Index feature, Index cut, int missing) noexcept nogil
     cdef int _two_way_cut(self, ColumnSource source, Index feature) except -1 nogil
     cdef inline int _try_side(self, ColumnSource source, Index feature, Index count, int side) except -1 nogil
-    cdef int _cut_beside_gaps(self, ColumnSource source, Index feature) except -1 nogil
+    cdef int _cut_beside_missing(self, ColumnSource source, Index feature) except -1 nogil
     @cython.locals(n_cuts=Index)
     cdef int _penalised_cut(self, ColumnSource source, Index feature) except -1 nogil
     @cython.locals(n_large=Index, n_branches=Index, n_listed=Index, verdict=int)

@@ -18,10 +18,10 @@ from __future__ import annotations
 import cython
 import numpy as np
 
+from gainwood.arrays import Array
 from gainwood.engine.params import GrowthParams
 from gainwood.engine.split._levels import as_struct
 from gainwood.engine.tolerances import WEIGHT_SLACK
-from gainwood.model.predict._walk import Array
 
 if not cython.compiled:
     from math import inf as INFINITY
@@ -57,8 +57,8 @@ if not cython.compiled:
 SIEVE_MARGIN = 1000  # tolerances under the best bound, so that no chain of ties reaches a column left out
 # A penalised threshold leaves each side this share of the weight for each class, up to so many cases.
 SIDE_SHARE = 0.1
-MOST_SIDE = 25.0
-LEAST_BRANCH = 0.5  # a lighter level does not count toward the cap on leaves
+MAX_SIDE = 25.0
+MIN_BRANCH = 0.5  # a lighter level does not count toward the cap on leaves
 
 
 class Splitter:
@@ -78,7 +78,7 @@ class Splitter:
         self.counted, self.scanned = counted, scanned
         self.bins: Bins = self.counted.bins
         self.criterion: Criterion = self.counted.criterion
-        self.scores_gaps = self.params.missing in (LEARNED_SIDE, OWN_BRANCH)
+        self.scores_missing = self.params.missing in (LEARNED_SIDE, OWN_BRANCH)
         self.node_sums: Array = np.empty(self.criterion.width)
         self.reaches: Array = np.empty(len(self.candidates.entries))
 
@@ -201,14 +201,14 @@ class Splitter:
 
     def _search(self, source: ColumnSource, feature: int) -> int:
         self.criterion.direction = self.candidates.features[feature].direction
-        if not (source.differs or source.varies(self.scores_gaps)):
+        if not (source.differs or source.varies(self.scores_missing)):
             return CONSTANT
         if self.candidates.features[feature].role in (MULTIWAY, GROUPED):
             return self._level_test(source, feature)
         if self.params.policies.penalty != NO_PENALTY:
             return self._penalised_cut(source, feature)
         if self.params.missing == OWN_BRANCH:
-            return self._cut_beside_gaps(source, feature)
+            return self._cut_beside_missing(source, feature)
         return self._two_way_cut(source, feature)
 
     def open_column(self, growing: GrowingTree, node: int, feature: int) -> None:
@@ -244,7 +244,7 @@ class Splitter:
         if count == source.size:
             self._count_all()
             return 0.0
-        source.sum_gaps()
+        source.sum_missing()
         for slot in range(self.criterion.n_present):
             k = self.criterion.present[slot]
             self.criterion.total[k] = self.node_sums[k] - self.criterion.left[k]
@@ -276,7 +276,7 @@ class Splitter:
 
     def _two_way_cut(self, source: ColumnSource, feature: int) -> int:
         """Missing values are left out, or tried on the high side and on the low."""
-        count = source.size if self.scores_gaps else source.n_known
+        count = source.size if self.scores_missing else source.n_known
         self._count(source, count)
         self._try_side(source, feature, count, 1)
         if count > source.n_known:
@@ -296,7 +296,7 @@ class Splitter:
                 self._record_cut(feature, self.criterion.cut - n_before, side if n_missing else AS_MISSING)
         return 0
 
-    def _cut_beside_gaps(self, source: ColumnSource, feature: int) -> int:
+    def _cut_beside_missing(self, source: ColumnSource, feature: int) -> int:
         """Missing values have a branch of their own; if the rest cannot be cut, that is the whole test."""
         n_known = source.n_known
         unknown = self._count(source, n_known)
@@ -323,7 +323,7 @@ class Splitter:
         self._count(source, n_known)
         least = 0.0
         if self.candidates.features[feature].role != ORDERED_CUT:
-            least = min(MOST_SIDE, SIDE_SHARE * self.criterion.weight / self.criterion.width)
+            least = min(MAX_SIDE, SIDE_SHARE * self.criterion.weight / self.criterion.width)
             least = (
                 least * (1 - WEIGHT_SLACK) if self.params.policies.relative_slack else least - WEIGHT_SLACK
             )
@@ -353,7 +353,7 @@ class Splitter:
         return PENALISED if self.criterion.lead - penalty < self.tolerance else OUTSCORED
 
     def _level_test(self, source: ColumnSource, feature: int) -> int:
-        count = source.size if self.scores_gaps else source.n_known
+        count = source.size if self.scores_missing else source.n_known
         unknown = self._count(source, count)
         source.fill_bins(count)
         n_declared = self.candidates.features[feature].n_levels
@@ -361,7 +361,7 @@ class Splitter:
             n_large = n_branches = 0
             for bin in range(self.bins.count):
                 n_large += self.bins.weights[bin] >= self.params.least_branch
-                n_branches += self.bins.weights[bin] > LEAST_BRANCH
+                n_branches += self.bins.weights[bin] > MIN_BRANCH
             if n_large < 2:
                 return TOO_FEW
             self.bins.keep_apart()

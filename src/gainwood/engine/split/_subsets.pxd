@@ -7,7 +7,7 @@ from gainwood.engine.split._criterion cimport Criterion
 from gainwood.model.predict._walk cimport Index
 
 cdef double MEAN_SLACK, ORDER_CHARGE, ROUNDING
-cdef const Index MOST_ORDERS, MOST_TRIALS, AXIS_ROUNDS
+cdef const Index MAX_ORDERS, MAX_TRIALS, AXIS_ROUNDS
 
 cdef class Subsets(Bins):
     cdef Index n_rows, low_rows

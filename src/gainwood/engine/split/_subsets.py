@@ -15,9 +15,9 @@ from __future__ import annotations
 import cython
 import numpy as np
 
+from gainwood.arrays import Array
 from gainwood.engine.params import GrowthParams
 from gainwood.engine.tolerances import MEAN_SLACK, ROUNDING
-from gainwood.model.predict._walk import Array
 
 if not cython.compiled:
     from math import inf as INFINITY
@@ -27,8 +27,8 @@ if not cython.compiled:
     from gainwood.engine.split._criterion import Criterion
     from gainwood.engine.split._levels import Bins
 
-MOST_ORDERS = 32  # with more classes, only one with over this part of the weight gets an order of its own
-MOST_TRIALS = 1024  # moves tried in improving one order
+MAX_ORDERS = 32  # with more classes, only one with over this part of the weight gets an order of its own
+MAX_TRIALS = 1024  # moves tried in improving one order
 ORDER_CHARGE = 2.0  # times what one cut gains by chance
 AXIS_ROUNDS = 20  # of power iteration: the axis only has to give a good start
 
@@ -189,8 +189,8 @@ class Subsets(Bins):
         self._improve()
         for slot in range(self.criterion.n_present):
             if (
-                self.criterion.n_present <= MOST_ORDERS
-                or MOST_ORDERS * self.criterion.total[self.criterion.present[slot]] > self.criterion.weight
+                self.criterion.n_present <= MAX_ORDERS
+                or MAX_ORDERS * self.criterion.total[self.criterion.present[slot]] > self.criterion.weight
             ):
                 self._order_by(self.criterion.present[slot])
                 self._improve()
@@ -198,7 +198,7 @@ class Subsets(Bins):
     def _improve(self) -> None:
         """Move the level that helps most, while one does. The cap keeps this near linear in the levels."""
         gain = self._best_prefix()
-        for _ in range(min(self.count, max(2, MOST_TRIALS // self.count))):
+        for _ in range(min(self.count, max(2, MAX_TRIALS // self.count))):
             best = -1
             for bin in range(self.count):
                 self._move(bin)

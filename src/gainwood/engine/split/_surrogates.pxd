@@ -6,7 +6,7 @@ from gainwood.engine.columns._partitioner cimport Partitioner, RowStore
 from gainwood.model.predict._walk cimport Index, STOP
 
 cdef double ROUNDING
-cdef const double LEAST_ADJUSTED
+cdef const double MIN_ADJUSTED
 
 cdef class Surrogates:
     cdef ParamsStruct params

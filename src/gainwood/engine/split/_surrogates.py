@@ -16,10 +16,11 @@ from __future__ import annotations
 import cython
 import numpy as np
 
+from gainwood.arrays import Array
 from gainwood.engine.params import GrowthParams
 from gainwood.engine.split._levels import as_struct
 from gainwood.engine.tolerances import ROUNDING
-from gainwood.model.predict._walk import Array, records
+from gainwood.model.predict._walk import records
 
 if not cython.compiled:
     from gainwood.engine._growing_tree import GrowingTree
@@ -27,7 +28,7 @@ if not cython.compiled:
     from gainwood.engine.params import ENTROPY, ENTRY_MASK, GINI, GROUPED, RANK_SHIFT, UNUSED
     from gainwood.model.tree import STOP
 
-LEAST_ADJUSTED = 1e-10  # a smaller adjusted agreement is rounding: the test does no better than the majority
+MIN_ADJUSTED = 1e-10  # a smaller adjusted agreement is rounding: the test does no better than the majority
 
 
 class Surrogates:
@@ -72,7 +73,7 @@ class Surrogates:
                 if self.agreements[feature] > self.agreements[best] + self.tolerance:
                     best = feature
             adjusted = (self.agreements[best] - max(self.low, self.high)) / min(self.low, self.high)
-            if adjusted <= LEAST_ADJUSTED:
+            if adjusted <= MIN_ADJUSTED:
                 break
             self._search(best, test)
             self.growing.tests[test].feature = best

@@ -42,8 +42,8 @@ cdef class TwigSplitter:
     cdef inline void _place_by_comparing(self, Index base) noexcept nogil
     @cython.locals(cut=Index)
     cdef inline Word _scan(self, Index feature, Bits places, double low, double part, Index n_before) noexcept nogil
-    @cython.locals(n_gaps=Index, left=Bits)
-    cdef void _scan_gaps_low(self, Index feature, Bits places) noexcept nogil
+    @cython.locals(n_missing=Index, left=Bits)
+    cdef void _scan_missing_low(self, Index feature, Bits places) noexcept nogil
     cdef inline bint _is_allowed(self, Index n_low, double low) noexcept nogil
     cdef inline void _lead(self, Index feature, double gain) noexcept nogil
     @cython.locals(bin=Index, last=Word, n_rows=Index, goes_on=Index)

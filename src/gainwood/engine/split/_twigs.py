@@ -20,9 +20,9 @@ from __future__ import annotations
 import cython
 import numpy as np
 
+from gainwood.arrays import Array
 from gainwood.engine.params import GrowthParams
 from gainwood.engine.split._levels import as_struct
-from gainwood.model.predict._walk import Array
 
 if not cython.compiled:
     from math import nan as NAN
@@ -116,7 +116,7 @@ class TwigSplitter:
         else:
             last = self._scan(feature, places, 0.0, 0.0, 0)
             if last == MISSING_RANK != first:
-                self._scan_gaps_low(feature, places)
+                self._scan_missing_low(feature, places)
         if first == last:
             self.candidates.constant_from[feature] = self.candidates.next_node
         else:
@@ -140,7 +140,7 @@ class TwigSplitter:
             self._place_by_counting(base, gap)
         else:
             self._place_by_comparing(base)
-        for place in range(size if self.candidates.features[feature].has_gaps else 0):
+        for place in range(size if self.candidates.features[feature].has_missing else 0):
             if self.cells[base + place] >> 6 == gap:
                 self.cells[base + place] |= cython.cast(cython.longlong, MISSING_RANK) << 6
 
@@ -191,19 +191,23 @@ class TwigSplitter:
             cut, last = cut + 1, cell
         return last >> 6
 
-    def _scan_gaps_low(self, feature: int, places: int) -> None:
+    def _scan_missing_low(self, feature: int, places: int) -> None:
         """The scan before had them high, which wins a tie."""
         if self.chosen == feature:
             self.candidates.best[feature].missing = 1
-        base, left, n_gaps = feature * TWIG_ROWS, places, 0
+        base, left, n_missing = feature * TWIG_ROWS, places, 0
         low = part = 0.0
         while left:
             cell = self.cells[base + lowest_bit(left)]
             if cell >> 6 == MISSING_RANK:
-                low, part, n_gaps = low + self.weights[cell & 63], part + self.parts[cell & 63], n_gaps + 1
+                low, part, n_missing = (
+                    low + self.weights[cell & 63],
+                    part + self.parts[cell & 63],
+                    n_missing + 1,
+                )
                 places &= ~left
             left &= left - 1
-        self._scan(feature, places, low, part, n_gaps)
+        self._scan(feature, places, low, part, n_missing)
 
     def _is_allowed(self, n_low: int, low: float) -> bool:
         return min(n_low, self.size - n_low) >= self.params.min_leaf_rows and (

@@ -21,10 +21,10 @@ def to_onnx(model: Model) -> bytes:
     graph = Graph([*input_names(model.schema), *OUTPUTS])
     inputs = Inputs(graph, model.schema)
     overruled: dict[int, str] = {}
-    if alone := model._answers.only_tree:
+    if alone := model.answers.only_tree:
         estimates, overruled = add_tree(graph, inputs, alone)
     else:
-        estimates = add_forest(graph, inputs, model._answers.trees)
+        estimates = add_forest(graph, inputs, model.answers.trees)
     if not model.target.has_levels:
         graph.output("prediction", graph("Squeeze", estimates, [1]), np.float64)
         return graph.serialised({})
@@ -45,7 +45,7 @@ def class_labels(model: Model) -> NDArray[Any]:
 def _refuse_inexact(model: Model) -> None:
     trees, n_inputs = trees_of(model), len(model.schema.inputs.columns)
     for present, what in (
-        (model._answers.decides_by_vote, "rules or boosted trees that vote"),
+        (model.answers.decides_by_vote, "rules or boosted trees that vote"),
         (any(tree.formulas is not None for tree in trees), "linear leaves"),
         (any((tree.tests["feature"] >= n_inputs).any() for tree in trees), "projected columns"),
         (any((tree.tests["soft_low"] < tree.tests["soft_high"]).any() for tree in trees), "soft thresholds"),

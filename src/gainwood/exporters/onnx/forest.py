@@ -9,12 +9,13 @@ from functools import reduce
 
 import numpy as np
 
+from gainwood.arrays import Records
 from gainwood.errors import GainwoodError
 from gainwood.exporters.flow import level_routes
 from gainwood.exporters.onnx.graph import Graph
 from gainwood.exporters.onnx.inputs import Inputs
 from gainwood.model.predict.predictor import TreePredictor
-from gainwood.model.tree import STOP, Records, Tree
+from gainwood.model.tree import STOP, Tree
 
 MAX_NODES = 2**24  # of one tree: float32 holds each whole number up to here
 LEAF, AT_MOST, EQUAL = range(3)

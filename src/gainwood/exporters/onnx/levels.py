@@ -8,7 +8,7 @@ from functools import cache
 
 import numpy as np
 
-from gainwood.data.matching import GAP_TEXTS, find_level, level_meanings, parse
+from gainwood.data.matching import MISSING_TEXTS, find_level, level_meanings, parse
 from gainwood.data.schema import Column
 from gainwood.data.table import folded
 from gainwood.exporters.onnx.graph import Graph
@@ -71,7 +71,7 @@ def _folded_patterns(column: Column) -> dict[str, int]:
 def _padded_patterns(column: Column) -> dict[str, int]:
     """The position for each text whose case or inner spacing matters: NA beside the level na, say."""
     meanings = level_meanings(column)
-    texts = [*GAP_TEXTS, *column.na, *(str(level) for level in column.levels)]
+    texts = [*MISSING_TEXTS, *column.na, *(str(level) for level in column.levels)]
     texts += [str(meaning) for meaning in meanings if isinstance(meaning, int | datetime)]
     texts += [str(meaning.date()) for meaning in meanings if isinstance(meaning, datetime)]
     texts += [str(int(meaning)) for meaning in meanings if type(meaning) is float and meaning.is_integer()]

@@ -5,12 +5,12 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from gainwood.arrays import Floats
 from gainwood.data import Table
 from gainwood.errors import GainwoodError
 from gainwood.exporters.onnx import class_labels, to_onnx
 from gainwood.exporters.onnx.inputs import input_names, level_keys
 from gainwood.model.model import Model
-from gainwood.model.tree import Floats
 
 BATCH_CELLS = 2**21  # rows times a tree's nodes and tests, or a forest's trees; memory grows with this
 
@@ -25,8 +25,8 @@ def run_in_onnxruntime(model: Model, table: Table) -> tuple[list[Any], Floats | 
     options.log_severity_level = 4  # it would also print the errors that it raises
     session = onnxruntime.InferenceSession(to_onnx(model), options, providers=["CPUExecutionProvider"])
     inputs = {name: _input(table, index) for index, name in enumerate(input_names(model.schema))}
-    alone = model._answers.only_tree
-    width = len(alone.tree.nodes) + len(alone.tree.tests) if alone else len(model._answers.trees)
+    alone = model.answers.only_tree
+    width = len(alone.tree.nodes) + len(alone.tree.tests) if alone else len(model.answers.trees)
     step = max(BATCH_CELLS // width, 1)
     try:
         batches = [

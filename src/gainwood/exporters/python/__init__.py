@@ -8,7 +8,7 @@ from itertools import groupby
 
 from gainwood.data import matching
 from gainwood.data.cells import seconds_of
-from gainwood.data.matching import GAP_TEXTS, gap_numbers, level_meanings
+from gainwood.data.matching import MISSING_TEXTS, level_meanings, missing_numbers
 from gainwood.data.schema import Column, Level, Schema
 from gainwood.exporters.flow import (
     Flow,
@@ -29,7 +29,7 @@ from gainwood.model.rule_set import VOTE_TIE
 from gainwood.model.tree import STOP, Tree
 
 DEEPEST_NESTING = 40  # Python allows 100 levels of indentation
-MOST_BRANCHES = 100  # at one node
+MAX_BRANCHES = 100  # at one node
 
 _HEADER = '''"""Exported by gainwood. A row is a dict by column name, with None for a missing value."""
 
@@ -56,7 +56,7 @@ def to_python(model: Model) -> str:
     if (
         predictor
         and model.depth <= DEEPEST_NESTING
-        and predictor.tree.nodes["n_children"].max() <= MOST_BRANCHES
+        and predictor.tree.nodes["n_children"].max() <= MAX_BRANCHES
     ):
         body = ["\n".join(["def _answer(x):", *_nested(predictor, 0, "    ")])]
     else:
@@ -69,10 +69,13 @@ def to_python(model: Model) -> str:
 
 
 def _constants(model: Model) -> str:
-    columns = [model.schema.columns[feature] for feature in model._used_features]
+    columns = [model.schema.columns[feature] for feature in model.used_features]
     na = tuple(dict.fromkeys(text for column in columns for text in column.na))
     lines = [f"CLASSES = {list(model.target.levels)!a}"]
-    lines += [f"GAPS, GAP_NUMBERS = {(*GAP_TEXTS, *na)!a}, {gap_numbers(na)}", "LEVELS = {"]
+    lines += [
+        f"MISSING_TEXTS, MISSING_NUMBERS = {(*MISSING_TEXTS, *na)!a}, {missing_numbers(na)}",
+        "LEVELS = {",
+    ]
     categories = [column for column in columns if column.has_levels]
     lines += [*(f"    {column.name!a}: {column.positions!a}," for column in categories), "}"]
     if categories:
@@ -95,7 +98,7 @@ def _reading(model: Model) -> list[str]:
     """The function that reads a row, and those that it calls."""
     lines = ["def _cells(row):", "    x = {}"]
     readers: dict[str, str] = {}
-    for feature in model._used_features:
+    for feature in model.used_features:
         column = model.schema.columns[feature]
         if formula := column.formula:
             terms = [f"{float(t.coefficient)!r} * {_cell(model.schema, t.feature)}" for t in formula.terms]
@@ -182,11 +185,11 @@ def _leaf_number(tree: Tree, schema: Schema, node: int) -> str:
 
 def _walking(model: Model) -> list[str]:
     """The model as tables, and the functions that follow them."""
-    flow, has_rules = flow_of(model), bool(model._answers.rule_sets)
+    flow, has_rules = flow_of(model), bool(model.answers.rule_sets)
     functions = [parts.WALK, parts.RULES if has_rules else parts.TREE]
-    if model._answers.is_boosted:
+    if model.answers.is_boosted:
         functions += [parts.RULE_VOTE if has_rules else parts.TREE_VOTE]
-        choice = parts.MOST_VOTES if model._answers.costs is None else parts.LEAST_COST
+        choice = parts.MAX_VOTES if model.answers.costs is None else parts.MIN_COST
         functions.append(parts.BOOSTED_ANSWER.format(choice=choice))
     elif has_rules:
         functions.append(parts.RULE_ANSWER)
@@ -197,9 +200,9 @@ def _walking(model: Model) -> list[str]:
         ]
     else:
         functions.append(parts.MEAN_CLASS if model.target.has_levels else parts.MEAN_NUMBER)
-    if has_rules or model._answers.is_boosted:
+    if has_rules or model.answers.is_boosted:
         functions.append(parts.FIRST_BEST)
-    if model._answers.costs is not None or (model.target.has_levels and not has_rules):
+    if model.answers.costs is not None or (model.target.has_levels and not has_rules):
         functions.append(parts.CHEAPEST)
     lines = [f"TIE, VOTE_TIE = {TIE}, {VOTE_TIE}"]
     lines.append(f"COSTS = {None if model.costs is None else model.costs.tolist()}  # [true][predicted]")
@@ -239,7 +242,7 @@ def _tree_tables(model: Model, flow: Flow) -> Iterator[str]:
 
 
 def _rule_tables(model: Model, flow: Flow) -> Iterator[str]:
-    rule_sets = model._answers.rule_sets
+    rule_sets = model.answers.rule_sets
     yield "# For each rule set: the first state of each rule, and the default class and rates."
     yield "MEMBERS = ["
     for member, pairs in groupby(zip(flow.starts, flow.ends, strict=True), lambda pair: pair[1].member):

@@ -3,16 +3,16 @@
 NUMBER = '''
 def _number(value):
     """A cell as a float; NaN if it is missing, so that it fails every comparison."""
-    if value is None or str(value).strip() in GAPS:
+    if value is None or str(value).strip() in MISSING_TEXTS:
         return nan
     number = float(value if isinstance(value, (int, float)) else str(value))  # a float32 is its decimal
-    return nan if number in GAP_NUMBERS else number
+    return nan if number in MISSING_NUMBERS else number
 '''
 
 DATE = '''
 def _seconds(value, missing_codes=()):
     """A date, a datetime or ISO text as seconds since 1970; NaN if it is missing."""
-    if value is None or value != value or str(value).strip() in GAPS:
+    if value is None or value != value or str(value).strip() in MISSING_TEXTS:
         return nan
     text = str(value).strip().replace("Z", "+00:00")
     moment = datetime.fromisoformat(text + "-01" if len(text) == len("2024-12") else text)
@@ -36,7 +36,7 @@ def _level(value, name):
     for spelling in (value, text) if isinstance(value, str) else (value,):
         if spelling in LEVELS[name]:
             return spelling
-    if value is None or value != value or text in GAPS:
+    if value is None or value != value or text in MISSING_TEXTS:
         return None
     key = " ".join(normalize("NFKC", text).casefold().split())
     if re.fullmatch(NUMBER, text):
@@ -46,7 +46,7 @@ def _level(value, name):
             key = ("date", _seconds(text))
     elif key in ("false", "true") and key not in MEANINGS[name]:
         key = int(key == "true")
-    level = None if key in GAP_NUMBERS else MEANINGS[name].get(key)
+    level = None if key in MISSING_NUMBERS else MEANINGS[name].get(key)
     is_other_code = isinstance(value, str) and isinstance(level, str) and re.fullmatch(NUMBER, text)
     return None if is_other_code and re.fullmatch(NUMBER, level.strip()) else level  # 007 is not 7
 '''
@@ -164,8 +164,8 @@ def _answer(x):
     shares = [total / sum(totals) for total in totals]
     return CLASSES[{choice}], shares
 """
-MOST_VOTES = "_first_best(shares, MEMBERS[0][1])"
-LEAST_COST = "_cheapest(shares)"
+MAX_VOTES = "_first_best(shares, MEMBERS[0][1])"
+MIN_COST = "_cheapest(shares)"
 
 MEAN_CLASS = """
 def _answer(x):

@@ -49,12 +49,12 @@ def to_sklearn(model: Any) -> Any:
     fitted = {"n_features_in_": encoding.width, "n_outputs_": 1}
     classes = {"classes_": model.classes, "n_classes_": len(model.classes)} if has_classes else {}
     kind, members = DecisionTreeClassifier if has_classes else DecisionTreeRegressor, []
-    for member in model._answers.trees:
+    for member in model.answers.trees:
         arrays = as_theirs(model, member, encoding)
         members.append(kind(criterion=criterion))
         vars(members[-1]).update(fitted | classes, max_features_=encoding.width, tree_=arrays)
     made = members[0]
-    if not model._answers.only_tree:
+    if not model.answers.only_tree:
         forest = RandomForestClassifier if has_classes else RandomForestRegressor
         made = forest(len(members), criterion=criterion)
         vars(made).update(fitted | classes, estimator_=kind(criterion=criterion), estimators_=members)
@@ -66,9 +66,9 @@ def to_sklearn(model: Any) -> Any:
 
 
 def _refuse_inexact(model: Model) -> None:
-    answers, trees = model._answers, [each.tree for each in model._answers.trees]
+    answers, trees = model.answers, [each.tree for each in model.answers.trees]
     inner = [tree.nodes[tree.nodes["n_children"] > 0] for tree in trees]
-    tested, alone = [model.schema.columns[feature] for feature in model._used_features], answers.only_tree
+    tested, alone = [model.schema.columns[feature] for feature in model.used_features], answers.only_tree
     is_shared = any((nodes["missing"] == SHARE).any() for nodes in inner)
     is_soft = any((tree.tests["soft_low"] < tree.tests["soft_high"]).any() for tree in trees)
     is_swayed = model.costs is not None

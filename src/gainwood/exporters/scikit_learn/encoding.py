@@ -7,14 +7,15 @@ import numpy as np
 from numpy.typing import NDArray
 from sklearn.base import BaseEstimator, TransformerMixin
 
+from gainwood.arrays import Floats
 from gainwood.data import conform
-from gainwood.data.cells import Floats, spread
+from gainwood.data.cells import spread
 from gainwood.data.schema import Column, Schema
 from gainwood.errors import GainwoodError
 from gainwood.exporters.flow import Routes, level_routes
 from gainwood.model.model import Model
 
-MOST_ORDERS = 3000
+MAX_ORDERS = 3000
 
 
 def is_time(column: Column) -> bool:
@@ -31,7 +32,7 @@ class Encoding:
         self._chains: list[list[set[int]]] = [[] for _ in columns]
         self._cuts: dict[tuple[int, Routes], tuple[int, list[tuple[int, int]]]] = {}
         has_levels = np.array([column.has_levels for column in model.schema.columns])
-        for tree in (member.tree for member in model._answers.trees):
+        for tree in (member.tree for member in model.answers.trees):
             inner = np.flatnonzero(tree.nodes["n_children"])
             features = tree.tests["feature"][tree.nodes["first_test"][inner]]
             on_levels = has_levels[features]
@@ -60,9 +61,9 @@ class Encoding:
                     chains[place : place + 1] = [chain | set(sets)]
                     ends = [(route, own.bit_count()) for route, own in zip(order, sets, strict=True)]
                     self._cuts[feature, routes] = place, ends
-                    if not chain and sum(map(len, self._chains)) > MOST_ORDERS:
+                    if not chain and sum(map(len, self._chains)) > MAX_ORDERS:
                         raise GainwoodError(
-                            f"scikit-learn would need over {MOST_ORDERS:,} columns for this model's groups"
+                            f"scikit-learn would need over {MAX_ORDERS:,} columns for this model's groups"
                             " of levels: limit its trees' depth, or refit it on categories that are ordered"
                             " or encoded"
                         )

@@ -6,6 +6,7 @@ import numpy as np
 from sklearn.tree._tree import NODE_DTYPE, TREE_LEAF, TREE_UNDEFINED
 from sklearn.tree._tree import Tree as TheirTree
 
+from gainwood.arrays import Floats, Records
 from gainwood.data.schema import Schema
 from gainwood.errors import GainwoodError
 from gainwood.exporters.flow import level_routes
@@ -13,9 +14,9 @@ from gainwood.exporters.scikit_learn.encoding import Encoding
 from gainwood.model.model import Model
 from gainwood.model.predict.predictor import TreePredictor
 from gainwood.model.predict.rows import RowReader
-from gainwood.model.tree import STOP, Floats, Records, Tree, levels_of
+from gainwood.model.tree import STOP, Tree, levels_of
 
-LEAST_WEIGHT = 1e-12  # of the root's, since tools divide by a node's weight
+MIN_WEIGHT = 1e-12  # of the root's, since tools divide by a node's weight
 EVERY_NUMBER = float(np.finfo(np.float32).max)
 
 
@@ -31,7 +32,7 @@ def as_theirs(model: Model, member: TreePredictor, encoding: Encoding) -> Any:
     thresholds = _thresholds(tree)
     _refuse_merged_values(tree, thresholds, model.schema)
     nodes["threshold"][inner] = thresholds[own["first_test"]]
-    weights = np.maximum(tree.nodes["weight"], LEAST_WEIGHT * tree.nodes["weight"][0])
+    weights = np.maximum(tree.nodes["weight"], MIN_WEIGHT * tree.nodes["weight"][0])
     nodes["impurity"], nodes["weighted_n_node_samples"] = tree.nodes["impurity"] / weights, weights
     nodes["n_node_samples"] = tree.counts.sum(axis=1).round()
     chains, columns = _Chains(tree, nodes, member.node_estimates), model.schema.columns
@@ -124,7 +125,7 @@ class _Chains:
         record["feature"] = record["threshold"] = TREE_UNDEFINED
         for name, least in (
             ("n_node_samples", 0),
-            ("weighted_n_node_samples", LEAST_WEIGHT * record["weighted_n_node_samples"]),
+            ("weighted_n_node_samples", MIN_WEIGHT * record["weighted_n_node_samples"]),
         ):
             record[name] = max(record[name] - sum(child[name] for child in children), least)
         return leaf

@@ -30,7 +30,7 @@ def to_sql(
     reason: bool = False,
 ) -> str:
     """One row for each of the table's: its `keys`, `prediction`, each `p_CLASS`, then `node` and `reason`."""
-    if node or (reason and (model._answers.trees or model._answers.is_boosted)):
+    if node or (reason and (model.answers.trees or model.answers.is_boosted)):
         alone_in(model, "a node number" if node else "a reason in SQL")
     engine, keys = dialect_named(dialect), [keys] if isinstance(keys, str) else list(keys)
     n_nodes = sum(len(tree.nodes) for tree in trees_of(model))

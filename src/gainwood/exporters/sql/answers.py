@@ -33,9 +33,9 @@ class AnswerWriter:
 
     def add(self) -> tuple[Choice | None, list[str]]:
         """Return the class, if there are classes, and the probabilities or the number."""
-        if self.model._answers.is_boosted:
+        if self.model.answers.is_boosted:
             return self._boosted()
-        if rule_sets := self.model._answers.rule_sets:
+        if rule_sets := self.model.answers.rule_sets:
             return self._rule_answer(rule_sets[0])
         estimates = self._names("", "r")
         if not is_plain_mean(self.model):
@@ -133,7 +133,7 @@ class AnswerWriter:
     def _boosted(self) -> tuple[Choice, list[str]]:
         """Each member votes for one class, with its confidence in that class."""
         model, rate = self.model, self.dialect.rate
-        if rule_sets := model._answers.rule_sets:
+        if rule_sets := model.answers.rule_sets:
             self._add_rule_scores(rule_sets)
             favourite = int(rule_sets[0].default)
             votes = [
@@ -166,7 +166,7 @@ class AnswerWriter:
         ]
         totals = self._add_columns("total", "totalK: the votes for class K", list(map(total, by_class)))
         choice = (
-            self._best("", totals, favourite) if model._answers.costs is None else self._cheapest("", totals)
+            self._best("", totals, favourite) if model.answers.costs is None else self._cheapest("", totals)
         )
         choice.stages[0]["all_votes"] = total(totals)
         return self._chosen("choice", [choice])[0], [f"{own} / all_votes" for own in totals]

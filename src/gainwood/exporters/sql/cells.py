@@ -18,7 +18,7 @@ from gainwood.exporters.flow import missing_codes
 from gainwood.exporters.spellings import as_ranges, folded_character, own_characters, stand_ins, white_space
 from gainwood.exporters.sql.dialect import Dialect
 from gainwood.exporters.sql.query import among, case, coalesce
-from gainwood.io.reading import FILE_GAPS
+from gainwood.io.reading import FILE_MISSING_TEXTS
 
 ISO_DAY = "'____-__-__%'"
 SIGNS = {"%": "e-2", "(": "-", "−": "-", "–": "-"}  # in a number; any other is dropped
@@ -31,7 +31,7 @@ class Reading:
     """How one cell is read. The `steps` name texts on the way, each of which may use those before it."""
 
     values: list[str]  # the first that is not NULL
-    is_gap: str
+    is_missing: str
     is_unreadable: str  # of a cell that has no value; any other is a gap or an unseen level
     text: str
     steps: list[dict[str, str]] = field(default_factory=list)
@@ -46,7 +46,7 @@ class CellReader:
         self.dialect, self.column, self.name = dialect, column, name
         self.source = f"t.{dialect.name(column.name)}"
         self.text = dialect.as_text.format(x=self.source)
-        self.gaps = [dialect.text(text) for text in dict.fromkeys([*FILE_GAPS, *column.na])]
+        self.gaps = [dialect.text(text) for text in dict.fromkeys([*FILE_MISSING_TEXTS, *column.na])]
 
     def reading(self) -> Reading:
         if self.column.has_levels:
@@ -70,10 +70,10 @@ class CellReader:
 
     def _plain(self, values: list[str], text: str, steps: list[dict[str, str]]) -> Reading:
         trimmed = self.dialect.exact.format(text=f"TRIM({text})")
-        is_gap = f"({text} IS NULL OR {among(trimmed, self.gaps)})"
+        is_missing = f"({text} IS NULL OR {among(trimmed, self.gaps)})"
         codes = list(map(self.dialect.text, self.column.na))  # which may look like a number or a date
         shortcuts = [(among(trimmed, codes), "NULL")] if codes else []
-        return Reading(values, is_gap, among(trimmed, self.gaps, negated=True), text, steps, shortcuts)
+        return Reading(values, is_missing, among(trimmed, self.gaps, negated=True), text, steps, shortcuts)
 
     def _as_number(self, text: str) -> str:
         return self.dialect.number.format(x=text, text=text)
@@ -207,16 +207,16 @@ class CellReader:
             unreadable.append(
                 f"{self.text} NOT LIKE '____-__-__' AND {self.text} NOT LIKE '____-__-__ __:__:__'"
             )
-        is_gap = f"({self.source} IS NULL OR {among(exact(tidy), self.gaps)})"
+        is_missing = f"({self.source} IS NULL OR {among(exact(tidy), self.gaps)})"
         is_unreadable = f"({' AND '.join(unreadable)} OR {self._may_be_level(lowered, tidy)})"
         shortcuts = [(as_spelt, self.text)]
-        gaps = [text for text in (*FILE_GAPS, *self.column.na) if folded(text) in spellings]
+        gaps = [text for text in (*FILE_MISSING_TEXTS, *self.column.na) if folded(text) in spellings]
         if gaps := [dialect.text(text) for text in gaps if text not in levels]:  # NA, beside the level na
             shortcuts.append((among(exact(tidy), gaps), "NULL"))
         letters = "\n".join(spellings)
         if "i" in letters and folded("İ") not in letters:  # LOWER may drop its dot, which folding keeps
             shortcuts.append((dialect.has_any(self.text, [("İ", "İ")]), "NULL"))
-        return Reading(values or ["NULL"], is_gap, is_unreadable, self.text, [], shortcuts)
+        return Reading(values or ["NULL"], is_missing, is_unreadable, self.text, [], shortcuts)
 
     def _lowered(self) -> str:
         """The cell without its case and spacing. Not every engine's LOWER goes beyond ASCII."""

@@ -43,7 +43,7 @@ def to_sql_check(
 
 def _state(reader: CellReader, reading: Reading) -> str:
     value = reading.value()
-    arms = [(f"{value} IS NOT NULL", VALUE), (reading.is_gap, GAP), (reading.is_unreadable, UNREADABLE)]
+    arms = [(f"{value} IS NOT NULL", VALUE), (reading.is_missing, GAP), (reading.is_unreadable, UNREADABLE)]
     if not reader.column.has_levels and (known := reader.without_codes(value)) != value:
         arms[:1] = [(f"{known} IS NOT NULL", VALUE), (f"{value} IS NOT NULL", GAP)]
     return case(arms, UNSEEN)

@@ -18,14 +18,14 @@ from gainwood.model.formulas import NUMBER
 from gainwood.model.model import Model
 from gainwood.model.tree import Tree
 
-MOST_TERMS = 400  # a sum whose order matters cannot be bracketed, and engines limit an expression's depth
+MAX_TERMS = 400  # a sum whose order matters cannot be bracketed, and engines limit an expression's depth
 
 
 class Inputs:
     def __init__(self, model: Model, query: Query) -> None:
         self.model, self.query, self.dialect = model, query, query.dialect
         self.columns = model.schema.columns
-        self.features = model._used_features
+        self.features = model.used_features
         self.levels = cache(lambda feature: list(map(self.dialect.text, level_texts(self.columns[feature]))))
         self.cell = cache(self._name)
         given = [feature for feature in self.features if self.columns[feature].formula is None]
@@ -99,9 +99,9 @@ class Inputs:
 
 
 def _ordered_sum(terms: Sequence[str]) -> str:
-    if len(terms) > MOST_TERMS:
+    if len(terms) > MAX_TERMS:
         raise GainwoodError(
-            f"SQL can hold {MOST_TERMS} terms in a formula, but this model needs {len(terms):,};"
+            f"SQL can hold {MAX_TERMS} terms in a formula, but this model needs {len(terms):,};"
             " export it as Python"
         )
     return " + ".join(terms)

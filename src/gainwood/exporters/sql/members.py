@@ -12,14 +12,14 @@ from gainwood.exporters.sql.query import among, case, lookup, one_each, total
 from gainwood.exporters.sql.trees import TreeWriter
 from gainwood.model.model import Model
 from gainwood.model.predict.predictor import TreePredictor
-from gainwood.model.predict.voting import LEAST_SHARE
+from gainwood.model.predict.voting import MIN_SHARE
 from gainwood.model.rule_set import RuleSet, narrowest_first
 from gainwood.model.tree import Tree
 
 
 def prefixes(model: Model) -> list[str]:
     """What tells the members' columns apart."""
-    n_members = len(model._answers.members)
+    n_members = len(model.answers.members)
     return [f"m{number}_" if n_members > 1 else "" for number in range(1, n_members + 1)]
 
 
@@ -30,12 +30,12 @@ def blended_names(tree: Tree) -> list[str]:
 
 def is_plain_mean(model: Model) -> bool:
     """Whether the answer is just the mean of the trees' rates, so that only that needs columns."""
-    answers = model._answers
+    answers = model.answers
     return not answers.decides_by_vote and not any(each.tree.smoothed for each in answers.trees)
 
 
 def add_members(inputs: Inputs, wants_node: bool) -> None:
-    answers, names = inputs.model._answers, prefixes(inputs.model)
+    answers, names = inputs.model.answers, prefixes(inputs.model)
     if answers.rule_sets:
         _add_rule_sets(inputs, dict(zip(names, answers.rule_sets, strict=True)))
     else:
@@ -50,7 +50,7 @@ def _add_trees(inputs: Inputs, trees: dict[str, TreePredictor], wants_node: bool
     for prefix, member in trees.items():
         tree, payload, writer = member.tree, member.payload, TreeWriter(inputs, member.tree, prefix)
         if shares_rows(tree):
-            edges, products = writer.shares(LEAST_SHARE * model._answers.is_boosted)
+            edges, products = writer.shares(MIN_SHARE * model.answers.is_boosted)
             routes += edges
             shares |= {f"{prefix}s{node}": product for node, product in products.items()}
         else:

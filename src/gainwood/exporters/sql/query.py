@@ -12,7 +12,7 @@ from gainwood.exporters.sql.dialect import GROUP, Dialect, groups
 
 WIDTH = 110  # of a line of short items
 FEW_COLUMNS = 100  # up to here, a stage keeps all the earlier ones, which reads best
-MOST_ARMS = 32  # of a look-up; a longer one is searched by ranges
+MAX_ARMS = 32  # of a look-up; a longer one is searched by ranges
 
 
 class PastLimitError(GainwoodError):
@@ -137,15 +137,15 @@ def lookup(subject: str, values: Mapping[int, str]) -> str:
     alike = defaultdict(list)
     for key in keys:
         alike[values[key]].append(str(key))
-    if len(alike) > MOST_ARMS:
-        size = max(MOST_ARMS, -(-len(keys) // MOST_ARMS))
+    if len(alike) > MAX_ARMS:
+        size = max(MAX_ARMS, -(-len(keys) // MAX_ARMS))
         parts = [keys[start : start + size] for start in range(0, len(keys), size)]
         arms = [
             (f"{subject} <= {part[-1]}", lookup(subject, {key: values[key] for key in part}) + "\n   ")
             for part in parts
         ]
         return case(arms[:-1], arms[-1][1].rstrip())
-    if len(keys) <= MOST_ARMS and len(alike) == len(keys) > 1:
+    if len(keys) <= MAX_ARMS and len(alike) == len(keys) > 1:
         return case(((key, values[key]) for key in keys), subject=subject)
     *others, (commonest, _) = sorted(alike.items(), key=lambda pair: len(pair[1]))
     return case(((among(subject, own), value) for value, own in others), commonest)

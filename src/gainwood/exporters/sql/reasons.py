@@ -12,7 +12,7 @@ from gainwood.model.tree import STOP, Tree
 def reason_of(inputs: Inputs, is_shared: bool) -> str:
     """The path to the row's node, or its class's narrowest rule, and then the row's gaps."""
     model, text = inputs.model, inputs.dialect.text
-    answers, schema = model._answers, model.schema
+    answers, schema = model.answers, model.schema
 
     def worded(conditions: Iterable[Condition]) -> str:
         return text(all_of([each.text() for each in conditions]) or "always")

@@ -12,12 +12,12 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from gainwood.arrays import Floats
 from gainwood.data import Table
 from gainwood.errors import GainwoodError
 from gainwood.exporters.sql import stored_levels, to_sql
 from gainwood.exporters.sql.engines import DIALECTS, dialect_named
 from gainwood.model.model import Model
-from gainwood.model.tree import Floats
 
 ROW = "gainwood_row"
 

@@ -20,7 +20,7 @@ def add_walk(inputs: Inputs, kept: Sequence[str], wants_node: bool) -> None:
     formulas = any(tree.formulas for tree in trees_of(model))
     carried = list(dict.fromkeys([*kept, *map(inputs.cell, inputs.features if formulas else ())]))
     trail = _add_trail(inputs, flow, carried)
-    ends, sums = _rule_tallies(inputs, flow) if model._answers.rule_sets else _tree_blends(inputs, flow)
+    ends, sums = _rule_tallies(inputs, flow) if model.answers.rule_sets else _tree_blends(inputs, flow)
     source = f"{trail} AS w JOIN {ends} AS e ON e.end_state = w.state"
     if wants_node:
         rank = "ROW_NUMBER() OVER (PARTITION BY row_id ORDER BY share DESC, place)"
@@ -92,7 +92,7 @@ def _step_row(inputs: Inputs, step: Step, soft: bool) -> list[object]:
 def _tree_blends(inputs: Inputs, flow: Flow) -> tuple[str, dict[str, str]]:
     model, trees = inputs.model, trees_of(inputs.model)
     names = max(map(blended_names, trees), key=len)
-    payloads = [member.payload for member in model._answers.trees]
+    payloads = [member.payload for member in model.answers.trees]
     rows = (
         [*end, *map(inputs.dialect.rate, [*payloads[end.member][end.place], 0][: len(names)])]
         for end in flow.ends
@@ -114,7 +114,7 @@ def _tree_blends(inputs: Inputs, flow: Flow) -> tuple[str, dict[str, str]]:
 
 def _rule_tallies(inputs: Inputs, flow: Flow) -> tuple[str, dict[str, str]]:
     """The rules' states are in the order of their cover, so a class's least is its narrowest rule's."""
-    rule_sets = inputs.model._answers.rule_sets
+    rule_sets = inputs.model.answers.rule_sets
     span = 1 + max(len(each.rules) for each in rule_sets)
     rows = []
     for state, member, rule in flow.ends:

@@ -17,7 +17,7 @@ from gainwood.io.sheet import Sheet, joined
 from gainwood.io.text import TextColumn
 
 FOOT_ROWS = 10
-LEAST_WORDS = 5  # of a remark; a name can have fewer
+MIN_WORDS = 5  # of a remark; a name can have fewer
 
 
 class _Line(NamedTuple):
@@ -144,7 +144,7 @@ def _is_footer(line: _Line, sheet: Sheet, above: Sheet, passed: dict[int, Tally]
         return None not in found and any(found)
     has_sign = REMARK_SIGN.search(line.label) and not any(map(REMARK_SIGN.search, texts))
     most_words = max((len(text.split()) for text in texts), default=0)
-    if not has_sign and len(line.label.split()) < max(LEAST_WORDS, 2 * most_words + 1):
+    if not has_sign and len(line.label.split()) < max(MIN_WORDS, 2 * most_words + 1):
         return False
     if _filled_length(sheet.head(line.row)) == len(above):  # else a total ended the table
         n_lines = sum(_filled_length(sheet.head(row + 1)) > row for row in range(line.row, len(sheet)))

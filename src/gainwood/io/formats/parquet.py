@@ -20,7 +20,7 @@ from gainwood.io.formats.decoding import Opener
 from gainwood.io.reading import Reading
 from gainwood.io.sheet import Sheet
 
-CELLS_A_SHEET = 1 << 22
+CELLS_A_HISTOGRAM = 1 << 22
 ROW_LABELS = ("__index_level_", "__null_dask_index__")  # how pandas and Dask store an index with no name
 NULL_KEY = "__HIVE_DEFAULT_PARTITION__"
 INT96_UNIT = "us"  # nanoseconds reach only from 1677 to 2262, and wrap round
@@ -69,7 +69,7 @@ def read(path: Path, open_file: Opener, reading: Reading) -> Iterator[Sheet]:
     for number, part in enumerate(parts):
         with _opened(part, path, open_file) as file:
             start = 0
-            for batch in file.iter_batches(max(1024, CELLS_A_SHEET // max(1, len(schema)))):
+            for batch in file.iter_batches(max(1024, CELLS_A_HISTOGRAM // max(1, len(schema)))):
                 yield sheet(
                     batch.select(schema.names).cast(schema) if len(parts) > 1 else batch, number, start
                 )

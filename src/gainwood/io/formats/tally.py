@@ -8,8 +8,8 @@ from dataclasses import dataclass, field
 import numpy as np
 import pyarrow.compute as pc
 
+from gainwood.arrays import Floats
 from gainwood.data.arrow import matches, text_array
-from gainwood.data.cells import Floats
 from gainwood.io.formats.header import is_value
 from gainwood.io.inference.numbers import GROUPED_BY_POINTS, MARKS, SpeltNumbers
 from gainwood.io.text import TextColumn, has_fractions
@@ -78,7 +78,7 @@ class Tally:
 
 
 def _numbers_by_mark(column: TextColumn) -> dict[str, Floats]:
-    if (plain := column.plain_numbers(may_skip_gaps=False)) is not None:
+    if (plain := column.plain_numbers(may_skip_missing=False)) is not None:
         if not pc.any(pc.match_substring(column.texts, ".")).as_py():
             return dict.fromkeys(MARKS, plain.floats())
         if not column.is_all(f"{GROUPED_BY_POINTS}|[^.]*"):

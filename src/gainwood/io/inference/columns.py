@@ -7,8 +7,9 @@ from typing import Any
 import numpy as np
 import pyarrow.compute as pc
 
+from gainwood.arrays import Floats
 from gainwood.data.arrow import distinct_texts, flags, in_one_piece, matches, text_array
-from gainwood.data.cells import Array, Cells, Floats, Value
+from gainwood.data.cells import Array, Cells, Value
 from gainwood.data.matching import Unseen, expected_of, match_values
 from gainwood.data.schema import Column
 from gainwood.errors import option, warn

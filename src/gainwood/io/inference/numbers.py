@@ -6,8 +6,9 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from gainwood.arrays import Floats
 from gainwood.data.arrow import matches, view
-from gainwood.data.cells import Array, Floats
+from gainwood.data.cells import Array
 
 MARKS = (".", ",")
 CURRENCY = "[$€£¥₹]"

@@ -18,4 +18,4 @@ cdef class Histograms:
     @cython.locals(at=Index)
     cdef void subtract(self, Index slot, Index parent, Index sibling, bint by_bin) noexcept nogil
     @cython.locals(middle=Index, n_high=Index, high=Index)
-    cdef Index deal(self, Index start, Index end, Index column, const unsigned char[::1] sides, Index first) noexcept nogil
+    cdef Index partition(self, Index start, Index end, Index column, const unsigned char[::1] sides, Index first) noexcept nogil

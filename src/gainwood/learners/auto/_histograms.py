@@ -13,7 +13,7 @@ from __future__ import annotations
 import cython
 import numpy as np
 
-from gainwood.model.predict._walk import Array
+from gainwood.arrays import Array
 
 
 class Histograms:
@@ -68,7 +68,7 @@ class Histograms:
         for at in range(0 if by_bin else self.own, self.stride):
             self.cells[base + at] = self.cells[above + at] - self.cells[beside + at]
 
-    def deal(self, start: int, end: int, column: int, sides: Array, first: int) -> int:
+    def partition(self, start: int, end: int, column: int, sides: Array, first: int) -> int:
         """Put the low rows first, by their bins' sides from `sides[first]` on. Return where they end."""
         middle, n_high = start, 0
         for position in range(start, end):

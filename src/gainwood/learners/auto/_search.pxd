@@ -5,7 +5,7 @@ from gainwood.learners.auto._histograms cimport Histograms
 from gainwood.learners.auto._tests cimport TestFinder
 from gainwood.model.predict._walk cimport Index
 
-cdef Index CELLS_A_CHECK, MOST_BINS
+cdef Index CELLS_A_CHECK, MAX_BINS
 cdef double ROUNDING
 
 cdef struct Tried:

@@ -24,7 +24,8 @@ from collections.abc import Callable
 import cython
 import numpy as np
 
-from gainwood.model.predict._walk import Array, records
+from gainwood.arrays import Array
+from gainwood.model.predict._walk import records
 
 if not cython.compiled:
     from math import inf as INFINITY
@@ -34,7 +35,7 @@ if not cython.compiled:
     from gainwood.learners.auto._tests import TestFinder
 
 CELLS_A_CHECK = 1 << 23 if cython.compiled else 1 << 12
-MOST_BINS = 256
+MAX_BINS = 256
 ROUNDING = 1e-10  # of a loss
 TRIED = np.dtype(
     [
@@ -73,7 +74,7 @@ class Search:
 
     def _reserve(self) -> int:
         """Leave room for one more test, and for a frontier of plans."""
-        needs = self.n_tests + 1, self.n_sides + MOST_BINS, self.n_plans + self.budget
+        needs = self.n_tests + 1, self.n_sides + MAX_BINS, self.n_plans + self.budget
         self.arrays = tuple(
             [
                 array if need <= len(array) else np.concatenate([array, array])
@@ -170,7 +171,7 @@ class Search:
     def _make_room(self) -> int:
         if (
             self.n_tests == self.tests.shape[0]
-            or self.n_sides + MOST_BINS > self.sides.shape[0]
+            or self.n_sides + MAX_BINS > self.sides.shape[0]
             or self.n_plans + self.budget > self.plans.shape[0]
         ):
             with cython.gil:
@@ -222,7 +223,7 @@ class Search:
         column = self.tests[test].column
         low = (slot | 1) + 1
         high = low + 1
-        middle = self.counts.deal(start, end, column, self.sides, self.tests[test].first_side)
+        middle = self.counts.partition(start, end, column, self.sides, self.tests[test].first_side)
         by_bin = not self._is_last(low >> 1)
         if middle - start <= end - middle:
             self.counts.count(low, start, middle, by_bin)

@@ -15,7 +15,7 @@ cdef class TestFinder:
     cdef int[::1] roles, directions
     cdef double[::1] total, low, leaf, axis
     cdef double brier_part, min_rows, empty, lower, upper, error, gain
-    cdef Index n_sums, width, base, cut, gaps_go, direction
+    cdef Index n_sums, width, base, cut, missing_go_to, direction
 
     cdef double open(self, Index slot, double lower, double upper) noexcept nogil
     cdef double value(self) noexcept nogil
@@ -23,7 +23,7 @@ cdef class TestFinder:
     cdef double _loss(self) noexcept nogil
     cdef double find(self, Index column, Index only_cut) noexcept nogil
     @cython.locals(cut=Index)
-    cdef void _scan(self, Index first, Index n_known, Index only_cut, Index gaps_go) noexcept nogil
+    cdef void _scan(self, Index first, Index n_known, Index only_cut, Index missing_go_to) noexcept nogil
     cdef inline bint _leads(self) noexcept nogil
     @cython.locals(count=Index)
     cdef void _group(self, Index first, Index n_bins) noexcept nogil
@@ -31,6 +31,6 @@ cdef class TestFinder:
     cdef void _order(self) noexcept nogil
     cdef void _take_bins(self, Index count) noexcept nogil
     cdef inline void _take_bin(self, Index bin) noexcept nogil
-    @cython.locals(gaps_go=Index)
+    @cython.locals(missing_go_to=Index)
     cdef Index write_sides(self, Index column, unsigned char[::1] sides, Index first) noexcept nogil
     cdef double expected_loss(self) noexcept nogil

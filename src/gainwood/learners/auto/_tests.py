@@ -13,7 +13,7 @@ from __future__ import annotations
 import cython
 import numpy as np
 
-from gainwood.model.predict._walk import Array
+from gainwood.arrays import Array
 
 if not cython.compiled:
     from gainwood.engine.params import GROUPED
@@ -82,17 +82,17 @@ class TestFinder:
                 self._scan(first, n_known, only_cut, 0)
         return self.gain
 
-    def _scan(self, first: int, n_known: int, only_cut: int, gaps_go: int) -> None:
+    def _scan(self, first: int, n_known: int, only_cut: int, missing_go_to: int) -> None:
         """A cut is the last bin on the low side."""
         for k in range(self.width):
-            self.low[k] = 0.0 if gaps_go else self.counts.cells[first + n_known * self.width + k]
+            self.low[k] = 0.0 if missing_go_to else self.counts.cells[first + n_known * self.width + k]
         for cut in range(n_known if only_cut < 0 else only_cut + 1):
             at = first + cut * self.width
             if self.counts.cells[at + 1] > self.empty or cut == only_cut:
                 for k in range(self.width):
                     self.low[k] += self.counts.cells[at + k]
                 if cut >= only_cut and self._leads():
-                    self.cut, self.gaps_go = cut, gaps_go
+                    self.cut, self.missing_go_to = cut, missing_go_to
 
     def _leads(self) -> bool:
         """Take the gain of the sums in `low`, if they make a test and it is the best so far."""
@@ -167,15 +167,15 @@ class TestFinder:
         if self.roles[column] != GROUPED:
             for bin in range(n_bins):
                 sides[first + bin] = bin > self.cut
-            sides[first + n_bins - 1] = self.gaps_go
+            sides[first + n_bins - 1] = self.missing_go_to
             return n_bins
         self._take_bins(self.cut + 1)
-        gaps_go = 1 * (2 * self.low[0] <= self.total[0])
+        missing_go_to = 1 * (2 * self.low[0] <= self.total[0])
         for place in range(self.bins.count):
             if self.bins.levels[self.bins.order[place]] == n_bins - 1:
-                gaps_go = 1 * (place > self.cut)
+                missing_go_to = 1 * (place > self.cut)
         for bin in range(n_bins):
-            sides[first + bin] = 2 + gaps_go
+            sides[first + bin] = 2 + missing_go_to
         for place in range(self.bins.count):
             sides[first + self.bins.levels[self.bins.order[place]]] = place > self.cut
         return n_bins

@@ -5,12 +5,12 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
+from gainwood.arrays import Floats
 from gainwood.engine.growth.reopening import Split
-from gainwood.model.tree import Floats
 
 Codes = NDArray[np.uint8]
 
-MOST_LEVELS = 255
+MAX_LEVELS = 255
 
 
 @dataclass(frozen=True)
@@ -55,7 +55,7 @@ class Levels:
     @staticmethod
     def of(cells: Floats) -> "Levels":
         counts = np.bincount(cells[~np.isnan(cells)].astype(np.intp))
-        commonest = np.argsort(-counts, kind="stable")[: min(np.count_nonzero(counts), MOST_LEVELS)]
+        commonest = np.argsort(-counts, kind="stable")[: min(np.count_nonzero(counts), MAX_LEVELS)]
         return Levels(np.sort(commonest))
 
     def __len__(self) -> int:

@@ -4,6 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from gainwood.arrays import Floats
 from gainwood.engine.growth.finishing import compacted, cut_off
 from gainwood.engine.growth.reopening import impurity_removed
 from gainwood.engine.pool import WorkerPool
@@ -12,7 +13,7 @@ from gainwood.learners.auto.objective import Objective
 from gainwood.learners.cart import CART
 from gainwood.learners.training.training_set import TrainingSet
 from gainwood.model.predict._walk import records
-from gainwood.model.tree import Floats, Tree
+from gainwood.model.tree import Tree
 
 
 class GreedyTrees:

@@ -24,13 +24,13 @@ from gainwood.learners.auto.smoothing import with_answers
 from gainwood.learners.auto.teacher import Teacher
 from gainwood.learners.auto.thresholds import settled
 from gainwood.learners.auto.trimming import without_chance_splits, without_pooled_splits
-from gainwood.learners.auto.working import chapter_of
+from gainwood.learners.auto.working import trace_of
 from gainwood.learners.base import Growth, Learned
 from gainwood.learners.cart import CART
 from gainwood.learners.training.duplicates import Rows, copy_groups
 from gainwood.learners.training.folds import (
     Fold,
-    dealt_counts,
+    counts_by_fold,
     folds,
     held_out_units,
     is_number_of_folds,
@@ -93,7 +93,7 @@ class Auto(CountingLearner):
         tree = recounted(tree, task, task.plain * rows.class_weights)
         tree = without_pooled_splits(settled(tree, task, rows.schema), task)
         if trace is not None:
-            trace.append(chapter_of(tree, task, pool))
+            trace.append(trace_of(tree, task, pool))
         return Learned(self.with_answers(tree, rows, task), choice.findings())
 
     def with_answers(self, tree: Tree, training_set: TrainingSet, task: GrowthTask) -> Tree:
@@ -104,8 +104,8 @@ class Auto(CountingLearner):
         objective = Objective.of(self.objective, rows)
         return weighing_levels(self._grower(rows), rows, objective).growth(rows)
 
-    def doubts(self, training_set: TrainingSet, model: Model | None = None) -> Iterator[str]:
-        yield from super().doubts(training_set, model)
+    def fit_warnings(self, training_set: TrainingSet, model: Model | None = None) -> Iterator[str]:
+        yield from super().fit_warnings(training_set, model)
         yield far_values_warning(training_set)
 
     def _size_limits(self, training_set: TrainingSet) -> tuple[TrainingSet, dict[str, float], list[str]]:
@@ -136,7 +136,7 @@ class Auto(CountingLearner):
         are_counts = self.weights_are == "counts" and weights.max() > 1
         copies = copy_groups(training_set, weights if are_counts else None)
         if is_ours and are_counts and copies is None and not training_set.has_keys:
-            return [Fold(weights - test, test) for test in dealt_counts(training_set, int(self.cv))], None
+            return [Fold(weights - test, test) for test in counts_by_fold(training_set, int(self.cv))], None
 
         units = held_out_units(training_set, copies)
         masks = own_folds(training_set, int(self.cv), units) if is_ours else folds(self.cv, training_set)

@@ -4,9 +4,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from gainwood.arrays import Floats
 from gainwood.learners.cart.complexity import loss_matrix, node_risks
 from gainwood.learners.training.training_set import TrainingSet
-from gainwood.model.tree import Floats, Tree
+from gainwood.model.tree import Tree
 
 
 @dataclass(frozen=True)

@@ -4,12 +4,12 @@ from dataclasses import replace
 
 import numpy as np
 
+from gainwood.arrays import Floats
 from gainwood.data.identifiers import FEW_LEVELS, MIN_ROWS_A_LEVEL
 from gainwood.engine.columns.presort import Presort
 from gainwood.engine.pool import WorkerPool
 from gainwood.learners.training.training_set import TrainingSet
 from gainwood.model.text.numbers import counted
-from gainwood.model.tree import Floats
 
 TAIL = 0.02  # of the rows, at each end, that are not counted in the target's usual range
 

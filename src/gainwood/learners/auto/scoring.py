@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from gainwood.arrays import Floats
 from gainwood.engine.pool import WorkerPool
 from gainwood.learners.auto.objective import Objective
 from gainwood.learners.auto.smoothing import tempered
@@ -17,7 +18,7 @@ from gainwood.learners.training.folds import Fold
 from gainwood.learners.training.training_set import TrainingSet
 from gainwood.model.predict.predictor import cheapest_class
 from gainwood.model.predict.routing import Router
-from gainwood.model.tree import Floats, Tree
+from gainwood.model.tree import Tree
 
 MIN_PROBABILITY = 1e-15  # for a class that the training rows of a fold lack
 ROUNDING = 1e-12  # of a loss

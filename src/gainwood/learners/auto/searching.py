@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from gainwood.arrays import Floats, Records
 from gainwood.engine import params as engine
 from gainwood.engine.growth.reopening import Split, skeleton
 from gainwood.engine.pool import WorkerPool
@@ -10,12 +11,12 @@ from gainwood.engine.split._levels import Bins
 from gainwood.learners.auto._histograms import Histograms
 from gainwood.learners.auto._search import Search
 from gainwood.learners.auto._tests import TestFinder
-from gainwood.learners.auto.binning import MOST_LEVELS, Levels, Ranges
+from gainwood.learners.auto.binning import MAX_LEVELS, Levels, Ranges
 from gainwood.learners.auto.greedy import GreedyTrees
 from gainwood.learners.auto.objective import Objective
 from gainwood.learners.auto.teacher import Teacher
 from gainwood.learners.training.duplicates import Rows
-from gainwood.model.tree import Floats, Records, Tree
+from gainwood.model.tree import Tree
 
 MAX_WIDTH = 8  # tests on a shortlist; more only fit noise
 # A search's width, times the cells of its rows or times the sums of its leaves, stays within these.
@@ -39,7 +40,7 @@ def search_width(greedy: GreedyTrees, max_leaves: int, share: float = 1.0) -> in
     tree = greedy.of_size(n_leaves)
     if (
         tree.depths.max() > MAX_DEPTH
-        or np.bincount(tree.tests["feature"]).max() > MOST_LEVELS - 2 * N_BINS - 2
+        or np.bincount(tree.tests["feature"]).max() > MAX_LEVELS - 2 * N_BINS - 2
     ):
         return 0  # the search could not even hold the greedy tree
     by_cells = int(share * MAX_CELLS / (n_columns * training_set.n_rows))
@@ -157,7 +158,7 @@ class SearchedTrees:
         offsets = np.cumsum([0, *map(len, self._bins)])
         counts = Histograms(codes, offsets, np.ascontiguousarray(amounts), labels, n_sums, 2 * MAX_DEPTH + 4)
         evidence = engine.GrowthParams(engine.Policies(), level_noise=self._task.params.level_noise)
-        bins = Bins(Criterion(engine.GINI, n_sums, np.empty(0)), evidence, MOST_LEVELS + 1)
+        bins = Bins(Criterion(engine.GINI, n_sums, np.empty(0)), evidence, MAX_LEVELS + 1)
         brier_part = 2.0 if self._set.n_classes == 2 else 1.0  # one sum stands for both classes
         features = self._task.features[self._features]
         return TestFinder(

@@ -5,8 +5,9 @@ from dataclasses import replace
 import numpy as np
 from numpy.typing import NDArray
 
+from gainwood.arrays import Floats, Records
 from gainwood.model.predict.predictor import cheapest_class
-from gainwood.model.tree import Floats, Records, Tree
+from gainwood.model.tree import Tree
 
 MAX_ADDED_ROWS = 5
 

@@ -9,12 +9,12 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from gainwood.arrays import Floats
 from gainwood.engine.pool import WorkerPool
 from gainwood.learners.forest import Forest
 from gainwood.learners.training.duplicates import Rows
 from gainwood.learners.training.training_set import TrainingSet
 from gainwood.model.predict.routing import Router
-from gainwood.model.tree import Floats
 
 N_TREES = 20
 MAX_TAUGHT_PART = 0.75  # of a softened target

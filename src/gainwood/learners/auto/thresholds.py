@@ -9,7 +9,7 @@ from itertools import chain
 import numpy as np
 
 from gainwood.data.schema import Column, Schema
-from gainwood.engine.growth.finishing import compacted, send_unforeseen_gaps
+from gainwood.engine.growth.finishing import compacted, send_unforeseen_missing
 from gainwood.engine.growth.reopening import OpenTree
 from gainwood.engine.growth.task import GrowthTask
 from gainwood.model.text.conditions import Cut, decimal_steps
@@ -39,7 +39,7 @@ def settled(tree: Tree, task: GrowthTask, schema: Schema) -> Tree:
     nodes["missing"][tree.parents[places != np.arange(len(places))]] = 1
     weights, counts, values = (array[places] for array in (tree.weights, tree.counts, tree.values))
     tree = compacted(Tree(nodes[places], tests, tree.levels, weights, counts, values))[0]
-    send_unforeseen_gaps(tree)
+    send_unforeseen_missing(tree)
     return tree
 
 

@@ -10,12 +10,12 @@ from gainwood.engine.growth.reopening import OpenTree, impurity_removed
 from gainwood.engine.growth.task import GrowthTask
 from gainwood.engine.pool import WorkerPool
 from gainwood.engine.tolerances import ROUNDING
-from gainwood.engine.trace import Chapter, Offer, Scoring
+from gainwood.engine.trace import CandidateSplit, Scoring, TreeTrace
 from gainwood.measures import entropy
 from gainwood.model.tree import Tree
 
 
-def chapter_of(tree: Tree, task: GrowthTask, pool: WorkerPool) -> Chapter:
+def trace_of(tree: Tree, task: GrowthTask, pool: WorkerPool) -> TreeTrace:
     """The gains are plain ones, which can be checked by hand: no level is shrunk."""
     task = replace(task, params=replace(task.params, level_noise=0.0))
     opened, probe, scorings = OpenTree(tree, task, np.ones(len(task.plain))), Probe(task), {}
@@ -25,11 +25,11 @@ def chapter_of(tree: Tree, task: GrowthTask, pool: WorkerPool) -> Chapter:
         pool.check()
         if tree.depths[node] < task.params.max_depth and (scoring := probe.scoring(rows, weights)):
             scorings[node] = _with_own_test(scoring, tree, node) if tree.children(node) else scoring
-    return Chapter(task, tree, scorings, is_searched=True)
+    return TreeTrace(task, tree, scorings, is_searched=True)
 
 
 def _with_own_test(scoring: Scoring, tree: Tree, node: int) -> Scoring:
-    offer, candidates = Offer.at(node, tree.nodes, tree.tests, tree.levels), scoring.candidates
+    offer, candidates = CandidateSplit.at(node, tree.nodes, tree.tests, tree.levels), scoring.candidates
     feature, gain = int(offer.test["feature"][0]), float(offer.test["gain"][0])
     own, weights = candidates[feature], tree.nodes["weight"][tree.children(node)]
     is_bettered = own["gain"] > gain + ROUNDING * tree.nodes["impurity"][node]

@@ -15,8 +15,8 @@ from __future__ import annotations
 import cython
 import numpy as np
 
+from gainwood.arrays import Array
 from gainwood.learners.c50.sorted_rows import SortedRows
-from gainwood.model.predict._walk import Array
 
 if not cython.compiled:
     from math import inf as INFINITY

@@ -5,10 +5,10 @@ from gainwood.learners.c50._conditions cimport THEORY_SHARE
 from gainwood.model.predict._walk cimport Index
 
 cdef enum:
-    MOST_VOTES = 1000
+    MAX_VOTES = 1000
     ROWS_A_BLOCK = 2048
 
-cdef double LEAST_ERRORS
+cdef double MIN_ERRORS
 
 @cython.final
 cdef class Selection:

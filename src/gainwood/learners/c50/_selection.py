@@ -20,15 +20,15 @@ from __future__ import annotations
 import cython
 import numpy as np
 
-from gainwood.engine.tolerances import LEAST_ERRORS
-from gainwood.model.predict._walk import Array
+from gainwood.arrays import Array
+from gainwood.engine.tolerances import MIN_ERRORS
 
 if not cython.compiled:
     from math import floor, log2
 
     from gainwood.learners.c50._conditions import THEORY_SHARE
 
-    MOST_VOTES = 1000  # of one rule, which therefore cannot overturn a greater lead
+    MAX_VOTES = 1000  # of one rule, which therefore cannot overturn a greater lead
     ROWS_A_BLOCK = 2048
 
 
@@ -121,7 +121,7 @@ class Selection:
         self.errors += weight * self._loss(row, top)
         if (
             top >= 0
-            and self.tallies[row, top] - (self.tallies[row, second] if second >= 0 else 0) > MOST_VOTES
+            and self.tallies[row, top] - (self.tallies[row, second] if second >= 0 else 0) > MAX_VOTES
         ):
             return
         if top == self.classes[row]:
@@ -187,7 +187,7 @@ class Selection:
                     bits = self._bits(lengths - self.lengths[rule] + self.logs[count], errors)
                     if bits <= least:
                         best, least = rule, bits
-                elif self.errors >= LEAST_ERRORS:
+                elif self.errors >= MIN_ERRORS:
                     bits = self._bits(lengths + self.lengths[rule] - self.logs[count + 1], errors)
                     if bits < least:
                         best, least = rule, bits

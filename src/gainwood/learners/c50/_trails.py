@@ -16,8 +16,8 @@ from __future__ import annotations
 import cython
 import numpy as np
 
+from gainwood.arrays import Array
 from gainwood.engine.tolerances import ERROR_SLACK, WEIGHT_SLACK
-from gainwood.model.predict._walk import Array
 
 if not cython.compiled:
     from gainwood.model.predict._walk import Trail

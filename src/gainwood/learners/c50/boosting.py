@@ -5,18 +5,19 @@ from dataclasses import replace
 
 import numpy as np
 
+from gainwood.arrays import Floats, Records
 from gainwood.engine import params as engine
 from gainwood.engine.pool import WorkerPool
 from gainwood.learners.c50.classifying import classify, classify_by_rules
 from gainwood.learners.c50.tidying import descents
 from gainwood.learners.c50.trial import Trial
 from gainwood.model.rule_set import RuleSet
-from gainwood.model.tree import Floats, Records, Tree
+from gainwood.model.tree import Tree
 
 Member = Tree | RuleSet
 
 # C5.0's limits, for weights that average 1.
-LEAST_WEIGHT = 0.001  # no row gets lighter, and two that differ by less weigh the same
+MIN_WEIGHT = 0.001  # no row gets lighter, and two that differ by less weigh the same
 FEW_ERRORS = 0.1  # a trial that makes fewer leaves nothing for the next to put right
 TOO_INACCURATE = 0.49  # an error rate so near a half that the trial's vote is worthless
 TRIM_ABOVE_ROWS = 4001  # a larger table grows its trees without the rows that have always been right,
@@ -64,12 +65,12 @@ def boost(
         if stops_early and (errors >= TOO_INACCURATE * total or (number > 0 and _is_trivial(member))):
             return _stopped(members[: max(number, 1)], "the last trial was too inaccurate")
         if 0 < errors < weights.sum():
-            weights, shrinkage = _reweighted(weights, wrong, total, LEAST_WEIGHT * unit)
+            weights, shrinkage = _reweighted(weights, wrong, total, MIN_WEIGHT * unit)
             lightest *= shrinkage
         trial = trial.with_weights(weights if weights.any() else trial.task.weights)
         trial = replace(trial, dropped=unit * (len(task.rows) - len(trial.task.rows)))
         if len(task.rows) > TRIM_ABOVE_ROWS and lightest <= TRIM_UNDER_WEIGHT * unit:
-            heavy = weights > lightest + LEAST_WEIGHT * unit
+            heavy = weights > lightest + MIN_WEIGHT * unit
             trial = replace(trial, growing_rows=heavy if heavy.any() else None)
     return (
         _stopped(members, "two trials cannot outvote each other")

@@ -8,6 +8,7 @@ from functools import cache
 import numpy as np
 from numpy.typing import NDArray
 
+from gainwood.arrays import Floats
 from gainwood.engine import params as engine
 from gainwood.engine.growth.task import GrowthTask
 from gainwood.engine.pool import WorkerPool
@@ -18,10 +19,10 @@ from gainwood.learners.c50.classifying import labels_of
 from gainwood.learners.c50.tidying import descents
 from gainwood.learners.c50.trial import Trial
 from gainwood.model.predict.routing import Router
-from gainwood.model.tree import Floats, Tree
+from gainwood.model.tree import Tree
 
-LEAST_COVER = 0.99  # one row, with C5.0's room for rounding
-LEAST_LIFT = 0.95  # a rule's confidence may fall this far short of its class's base rate
+MIN_COVER = 0.99  # one row, with C5.0's room for rounding
+MIN_LIFT = 0.95  # a rule's confidence may fall this far short of its class's base rate
 
 
 @dataclass(frozen=True)
@@ -49,7 +50,7 @@ class Candidate:
         return (self.correct + 1) / (self.cover + 2)
 
 
-class Prices:
+class Metrics:
     """The bits that it takes to state a condition, given the training rows."""
 
     def __init__(self, task: GrowthTask, n_columns: int) -> None:
@@ -81,7 +82,9 @@ class Prices:
         return self._counts[feature]
 
 
-def candidates(tree: Tree, trial: Trial, losses: Floats, prices: Prices, pool: WorkerPool) -> list[Candidate]:
+def candidates(
+    tree: Tree, trial: Trial, losses: Floats, prices: Metrics, pool: WorkerPool
+) -> list[Candidate]:
     """Return the distinct rules that pay for themselves and beat their class's base rate, children first."""
     task, costs = trial.task, trial.costs
     classes = task.targets.astype(np.intc)
@@ -107,7 +110,7 @@ def candidates(tree: Tree, trial: Trial, losses: Floats, prices: Prices, pool: W
         if (label, frozenset(conditions)) not in found:
             rows = path_rows.covered()
             rule = Candidate(conditions, label, rows, *weigh(rows, label))
-            if rule.cover > LEAST_COVER and rule.confidence >= LEAST_LIFT * base_rates[label]:
+            if rule.cover > MIN_COVER and rule.confidence >= MIN_LIFT * base_rates[label]:
                 found[label, frozenset(conditions)] = rule
     return list(found.values())
 
@@ -144,7 +147,7 @@ def _alike_together(tree: Tree, task: GrowthTask, classes: NDArray[np.intc]) -> 
 
 
 def _paths(
-    tree: Tree, task: GrowthTask, path_rows: PathRows, prices: Prices
+    tree: Tree, task: GrowthTask, path_rows: PathRows, prices: Metrics
 ) -> Iterator[tuple[int, list[Condition], list[float]]]:
     """Yield each node after its children, with its path's conditions (set in `path_rows`) and prices."""
     nodes: list[int] = []

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 from numpy.typing import NDArray
 
+from gainwood.arrays import Floats
 from gainwood.engine.pool import WorkerPool
 from gainwood.engine.tolerances import TINY
 from gainwood.learners.c50._row_sets import RowSets
@@ -12,11 +13,11 @@ from gainwood.learners.c50.sorted_rows import SortedRows
 from gainwood.model.predict.predictor import cheapest_class
 from gainwood.model.predict.routing import Router
 from gainwood.model.rule_set import RuleSet, first_best, narrowest_first
-from gainwood.model.tree import Floats, Tree
+from gainwood.model.tree import Tree
 
 Labels = NDArray[np.intp]
 
-LEAST_SHARE = 0.01  # a smaller share of a row is dropped at a threshold
+MIN_SHARE = 0.01  # a smaller share of a row is dropped at a threshold
 
 
 def labels_of(rates: Floats, costs: Floats | None) -> Labels:
@@ -29,7 +30,7 @@ def classify(tree: Tree, values: Floats, costs: Floats | None, pool: WorkerPool)
     ends = router.end_nodes(values, pool.size)
     shared = np.flatnonzero(ends < 0)
     ends[shared] = len(tree.nodes) + np.arange(len(shared))
-    rates = np.vstack([tree.values, router.blend(values[shared], tree.values, pool.size, LEAST_SHARE)])
+    rates = np.vstack([tree.values, router.blend(values[shared], tree.values, pool.size, MIN_SHARE)])
     labels = labels_of(rates, costs)
     if costs is None:
         return labels.take(ends), rates[np.arange(len(labels)), labels].take(ends)

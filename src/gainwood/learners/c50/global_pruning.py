@@ -4,18 +4,21 @@ import math
 
 import numpy as np
 
+from gainwood.arrays import Records
 from gainwood.engine.growth.task import GrowthTask
 from gainwood.engine.pool import WorkerPool
 from gainwood.engine.prune._complexity import prune_within_budget
 from gainwood.learners.c50.classifying import classify, node_errors
 from gainwood.model.predict._walk import records
-from gainwood.model.tree import Records, Tree
+from gainwood.model.tree import Tree
 
 
 def prune_globally(tree: Tree, origins: Records, task: GrowthTask, total: float, pool: WorkerPool) -> None:
     """Turn nodes into leaves in place; what was below them stays in the arrays."""
     errors = node_errors(tree, None)
-    if task.presort.has_gaps[tree.tests["feature"]].any():  # shared rows make the leaves' errors too gloomy
+    if task.presort.has_missing[
+        tree.tests["feature"]
+    ].any():  # shared rows make the leaves' errors too gloomy
         labels = classify(tree, task.presort.values, None, pool)[0]
         base = task.weights[labels != task.targets].sum()
     else:

@@ -5,13 +5,14 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from gainwood.arrays import Floats, Records
 from gainwood.engine import params as engine
 from gainwood.engine.growth.finishing import snap_thresholds
 from gainwood.engine.pool import WorkerPool
 from gainwood.learners import params
 from gainwood.learners.base import Growth, Learned
 from gainwood.learners.c50.boosting import Member, boost
-from gainwood.learners.c50.candidates import Prices
+from gainwood.learners.c50.candidates import Metrics
 from gainwood.learners.c50.rule_sets import make_rules
 from gainwood.learners.c50.softening import soften
 from gainwood.learners.c50.sorted_rows import SortedRows
@@ -22,10 +23,10 @@ from gainwood.learners.training.training_set import TrainingSet
 from gainwood.learners.training.weights import CaseLearner, as_counts
 from gainwood.model.ensemble import Ensemble, Voting
 from gainwood.model.findings import Findings
-from gainwood.model.tree import Floats, Records, Tree
+from gainwood.model.tree import Tree
 
 COUNT_TOLERANCE = 1e-6  # in rows: a sum of weights this near a whole number has reached it
-LEAST_COST_FACTOR = 0.01  # by which a cheap class may scale `min_cases` down
+MIN_COST_FACTOR = 0.01  # by which a cheap class may scale `min_cases` down
 
 POLICIES = engine.Policies(
     choice=engine.RATIO_ABOVE_FLOOR,
@@ -68,7 +69,7 @@ class C50(CaseLearner):
                 dropped = winnow(trial, pool) & (np.arange(len(names)) != trial.task.params.first_split)
             trial, findings["winnowed"] = trial.without(dropped), names[dropped].tolist()
         with pool.stage(winnowing, 1.0):
-            members, stopped = self._members(trial, Prices(trial.task, int((~dropped).sum())), pool)
+            members, stopped = self._members(trial, Metrics(trial.task, int((~dropped).sum())), pool)
         if self.trials > 1:
             findings["trials"] = len(members)
             if stopped:
@@ -85,7 +86,7 @@ class C50(CaseLearner):
         task = self._first_trial(rows := as_counts(training_set, self.weights_are)).task
         return Growth(rows, task, task.plain)
 
-    def _members(self, first: Trial, prices: Prices, pool: WorkerPool) -> tuple[list[Member], str | None]:
+    def _members(self, first: Trial, prices: Metrics, pool: WorkerPool) -> tuple[list[Member], str | None]:
         def build(trial: Trial) -> tuple[Tree, Member]:
             with pool.stage(0.0, 0.4 if self.rules else 0.8):
                 growing = trial.grown(pool)
@@ -108,7 +109,7 @@ class C50(CaseLearner):
         settings = engine.GrowthParams(
             POLICIES,
             placement=engine.OVER_MIDPOINT,
-            min_cases=self.min_cases * max(factors.min(), LEAST_COST_FACTOR),
+            min_cases=self.min_cases * max(factors.min(), MIN_COST_FACTOR),
             average_part=1 - large,
             mdl_part=large,
             **self._common_params(training_set),

@@ -5,21 +5,22 @@ import math
 import numpy as np
 from numpy.typing import NDArray
 
+from gainwood.arrays import Floats
 from gainwood.engine.growth.task import GrowthTask
 from gainwood.engine.pool import WorkerPool
 from gainwood.engine.tolerances import ERROR_SLACK, ROUNDING, WEIGHT_SLACK
 from gainwood.learners.c50._selection import Selection
-from gainwood.learners.c50.candidates import Candidate, Prices, candidates, narrowed
+from gainwood.learners.c50.candidates import Candidate, Metrics, candidates, narrowed
 from gainwood.learners.c50.classifying import labels_of, node_errors
 from gainwood.learners.c50.trial import Trial
 from gainwood.model.rule_set import RULE, RuleSet
-from gainwood.model.tree import LEVEL, STOP, TEST, Floats, Tree
+from gainwood.model.tree import LEVEL, STOP, TEST, Tree
 
 PRICED = np.dtype([("label", np.int32), ("vote", np.int32), ("length", np.float64)])
 CLEAR_GAIN = 1e-4  # C5.0's margin, so that a rule which adds just `min_cases` is left out
 
 
-def make_rules(tree: Tree, trial: Trial, prices: Prices, narrows: bool, pool: WorkerPool) -> RuleSet:
+def make_rules(tree: Tree, trial: Trial, prices: Metrics, narrows: bool, pool: WorkerPool) -> RuleSet:
     task, costs = trial.task, trial.costs
     classes, n_classes = task.targets.astype(np.intc), len(task.plain)
     priors = np.bincount(classes, task.weights, n_classes) / trial.total
@@ -58,7 +59,7 @@ def _vote(rule: Candidate) -> int:
     return max(1, math.floor(1000 * rule.confidence + 0.5))
 
 
-def _length(rule: Candidate, prices: Prices) -> float:
+def _length(rule: Candidate, prices: Metrics) -> float:
     count = len(rule.conditions)
     return sum(map(prices, rule.conditions)) + math.log2(count) - math.log2(math.factorial(count))
 

@@ -5,12 +5,13 @@ from dataclasses import replace
 
 import numpy as np
 
+from gainwood.arrays import Floats
 from gainwood.engine.growth.task import GrowthTask
 from gainwood.learners.c50._trails import Softener
-from gainwood.learners.c50.classifying import LEAST_SHARE, node_errors
+from gainwood.learners.c50.classifying import MIN_SHARE, node_errors
 from gainwood.model.predict._walk import Trail
 from gainwood.model.predict.routing import Router
-from gainwood.model.tree import Floats, Tree
+from gainwood.model.tree import Tree
 
 PADDING = 0.001  # C5.0 adds this to the weight under a standard error, which may be 0
 
@@ -27,7 +28,7 @@ def soften(tree: Tree, task: GrowthTask, costs: Floats | None) -> Tree:
     errors = _errors_below(tree, costs)
     losses = 1 - np.eye(len(task.plain)) if costs is None else costs
     trail, entry_features = (
-        Trail(router.walker, values, LEAST_SHARE),
+        Trail(router.walker, values, MIN_SHARE),
         np.where(weights > 0, tested[nodes], -1),
     )
     for feature in np.unique(tested[inner & ~task.presort.coded[tested]]):

@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from gainwood.model.tree import Floats
+from gainwood.arrays import Floats
 
 
 class SortedRows(dict[int, NDArray[np.intc]]):

@@ -5,10 +5,11 @@ from collections.abc import Iterator
 import numpy as np
 from numpy.typing import NDArray
 
+from gainwood.arrays import Floats, Records
 from gainwood.engine import params as engine
 from gainwood.engine.growth.finishing import compacted, light_leaves, reroute
 from gainwood.learners.c50.classifying import labels_of
-from gainwood.model.tree import STOP, Floats, Records, Tree
+from gainwood.model.tree import STOP, Tree
 
 LevelMask = NDArray[np.bool_]
 

@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 from numpy.typing import NDArray
 
+from gainwood.arrays import Floats
 from gainwood.engine import params as engine
 from gainwood.engine._growing_tree import GrowingTree
 from gainwood.engine.growth.finishing import finish, light_leaves
@@ -17,7 +18,7 @@ from gainwood.engine.tolerances import EMPTY_BRANCH
 from gainwood.learners.c50.global_pruning import prune_globally
 from gainwood.learners.c50.sorted_rows import SortedRows
 from gainwood.learners.c50.tidying import tidy
-from gainwood.model.tree import Floats, Tree
+from gainwood.model.tree import Tree
 
 # C5.0 reads its normal deviate from this table, between whose points it interpolates.
 CONFIDENCES = (0, 0.001, 0.005, 0.01, 0.05, 0.1, 0.2, 0.4, 1)

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.typing import NDArray
 
+from gainwood.arrays import Floats
 from gainwood.engine.columns.presort import Presort
 from gainwood.engine.pool import WorkerPool
 from gainwood.learners.c50._row_sets import RowSets
@@ -15,7 +16,7 @@ from gainwood.learners.c50.trial import Trial
 from gainwood.model.predict._walk import Trail
 from gainwood.model.predict.routing import ROWS_A_CALL, Router
 from gainwood.model.rule_set import RuleSet
-from gainwood.model.tree import Floats, Tree
+from gainwood.model.tree import Tree
 
 
 def column_usage(
@@ -64,7 +65,7 @@ def _knows_its_rows(tree: Tree, presort: Presort, weights: Floats) -> bool:
     return bool(
         (weights == 1).all()
         and tree.counts[0].sum() == len(weights)
-        and not presort.has_gaps[tree.tests["feature"]].any()
+        and not presort.has_missing[tree.tests["feature"]].any()
         and (tree.tests["soft_low"] >= tree.tests["soft_high"]).all()
     )
 

@@ -2,12 +2,12 @@
 
 import numpy as np
 
+from gainwood.arrays import Floats
 from gainwood.learners.cart.design import Design
 from gainwood.model.formulas import NUMBER
-from gainwood.model.tree import Floats
 
 STEP = 10  # in standard deviations of the residuals: high enough that growth cuts there first
-LEAST_BEND = 1e-9  # of a column's squares; a hinge with less of its own is the line, but for rounding
+MIN_BEND = 1e-9  # of a column's squares; a hinge with less of its own is the line, but for rounding
 
 
 def with_bend_as_step(design: Design, residuals: Floats, least_rows: int) -> Floats | None:
@@ -40,7 +40,7 @@ def _best_hinge(x: Floats, y: Floats, weights: Floats, least_rows: int) -> tuple
     # With each row's x as the knot: the hinge's sums of products with 1, with x, with y and with itself.
     with_one, with_x, with_y = sum_x - x * weight, sum_xx - x * sum_x, sum_xy - x * sum_y
     squares = with_x - x * with_one - with_one**2 / weight[-1] - with_x**2 / sum_xx[-1]
-    usable = squares > LEAST_BEND * sum_xx[-1]
+    usable = squares > MIN_BEND * sum_xx[-1]
     usable[:least_rows] = usable[max(len(x) - least_rows + 1, 0) :] = False
     slopes = np.divide(with_y, squares, out=np.zeros(len(x)), where=usable)
     best = int(np.argmax(slopes * with_y))

@@ -2,7 +2,8 @@
 
 import numpy as np
 
-from gainwood.model.tree import Floats, Records, Tree
+from gainwood.arrays import Floats, Records
+from gainwood.model.tree import Tree
 
 
 def bounded_values(tree: Tree, directions: Records) -> Floats:

@@ -8,6 +8,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from gainwood.arrays import Floats, Indices
 from gainwood.data.target import are_whole
 from gainwood.engine.growth.finishing import cut_off
 from gainwood.engine.prune import _complexity
@@ -16,7 +17,7 @@ from gainwood.learners.training.training_set import TrainingSet
 from gainwood.model.predict._walk import records
 from gainwood.model.predict.predictor import cheapest_class
 from gainwood.model.predict.routing import Router
-from gainwood.model.tree import STOP, Floats, Indices, Tree
+from gainwood.model.tree import STOP, Tree
 
 TIE = 1e-12  # of the root's risk
 

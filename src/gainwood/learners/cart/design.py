@@ -5,12 +5,12 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from gainwood.arrays import Floats, Records
 from gainwood.engine.columns.presort import Presort
 from gainwood.engine.pool import WorkerPool
 from gainwood.learners.training.training_set import TrainingSet
 from gainwood.model.formulas import CONSTANT, NUMBER, TERM
 from gainwood.model.text.numbers import DAY
-from gainwood.model.tree import Floats, Records
 
 MAX_LEVELS = 32  # a column with more is left to the tests
 MAX_INPUTS = 100  # every node costs the cube of this

@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from gainwood.arrays import Floats, Records
 from gainwood.data import Table, Target
 from gainwood.engine._growing_tree import GrowingTree
 from gainwood.engine.growth.finishing import cut_off, finish
@@ -26,7 +27,7 @@ from gainwood.learners.training.folds import Mask, folds, with_own_components
 from gainwood.learners.training.training_set import TrainingSet
 from gainwood.model.findings import Findings
 from gainwood.model.model import alone_in
-from gainwood.model.tree import STOP, Floats, Records, Tree
+from gainwood.model.tree import STOP, Tree
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -10,8 +10,9 @@ from dataclasses import replace
 
 import numpy as np
 
+from gainwood.arrays import Floats
 from gainwood.engine.growth.finishing import compacted
-from gainwood.engine.growth.reopening import recounted, regain
+from gainwood.engine.growth.reopening import recompute_gains, recounted
 from gainwood.engine.growth.task import GrowthTask
 from gainwood.engine.params import SQUARED_ERROR
 from gainwood.engine.pool import WorkerPool
@@ -23,7 +24,7 @@ from gainwood.learners.cart.ridge import CAUTION, Moments, Ridge, estimated_erro
 from gainwood.learners.training.training_set import TrainingSet
 from gainwood.model.formulas import Formulas, number_features
 from gainwood.model.predict.routing import Router
-from gainwood.model.tree import STOP, Floats, Tree
+from gainwood.model.tree import STOP, Tree
 
 MIN_LEAF_ROWS = 5  # enough to adjust a parent's formula; the ridge holds back what they cannot support
 MAX_LEAVES = 512  # larger tables get larger leaves, which bounds the work of fitting them
@@ -141,5 +142,5 @@ def _describing_target(tree: Tree, task: GrowthTask) -> Tree:
     nodes, tests = tree.nodes.copy(), tree.tests.copy()
     nodes["impurity"] = counted.nodes["impurity"]
     described = replace(tree, nodes=nodes, tests=tests, values=counted.values)
-    regain(described)
+    recompute_gains(described)
     return described

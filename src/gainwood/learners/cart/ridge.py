@@ -8,7 +8,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from gainwood.model.tree import Floats
+from gainwood.arrays import Floats
 
 PENALTIES = 10.0 ** np.arange(4, -10.1, -0.25)  # for each unit of weight; a tie goes to the strongest
 CAUTION = 1.4  # on degrees of freedom, as the plain score often smooths too little (Kim and Gu, 2004)
@@ -16,14 +16,14 @@ EXACT = 1e-12  # a smaller part of the target's variance is rounding
 TERM_PRICE = 2.0  # error variances that a term must explain, as in Akaike's criterion
 BREVITY = 0.01  # the part of a leaf's error that may be given up for a shorter formula
 MAX_BREVITY = 10.0  # and the most, in error variances
-LEAST_SPARE = 1e-6  # of the rows, beyond the degrees of freedom: keeps the score of an exact fit finite
+MIN_SPARE = 1e-6  # of the rows, beyond the degrees of freedom: keeps the score of an exact fit finite
 TIE = 1e-6  # costs of terms that are this close, relatively, differ by rounding
-LEAST_PENALTY = 1e-9  # of the largest sum of squares; keeps twin columns invertible
+MIN_PENALTY = 1e-9  # of the largest sum of squares; keeps twin columns invertible
 
 
 def estimated_error(squares: Floats | float, freedom: Floats | float, n_rows: float) -> Floats:
     """The sum of squared errors to expect on as many new rows: the generalised cross-validation score."""
-    return np.asarray(squares / np.maximum(1 - freedom / n_rows, LEAST_SPARE) ** 2)
+    return np.asarray(squares / np.maximum(1 - freedom / n_rows, MIN_SPARE) ** 2)
 
 
 @dataclass(frozen=True)
@@ -79,7 +79,7 @@ class Ridge:
         moments = self.moments
         variance = self.squares / max(moments.n_rows - self.freedom, 1)
         scatter, identity = moments.scatter[:-1, :-1], np.eye(len(self.slopes))
-        least = LEAST_PENALTY * max(moments.weight or 1.0, scatter.max(initial=0))
+        least = MIN_PENALTY * max(moments.weight or 1.0, scatter.max(initial=0))
         certainty = scatter + max(self.penalty, least) * identity
         slopes = _without_cheap_terms(self.slopes, certainty, TERM_PRICE * variance, np.inf)
         budget = min(BREVITY * moments.n_rows, MAX_BREVITY) * variance + least * float(slopes @ slopes)

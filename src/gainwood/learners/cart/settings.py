@@ -8,12 +8,12 @@ from typing import Any
 
 import numpy as np
 
+from gainwood.arrays import Records
 from gainwood.engine import params as engine
 from gainwood.errors import GainwoodError
 from gainwood.learners import params
 from gainwood.learners.base import Learner
 from gainwood.learners.training.training_set import TrainingSet
-from gainwood.model.tree import Records
 
 RPART: Mapping[str, Any] = {
     "cp": 0.01,

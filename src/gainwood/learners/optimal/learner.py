@@ -4,7 +4,7 @@ import time
 from concurrent.futures import ThreadPoolExecutor, wait
 from dataclasses import dataclass, replace
 
-from gainwood.engine.growth.finishing import send_unforeseen_gaps
+from gainwood.engine.growth.finishing import send_unforeseen_missing
 from gainwood.engine.growth.reopening import OpenTree, impurity_removed
 from gainwood.engine.pool import WorkerPool
 from gainwood.learners import params
@@ -81,5 +81,5 @@ def _closed(opened: OpenTree) -> Tree:
     """All gains are by Gini, wherever a test came from."""
     tree = opened.close(recount=True)[0]
     tree.tests["gain"] = impurity_removed(tree)
-    send_unforeseen_gaps(tree)
+    send_unforeseen_missing(tree)
     return tree

@@ -34,13 +34,13 @@ class Views:
         self.views: list[View] = []
         for feature, column in enumerate(training_set.schema.columns):
             values = self._values[training_set.row_weights > 0, feature]
-            has_gaps = bool(np.isnan(values).any())
+            has_missing = bool(np.isnan(values).any())
             if column.kind != "category":
-                self.views += [View(feature), View(feature, True)][: 1 + has_gaps]
+                self.views += [View(feature), View(feature, True)][: 1 + has_missing]
                 continue
             levels = np.unique(values[~np.isnan(values)]).astype(int).tolist()
-            levels = levels[:1] if len(levels) == 2 and not has_gaps else levels
-            self.views += [View(feature, level=level) for level in levels + [-1] * has_gaps]
+            levels = levels[:1] if len(levels) == 2 and not has_missing else levels
+            self.views += [View(feature, level=level) for level in levels + [-1] * has_missing]
         if len(self.views) * len(self._values) > MAX_CELLS:
             raise GainwoodError(
                 f"an optimal tree on {len(self._values):,} rows and {len(self.views):,} columns and levels"

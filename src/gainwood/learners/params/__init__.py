@@ -462,11 +462,11 @@ FOREST_RANDOM_STATE = replace(
     for_numbers={"default": None},
 )
 
-MOST_CODES = (1 << 16) - 1  # bins or levels on a cluster; codes have 16 bits, and one is for gaps
+MAX_CODES = (1 << 16) - 1  # bins or levels on a cluster; codes have 16 bits, and one is for gaps
 MAX_BINS = _cluster(
     "max_bins",
     255,
-    (Whole(2, MOST_CODES),),
+    (Whole(2, MAX_CODES),),
     """The most bins for a column of numbers or dates. If no column has more distinct values than this, the
     tree is the same as on one machine. Each level of a category is its own bin.""",
     Flag("The most bins for a column; {default} by default."),

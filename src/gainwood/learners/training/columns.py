@@ -7,12 +7,13 @@ from itertools import accumulate
 
 import numpy as np
 
-from gainwood.data.cells import Array, Floats, are_doubles
+from gainwood.arrays import Floats, Records
+from gainwood.data.cells import Array, are_doubles
 from gainwood.data.schema import Column, Schema, Withheld
 from gainwood.engine.columns._presort import survey_decimals
 from gainwood.learners.training.training_set import TrainingSet
 from gainwood.model.neighbours import withhold_neighbours
-from gainwood.model.tree import TEST, Records
+from gainwood.model.tree import TEST
 
 DATE_STEPS = (86400.0, 60.0)  # seconds
 TESTS_A_PASS = 1 << 12

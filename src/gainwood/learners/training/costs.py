@@ -7,13 +7,13 @@ from typing import Any
 
 import numpy as np
 
+from gainwood.arrays import Floats
 from gainwood.data.schema import Level
 from gainwood.data.table import quoted
 from gainwood.data.target import MAX_WEIGHT_SCALE, MIN_WEIGHT_SCALE
 from gainwood.errors import GainwoodError, warn
 from gainwood.learners import params
 from gainwood.learners.params.param import Param
-from gainwood.model.tree import Floats
 
 
 def class_factors(

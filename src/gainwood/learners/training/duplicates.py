@@ -11,14 +11,14 @@ from itertools import starmap
 import numpy as np
 from numpy.typing import NDArray
 
+from gainwood.arrays import Floats
 from gainwood.learners.training.training_set import TrainingSet
-from gainwood.model.tree import Floats
 
 Keys = NDArray[np.uint64]
 Rows = NDArray[np.intp]
 
 BEYOND_CHANCE = 10  # times as many repeated rows as the near misses lead one to expect
-FEWEST_REPEATED = 5
+MIN_REPEATED = 5
 COMMON_SHARE, COMMON_SIZE = 0.05, 10  # a row that is more frequent than both is a usual case, as all zeros is
 MIXER = np.uint64(0x9E3779B97F4A7C15)
 
@@ -28,7 +28,7 @@ def copy_groups(training_set: TrainingSet, counts: Floats | None = None) -> Rows
 
     Only rows with weight take part. With `counts`, each stands for that many equal rows.
     """
-    if counts is None and not (training_set.presort.has_ties | training_set.presort.has_gaps).all():
+    if counts is None and not (training_set.presort.has_ties | training_set.presort.has_missing).all():
         return None  # some column differs in every row
     rows = np.flatnonzero(training_set.row_weights)
     columns = [
@@ -40,7 +40,7 @@ def copy_groups(training_set: TrainingSet, counts: Floats | None = None) -> Rows
     sizes = np.bincount(kinds, None if counts is None else counts[rows])
     common = sizes > max(COMMON_SIZE, COMMON_SHARE * sizes.sum())
     repeated = (sizes > 1) & ~common
-    if repeated.sum() < FEWEST_REPEATED or sizes[common].sum() > sizes.sum() / 2:  # or a few cases, tallied
+    if repeated.sum() < MIN_REPEATED or sizes[common].sum() > sizes.sum() / 2:  # or a few cases, tallied
         return None
     expected = _repeated_by_chance(columns, rows[firsts])
     if repeated.sum() <= BEYOND_CHANCE * (expected + expected**0.5):  # near misses vary as any count does

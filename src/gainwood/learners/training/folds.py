@@ -9,6 +9,7 @@ from warnings import catch_warnings, filterwarnings
 import numpy as np
 from numpy.typing import NDArray
 
+from gainwood.arrays import Floats
 from gainwood.data import Table, Target
 from gainwood.data.cells import Cells
 from gainwood.data.pairing import warn_if_misaligned
@@ -22,11 +23,10 @@ from gainwood.learners.training.duplicates import Rows, copy_groups
 from gainwood.learners.training.projection import project
 from gainwood.learners.training.training_set import TrainingSet
 from gainwood.model.roles import Roles
-from gainwood.model.tree import Floats
 
 Mask = NDArray[np.bool_]
 
-MOST_DRAWN = 1e9  # NumPy's limit for drawing without replacement
+MAX_DRAWN = 1e9  # NumPy's limit for drawing without replacement
 
 
 class Fold(NamedTuple):
@@ -118,7 +118,7 @@ def own_folds(training_set: TrainingSet, n_folds: int, units: Rows | None) -> li
     used = training_set.row_weights > 0
     if training_set.times is not None and np.ptp(training_set.times[used]) > 0:
         return _later_rows(training_set.times, used, n_folds)
-    return dealt_rows(training_set, n_folds, units)
+    return shuffled_folds(training_set, n_folds, units)
 
 
 def held_out_units(training_set: TrainingSet, copies: Rows | None) -> Rows | None:
@@ -169,7 +169,7 @@ def with_own_components(
     return replace(training_set, schema=table.schema, presort=Presort(table.values, coded, pool))
 
 
-def dealt_rows(training_set: TrainingSet, n_folds: int, groups: Rows | None) -> list[tuple[Mask, Mask]]:
+def shuffled_folds(training_set: TrainingSet, n_folds: int, groups: Rows | None) -> list[tuple[Mask, Mask]]:
     """Shuffle the rows, always alike, and deal them out class by class so that each fold has its share.
 
     A row goes where the row that `groups` names for it does.
@@ -239,7 +239,7 @@ def _later_rows(times: Floats, used: Mask, n_periods: int) -> list[tuple[Mask, M
     return [(used & (periods < k), used & (periods == k)) for k in range(1, len(starts) + 1)]
 
 
-def dealt_counts(training_set: TrainingSet, n_folds: int) -> list[Floats]:
+def counts_by_fold(training_set: TrainingSet, n_folds: int) -> list[Floats]:
     """Return how many of each row's count each fold tests, as if the rows were written out and dealt."""
     rng, left = np.random.default_rng(0), np.ceil(training_set.row_weights)
     pieces = np.maximum(left, 1)  # a count of 2.4 goes in three equal pieces
@@ -252,7 +252,7 @@ def dealt_counts(training_set: TrainingSet, n_folds: int) -> list[Floats]:
             total = int(left[rows].sum())
             size = (reached + total) // n_left - reached // n_left  # small classes take turns
             reached += total
-            if total < MOST_DRAWN:
+            if total < MAX_DRAWN:
                 hand[rows] = rng.multivariate_hypergeometric(left[rows].astype(np.int64), size)
             else:  # chance hardly moves such counts
                 hand[rows] = np.rint(left[rows] / n_left)

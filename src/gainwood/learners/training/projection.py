@@ -5,22 +5,22 @@ from dataclasses import replace
 import numpy as np
 from numpy.typing import NDArray
 
+from gainwood.arrays import Floats
 from gainwood.data import Column, Schema, Table, Target
 from gainwood.data.derived import with_derived
 from gainwood.data.schema import Formula, Term
 from gainwood.errors import GainwoodError
 from gainwood.learners import params
 from gainwood.model.findings import Findings
-from gainwood.model.tree import Floats
 
 MAX_COMPONENTS = 4
 MAX_GAPS = 0.2  # the share of the weight that may lack one input
 MIN_COMPLETE = 0.5  # the share of the weight that must have every input
 MIN_LOADING = 1e-3  # of a component's largest
 NEGLIGIBLE = 1e-10  # a variance, where each column has 1
-LEAST_RIDGE = 1e-6  # added to such a variance
-LEAST_SPREAD = 1e-12  # of a column's largest value: less is rounding
-LEAST_SIZE = 1e-300  # the inverse of less could overflow
+MIN_RIDGE = 1e-6  # added to such a variance
+MIN_SPREAD = 1e-12  # of a column's largest value: less is rounding
+MIN_SIZE = 1e-300  # the inverse of less could overflow
 DIGITS = 4  # coefficients are rounded, so a printed term is exact and the last bits of LAPACK do not count
 TERMS_SHOWN = 2
 
@@ -70,7 +70,7 @@ def _formulas(table: Table, target: Target, weights: Floats, method: str) -> lis
     variances, axes = _principal_axes(scores * np.sqrt(shares)[:, None])
     if method == "lda" and len(axes):
         # With few rows for each column, a discriminant would fit noise along the axes of least variance.
-        ridge = LEAST_RIDGE + (np.isfinite(spreads).sum() / max(weights[rows].sum(), len(shares))) ** 2
+        ridge = MIN_RIDGE + (np.isfinite(spreads).sum() / max(weights[rows].sum(), len(shares))) ** 2
         whitening = axes / np.sqrt(variances + ridge)[:, None]
         axes = _discriminants(scores, target.values[rows].astype(np.intp), shares, whitening)
     formulas = (_formula(axis, features, means, spreads) for axis in axes[:MAX_COMPONENTS])
@@ -104,12 +104,12 @@ def _fullest_first(table: Table, weights: Floats) -> list[int]:
 
 def _standardise(values: Floats, shares: Floats) -> tuple[Floats, Floats]:
     """Work in place, and return the means and spreads. A column with no usable spread gets infinity."""
-    sizes = np.maximum(np.maximum(values.max(axis=0), -values.min(axis=0)), LEAST_SIZE)
+    sizes = np.maximum(np.maximum(values.max(axis=0), -values.min(axis=0)), MIN_SIZE)
     values /= sizes  # so that no square overflows
     means = shares @ values
     values -= means
     spreads = np.sqrt(np.einsum("i,ij,ij->j", shares, values, values))
-    spreads[(spreads < LEAST_SPREAD) | (spreads * sizes < LEAST_SIZE)] = np.inf
+    spreads[(spreads < MIN_SPREAD) | (spreads * sizes < MIN_SIZE)] = np.inf
     values /= spreads
     return means * sizes, spreads * sizes
 

@@ -4,6 +4,7 @@ from typing import Any
 
 import numpy as np
 
+from gainwood.arrays import Floats
 from gainwood.data import Table
 from gainwood.data.cells import Array
 from gainwood.data.effective_rows import count_rows, effective_rows
@@ -14,7 +15,7 @@ from gainwood.model.model import Model
 from gainwood.model.predict.routing import Router
 from gainwood.model.rule_set import RuleSet
 from gainwood.model.text.conditions import meets_all, rule_conditions
-from gainwood.model.tree import Floats, Tree
+from gainwood.model.tree import Tree
 
 CELLS_A_BATCH = 1 << 22  # of a sparse table, made dense at a time
 

@@ -11,6 +11,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from gainwood.arrays import Floats, Records
 from gainwood.data import Table, Target
 from gainwood.data.limits import check_classes, check_shape
 from gainwood.data.schema import Column, Schema
@@ -23,10 +24,9 @@ from gainwood.engine.pool import WorkerPool
 from gainwood.engine.trace import FitTrace
 from gainwood.errors import GainwoodError, option
 from gainwood.learners.training.costs import class_factors, cost_matrix
-from gainwood.model.tree import Floats, Records
 
 MAX_LEVEL_SUMS = 1 << 27  # levels of one column times classes: 1 GiB of sums
-LEAST_COST_SHARE = 1e-6  # of the highest cost, so that a class that is free to get wrong keeps its rows
+MIN_COST_SHARE = 1e-6  # of the highest cost, so that a class that is free to get wrong keeps its rows
 ROLE_OF_KIND = {"number": 0, "date": 0, "ordered": 1, "category": 2}
 
 
@@ -103,7 +103,7 @@ class TrainingSet:
             return np.ones(len(self.class_weights))
         totals = self.class_totals(self.weighted_by(self.class_weights))
         factors = self.costs.sum(axis=1)
-        factors = np.maximum(factors, LEAST_COST_SHARE * factors.max())
+        factors = np.maximum(factors, MIN_COST_SHARE * factors.max())
         return np.asarray(factors * totals.sum() / (factors @ totals))
 
     def record(self, features: Iterable[int]) -> dict[str, Any]:
@@ -111,7 +111,7 @@ class TrainingSet:
         gaps = {
             self.schema.columns[feature].name: self.row_weights[np.isnan(self.presort.column(feature))].sum()
             for feature in features
-            if self.presort.has_gaps[feature]
+            if self.presort.has_missing[feature]
         }
         total = self.row_weights.sum()
         return {

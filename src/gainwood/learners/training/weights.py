@@ -5,14 +5,14 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from gainwood.arrays import Floats
 from gainwood.data.target import are_whole
 from gainwood.learners import params
 from gainwood.learners.base import Learner
 from gainwood.learners.training.training_set import TrainingSet
 from gainwood.model.model import Model
-from gainwood.model.tree import Floats
 
-MOST_COUNTED = 5  # whole weights that average more may as well be a survey's
+MAX_COUNTED = 5  # whole weights that average more may as well be a survey's
 MEAN_TOLERANCE = 1e-9  # a mean this near 1 is 1, but for rounding
 
 
@@ -41,12 +41,12 @@ class CountingLearner(Learner):
 
     weights_are: str = params.WEIGHTS_ARE.field
 
-    def doubts(self, training_set: TrainingSet, model: Model | None = None) -> Iterator[str]:
-        yield from super().doubts(training_set, model)
+    def fit_warnings(self, training_set: TrainingSet, model: Model | None = None) -> Iterator[str]:
+        yield from super().fit_warnings(training_set, model)
         total = training_set.row_weights.sum()
         if (
             self.weights_are == "auto"
-            and total > MOST_COUNTED * training_set.n_rows
+            and total > MAX_COUNTED * training_set.n_rows
             and are_whole(training_set.row_weights)
         ):
             relative, counts = map(params.WEIGHTS_ARE.given, ("relative", "counts"))
@@ -63,8 +63,8 @@ class CaseLearner(CountingLearner):
 
     min_cases: float = params.MIN_CASES.field
 
-    def doubts(self, training_set: TrainingSet, model: Model | None = None) -> Iterator[str]:
-        yield from super().doubts(training_set, model)
+    def fit_warnings(self, training_set: TrainingSet, model: Model | None = None) -> Iterator[str]:
+        yield from super().fit_warnings(training_set, model)
         if self.min_cases < 1 and self.weights_are != "counts":
             rows = max(1, round(self.min_cases * training_set.n_rows))
             yield (

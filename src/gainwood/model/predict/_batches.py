@@ -21,7 +21,7 @@ from typing import Any
 import cython
 import numpy as np
 
-from gainwood.model.predict._walk import Array
+from gainwood.arrays import Array
 
 if not cython.compiled:
     from math import fabs
@@ -29,7 +29,7 @@ if not cython.compiled:
     from gainwood.model.predict._steps import FEATURE, SLOTS, Steps
     from gainwood.model.tree import SHARE
 
-    LEAST_PILE, BATCH, CELLS_A_LINE = 16, 512, 8
+    MIN_BATCH, BATCH, CELLS_A_LINE = 16, 512, 8
     SHARED = -(2**31)
 
 
@@ -39,7 +39,7 @@ def _clamped(value: float, least: float, most: float) -> int:
     return cython.cast(cython.Py_ssize_t, value if value > least else least)
 
 
-class Dealer:
+class BatchRouter:
     """Finds the node where each row of `values` ends whole, in tree after tree. A dealer serves one thread.
 
     Piles are dealt from either half of `rows` to the other. During a descent, `ends` holds loose rows' jumps.
@@ -50,8 +50,8 @@ class Dealer:
         self.ends = ends
         self.n_rows = len(ends)
         self.rows: Array = np.empty(2 * BATCH, np.intc)
-        self.n_gaps = 0
-        self.gap_slot = -1.0  # as a constant, it would let the compiler turn a maximum into a branch
+        self.n_missing = 0
+        self.missing_slot = -1.0  # as a constant, it would let the compiler turn a maximum into a branch
 
     def find_ends(self, steps: Steps) -> None:
         """Fill `ends` with each row's node, or with -1 if it is shared among branches."""
@@ -63,21 +63,21 @@ class Dealer:
                 self._fetch(first_row, n_rows)
                 for k in range(n_rows):
                     self.rows[k] = first_row + k
-                self._deal(steps.entries[0], 0, n_rows)
+                self._partition(steps.entries[0], 0, n_rows)
                 self._finish(first_row, first_row + n_rows)
 
     def _fetch(self, first_row: int, n_rows: int) -> None:
         """Read the busy columns in order, which brings them to the cache faster than the descent would."""
-        n_gaps = 0
+        n_missing = 0
         for column in range(self.steps.busy_columns.shape[0]):
             for line in range(n_rows // CELLS_A_LINE):
                 value = self.values[first_row + line * CELLS_A_LINE, self.steps.busy_columns[column]]
-                n_gaps += value != value
-        self.n_gaps = n_gaps  # only keeps the compiler from dropping those reads
+                n_missing += value != value
+        self.n_missing = n_missing  # only keeps the compiler from dropping those reads
 
-    def _deal(self, jump: int, start: int, end: int) -> None:
+    def _partition(self, jump: int, start: int, end: int) -> None:
         """Take a pile down until its rows are loose. Only the smaller part recurses, so never deeply."""
-        while jump >= 0 and end - start >= LEAST_PILE:
+        while jump >= 0 and end - start >= MIN_BATCH:
             threshold, top = self.steps.floats[jump], self.steps.floats[jump + 1]
             feature, slots = self.steps.integers[2 * jump + FEATURE], 2 * jump + SLOTS
             sides = slots + (cython.cast(cython.int, top) + 1 if top else 0)
@@ -87,11 +87,11 @@ class Dealer:
             low_start = start + BATCH if start < BATCH else start - BATCH
             high_end = low_start + end - start
             # The new range fills from both ends. Each row is written at both, and kept at one or goes loose.
-            low, high, gap_slot = low_start, high_end - 1, self.gap_slot
+            low, high, missing_slot = low_start, high_end - 1, self.missing_slot
             if top:
                 for k in range(start, end):
                     row = self.rows[k]
-                    own = self.steps.integers[slots + _clamped(self.values[row, feature], gap_slot, top)]
+                    own = self.steps.integers[slots + _clamped(self.values[row, feature], missing_slot, top)]
                     self.ends[row] = own
                     self.rows[low] = self.rows[high] = row
                     low += own == low_jump
@@ -108,10 +108,10 @@ class Dealer:
                     low += 1 - is_high
                     high -= is_high
             if low - low_start < high_end - high:
-                self._deal(low_jump, low_start, low)
+                self._partition(low_jump, low_start, low)
                 jump, start, end = high_jump, high + 1, high_end
             else:
-                self._deal(high_jump, high + 1, high_end)
+                self._partition(high_jump, high + 1, high_end)
                 jump, start, end = low_jump, low_start, low
         for k in range(start, end):
             self.ends[self.rows[k]] = jump
@@ -141,7 +141,7 @@ class Dealer:
 
         `has_levels` is a constant in each call, so that the compiler makes a shorter loop for thresholds.
         """
-        under_gap = self.gap_slot - 1  # since a gap counts as over the threshold
+        under_gap = self.missing_slot - 1  # since a gap counts as over the threshold
         while n_moving:
             n_kept = 0
             for k in range(n_moving):

@@ -10,7 +10,7 @@ cdef enum:
     BUSY = 8  # if one row in this many meets a column's tests, most of its cache lines are needed
     FREE_SLOTS = 64
     SLOTS_A_LEVEL = 4
-    MOST_JUMPS = 2147483647
+    MAX_JUMPS = 2147483647
 
 @cython.final
 cdef class Steps:

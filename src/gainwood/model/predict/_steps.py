@@ -19,7 +19,7 @@ from typing import Any
 import cython
 import numpy as np
 
-from gainwood.model.predict._walk import Array
+from gainwood.arrays import Array
 
 if not cython.compiled:
     from math import inf as INFINITY
@@ -28,7 +28,7 @@ if not cython.compiled:
     from gainwood.model.tree import AS_MISSING, STOP
 
     FEATURE, SLOTS, CUT_SIZE, BUSY = 4, 6, 4, 8
-    FREE_SLOTS, SLOTS_A_LEVEL, MOST_JUMPS = 64, 4, 2**31 - 1
+    FREE_SLOTS, SLOTS_A_LEVEL, MAX_JUMPS = 64, 4, 2**31 - 1
 
 
 class Steps:
@@ -42,7 +42,7 @@ class Steps:
         inner = np.empty(self.n_nodes, np.intc)
         inner = inner[: self._list_inner(inner)]
         size, n_features = self._place(inner)
-        if max(size, 2 * self.n_nodes) > MOST_JUMPS:
+        if max(size, 2 * self.n_nodes) > MAX_JUMPS:
             raise MemoryError("the tree is too large to walk")
         packed, traffic = np.empty(size), np.zeros(n_features)
         self.floats: Array = packed

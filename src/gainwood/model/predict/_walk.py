@@ -17,11 +17,12 @@ from typing import Any
 import cython
 import numpy as np
 
+from gainwood.arrays import Array
+
 if not cython.compiled:
     from gainwood.model.tree import AS_MISSING, SHARE, STOP
 
 COMPILED: bool = cython.compiled
-Array = Any  # a NumPy array here, and a typed memoryview once compiled
 
 
 def records(array: Any) -> Any:

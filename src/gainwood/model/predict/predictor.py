@@ -8,6 +8,7 @@ from collections.abc import Callable, Sequence
 import numpy as np
 from numpy.typing import NDArray
 
+from gainwood.arrays import Floats
 from gainwood.caching import cached_property
 from gainwood.data.schema import Column, Level, Schema
 from gainwood.model.predict.routing import Router
@@ -16,7 +17,7 @@ from gainwood.model.text.conditions import quote
 from gainwood.model.text.listing import tree_lines
 from gainwood.model.text.numbers import counted
 from gainwood.model.text.summary import NO_EXTRAS, Extras, NodeFigures
-from gainwood.model.tree import Floats, Tree
+from gainwood.model.tree import Tree
 
 Classes = NDArray[np.intp]  # positions in the target's levels
 

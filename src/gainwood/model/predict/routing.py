@@ -7,10 +7,11 @@ from math import ceil
 import numpy as np
 from numpy.typing import NDArray
 
-from gainwood.model.predict._batches import Dealer
+from gainwood.arrays import Floats, Indices
+from gainwood.model.predict._batches import BatchRouter
 from gainwood.model.predict._steps import Steps
 from gainwood.model.predict._walk import Trail, Walker
-from gainwood.model.tree import Floats, Indices, Tree
+from gainwood.model.tree import Tree
 
 ROWS_A_CALL = 1 << 14  # enough to hide the cost of a call, few enough for Ctrl-C to be prompt
 TREES_THAT_COUNT = 16  # toward the work that is worth a thread; with fewer rows, threads queue for the GIL
@@ -36,7 +37,7 @@ class Router:
         """Return the node where each row ends whole, or -1 for a row that is shared among branches."""
         steps, ends = self.steps(), np.empty(len(values), np.int32)
         in_batches(
-            lambda first, end: Dealer(values[first:end], ends[first:end]).find_ends(steps),
+            lambda first, end: BatchRouter(values[first:end], ends[first:end]).find_ends(steps),
             len(values),
             n_threads,
         )

@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from gainwood.arrays import Floats
 from gainwood.caching import cached_property
 from gainwood.data import Schema, Table, conform
 from gainwood.data.derived import with_derived
@@ -14,7 +15,6 @@ from gainwood.data.sources import open_source
 from gainwood.data.table import quoted
 from gainwood.errors import GainwoodError, warn
 from gainwood.model.predict.voting import Structure
-from gainwood.model.tree import Floats
 from gainwood.model.usage import members_of, used_features
 
 

@@ -10,10 +10,11 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from gainwood.arrays import Floats
 from gainwood.caching import cached_property
 from gainwood.data.schema import Column, Schema
 from gainwood.model.ensemble import Ensemble
-from gainwood.model.predict._batches import Dealer
+from gainwood.model.predict._batches import BatchRouter
 from gainwood.model.predict.predictor import Classes, Predictor, TreePredictor, cheapest_class
 from gainwood.model.predict.routing import in_batches, pack
 from gainwood.model.rule_set import RuleSet, count_votes, first_best
@@ -21,12 +22,12 @@ from gainwood.model.text.conditions import MAX_LEVELS
 from gainwood.model.text.listing import ensemble_lines, rule_lines
 from gainwood.model.text.numbers import counted
 from gainwood.model.text.summary import NO_EXTRAS, Extras, Support, rule_supports
-from gainwood.model.tree import Floats, Tree
+from gainwood.model.tree import Tree
 
 Structure = Tree | RuleSet | Ensemble
 
 TREES_A_CALL = 128  # of a forest, so that a thread soon ends after Ctrl-C
-LEAST_SHARE = 1e-6  # of a row; less is dropped at a threshold, so that it cannot make a class eligible
+MIN_SHARE = 1e-6  # of a row; less is dropped at a threshold, so that it cannot make a class eligible
 
 
 def predictor_for(
@@ -129,7 +130,7 @@ class TreeVoter(TreePredictor):
         votes = self.node_estimates[ends, labels]
         shared = np.flatnonzero(ends < 0)
         if shared.size:
-            blended = self.router.blend(values[shared], self.payload, n_threads, LEAST_SHARE)
+            blended = self.router.blend(values[shared], self.payload, n_threads, MIN_SHARE)
             labels[shared] = self._labels(blended[:, : len(self.target.levels)])
             votes[shared] = self._finish(blended)[np.arange(shared.size), labels[shared]]
         return labels, votes
@@ -277,7 +278,7 @@ def _add_estimates(
     """An ensemble's trees have no formulas, so a row that ends whole takes its node's estimate."""
     values, totals = values[first:end], totals[first:end]
     ends = np.empty(len(values), np.int32)
-    dealer = Dealer(values, ends)
+    dealer = BatchRouter(values, ends)
     for tree in trees:
         dealer.find_ends(tree.router.steps())
         if dealer.add_payloads(tree.node_estimates, totals):

@@ -7,7 +7,8 @@ import cython
 from gainwood.errors import GainwoodError
 
 if not cython.compiled:
-    from gainwood.model.predict._walk import Array, Walker
+    from gainwood.arrays import Array
+    from gainwood.model.predict._walk import Walker
     from gainwood.model.tree import AS_MISSING, SHARE, STOP
 
 

@@ -10,6 +10,7 @@ import msgspec
 import numpy as np
 from numpy.typing import NDArray
 
+from gainwood.arrays import Floats, Indices, Records
 from gainwood.data.schema import Column, Formula, Schema
 from gainwood.errors import GainwoodError
 from gainwood.model.ensemble import Ensemble, Voting
@@ -20,7 +21,7 @@ from gainwood.model.rule_set import RULE, RuleSet
 from gainwood.model.storage._checks import FaultAt, check_branches, check_numbers, check_tests
 from gainwood.model.storage.records import RolesRecord
 from gainwood.model.text.conditions import quote
-from gainwood.model.tree import LEVEL, NODE, SHARE, TEST, Floats, HoldsTests, Indices, Records, Tree
+from gainwood.model.tree import LEVEL, NODE, SHARE, TEST, HoldsTests, Tree
 
 Positions = NDArray[np.int64]
 

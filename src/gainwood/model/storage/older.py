@@ -6,9 +6,9 @@ from typing import Any
 
 import numpy as np
 
+from gainwood.arrays import Floats
 from gainwood.data.schema import Column
 from gainwood.model.roles import Roles
-from gainwood.model.tree import Floats
 
 
 def migrate_pickle(state: dict[str, Any]) -> dict[str, Any]:

@@ -64,7 +64,7 @@ from gainwood.model.predict.voting import Structure
 from gainwood.model.storage.records import VERSION
 from gainwood.model.tree import AS_MISSING, LEVEL, NODE, STOP, TEST, Tree
 
-MOST_READABLE_NODES = 10_000  # in a whole model
+MAX_READABLE_NODES = 10_000  # in a whole model
 BLOCK_BYTES = 1 << 20
 BLOCK_RECORDS = 1 << 12  # these stay in the cache while each of their fields is copied
 
@@ -88,7 +88,7 @@ def trees_to_pack(predictor: Structure) -> list[Tree]:
         for each in members
         if isinstance(each, Tree) and each.formulas is None and each.overruled is None
     ]
-    return trees if sum(len(tree.nodes) for tree in trees) > MOST_READABLE_NODES else []
+    return trees if sum(len(tree.nodes) for tree in trees) > MAX_READABLE_NODES else []
 
 
 def sizes_of(tree: Tree) -> Sizes:

@@ -11,6 +11,7 @@ from typing import Any, cast
 
 import numpy as np
 
+from gainwood.arrays import Records
 from gainwood.data.schema import Column, Formula, Schema, Term
 from gainwood.errors import GainwoodError
 from gainwood.model.contents import Contents
@@ -23,7 +24,7 @@ from gainwood.model.storage.checks import check_model, checked_roles
 from gainwood.model.storage.older import class_weights_of, migrate_pickle, migrate_roles
 from gainwood.model.storage.packing import pack, sizes_of, trees_to_pack, unpack
 from gainwood.model.storage.records import VERSION
-from gainwood.model.tree import LEVEL, NODE, TEST, Records, Tree
+from gainwood.model.tree import LEVEL, NODE, TEST, Tree
 
 State = dict[str, Any]
 

@@ -9,6 +9,7 @@ import numpy as np
 from msgspec import UNSET, UnsetType
 from msgspec.structs import asdict
 
+from gainwood.arrays import Floats, Records
 from gainwood.data.schema import Column, Level, Schema
 from gainwood.errors import GainwoodError
 from gainwood.model.ensemble import Ensemble
@@ -34,7 +35,7 @@ from gainwood.model.storage.records import (
     TreeRecord,
 )
 from gainwood.model.text.conditions import quote
-from gainwood.model.tree import AS_MISSING, LEVEL, NODE, SHARE, STOP, TEST, Floats, HoldsTests, Records, Tree
+from gainwood.model.tree import AS_MISSING, LEVEL, NODE, SHARE, STOP, TEST, HoldsTests, Tree
 
 _ROUTE_CODES: dict[Route, int] = {"share": SHARE, "stop": STOP, "as_missing": AS_MISSING}
 _ROUTE_NAMES = {code: name for name, code in _ROUTE_CODES.items()}

@@ -1,8 +1,8 @@
 """The format of the model file.
 
 `Model.save` and `gainwood fit -o` write UTF-8 JSON, with a line for each column, node and rule. In a model
-of over 10,000 nodes the trees are packed after the JSON, as `gainwood.model.storage.packing` describes. Numbers
-are exact, so a loaded model predicts as the original does.
+of over 10,000 nodes the trees are packed after the JSON, as `gainwood.model.storage.packing` describes.
+Numbers are exact, so a loaded model predicts as the original does.
 
 The top level is a `ModelRecord`. Each record class is a JSON object with that class's attributes as its
 fields, and a field that has its default value is left out. Columns and levels are given by name. A

@@ -21,11 +21,12 @@ from itertools import count
 import numpy as np
 from numpy.typing import NDArray
 
+from gainwood.arrays import Floats
 from gainwood.data.cells import clock_text
 from gainwood.data.schema import Column, Level, Schema
 from gainwood.model.rule_set import RuleSet
 from gainwood.model.text.level_set import LevelSet
-from gainwood.model.tree import AS_MISSING, SHARE, Floats, HoldsTests, Tree
+from gainwood.model.tree import AS_MISSING, SHARE, HoldsTests, Tree
 
 MAX_LEVELS = 8  # named in one condition, unless the caller asks for more
 DIGITS = 7  # significant, in a threshold on a column that has no step
@@ -335,28 +336,28 @@ def _number_text(value: float) -> str:
 
 
 def _sides(
-    tree: HoldsTests, test: int, blank: Condition, path: Path, gaps_go: int | None
+    tree: HoldsTests, test: int, blank: Condition, path: Path, missing_go_to: int | None
 ) -> dict[int, Condition]:
     """The known values that a test sends to each branch."""
     if not tree.tests["n_levels"][test]:
         return _threshold_sides(tree, test, blank)
     possible = path[blank.feature].levels if blank.feature in path else None
     groups = _level_groups(
-        tree, test, range(len(blank.column.levels)) if possible is None else possible, gaps_go
+        tree, test, range(len(blank.column.levels)) if possible is None else possible, missing_go_to
     )
     side = replace(blank, possible=possible, known=True)
     return {branch: replace(side, levels=LevelSet(group)) for branch, group in groups}
 
 
 def _level_groups(
-    tree: HoldsTests, test: int, possible: Iterable[int], gaps_go: int | None
+    tree: HoldsTests, test: int, possible: Iterable[int], missing_go_to: int | None
 ) -> Iterable[tuple[int, list[int]]]:
     """The levels that go to each branch, those that the test does not list included."""
     listed = dict(tree.level_map(test).tolist())
     unlisted = int(tree.tests["unlisted"][test])
     groups: dict[int, list[int]] = {}
     for level, branch in (dict.fromkeys(possible, unlisted) | listed).items():
-        goes = gaps_go if branch == AS_MISSING else branch
+        goes = missing_go_to if branch == AS_MISSING else branch
         if goes is not None and goes >= 0:
             groups.setdefault(goes, []).append(level)
     return groups.items()

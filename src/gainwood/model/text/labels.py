@@ -69,7 +69,7 @@ class RateScale:
 
 def member_of(model: Model, member: int | None = None) -> tuple[Predictor, str]:
     """The tree or rule set to draw, and a title that says which it is. Members are counted from 1."""
-    members = model._answers.members
+    members = model.answers.members
     number = 1 if member is None else member
     if number not in range(1, len(members) + 1):
         raise GainwoodError(f"member must be from 1 to {len(members)} in this model, not {member!r}")

@@ -6,10 +6,11 @@ import json
 import math
 import re
 
+from gainwood.arrays import Records
 from gainwood.data.schema import Column, Schema
 from gainwood.model.formulas import NUMBER, number_features
 from gainwood.model.text.conditions import quote, value_text
-from gainwood.model.tree import Records, Tree
+from gainwood.model.tree import Tree
 
 DAY = 86400  # seconds
 

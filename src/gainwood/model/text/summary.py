@@ -14,6 +14,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from gainwood.arrays import Floats
 from gainwood.caching import cached_property
 from gainwood.data.schema import Column, Level, Schema
 from gainwood.model.end_statistics import subtree_totals
@@ -21,11 +22,11 @@ from gainwood.model.formulas import CONSTANT
 from gainwood.model.rule_set import RuleSet
 from gainwood.model.text.conditions import class_text, quote
 from gainwood.model.text.numbers import count_text, counted, estimate_text, formula_text, percent
-from gainwood.model.tree import Floats, Tree
+from gainwood.model.tree import Tree
 
-LEAST_COUNT = 0.05  # less prints as no rows
+MIN_COUNT = 0.05  # less prints as no rows
 NOISE = 1e-13  # relative; means that are closer differ only by the order of a sum
-MOST_MORE_DIGITS = 10
+MAX_MORE_DIGITS = 10
 
 
 class Extras(NamedTuple):
@@ -58,7 +59,7 @@ class Support:
 
     def phrases(self, short: bool = False) -> list[str]:
         """The rows with their share, and then any probability that differs from it."""
-        if self.rows < LEAST_COUNT:
+        if self.rows < MIN_COUNT:
             return ["no rows"] + ["overruled"] * self.is_overruled
         rows, share = counted(self.rows), self._percent(self.share)
         named_share = self.positive_rate if self.is_positive else share
@@ -130,7 +131,7 @@ class NodeFigures:
 
     @cached_property
     def with_rows(self) -> NDArray[np.bool_]:
-        return np.asarray(self.counts.sum(axis=1) >= LEAST_COUNT)
+        return np.asarray(self.counts.sum(axis=1) >= MIN_COUNT)
 
     @property
     def amounts(self) -> Floats:
@@ -141,11 +142,11 @@ class NodeFigures:
         return float(self.counts[node].sum())
 
     def has_rows(self, node: int) -> bool:
-        return self.rows(node) >= LEAST_COUNT
+        return self.rows(node) >= MIN_COUNT
 
     def counts_in_part(self, nodes: Any = slice(None)) -> bool:
         """Whether some row of these nodes was shared among branches."""
-        return bool(np.abs(self.counts[nodes] - self.counts[nodes].round()).max() >= LEAST_COUNT)
+        return bool(np.abs(self.counts[nodes] - self.counts[nodes].round()).max() >= MIN_COUNT)
 
     def shares(self, node: int) -> Floats:
         """By class; all 0 without rows."""
@@ -213,7 +214,7 @@ class NodeFigures:
         numbers, noise = self._leaf_numbers, NOISE * abs(value)
         first, end = numbers.searchsorted(value - noise), numbers.searchsorted(value + noise, "right")
         neighbours = [*numbers[:first][-1:].tolist(), *numbers[end:][:1].tolist()]
-        for more in range(MOST_MORE_DIGITS + 1):
+        for more in range(MAX_MORE_DIGITS + 1):
             text = estimate_text(value, self.target, more)
             if all(text != estimate_text(other, self.target, more) for other in neighbours):
                 break

@@ -24,9 +24,9 @@ from gainwood.pictures.report.subject import Subject
 from gainwood.pictures.report.summary import how_it_decides, summary
 from gainwood.pictures.report.tree import LongGroups, tree_data
 
-MOST_GROUPS = 300  # rows of the leaf table
+MAX_GROUPS = 300  # rows of the leaf table
 SHORT_TABLE = 20  # a longer one opens without its small groups, whose rates are mostly chance
-MOST_IMPORTANCES = 30
+MAX_IMPORTANCES = 30
 CURVES = ("gains", "calibration", "roc", "precision_recall", "lift")
 RUNNING_TOTALS = "The columns “so far” add up all the groups in the order that the page opens with."
 # Each comes after those that it imports from, so that they can be joined into one.
@@ -86,7 +86,7 @@ def _leaves(table: LeafTable, subject: Subject, groups: LongGroups) -> dict[str,
         table._columns["node"].tolist(),
         table._columns["rows"],
     )
-    largest = np.sort(np.argsort(-sizes, kind="stable")[:MOST_GROUPS]).tolist()
+    largest = np.sort(np.argsort(-sizes, kind="stable")[:MAX_GROUPS]).tolist()
     few = {numbers[place] for place in largest if sizes[place] < FEW_ROWS}
     # That note asks for rows, which the reader cannot give.
     notes = [note for note in table.notes if not note.startswith("The model alone")]
@@ -165,7 +165,7 @@ def _importances(model: Model) -> dict[str, Any]:
     shares = model.importances
     used = [index for index in np.argsort(-shares, kind="stable") if shares[index] > 0]
     return {
-        "rows": [(quote(model.schema.names[index]), shares[index]) for index in used[:MOST_IMPORTANCES]],
+        "rows": [(quote(model.schema.names[index]), shares[index]) for index in used[:MAX_IMPORTANCES]],
         "n_used": len(used),
         "n_columns": len(shares),
     }

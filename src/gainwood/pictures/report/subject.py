@@ -33,7 +33,7 @@ class Subject:
     def __init__(self, model: Model, member: int, positive: Any, rows: HeldOut, test: HeldOut | None) -> None:
         self.model, self.member, self.rows, self.test = model, member, rows, test
         self.shown = member_of(model, member)[0]
-        self.positive, self.is_ensemble = positive_if_any(model, positive), len(model._answers.members) > 1
+        self.positive, self.is_ensemble = positive_if_any(model, positive), len(model.answers.members) > 1
         self.measured: list[Measured] = []
 
     def add(self, evaluation: Evaluation, rows: HeldOut | None) -> None:
@@ -47,12 +47,12 @@ class Subject:
 
     @property
     def member_title(self) -> str | None:
-        count = len(self.model._answers.members)
+        count = len(self.model.answers.members)
         return f"{self.shown.noun} {self.member} of {count:,}" if self.is_ensemble else None
 
     @cached_property
     def n_training_rows(self) -> float | None:
-        trees = self.model._answers.trees
+        trees = self.model.answers.trees
         return training_record(self.model, "rows") or (
             None if self.is_ensemble or not trees else trees[0].figures.rows(0)
         )

@@ -14,7 +14,7 @@ from gainwood.model.text.numbers import counted, estimate_text, percent, stand_i
 from gainwood.model.tree import SHARE
 from gainwood.pictures.report.subject import Measured, Subject
 
-MOST_CLASSES = 6  # that are named
+MAX_CLASSES = 6  # that are named
 
 
 def summary(subject: Subject) -> Iterator[str]:
@@ -34,7 +34,7 @@ def summary(subject: Subject) -> Iterator[str]:
 
 
 def _what_it_predicts(subject: Subject) -> str:
-    model, answers, usual = subject.model, subject.model._answers, training_answer(subject.model)
+    model, answers, usual = subject.model, subject.model.answers, training_answer(subject.model)
     name, classes, n_rows = quote(model.target.name), model.target.levels, subject.n_training_rows
     kind = (
         f"tree of {counted(model.n_leaves, 'leaf', 'leaves')}"
@@ -49,7 +49,7 @@ def _what_it_predicts(subject: Subject) -> str:
         )
     among = (
         either(list(map(quote, classes)))
-        if len(classes) <= MOST_CLASSES
+        if len(classes) <= MAX_CLASSES
         else f"one of {len(classes):,} classes"
     )
     shown = int(usual.argmax()) if subject.positive is None else subject.positive
@@ -96,7 +96,7 @@ def _largest_groups(subject: Subject, table: LeafTable) -> Iterator[str]:
     for place in np.argsort(-table._columns["rows"], kind="stable").tolist():
         largest.setdefault(table._columns["prediction"][place], place)
     kind = "group that it calls" if subject.shown.trees else "rule that votes for"
-    for label, place in list(largest.items())[:MOST_CLASSES]:
+    for label, place in list(largest.items())[:MAX_CLASSES]:
         yield f"The largest {kind} {class_text(label)} is {_group(subject, table, place)}."
 
 
@@ -117,7 +117,7 @@ def _extremes(subject: Subject, table: LeafTable) -> Iterator[str]:
 
 def how_it_decides(subject: Subject) -> Iterator[str]:
     """What a reader could not tell from the tree or the rules."""
-    model, answers = subject.model, subject.model._answers
+    model, answers = subject.model, subject.model.answers
     if model.findings.get("edited"):
         yield "A person has edited this tree. Its counts and rates are those of the rows after the edits."
     if subject.is_ensemble:
@@ -161,7 +161,7 @@ def how_it_decides(subject: Subject) -> Iterator[str]:
 
 
 def _about_members(subject: Subject) -> str:
-    model, answers = subject.model, subject.model._answers
+    model, answers = subject.model, subject.model.answers
     values = model._reader.read(subject.rows.table, warns=False).values
     text = (
         f"The {answers.noun} shown is number {subject.member} of {len(answers.members):,}"
@@ -187,9 +187,9 @@ def _about_costs(subject: Subject) -> str:
         for true, said in pairs
     ]
     listed = "; ".join(
-        [*errors[:MOST_CLASSES], "and so on" if errors[MOST_CLASSES:] else "any other error costs 1"]
+        [*errors[:MAX_CLASSES], "and so on" if errors[MAX_CLASSES:] else "any other error costs 1"]
     )
-    answers = subject.model._answers
+    answers = subject.model.answers
     if answers.is_boosted and answers.costs is not None:
         effect = "So the vote goes to the class of least expected cost, which may have fewer votes."
     elif answers.rule_sets:

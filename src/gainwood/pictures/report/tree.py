@@ -28,10 +28,10 @@ from gainwood.model.text.numbers import counted, percent
 from gainwood.model.tree import SHARE
 
 # These keep the file small enough to mail, whatever the model. The page says when one applies.
-MOST_NODES = 2000
-MOST_WORKINGS = 200
-MOST_WORKING_CHARACTERS = 350_000
-MOST_LEVEL_CHARACTERS = 250_000
+MAX_NODES = 2000
+MAX_WORKINGS = 200
+MAX_WORKING_CHARACTERS = 350_000
+MAX_LEVEL_CHARACTERS = 250_000
 
 
 class LongGroups(dict[str, int]):
@@ -47,7 +47,7 @@ class LongGroups(dict[str, int]):
             return short, None
         if whole not in self and not self.is_full:
             self[whole], self.size = len(self) + 1, self.size + len(whole)
-            self.is_full = self.size > MOST_LEVEL_CHARACTERS
+            self.is_full = self.size > MAX_LEVEL_CHARACTERS
         return short, self.get(whole)
 
 
@@ -115,7 +115,7 @@ def _largest_nodes(predictor: TreePredictor) -> list[_Drawn]:
         position = heapq.heappop(waiting)[1]
         node, _, _, path = drawn[position]
         children = tree.children(node)
-        if not children or len(drawn) + len(children) > MOST_NODES:
+        if not children or len(drawn) + len(children) > MAX_NODES:
             continue
         for child, edge in zip(children, edge_conditions(tree, predictor.schema, node, path), strict=True):
             heapq.heappush(waiting, (-float(tree.counts[child].sum()), len(drawn)))
@@ -195,7 +195,7 @@ def _workings(
     found: dict[int, list[tuple[str, Block]]] = {}
     size = 0
     for node in nodes:
-        if len(found) == MOST_WORKINGS or size > MOST_WORKING_CHARACTERS:
+        if len(found) == MAX_WORKINGS or size > MAX_WORKING_CHARACTERS:
             return found, True
         if grown := working.node_for(node):
             blocks = _blocks(grown, node in opened, predictor.figures.rows(node))
