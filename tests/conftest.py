@@ -8,10 +8,10 @@ from pathlib import Path
 import pytest
 from tables import data_of
 
+from gainwood._compiled import COMPILED
 from gainwood.cli import main
 from gainwood.engine.columns.presort import Presort
 from gainwood.learners import ID3
-from gainwood.model.predict._walk import COMPILED
 
 pytest.register_assert_rewrite("naive")
 

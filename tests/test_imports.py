@@ -10,6 +10,7 @@ ROOT = Path(gainwood.__file__).parent
 # A package imports only from those before it.
 LAYERS = [
     "errors",
+    "_compiled",
     "arrays",
     "caching",
     "data",

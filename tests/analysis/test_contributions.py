@@ -42,7 +42,7 @@ def test_they_are_the_shapley_values(estimator, seed):
     found = gw.contributions(model, rows)
 
     assert_adds_up(found, model, rows)
-    for place, row in enumerate(model._reader.read(rows).values):
+    for place, row in enumerate(model.reader.read(rows).values):
         games = [shapley_values(each.tree, each.node_estimates, row) for each in model.answers.trees]
         base, values = (np.mean(each, axis=0).squeeze() for each in zip(*games, strict=True))
         # C5.0 smooths a shared row after blending its leaves, which only the columns that shared it answer

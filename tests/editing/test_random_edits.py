@@ -83,7 +83,7 @@ def file_of(model, folder):
 def assert_recounted(editor, data, y):
     """A gap is shared by the weights that the tree grows on, which costs may have scaled."""
     model, tree = editor.model, editor.model.predictor
-    parts = parts_by_node(tree, model._reader.read(data.table).values, editor._context.task.weights)
+    parts = parts_by_node(tree, model.reader.read(data.table).values, editor._context.task.weights)
     members = np.equal.outer(y, model.classes) if len(model.classes) else np.ones((len(y), 1))
     weights = data.weights * (1 if model.class_weights is None else model.class_weights[data.labels])
     if model.learner == "id3" and (weights % 1).any():

@@ -38,7 +38,7 @@ class HeldOut(NamedTuple):
 
 
 def rows_for(model: Model, X: Any) -> Table:
-    table = model._reader.read(X)
+    table = model.reader.read(X)
     if not len(table):
         raise GainwoodError("there are no rows")
     return table

@@ -265,7 +265,7 @@ class Editor:
     def __repr__(self) -> str:
         figures = alone_in(self.model, "the editor").figures
         lines = tree_lines(figures, numbers=self._revision.outline.below(0))
-        return as_text("\n".join([self.model._summary(), "", *lines]), [self._metrics()], [])
+        return as_text("\n".join([self.model.headline(), "", *lines]), [self._metrics()], [])
 
     def _repr_html_(self) -> str:
         from gainwood.pictures.plotting import numbered_svg  # only a notebook waits for matplotlib

@@ -14,7 +14,7 @@ Measures = dict[str, dict[str, Scores]]  # by moment, and then by rows
 def scores_on(model: Model, rows: HeldOut, n_threads: int) -> Scores:
     from gainwood.analysis.evaluation.scoring import pooled, round_of  # only measuring waits for scikit-learn
 
-    table = model._reader.read(rows.table, warns=False)
+    table = model.reader.read(rows.table, warns=False)
     rows = HeldOut(table, rows.target, weights_of(rows.target, rows.weights))
     positive = positive_of(model, None) if len(model.target.levels) == 2 else None
     scored = round_of(model, training_answer(model), rows, positive, n_threads)

@@ -153,7 +153,7 @@ def _with_every_column(model: Model, read: Table, X: Any) -> Table:
     """A model holds no levels of a column that it does not use, and knows nothing of any further one."""
     inputs = read.schema.inputs
     names = open_source(X.inputs() if isinstance(X, Table) else X).names
-    present = model._reader.columns_to_read(names).names
+    present = model.reader.columns_to_read(names).names
     is_as_wide = getattr(X, "shape", ())[1:] == (len(inputs.columns),)
     if (
         is_as_wide
@@ -162,7 +162,7 @@ def _with_every_column(model: Model, read: Table, X: Any) -> Table:
     ):
         return replace(read, spelling=None, reader=None)
     typed = as_table(X, None)
-    places = locate(names, typed.shape[1], model._reader.columns_to_read(names)) or list(range(len(present)))
+    places = locate(names, typed.shape[1], model.reader.columns_to_read(names)) or list(range(len(present)))
     place_of = dict(zip(present, places, strict=True))
     cells, columns = [], []
     for feature, column in enumerate(inputs.columns):

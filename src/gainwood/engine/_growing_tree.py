@@ -21,11 +21,11 @@ from __future__ import annotations
 import cython
 import numpy as np
 
+from gainwood._compiled import records
 from gainwood.arrays import Array
 from gainwood.engine import params as engine
 from gainwood.engine.tolerances import EMPTY_BRANCH, MIN_ERRORS, ROUNDING
 from gainwood.model import tree as layout
-from gainwood.model.predict._walk import records
 
 if not cython.compiled:
     from math import inf as INFINITY

@@ -173,7 +173,7 @@ class Estimator(BaseEstimator):  # type: ignore[misc]
 
     def _shown(self) -> str:
         model = self._model()
-        return f"{self!r}\n{model._summary() if model.answers.members[1:] else model._top() or model}"
+        return f"{self!r}\n{model.headline() if model.answers.members[1:] else model.top_levels() or model}"
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
@@ -309,7 +309,7 @@ class SingleTree(Estimator):
             In CSR format, with a 1 wherever the row, or a share of it, passes the node.
         """
         model = self._model()
-        return paths_through(alone_in(model, "decision_path"), model._reader.read(X).values)
+        return paths_through(alone_in(model, "decision_path"), model.reader.read(X).values)
 
 
 def paths_through(predictor: TreePredictor, values: Floats) -> csr_matrix:

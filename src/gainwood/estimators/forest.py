@@ -68,7 +68,7 @@ class _Forest(Estimator):
     def estimators_(self) -> list[Any]:
         """The trees, as fitted `CARTClassifier` or `CARTRegressor` estimators."""
         template = self.estimator_
-        return [copy(template)._keep(model) for model in self._model()._tree_models]
+        return [copy(template)._keep(model) for model in self._model().tree_models]
 
     @property
     def estimators_samples_(self) -> list[NDArray[np.intp]]:
@@ -99,7 +99,7 @@ class _Forest(Estimator):
             Node numbers.
         """
         model = self._model()
-        values, n_threads = model._reader.read(X).values, self._n_threads()
+        values, n_threads = model.reader.read(X).values, self._n_threads()
         return np.column_stack([tree.router.apply(values, n_threads) for tree in model.answers.trees])
 
     def decision_path(self, X: Any) -> tuple[csr_matrix, NDArray[np.intp]]:
@@ -118,7 +118,7 @@ class _Forest(Estimator):
             Where each tree's columns start.
         """
         model = self._model()
-        values = model._reader.read(X).values
+        values = model.reader.read(X).values
         paths = [paths_through(tree, values) for tree in model.answers.trees]
         return hstack(paths, "csr"), np.cumsum([0, *(path.shape[1] for path in paths)])
 

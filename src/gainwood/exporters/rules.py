@@ -18,7 +18,7 @@ def to_rules(model: Model) -> str:
     answers = model.answers
     lines = answers.listed(_listing)
     notes = dict.fromkeys(note for member in answers.trees for note in _notes(member.tree))
-    return "\n".join([model._summary(), "", *lines, "", *notes]).rstrip("\n") + "\n"
+    return "\n".join([model.headline(), "", *lines, "", *notes]).rstrip("\n") + "\n"
 
 
 @singledispatch

@@ -15,7 +15,7 @@ TOLERANCE = 1e-9  # absolute for a probability; for a number, relative to the la
 
 def differing_rows(model: Model, format: str, X: Any, **sql: Any) -> tuple[list[int], str]:
     """The positions of the rows where the export gives another label, number or probability, and what ran."""
-    table = model._reader.read(X, warns=False)
+    table = model.reader.read(X, warns=False)
     answers, probabilities, where = run_export(model, format, table, **sql)
     expected = model.predict(table)
     if not model.target.has_levels:

@@ -8,6 +8,7 @@ from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
 
+from gainwood._compiled import COMPILED
 from gainwood.arrays import Floats
 from gainwood.data import Table, Target
 from gainwood.engine import params as engine
@@ -25,7 +26,6 @@ from gainwood.learners.training.recounting import end_statistics
 from gainwood.learners.training.training_set import TrainingSet, weigh_rows
 from gainwood.model.findings import Findings
 from gainwood.model.model import Model
-from gainwood.model.predict._walk import COMPILED
 from gainwood.model.tree import Tree
 from gainwood.model.usage import members_of, used_features
 

@@ -30,7 +30,7 @@ from gainwood.model.text.summary import Extras
 from gainwood.model.tree import Tree
 from gainwood.model.usage import used_features
 
-MAX_READ_NODES = 100
+MAX_PRINTED_NODES = 100
 TOP_NODES = 40
 
 
@@ -86,10 +86,8 @@ class Model(Contents):
             The predictions. For a Dask frame or array they are lazy; a frame gives a series on its index.
         """
         if is_lazy(X):
-            return cast(
-                NDArray[Any], predict_lazily(self.predict, X, self._reader, self.classes, proba=False)
-            )
-        values = self._reader.read(X).values
+            return cast(NDArray[Any], predict_lazily(self.predict, X, self.reader, self.classes, proba=False))
+        values = self.reader.read(X).values
         if self.target.has_levels:
             return self.classes.take(self.answers.decide(values, n_threads))
         return self.answers.estimate(values, n_threads)[:, 0]
@@ -113,8 +111,8 @@ class Model(Contents):
         if not self.target.has_levels:
             raise GainwoodError("this model predicts a number, so it has no class probabilities")
         if is_lazy(X):
-            return cast(Floats, predict_lazily(self.predict_proba, X, self._reader, self.classes, proba=True))
-        return self.answers.estimate(self._reader.read(X).values, n_threads)
+            return cast(Floats, predict_lazily(self.predict_proba, X, self.reader, self.classes, proba=True))
+        return self.answers.estimate(self.reader.read(X).values, n_threads)
 
     def apply(self, X: Any, n_threads: int = 1) -> NDArray[np.intp]:
         """Return the number of the node where each row ends. It needs a single tree.
@@ -134,7 +132,7 @@ class Model(Contents):
         nodes : ndarray of shape (n_samples,)
             Positions in `nodes`.
         """
-        return alone_in(self, "apply").router.apply(self._reader.read(X).values, n_threads)
+        return alone_in(self, "apply").router.apply(self.reader.read(X).values, n_threads)
 
     @cached_property
     def nodes(self) -> Sequence[Node]:
@@ -192,9 +190,14 @@ class Model(Contents):
         total = float(gains.sum())
         return gains / total if total > 0 else gains
 
+    # The members from here on are for the rest of the library. The reference leaves them out.
+
     @cached_property
     def answers(self) -> Predictor:
-        """What the rest of the library asks, whatever the kind of model."""
+        """One interface to a tree, a rule set or an ensemble.
+
+        :meta private:
+        """
         positive = self.roles.positive
         extras = Extras(positive=None if positive is None else self.target.positions[positive])
         if isinstance(self.predictor, Tree) and not self.target.has_levels:
@@ -202,14 +205,17 @@ class Model(Contents):
         return predictor_for(self.predictor, self.schema, self.target, self.costs, self.class_weights, extras)
 
     @cached_property
-    def _tree_models(self) -> list[Model]:
-        """A forest's trees, each as a model of its own."""
+    def tree_models(self) -> list[Model]:
+        """A forest's trees, each as a model of its own.
+
+        :meta private:
+        """
         return [
             replace(self, predictor=each.tree, learner="cart", findings={}) for each in self.answers.trees
         ]
 
     @cached_property
-    def _reader(self) -> RowReader:
+    def reader(self) -> RowReader:
         return RowReader(self.schema, self.predictor)
 
     @property
@@ -217,27 +223,33 @@ class Model(Contents):
         return used_features(self.predictor, self.schema)
 
     @property
-    def _unused_names(self) -> frozenset[str]:
-        """The columns that a table with names may lack."""
-        return self._reader.unused_names
+    def unused_names(self) -> frozenset[str]:
+        """The columns that a table with names may lack.
 
-    def _summary(self) -> str:
+        :meta private:
+        """
+        return self.reader.unused_names
+
+    def headline(self) -> str:
         edited = ", edited" if self.findings.get("edited") else ""
         return f"{quote(self.learner)} model of {quote(self.target.name)}: {self.answers.size()}{edited}"
 
     def __str__(self) -> str:
-        return "\n".join([self._summary(), "", *self.answers.lines()])
+        return "\n".join([self.headline(), "", *self.answers.lines()])
 
-    def _top(self) -> str | None:
-        """The first few levels of a tree that is too long to read; None if the model is no such tree."""
+    def top_levels(self) -> str | None:
+        """The first few levels of a tree that is too long to print; None for any other model.
+
+        :meta private:
+        """
         alone = self.answers.only_tree
-        if alone is None or len(alone.tree.nodes) <= MAX_READ_NODES:
+        if alone is None or len(alone.tree.nodes) <= MAX_PRINTED_NODES:
             return None
         depth = max(1, int(np.partition(alone.tree.depths, TOP_NODES)[TOP_NODES]) - 1)
-        return "\n".join([self._summary(), "", *tree_lines(alone.figures, depth)])
+        return "\n".join([self.headline(), "", *tree_lines(alone.figures, depth)])
 
     def __repr__(self) -> str:
-        return f"<{self._summary()}>"
+        return f"<{self.headline()}>"
 
     def _repr_pretty_(self, printer: Any, cycle: bool) -> None:
         """What a notebook shows."""

@@ -81,19 +81,19 @@ def one_row(model: Model, row: Any, data: Any) -> Table:
             raise GainwoodError(f"row must be from 0 to {len(table) - 1:,}, not {row}")
         return table.take([row])
     if hasattr(row, "keys") and not hasattr(row, "columns"):
-        needed = [name for name in model.schema.inputs.names if name not in model._unused_names]
+        needed = [name for name in model.schema.inputs.names if name not in model.unused_names]
         if absent := [name for name in needed if name not in row]:
             raise GainwoodError(f"the row lacks {quoted(absent)}; give None for a missing value")
         row = [row.get(name) for name in model.schema.inputs.names]
     flat = isinstance(row, list | tuple | np.ndarray) and np.array(row, dtype=object).ndim == 1
-    table = model._reader.read([list(row)] if flat else row)
+    table = model.reader.read([list(row)] if flat else row)
     if len(table) != 1:
         raise GainwoodError(f"a picture highlights one row, not {len(table):,}")
     return table
 
 
 def _features(model: Model, data: Any) -> Table:
-    return model._reader.read(data[0] if isinstance(data, tuple) else data)
+    return model.reader.read(data[0] if isinstance(data, tuple) else data)
 
 
 def chosen_colours(model: Model, colours: Mapping[Any, Any] | None) -> list[str]:

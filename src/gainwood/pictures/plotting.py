@@ -117,5 +117,5 @@ def numbered_svg(model: Model, numbers: list[int]) -> str:
             else Cards(*parts)
         )
         cards.numbers = numbers
-        picture = encoded(draw_tree(cards, model._summary(), None, Frame()), "svg").decode()
+        picture = encoded(draw_tree(cards, model.headline(), None, Frame()), "svg").decode()
     return picture[picture.index("<svg") :].replace("<svg", '<svg style="max-width: 100%; height: auto"', 1)

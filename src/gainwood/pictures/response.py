@@ -37,7 +37,7 @@ def draw_response(
     margin, typical = BEYOND * (high - low) or 1.0, typical_row(model, data.values)
     rows = np.tile(typical, (STEPS, 1))
     grid = rows[:, feature] = np.linspace(low - margin, high + margin, STEPS)
-    answers = model.answers.estimate(model._reader.read(Table(model.schema.inputs, rows)).values, 1)
+    answers = model.answers.estimate(model.reader.read(Table(model.schema.inputs, rows)).values, 1)
 
     def placed(values: Floats) -> Any:
         return (1e3 * values).astype("datetime64[ms]") if column.kind == "date" else values

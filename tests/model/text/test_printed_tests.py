@@ -90,7 +90,7 @@ def fitted_with_new_rows(estimator, seed):
 )
 def test_printed_rules_lead_to_predicts_leaf(estimator, seed):
     model, rows = fitted_with_new_rows(estimator, seed)
-    values, met = model._reader.read(rows).values, iter(rules_met(model, rows))
+    values, met = model.reader.read(rows).values, iter(rules_met(model, rows))
     for member in model.answers.members:
         ends, figures = member.router.end_nodes(values), member.figures
         for node in [0, *(node for node, _, _ in walk(member.tree, model.schema))]:
@@ -102,7 +102,7 @@ def test_printed_rules_lead_to_predicts_leaf(estimator, seed):
 @pytest.mark.parametrize("seed", range(4))
 def test_printed_rules_of_a_rule_set_apply_where_its_own_do(seed):
     model, rows = fitted_with_new_rows(C50Classifier(rules=True), seed)
-    values, met = model._reader.read(rows).values, rules_met(model, rows)
+    values, met = model.reader.read(rows).values, rules_met(model, rows)
     assert len(met) == model.n_rules > 0
     for rule, printed in enumerate(met):
         conditions = rule_conditions(model.predictor, model.schema, rule)

@@ -75,7 +75,7 @@ def test_boosted_rules_show_one_set(show):
 def test_a_boosted_tree_is_one_voter_and_costs_and_soft_thresholds_are_stated(show):
     X, y = loans()
     model = boosted().fit(X, y).model_
-    first = model.answers.members[0].decide(model._reader.read(X).values, 1)
+    first = model.answers.members[0].decide(model.reader.read(X).values, 1)
     n_others = (model.predict(X) != model.classes[first]).sum()
     words = show(report_of("boosted")).inner_text("#decides")
     assert "number 1 of 3 that vote" in words

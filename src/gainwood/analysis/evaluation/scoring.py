@@ -43,7 +43,7 @@ def round_of(model: Model, trivial: Floats, held_out: HeldOut, positive: int | N
     """`trivial` is the baseline's answer: the class rates, or the mean. Rows of weight 0 are left out."""
     tested = np.asarray(held_out.weights) > 0
     rows = Table(held_out.table.schema, held_out.table.values[tested], narrow=held_out.table.narrow).inputs()
-    values, answers = model._reader.read(with_derived(rows, model.schema), warns=False).values, model.answers
+    values, answers = model.reader.read(with_derived(rows, model.schema), warns=False).values, model.answers
     truth, weights = held_out.target.values[tested], np.asarray(held_out.weights)[tested]
     n_new = len(held_out.target.column.levels) - len(model.target.levels)
     costs = None if model.costs is None else np.pad(model.costs, (0, n_new), constant_values=1)

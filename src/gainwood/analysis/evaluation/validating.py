@@ -107,7 +107,7 @@ def validate(model: Any, X: Any, y: Any, *, positive: Any = None, sample_weight:
 
 def validation_of(model: Model, rows: HeldOut, positive: Any = None, n_threads: int = 1) -> Validation:
     position = positive_if_any(model, positive)
-    weights, table = weights_of(rows.target, rows.weights), model._reader.read(rows.table)
+    weights, table = weights_of(rows.target, rows.weights), model.reader.read(rows.table)
     own = round_of(model, training_answer(model), rows._replace(weights=weights), position, n_threads)
     figures, drift = (
         figures_of([own], rows.target.column, model.target, position, False, 1.0),

@@ -119,7 +119,7 @@ def _given_rows(
     model: Model, table: Table, target: Target | None, weights: Floats | None, positive: int | None
 ) -> tuple[GivenRows, bool]:
     """Return the rows that take part, and whether they are new to the model."""
-    values, target, weights = taking_part(model._reader.read(table).values, target, weights)
+    values, target, weights = taking_part(model.reader.read(table).values, target, weights)
     targets = None if target is None else target.values
     if targets is not None and positive is not None:
         targets = (targets == positive).astype(np.float64)

@@ -131,7 +131,7 @@ class Reasons(Sequence[Reason]):
     """
 
     def __init__(self, model: Model, table: Table, n_threads: int = 1) -> None:
-        table = model._reader.read(table)
+        table = model.reader.read(table)
         self._target, self._columns, self._unseen = model.target, model.schema.columns, table.unseen
         self._predictor = model.answers
         self._predictions = model.predict(table, n_threads).tolist()
@@ -210,4 +210,4 @@ def explain(model: Any, X: Any) -> Reasons:
     yes: age > 40 (2 of 2 rows, 100%); node 2
     """
     fitted = model_of(model)
-    return Reasons(fitted, fitted._reader.read(X))
+    return Reasons(fitted, fitted.reader.read(X))

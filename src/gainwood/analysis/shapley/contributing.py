@@ -109,7 +109,7 @@ def contributions(model: Any, X: Any, *, n_threads: int | None = None) -> Contri
         raise GainwoodError(f"n_threads must be None or a whole number above 0, not {n_threads!r}")
     fitted = model_of(model)
     check_exact(fitted)
-    table, trees, n_classes = fitted._reader.read(X), fitted.answers.trees, len(fitted.target.levels)
+    table, trees, n_classes = fitted.reader.read(X), fitted.answers.trees, len(fitted.target.levels)
     kept = slice(1 if n_classes == 2 else 0, None)  # the first of two classes loses what the second gains
     games = [_Game(tree, kept) for tree in trees]
     out = np.zeros((len(table), len(fitted.schema.columns), games[0].answers.shape[1]))

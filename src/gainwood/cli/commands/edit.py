@@ -66,7 +66,7 @@ def edit(
     with naming(recipe or data):
         editor.replay(steps)
     editor.model.save(output)
-    emit(editor.model._top() or str(editor.model))
+    emit(editor.model.top_levels() or str(editor.model))
     measures = editor.measures
     shown = {"recounted": measures["start"]} | ({"edited": measures["now"]} if steps else {})
     note("")

@@ -42,7 +42,7 @@ def explain(
     the reasons from gainwood.explain. To get the reasons as a column of a table, use predict --reasons.
     """
     model = load(model_file)
-    table = options.read(data, model.schema, model._unused_names)
+    table = options.read(data, model.schema, model.unused_names)
     for row in rows or ():
         if not 1 <= row <= len(table):
             raise GainwoodError(f"--row {row}: {data} has {counted(len(table))}, and the first is 1")

@@ -104,7 +104,7 @@ def export(
             else None
         )
         sql = {"dialect": options.dialect or "sqlite", "file": file} if format == "sql" else {}
-        _verify(model, format, verify, file_options.read(verify, model.schema, model._unused_names), sql)
+        _verify(model, format, verify, file_options.read(verify, model.schema, model.unused_names), sql)
     data = result if isinstance(result, bytes) else (result.removesuffix("\n") + "\n").encode()
     if output is None:
         emit(data)

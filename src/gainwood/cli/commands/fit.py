@@ -105,9 +105,9 @@ def _show(model: Model, path: str, is_saved: bool) -> None:
         f"{'' if is_saved else 'save the model with -o and '}run: gainwood show {path}",
     )
     if len(answers.members) > 1 and not answers.is_boosted:
-        emit(model._summary())
+        emit(model.headline())
         note(f"To see a tree, {run} --member 1")
-    elif top := model._top():
+    elif top := model.top_levels():
         emit(top)
         note(f"That is the top of the tree. To see it all, {run}")
     else:

@@ -114,7 +114,7 @@ def _from_data(model: Model, data: Path | None, tree: TreeOptions, options: File
     if tree.histograms:
         table = _labelled(model, data, options)
     else:
-        table = read_whole(data, options.reading(), model.schema.inputs, optional=model._unused_names)
+        table = read_whole(data, options.reading(), model.schema.inputs, optional=model.unused_names)
     if tree.row > len(table):
         raise GainwoodError(f"{data}: there is no row {tree.row:,}; the last is {len(table):,}")
     return {"row": table.take([tree.row - 1]), "data": table if tree.histograms else None}
@@ -125,9 +125,9 @@ def _labelled(model: Model, data: Path, options: FileOptions) -> Table:
     schema = Schema((*model.schema.inputs.columns, model.target))
     weight = model.roles.weight
     if weight is None or weight in schema.names:
-        return read_whole(data, options.reading(), schema, optional=model._unused_names)
+        return read_whole(data, options.reading(), schema, optional=model.unused_names)
     schema = Schema((*schema.columns, Column(weight)))
-    return read_whole(data, options.reading(), schema, optional=[*model._unused_names, weight])
+    return read_whole(data, options.reading(), schema, optional=[*model.unused_names, weight])
 
 
 def _colours(pairs: list[str] | None) -> dict[str, str] | None:

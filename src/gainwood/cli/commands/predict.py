@@ -108,9 +108,9 @@ def predict(
     n_cells = max(len(model.target.levels), 1) * (len(model.schema.columns) if contributions else 1)
 
     def answers() -> Iterator[dict[str, Array]]:
-        batches = read_batches(data, options.reading(), model.schema, key or (), model._unused_names)
+        batches = read_batches(data, options.reading(), model.schema, key or (), model.unused_names)
         for table, keys in _in_parts(batches, max(1, MAX_CELLS // n_cells)):
-            table = model._reader.read(table, warns=False)  # the notes below count the whole file
+            table = model.reader.read(table, warns=False)  # the notes below count the whole file
             columns = _predictions(model, table, proba, thread_count(jobs))
             if node:
                 columns["node"] = model.apply(table, thread_count(jobs))

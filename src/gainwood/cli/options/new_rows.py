@@ -19,14 +19,14 @@ NewRows = tuple[Table, Target | None, Floats | None]
 
 def read_new_rows(path: Path, options: FileOptions, model: Model, weight: str | None) -> NewRows:
     """The file may lack the target, and any column that the model does not use."""
-    optional = {*model._unused_names, model.target.name}
+    optional = {*model.unused_names, model.target.name}
     return _read(path, options, model.schema, model.target, weight, model.roles.weight, optional)
 
 
 def read_for_model(path: Path, options: FileOptions, model: Model, weight: str | None) -> HeldOut:
     """The same, for a file that must have the target."""
     return read_held_out(
-        path, options, model.schema, model.target, weight, model.roles.weight, model._unused_names
+        path, options, model.schema, model.target, weight, model.roles.weight, model.unused_names
     )
 
 

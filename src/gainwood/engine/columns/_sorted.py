@@ -16,8 +16,8 @@ from __future__ import annotations
 import cython
 import numpy as np
 
+from gainwood._compiled import records
 from gainwood.arrays import Array
-from gainwood.model.predict._walk import records
 
 if not cython.compiled:
     from math import ceil

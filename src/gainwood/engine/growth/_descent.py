@@ -21,11 +21,11 @@ from __future__ import annotations
 import cython
 import numpy as np
 
+from gainwood._compiled import records
 from gainwood.arrays import Array
 from gainwood.engine.columns.presort import Presort
 from gainwood.engine.params import GrowthParams
 from gainwood.engine.split._levels import as_struct
-from gainwood.model.predict._walk import records
 
 if not cython.compiled:
     from gainwood.engine._growing_tree import GrowingTree

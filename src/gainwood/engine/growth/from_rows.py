@@ -8,6 +8,7 @@ from typing import TypeVar
 
 import numpy as np
 
+from gainwood._compiled import COMPILED
 from gainwood.engine._growing_tree import GrowingTree, breadth_first
 from gainwood.engine.columns._partitioner import ColumnMover
 from gainwood.engine.growth._grower import Grower
@@ -19,7 +20,6 @@ from gainwood.engine.params import TWIG_ROWS
 from gainwood.engine.pool import CELLS_WORTH_SHARING, WorkerPool
 from gainwood.engine.trace import Scoring, TreeTrace
 from gainwood.errors import GainwoodError, option
-from gainwood.model.predict._walk import COMPILED
 
 Leaf = TypeVar("Leaf")
 

@@ -17,10 +17,10 @@ from __future__ import annotations
 import cython
 import numpy as np
 
+from gainwood._compiled import records
 from gainwood.arrays import Array
 from gainwood.engine.params import CANDIDATE, NO_AVERAGE, GrowthParams
 from gainwood.engine.split._levels import as_struct
-from gainwood.model.predict._walk import records
 from gainwood.model.tree import LEVEL
 
 if not cython.compiled:

@@ -58,7 +58,7 @@ class Inputs:
         value = reader.value(reading)
         if not self.dialect.is_real or reader.column.kind != "number" or reading.steps:
             return [*reading.steps, {name: value}]
-        rounded, meant = self.model._reader.crossings(feature, np.float32, self.dialect.reads_decimal)
+        rounded, meant = self.model.reader.crossings(feature, np.float32, self.dialect.reads_decimal)
         if not len(rounded):
             return [{name: value}]
         # A 4-byte float has rounded these values across a threshold.

@@ -24,8 +24,8 @@ from collections.abc import Callable
 import cython
 import numpy as np
 
+from gainwood._compiled import records
 from gainwood.arrays import Array
-from gainwood.model.predict._walk import records
 
 if not cython.compiled:
     from math import inf as INFINITY

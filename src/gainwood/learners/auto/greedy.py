@@ -4,6 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from gainwood._compiled import records
 from gainwood.arrays import Floats
 from gainwood.engine.growth.finishing import compacted, cut_off
 from gainwood.engine.growth.reopening import impurity_removed
@@ -12,7 +13,6 @@ from gainwood.engine.prune._complexity import cap_at_parents, exact_rates
 from gainwood.learners.auto.objective import Objective
 from gainwood.learners.cart import CART
 from gainwood.learners.training.training_set import TrainingSet
-from gainwood.model.predict._walk import records
 from gainwood.model.tree import Tree
 
 

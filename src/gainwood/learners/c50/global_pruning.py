@@ -4,12 +4,12 @@ import math
 
 import numpy as np
 
+from gainwood._compiled import records
 from gainwood.arrays import Records
 from gainwood.engine.growth.task import GrowthTask
 from gainwood.engine.pool import WorkerPool
 from gainwood.engine.prune._complexity import prune_within_budget
 from gainwood.learners.c50.classifying import classify, node_errors
-from gainwood.model.predict._walk import records
 from gainwood.model.tree import Tree
 
 

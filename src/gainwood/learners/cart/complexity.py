@@ -8,13 +8,13 @@ from dataclasses import replace
 
 import numpy as np
 
+from gainwood._compiled import records
 from gainwood.arrays import Floats, Indices
 from gainwood.data.target import are_whole
 from gainwood.engine.growth.finishing import cut_off
 from gainwood.engine.prune import _complexity
 from gainwood.learners.training.folds import Mask
 from gainwood.learners.training.training_set import TrainingSet
-from gainwood.model.predict._walk import records
 from gainwood.model.predict.predictor import cheapest_class
 from gainwood.model.predict.routing import Router
 from gainwood.model.tree import STOP, Tree

@@ -1,7 +1,7 @@
 """Compiled descent of a tree. Indices are trusted: a tree is checked before it gets here.
 
 Terms
-    share    the part of a row that reaches a node. It is under 1 past a gap or a soft threshold.
+    share    the part of a row that reaches a node. It is under 1 past a missing value or a soft threshold.
     trail    the nodes that one row passes, with its share in each.
 
 `_batches.py` takes whole rows down, and marks any row that is shared. A `Trail` follows each marked row, and
@@ -17,20 +17,11 @@ from typing import Any
 import cython
 import numpy as np
 
+from gainwood._compiled import records
 from gainwood.arrays import Array
 
 if not cython.compiled:
     from gainwood.model.tree import AS_MISSING, SHARE, STOP
-
-COMPILED: bool = cython.compiled
-
-
-def records(array: Any) -> Any:
-    """Return a structured array whose fields read as attributes, compiled or not.
-
-    No field may share its name with an attribute of NumPy's records, such as `size`.
-    """
-    return array if cython.compiled else array.view(np.recarray)
 
 
 class Walker:

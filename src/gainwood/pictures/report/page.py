@@ -39,7 +39,7 @@ def page_of(subject: Subject, working: Working | None) -> str:
     leaves = subject.leaves and _leaves(subject.leaves, subject, groups)
     return _render(
         title=f"A model of {quote(model.target.name)}",
-        about=model._summary(),
+        about=model.headline(),
         summary=list(summary(subject)),
         decides=list(how_it_decides(subject)),
         measured=[(each, *each.evaluation._grids()) for each in subject.measured[::-1]],

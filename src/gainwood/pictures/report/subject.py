@@ -74,7 +74,7 @@ class Subject:
     def _trained_on(self, rows: HeldOut) -> bool:
         """By the leaves' counts; without those, by the number of rows and their classes or their mean."""
         if self.model.n_leaves and not self.is_ensemble:
-            values = self.model._reader.read(rows.table, warns=False).values
+            values = self.model.reader.read(rows.table, warns=False).values
             return is_training_table(self.model, values, rows.target, rows.weights)
         weights, targets = weights_of(rows.target, rows.weights), np.nan_to_num(rows.target.values)
         if np.count_nonzero(weights) != round(self.n_training_rows or 0):

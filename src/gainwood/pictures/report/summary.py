@@ -162,7 +162,7 @@ def how_it_decides(subject: Subject) -> Iterator[str]:
 
 def _about_members(subject: Subject) -> str:
     model, answers = subject.model, subject.model.answers
-    values = model._reader.read(subject.rows.table, warns=False).values
+    values = model.reader.read(subject.rows.table, warns=False).values
     text = (
         f"The {answers.noun} shown is number {subject.member} of {len(answers.members):,}"
         f" {'that vote' if answers.is_boosted else 'whose answers are averaged'}. The measures"
