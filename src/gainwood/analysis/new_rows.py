@@ -16,6 +16,7 @@ from gainwood.errors import GainwoodError, option
 from gainwood.model.model import Model
 from gainwood.model.predict.lazy import is_lazy
 from gainwood.model.roles import weights_for
+from gainwood.model.targets import kind_of
 
 
 class HeldOut(NamedTuple):
@@ -66,7 +67,7 @@ def as_pair(test: Any) -> tuple[Any, Any]:
 def target_for(column: Column, y: Any) -> Target:
     if (values := _two_texts(column, y)) is not None:
         return Target(column, values)
-    labels = as_target(y, "classification" if column.has_levels else "regression")
+    labels = as_target(y, "classification" if kind_of(column).has_classes else "regression")
     return widened(column, *match_cells(Cells(labels.column, labels.values), column))
 
 
@@ -107,8 +108,7 @@ def training_answer(model: Model) -> Floats:
         return np.array(kept, float)
     if answers.trees:  # a model that keeps no record of its training rows
         roots = [
-            tree.figures.shares(0) if model.target.has_levels else tree.tree.values[0]
-            for tree in answers.trees
+            tree.figures.shares(0) if model.has_classes else tree.tree.values[0] for tree in answers.trees
         ]
         return np.asarray(np.mean(roots[:1] if answers.is_boosted else roots, axis=0))
     rules, rates = answers.rule_sets[0].rules, np.zeros(width)
@@ -133,8 +133,8 @@ def rarest_class(rates: Floats) -> int:
 def positive_among(target: Column, positive: Any, rates: Floats) -> int | None:
     """The position of the class of interest: by default the rarest by these `rates`."""
     if positive is None:
-        return rarest_class(rates) if target.has_levels else None
-    if not target.has_levels:
+        return rarest_class(rates) if kind_of(target).has_classes else None
+    if not kind_of(target).has_classes:
         raise GainwoodError(f"{option('positive')} names a class, and {target.name!r} is a number")
     return class_position(positive, target, option("positive"))
 

@@ -41,7 +41,7 @@ class Sizes:
     @staticmethod
     def _from_findings(model: Model) -> "Sizes":
         findings = model.findings
-        if not model.target.has_levels:
+        if not model.has_classes:
             measures = ["r2"]
         elif model.costs is None:
             measures = ["accuracy", "brier_skill"]

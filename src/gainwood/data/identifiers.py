@@ -56,7 +56,7 @@ def is_followed_by(values: Floats, target: Target) -> bool:
         return False
     stretches = np.arange(len(targets)) * n_stretches // len(targets)
     sizes = np.bincount(stretches)
-    if target.column.has_levels:
+    if target.has_classes:
         classes = np.unique(targets, return_inverse=True)[1]
         n_classes = int(classes.max()) + 1
         counts = np.bincount(stretches * n_classes + classes, minlength=n_stretches * n_classes)

@@ -71,11 +71,11 @@ def _cells_at(table: Table, rows: Array, features: Any) -> Floats:
 
 def _as_cells_of(column: Column, target: Target, rows: Array) -> Floats:
     """The targets of these rows as the column would hold them; NaN where it could not."""
-    if not target.column.has_levels and not column.has_levels:
+    if not target.has_classes and not column.has_levels:
         return np.asarray(target.values[rows])
     distinct, places = np.unique(target.values[rows], return_inverse=True)
     labels: list[Any] = distinct.tolist()
-    if target.column.has_levels:
+    if target.has_classes:
         labels = [target.column.levels[int(position)] for position in labels]
     if column.has_levels:
         cells = [column.positions.get(label, np.nan) for label in labels]

@@ -27,6 +27,10 @@ class Target:
     def __len__(self) -> int:
         return len(self.values)
 
+    @property
+    def has_classes(self) -> bool:
+        return self.column.has_levels
+
 
 def as_target(y: Any, task: Literal["classification", "regression"]) -> Target:
     """Type a target. The classes are the labels that occur, sorted."""

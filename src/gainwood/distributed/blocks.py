@@ -14,6 +14,7 @@ from gainwood.distributed.partitions import Partition, typed
 from gainwood.engine.columns import _counts
 from gainwood.engine.growth.from_counts import Batch, Counts, Splits
 from gainwood.errors import GainwoodError
+from gainwood.model.targets import kind_of
 
 CHANGED = "a partition held other rows when it was computed again; give any random step a seed"
 
@@ -69,7 +70,7 @@ class Block:
 
 def block_of(X: Any, y: Any, weights: Any, binning: Binning) -> Block:
     values, targets, row_weights = _agreed(typed(X, y, weights, binning.categorical), binning)
-    used, has_classes = row_weights > 0, binning.target.has_levels
+    used, has_classes = row_weights > 0, kind_of(binning.target).has_classes
     if has_classes:
         used &= binning.used_classes[np.where(used, targets, 0).astype(np.intp)]
     codes, extremes = _coded(values, used, binning)

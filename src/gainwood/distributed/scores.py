@@ -21,7 +21,7 @@ def score_of(model: Model, X: Any, y: Any, sample_weight: Any, client: Any) -> f
     if not weights.any():
         raise GainwoodError("no row to score has both a target and a weight above zero")
     error = np.average(errors, weights=weights)
-    if model.target.has_levels:
+    if model.has_classes:
         return float(1 - error)
     means -= means[weights.argmax()]
     variance = np.average(variances + (means - np.average(means, weights=weights)) ** 2, weights=weights)
@@ -38,7 +38,7 @@ def _sums(model: Model, number: int, X: Any, y: Any, sample_weight: Any) -> tupl
         match_cells(cells, model.target)[0][used] for cells in (labels, target_cells(model.predict(X)))
     )
     shares = weights[used] / weights.sum()
-    if model.target.has_levels:
+    if model.has_classes:
         return weights.sum(), shares @ (truth != guesses), 0.0, 0.0
     mean = truth[0] + shares @ (truth - truth[0])  # exact for a constant
     return weights.sum(), shares @ (truth - guesses) ** 2, mean, shares @ (truth - mean) ** 2

@@ -116,7 +116,7 @@ def survey_of(X: Any, y: Any, weights: Any, categorical: Any, task: Any, max_bin
 
 def _with_target(survey: Survey, target: Target, row_weights: Floats) -> Survey:
     targets, weights = target.values[row_weights > 0], row_weights[row_weights > 0]
-    if not target.column.has_levels:
+    if not target.has_classes:
         extremes = float(targets.min(initial=np.inf)), float(targets.max(initial=-np.inf))
         groups: dict[Any, Any] = {None: (len(targets), float(weights.sum()))}
         return replace(

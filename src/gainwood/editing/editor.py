@@ -26,6 +26,7 @@ from gainwood.errors import GainwoodError
 from gainwood.model.model import Model, alone_in
 from gainwood.model.nodes import Node
 from gainwood.model.roles import column_named
+from gainwood.model.targets import kind_of
 from gainwood.model.text.listing import tree_lines
 from gainwood.model.text.tables import Grid, as_data, as_html, as_text
 
@@ -326,7 +327,7 @@ class Editor:
     def _take_at(self, node: int, step: recipes.Step) -> tuple[Revision, Any]:
         context, revision, part = self._context, self._revision, self._revision.outline[node]
         if isinstance(step, recipes.DecideStep):
-            if not context.target.has_levels:
+            if not kind_of(context.target).has_classes:
                 raise GainwoodError(
                     f"{context.target.name!r} is a number, so there is no decision to overrule"
                 )

@@ -134,7 +134,7 @@ def _has_figures(model: Model, tree: Tree) -> bool:
     """Whether the rows are those that it was fitted on, as far as its nodes can tell."""
     fitted = alone_in(model, "the editor").tree
     pairs = [(fitted.weights, tree.weights), (fitted.counts, tree.counts)]
-    if not model.target.has_levels:
+    if not model.has_classes:
         pairs += [(fitted.nodes["impurity"], tree.nodes["impurity"])]
     return all(np.allclose(old, new, 1e-9, 1e-9) for old, new in pairs)
 

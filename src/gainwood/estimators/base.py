@@ -140,7 +140,7 @@ class Estimator(BaseEstimator):  # type: ignore[misc]
         if not scored.any() or (weights is not None and not weights[scored].any()):
             raise GainwoodError(f"no row has both a value of {model.target.name!r} and a weight above zero")
         weights = None if weights is None else weights[scored]
-        if not model.target.has_levels:
+        if not model.has_classes:
             return float(r2_score(truth[scored], predicted[scored], sample_weight=weights))
         right = known & (model.classes.take(np.where(known, truth, 0).astype(np.intp)) == predicted)
         return float(np.average(right[scored], weights=weights))

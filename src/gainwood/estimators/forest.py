@@ -48,7 +48,7 @@ class _Forest(Estimator):
         if self.oob_score:
             estimates = self.model_.findings.pop("oob_estimates")  # a saved model holds nothing by the row
             self.oob_score_: float = self.model_.findings["oob_score"]
-            if self.model_.target.has_levels:
+            if self.model_.has_classes:
                 self.oob_decision_function_ = estimates
             else:
                 self.oob_prediction_ = estimates[:, 0]
@@ -59,7 +59,7 @@ class _Forest(Estimator):
     @property
     def estimator_(self) -> Any:
         """An unfitted tree with the settings that the forest gives each of its own."""
-        kind = CARTClassifier if self._model().target.has_levels else CARTRegressor
+        kind = CARTClassifier if self._model().has_classes else CARTRegressor
         names = kind().get_params().keys() - {"class_weight", "random_state"}
         params = getattr(self, "_fitted_with", None) or self.get_params()  # an older pickle has none
         return kind(**{name: value for name, value in params.items() if name in names})

@@ -18,7 +18,7 @@ def differing_rows(model: Model, format: str, X: Any, **sql: Any) -> tuple[list[
     table = model.reader.read(X, warns=False)
     answers, probabilities, where = run_export(model, format, table, **sql)
     expected = model.predict(table)
-    if not model.target.has_levels:
+    if not model.has_classes:
         slack = TOLERANCE * np.abs(expected[np.isfinite(expected)]).max(initial=0)
         same = np.isclose(np.array(answers, np.float64), expected, rtol=0, atol=slack, equal_nan=True)
     else:

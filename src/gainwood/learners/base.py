@@ -108,7 +108,7 @@ class Learner(ABC):
         if self.projection is None:
             return table
         targets, weights, factors = weigh_rows(table, target, weights, self.class_weight)
-        if target.column.has_levels:
+        if target.has_classes:
             weights = weights * factors[targets.astype(np.intp)]
         return project(table, target, weights, self.projection)
 

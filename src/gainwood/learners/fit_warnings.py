@@ -84,11 +84,11 @@ def one_leaf_warnings(
 def _no_evidence(model: Model) -> str:
     """Why cross-validation kept one leaf."""
     name = model.target.name
-    if model.settings["objective"] == "decisions" and model.target.has_levels:
+    if model.settings["objective"] == "decisions" and model.has_classes:
         rates = params.OBJECTIVE.given("probabilities")
         return f"no tree decides {name!r} better than that on held-out rows; for the rates, give {rates}"
     if "forest" in model.findings:
-        forest = "ForestClassifier" if model.target.has_levels else "ForestRegressor"
+        forest = "ForestClassifier" if model.has_classes else "ForestRegressor"
         return (
             f"no small tree predicts {name!r} better than chance on held-out rows, but a forest does;"
             f" try {advice(forest, '--algorithm forest')}"

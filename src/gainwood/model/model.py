@@ -24,6 +24,7 @@ from gainwood.model.predict.rows import RowReader
 from gainwood.model.predict.voting import predictor_for
 from gainwood.model.storage.pickling import from_state, to_state
 from gainwood.model.storage.writing import file_pieces
+from gainwood.model.targets import TargetKind, kind_of
 from gainwood.model.text.conditions import quote
 from gainwood.model.text.listing import tree_lines
 from gainwood.model.text.summary import Extras
@@ -88,7 +89,7 @@ class Model(Contents):
         if is_lazy(X):
             return cast(NDArray[Any], predict_lazily(self.predict, X, self.reader, self.classes, proba=False))
         values = self.reader.read(X).values
-        if self.target.has_levels:
+        if self.has_classes:
             return self.classes.take(self.answers.decide(values, n_threads))
         return self.answers.estimate(values, n_threads)[:, 0]
 
@@ -108,7 +109,7 @@ class Model(Contents):
             In the order of `classes`. A rule set or boosted model gives shares of its vote. For a Dask frame
             or array they are lazy; a frame gives a frame with a column for each class.
         """
-        if not self.target.has_levels:
+        if not self.has_classes:
             raise GainwoodError("this model predicts a number, so it has no class probabilities")
         if is_lazy(X):
             return cast(Floats, predict_lazily(self.predict_proba, X, self.reader, self.classes, proba=True))
@@ -193,6 +194,16 @@ class Model(Contents):
     # The members from here on are for the rest of the library. The reference leaves them out.
 
     @cached_property
+    def target_kind(self) -> TargetKind:
+        """What the rest of the library asks, whatever the kind of target."""
+        return kind_of(self.target, self.roles)
+
+    @property
+    def has_classes(self) -> bool:
+        """Whether it predicts a class, and not a number."""
+        return self.target_kind.has_classes
+
+    @cached_property
     def answers(self) -> Predictor:
         """One interface to a tree, a rule set or an ensemble.
 
@@ -200,7 +211,7 @@ class Model(Contents):
         """
         positive = self.roles.positive
         extras = Extras(positive=None if positive is None else self.target.positions[positive])
-        if isinstance(self.predictor, Tree) and not self.target.has_levels:
+        if isinstance(self.predictor, Tree) and not self.has_classes:
             extras = Extras(end_means=end_means(self.predictor, self.settings, self.findings))
         return predictor_for(self.predictor, self.schema, self.target, self.costs, self.class_weights, extras)
 

@@ -106,7 +106,7 @@ def _recount(predictor: TreePredictor, data: Labelled, weights: Floats) -> Float
     counts = np.zeros(predictor.tree.counts.shape)
     for first in range(0, len(data.values), MAX_ROWS):
         rows, nodes, shares = _visits(predictor, data.values[first : first + MAX_ROWS])
-        classes = data.targets[first + rows] if predictor.target.has_levels else np.zeros(len(rows))
+        classes = data.targets[first + rows] if predictor.has_classes else np.zeros(len(rows))
         np.add.at(counts, (nodes.astype(np.intp), classes.astype(np.intp)), shares * weights[first + rows])
     return counts
 

@@ -35,7 +35,7 @@ def labelled(model: Model, data: Any) -> Labelled:
     """The rows of `(X, y)`, or of a table that has the target too, whose target the model knows."""
     if isinstance(data, tuple) and len(data) == 2:
         warn_if_misaligned(data[0], y=data[1])
-        target = as_target(data[1], "classification" if model.target.has_levels else "regression")
+        target = as_target(data[1], "classification" if model.has_classes else "regression")
         targets = match_cells(Cells(target.column, target.values), model.target)[0]
     elif isinstance(data, Table) or hasattr(data, "columns"):
         targets = conform(data, Schema((model.target,))).values[:, 0]
@@ -100,7 +100,7 @@ def chosen_colours(model: Model, colours: Mapping[Any, Any] | None) -> list[str]
     """Each class's colour: the user's, or else the palette's."""
     if colours is None:
         return class_colours(model.target)
-    if not isinstance(colours, Mapping) or not model.target.has_levels:
+    if not isinstance(colours, Mapping) or not model.has_classes:
         raise GainwoodError("colours must map classes to colours, and needs a model of classes")
     names = [str(level) for level in model.target.levels]
     given = {}

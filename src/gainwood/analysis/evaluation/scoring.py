@@ -21,6 +21,7 @@ from gainwood.data import Column, Table
 from gainwood.data.derived import with_derived
 from gainwood.model.model import Model
 from gainwood.model.predict.predictor import cheapest_class
+from gainwood.model.targets import kind_of
 from gainwood.model.text.conditions import quote
 
 
@@ -56,7 +57,7 @@ def round_of(model: Model, trivial: Floats, held_out: HeldOut, positive: int | N
         outcomes = Outcomes(truth, weights, decided, estimates[np.arange(len(truth)), labels], of_positive)
         return Fold(outcomes, ranking_scores(labels, estimates, weights, positive))
 
-    classes = model.target.has_levels
+    classes = model.has_classes
     own = fold(answers.estimate(values, n_threads), answers.decide(values, n_threads) if classes else None)
     constant = cheapest_class(trivial[None], model.costs).repeat(len(truth)) if classes else None
     baseline = fold(trivial[None].repeat(len(truth), axis=0), constant)
@@ -86,13 +87,13 @@ def figures_of(
     n_cases = worth / np.sum((outcomes.weights / outcomes.weights.sum()) ** 2 / rows)  # Kish's effective size
     warnings = [
         *verdicts.against_baseline(scores, baseline, rounds[0].main_measure, outcomes, column, n_cases),
-        *(verdicts.class_warnings(outcomes, column, trained, rows) if column.has_levels else ()),
+        *(verdicts.class_warnings(outcomes, column, trained, rows) if kind_of(column).has_classes else ()),
         *verdicts.undefined_measures(outcomes, column, positive),
         *verdicts.root_warnings([each.root for each in rounds]),
     ]
     return {
         **scores,
-        **(_class_figures(outcomes, column, costs, positive) if column.has_levels else {}),
+        **(_class_figures(outcomes, column, costs, positive) if kind_of(column).has_classes else {}),
         "target": column.name,
         "n_rows": round(rows.sum()),
         "spread": _spread(fold_scores),

@@ -170,14 +170,14 @@ def _importances(
     most = max(2000, MAX_SHUFFLED_CELLS // max(len(inputs.columns), len(model.target.levels)))
     rows = rng.permutation(np.flatnonzero(weights))[:most]
     values, truth = np.asfortranarray(table.values[rows, : len(inputs.columns)]), targets[rows, None]
-    if model.target.has_levels:
+    if model.has_classes:
         truth = 1.0 * (truth == np.arange(len(model.target.levels)))
 
     def error() -> float:
         estimates = model.answers.estimate(
             with_derived(Table(inputs, values), model.schema).values, n_threads
         )
-        squares = ((estimates - truth) ** 2).sum(axis=1) / (1 + model.target.has_levels)
+        squares = ((estimates - truth) ** 2).sum(axis=1) / (1 + model.has_classes)
         return float(np.average(squares, weights=weights[rows]))
 
     plain, rises = error(), dict.fromkeys(inputs.names, 0.0)

@@ -14,6 +14,7 @@ from gainwood.data.table import quoted
 from gainwood.errors import advice
 from gainwood.model.model import Model
 from gainwood.model.predict.predictor import TIE
+from gainwood.model.targets import kind_of
 from gainwood.model.text.conditions import quote
 from gainwood.model.text.numbers import counted, percent
 
@@ -32,7 +33,7 @@ BY_ROWS = {
 
 def main_measure(model: Model) -> str:
     """The measure that the learner was asked to do well on."""
-    if not model.target.has_levels:
+    if not model.has_classes:
         return "mae" if model.settings.get("criterion") == "absolute_error" else "rmse"
     if model.costs is not None:
         return "cost"
@@ -103,7 +104,7 @@ def class_warnings(outcomes: Outcomes, column: Column, trained: Column, rows: Fl
 
 
 def undefined_measures(outcomes: Outcomes, column: Column, positive: int | None) -> Iterator[str]:
-    if not column.has_levels:
+    if not kind_of(column).has_classes:
         if not np.ptp(outcomes.truth):
             yield "The test rows all have the same target, so there is no R²."
         return

@@ -45,7 +45,7 @@ def is_training_table(model: Model, values: Floats, target: Target | None, weigh
     n_rows = training_record(model, "rows") or (alone and round(alone.figures.rows(0)))
     if n_rows and n_rows != len(values):
         return False
-    classes = target.values if target is not None and model.target.has_levels else None
+    classes = target.values if target is not None and model.has_classes else None
     if alone is None:
         return _covers_match(model, values, classes)
     if target is not None and classes is None and not _mean_may_match(model, alone, target.values, weights):

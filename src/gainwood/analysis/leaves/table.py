@@ -12,6 +12,7 @@ from gainwood.analysis.leaves.segments import Segments
 from gainwood.data.cells import Array
 from gainwood.data.schema import Column, Level
 from gainwood.io.writing import SheetStyle, as_arrow, write_table
+from gainwood.model.targets import kind_of
 from gainwood.model.text.conditions import quote
 from gainwood.model.text.numbers import count_text, estimate_text, table_percent
 from gainwood.model.text.tables import Grid, as_html, as_text
@@ -113,12 +114,12 @@ class LeafTable:
         predictions = self._columns["prediction"][:most].tolist()
         shown = {
             "node": texts("node", str),
-            "predicts": list(map(quote if self._target.has_levels else number, predictions)),
+            "predicts": list(map(quote if kind_of(self._target).has_classes else number, predictions)),
             "train rows": texts("train_rows", count_text) * is_new,
             "rows": texts("rows", count_text),
             "share": texts("share", share),
         }
-        if self._target.has_levels:
+        if kind_of(self._target).has_classes:
             shown |= {
                 "train rate": texts("train_rate", share) * is_new,
                 "rate": texts("rate", share),

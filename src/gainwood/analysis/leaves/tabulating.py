@@ -273,7 +273,7 @@ def _notes(
     if target is not None and new is not None:
         if n_unlabelled := np.isnan(target.values).sum():
             yield f"Left out {counted(n_unlabelled)} without a value of {name}."
-        if n_others := (target.values >= len(model.target.levels)).sum() * model.target.has_levels:
+        if n_others := (target.values >= len(model.target.levels)).sum() * model.has_classes:
             yield f"In {counted(n_others)} the class is unseen in training, and counts as no event."
         if "events" in columns and not columns["events"].any() and np.isnan(columns["lift"]).all():
             yield "No row is an event, so there is no lift or capture."

@@ -135,7 +135,7 @@ class Reasons(Sequence[Reason]):
         self._target, self._columns, self._unseen = model.target, model.schema.columns, table.unseen
         self._predictor = model.answers
         self._predictions = model.predict(table, n_threads).tolist()
-        self._chances = model.predict_proba(table, n_threads) if model.target.has_levels else None
+        self._chances = model.predict_proba(table, n_threads) if model.has_classes else None
         costs = self._predictor.costs
         self._costs = None if costs is None or self._chances is None else self._chances @ costs
         values = np.array(table.values, order="C")  # a copy, since the caller's array may change meanwhile

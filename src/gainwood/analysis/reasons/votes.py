@@ -19,6 +19,7 @@ from gainwood.analysis.reasons.tree import KEPT_WORDINGS, TreeExplainer
 from gainwood.arrays import Floats
 from gainwood.model.predict.predictor import Predictor, TreePredictor
 from gainwood.model.predict.voting import EnsemblePredictor, RulePredictor
+from gainwood.model.targets import kind_of
 from gainwood.model.text.conditions import class_text, meets_all, quote, rule_conditions
 from gainwood.model.text.numbers import counted
 
@@ -109,10 +110,10 @@ class EnsembleExplainer:
                 self._explainer(member).account(row),
             )
             for member in strongest.tolist()
-            if not self.target.has_levels or answers[member] == decision or member == strongest[0]
+            if not kind_of(self.target).has_classes or answers[member] == decision or member == strongest[0]
         )
         members = counted(len(self.members), self.noun, f"{self.noun}s")
-        if self.target.has_levels:
+        if kind_of(self.target).has_classes:
             support = f"backed by {np.count_nonzero(answers == decision):,} of {members}"
         else:
             least, most = (self._answer(answer, self.whole).text for answer in (answers.min(), answers.max()))
@@ -120,12 +121,14 @@ class EnsembleExplainer:
         return Account(parts[0].account.conditions, support, (), parts, blended=True)
 
     def _answer(self, answer: float, source: Predictor) -> Answer:
-        return answer_of(self.target.levels[int(answer)] if self.target.has_levels else float(answer), source)
+        return answer_of(
+            self.target.levels[int(answer)] if kind_of(self.target).has_classes else float(answer), source
+        )
 
     def _poll(self, block: int) -> tuple[Floats, NDArray[np.intp], Floats]:
         """For each row: every member's answer, the strongest members, and the ensemble's answer."""
         values = self.values[block * BLOCK : (block + 1) * BLOCK]
-        classes = self.target.has_levels
+        classes = kind_of(self.target).has_classes
         decisions = self.whole.decide(values, 1) if classes else self.whole.estimate(values, 1)[:, 0]
         answers, strengths = np.empty((2, len(values), len(self.members)))
         for index, (answer, strength) in enumerate(self.whole.poll(values, decisions)):

@@ -15,6 +15,7 @@ from gainwood.cli.output.console import emit, progress_bar
 from gainwood.data import Column
 from gainwood.errors import GainwoodError
 from gainwood.io.files import naming
+from gainwood.model.targets import kind_of
 
 COMPARED = ("id3", "c45", "c50", "cart", "forest", "auto")
 
@@ -69,7 +70,7 @@ def evaluate(
 
 def _rivals(settings: Settings, target: Column) -> list[Settings]:
     """The usual algorithms and any that was named, each with those of the options that it has."""
-    usual = COMPARED if target.has_levels else FOR_NUMBERS
+    usual = COMPARED if kind_of(target).has_classes else FOR_NUMBERS
     names = [name for name in ALGORITHMS if name in usual or name == settings.algorithm]
     if not settings.given.keys() <= set().union(*map(setting_names, names)):
         names.append(settings.learner(target).name)  # or it says whom the option is for

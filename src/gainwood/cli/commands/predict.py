@@ -96,7 +96,7 @@ def predict(
     if output is not None:
         encoder_for(output)
     model = load(model_file)
-    if proba and not model.target.has_levels:
+    if proba and not model.has_classes:
         raise GainwoodError(f"--proba needs classes, and {model_file} predicts a number")
     if node:
         alone_in(model, "--node")
@@ -182,7 +182,7 @@ def _predictions(model: Model, table: Table, proba: bool, n_threads: int) -> dic
 def _contributions(model: Model, table: Table, toward: int | None, n_threads: int) -> dict[str, Array]:
     found = contributing.contributions(model, table, n_threads=n_threads)
     values, bases, rows = found.values, found.base_values, np.arange(len(table))
-    if model.target.has_levels:
+    if model.has_classes:
         labels = model.answers.decide(table.values, n_threads) if toward is None else toward
         values, bases = values[rows, :, labels], bases[rows, labels]
     return {"base_value": bases} | {

@@ -17,6 +17,7 @@ from gainwood.errors import GainwoodError, warn
 from gainwood.learners import params
 from gainwood.learners.params.param import params_of
 from gainwood.model.roles import Roles, WeightsAre
+from gainwood.model.targets import kind_of
 
 ALGORITHMS = learners.LEARNERS
 # The default is the first that takes every option given.
@@ -142,8 +143,8 @@ class Settings:
         return ALGORITHMS[algorithm](**(_cart_settings(settings) if algorithm == "cart" else settings))
 
     def _implied(self, target: Column, n_rows: int) -> str:
-        ranked: tuple[str, ...] = FOR_CLASSES if target.has_levels else FOR_NUMBERS
-        if target.has_levels and n_rows < MIN_ROWS:
+        ranked: tuple[str, ...] = FOR_CLASSES if kind_of(target).has_classes else FOR_NUMBERS
+        if kind_of(target).has_classes and n_rows < MIN_ROWS:
             ranked = (*ranked[1:], "auto")
         for algorithm in (*ranked, *FOR_CLASSES):
             if self.given.keys() <= setting_names(algorithm) | ANY_ALGORITHM:
@@ -160,8 +161,8 @@ class Settings:
 
     def _check_task(self, algorithm: str, target: Column) -> None:
         criterion = self.given.get("criterion")
-        is_for_other_task = criterion in params.CRITERION.for_task(not target.has_levels).words
-        if target.has_levels:
+        is_for_other_task = criterion in params.CRITERION.for_task(not kind_of(target).has_classes).words
+        if kind_of(target).has_classes:
             if is_for_other_task:
                 raise GainwoodError(
                     f"--criterion {criterion} is for a number, and {target.name!r} was read as classes;"

@@ -15,6 +15,7 @@ from gainwood.data.schema import Level
 from gainwood.errors import GainwoodError
 from gainwood.learners.params.param import Flag, Param
 from gainwood.learners.params.ranges import Number, Objects, Whole
+from gainwood.model.targets import kind_of
 
 
 def annotation_of(param: Param, flag: Flag, algorithms: str = "") -> Any:
@@ -66,7 +67,11 @@ def param_values(given: Mapping[str, Any], target: Column, positive: str | None 
     rising, falling = values.pop("increasing", ()), values.pop("decreasing", ())
     if both := set(rising) & set(falling):
         raise GainwoodError(f"column {min(both)!r} cannot be both --increasing and --decreasing")
-    if positive is not None and target.has_levels and class_position(positive, target, "--positive") == 0:
+    if (
+        positive is not None
+        and kind_of(target).has_classes
+        and class_position(positive, target, "--positive") == 0
+    ):
         rising, falling = falling, rising  # a learner's constraint is on the second class
     if rising or falling:
         values["monotonic_cst"] = dict.fromkeys(rising, 1) | dict.fromkeys(falling, -1)

@@ -174,9 +174,9 @@ class TrainingFile:
                 if name in refusals and (name in inputs or name in set_aside):
                     raise refusals[name]
 
-            guessed = self.task is None and labels.column.kind == "number" and target.column.has_levels
+            guessed = self.task is None and labels.column.kind == "number" and target.has_classes
             dropped = [name for name in table.schema.names if name not in inputs]
-            costs = table.costs if target_name == table.target and target.column.has_levels else None
+            costs = table.costs if target_name == table.target and target.has_classes else None
             table = as_table(replace(table, spelling=None).drop(dropped))
             return TrainingRows(table, target, weights, guessed, weight_name, costs, keys)
 

@@ -35,7 +35,7 @@ def describe_findings(model: Model) -> None:
             f" {quoted(binned, MAX_COLUMNS)}, so one machine may grow a slightly different tree"
         )
     if "oob_score" in findings:
-        note(f"Out-of-bag {'accuracy' if model.target.has_levels else 'R²'}: {findings['oob_score']:.3f}")
+        note(f"Out-of-bag {'accuracy' if model.has_classes else 'R²'}: {findings['oob_score']:.3f}")
     _describe_usage(findings.get("usage", {}))
 
 

@@ -25,7 +25,7 @@ def to_onnx(model: Model) -> bytes:
         estimates, overruled = add_tree(graph, inputs, alone)
     else:
         estimates = add_forest(graph, inputs, model.answers.trees)
-    if not model.target.has_levels:
+    if not model.has_classes:
         graph.output("prediction", graph("Squeeze", estimates, [1]), np.float64)
         return graph.serialised({})
     labels = class_labels(model)

@@ -36,7 +36,7 @@ def run_in_onnxruntime(model: Model, table: Table) -> tuple[list[Any], Floats | 
     except onnxruntime.capi.onnxruntime_pybind11_state.InvalidArgument as error:
         raise GainwoodError(f"onnxruntime could not run the export: {error}") from None
     answers, *rest = map(np.concatenate, zip(*batches, strict=True))
-    if not model.target.has_levels:
+    if not model.has_classes:
         return answers.tolist(), None
     classes = dict(zip(class_labels(model).tolist(), model.target.levels, strict=True))
     return [classes[label] for label in answers.tolist()], rest[0]

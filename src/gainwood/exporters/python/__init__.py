@@ -61,7 +61,7 @@ def to_python(model: Model) -> str:
         body = ["\n".join(["def _answer(x):", *_nested(predictor, 0, "    ")])]
     else:
         body = _walking(model)
-    entries = [parts.WHOLE_CLASS] if model.target.has_levels else [parts.WHOLE_NUMBER, parts.NO_PROBABILITIES]
+    entries = [parts.WHOLE_CLASS] if model.has_classes else [parts.WHOLE_NUMBER, parts.NO_PROBABILITIES]
     pieces = [f"{_HEADER}\n{_constants(model)}", *entries, *body, *_reading(model)]
     if model.schema.formulas or any(tree.formulas for tree in trees_of(model)):
         pieces.append(_SUM)
@@ -162,7 +162,7 @@ def _meets(schema: Schema, side: Side) -> str:
 
 
 def _returned(predictor: TreePredictor, node: int) -> str:
-    if not predictor.target.has_levels:
+    if not predictor.has_classes:
         return f"return {_leaf_number(predictor.tree, predictor.schema, node)}"
     label = predictor.target.levels[predictor.node_decisions[node]]
     return f"return {label!a}, {predictor.node_estimates[node].tolist()}"
@@ -199,10 +199,10 @@ def _walking(model: Model) -> list[str]:
             parts.OVERRULED_CLASS,
         ]
     else:
-        functions.append(parts.MEAN_CLASS if model.target.has_levels else parts.MEAN_NUMBER)
+        functions.append(parts.MEAN_CLASS if model.has_classes else parts.MEAN_NUMBER)
     if has_rules or model.answers.is_boosted:
         functions.append(parts.FIRST_BEST)
-    if model.answers.costs is not None or (model.target.has_levels and not has_rules):
+    if model.answers.costs is not None or (model.has_classes and not has_rules):
         functions.append(parts.CHEAPEST)
     lines = [f"TIE, VOTE_TIE = {TIE}, {VOTE_TIE}"]
     lines.append(f"COSTS = {None if model.costs is None else model.costs.tolist()}  # [true][predicted]")

@@ -43,7 +43,7 @@ def to_sklearn(model: Any) -> Any:
     """
     model = model_of(model)
     _refuse_inexact(model)
-    encoding, has_classes = Encoding(model), model.target.has_levels
+    encoding, has_classes = Encoding(model), model.has_classes
     usual = "entropy" if model.learner in ("id3", "c45", "c50") else "gini"
     criterion = model.settings.get("criterion") or (usual if has_classes else "squared_error")
     fitted = {"n_features_in_": encoding.width, "n_outputs_": 1}

@@ -46,7 +46,7 @@ def run_sql(model: Model, table: Table, dialect: str = "sqlite", file: Path | No
             f"{engine.title} loads {len(rows):,} rows of this file, and gainwood {len(table):,}"
         )
     rows.sort(key=lambda row: row[0])
-    if not model.target.has_levels:
+    if not model.has_classes:
         return Run([row[1] for row in rows], None, where)
     classes = dict(zip(stored_levels(model.target), model.target.levels, strict=True))
     probabilities = np.array([row[2:] for row in rows], np.float64).reshape(-1, len(classes))

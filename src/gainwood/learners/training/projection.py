@@ -27,7 +27,7 @@ TERMS_SHOWN = 2
 
 def project(table: Table, target: Target, weights: Floats, method: str) -> Table:
     """Return the table with components after its own columns. They are fitted on the rows with weight."""
-    if method == "lda" and not target.column.has_levels:
+    if method == "lda" and not target.has_classes:
         raise GainwoodError(
             f"{params.PROJECTION} 'lda' needs classes, and {target.column.name!r} is a number: use 'pca'"
         )

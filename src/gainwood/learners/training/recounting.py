@@ -30,7 +30,7 @@ def end_statistics(model: Model, table: Table, training_set: TrainingSet) -> dic
     is_weighted = bool((weights != 1).any())
     are_counts = is_weighted and count_rows(weights, model.settings.get("weights_are"))
     needs_effects = are_counts or np.ptp(weights) > 0
-    needs_means = not model.target.has_levels and may_not_answer_means(model.settings)
+    needs_means = not model.has_classes and may_not_answer_means(model.settings)
     if not needs_effects and not needs_means:
         return {}
 

@@ -13,6 +13,7 @@ from gainwood.caching import cached_property
 from gainwood.data.schema import Column, Level, Schema
 from gainwood.model.predict.routing import Router
 from gainwood.model.rule_set import RuleSet
+from gainwood.model.targets import kind_of
 from gainwood.model.text.conditions import quote
 from gainwood.model.text.listing import tree_lines
 from gainwood.model.text.numbers import counted
@@ -38,6 +39,10 @@ class Predictor(ABC):
     noun = "tree"  # what each member is
     is_boosted = False
     decides_by_vote = False  # whether its probabilities are shares of a vote
+
+    @property
+    def has_classes(self) -> bool:
+        return kind_of(self.target).has_classes
 
     @property
     def members(self) -> Sequence[Predictor]:
@@ -95,7 +100,7 @@ class Predictor(ABC):
 
     def answer_text(self, answer: Level) -> str:
         """A class, or a number with the digits that the first tree would give it."""
-        return quote(answer) if self.target.has_levels else self.trees[0].figures.number_text(float(answer))
+        return quote(answer) if self.has_classes else self.trees[0].figures.number_text(float(answer))
 
 
 def cheapest_class(

@@ -266,7 +266,7 @@ class ForestPredictor(EnsemblePredictor):
         """A tree speaks by its probability of the forest's class, or by nearness to the forest's number."""
         for member in self.members:
             estimates = member.estimate(values, 1)
-            if self.target.has_levels:
+            if self.has_classes:
                 yield member.decide(values, 1), estimates[np.arange(len(values)), answers]
             else:
                 yield estimates[:, 0], -np.abs(estimates[:, 0] - answers)

@@ -20,6 +20,7 @@ from gainwood.model.roles import Roles
 from gainwood.model.rule_set import RULE, RuleSet
 from gainwood.model.storage._checks import FaultAt, check_branches, check_numbers, check_tests
 from gainwood.model.storage.records import RolesRecord
+from gainwood.model.targets import kind_of
 from gainwood.model.text.conditions import quote
 from gainwood.model.tree import LEVEL, NODE, SHARE, TEST, HoldsTests, Tree
 
@@ -106,7 +107,7 @@ def _check_component(formula: Formula, number_columns: set[int]) -> None:
 def _check_ensemble(ensemble: Ensemble, schema: Schema, target: Column, n_levels: Positions) -> None:
     _require(ensemble.voting in get_args(Voting), "the ensemble votes in an unknown way")
     if ensemble.voting != "mean":
-        _require(target.has_levels, "boosted members need classes to vote for")
+        _require(kind_of(target).has_classes, "boosted members need classes to vote for")
     else:
         _require(all(isinstance(member, Tree) for member in ensemble.members), "only trees can be averaged")
     _require(
@@ -135,8 +136,8 @@ def _check_tree(tree: Tree, schema: Schema, target: Column, n_levels: Positions)
     _check_arrays(tree, max(len(target.levels), 1))
     walker = _walker(tree.nodes, tree)
     check_branches(walker, np.zeros(len(tree.nodes), np.int32))
-    check_numbers(walker, tree.weights, tree.counts, tree.values, target.has_levels)
-    _require(target.has_levels or not tree.smoothed, "only class rates can be smoothed")
+    check_numbers(walker, tree.weights, tree.counts, tree.values, kind_of(target).has_classes)
+    _require(kind_of(target).has_classes or not tree.smoothed, "only class rates can be smoothed")
     owners = _check_tests(walker, tree.nodes, tree.nodes["n_children"], len(tree.tests), n_levels)
     if tree.overruled is not None:
         _require(
@@ -146,7 +147,7 @@ def _check_tree(tree: Tree, schema: Schema, target: Column, n_levels: Positions)
         is_usable = _is_index(tree.overruled, len(target.levels)) & (tree.nodes["n_children"] == 0)
         _require_each(is_usable | (tree.overruled == -1), "only a leaf can be overruled, and by a class")
     if tree.formulas is not None:
-        _require(not target.has_levels, "only a tree of numbers can have formulas")
+        _require(not kind_of(target).has_classes, "only a tree of numbers can have formulas")
         shares = (tree.nodes["missing"] == SHARE) & (tree.nodes["n_children"] > 0)
         shares[owners[tree.tests["soft_low"] < tree.tests["soft_high"]]] = True
         _require_each(~shares, "a tree with formulas cannot share a row among branches")

@@ -9,6 +9,7 @@ import numpy as np
 from gainwood.arrays import Floats
 from gainwood.data.schema import Column
 from gainwood.model.roles import Roles
+from gainwood.model.targets import kind_of
 
 
 def migrate_pickle(state: dict[str, Any]) -> dict[str, Any]:
@@ -67,7 +68,9 @@ def migrate_roles(
 def class_weights_of(settings: Mapping[str, Any], target: Column) -> Floats | None:
     """The class weights that the settings imply. NaN where they do not say, as with "balanced"."""
     given = settings.get("class_weight")
-    if not given or not target.has_levels or settings.get("bootstrap"):  # a bag draws by them instead
+    if (
+        not given or not kind_of(target).has_classes or settings.get("bootstrap")
+    ):  # a bag draws by them instead
         return None
     names = [str(level) for level in target.levels]
     if isinstance(given, Mapping) and set(given) <= set(names):

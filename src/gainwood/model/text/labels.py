@@ -10,6 +10,7 @@ from gainwood.data.schema import Column
 from gainwood.errors import GainwoodError
 from gainwood.model.model import Model
 from gainwood.model.predict.predictor import Predictor
+from gainwood.model.targets import kind_of
 from gainwood.model.text.conditions import MAX_LEVELS, Condition, quote
 from gainwood.model.text.summary import NodeFigures
 
@@ -83,7 +84,7 @@ def node_label(figures: NodeFigures, node: int) -> NodeLabel:
     test = ""
     if tree.children(node):
         test = quote(figures.schema.columns[tree.tests["feature"][tree.nodes["first_test"][node]]].name)
-    if not figures.target.has_levels:
+    if not kind_of(figures.target).has_classes:
         return NodeLabel(test, outcome, tuple(figures.phrases(node)), rows, None, ())
     support, shares = figures.support(node).phrases(short=True), figures.shares(node).tolist()
     return NodeLabel(test, outcome, tuple(support), rows, int(figures.decisions[node]), tuple(shares))

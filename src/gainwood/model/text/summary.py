@@ -20,6 +20,7 @@ from gainwood.data.schema import Column, Level, Schema
 from gainwood.model.end_statistics import subtree_totals
 from gainwood.model.formulas import CONSTANT
 from gainwood.model.rule_set import RuleSet
+from gainwood.model.targets import kind_of
 from gainwood.model.text.conditions import class_text, quote
 from gainwood.model.text.numbers import count_text, counted, estimate_text, formula_text, percent
 from gainwood.model.tree import Tree
@@ -169,7 +170,7 @@ class NodeFigures:
 
     def phrases(self, node: int, short: bool = False) -> list[str]:
         """What to say of the rows behind a node's answer."""
-        if self.target.has_levels:
+        if kind_of(self.target).has_classes:
             return self.support(node).phrases(short)
         phrases = [counted(self.rows(node))]
         mean, answer = self._mean(node), float(self.tree.values[node, 0])
@@ -203,7 +204,7 @@ class NodeFigures:
 
     def outcome(self, node: int) -> str:
         """The class, the number or the formula."""
-        if self.target.has_levels:
+        if kind_of(self.target).has_classes:
             return quote(self.target.levels[self.decisions[node]])
         if self.tree.formulas and len(terms := self.tree.formulas.of(node)):
             return formula_text(self.number_text(float(terms["coefficient"][0])), terms, self.schema)

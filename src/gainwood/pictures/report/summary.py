@@ -9,6 +9,7 @@ from gainwood.analysis.leaves.tabulating import FEW_ROWS
 from gainwood.analysis.new_rows import training_answer
 from gainwood.data.schema import Level
 from gainwood.learners.params.param import either
+from gainwood.model.targets import kind_of
 from gainwood.model.text.conditions import class_text, quote
 from gainwood.model.text.numbers import counted, estimate_text, percent, stand_in_text, table_percent
 from gainwood.model.tree import SHARE
@@ -29,7 +30,7 @@ def summary(subject: Subject) -> Iterator[str]:
     then = f", then {' and '.join(others)}" if others else ""
     yield f"The column that decides most is {first}{then}."
     if subject.leaves is not None and not subject.is_ensemble:
-        by_class = subject.model.target.has_levels and subject.positive is None
+        by_class = subject.model.has_classes and subject.positive is None
         yield from (_largest_groups if by_class else _extremes)(subject, subject.leaves)
 
 
@@ -103,14 +104,20 @@ def _largest_groups(subject: Subject, table: LeafTable) -> Iterator[str]:
 def _extremes(subject: Subject, table: LeafTable) -> Iterator[str]:
     """Of the groups with enough rows to trust, if there are two."""
     columns, target = table._columns, subject.model.target
-    figures = columns["rate" if target.has_levels else "mean"]
-    figures = columns["prediction"] if not target.has_levels and np.isnan(figures).all() else figures
+    figures = columns["rate" if kind_of(target).has_classes else "mean"]
+    figures = (
+        columns["prediction"] if not kind_of(target).has_classes and np.isnan(figures).all() else figures
+    )
     known = np.flatnonzero((figures == figures) & (columns["rows"] > 0))
     large = known[columns["rows"][known] >= FEW_ROWS]
     ranked = sorted(large if len(large) > 1 else known, key=lambda place: -figures[place])
     what = "mean" if table.positive is None else f"rate of {class_text(table.positive)}"
     for word, place in zip(("highest", "lowest"), ranked[:1] + ranked[1:][-1:], strict=False):
-        figure = percent(figures[place]) if target.has_levels else estimate_text(figures[place], target, -1)
+        figure = (
+            percent(figures[place])
+            if kind_of(target).has_classes
+            else estimate_text(figures[place], target, -1)
+        )
         size = f" in a group of {FEW_ROWS} rows or more" * (1 < len(large) < len(known))
         yield f"The {word} {what}{size} is {figure}, {_group(subject, table, place)}."
 
@@ -170,7 +177,7 @@ def _about_members(subject: Subject) -> str:
     )
     if model.settings.get("bootstrap"):
         text += " Each tree saw a sample of the rows, and counts only those."
-    if not model.target.has_levels:
+    if not model.has_classes:
         return text
     n_others = (answers.decide(values, 1) != subject.shown.decide(values, 1)).sum()
     return (

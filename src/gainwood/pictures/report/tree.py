@@ -13,6 +13,7 @@ import numpy as np
 from gainwood.analysis.working.text import Block, Grid, NodeWorking, Sums, node_blocks
 from gainwood.analysis.working.tree import Working
 from gainwood.model.predict.predictor import TreePredictor
+from gainwood.model.targets import kind_of
 from gainwood.model.text.conditions import (
     MAX_LEVELS,
     Condition,
@@ -69,7 +70,7 @@ class _Colours:
             scale = RateScale.over(self.rates)
             self.fills, self.legend = list(map(scale, self.rates)), scale.steps()
             self.title = f"Rate of {class_text(target.levels[positive])}"
-        elif target.has_levels:
+        elif kind_of(target).has_classes:
             tints = [tint(colour, 0.35) for colour in class_colours(target)]
             self.fills, self.title = [tints[label] for label in predictor.node_decisions], "Predicted class"
             self.legend = list(zip(map(quote, target.levels), tints, strict=True))

@@ -1,0 +1,17 @@
+"""The kinds of target. Each is one class, which the rest of the library asks."""
+
+from gainwood.data.schema import Column
+from gainwood.model.roles import Roles
+from gainwood.model.targets.base import TargetKind
+from gainwood.model.targets.classes import ClassTarget
+from gainwood.model.targets.number import NumberTarget
+
+__all__ = ["TargetKind", "kind_of"]
+
+
+def kind_of(target: Column, roles: Roles | None = None) -> TargetKind:
+    """The kind of a target column. For a fitted model, use its `target_kind`."""
+    roles = roles or Roles()
+    if target.has_levels:
+        return ClassTarget(target, roles)
+    return NumberTarget(target, roles)
