@@ -1,11 +1,12 @@
 """One typed column, the form that every kind of input takes on its way into a table."""
 
 import math
+import sys
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from datetime import UTC, date, datetime, time, timedelta
 from decimal import Decimal
-from numbers import Real
+from numbers import Rational, Real
 from typing import Any
 
 import numpy as np
@@ -20,6 +21,7 @@ Value = Level | datetime | None
 
 EPOCH = datetime(1970, 1, 1)
 LARGEST_EXACT_INTEGER = 2**53
+LARGEST_NUMBER = int(sys.float_info.max)
 LATEST_SECONDS = 253_402_300_799.9999  # float64 rounds the last microseconds of 9999 into the next year
 
 
@@ -124,6 +126,8 @@ def plain(cell: Any, name: str) -> Value:
     if cell is None or type(cell).__name__ in ("NAType", "NaTType"):  # pandas' own missing values
         return None
     if isinstance(cell, int):
+        if abs(cell) > LARGEST_NUMBER:
+            raise _too_large(name)
         return cell if isinstance(cell, bool) else int(cell)
     if isinstance(cell, np.datetime64):
         return plain(cell.astype("datetime64[us]").item(), name)
@@ -139,6 +143,8 @@ def plain(cell: Any, name: str) -> Value:
         and cell == int(cell)
     ):
         return int(cell)
+    if isinstance(cell, Rational) and abs(cell.numerator) > LARGEST_NUMBER * cell.denominator:
+        raise _too_large(name)
     if isinstance(cell, Real | Decimal):
         return plain(float(cell), name)
     if isinstance(cell, datetime):
@@ -150,6 +156,13 @@ def plain(cell: Any, name: str) -> Value:
     if isinstance(cell, bytes):
         return plain(cell.decode(errors="backslashreplace"), name)
     raise unusable(name, type(cell).__name__)
+
+
+def _too_large(name: str) -> GainwoodError:
+    return GainwoodError(
+        f"column {name!r} holds a number too large for float64, whose limit is {sys.float_info.max:.1e};"
+        " scale the column down or, if it holds codes, give them as text"
+    )
 
 
 def unusable(name: str, type_name: str) -> GainwoodError:
