@@ -14,7 +14,7 @@ from gainwood.data import Schema
 from gainwood.editing.editable_tree import EditableTree, Part, parts_of, tree_of
 from gainwood.engine.columns.presort import Presort
 from gainwood.engine.growth.probe import Probe
-from gainwood.engine.growth.reopening import OpenTree, recompute_gains
+from gainwood.engine.growth.reopening import OpenTree, recompute_gains, recounted
 from gainwood.engine.growth.task import GrowthTask, Rows
 from gainwood.engine.params import UNLIMITED
 from gainwood.engine.pool import WorkerPool
@@ -78,7 +78,7 @@ class EditContext:
         """Put in these parts, at and under a node, and make all the figures there from its rows."""
         entries, outline = self.entries(revision, node), revision.outline.changed(parts)
         numbers, before = outline.below(node), outline.tree(node)
-        tree = OpenTree(before, self.task, self.factors, entries).close(recount=True)[0]
+        tree = recounted(before, self.task, self.factors, entries)
         recompute_gains(tree)
         stale = set(numbers[1:])
         kept = {

@@ -1,4 +1,9 @@
-"""A tree as nodes that keep their numbers. An edit makes a new outline, which shares the rest."""
+"""The tree as the editor keeps it between steps: immutable nodes, under numbers that never change.
+
+An edit makes a new `EditableTree` that shares every other node, so the whole history is cheap to keep for
+`undo`. It holds no rows and counts nothing. For that, `EditContext` gives the changed subtree to the engine's
+`OpenTree`, which is changed in place, and renumbers its nodes when it is closed.
+"""
 
 from __future__ import annotations
 

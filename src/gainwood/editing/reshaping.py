@@ -10,7 +10,8 @@ from gainwood.editing.context import EditContext, Revision
 from gainwood.editing.editable_tree import Part, parts_of
 from gainwood.editing.splitting import as_held, best_side, chained, ranges_of, sides_of, without_surrogates
 from gainwood.engine.growth.finishing import cut_off
-from gainwood.engine.growth.reopening import OpenTree, Split
+from gainwood.engine.growth.from_rows import split_best_first
+from gainwood.engine.growth.reopening import Split, recounted
 from gainwood.engine.pool import WorkerPool
 from gainwood.errors import GainwoodError, warn
 from gainwood.learners import CART, Auto, Learner
@@ -39,7 +40,7 @@ def grow(
     with WorkerPool(context.n_threads) as pool:
         rows = context.local_set(context.entries(revision, node), pool) if node else context.rows
         learned = learner.learn(rows, pool)
-    tree = learned.predictor if max_leaves is None else _best_first(learned.predictor, max_leaves)
+    tree = learned.predictor if max_leaves is None else _with_max_leaves(learned.predictor, max_leaves)
     numbers = [node, *revision.outline.fresh(len(tree.nodes) - 1)]
     return context.recounted(revision, node, parts_of(tree, numbers))
 
@@ -74,13 +75,28 @@ def _grower(
     return replace(learner, max_depth=max_depth, **changes)
 
 
-def _best_first(tree: Tree, max_leaves: int) -> Tree:
-    """Keep the tests that gain most, for as long as their branches fit."""
-    is_leaf, waiting, room = np.ones(len(tree.nodes), bool), [0], max_leaves - 1
-    while waiting := [node for node in waiting if 0 < len(tree.children(node)) <= room + 1]:
-        best = max(waiting, key=lambda node: tree.tests["gain"][tree.nodes["first_test"][node]])
-        waiting = [*(node for node in waiting if node != best), *tree.children(best)]
-        is_leaf[best], room = False, room - len(tree.children(best)) + 1
+def _with_max_leaves(tree: Tree, max_leaves: int) -> Tree:
+    """Cut a tree back in the engine's best-first order, passing over any test whose branches do not fit."""
+    is_leaf = np.ones(len(tree.nodes), bool)
+    n_leaves = 1
+
+    def gain_of(node: int) -> float:
+        if not tree.children(node):
+            return -1.0
+        return max(0.0, float(tree.tests["gain"][tree.nodes["first_test"][node]]))
+
+    def keep_if_it_fits(node: int) -> list[int]:
+        nonlocal n_leaves
+        children = list(tree.children(node))
+        if n_leaves + len(children) - 1 > max_leaves:
+            return []
+        is_leaf[node] = False
+        n_leaves += len(children) - 1
+        return children
+
+    for _ in split_best_first([0], gain_of, keep_if_it_fits):
+        if n_leaves == max_leaves:
+            break
     return cut_off(tree, is_leaf)
 
 
@@ -148,7 +164,7 @@ def round_thresholds(context: EditContext, revision: Revision, digits: int) -> R
     while waiting:
         for node in waiting:
             _round(context, tree, exact, node, int(own_digits[node]))
-        counted = OpenTree(tree, context.task, context.factors, revision.entries[0]).close(recount=True)[0]
+        counted = recounted(tree, context.task, context.factors, revision.entries[0])
         waiting = _causes_of_empty_nodes(tree, exact, counted.nodes["weight"])
         own_digits[waiting] += 1
     if longer := set(tree.tests["feature"][tree.nodes["first_test"][own_digits > digits]].tolist()):

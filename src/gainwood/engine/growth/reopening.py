@@ -209,9 +209,11 @@ class OpenTree:
         )
 
 
-def recounted(tree: Tree, task: GrowthTask, factors: Floats) -> Tree:
+def recounted(
+    tree: Tree, task: GrowthTask, factors: Floats, entries: tuple[Rows, Floats] | None = None
+) -> Tree:
     """Return the tree with each node's rows, weights, impurity and value made from the task's rows."""
-    return OpenTree(tree, task, factors).close(recount=True)[0]
+    return OpenTree(tree, task, factors, entries).close(recount=True)[0]
 
 
 def impurity_removed(tree: Tree) -> Floats:
