@@ -3,7 +3,6 @@
 import math
 import re
 import sys
-import unicodedata
 from collections.abc import Callable
 from dataclasses import replace
 from datetime import date, datetime
@@ -15,7 +14,8 @@ import numpy as np
 from gainwood.arrays import Floats
 from gainwood.data.cells import Array, Cells, Value, as_level, plain, seconds_of, spread
 from gainwood.data.schema import Column, Level
-from gainwood.data.table import folded, quoted
+from gainwood.data.spellings import composed, folded
+from gainwood.data.table import quoted
 from gainwood.errors import GainwoodError
 
 MISSING_TEXTS = ("", "?", "NA")
@@ -76,7 +76,7 @@ def code_of(value: Value, column: Column, meanings: Callable[[], Meanings]) -> f
         return position
     meaning: Value = value
     if isinstance(value, str):
-        tidy = unicodedata.normalize("NFC", value.strip())
+        tidy = composed(value.strip())
         if (position := column.positions.get(tidy)) is not None:
             return position
         meaning = None if tidy in column.na else parse(tidy)

@@ -11,7 +11,8 @@ import numpy as np
 from gainwood.data.cells import Array, Cells, from_distinct, from_levels, from_numpy, plain
 from gainwood.data.limits import check_sparse_shape
 from gainwood.data.periods import from_periods
-from gainwood.data.table import Table, folded
+from gainwood.data.spellings import folded
+from gainwood.data.table import Table
 from gainwood.errors import GainwoodError
 
 FEW_ROWS = 4  # up to here, looking at each cell is quicker than a NumPy call for each column

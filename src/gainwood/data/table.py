@@ -1,6 +1,5 @@
 """The table that learners and models read: one float64 matrix and its schema."""
 
-import unicodedata
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from difflib import get_close_matches
@@ -11,6 +10,7 @@ import numpy as np
 from gainwood.arrays import Floats
 from gainwood.data.cells import Array, Cells, Value
 from gainwood.data.schema import Level, Schema
+from gainwood.data.spellings import folded
 from gainwood.errors import GainwoodError
 
 Costs = dict[Level, dict[Level, float]]  # by the true class, then the predicted one
@@ -194,11 +194,6 @@ class Table:
         unseen = {new: self.unseen[old] for new, old in enumerate(kept) if old in self.unseen}
         narrow = {new: self.narrow[old] for new, old in enumerate(kept) if old in self.narrow}
         return Table(schema, self.values.T[kept].T, unseen, self.spelling, narrow=narrow)
-
-
-def folded(text: str) -> str:
-    """What is left of a text without its case, its spacing and its Unicode form."""
-    return " ".join(unicodedata.normalize("NFKC", text).casefold().split())
 
 
 def find_column(name: str, names: Sequence[str]) -> int:

@@ -11,16 +11,11 @@ from functools import cache
 
 from gainwood.data.matching import level_meanings
 from gainwood.data.schema import Column
-from gainwood.data.table import folded
+from gainwood.data.spellings import folded, folded_character
 
 LAST_FOLDED = 0x2FA1D  # no later code point has a case or a decomposition
 
 Ranges = list[tuple[str, str]]  # the first and last character of each
-
-
-def folded_character(character: str) -> str:
-    """Fold one character, but keep white space as a space."""
-    return " " if character.isspace() else unicodedata.normalize("NFKC", character).casefold()
 
 
 def own_characters(column: Column) -> list[str]:

@@ -2,7 +2,6 @@
 
 import os
 import re
-import unicodedata
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
@@ -18,7 +17,8 @@ from gainwood.data.convert import Matched, assemble, chosen_columns, locate, mat
 from gainwood.data.derived import with_derived
 from gainwood.data.ordering import as_ordered
 from gainwood.data.schema import Column, Schema, numeric_schema
-from gainwood.data.table import Spelling, Table, find_column, folded
+from gainwood.data.spellings import composed, folded
+from gainwood.data.table import Spelling, Table, find_column
 from gainwood.errors import GainwoodError, option, warn
 from gainwood.io.paths import local_path
 from gainwood.io.reading import Reading
@@ -214,7 +214,7 @@ def _without_nameless(sheet: "Sheet") -> "Sheet":
             kept.append(index)
     if not kept:
         raise GainwoodError("the file has no columns")
-    names = [unicodedata.normalize("NFC", name) or f"column_{k + 1}" for k, name in enumerate(sheet.names)]
+    names = [composed(name) or f"column_{k + 1}" for k, name in enumerate(sheet.names)]
     return replace(sheet, names=names).with_columns(kept)
 
 

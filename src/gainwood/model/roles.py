@@ -9,7 +9,7 @@ from gainwood.data import Column
 from gainwood.data.cells import Cells
 from gainwood.data.schema import Level
 from gainwood.data.sources import open_source
-from gainwood.data.table import folded
+from gainwood.data.spellings import folded
 from gainwood.data.target import as_row_weights
 from gainwood.errors import GainwoodError, advice, warn
 

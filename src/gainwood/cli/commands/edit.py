@@ -11,7 +11,7 @@ from gainwood.cli.options.files import FileOptions
 from gainwood.cli.options.new_rows import check_weight, read_held_out
 from gainwood.cli.output.console import check_output, emit, note
 from gainwood.data import Table
-from gainwood.data.table import folded
+from gainwood.data.spellings import folded
 from gainwood.editing.editor import Editor
 from gainwood.editing.metrics import metrics_grid
 from gainwood.editing.opening import Origin

@@ -21,6 +21,7 @@ from gainwood.data import Column, Table
 from gainwood.data.cells import Cells
 from gainwood.data.convert import assemble
 from gainwood.data.schema import Kind
+from gainwood.data.spellings import differ_in_case, merge_key
 from gainwood.data.table import find_column
 from gainwood.data.target import target_cells
 from gainwood.errors import GainwoodError
@@ -227,16 +228,13 @@ class _Reader:
 
 def _check_spellings(column: Column, case: str | None) -> None:
     """One machine takes such levels as one, or asks. Partitions that spell a level differently cannot."""
-    from gainwood.io.inference.levels import plain_form
-
     seen: dict[str, str] = {}
     for level in column.levels if column.kind == "category" else ():
         if not isinstance(level, str):
             continue
-        plain = plain_form(level)
-        other = seen.setdefault(plain if case == "keep" else plain.casefold(), level)
+        other = seen.setdefault(merge_key(level, keep_case=case == "keep"), level)
         if other != level:
-            keeping = "" if plain == plain_form(other) else ", or give --case keep"
+            keeping = ", or give --case keep" if differ_in_case(level, other) else ""
             raise GainwoodError(
                 f"column {column.name!r} has both {other[:60]!r} and {level[:60]!r}: spell them alike in"
                 f" every file{keeping}"

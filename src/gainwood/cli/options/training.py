@@ -19,7 +19,8 @@ from gainwood.cli.output.console import note
 from gainwood.cli.output.overview import Overview, describe_overview
 from gainwood.data import Table, Target, as_table, as_target, as_weights
 from gainwood.data.cells import Cells
-from gainwood.data.table import Costs, find_column, folded, quoted
+from gainwood.data.spellings import folded
+from gainwood.data.table import Costs, find_column, quoted
 from gainwood.data.target import weights_of
 from gainwood.errors import GainwoodError
 from gainwood.io.files import naming, read_whole

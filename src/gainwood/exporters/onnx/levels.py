@@ -10,11 +10,10 @@ import numpy as np
 
 from gainwood.data.matching import MISSING_TEXTS, find_level, level_meanings, parse
 from gainwood.data.schema import Column
-from gainwood.data.table import folded
+from gainwood.data.spellings import folded, folded_character
 from gainwood.exporters.onnx.graph import Graph
 from gainwood.exporters.spellings import (
     as_ranges,
-    folded_character,
     folds_by_case,
     own_characters,
     regex_class,

@@ -1,5 +1,7 @@
 """The fixed pieces of source that an exported Python module is put together from."""
 
+from gainwood.data.spellings import FOLDED_SOURCE
+
 NUMBER = '''
 def _number(value):
     """A cell as a float; NaN if it is missing, so that it fails every comparison."""
@@ -29,7 +31,7 @@ def _time(value):
     return 3600 * hours + 60 * int(match[2]) + float(match[3] or 0)
 '''
 
-LEVEL = '''
+LEVEL = f'''
 def _level(value, name):
     """A cell as one of a column's levels; None if it is missing or the model never saw it."""
     text = normalize("NFC", str(value).strip())
@@ -38,7 +40,7 @@ def _level(value, name):
             return spelling
     if value is None or value != value or text in MISSING_TEXTS:
         return None
-    key = " ".join(normalize("NFKC", text).casefold().split())
+    key = {FOLDED_SOURCE}
     if re.fullmatch(NUMBER, text):
         key = int(text) if text.lstrip("+-").isdigit() else float(text)
     elif re.fullmatch(ISO_DATE, text):

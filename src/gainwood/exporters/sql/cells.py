@@ -12,10 +12,10 @@ from datetime import datetime
 from gainwood.data.cells import LARGEST_EXACT_INTEGER, clock_text
 from gainwood.data.matching import clock_seconds, level_meanings, parse
 from gainwood.data.schema import Column
-from gainwood.data.table import folded
+from gainwood.data.spellings import folded, folded_character
 from gainwood.errors import GainwoodError
 from gainwood.exporters.flow import missing_codes
-from gainwood.exporters.spellings import as_ranges, folded_character, own_characters, stand_ins, white_space
+from gainwood.exporters.spellings import as_ranges, own_characters, stand_ins, white_space
 from gainwood.exporters.sql.dialect import Dialect
 from gainwood.exporters.sql.query import among, case, coalesce
 from gainwood.io.reading import FILE_MISSING_TEXTS

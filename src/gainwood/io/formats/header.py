@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 
 from gainwood.data.matching import CLOCK, parse
-from gainwood.data.table import folded
+from gainwood.data.spellings import folded
 from gainwood.errors import GainwoodError, advice, option, warn
 from gainwood.io.formats.layout import Row, usual_width
 from gainwood.io.formats.workbook_xml import UNSAVED

@@ -1,6 +1,5 @@
 """A column of text as a category: which spellings are one level, and which could be read in two ways."""
 
-import unicodedata
 from typing import Any
 
 import numpy as np
@@ -9,12 +8,11 @@ import pyarrow.compute as pc
 from gainwood.data.arrow import matches, view
 from gainwood.data.cells import Cells, from_levels
 from gainwood.data.schema import Column
+from gainwood.data.spellings import composed, differ_in_case, merge_key
 from gainwood.errors import GainwoodError, option, warn
 from gainwood.io.reading import Reading
 from gainwood.io.text import PROBE_ROWS, TextColumn
 
-# Full-width letters as plain ones, and without the marks that take no room.
-PLAIN_FORMS = {code: code - 0xFEE0 for code in range(0xFF01, 0xFF5F)} | dict.fromkeys([0x200B, 0xFEFF])
 CODE = "[A-Z]{2,5}"  # such as EU or APAC
 TRUTHS = "YES|NO|TRUE|FALSE"
 
@@ -54,20 +52,15 @@ def _may_look_alike(texts: Any) -> bool:
     return not lower.equals(texts) and len(pc.unique(lower)) < len(texts)
 
 
-def plain_form(text: str) -> str:
-    return " ".join(unicodedata.normalize("NFC", text).translate(PLAIN_FORMS).split())
-
-
 def _merged(column: TextColumn, case: str | None) -> list[str]:
     """Each distinct text's level."""
-    levels = [unicodedata.normalize("NFC", text) for text in column.distinct.to_pylist()]
-    commonest: dict[str, tuple[str, str]] = {}
+    levels = [composed(text) for text in column.distinct.to_pylist()]
+    keep_case = case == "keep"
+    commonest: dict[str, str] = {}
     for position in np.argsort(-column.counts, kind="stable").tolist():
-        plain = plain_form(levels[position])
-        usual, level = commonest.setdefault(
-            plain if case == "keep" else plain.casefold(), (plain, levels[position])
-        )
-        if usual != plain and case is None:
+        text = levels[position]
+        level = commonest.setdefault(merge_key(text, keep_case), text)
+        if case is None and level != text and differ_in_case(level, text):
             fault = column.fault(
                 np.arange(len(levels)) == position,
                 f"which differs from {level[:60]!r} only in case: give {option('case', 'ignore')} to take"
@@ -76,8 +69,12 @@ def _merged(column: TextColumn, case: str | None) -> list[str]:
             raise DoubtfulLevelError(column, fault)
         levels[position] = level
     known = set(levels)
-    for level in [level for level in levels if level[-1] in ".,;" and level[:-1] in known][:1]:
-        warn(f"column {column.name!r} has both {level[:-1]!r} and {level!r}, which are taken as two levels")
+    for level in levels:
+        if level[-1] in ".,;" and level[:-1] in known:
+            warn(
+                f"column {column.name!r} has both {level[:-1]!r} and {level!r}, which are taken as two levels"
+            )
+            break
     return levels
 
 
