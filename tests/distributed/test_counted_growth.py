@@ -13,7 +13,6 @@ from gainwood.distributed import cluster
 from gainwood.distributed.learner import DistributedCART
 from gainwood.distributed.partitions import Rows
 from gainwood.distributed.survey import Sketch
-from gainwood.engine.columns import _counts
 from gainwood.learners import CART
 
 
@@ -88,7 +87,7 @@ def check(seed, data, target, settings, monkeypatch):
 
 
 @pytest.mark.parametrize("seed", SEEDS)
-def test_classes(seed, monkeypatch):
+def test_a_tree_of_classes_from_counts_is_the_tree_from_rows(seed, monkeypatch):
     data = random_data(seed, 40 if seed < len(SIZES) else 300)
     present = np.unique(data.labels)
     classes = Column("y", "category", tuple(f"c{k}" for k in present))
@@ -104,7 +103,7 @@ def test_classes(seed, monkeypatch):
 
 
 @pytest.mark.parametrize("seed", SEEDS)
-def test_numbers(seed, monkeypatch):
+def test_a_tree_of_numbers_from_counts_is_the_tree_from_rows(seed, monkeypatch):
     n_rows = 30 if seed < len(SIZES) else 300
     data, rng = random_data(seed, n_rows, ["ntc", "tcn", "ncc"][seed % 3]), np.random.default_rng(seed)
     values = data.labels + rng.exponential(size=n_rows).round(seed % 4) + 1e6 * (seed % 7 == 1)
@@ -112,21 +111,6 @@ def test_numbers(seed, monkeypatch):
     extras = [{}, {"criterion": "poisson"}, {"monotonic_cst": {"x0": 1}}]
     settings = extras[0 if seed % 7 == 1 else seed // 10 % 3]
     check(seed, data, Target(Column("y"), values), settings, monkeypatch)
-
-
-@pytest.mark.parametrize("dtype", [np.uint8, np.uint16])
-@pytest.mark.parametrize("n_edges", [0, 1, 7, 127])
-def test_codes_are_those_of_a_binary_search(n_edges, dtype):
-    rng = np.random.default_rng(n_edges)
-    values, edges = rng.normal(size=150).round(1), np.sort(rng.normal(size=n_edges).round(1))
-    values[::9] = np.nan
-    codes, lows, highs = np.empty(150, dtype), np.full(n_edges + 2, np.inf), np.full(n_edges + 2, -np.inf)
-    _counts.write_codes(values, edges, n_edges + 1, codes, lows, highs)
-    np.testing.assert_array_equal(
-        codes, np.where(np.isnan(values), n_edges + 1, np.searchsorted(edges, values))
-    )
-    for code in set(codes[~np.isnan(values)]):
-        assert (lows[code], highs[code]) == (values[codes == code].min(), values[codes == code].max())
 
 
 def test_merged_sketches_give_even_bins_and_a_common_value_takes_only_one():

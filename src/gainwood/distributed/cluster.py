@@ -9,14 +9,14 @@ from functools import partial
 from typing import Any
 
 import dask
-import numpy as np
 from distributed import LocalCluster
 
 from gainwood.distributed import blocks, survey
 from gainwood.distributed.blocks import Binning, Layout
 from gainwood.distributed.partitions import Rows
 from gainwood.distributed.survey import Survey
-from gainwood.engine.growth.from_counts import Batch, Counts, Grid, Splits
+from gainwood.engine.columns.binning import BinValues
+from gainwood.engine.growth.from_counts import Batch, Counts, Splits
 from gainwood.errors import GainwoodError, option
 from gainwood.io.files import naming
 
@@ -71,8 +71,8 @@ class ClusterCounter:
 
     def __init__(self, client: Any, rows: Rows, binning: Binning, layout: Layout, centre: float) -> None:
         self._client, self._layout, self.centre = client, layout, centre
-        bins = layout.empty_bins(0)
-        node_bytes = bins.itemsize * bins.shape[1] * bins.shape[2]
+        empty = layout.empty_histograms(0)
+        node_bytes = empty.itemsize * empty.shape[1] * empty.shape[2]
         if node_bytes > MAX_NODE_BYTES:
             raise GainwoodError(
                 f"one node's counts would take {node_bytes:,} bytes, and the limit is {MAX_NODE_BYTES:,}: use"
@@ -84,14 +84,13 @@ class ClusterCounter:
             [dask.delayed(blocks.block_of)(*piece, shared) for piece in rows.pieces]
         )
         self._placements: Sequence[Any] = [None] * len(self._blocks)
-        extremes = _gathered(client, blocks.widest, client.map(blocks.extremes_of, self._blocks, pure=False))
-        extremes[:, layout.firsts[1:] - 1] = np.nan
-        self.grid = Grid(layout.firsts, -extremes[0], extremes[1].copy())
+        by_block = client.map(blocks.bin_values_of, self._blocks, pure=False)
+        self.bin_values: BinValues = _gathered(client, BinValues.joined, by_block)
 
     def partition(self, splits: Splits) -> None:
         shared = self._client.submit(Splits, *splits, pure=False)
         self._placements = self._client.map(
-            blocks.dealt, self._blocks, self._placements, [shared] * len(self._blocks), pure=False
+            blocks.partitioned, self._blocks, self._placements, [shared] * len(self._blocks), pure=False
         )
 
     def count(self, batch: Batch) -> Counts:

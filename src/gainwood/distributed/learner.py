@@ -5,13 +5,13 @@ from typing import Any
 
 import numpy as np
 
-from gainwood.arrays import Floats
 from gainwood.data import Table, Target
 from gainwood.distributed.blocks import Binning, Layout
 from gainwood.distributed.cluster import ClusterCounter
 from gainwood.distributed.partitions import Rows
 from gainwood.distributed.survey import ColumnSurvey, Survey
 from gainwood.engine._growing_tree import GrowingTree
+from gainwood.engine.columns.binning import ColumnBins, LevelBins, RangeBins, bin_offsets
 from gainwood.engine.growth.from_counts import Counter, grow_counted, root_impurity
 from gainwood.engine.growth.task import GrowthTask
 from gainwood.engine.pool import Progress, WorkerPool
@@ -55,18 +55,18 @@ class DistributedCART(CART):
         with WorkerPool(1, progress) as pool:
             training_set = self._stand_in(survey, pool)
             self.task(training_set)  # refuses bad settings before the rows are read again
-            edges = [self._edges(each) for each in survey.columns]
+            bins = [self._bins_of(each) for each in survey.columns]
             used_classes = training_set.row_weights > 0
             binning = Binning(
                 training_set.schema,
                 training_set.target,
-                edges,
+                bins,
                 rows.categorical,
                 used_classes,
                 survey.is_weighted,
             )
             layout = Layout(
-                binning.firsts, training_set.n_classes, survey.is_weighted, self.criterion == "poisson"
+                bin_offsets(bins), training_set.n_classes, survey.is_weighted, self.criterion == "poisson"
             )
             centre = survey.target_sum / training_set.row_weights.sum()
             with pool.stage(0.0, 0.3):
@@ -96,10 +96,10 @@ class DistributedCART(CART):
         stand_in = _StandIn(**vars(by_rows), n_counted=int(counts[used].sum()))
         return replace(stand_in, row_weights=weights * used)
 
-    def _edges(self, survey: ColumnSurvey) -> Floats:
+    def _bins_of(self, survey: ColumnSurvey) -> ColumnBins:
         if survey.column.has_levels:
-            return np.arange(max(len(survey.column.levels) - 1, 0), dtype=np.float64)
-        return survey.sketch.thinned(self.max_bins).values[:-1]
+            return LevelBins(np.arange(len(survey.column.levels)))
+        return RangeBins(survey.sketch.thinned(self.max_bins).values[:-1])
 
     def _growing(self, training_set: TrainingSet, task: GrowthTask, pool: WorkerPool) -> GrowingTree:
         return grow_counted(task, 1 / task.plain, _counter_of(training_set), pool, self.max_leaf_nodes)

@@ -53,7 +53,7 @@ def from_counts(task):
     for column, n_levels in zip(task.presort.values[task.rows].T, task.features["n_levels"], strict=True):
         own = np.arange(n_levels) if n_levels else np.unique(column[~np.isnan(column)])
         for inside in [*(column == value for value in own), np.isnan(column)]:
-            lines.append([*(weights * inside) @ members, inside.sum()])
+            lines.append([inside.sum(), weights @ inside, *(weights * inside) @ members])
         values += [*own, np.nan]
         firsts.append(len(lines))
     bins = task.bins(Criterion(task.params.criterion, width, entropy_terms(1)[0]), len(lines))

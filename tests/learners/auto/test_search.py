@@ -6,10 +6,10 @@ import numpy as np
 import pytest
 
 from gainwood.engine import params as engine
+from gainwood.engine.columns._histograms import NodeHistograms, RowTargets
 from gainwood.engine.split._criterion import Criterion
 from gainwood.engine.split._levels import Bins
 from gainwood.learners.auto import _tests
-from gainwood.learners.auto._histograms import Histograms
 from gainwood.learners.auto._search import Search
 
 N_ROWS, N_COLUMNS, BUDGET, BRIER_PART, MIN_ROWS = 40, 3, 4, 0.3, 2
@@ -20,7 +20,7 @@ def test_looking_ahead_beats_greedy_growth_and_never_claims_less_than_the_least_
     """A column of two bins has one test, so the best test of each column is all that there are."""
     rng, n_classes = np.random.default_rng(seed), 2 + seed % 2
     codes = rng.integers(2, size=(N_ROWS, N_COLUMNS), dtype=np.uint8)
-    weights, is_real = rng.uniform(0.5, 2, N_ROWS), rng.random(N_ROWS) < 0.8
+    weights = rng.uniform(0.5, 2, N_ROWS)
     rates, costs = rng.dirichlet(np.full(n_classes, 0.3), N_ROWS), rng.random((n_classes, n_classes))
     kept = rates[:, 1:] if n_classes == 2 else rates
 
@@ -35,14 +35,14 @@ def test_looking_ahead_beats_greedy_growth_and_never_claims_less_than_the_least_
             return leaf_loss(rows)
         for column in codes[rows].T:
             low, high = rows[column == 0], rows[column == 1]
-            if min(is_real[low].sum(), is_real[high].sum()) >= MIN_ROWS:
+            if min(len(low), len(high)) >= MIN_ROWS:
                 losses += [least(tuple(low), k) + least(tuple(high), size - k) for k in range(1, size)]
         return min(losses)
 
     def sides_of(rows):
         for column in codes[rows].T:
             low, high = rows[column == 0], rows[column == 1]
-            if min(is_real[low].sum(), is_real[high].sum()) >= MIN_ROWS:
+            if min(len(low), len(high)) >= MIN_ROWS:
                 yield low, high
 
     def squares(rows):
@@ -59,13 +59,13 @@ def test_looking_ahead_beats_greedy_growth_and_never_claims_less_than_the_least_
             yield sum(stump_loss(side, greedy_below) for side in sides)
 
     n_sums = kept.shape[1]
-    amounts = np.column_stack([is_real, weights, weights * (kept**2).sum(axis=1), kept * weights[:, None]])
-    labels = np.tile(np.arange(n_sums, dtype=np.uint8), (N_ROWS, 1))
-    counts = Histograms(codes, 3 * np.arange(N_COLUMNS + 1), amounts, labels, n_sums, 2 * BUDGET + 2)
+    labels = np.tile(np.arange(n_sums, dtype=np.int16), (N_ROWS, 1))
+    rows = RowTargets(weights, labels, np.ascontiguousarray(kept), n_sums)
+    histograms = NodeHistograms(rows, codes, 3 * np.arange(N_COLUMNS + 1), 2 * BUDGET + 2)
     features = np.zeros(N_COLUMNS, engine.FEATURE)
     features["role"] = engine.THRESHOLD, engine.GROUPED, engine.THRESHOLD
     bins = Bins(Criterion(engine.GINI, n_sums, np.empty(0)), engine.GrowthParams(engine.Policies()), 4)
-    finder = _tests.TestFinder(counts, features, bins, costs, BRIER_PART, MIN_ROWS)
+    finder = _tests.TestFinder(histograms, features, bins, costs, BRIER_PART, MIN_ROWS)
     search = Search(finder, BUDGET, BUDGET, -1, lambda: None)
     everything = tuple(range(N_ROWS))
     best = np.array([least(everything, size) for size in range(1, BUDGET + 1)])

@@ -7,10 +7,10 @@ from gainwood.model.predict._walk cimport Index
 
 cdef class CountedColumns(BinnedColumns):
     cdef const double[::1] factors
-    cdef const double[:, ::1] counts
+    cdef const double[:, ::1] histogram
     cdef double shift
 
-    cdef void use(self, const double[:, ::1] counts) noexcept
+    cdef void use(self, const double[:, ::1] histogram) noexcept
     cdef int open(self, GrowingTree growing, Index node) except -1 nogil
     @cython.locals(weight=double, bin=Index)
     cdef void select(self, Index feature) noexcept nogil

@@ -1,8 +1,4 @@
-"""The source that reads a node's columns from sums by line, for rows that are elsewhere.
-
-A node's *counts* hold, for each line (see _binned.py), its weight in each class, or its weight and its moment
-about the node's centre; and then its rows.
-"""
+"""The source that reads a node's columns from its histogram (see _histograms.py), for rows held elsewhere."""
 
 from __future__ import annotations
 
@@ -19,7 +15,7 @@ if not cython.compiled:
 @cython.final
 @cython.cclass
 class CountedColumns(BinnedColumns):
-    """Counts are of plain weights, which `factors` turn into those of growth, class by class.
+    """`factors` turn the histogram's weights into those of growth, class by class.
 
     The node's mean is `shift` above its centre.
     """
@@ -29,26 +25,31 @@ class CountedColumns(BinnedColumns):
         self.factors = factors
         self.shift = 0.0
 
-    def use(self, counts: Array) -> None:
-        self.counts = counts
+    def use(self, histogram: Array) -> None:
+        self.histogram = histogram
 
     def open(self, growing: GrowingTree, node: int) -> int:
         self.size = growing.places[node].length
         return 0
 
     def select(self, feature: int) -> None:
-        first, width, bin = self.firsts[feature], self.bins.width, 0
-        for line in range(first, self.firsts[feature + 1]):
-            if self.counts[line, width] == 0:
+        first = self.firsts[feature]
+        width = self.bins.width
+        bin = 0
+        for cell in range(first, self.firsts[feature + 1]):
+            if self.histogram[cell, 0] == 0:
                 continue
-            weight = 0.0
             if self.criterion.regression:
-                self.bins.sums[2 * bin] = weight = self.counts[line, 0]
-                self.bins.sums[2 * bin + 1] = self.counts[line, 1] - weight * self.shift
-            for k in range(0 if self.criterion.regression else width):
-                self.bins.sums[bin * width + k] = self.counts[line, k] * self.factors[k]
-                weight += self.bins.sums[bin * width + k]
-            self.bins.weights[bin], self.bins.levels[bin] = weight, line - first
-            self.bins.rows[bin] = cython.cast(cython.int, self.counts[line, width])
+                weight = self.histogram[cell, 1]
+                self.bins.sums[2 * bin] = weight
+                self.bins.sums[2 * bin + 1] = self.histogram[cell, 2] - weight * self.shift
+            else:
+                weight = 0.0
+                for k in range(width):
+                    self.bins.sums[bin * width + k] = self.histogram[cell, 2 + k] * self.factors[k]
+                    weight += self.bins.sums[bin * width + k]
+            self.bins.weights[bin] = weight
+            self.bins.levels[bin] = cell - first
+            self.bins.rows[bin] = cython.cast(cython.int, self.histogram[cell, 0])
             bin += 1
         self.close_bins(feature, bin, self.size)

@@ -1,7 +1,6 @@
 """Steers growth a level at a time, from counts that someone else makes."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 from itertools import islice
 from typing import Any, NamedTuple, Protocol
 
@@ -12,6 +11,7 @@ from gainwood.arrays import Floats
 from gainwood.engine._growing_tree import GrowingTree
 from gainwood.engine.columns._counted import CountedColumns
 from gainwood.engine.columns._source import ColumnSource
+from gainwood.engine.columns.binning import BinValues
 from gainwood.engine.growth._counted_grower import CountedGrower
 from gainwood.engine.growth.from_rows import NoFirstSplitError, split_best_first
 from gainwood.engine.growth.task import GrowthTask, entropy_terms
@@ -21,21 +21,12 @@ from gainwood.engine.split._criterion import Criterion
 from gainwood.engine.split._splitter import Splitter
 
 
-@dataclass(frozen=True)
-class Grid:
-    """Every column's bins, end to end. Column c's start at `firsts[c]`, and its last is for gaps."""
-
-    firsts: NDArray[np.int64]
-    lows: Floats  # the least training value in each bin
-    highs: Floats
-
-
 class Splits(NamedTuple):
-    """A level's tests: node k sends a row high if `goes_high[tables[k] + its code of features[k]]`."""
+    """A level's tests: node k sends a row high if `sides[side_offsets[k] + its code of features[k]]`."""
 
     features: NDArray[np.int32]  # -1 for a leaf
-    tables: NDArray[np.int64]
-    goes_high: NDArray[np.uint8]
+    side_offsets: NDArray[np.int64]
+    sides: NDArray[np.uint8]
 
 
 class Batch(NamedTuple):
@@ -49,11 +40,11 @@ class Batch(NamedTuple):
 class Counts(NamedTuple):
     totals: Floats
     extremes: Floats
-    bins: NDArray[Any]  # by slot. Whole numbers are rows of weight 1 by class, and need no line of rows.
+    histograms: NDArray[Any]  # [slot, bin, cell]; or if they are integers, the rows by [slot, bin, class]
 
 
 class Counter(Protocol):
-    grid: Grid
+    bin_values: BinValues
     centre: float  # near the mean target
     nodes_a_batch: int
 
@@ -94,10 +85,11 @@ def grow_counted(
 
 class _Growth:
     def __init__(self, task: GrowthTask, factors: Floats, counter: Counter) -> None:
-        grid, self._counter = counter.grid, counter
+        self._counter = counter
+        values = counter.bin_values
         criterion = Criterion(task.params.criterion, len(factors), entropy_terms(1)[0])
-        bins = task.bins(criterion, int(np.diff(grid.firsts).max()))
-        source = CountedColumns(bins, factors, grid.firsts, grid.lows, grid.highs)
+        bins = task.bins(criterion, int(np.diff(values.offsets).max()))
+        source = CountedColumns(bins, factors, values.offsets, values.lows, values.highs)
         candidates = SplitCandidates(task.params, task.features_as(counted=np.ones(len(task.features), bool)))
         self.grower = CountedGrower(
             Splitter(task.params, candidates, source, ColumnSource(bins)), task.summariser
@@ -121,7 +113,7 @@ class _Growth:
             for node, slot, totals, extremes in zip(nodes, slots, *counts[:2], strict=True):
                 self.grower.describe(node, totals, extremes)
                 if slot >= 0 and self.grower.may_split(node):
-                    if (gain := self.grower.propose(node, _with_rows(counts.bins[slot]))) >= 0:
+                    if (gain := self.grower.propose(node, _as_cells(counts.histograms[slot]))) >= 0:
                         self.gains[node], tables[node] = gain, self.grower.divide(node)
         return tables
 
@@ -140,7 +132,10 @@ class _Growth:
         return Splits(np.where(splitting, features, -1).astype(np.int32), np.cumsum(sizes) - sizes, goes_high)
 
 
-def _with_rows(bins: NDArray[Any]) -> Floats:
-    if bins.dtype.kind == "f":
-        return bins
-    return np.column_stack([bins, np.einsum("ij->i", bins)]).astype(np.float64)
+def _as_cells(histogram: NDArray[Any]) -> Floats:
+    if histogram.dtype.kind == "f":
+        return histogram
+    cells = np.empty((len(histogram), 2 + histogram.shape[1]))
+    cells[:, 0] = cells[:, 1] = np.einsum("ij->i", histogram)
+    cells[:, 2:] = histogram
+    return cells

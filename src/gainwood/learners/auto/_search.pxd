@@ -1,7 +1,7 @@
 cimport cython
 
 from gainwood.engine._params cimport *
-from gainwood.learners.auto._histograms cimport Histograms
+from gainwood.engine.columns._histograms cimport NodeHistograms
 from gainwood.learners.auto._tests cimport TestFinder
 from gainwood.model.predict._walk cimport Index
 
@@ -16,7 +16,7 @@ cdef struct Tried:
 @cython.final
 cdef class Search:
     cdef TestFinder finder
-    cdef Histograms counts
+    cdef NodeHistograms histograms
     cdef object check
     cdef readonly tuple arrays
     cdef readonly Index n_tests

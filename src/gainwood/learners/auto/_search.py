@@ -30,8 +30,8 @@ from gainwood.arrays import Array
 if not cython.compiled:
     from math import inf as INFINITY
 
+    from gainwood.engine.columns._histograms import NodeHistograms
     from gainwood.engine.params import GROUPED
-    from gainwood.learners.auto._histograms import Histograms
     from gainwood.learners.auto._tests import TestFinder
 
 CELLS_A_CHECK = 1 << 23 if cython.compiled else 1 << 12
@@ -58,12 +58,12 @@ class Search:
         self, finder: TestFinder, budget: int, max_depth: int, forced: int, check: Callable[[], None]
     ) -> None:
         self.finder, self.check = finder, check
-        self.counts: Histograms = self.finder.counts
+        self.histograms: NodeHistograms = self.finder.histograms
         self.budget, self.max_depth, self.forced = budget, max_depth, forced
         self.losses: Array = np.empty((2 * max_depth + 2, budget + 1))
         self.choices: Array = np.empty((2 * max_depth + 2, budget + 1), np.intc)
         self.lengths: Array = np.empty(2 * max_depth + 2, np.intc)
-        self.gains: Array = np.empty(self.counts.codes.shape[1])
+        self.gains: Array = np.empty(self.histograms.codes.shape[1])
         self.n_tests = self.n_sides = self.n_plans = self.work = 0
         self.arrays: tuple[Array, ...] = (
             np.empty(256, TRIED),
@@ -93,9 +93,9 @@ class Search:
         self.price = price
         self.shortlists: Array = np.empty((self.max_depth, width), np.intc)
         self.n_tests = self.n_sides = self.n_plans = 0
-        n_rows = self.counts.order.shape[0]
+        n_rows = self.histograms.order.shape[0]
         with cython.nogil:
-            self.counts.count(0, 0, n_rows, True)
+            self.histograms.count(0, 0, n_rows, True)
             self._solve(0, 0, n_rows, width > 1, -INFINITY, INFINITY)
         end = self.lengths[0] + 1
         return np.array(self.losses[0, 1:end]), np.array(self.choices[0, 1:end])
@@ -223,15 +223,15 @@ class Search:
         column = self.tests[test].column
         low = (slot | 1) + 1
         high = low + 1
-        middle = self.counts.partition(start, end, column, self.sides, self.tests[test].first_side)
+        middle = self.histograms.partition(start, end, column, self.sides, self.tests[test].first_side)
         by_bin = not self._is_last(low >> 1)
         if middle - start <= end - middle:
-            self.counts.count(low, start, middle, by_bin)
-            self.counts.subtract(high, slot, low, by_bin)
+            self.histograms.count(low, start, middle, by_bin)
+            self.histograms.subtract(high, slot, low, by_bin)
         else:
-            self.counts.count(high, middle, end, by_bin)
-            self.counts.subtract(low, slot, high, by_bin)
-        self.work += (end - start) * self.gains.shape[0] + self.counts.stride
+            self.histograms.count(high, middle, end, by_bin)
+            self.histograms.subtract(low, slot, high, by_bin)
+        self.work += (end - start) * self.gains.shape[0] + self.histograms.stride
         if self.work > CELLS_A_CHECK:
             self.work = 0
             with cython.gil:

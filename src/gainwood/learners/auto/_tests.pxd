@@ -2,14 +2,14 @@ cimport cython
 
 from gainwood.engine._params cimport *
 from gainwood.engine.split._levels cimport Bins
-from gainwood.learners.auto._histograms cimport Histograms
+from gainwood.engine.columns._histograms cimport NodeHistograms
 from gainwood.model.predict._walk cimport Index
 
 cdef double EMPTY, TIE
 
 @cython.final
 cdef class TestFinder:
-    cdef Histograms counts
+    cdef NodeHistograms histograms
     cdef Bins bins
     cdef const double[:, ::1] costs
     cdef int[::1] roles, directions

@@ -16,26 +16,33 @@ import numpy as np
 from gainwood.arrays import Array
 
 if not cython.compiled:
+    from gainwood.engine.columns._histograms import NodeHistograms
     from gainwood.engine.params import GROUPED
     from gainwood.engine.split._levels import Bins
-    from gainwood.learners.auto._histograms import Histograms
 
 EMPTY = 1e-11  # of the root's weight: what subtraction may leave in a bin with no rows
 TIE = 1e-9  # of a node's squared error
 
 
 class TestFinder:
-    """`costs` is [true, predicted], or has no rows if only the squared error counts."""
+    """`costs` is [true, predicted], or has no rows if only the squared error histograms."""
 
     def __init__(
-        self, counts: Histograms, features: Array, bins: Bins, costs: Array, brier_part: float, min_rows: int
+        self,
+        histograms: NodeHistograms,
+        features: Array,
+        bins: Bins,
+        costs: Array,
+        brier_part: float,
+        min_rows: int,
     ) -> None:
-        self.counts, self.bins, self.costs = counts, bins, costs
+        self.histograms, self.bins, self.costs = histograms, bins, costs
         self.roles: Array = features["role"].astype(np.intc)
         self.directions: Array = features["direction"].astype(np.intc)
         self.brier_part, self.min_rows = brier_part, min_rows
-        self.n_sums, self.width = self.counts.n_sums, self.counts.width
-        self.empty = EMPTY * np.asarray(self.counts.amounts)[:, 1].sum()
+        self.width = self.histograms.width
+        self.n_sums = self.width - 2
+        self.empty = EMPTY * np.asarray(self.histograms.rows.weights).sum()
         self.total: Array = np.empty(self.width)
         self.low: Array = np.empty(self.width)
         self.leaf: Array = np.empty(self.width)
@@ -43,10 +50,10 @@ class TestFinder:
 
     def open(self, slot: int, lower: float, upper: float) -> float:
         """Turn to a node, whose value must lie within these bounds. Return its loss as a leaf."""
-        self.base, self.lower, self.upper = slot * self.counts.stride, lower, upper
-        self.error = self.counts.cells[self.base + self.counts.stride - 1]
+        self.base, self.lower, self.upper = slot * self.histograms.stride, lower, upper
+        self.error = self.histograms.cells[self.base + self.histograms.stride - 1]
         for k in range(self.width):
-            self.total[k] = self.leaf[k] = self.counts.cells[self.base + self.counts.own + k]
+            self.total[k] = self.leaf[k] = self.histograms.cells[self.base + self.histograms.total_offset + k]
         for k in range(2, self.width):
             self.error -= self.total[k] * self.total[k] / self.total[1]
         return self._loss()
@@ -72,25 +79,25 @@ class TestFinder:
     def find(self, column: int, only_cut: int) -> float:
         """Return the gain of a column's best test, or of a given cut if that is not -1; negative if none."""
         self.gain, self.cut, self.direction = -1.0, -1, self.directions[column]
-        first = self.base + self.counts.firsts[column]
-        n_known = (self.counts.firsts[column + 1] - self.counts.firsts[column]) // self.width - 1
+        first = self.base + self.histograms.bin_offsets[column] * self.width
+        n_known = self.histograms.bin_offsets[column + 1] - self.histograms.bin_offsets[column] - 1
         if self.roles[column] == GROUPED:
             self._group(first, n_known + 1)
         else:
             self._scan(first, n_known, only_cut, 1)
-            if self.counts.cells[first + n_known * self.width + 1] > self.empty:
+            if self.histograms.cells[first + n_known * self.width + 1] > self.empty:
                 self._scan(first, n_known, only_cut, 0)
         return self.gain
 
     def _scan(self, first: int, n_known: int, only_cut: int, missing_go_to: int) -> None:
         """A cut is the last bin on the low side."""
         for k in range(self.width):
-            self.low[k] = 0.0 if missing_go_to else self.counts.cells[first + n_known * self.width + k]
+            self.low[k] = 0.0 if missing_go_to else self.histograms.cells[first + n_known * self.width + k]
         for cut in range(n_known if only_cut < 0 else only_cut + 1):
             at = first + cut * self.width
-            if self.counts.cells[at + 1] > self.empty or cut == only_cut:
+            if self.histograms.cells[at + 1] > self.empty or cut == only_cut:
                 for k in range(self.width):
-                    self.low[k] += self.counts.cells[at + k]
+                    self.low[k] += self.histograms.cells[at + k]
                 if cut >= only_cut and self._leads():
                     self.cut, self.missing_go_to = cut, missing_go_to
 
@@ -115,11 +122,11 @@ class TestFinder:
         count = 0
         for level in range(n_bins):
             at = first + level * self.width
-            if self.counts.cells[at + 1] > self.empty:
-                self.bins.levels[count], self.bins.weights[count] = level, self.counts.cells[at + 1]
-                self.bins.rows[count] = cython.cast(cython.int, self.counts.cells[at])
+            if self.histograms.cells[at + 1] > self.empty:
+                self.bins.levels[count], self.bins.weights[count] = level, self.histograms.cells[at + 1]
+                self.bins.rows[count] = cython.cast(cython.int, self.histograms.cells[at])
                 for k in range(self.n_sums):
-                    self.bins.sums[count * self.n_sums + k] = self.counts.cells[at + 2 + k]
+                    self.bins.sums[count * self.n_sums + k] = self.histograms.cells[at + 2 + k]
                 count += 1
         self.bins.count = count
         if count > 1:
@@ -163,7 +170,7 @@ class TestFinder:
 
     def write_sides(self, column: int, sides: Array, first: int) -> int:
         """Write the side of each bin under the test just found, and return how many there are."""
-        n_bins = (self.counts.firsts[column + 1] - self.counts.firsts[column]) // self.width
+        n_bins = self.histograms.bin_offsets[column + 1] - self.histograms.bin_offsets[column]
         if self.roles[column] != GROUPED:
             for bin in range(n_bins):
                 sides[first + bin] = bin > self.cut

@@ -1,17 +1,20 @@
 """Sets the search to work on a teacher's softened targets, and turns its plans into trees."""
 
+from typing import NamedTuple
+
 import numpy as np
+from numpy.typing import NDArray
 
 from gainwood.arrays import Floats, Records
 from gainwood.engine import params as engine
+from gainwood.engine.columns._histograms import NodeHistograms, RowTargets
+from gainwood.engine.columns.binning import Codes, ColumnBins, LevelBins, RangeBins, bin_columns
 from gainwood.engine.growth.reopening import Split, skeleton
 from gainwood.engine.pool import WorkerPool
 from gainwood.engine.split._criterion import Criterion
 from gainwood.engine.split._levels import Bins
-from gainwood.learners.auto._histograms import Histograms
 from gainwood.learners.auto._search import Search
 from gainwood.learners.auto._tests import TestFinder
-from gainwood.learners.auto.binning import MAX_LEVELS, Levels, Ranges
 from gainwood.learners.auto.greedy import GreedyTrees
 from gainwood.learners.auto.objective import Objective
 from gainwood.learners.auto.teacher import Teacher
@@ -24,6 +27,7 @@ MAX_CELLS = 5e6
 MAX_SUMS = 24_000
 MAX_DEPTH = 62
 MAX_COLUMNS = 48
+MAX_LEVELS = 255  # so that a bin's number is one byte
 N_BINS = 32  # of equal counts; as many of the greedy tree's best thresholds come on top
 CLASSES_A_ROW = 4  # the likeliest; the others' probability is shared out among them
 SPLITS_A_LEAF = 1.5  # a greedy subtree goes on until it has so many times the leaves to choose from
@@ -52,6 +56,19 @@ def _n_sums(n_classes: int) -> int:
     return n_classes if n_classes > 2 else 1
 
 
+class SoftTargets(NamedTuple):
+    """As `RowTargets` takes them: a row's weight is shared among its labels in proportion to its targets."""
+
+    weights: Floats
+    labels: NDArray[np.int16]
+    targets: Floats
+
+    def squared_error(self) -> float:
+        weighted = self.targets * self.weights[:, None]
+        sums = np.bincount(self.labels.ravel(), weighted.ravel())
+        return float((weighted * self.targets).sum() - (sums**2).sum() / self.weights.sum())
+
+
 class SearchedTrees:
     """Searches when it is made. The greedy tree's limits and rows hold here too."""
 
@@ -74,13 +91,20 @@ class SearchedTrees:
         self._features = np.sort(np.argsort(-gains, kind="stable")[:MAX_COLUMNS]).tolist()
 
         rows = np.flatnonzero(self._set.row_weights)
-        codes = self._bin_columns(rows, greedy.of_size(max_leaves).tests, greedy.largest.tests)
-        labels, amounts = self._amounts(rows, teacher, objective)
-        finder = self._finder(codes, labels, amounts, objective)
+        needed = greedy.of_size(max_leaves).tests
+        self._bins = [
+            self._bins_of(feature, rows, needed, greedy.largest.tests) for feature in self._features
+        ]
+        columns = (self._set.presort.column(feature)[rows] for feature in self._features)
+        codes, bin_values = bin_columns(columns, self._bins, len(rows))
+        targets = self._soft_targets(rows, teacher, objective)
+        row_targets = RowTargets(*targets, _n_sums(self._set.n_classes))
+        histograms = NodeHistograms(row_targets, codes, bin_values.offsets, 2 * MAX_DEPTH + 4)
+        finder = self._finder(histograms, objective)
         root = self._features.index(forced) if forced >= 0 else -1
         search = Search(finder, max_leaves, min(self._task.params.max_depth, MAX_DEPTH), root, pool.check)
 
-        min_gain, price = _calibrate(search, max_leaves, _squared_error(labels, amounts))
+        min_gain, price = _calibrate(search, max_leaves, targets.squared_error())
         self._losses, self._roots = search.run(width, min_gain, price)
         if forced >= 0 and len(self._losses) > 1:
             self._losses[0] = np.inf
@@ -112,63 +136,62 @@ class SearchedTrees:
             column = int(self._tests["column"][test])
             first = int(self._tests["first_side"][test])
             bins = self._bins[column]
-            self._splits[test] = bins.split(self._features[column], self._sides[first : first + len(bins)])
+            self._splits[test] = _split_of(
+                bins, self._features[column], self._sides[first : first + len(bins)]
+            )
         return self._splits[test]
 
-    def _bin_columns(self, rows: Rows, needed: Records, offered: Records) -> np.ndarray:
-        """Return the bin of each cell. Bins end at the `needed` tests, and at the best of those `offered`."""
-        self._bins: list[Ranges | Levels] = []
-        codes = np.empty((len(rows), len(self._features)), np.uint8)
-        for column, feature in enumerate(self._features):
-            cells = self._set.presort.column(feature)[rows]
-            bins: Ranges | Levels
-            if self._task.features["role"][feature] == engine.GROUPED:
-                bins = Levels.of(cells)
-            else:
-                tests = offered[offered["feature"] == feature]
-                best = np.argsort(-tests["gain"], kind="stable")[:N_BINS]
-                edges = np.append(tests["threshold"][best], needed["threshold"][needed["feature"] == feature])
-                bins = Ranges.of(cells, N_BINS, edges)
-            self._bins.append(bins)
-            codes[:, column] = bins.codes(cells)
-        return codes
+    def _bins_of(self, feature: int, rows: Rows, needed: Records, optional: Records) -> ColumnBins:
+        """Bins end at the thresholds of the `needed` tests, and of the best `optional` ones."""
+        values = self._set.presort.column(feature)[rows]
+        if self._task.features["role"][feature] == engine.GROUPED:
+            return LevelBins.of_commonest(values, MAX_LEVELS)
+        tests = optional[optional["feature"] == feature]
+        best = np.argsort(-tests["gain"], kind="stable")[:N_BINS]
+        thresholds = np.append(tests["threshold"][best], needed["threshold"][needed["feature"] == feature])
+        return RangeBins.of_equal_counts(values, N_BINS, thresholds)
 
-    def _amounts(self, rows: Rows, teacher: Teacher, objective: Objective) -> tuple[np.ndarray, Floats]:
-        """Return the rows' labels and amounts, as `Histograms` takes them."""
+    def _soft_targets(self, rows: Rows, teacher: Teacher, objective: Objective) -> SoftTargets:
         targets = teacher.softened_targets(self._set, rows)
         weights = self._set.row_weights[rows]
-        labels = np.zeros((len(rows), 1), np.uint8)
+        labels = np.zeros((len(rows), 1), np.int16)
         if self._set.n_classes:
             targets *= self._set.class_weights * objective.factors
             weights = weights * targets.sum(axis=1)
             if self._set.n_classes > 2:
-                labels = np.argsort(-targets, axis=1, kind="stable")[:, :CLASSES_A_ROW].astype(np.uint8)
+                labels = np.argsort(-targets, axis=1, kind="stable")[:, :CLASSES_A_ROW].astype(np.int16)
                 targets = np.take_along_axis(targets, labels, axis=1)
             targets /= targets.sum(axis=1, keepdims=True)
             targets = targets[:, -labels.shape[1] :]
         else:
             targets -= np.average(targets, 0, weights)
-        squares = weights * (targets**2).sum(axis=1)
-        return labels, np.column_stack([np.ones(len(rows)), weights, squares, targets * weights[:, None]])
+        return SoftTargets(weights, np.ascontiguousarray(labels), np.ascontiguousarray(targets))
 
-    def _finder(
-        self, codes: np.ndarray, labels: np.ndarray, amounts: Floats, objective: Objective
-    ) -> TestFinder:
+    def _finder(self, histograms: NodeHistograms, objective: Objective) -> TestFinder:
         n_sums = _n_sums(self._set.n_classes)
-        offsets = np.cumsum([0, *map(len, self._bins)])
-        counts = Histograms(codes, offsets, np.ascontiguousarray(amounts), labels, n_sums, 2 * MAX_DEPTH + 4)
         evidence = engine.GrowthParams(engine.Policies(), level_noise=self._task.params.level_noise)
         bins = Bins(Criterion(engine.GINI, n_sums, np.empty(0)), evidence, MAX_LEVELS + 1)
         brier_part = 2.0 if self._set.n_classes == 2 else 1.0  # one sum stands for both classes
         features = self._task.features[self._features]
         return TestFinder(
-            counts, features, bins, objective.costs(self._set), brier_part, self._task.params.min_leaf_rows
+            histograms,
+            features,
+            bins,
+            objective.costs(self._set),
+            brier_part,
+            self._task.params.min_leaf_rows,
         )
 
 
-def _squared_error(labels: np.ndarray, amounts: Floats) -> float:
-    sums = np.bincount(labels.ravel(), amounts[:, 3:].ravel())
-    return float(amounts[:, 2].sum() - (sums**2).sum() / amounts[:, 1].sum())
+def _split_of(bins: ColumnBins, feature: int, sides: Codes) -> Split:
+    """Return the test that sends each bin to its side, as `TestFinder` numbers them."""
+    missing_side = int(sides[-1] & 1)
+    if isinstance(bins, LevelBins):
+        is_present = sides[:-1] < 2
+        return Split.on_levels(feature, bins.levels[is_present], sides[:-1][is_present], missing_side)
+    n_low = np.count_nonzero(sides[:-1] == 0)
+    edge = bins.edges[n_low - 1] if n_low <= len(bins.edges) else np.inf
+    return Split.between(feature, edge, edge, missing_side)
 
 
 def _calibrate(search: Search, max_leaves: int, squared_error: float) -> tuple[float, float]:
