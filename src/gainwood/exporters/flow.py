@@ -246,9 +246,7 @@ class _TreeAdder:
             return [(self.flow.ends[-1].state, 1.0)]
         if goes != SHARE:
             return [(self.root + children[goes], 1.0)]
-        weights = self.tree.nodes["weight"][children.start : children.stop].tolist()
-        total = sum(weights)
-        return [(self.root + child, weight / total) for child, weight in zip(children, weights, strict=True)]
+        return [(self.root + child, float(self.tree.missing_shares[child])) for child in children]
 
 
 def _tests_at(tree: Tree, node: int) -> range:

@@ -112,6 +112,19 @@ class Tree(HoldsTests):
             jump = jump[jump]
         return depths
 
+    @cached_property
+    def missing_shares(self) -> Floats:
+        """The part of a row that each node gets when its parent shares the row among all its branches.
+
+        It is the node's part of its siblings' total weight, its own included: 1 for the root, and 0 if that
+        total is 0. `Trail.follow` computes the same for the nodes that one row passes.
+        """
+        weights = self.nodes["weight"][1:]
+        parents = self.parents[1:]
+        totals = np.bincount(parents, weights)[parents]
+        shares = np.divide(weights, totals, out=np.zeros(len(weights)), where=totals > 0)
+        return np.append(1.0, shares)
+
     def children(self, node: int) -> range:
         first = int(self.nodes["first_child"][node])
         return range(first, first + int(self.nodes["n_children"][node]))

@@ -22,7 +22,7 @@ SEEDS = range(24)
 
 
 def assert_ends_as_a_naive_walk(tree, values):
-    """In a crowd the rows are dealt in piles, and five at a time they go loose."""
+    """Many rows go down in batches, and five at a time go one by one."""
     ends = [[node for node, _, is_end in naive_visits(tree, row) if is_end] for row in values]
     expected, router = [nodes[0] if len(nodes) == 1 else -1 for nodes in ends], Router(tree)
     assert router.end_nodes(np.tile(values, (4, 1))).tolist() == expected * 4
@@ -114,3 +114,14 @@ def test_batches_threads_and_memory_order_change_nothing(monkeypatch, n_threads,
     values.flags.writeable = False
     np.testing.assert_array_equal(router.end_nodes(values, n_threads), ends)
     np.testing.assert_array_equal(router.blend(values, tree.values, n_threads), blended)
+
+
+@pytest.mark.parametrize("seed", SEEDS)
+def test_the_kernel_shares_a_missing_row_by_the_missing_shares_of_the_tree(seed):
+    tree = random_model(seed).predictor
+    tree.nodes["missing"] = SHARE
+    _, nodes, shares = Router(tree).visits(np.full((1, 4), np.nan))
+    by_node = dict(zip(nodes.tolist(), shares.tolist(), strict=True))
+    assert sorted(by_node) == list(range(len(tree.nodes)))
+    for node in range(1, len(tree.nodes)):
+        np.testing.assert_equal(by_node[node], by_node[tree.parents[node]] * tree.missing_shares[node])

@@ -7,7 +7,7 @@ cdef double MIN_FACTOR
 @cython.final
 cdef class Paths:
     cdef Walker tree
-    cdef const double[::1] covers, stops, points
+    cdef const double[::1] covers, stops, missing_shares, points
     cdef const double[:, ::1] answers
     cdef const double[:, :] values
     cdef double[:, :, ::1] out

@@ -38,6 +38,7 @@ class Paths:
         tree: Walker,
         covers: Array,
         stops: Array,
+        missing_shares: Array,
         answers: Array,
         points: Array,
         depth: int,
@@ -46,6 +47,7 @@ class Paths:
     ) -> None:
         self.tree, self.covers, self.stops, self.answers = tree, covers, stops, answers
         self.values, self.out, self.points = values, out, points[0]
+        self.missing_shares = missing_shares
         self.n_points, self.width = points.shape[1], answers.shape[1]
         self.products, self.others, self.inverses, self.slopes = np.ones((4, depth + 2, self.n_points))
         np.asarray(self.products)[0], np.asarray(self.slopes)[0] = points[1], 0.0
@@ -80,7 +82,7 @@ class Paths:
         for child in range(first, first + n_children):
             share = 1.0 * (child - first == branch)
             if branch == SHARE:
-                share = self.covers[child] / (1 - self.stops[node])
+                share = self.missing_shares[child]
             elif low >= 0 and child - first < 2:
                 share = low if child == first else 1 - low
             share, cover = share * self.path_shares[earlier], self.covers[child] * self.path_covers[earlier]

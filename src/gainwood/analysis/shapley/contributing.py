@@ -169,6 +169,7 @@ class _Game:
         even = 1 / tree.nodes["n_children"][parents]  # where no training row came
         self._covers = np.append(1.0, np.where(below[parents] > 0, weights[1:] / totals[parents], even))
         self._stops = stopped / totals
+        self._missing_shares = tree.missing_shares
         self.answers = np.ascontiguousarray(predictor.node_estimates[:, kept])
         most_factors = min(self._depth, len(np.unique(tree.tests["feature"])))
         self._points = _gauss_legendre((most_factors + 1) // 2 or 1)
@@ -180,7 +181,15 @@ class _Game:
 
     def add(self, values: Floats, out: Floats) -> None:
         Paths(
-            self._walker, self._covers, self._stops, self.answers, self._points, self._depth, values, out
+            self._walker,
+            self._covers,
+            self._stops,
+            self._missing_shares,
+            self.answers,
+            self._points,
+            self._depth,
+            values,
+            out,
         ).add()
 
 

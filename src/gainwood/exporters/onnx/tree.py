@@ -82,11 +82,10 @@ def _end_shares(graph: Graph, tree: Tree, routes: str) -> str:
     nodes, above = tree.nodes, np.maximum(tree.parents, 0)
     is_root = (tree.parents < 0)[:, None]
     branches = np.arange(len(nodes)) - nodes["first_child"][above]
-    totals = np.bincount(above[1:], nodes["weight"][1:], len(nodes))[above]
-    fractions = np.divide(nodes["weight"], totals, out=np.zeros(len(nodes)), where=totals > 0)
     sent = graph("Gather", routes, above)
     whole = graph("Or", graph("Equal", sent, branches[:, None]), is_root)
-    shares = graph("Where", whole, 1.0, graph("Where", graph("Equal", sent, SHARE), fractions[:, None], 0.0))
+    shared = graph("Where", graph("Equal", sent, SHARE), tree.missing_shares[:, None], 0.0)
+    shares = graph("Where", whole, 1.0, shared)
     while above.any():  # each round doubles the number of edges in the products
         shares = graph("Mul", shares, graph("Gather", shares, above))
         above = above[above]

@@ -94,7 +94,7 @@ class TreeWriter:
                 ends[node] = " * ".join(path) or "1"
                 continue
             test = self.tree.tests[self.tree.nodes["first_test"][node]]
-            line, weights = self._edges(node), self.tree.nodes["weight"][children.start : children.stop]
+            line = self._edges(node)
             edges.append({self._edge(node, goes): share for goes, share in line.items()})
             for goes in line:
                 onward = [*path, self._edge(node, goes)]
@@ -107,7 +107,7 @@ class TreeWriter:
                     cell = self.inputs.cell(int(test["feature"]))
                     is_kept = f"{cell} IS NULL OR {share} >= {self.dialect.rate(least)}"
                     onward.append(case([(is_kept, 1)], 0))
-                paths[children[goes]] = onward, smallest * (weights[goes] / weights.sum() or 1)
+                paths[children[goes]] = onward, smallest * (self.tree.missing_shares[children[goes]] or 1)
         return edges, ends
 
     def _edge(self, node: int, goes: int) -> str:
@@ -116,16 +116,16 @@ class TreeWriter:
         )
 
     def _edges(self, node: int) -> dict[int, str]:
-        ways, children = self._ways(node), self.tree.children(node)
-        weights = self.tree.nodes["weight"][children.start : children.stop].tolist()
+        ways = self._ways(node)
         arms: dict[int, list[tuple[str, object]]] = {
             goes: [(way, 1)] for goes, way in ways.items() if goes != SHARE
         }
         for goes, ramps in enumerate(self._ramps(node)):
             arms[goes] = ramps + arms[goes]
-        for goes, weight in enumerate(weights if SHARE in ways else ()):
-            if weight:
-                arms.setdefault(goes, []).append((ways[SHARE], self.dialect.rate(weight / sum(weights))))
+        if SHARE in ways:
+            for goes, child in enumerate(self.tree.children(node)):
+                if share := float(self.tree.missing_shares[child]):
+                    arms.setdefault(goes, []).append((ways[SHARE], self.dialect.rate(share)))
         return {goes: case(own, 0) for goes, own in arms.items()}
 
     def _ramps(self, node: int) -> list[list[tuple[str, object]]]:

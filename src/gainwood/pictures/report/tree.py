@@ -177,11 +177,7 @@ def _about_gaps(predictor: TreePredictor, drawn: _Drawn) -> str:
     if missing >= 0:
         where = f"goes to node {tree.children(node)[missing]}"
     elif missing == SHARE:
-        weights = tree.nodes["weight"][tree.children(node)]
-        parts = [
-            f"{percent(weight / weights.sum())} to node {child}"
-            for child, weight in zip(tree.children(node), weights, strict=True)
-        ]
+        parts = [f"{percent(tree.missing_shares[child])} to node {child}" for child in tree.children(node)]
         where = f"is shared: {', '.join(parts[:MAX_LEVELS])}{', and so on' * bool(parts[MAX_LEVELS:])}"
     if tree.nodes["n_tests"][node] > 1:
         where = f"goes by other columns that agree with the test or, failing those, {where}"
