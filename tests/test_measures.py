@@ -19,7 +19,7 @@ def naive_entropy(labels):
     return -sum(n / len(labels) * math.log2(n / len(labels)) for n in Counter(labels).values())
 
 
-def test_binary_measures():
+def test_the_binary_measures_give_known_values():
     assert gw.binary_entropy([0.01, 0.99, 0.5, 0, 1]) == near([0.08079314, 0.08079314, 1, 0, 0])
     assert gw.binary_cross_entropy(1, 0.9) == near(0.1053605)
     assert gw.binary_cross_entropy(1, 0.2) == near(1.609438)
@@ -42,7 +42,7 @@ def test_counts_run_along_the_last_axis():
     assert repr(gw.entropy([4, 0])) == "0.0"
 
 
-def test_base():
+def test_a_measure_takes_the_base_of_its_logarithm():
     assert gw.entropy([1, 1], base=math.e) == near(math.log(2))
     assert gw.cross_entropy([3, 1], [3, 1], base=2) == near(0.8112781)
 
@@ -51,7 +51,7 @@ def test_base():
     ("name", "gain", "ratio"),
     [("outlook", 0.2467, 0.1564), ("temperature", 0.0292, 0.0188), ("windy", 0.0481, 0.0488)],
 )
-def test_weather(name, gain, ratio):
+def test_the_weather_table_gives_the_textbook_measures(name, gain, ratio):
     table = gw.read_table(Path(__file__).parents[1] / "examples/weather.csv")
     assert round(gw.information_gain(table["play"], table[name]), 4) == gain
     assert round(gw.gain_ratio(table["play"], table[name]), 4) == ratio
@@ -88,7 +88,7 @@ def test_missing_x_is_a_branch_and_missing_y_is_no_row():
         (gw.information_gain, (Y, X1, 2), "threshold"),
     ],
 )
-def test_bad_input(measure, arguments, message):
+def test_a_measure_refuses_bad_input_by_name(measure, arguments, message):
     with pytest.raises(gw.GainwoodError, match=message):
         measure(*arguments)
 

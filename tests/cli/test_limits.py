@@ -29,7 +29,7 @@ def document(run):
 
 
 @pytest.mark.parametrize("name", ["t.csv.gz", "t.arff.gz", "t.data.gz", "t.parquet"])
-def test_rows(run, monkeypatch, name):
+def test_too_many_rows_are_refused(run, monkeypatch, name):
     monkeypatch.setattr(limits, "MAX_ROWS", 100)
     Path("t.names").write_text("y.\nx: continuous.\ny: a, b.\n")
     if name == "t.parquet":
@@ -47,7 +47,7 @@ def test_a_gzipped_workbook_could_be_of_any_size(run):
     assert "unpack it first" in run("fit t.xlsx.gz -t y", 1).err
 
 
-def test_columns(run, monkeypatch, document):
+def test_too_many_columns_are_refused(run, monkeypatch, document):
     monkeypatch.setattr(limits, "MAX_COLUMNS", 3)
     assert "5 columns, and the limit is 3" in run("fit weather.csv -t play", 1).err
     assert "4 columns, and the limit is 3" in run("show model.json", 1).err
@@ -59,7 +59,7 @@ def test_sparse_rows_are_counted_before_any_is_made_dense(run, monkeypatch):
     assert "limit of 10 cells" in run("fit t.arff", 1).err
 
 
-def test_classes(run, document):
+def test_too_many_classes_are_refused(run, document):
     assert limits.MAX_CLASSES == engine.CLASS_MASK + 1
     Path("t.csv").write_text("x,id\n" + "".join(f"{k % 7},{k}\n" for k in range(2049)))
     assert "2,049 classes, and the limit is 2,048" in run("fit t.csv -t id --task classification", 1).err
@@ -68,7 +68,7 @@ def test_classes(run, document):
     assert "2,049 classes, and the limit is 2,048" in run("show model.json", 1).err
 
 
-def test_levels(run):
+def test_too_many_levels_for_the_classes_are_refused(run):
     Path("t.csv").write_text("x,y\n" + "".join(f"v{k},c{k % 2048}\n" for k in range(65_537)))
     assert "65,537 levels, and the limit for this target is 65,536" in run("fit t.csv -t y --keep x", 1).err
 

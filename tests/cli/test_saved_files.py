@@ -97,7 +97,7 @@ def clean(run):
 
 @pytest.mark.parametrize("name", FORMS)
 @pytest.mark.parametrize("change", CHANGES)
-def test_fit_and_predict(run, clean, change, name):
+def test_each_saved_form_gives_the_clean_tree_and_predictions(run, clean, change, name):
     Path(name).write_bytes(FORMS[name](CHANGES[change](penguins())))
     assert (run(f"fit {name} -t species -a c50").out, run(f"predict m.json {name} --proba").out) == clean
 
@@ -123,7 +123,7 @@ def test_the_option_that_a_refusal_names_settles_it(run, clean, change, message,
     assert run(f"predict settled.json {name} --proba").out == clean[1]
 
 
-def test_standard_input(run, clean, monkeypatch):
+def test_a_table_is_read_from_standard_input(run, clean, monkeypatch):
     for command, result in zip(("fit - -t species -a c50", "predict m.json - --proba"), clean, strict=True):
         monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(io.BytesIO(Path("clean.csv").read_bytes())))
         assert run(command).out == result

@@ -99,14 +99,14 @@ def test_declared_levels_are_kept(X):
         (pa.table({"x": [Decimal("0.3"), None]}), (), [0.3, NAN]),
     ],
 )
-def test_kinds_of_column(X, levels, values):
+def test_each_kind_of_cell_gives_its_kind_of_column(X, levels, values):
     table = as_table(X)
     assert table.schema.columns[0].levels == levels
     assert_array_equal(table.values[:, 0], values)
 
 
 @pytest.mark.parametrize("choice", [["b"], "b", [1], np.array([1]), [False, True]])
-def test_choosing_categories(choice):
+def test_categories_are_chosen_by_name_position_or_mask(choice):
     X = pd.DataFrame({"a": [1.0, 2, 3], "b": [10, NAN, 9]})
     for table in (as_table(X, choice), as_table(as_table(X), choice)):
         assert table.schema.columns == (Column("a"), Column("b", "category", (9, 10)))
@@ -139,7 +139,7 @@ def test_large_integers_warn_unless_they_are_levels():
         ({"age": [1]}, [True, False], "mask"),
     ],
 )
-def test_refusals(X, choice, message):
+def test_input_that_is_no_usable_table_is_refused(X, choice, message):
     with pytest.raises(GainwoodError, match=message):
         as_table(X, choice)
 
@@ -182,7 +182,7 @@ def test_unseen_levels_are_recorded_and_follow_their_rows():
     assert_array_equal(conform(table, one_column("c", "a")).values[:, 0], [1, 0, NAN])
 
 
-def test_take_and_drop():
+def test_a_table_takes_rows_and_drops_columns():
     table = as_table(COLUMNS).drop(["n", "t"])[np.array([True, False, True]), ...]
     assert table.schema.names == ["i", "s", "b", "d"]
     assert_array_equal(table.values, np.array(VALUES)[::2, 1:5])

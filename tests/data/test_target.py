@@ -32,7 +32,7 @@ def test_classes_keep_their_type(y):
     assert repr(as_target(y, "classification").column) == repr(Column("target", "category", tuple(expected)))
 
 
-def test_regression():
+def test_a_regression_target_is_read_as_numbers():
     assert_array_equal(as_target([1.5, None], "regression").values, [1.5, np.nan])
     with pytest.raises(GainwoodError, match="must hold numbers"):
         as_target(["a"], "regression")
@@ -48,12 +48,12 @@ def test_regression():
         ([[1, 2]], "1d"),
     ],
 )
-def test_bad_targets(y, message):
+def test_a_target_that_cannot_be_learned_is_refused(y, message):
     with pytest.raises(GainwoodError, match=message):
         as_target(y, "classification")
 
 
-def test_weights():
+def test_weights_become_one_float_for_each_row():
     given = np.array([1.0, 0.0])
     assert not np.shares_memory(as_weights(given, 2), given)
     assert as_weights(None, 2) is None
@@ -65,6 +65,6 @@ def test_weights():
     ("weights", "message"),
     [([1], "1 weights for 2"), ([1, -1], "row 2"), ([None, 1], "row 1"), (0, "zero"), (["a", 1], "numbers")],
 )
-def test_bad_weights(weights, message):
+def test_unusable_weights_are_refused(weights, message):
     with pytest.raises(GainwoodError, match=message):
         as_weights(weights, 2)

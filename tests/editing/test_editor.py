@@ -1,23 +1,15 @@
 """Each step of the editor, on a small table whose answers can be seen."""
 
 import json
-from datetime import date, timedelta
+from datetime import date
 
 import numpy as np
 import pandas as pd
 import pytest
+from editor_rows import X, Y
 
 import gainwood as gw
 from gainwood.exporters.verify import differing_rows
-
-X = pd.DataFrame(
-    {
-        "size": np.arange(40) * 1.037,
-        "colour": ["red", "green", "blue", "grey"] * 10,
-        "day": pd.to_datetime([date(2024, 1, 1) + timedelta(days=(7 * k) % 40) for k in range(40)]),
-    }
-)
-Y = np.where((X["size"] > 23) & (X["colour"] != "red"), "bad", "good")
 
 
 @pytest.fixture
@@ -179,30 +171,6 @@ def test_only_a_single_tree_can_be_edited(estimator):
         estimator.fit(X, Y)
 
 
-def test_the_command_recounts_and_replays(run, tmp_path, editor):
-    editor.model.save("model.json")
-    X.assign(target=Y, note="01/02/03", other=np.arange(40) % 2)[10:].to_csv("new.csv", index=False)
-    (tmp_path / "steps.json").write_text('[{"do": "split", "node": 1, "column": "other", "threshold": 0}]')
-
-    run("edit model.json new.csv -o refreshed.json")
-    run("edit model.json new.csv --recipe steps.json -o edited.json")
-
-    assert [node.rows for node in gw.load("refreshed.json").nodes][:3] == [30, 13, 17]
-    assert gw.load("edited.json").nodes[1].feature == "other"
-
-
-def test_the_command_groups_codes_and_tells_of_leaves_with_no_rows(run, tmp_path, editor):
-    editor.model.save("model.json")
-    X.assign(target=Y, zone=np.arange(40) % 3)[:20].to_csv("new.csv", index=False)
-    steps = [{"do": "split", "node": 1, "column": "zone", "groups": [[0, 2], [1]]}]
-    (tmp_path / "steps.json").write_text(json.dumps(steps))
-
-    result = run("edit model.json new.csv --recipe steps.json -o edited.json")
-
-    assert "zone in {0, 2}" in str(gw.load("edited.json"))
-    assert "no row reaches 2 of the leaves" in result.err
-
-
 def test_the_order_of_an_untested_column_is_never_taken_from_the_alphabet():
     grades = pd.Categorical(["low", "mid", "high", "top"] * 10, ["low", "mid", "high", "top"], ordered=True)
     rows = X.assign(grade=grades)
@@ -259,12 +227,3 @@ def test_candidates_show_the_rate_of_each_of_a_few_classes():
 def test_an_estimators_class_is_refused():
     with pytest.raises(gw.GainwoodError, match="expected a gainwood Model"):
         gw.edit(gw.CARTClassifier, X, Y)
-
-
-def test_the_command_takes_a_header_in_another_case(run, editor):
-    editor.model.save("model.json")
-    X.assign(target=Y).rename(columns=str.upper).to_csv("new.csv", index=False)
-
-    run("edit model.json new.csv -o refreshed.json")
-
-    assert str(gw.load("refreshed.json")) == str(editor.model)

@@ -1,16 +1,24 @@
 import inspect
 
 import numpy as np
+import pandas as pd
 import pytest
 from scipy.sparse import csr_matrix
 from sklearn.ensemble import AdaBoostClassifier, AdaBoostRegressor, BaggingClassifier, BaggingRegressor
 from sklearn.inspection import permutation_importance
 from sklearn.model_selection import KFold, StratifiedKFold
 from sklearn.utils.estimator_checks import parametrize_with_checks
+from small_fits import branches, two_blocks
 
-from gainwood import CARTClassifier, CARTRegressor, GainwoodError
+from gainwood import (
+    CARTClassifier,
+    CARTRegressor,
+    GainwoodError,
+)
 
 KINDS = [CARTClassifier, CARTRegressor]
+
+
 each_kind = pytest.mark.parametrize("kind", KINDS)
 
 
@@ -33,7 +41,7 @@ def expected_failures(estimator):
     [estimator for kind in KINDS for estimator in (kind(), kind.rpart(), kind(cp_rule="1se"))],
     expected_failed_checks=expected_failures,
 )
-def test_scikit_learns_checks(estimator, check):
+def test_cart_and_forests_pass_scikit_learns_checks(estimator, check):
     check(estimator)
 
 
@@ -55,7 +63,7 @@ def test_an_ensemble_beats_one_tree(ensemble, kind, rows):
 
 
 @each_kind
-def test_permutation_importance(kind, rows):
+def test_an_estimator_works_in_permutation_importance(kind, rows):
     means = permutation_importance(kind(max_depth=3).fit(*rows), *rows, random_state=0).importances_mean
     assert min(means[:2]) > 0.1 > means[2]
 
@@ -111,3 +119,41 @@ def test_what_is_left_out_says_so(kind, rows):
 @each_kind
 def test_every_parameter_is_documented(kind):
     assert all(f"\n{name} : " in inspect.getdoc(kind) for name in kind().get_params())
+
+
+def test_cart_tests_whether_a_value_is_missing():
+    X, y = pd.DataFrame({"x": [None] * 10 + list(range(1, 11))}), ["p"] * 10 + ["q"] * 10
+    tree = CARTClassifier().fit(X, y)
+    assert tree.score(X, y) == 1
+    assert "x is missing -> p" in branches(tree)
+
+
+@pytest.mark.parametrize("label", ["p", "q"])
+def test_cart_learns_the_side_for_gaps(label):
+    tree = CARTClassifier().fit([[1]] * 10 + [[2]] * 10 + [[None]] * 5, ["p"] * 10 + ["q"] * 10 + [label] * 5)
+    assert (tree.get_n_leaves(), tree.predict([[None]]).tolist()) == (2, [label])
+
+
+def test_cross_validation_prunes_flipped_labels_away():
+    x = np.arange(100)
+    tree = CARTClassifier(cp_rule="1se").fit(x[:, None], (x < 50) ^ np.isin(x, [10, 30, 70]))
+    assert tree.get_n_leaves() == 2
+    assert tree.cp_table_["nsplit"].tolist() == [0, 1, 7]
+    assert tree.cp_table_["xerror"].argmin() == 1
+
+
+@pytest.mark.parametrize(("costs", "decisions"), [(None, ["p", "p"]), ({"q": 3}, ["p", "q"])])
+def test_cart_keeps_a_split_that_changes_only_the_probabilities(costs, decisions):
+    tree = CARTClassifier(costs=costs).fit([[0]] * 10 + [[1]] * 10, list("pppppppppq" + "ppppppqqqq"))
+    np.testing.assert_allclose(tree.predict_proba([[0], [1]])[:, 0], [0.9, 0.6])
+    assert tree.predict([[0], [1]]).tolist() == decisions
+
+
+def test_cart_does_not_smooth_a_leaf():
+    assert CARTClassifier().fit([[0]] * 4, list("pppq")).predict_proba([[0]]).tolist() == [[0.75, 0.25]]
+
+
+@pytest.mark.parametrize(("side", "label"), [("left", "p"), ("right", "q")])
+def test_cart_sends_a_value_on_the_threshold_as_told(side, label):
+    tree = CARTClassifier(at_threshold=side).fit(*two_blocks(1, 2))
+    assert tree.predict(pd.DataFrame({"x": [1.5]})).tolist() == [label]

@@ -281,7 +281,7 @@ def test_scikit_learns_own_pictures_take_it(mixed):
 @pytest.mark.parametrize(
     "estimator", [gw.CARTRegressor(max_depth=4), gw.ForestClassifier(n_estimators=4, max_depth=4)]
 )
-def test_shap_takes_it(estimator, mixed):
+def test_shap_takes_a_converted_tree(estimator, mixed):
     shap = pytest.importorskip("shap", reason="shap is not installed")
     X, y = mixed[0][["x0", "x1"]], mixed[1]
     found = shap.TreeExplainer(gw.to_sklearn(estimator.fit(X, y))).shap_values(X)

@@ -34,11 +34,11 @@ def loans():
 
 @pytest.mark.slow
 @parametrize_with_checks([classifier() for classifier in CLASSIFIERS])
-def test_scikit_learns_checks(estimator, check):
+def test_the_classifiers_pass_scikit_learns_checks(estimator, check):
     check(estimator)
 
 
-def test_cross_validation(estimator, loans):
+def test_an_estimator_works_in_scikit_learns_cross_validation(estimator, loans):
     assert cross_val_score(estimator, *loans, cv=3, scoring="roc_auc", error_score="raise").mean() > 0.85
 
 
@@ -51,7 +51,7 @@ def test_grid_search_over_a_pipeline(estimator, loans):
     assert search.score(*loans) > 0.9
 
 
-def test_fitted_attributes(estimator, loans):
+def test_a_fit_sets_scikit_learns_attributes(estimator, loans):
     estimator.fit(*loans)
     assert estimator.classes_.tolist() == ["bad", "good"]
     assert estimator.feature_names_in_.tolist() == ["job", "income"]

@@ -14,7 +14,7 @@ import pytest
 import gainwood
 from gainwood import GainwoodError
 from gainwood.io import writing
-from gainwood.io.writing import write_table
+from gainwood.io.writing import spreadsheet_safe, write_table
 
 TEXTS = ["-ve", "=A1", "007", "http://example.org", "a,b", 'say "x"', "a\tb", "a\nb", "{=A1}", "<r>x</r>"]
 
@@ -118,9 +118,17 @@ main()
 
 
 PLAIN = ["-ve", "+ve", "+44 20 7946 0000", "+1 (555) 0100", "+1-555-0100", "+44 (0)20 7946", "@ann", "@bob42"]
+
+
 PLAIN += ["-Nx3kQ", "-a1b2_c3", "+Ab/3x+Q==", "-5 to 0", "-10%", "-1e+5", "+/-", "'-ve", "'quoted'", "-"]
+
+
 FORMULAS = ["=1+1", "=A1", " =1", "\t=1", "＝1+1", "@SUM(A1)", "+SUM(A1)", "-LOG10 (2)", "-(SUM)(A1)", "-A1"]
+
+
 FORMULAS += ["-2+3", "-2+3+cmd|' /c x'!A0", "+[1]Sheet1!A1", "+Book!Name", "+'file:///x'#$S.A1", "-1\n+N(1)"]
+
+
 FORMULAS += ["'=1+1", "''=1+1"]  # or they would become the first
 
 
@@ -159,3 +167,8 @@ def test_times_stay_different_as_keys(run, times, name):
     run(f"predict m.json new.parquet --key at -o {name}")
     written = pd.read_csv(name) if name.endswith("csv") else pd.read_excel(name, engine="openpyxl")
     assert list(map(pd.Timestamp, written["at"])) == list(times)
+
+
+def test_only_formulas_are_escaped():
+    harmless, formulas = ["+", "-", "-1.5", "<=50K", "a=b"], ["=A1", "@SUM(1)", "-1+A1", "\t=A1"]
+    assert [spreadsheet_safe(text) for text in harmless + formulas] == harmless + [f"'{f}" for f in formulas]

@@ -1,3 +1,5 @@
+"""gainwood evaluate, and the rows that it holds out."""
+
 import json
 from pathlib import Path
 
@@ -36,3 +38,24 @@ def test_copies_and_a_test_file_of_training_rows_are_pointed_out(run):
 )
 def test_what_would_mislead_is_refused(run, options, message):
     assert message in run(f"fit penguins.csv {options}", status=1).err
+
+
+EVALUATE = "evaluate penguins.csv --target species"
+
+
+def test_compare_uses_the_same_folds(run):
+    alone = json.loads(run(f"{EVALUATE} --folds 3 -a c45 --min-cases 5 --format json").out)
+    together = json.loads(run(f"{EVALUATE} --folds 3 --compare --min-cases 5 --trees 3 --format json").out)
+    assert alone["n_folds"] == 3
+    assert alone in together
+    assert all(each["baseline"] == alone["baseline"] for each in together)
+    assert "c50" in run(f"{EVALUATE} --folds 2 --compare --trees 3").out
+
+
+def test_a_test_file_is_matched_by_name(run):
+    Path("train.csv").write_text("x,y,w\n" + "1,p,1\n2,q,1\n" * 5)
+    Path("test.csv").write_text("y,w,x\np,3,1\nq,1,1\n,1,2\n")
+    command = "evaluate train.csv -t y --weight w --test"
+    assert json.loads(run(f"{command} test.csv --format json").out)["accuracy"] == 0.75
+    assert "weather.csv: the model needs" in run(f"{command} weather.csv", 1).err
+    assert "cannot be used with" in run(f"{command} test.csv --folds 3", 1).err

@@ -1,19 +1,23 @@
 """A workbook gives what its table gives as CSV: no error, formula or merged cell is a silent gap."""
 
 import zipfile
-from datetime import time, timedelta
+from datetime import date, datetime, time, timedelta
 from pathlib import Path
 
 import openpyxl
+import pandas as pd
 import pytest
 import xlsxwriter
+from numpy.testing import assert_array_equal
 from odf.opendocument import OpenDocumentSpreadsheet
 from odf.table import CoveredTableCell, Table, TableCell, TableRow
 from odf.text import P
 from openpyxl.worksheet.cell_range import CellRange
 from table_rows import rows_of
 
-from gainwood import GainwoodError, read_table
+import gainwood
+from gainwood.errors import GainwoodError, GainwoodWarning
+from gainwood.io.files import read_table
 from gainwood.io.formats import read_sheets
 from gainwood.io.reading import Reading
 
@@ -213,3 +217,91 @@ def test_the_advice_names_the_sheet_and_the_row_of_the_columns(run, top, merges,
     assert run("predict m.json two.xlsx", 1).err.endswith(f"give {advice}\n")
     assert run("fit two.xlsx -t y", 1).err.endswith(f"give {advice}\n")
     assert run(f"fit two.xlsx -t y -a c50 {advice}").out == expected
+
+
+def write_workbook(path, **sheets):
+    workbook = openpyxl.Workbook()
+    for name, rows in sheets.items():
+        sheet = workbook.create_sheet(name)
+        for row in rows:
+            sheet.append(row)
+    workbook.save(path)
+    return path
+
+
+def test_a_workbook_is_typed_as_its_csv(tmp_path):
+    rows = [
+        ["code", "n", "day", "ok", 2024],
+        ["007", 1.234, date(2024, 1, 2), True, "1,5"],
+        [None] * 5,
+        ["8", 2, datetime(2024, 1, 3, 8, 30), False, "NA"],
+    ]
+    (tmp_path / "t.csv").write_text(
+        "code,n,day,ok,2024\n007,1.234,2024-01-02,TRUE,1.5\n,,,,\n8,2,2024-01-03 08:30,FALSE,\n"
+    )
+    clean, table = read_table(tmp_path / "t.csv"), read_table(write_workbook(tmp_path / "t.XLSX", data=rows))
+    assert table.schema == clean.schema
+    assert_array_equal(table.values, clean.values)
+    assert_array_equal(read_table(tmp_path / "t.XLSX", schema=clean.schema).values, clean.values)
+
+
+@pytest.mark.parametrize("decimal", [None, ","])
+def test_a_workbooks_fraction_keeps_its_value_and_its_spelling(tmp_path, decimal):
+    rows = [[None, "n", "code", "typed"], [None, 1.234, 1.234, "0,5"], [None, 2, 2.5, "1.234"]]
+    path = write_workbook(tmp_path / "t.xlsx", data=[["Title"], *rows])
+    table = read_table(path, categorical=["code"], decimal=decimal, header_line=2)
+    assert table["code"].column.levels == ("1.234", "2.5")
+    assert table.values.tolist() == [[1.234, 0, 0.5], [2, 1, 1234]]
+    assert_array_equal(
+        read_table(path, schema=table.schema, decimal=decimal, header_line=2).values, table.values
+    )
+
+
+def test_a_stored_fraction_is_not_regrouped_by_a_typed_one(tmp_path):
+    with pytest.raises(GainwoodError, match="'1,5' in row 4, whose decimal mark"):
+        read_table(write_workbook(tmp_path / "t.xlsx", data=[["n"], [1.234], [2.345], ["1,5"]]))
+
+
+def test_a_table_may_stand_to_the_right_of_its_title(tmp_path):
+    rows = [["Title"], [None, "a", "b"], [None, 1, 2], [None, 3, 4], [None, "Total", 6]]
+    with pytest.warns(GainwoodWarning, match="as the header|'Total' in row 5"):
+        assert read_table(write_workbook(tmp_path / "t.xlsx", data=rows)).values.tolist() == [[1, 2], [3, 4]]
+
+
+def test_a_workbook_of_several_sheets_needs_a_choice(tmp_path):
+    path = write_workbook(tmp_path / "t.xlsx", notes=[["read me"]], data=[["a"], [1]])
+    with pytest.raises(GainwoodError, match=r"'notes', 'data'.*sheet="):
+        read_table(path)
+    with pytest.raises(GainwoodError, match="no sheet 'dat'"):
+        read_table(path, sheet="dat")
+    assert read_table(path, sheet="data").values.tolist() == [[1]]
+
+
+def test_a_workbooks_title_merged_cells_and_row_numbers(tmp_path):
+    path = write_workbook(
+        tmp_path / "t.xlsx", data=[[], ["Title"], ["a", "b"], ["p", 1], [None, 2], ["q", 3]]
+    )
+    workbook = openpyxl.load_workbook(path)
+    workbook["data"].merge_cells("A4:A5")
+    workbook.save(path)
+    with pytest.warns(GainwoodWarning, match="took row 3 as the header"):
+        assert read_table(path).values.tolist() == [[0, 1], [0, 2], [1, 3]]
+    workbook["data"].append(["q", "oops"])
+    workbook.save(path)
+    with pytest.raises(GainwoodError, match="'oops' in row 7"):
+        read_table(path, header_line=3)
+
+
+def test_a_cell_in_the_far_corner_is_refused(tmp_path):
+    workbook = openpyxl.Workbook()
+    workbook.active["A1"] = workbook.active["XFD1048576"] = 1
+    workbook.save(tmp_path / "t.xlsx")
+    with pytest.raises(GainwoodError, match="XFD1048576"):
+        read_table(tmp_path / "t.xlsx")
+
+
+def test_a_workbooks_codes_and_durations(run):
+    pd.DataFrame({"code": ["1.10", "1.1"], "wait": ["00:01:30", "00:02:00"]}).to_excel("t.xlsx", index=False)
+    assert gainwood.read_table("t.xlsx")["code"].column.levels == ("1.1", "1.10")
+    in_seconds = gainwood.CARTClassifier().fit({"wait": [1, 2]}, ["p", "q"]).model_.schema
+    assert gainwood.read_table("t.xlsx", schema=in_seconds).values.tolist() == [[90], [120]]

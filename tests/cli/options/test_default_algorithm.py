@@ -11,6 +11,7 @@ import gainwood
 
 pytestmark = pytest.mark.slow
 
+
 SPECIES, MASS = "penguins.csv -t species", "penguins.csv -t body_mass_g"
 
 

@@ -6,8 +6,10 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
+from command_inputs import data_of
 
 import gainwood
+import gainwood as gw
 
 pytestmark = pytest.mark.slow
 
@@ -96,3 +98,32 @@ def test_a_counter_that_the_target_follows_is_refused_and_another_is_left_out(ru
     assert "cycle_number <=" in run("fit t.csv -t y --keep cycle_number").out
     table.assign(y=rng.permutation(table["y"])).to_csv("t.csv", index=False)
     assert "left out the column 'cycle_number'" in run("fit t.csv -t y").err
+
+
+def test_an_identifier_is_mentioned_once(run):
+    Path("t.csv").write_text("id,x,y\n" + "".join(f"r{n},{n},{'pq'[n % 2]}\n" for n in range(40)))
+    notes = run("fit t.csv -t y").err
+    assert notes.count("identifier") == notes.count("--keep id") == 1
+
+
+def test_group_keeps_a_customer_together(run):
+    rng, who = np.random.default_rng(0), np.arange(120) // 4
+    rows = pd.DataFrame(
+        {"who": who, "x": who + rng.random(120).round(3) / 8, "y": rng.choice(["p", "q"], 30)[who]}
+    )
+    rows.to_csv("visits.csv", index=False)
+    expected = gw.evaluate(gw.CARTClassifier(max_depth=9), rows[["x"]], rows.y, cv=3, groups=who)
+    got = data_of(run, "evaluate visits.csv -t y -a cart --max-depth 9 --folds 3 --group who")
+    assert got["fold_scores"] == expected.to_dict()["fold_scores"]
+
+
+def test_time_tests_later_rows_by_earlier_ones(run):
+    """The link turns round halfway, so a tree that has seen no later row gets the third quarter all wrong."""
+    days = np.random.default_rng(0).permutation(80)
+    rows = pd.DataFrame({"day": np.datetime64("2024-01-01") + days, "x": days % 2})
+    rows.assign(y=np.where((days % 2 == 0) == (days < 40), "p", "q")).to_csv("days.csv", index=False)
+    command = "evaluate days.csv -t y -a cart --max-depth 2 --folds 2 --time"
+    got = data_of(run, f"{command} day")
+    assert (got["n_rows"], got["n_folds"], got["accuracy"]) == (40, 2, 0)
+    assert "cannot be used with" in run(f"{command} day --group x", 2).err
+    assert "no order" in run("evaluate weather.csv -t play --time outlook", 1).err

@@ -6,9 +6,12 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from command_inputs import write_steps
 from everyone import LABELS, blocks, sorted_rows
 
 import gainwood
+import gainwood as gw
+from gainwood.model.storage.file import load
 
 
 @pytest.mark.parametrize("values", [range(1, 101), [f"c{k}" for k in range(100)]])
@@ -83,3 +86,46 @@ def test_verify_gives_an_export_the_levels_as_the_file_spells_them(run, format):
     Path("new.csv").write_text('x,other\na,1\n"b ",1\nB,1\n')
     report = run(f"export m.json -f {format} --verify new.csv -o out").err
     assert "0 of 3 answers differ" in report
+
+
+@pytest.mark.parametrize(
+    ("steps", "option", "n_classes", "noted"),
+    [
+        ((1, 2, 0), "", 2, True),
+        ((1, 2, 0), "--task regression", 0, False),
+        ((1, 2, 0), "--task classification", 2, False),
+        ((0, 20, 1), "", 0, False),
+        ((0, 20, 1), "--task classification", 22, False),
+        ((0.5, 2, 0), "", 0, False),
+        ((0.5, 2, 0), "--task classification", 2, False),
+    ],
+)
+def test_a_few_whole_values_are_classes(run, steps, option, n_classes, noted):
+    write_steps(*steps)
+    assert (
+        "taken as classes" in run(f"fit steps.csv -t y -a cart --max-depth 1 -o m.json {option}").err
+    ) == noted
+    assert len(load("m.json").classes) == n_classes
+
+
+def test_weights_dropped_rows_and_warnings(run):
+    Path("w.csv").write_text("x,w,y\na,5,0\nb,5,1\nb,0,0\na,1,\n")
+    notes = run("fit w.csv -t y --weight w -o m.json").err
+    assert "1 row with no 'y'" in notes
+    assert "1 row of weight 0" in notes
+    assert run("predict m.json w.csv").out == "prediction\n0\n1\n1\n0\n"
+    Path("w.csv").write_text("x,w,y\n" + "a,0.05,p\nb,0.05,q\n" * 10)
+    assert "2 leaves" in run("fit w.csv -t y --weight w").out
+
+
+@pytest.mark.parametrize(
+    ("option", "levels"),
+    [("grade", ("A1", "A2", "A10", "B1")), ("grade=B1,A1,A10,A2", ("B1", "A1", "A10", "A2"))],
+)
+def test_a_column_is_given_an_order(run, option, levels):
+    Path("grades.csv").write_text("grade,y\n" + "B1,p\nA10,p\nA2,q\nA1,q\n" * 5)
+    run(f"fit grades.csv -t y -a cart --ordered {option} -o model.json")
+    (column,) = gw.load("model.json").schema.columns
+    assert (column.kind, column.levels) == ("ordered", levels)
+    assert run("predict model.json grades.csv").out.split()[1:5] == list("ppqq")
+    assert "leaves out" in run("fit grades.csv -t y --ordered grade=A1,A2", 1).err

@@ -20,6 +20,8 @@ from gainwood.errors import GainwoodError, GainwoodWarning
 from gainwood.io.files import read_table
 
 NAN = np.nan
+
+
 LONG = [10**19 + 1, 10**19 + 2, 7]
 
 
@@ -139,3 +141,36 @@ def test_a_folders_faults_are_named(saved, tmp_path):
     (tmp_path / "c.csv").write_text("x\n1\n")
     with pytest.raises(GainwoodError, match=r"read as Parquet, and in c\.csv"):
         read_table(tmp_path)
+
+
+def test_parquet_keeps_its_types(tmp_path):
+    size = pd.Categorical(["S", "L", "S"], ["S", "M", "L"], ordered=True)
+    frame = pd.DataFrame({"size": size, "code": ["1", "2", None], "n": [1, 2, 3]}, index=[9, 2, 4])
+    frame.to_parquet(tmp_path / "data.parquet")
+    expected = as_table(frame)
+    for options in ({}, {"schema": expected.schema}):
+        table = read_table(tmp_path / "data.parquet", **options)
+        assert table.schema == expected.schema
+        assert_array_equal(table.values, expected.values)
+
+
+@pytest.mark.parametrize("labels", [None, "__null_dask_index__"])
+def test_parquet_keeps_a_category_of_numbers_and_drops_row_labels(tmp_path, labels):
+    frame = pd.DataFrame({"zone": pd.Categorical([30, 7, 30]), "size": [1, 2, 3]}, index=[5, 1, 4])
+    frame.rename_axis(labels).to_parquet(tmp_path / "t.parquet")
+    assert read_table(tmp_path / "t.parquet").schema == as_table(frame).schema
+
+
+def test_an_option_that_parquet_has_no_use_for_gets_a_note(tmp_path):
+    pd.DataFrame({"size": [1, -999]}).to_parquet(tmp_path / "t.parquet")
+    with pytest.warns(GainwoodWarning, match="decimal has no effect on a .parquet file"):
+        read_table(tmp_path / "t.parquet", decimal=",")
+
+
+def test_parquet_of_many_row_groups(tmp_path, monkeypatch):
+    monkeypatch.setattr("gainwood.io.formats.parquet.CELLS_A_HISTOGRAM", 1)
+    frame = pd.DataFrame({"a": pd.Categorical(["z", "y", None] * 1000, ["z", "y", "x"]), "n": range(3000)})
+    frame.to_parquet(tmp_path / "t.parquet", row_group_size=700)
+    table, expected = read_table(tmp_path / "t.parquet"), as_table(frame)
+    assert table.schema == expected.schema
+    assert_array_equal(table.values, expected.values)
