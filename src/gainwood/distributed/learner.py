@@ -76,7 +76,7 @@ class DistributedCART(CART):
             with pool.stage(0.3, 1.0):
                 learned = self.learn(training_set, pool)
         binned = [each.column.name for each in survey.columns if not each.sketch.thinned(self.max_bins).exact]
-        return self._model(training_set, replace(learned, findings=learned.findings | {"binned": binned}))
+        return self.as_model(training_set, replace(learned, findings=learned.findings | {"binned": binned}))
 
     def _stand_in(self, survey: Survey, pool: WorkerPool) -> _StandIn:
         target = survey.target

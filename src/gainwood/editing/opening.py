@@ -20,7 +20,7 @@ from gainwood.editing.new_levels import sending_new_levels_as_missing, with_new_
 from gainwood.engine.growth.reopening import skeleton
 from gainwood.engine.pool import WorkerPool
 from gainwood.errors import GainwoodError
-from gainwood.learners import CART, LEARNERS, Forest, Learner
+from gainwood.learners import CART, LEARNERS, Learner
 from gainwood.learners.base import Learned
 from gainwood.learners.cart.linear import with_formulas
 from gainwood.learners.params.param import params_of
@@ -53,8 +53,7 @@ class Origin:
         self.roles = replace(roles, weight=weight_name(sample_weight, X, training.target.column))
         learner = training.learner
         n_threads = n_threads or threads_of(source)
-        has_many = isinstance(learner, Forest) or getattr(learner, "trials", 1) > 1
-        if has_many or getattr(learner, "rules", False):
+        if not learner.makes_one_tree:
             raise GainwoodError(
                 "the editor needs a single tree, and this estimator makes rules or an ensemble"
             )
@@ -95,7 +94,7 @@ class Origin:
         if isinstance(self.learner, CART) and self.learner.leaf == "linear":
             tree = with_formulas(tree, context.rows)
         tree = replace(tree, smoothed=self.learner.name == "c50")
-        made = self.learner._model(context.given, Learned(tree))
+        made = self.learner.as_model(context.given, Learned(tree))
         made.findings["training"] = context.given.record(made.used_features)
         made.findings["training"] |= end_statistics(made, self.table, context.given)
         if is_edited or (self.model and self.model.findings.get("edited")):

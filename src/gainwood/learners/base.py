@@ -10,7 +10,7 @@ import numpy as np
 
 from gainwood._compiled import COMPILED
 from gainwood.arrays import Floats
-from gainwood.data import Table, Target
+from gainwood.data import Column, Table, Target
 from gainwood.engine import params as engine
 from gainwood.engine.growth.task import GrowthTask
 from gainwood.engine.pool import Progress, WorkerPool
@@ -18,14 +18,15 @@ from gainwood.engine.trace import FitTrace
 from gainwood.errors import GainwoodError, warn
 from gainwood.learners import params
 from gainwood.learners.fit_warnings import column_warnings, one_leaf_warnings
-from gainwood.learners.params.param import params_of
+from gainwood.learners.params.param import Param, params_of
 from gainwood.learners.training.columns import described, finish_thresholds
-from gainwood.learners.training.folds import NO_KEYS, FoldKeys
+from gainwood.learners.training.folds import NO_KEYS, Fold, FoldKeys
 from gainwood.learners.training.projection import findings_by_input, project
 from gainwood.learners.training.recounting import end_statistics
 from gainwood.learners.training.training_set import TrainingSet, weigh_rows
 from gainwood.model.findings import Findings
 from gainwood.model.model import Model
+from gainwood.model.targets import kind_of
 from gainwood.model.tree import Tree
 from gainwood.model.usage import members_of, used_features
 
@@ -48,6 +49,9 @@ class Learner(ABC):
     """Settings that turn a table into a Model. They are checked when the learner is made."""
 
     name: ClassVar[str]
+    title: ClassVar[str] = "This learner"  # as a message starts with it
+    target_kinds: ClassVar[tuple[str, ...]] = ("classes",)  # the names of those in model/targets
+    balances_rows: ClassVar[bool] = False  # whether "balanced" evens out the classes' rows, not their weights
 
     max_depth: int | None = params.MAX_DEPTH.field
     class_weight: Mapping[Any, float] | str | None = params.CLASS_WEIGHT.field
@@ -56,7 +60,7 @@ class Learner(ABC):
     projection: str | None = params.PROJECTION.field
 
     def __post_init__(self) -> None:
-        for name, param in params_of(type(self)).items():
+        for name, param in self.parameters().items():
             if (value := getattr(self, name)) is not param.default:
                 param.check(value)
         if self.projection is not None and getattr(self, "monotonic_cst", None) is not None:
@@ -64,6 +68,19 @@ class Learner(ABC):
                 f"{params.MONOTONIC_CST} cannot be used with {params.PROJECTION}:"
                 " a component mixes the columns"
             )
+
+    @classmethod
+    def parameters(cls) -> dict[str, Param]:
+        return params_of(cls)
+
+    @classmethod
+    def predicts(cls, target: Column) -> bool:
+        return kind_of(target).name in cls.target_kinds
+
+    @property
+    def makes_one_tree(self) -> bool:
+        """With these settings: not rules, and not an ensemble."""
+        return True
 
     def fit(
         self,
@@ -84,7 +101,7 @@ class Learner(ABC):
                 training_set = replace(self.training_set(table, target, weights, pool), trace=trace)
                 training_set = keys.added_to(training_set)
             with pool.stage(0.1, 1.0):
-                model = self._model(training_set, self.learn(training_set, pool))
+                model = self.as_model(training_set, self.learn(training_set, pool))
             model = replace(model, roles=keys.roles())
             model.findings["training"] = training_set.record(model.used_features)
             model.findings["training"] |= end_statistics(model, table, training_set)
@@ -94,6 +111,21 @@ class Learner(ABC):
                 for doubt in one_leaf_warnings(*self._size_limits(training_set), model, pool):
                     warn(doubt)
         return model
+
+    def refit(self, whole: TrainingSet, fold: Fold, pool: WorkerPool) -> Model:
+        """Learn from a fold's training rows as `fit` would if there were no others."""
+        is_balanced = isinstance(self.class_weight, str)
+        weights = fold.train * (whole.row_weights > 0)
+        if is_balanced and weights.any():
+            whole = whole.balanced(weights)
+        part = fold.training_set(whole, self.projection, pool)
+        if is_balanced and self.balances_rows:
+            part = part.balanced(np.sign(weights))
+        return self.as_model(part, self.learn(part, pool))
+
+    def inner_fold_set(self, whole: TrainingSet, fold: Fold, pool: WorkerPool) -> TrainingSet:
+        """Return what a fold within a fit learns from. It keeps the fit's class weights and any PCA."""
+        return fold.training_set(whole, "lda" if self.projection == "lda" else None, pool)
 
     def fit_warnings(self, training_set: TrainingSet, model: Model | None = None) -> Iterator[str]:
         """What was probably not meant about the rows and settings, to be said once for all folds."""
@@ -115,7 +147,11 @@ class Learner(ABC):
     def training_set(
         self, table: Table, target: Target, weights: Floats | None, pool: WorkerPool
     ) -> TrainingSet:
-        return TrainingSet.of(table, target, weights, self.class_weight, self.costs, pool)
+        if not self.predicts(target.column):
+            raise GainwoodError(
+                f"{self.title} predicts classes, and {target.column.name!r} is a number: use CART"
+            )
+        return TrainingSet.of(table, target, weights, self.class_weight, self.costs, pool, self.balances_rows)
 
     @abstractmethod
     def learn(self, training_set: TrainingSet, pool: WorkerPool) -> Learned:
@@ -129,8 +165,8 @@ class Learner(ABC):
         """Turn the rates or means of a recounted tree's own rows into what this learner's nodes answer."""
         return tree
 
-    def _model(self, training_set: TrainingSet, learned: Learned) -> Model:
-        settings = {name: as_setting(getattr(self, name)) for name in params_of(type(self))}
+    def as_model(self, training_set: TrainingSet, learned: Learned) -> Model:
+        settings = {name: as_setting(getattr(self, name)) for name in self.parameters()}
         if training_set.trace is not None:
             training_set.trace.schema = described(training_set, range(len(training_set.schema.columns)))
         schema = described(training_set, set(used_features(learned.predictor, training_set.schema)))

@@ -29,13 +29,13 @@ POLICIES = engine.Policies(
 @dataclass(frozen=True, kw_only=True)
 class C45(CaseLearner):
     name = "c45"
+    title = "C4.5"
 
     confidence: float = params.C45_CONFIDENCE.field
     prune: bool = params.PRUNE.field
     subtree_raising: bool = params.SUBTREE_RAISING.field
 
     def growth(self, training_set: TrainingSet) -> Growth:
-        training_set.need_classes("C4.5")
         training_set = as_counts(training_set, self.weights_are)
         settings = engine.GrowthParams(
             POLICIES,

@@ -16,7 +16,6 @@ from gainwood.learners import params
 from gainwood.learners.base import Learned, Learner
 from gainwood.learners.cart import CART
 from gainwood.learners.cart.settings import seed_of
-from gainwood.learners.params.param import params_of
 from gainwood.learners.training.duplicates import Rows, copy_groups
 from gainwood.learners.training.folds import Mask
 from gainwood.learners.training.training_set import TrainingSet
@@ -52,6 +51,9 @@ class Forest(Learner):
     """With `oob_score`, the findings hold it: the accuracy or R² on the rows that each tree did not see."""
 
     name = "forest"
+    title = "A forest"
+    target_kinds = ("classes", "number")
+    balances_rows = True
 
     class_weight: Mapping[Any, float] | str | None = params.FOREST_CLASS_WEIGHT.field
     n_estimators: int = params.N_ESTIMATORS.field
@@ -81,6 +83,10 @@ class Forest(Learner):
                 f" row's class: use {advice('gainwood.evaluate', 'gainwood evaluate')}, which refits them"
             )
         self._tree_learner(True)
+
+    @property
+    def makes_one_tree(self) -> bool:
+        return False
 
     def training_set(
         self, table: Table, target: Target, weights: Floats | None, pool: WorkerPool
@@ -167,7 +173,9 @@ class Forest(Learner):
         )
 
     def _tree_learner(self, for_classes: bool) -> CART:
-        settings = {name: getattr(self, name) for name in params_of(Forest).keys() & params_of(CART).keys()}
+        settings = {
+            name: getattr(self, name) for name in Forest.parameters().keys() & CART.parameters().keys()
+        }
         if self.max_features == params.FOREST_MAX_FEATURES.default:
             settings["max_features"] = params.FOREST_MAX_FEATURES.for_task(for_classes).default
         # Rows are drawn by their class's weight, which balances every tree's own rows as well.

@@ -19,13 +19,13 @@ class ID3(Learner):
     """Beyond the original, numbers are cut at the best threshold and missing values get their own branch."""
 
     name = "id3"
+    title = "ID3"
 
     def learn(self, training_set: TrainingSet, pool: WorkerPool) -> Learned:
         _, task, factors = self.growth(training_set)
         return Learned(finish(task, grow(task, pool), factors)[0])
 
     def growth(self, training_set: TrainingSet) -> Growth:
-        training_set.need_classes("ID3")
         training_set = as_counts(training_set)
         features = training_set.features(engine.THRESHOLD, engine.MULTIWAY, engine.MULTIWAY)
         settings = engine.GrowthParams(

@@ -11,7 +11,7 @@ from gainwood import C45Classifier, CARTClassifier, ForestClassifier, GainwoodEr
 from gainwood.analysis.inputs import training_of
 from gainwood.engine.pool import WorkerPool
 from gainwood.learners.training.duplicates import copy_groups
-from gainwood.learners.training.folds import counts_by_fold
+from gainwood.learners.training.folds import HoldOut
 
 pytestmark = pytest.mark.slow
 
@@ -56,9 +56,9 @@ def test_counts_give_the_figures_of_the_expanded_table(estimator):
 @pytest.mark.parametrize("scale", [1, 1.01, 10**12])
 def test_every_count_is_tested_once_in_even_folds(scale):
     X, y, counts = passengers()
-    hands = np.array(counts_by_fold(sample_of(X, y, counts * scale), 7))
-    assert hands.sum(axis=0) == pytest.approx(counts * scale, rel=1e-15)
-    assert hands.sum(axis=1) == pytest.approx(2000 * scale / 7, rel=0.01)
+    tested = np.array([fold.test for fold in HoldOut(sample_of(X, y, counts * scale), "counts").folds(7)])
+    assert tested.sum(axis=0) == pytest.approx(counts * scale, rel=1e-15)
+    assert tested.sum(axis=1) == pytest.approx(2000 * scale / 7, rel=0.01)
 
 
 def test_large_whole_weights_must_be_explained():

@@ -1,6 +1,5 @@
 """Cross-validation, or a test table, with a trivial baseline beside the model."""
 
-from collections.abc import Iterator
 from dataclasses import replace
 from typing import Any
 
@@ -13,7 +12,8 @@ from gainwood.analysis.new_rows import HeldOut, pair_for, positive_among
 from gainwood.data.target import weights_of
 from gainwood.engine.pool import Progress, WorkerPool
 from gainwood.errors import warn
-from gainwood.learners.training.folds import FoldKeys, fold_sample
+from gainwood.learners import Learner
+from gainwood.learners.training.folds import Fold, FoldKeys, for_each_fold
 from gainwood.learners.training.training_set import TrainingSet
 
 
@@ -109,7 +109,7 @@ def evaluation_of(
         else:
             plan = single_test(as_given, test, training.weights_are)
         with pool.stage(0.02, 1.0):
-            rounds = list(_rounds(training, training_set, plan, held_out, position, pool))
+            rounds = _rounds(learner, training_set, plan, held_out, position, pool)
     # In folds, each of two rows helps to predict the other, which doubles the variance.
     worth, are_counts = plan.distinct_share / (1 if test else 2), training.weights_are == "counts"
     figures = figures_of(rounds, held_out.target.column, target.column, position, are_counts, worth)
@@ -118,30 +118,23 @@ def evaluation_of(
 
 
 def _rounds(
-    training: Training,
+    learner: Learner,
     training_set: TrainingSet,
     plan: Plan,
     held_out: HeldOut,
     positive: int | None,
     pool: WorkerPool,
-) -> Iterator[Round]:
-    learner, table, target, given = training.learner, training.table, training.target, training.weights
-    whole = weights_of(target, given)
-    doubts: list[str] = []  # those that every fold raises
-    for turn, (train, tested) in enumerate(plan.rounds):
-        with pool.stage(turn / plan.n_rounds, (turn + 1) / plan.n_rounds):
-            part = fold_sample(training_set, train > 0, learner.class_weight)
-            # Components, too, are fitted on the training rows alone; and a fold may take part of a count.
-            if part is None or learner.projection or (train != whole)[train > 0].any():
-                part = learner.training_set(learner.projected(table, target, train), target, train, pool)
-                part = replace(part, groups=training_set.groups, times=training_set.times)
-            model = learner._model(part, learner.learn(part, pool))
-        doubts = [
-            doubt
-            for doubt in learner.fit_warnings(training_set, model)
-            if doubt and (turn == 0 or doubt in doubts)
-        ]
-        trivial = replace(training_set, row_weights=train).plain_answer()
-        yield round_of(model, trivial, held_out._replace(weights=tested), positive, pool.size)
-    for doubt in doubts:
-        warn(doubt)
+) -> list[Round]:
+    """Fit and test in each fold. A warning is given once, and only if every fold raises it."""
+
+    def test_fold(fold: Fold, pool: WorkerPool) -> tuple[Round, list[str]]:
+        model = learner.refit(training_set, fold, pool)
+        baseline = replace(training_set, row_weights=fold.train).plain_answer()
+        tested = round_of(model, baseline, held_out._replace(weights=fold.test), positive, pool.size)
+        return tested, list(learner.fit_warnings(training_set, model))
+
+    outcomes = for_each_fold(plan.folds, test_fold, pool)
+    for message in outcomes[0][1]:
+        if message and all(message in messages for _, messages in outcomes):
+            warn(message)
+    return [tested for tested, _ in outcomes]

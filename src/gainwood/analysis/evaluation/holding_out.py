@@ -1,7 +1,7 @@
 """Which rows an evaluation learns from and tests on, so that no test row was in effect learned from."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import Any, NamedTuple
 
@@ -14,13 +14,7 @@ from gainwood.data.target import are_whole, weights_of
 from gainwood.errors import GainwoodError, advice
 from gainwood.learners.params import WEIGHTS_ARE
 from gainwood.learners.training.duplicates import copy_groups, row_keys
-from gainwood.learners.training.folds import (
-    counts_by_fold,
-    folds,
-    held_out_units,
-    is_number_of_folds,
-    shuffled_folds,
-)
+from gainwood.learners.training.folds import Fold, HoldOut, is_number_of_folds, separates
 from gainwood.learners.training.training_set import TrainingSet
 from gainwood.learners.training.weights import MAX_COUNTED
 from gainwood.model.text.numbers import counted, percent
@@ -29,15 +23,15 @@ MAX_SHARED = 0.5  # of the test rows that chance would not have put in the train
 
 
 class Plan(NamedTuple):
-    n_rounds: int
-    rounds: Iterator[tuple[Floats, Floats]]  # the weights of the training rows, and of the test rows
+    folds: Sequence[Fold]  # with a test table, one whose test weights are of that table's rows
     warnings: list[str]
     distinct_share: float = 1.0  # of the test rows, those that are not copies of others
 
 
 def with_weights_stated(training: Training) -> Training:
     """What the learner or the caller says of the weights holds for both."""
-    learner, stated = training.learner, training.weights_are
+    learner = training.learner
+    stated = training.weights_are
     if stated is not None:
         WEIGHTS_ARE.check(stated)
     own = getattr(learner, "weights_are", None)
@@ -54,53 +48,42 @@ def cross_validation(training_set: TrainingSet, cv: Any, weights_are: str | None
     """The training set's weights are the user's own."""
     weights = training_set.row_weights
     _check_weights(weights, weights_are)
-    counts = weights if weights_are == "counts" and weights.max() > 1 else None
-    groups, warnings, distinct_share = copy_groups(training_set, counts), [], 1.0
-    if groups is not None:
-        n_distinct = len(np.unique(groups[weights > 0]))
-        total = float(np.count_nonzero(weights) if counts is None else counts.sum())
-        distinct_share = n_distinct / total
-        copies = (
-            f"Of {counted(total)}, {total - n_distinct:,.0f} are copies of others, too many for coincidence"
-        )
-    if not is_number_of_folds(cv) or training_set.times is not None:
-        splits = [split for split in folds(cv, training_set) if split[1].any()]
-        if groups is not None and any(np.isin(groups[test], groups[train]).any() for train, test in splits):
-            warnings.append(f"{copies}, and these splits separate them, so the scores are too optimistic.")
-        if counts is not None and groups is None:
+    hold_out = HoldOut(training_set, weights_are)
+    folds = hold_out.folds(cv)
+    is_shuffled = is_number_of_folds(cv) and training_set.times is None
+    warnings = []
+    if hold_out.copies is None:
+        if hold_out.has_counts and not is_shuffled:
             warnings.append(
-                "These splits hold out whole rows; give a number of folds to spread each row's"
-                " count over them."
+                "These splits hold out whole rows; give a number of folds to spread each row's count over"
+                " them."
             )
-    elif training_set.groups is not None:
-        splits = shuffled_folds(training_set, int(cv), held_out_units(training_set, groups))
-    elif counts is not None and groups is None:
-        hands = [hand for hand in counts_by_fold(training_set, int(cv)) if hand.any()]
-        return Plan(len(hands), ((counts - hand, hand) for hand in hands), [])
-    else:
-        splits = shuffled_folds(training_set, int(cv), groups)
-        if groups is not None:
-            warnings.append(f"{copies}, so each row shares a fold with its copies.")
-    rounds = ((weights * train, weights * test) for train, test in splits)
-    return Plan(len(splits), rounds, warnings, distinct_share)
+        return Plan(folds, warnings)
+
+    n_distinct = len(np.unique(hold_out.copies[weights > 0]))
+    total = float(weights.sum() if hold_out.has_counts else np.count_nonzero(weights))
+    copies = f"Of {counted(total)}, {total - n_distinct:,.0f} are copies of others, too many for coincidence"
+    if is_shuffled and training_set.groups is None:
+        warnings.append(f"{copies}, so each row shares a fold with its copies.")
+    elif not is_shuffled and separates(folds, hold_out.copies):
+        warnings.append(f"{copies}, and these splits separate them, so the scores are too optimistic.")
+    return Plan(folds, warnings, n_distinct / total)
 
 
 def _check_weights(weights: Floats, weights_are: str | None) -> None:
-    counts, relative = (
-        advice(f"weights_are={kind!r}", f"--weights-are {kind}") for kind in ("counts", "relative")
-    )
     if weights_are == "auto" and are_whole(weights) and (mean := weights[weights > 0].mean()) > MAX_COUNTED:
+        counts = advice("weights_are='counts'", "--weights-are counts")
+        relative = advice("weights_are='relative'", "--weights-are relative")
         raise GainwoodError(
-            f"the weights are whole numbers that average {mean:,.1f}: give {counts} if a row"
-            " stands for that many"
-            f" cases, or {relative} if it is one case, as in a survey"
+            f"the weights are whole numbers that average {mean:,.1f}: give {counts} if a row stands for that"
+            f" many cases, or {relative} if it is one case, as in a survey"
         )
 
 
 def single_test(training_set: TrainingSet, test: HeldOut, weights_are: str | None) -> Plan:
     weights = weights_of(test.target, test.weights)
     warnings = list(_overlap_warnings(training_set, test, weights, weights_are))
-    return Plan(1, iter([(training_set.row_weights, weights)]), warnings)
+    return Plan([Fold(training_set.row_weights, weights)], warnings)
 
 
 def _overlap_warnings(

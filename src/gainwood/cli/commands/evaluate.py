@@ -6,7 +6,7 @@ from typing import Annotated
 from gainwood.analysis.evaluation.evaluating import evaluation_of
 from gainwood.analysis.evaluation.results import comparison_text
 from gainwood.cli.command import Option
-from gainwood.cli.options.algorithms import ALGORITHMS, ANY_ALGORITHM, FOR_NUMBERS, Settings, setting_names
+from gainwood.cli.options.algorithms import ALGORITHMS, ANY_ALGORITHM, Settings, algorithms_for, setting_names
 from gainwood.cli.options.common import Format, Jobs, thread_count
 from gainwood.cli.options.folding import Folding
 from gainwood.cli.options.new_rows import read_test
@@ -15,9 +15,8 @@ from gainwood.cli.output.console import emit, progress_bar
 from gainwood.data import Column
 from gainwood.errors import GainwoodError
 from gainwood.io.files import naming
-from gainwood.model.targets import kind_of
 
-COMPARED = ("id3", "c45", "c50", "cart", "forest", "auto")
+TOO_SLOW_TO_COMPARE = {"optimal"}  # unless it is named
 
 
 def evaluate(
@@ -70,7 +69,7 @@ def evaluate(
 
 def _rivals(settings: Settings, target: Column) -> list[Settings]:
     """The usual algorithms and any that was named, each with those of the options that it has."""
-    usual = COMPARED if kind_of(target).has_classes else FOR_NUMBERS
+    usual = set(algorithms_for(target)) - TOO_SLOW_TO_COMPARE
     names = [name for name in ALGORITHMS if name in usual or name == settings.algorithm]
     if not settings.given.keys() <= set().union(*map(setting_names, names)):
         names.append(settings.learner(target).name)  # or it says whom the option is for

@@ -15,14 +15,12 @@ from gainwood.data.matching import class_position
 from gainwood.data.table import Costs
 from gainwood.errors import GainwoodError, warn
 from gainwood.learners import params
-from gainwood.learners.params.param import params_of
 from gainwood.model.roles import Roles, WeightsAre
 from gainwood.model.targets import kind_of
 
 ALGORITHMS = learners.LEARNERS
-# The default is the first that takes every option given.
-FOR_CLASSES = ("auto", "c50", "cart", "c45", "forest", "optimal")
-FOR_NUMBERS = ("auto", "cart", "forest")
+# The default is the first that predicts the target and takes every option given. Any others come after these.
+PREFERRED = ("auto", "c50", "cart", "c45", "forest", "optimal")
 MIN_ROWS = 50  # of classes; fewer are a textbook's, whose tree cross-validation could not confirm
 CART_EXTRAS = {"preset", "prune"}  # no parameters of CART: `_cart_settings` turns them into some
 ANY_ALGORITHM = {"weights_are"}  # evaluation takes it, whatever the learner
@@ -43,13 +41,17 @@ FLAGS = {
     param.name if len(param.flags) == 1 else param.spelling(flag)[2:].replace("-", "_"): (param, flag)
     for param in params.PARAMS.values()
     for flag in param.flags
-    if any(param.name in params_of(learner) for learner in ALGORITHMS.values())
+    if any(param.name in learner.parameters() for learner in ALGORITHMS.values())
 }
 
 
 def setting_names(algorithm: str) -> set[str]:
-    names = {name for name, (param, _) in FLAGS.items() if param.name in params_of(ALGORITHMS[algorithm])}
+    names = {name for name, (param, _) in FLAGS.items() if param.name in ALGORITHMS[algorithm].parameters()}
     return names | CART_EXTRAS if algorithm == "cart" else names
+
+
+def algorithms_for(target: Column) -> list[str]:
+    return [algorithm for algorithm, learner in ALGORITHMS.items() if learner.predicts(target)]
 
 
 def _flag(name: str) -> str:
@@ -143,10 +145,13 @@ class Settings:
         return ALGORITHMS[algorithm](**(_cart_settings(settings) if algorithm == "cart" else settings))
 
     def _implied(self, target: Column, n_rows: int) -> str:
-        ranked: tuple[str, ...] = FOR_CLASSES if kind_of(target).has_classes else FOR_NUMBERS
+        ranked = list(dict.fromkeys([*PREFERRED, *ALGORITHMS]))
         if kind_of(target).has_classes and n_rows < MIN_ROWS:
-            ranked = (*ranked[1:], "auto")
-        for algorithm in (*ranked, *FOR_CLASSES):
+            ranked.remove("auto")
+            ranked.append("auto")
+        # One that cannot predict the target comes last, so that `_check_task` can say which option needs it.
+        ranked.sort(key=lambda algorithm: not ALGORITHMS[algorithm].predicts(target))
+        for algorithm in ranked:
             if self.given.keys() <= setting_names(algorithm) | ANY_ALGORITHM:
                 return algorithm
         own = [name for name in self.given if any(name not in setting_names(each) for each in ALGORITHMS)]
@@ -169,19 +174,22 @@ class Settings:
                     " if it is a number, give --task regression"
                 )
             return
-        for_numbers = ANY_ALGORITHM.union(*map(setting_names, FOR_NUMBERS))
-        for needs_classes, option in (
-            (self.algorithm not in (None, *FOR_NUMBERS), f"--algorithm {algorithm}"),
-            (is_for_other_task, f"--criterion {criterion}"),
-            (self.positive is not None, "--positive"),
-            *((name in self.given, _flag(name)) for name in ("costs", "balanced", "class_weight")),
-            *((name not in for_numbers, _flag(name)) for name in self.given),
-        ):
-            if needs_classes:
-                raise GainwoodError(
-                    f"{option} is for classes, and {target.name!r} was read as a continuous number;"
-                    " leave it out, or give --task classification"
-                )
+        for_classes = []
+        able = algorithms_for(target)
+        if self.algorithm is not None and self.algorithm not in able:
+            for_classes.append(f"--algorithm {algorithm}")
+        if is_for_other_task:
+            for_classes.append(f"--criterion {criterion}")
+        if self.positive is not None:
+            for_classes.append("--positive")
+        for_classes += [_flag(name) for name in ("costs", "balanced", "class_weight") if name in self.given]
+        usable = ANY_ALGORITHM.union(*map(setting_names, able))
+        for_classes += [_flag(name) for name in self.given if name not in usable]
+        if for_classes:
+            raise GainwoodError(
+                f"{for_classes[0]} is for classes, and {target.name!r} was read as a continuous number;"
+                " leave it out, or give --task classification"
+            )
 
 
 def _cart_settings(given: dict[str, Any]) -> dict[str, Any]:

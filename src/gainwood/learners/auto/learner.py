@@ -27,16 +27,8 @@ from gainwood.learners.auto.trimming import without_chance_splits, without_poole
 from gainwood.learners.auto.working import trace_of
 from gainwood.learners.base import Growth, Learned
 from gainwood.learners.cart import CART
-from gainwood.learners.training.duplicates import Rows, copy_groups
-from gainwood.learners.training.folds import (
-    Fold,
-    counts_by_fold,
-    folds,
-    held_out_units,
-    is_number_of_folds,
-    own_folds,
-    with_own_components,
-)
+from gainwood.learners.training.duplicates import Rows
+from gainwood.learners.training.folds import Fold, HoldOut, for_each_fold, is_number_of_folds
 from gainwood.learners.training.training_set import TrainingSet
 from gainwood.learners.training.weights import CountingLearner, as_counts
 from gainwood.model.model import Model
@@ -52,6 +44,8 @@ class Auto(CountingLearner):
     """The findings hold each size "tried", the one "chosen", the "baseline", and what would do better."""
 
     name = "auto"
+    title = "The automatic tree"
+    target_kinds = ("classes", "number")
 
     max_leaves: int | None = params.MAX_LEAVES.field
     objective: str = params.OBJECTIVE.field
@@ -131,26 +125,18 @@ class Auto(CountingLearner):
         """Return the folds, and the unit of each row that is held out whole; None if rows are counts."""
         if training_set.n_rows < 2:
             raise GainwoodError("cross-validation needs at least 2 rows to learn from, and there is 1 sample")
-        weights = training_set.row_weights
-        is_ours = is_number_of_folds(self.cv)
-        are_counts = self.weights_are == "counts" and weights.max() > 1
-        copies = copy_groups(training_set, weights if are_counts else None)
-        if is_ours and are_counts and copies is None and not training_set.has_keys:
-            return [Fold(weights - test, test) for test in counts_by_fold(training_set, int(self.cv))], None
-
-        units = held_out_units(training_set, copies)
-        masks = own_folds(training_set, int(self.cv), units) if is_ours else folds(self.cv, training_set)
+        hold_out = HoldOut(training_set, self.weights_are)
+        folds = hold_out.folds(self.cv)
+        if hold_out.spreads_counts(self.cv):
+            return list(folds), None
         kept: list[Fold] = []
         n_tested = 0
-        for train, test in reversed(masks):  # so that a large table tests its latest periods
-            if is_ours and n_tested >= ENOUGH_TEST_ROWS:
+        for fold in reversed(folds):  # so that a large table tests its latest periods
+            kept.append(fold)
+            n_tested += int(np.count_nonzero(fold.test))
+            if is_number_of_folds(self.cv) and n_tested >= ENOUGH_TEST_ROWS:
                 break
-            if test.any():
-                kept.append(Fold(weights * train, weights * test))
-                n_tested += int(np.count_nonzero(test))
-        if units is None:
-            units = np.arange(len(weights))
-        return kept, units
+        return kept, hold_out.units
 
     def _cross_validate(
         self,
@@ -165,32 +151,24 @@ class Auto(CountingLearner):
 
         The folds' forests together are the teacher of the last search.
         """
-        splits, units = self._folds(rows)
-        scorer = CVScorer(rows, prepared.targets, objective, splits, units)
-        scores: dict[int, FoldScores] = {}
-        teachers: dict[int, Teacher] = {}
+        folds, units = self._folds(rows)
+        scorer = CVScorer(rows, prepared.targets, objective, folds, units)
 
-        def score_fold(member: int, number: int) -> None:
-            own_pool = pool if len(splits) == 1 else pool.for_turn(member, len(scores), len(splits))
-            fold = splits[number]
-            part = with_own_components(prepared, fold.train > 0, self.projection, own_pool)
-            part = replace(part, row_weights=fold.train)
-            greedy = self._greedy_in_fold(part, rows, objective, max(sizes), own_pool)
-            width = search_width(greedy, max_leaves, share=FOLDS_SHARE / len(splits))
+        def score_fold(fold: Fold, pool: WorkerPool) -> tuple[FoldScores, Teacher]:
+            part = self.inner_fold_set(prepared, fold, pool)
+            greedy = self._greedy_in_fold(part, rows, objective, max(sizes), pool)
+            width = search_width(greedy, max_leaves, share=FOLDS_SHARE / len(folds))
             asked = np.flatnonzero(fold.train + fold.test if width else fold.test)
-            teacher = Teacher.of(part, asked, len(splits), own_pool)
+            teacher = Teacher.of(part, asked, len(folds), pool)
             best: GreedyTrees | SearchedTrees = greedy
             if width:
-                best = SearchedTrees(greedy, objective, teacher, max_leaves, width, own_pool)
+                best = SearchedTrees(greedy, objective, teacher, max_leaves, width, pool)
             trees = {size: (best if size <= max_leaves else greedy).of_size(size) for size in sizes}
-            teachers[number] = teacher
-            scores[number] = scorer.of_fold(
-                fold, part.presort.values, trees, partial(self._trimmed, greedy=greedy), teacher, own_pool
-            )
+            trim = partial(self._trimmed, greedy=greedy)
+            return scorer.of_fold(fold, part.presort.values, trees, trim, teacher, pool), teacher
 
-        pool.share(range(len(splits)), score_fold)
-        in_order = range(len(splits))
-        return scorer, [scores[k] for k in in_order], [teachers[k] for k in in_order]
+        outcomes = for_each_fold(folds, score_fold, pool, side_by_side=True)
+        return scorer, [scores for scores, _ in outcomes], [teacher for _, teacher in outcomes]
 
     def _greedy_in_fold(
         self, part: TrainingSet, whole: TrainingSet, objective: Objective, max_leaves: int, pool: WorkerPool

@@ -47,6 +47,7 @@ class C50(CaseLearner):
     """The findings hold "usage" by column and, where they apply, "winnowed", "trials" and "stopped"."""
 
     name = "c50"
+    title = "C5.0"
 
     confidence: float = params.CONFIDENCE.field
     group_levels: bool = params.GROUP_LEVELS.field
@@ -57,8 +58,11 @@ class C50(CaseLearner):
     trials: int = params.TRIALS.field
     early_stopping: bool = params.EARLY_STOPPING.field
 
+    @property
+    def makes_one_tree(self) -> bool:
+        return self.trials == 1 and not self.rules
+
     def learn(self, training_set: TrainingSet, pool: WorkerPool) -> Learned:
-        training_set.need_classes("C5.0")
         training_set = as_counts(training_set, self.weights_are)
         trial, names = self._first_trial(training_set), np.array(training_set.schema.names, object)
         findings = Findings()
@@ -82,7 +86,6 @@ class C50(CaseLearner):
         return Learned(Ensemble(tuple(members), voting), findings)  # type: ignore[arg-type]
 
     def growth(self, training_set: TrainingSet) -> Growth:
-        training_set.need_classes("C5.0")
         task = self._first_trial(rows := as_counts(training_set, self.weights_are)).task
         return Growth(rows, task, task.plain)
 

@@ -3,8 +3,8 @@
 A split's *complexity* is the price of a split at which it is pruned away.
 """
 
-from collections.abc import Iterable
 from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
 
@@ -13,7 +13,6 @@ from gainwood.arrays import Floats, Indices
 from gainwood.data.target import are_whole
 from gainwood.engine.growth.finishing import cut_off
 from gainwood.engine.prune import _complexity
-from gainwood.learners.training.folds import Mask
 from gainwood.learners.training.training_set import TrainingSet
 from gainwood.model.predict.predictor import cheapest_class
 from gainwood.model.predict.routing import Router
@@ -44,6 +43,11 @@ def loss_matrix(training_set: TrainingSet) -> Floats:
     return 1 - np.eye(max(training_set.n_classes, 1)) if training_set.costs is None else training_set.costs
 
 
+class FoldErrors(NamedTuple):
+    sums: Floats  # of the test rows' errors, and of their squares, at each step
+    weight: float  # of the test rows
+
+
 class RiskPath:
     """The nested prunings of a grown tree by rpart's rule, down from the complexity `alpha`."""
 
@@ -68,6 +72,11 @@ class RiskPath:
         rising = np.unique(np.append(self.complexities[np.isfinite(self.complexities)], self.alpha))
         return np.asarray(rising[np.append(np.diff(rising) > self.tolerance, True)][::-1])
 
+    def typical_steps(self) -> Floats:
+        """A pruning is the best between two complexities, and folds try it at their geometric mean."""
+        steps = self.steps()
+        return np.append(10 * steps[0], np.sqrt(steps[:-1]) * np.sqrt(steps[1:]))
+
     def totals(self, steps: Floats, as_leaf: Floats) -> Floats:
         """Return for each falling step the sum of `as_leaf` over the leaves of the tree pruned there."""
         inner = np.flatnonzero(self.tree.nodes["n_children"])
@@ -81,9 +90,10 @@ class RiskPath:
         first_kept = np.searchsorted(-steps, self.tolerance - complexities, side="right")
         return np.asarray(np.cumsum(np.bincount(first_kept, amounts, len(steps) + 1))[:-1], np.float64)
 
-    def held_out_errors(self, test: Mask, steps: Floats, criterion: int) -> Floats:
-        """Return the test rows' summed errors, and summed squares of errors, at each step."""
-        training_set, nodes = self.training_set, self.tree.nodes.copy()
+    def held_out_errors(self, test_weights: Floats, steps: Floats, criterion: int) -> FoldErrors:
+        training_set = self.training_set
+        test = test_weights > 0
+        nodes = self.tree.nodes.copy()
         nodes["missing"] = np.where(nodes["missing"] == STOP, self.seconds, nodes["missing"])
         ends = Router(replace(self.tree, nodes=nodes)).end_nodes(training_set.presort.values[test])
         answers = (
@@ -96,13 +106,15 @@ class RiskPath:
             self.tree.parents,
             ends,
             training_set.targets[test],
-            training_set.row_weights[test],
+            test_weights[test],
             answers.astype(np.float64),
             loss_matrix(training_set) * training_set.class_weights[:, None],
             criterion,
             sums,
         )
-        return np.array([self.totals(steps, column) for column in sums.T])
+        return FoldErrors(
+            np.array([self.totals(steps, column) for column in sums.T]), test_weights[test].sum()
+        )
 
 
 def node_risks(tree: Tree, training_set: TrainingSet) -> Floats:
@@ -121,21 +133,16 @@ def _second_children(tree: Tree) -> Indices:
     return np.asarray(means[low] < means[np.minimum(low + 1, len(means) - 1)], np.int32)
 
 
-def cross_validated(path: RiskPath, folds: Iterable[tuple[RiskPath, float, Mask]], criterion: int) -> Floats:
-    """Return the error and its standard error at each step. A fold is its path, share and test rows."""
-    steps, weights = path.steps(), path.training_set.row_weights
-    # A pruning is the best between two complexities, and is tried at their geometric mean.
-    typical = np.append(10 * steps[0], np.sqrt(steps[:-1]) * np.sqrt(steps[1:]))
-    by_fold = []
-    tested = []
-    for fold, share, test in folds:
-        by_fold.append(fold.held_out_errors(test, typical * share, criterion))
-        tested.append(weights[test].sum())
+def cross_validated(training_set: TrainingSet, folds: list[FoldErrors]) -> Floats:
+    """Return the error and its standard error at each step."""
+    weights = training_set.row_weights
+    by_fold = [fold.sums for fold in folds]
+    tested = [fold.weight for fold in folds]
     scale = weights.sum() / sum(tested)
     errors, squares = np.sum(by_fold, axis=0) * scale
     one_row = 1.0 if are_whole(weights) else weights[weights > 0].mean()  # only whole weights are counts
     variances = one_row * np.maximum(squares - errors**2 / weights.sum(), 0)
-    if path.training_set.has_keys and len(tested) > 1:  # rows of a group err together, as the folds show
+    if training_set.has_keys and len(tested) > 1:  # rows of a group err together, as the folds show
         deviations = np.array(by_fold)[:, 0] * scale - np.outer(tested, errors) / sum(tested)
         variances = np.maximum(variances, (deviations**2).sum(axis=0) * len(tested) / (len(tested) - 1))
     return np.array([errors, np.sqrt(variances)])

@@ -1,7 +1,7 @@
 """Grows and prunes a CART tree."""
 
-from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from functools import partial
 
 import numpy as np
 
@@ -19,11 +19,11 @@ from gainwood.learners import params
 from gainwood.learners.base import Growth, Learned
 from gainwood.learners.cart import complexity
 from gainwood.learners.cart.bounds import bounded_values
-from gainwood.learners.cart.complexity import RiskPath
+from gainwood.learners.cart.complexity import FoldErrors, RiskPath
 from gainwood.learners.cart.design import without_rounding
 from gainwood.learners.cart.linear import linear_tree
 from gainwood.learners.cart.settings import Settings, seed_of
-from gainwood.learners.training.folds import Mask, folds, with_own_components
+from gainwood.learners.training.folds import Fold, HoldOut, for_each_fold
 from gainwood.learners.training.training_set import TrainingSet
 from gainwood.model.findings import Findings
 from gainwood.model.model import alone_in
@@ -35,6 +35,9 @@ class CART(Settings):
     """With `cp` or `cp_rule`, the findings hold "cp_table": its columns, by rpart's names for them."""
 
     name = "cart"
+    title = "CART"
+    target_kinds = ("classes", "number")
+    balances_rows = True
 
     def training_set(
         self, table: Table, target: Target, weights: Floats | None, pool: WorkerPool
@@ -43,7 +46,7 @@ class CART(Settings):
             blank = np.isnan(table.values).all(axis=1)  # no test could ever send such a row on
             if blank.any() and not blank.all():
                 weights = np.where(blank, 0.0, 1.0 if weights is None else weights)
-        return TrainingSet.of(table, target, weights, self.class_weight, self.costs, pool, balance_rows=True)
+        return super().training_set(table, target, weights, pool)
 
     def learn(self, training_set: TrainingSet, pool: WorkerPool) -> Learned:
         if self.leaf == "linear":
@@ -151,35 +154,21 @@ class CART(Settings):
 
     def _prune_by_risk(self, training_set: TrainingSet, task: GrowthTask, pool: WorkerPool) -> Learned:
         root_risk = self._root_risk(training_set, task)
-        splits = folds(self.cv, training_set) if self.cp_rule else []
-        share = 1 / (len(splits) + 1)
-        alpha, tolerance = (self.cp or 0.0) * root_risk, complexity.TIE * root_risk
-
-        def path_of(training_set: TrainingSet, task: GrowthTask, alpha: float, turn: int) -> RiskPath:
-            task = replace(task, params=replace(task.params, min_risk=alpha + tolerance))
-            with pool.stage(turn * share, (turn + 1) * share):
-                tree = self._grow(training_set, task, pool)
-            return RiskPath(tree, training_set, alpha, tolerance, self.first_split is not None)
-
-        def fold_paths() -> Iterator[tuple[RiskPath, float, Mask]]:
-            for turn, (train, test) in enumerate(splits, 1):
-                part = training_set.row_weights[train].sum() / training_set.row_weights.sum()
-                own = with_own_components(training_set, train, self.projection, pool)
-                whole = task if own is training_set else self.task(own)
-                fold = replace(whole, weights=task.weights * train, trace=None)
-                try:
-                    fold_path = path_of(own, fold, alpha * part, turn)
-                except NoFirstSplitError:  # the whole table allowed it, so the fit goes on
-                    fold_path = path_of(own, _root_only(fold), alpha * part, turn)
-                yield fold_path, part, test
-
-        path = path_of(training_set, task, alpha, 0)
-        steps, scale = path.steps(), root_risk or 1.0
+        folds = HoldOut(training_set).folds(self.cv) if self.cp_rule else []
+        first_share = 1 / (len(folds) + 1)
+        alpha = (self.cp or 0.0) * root_risk
+        tolerance = complexity.TIE * root_risk
+        with pool.stage(0.0, first_share):
+            path = self._risk_path(training_set, task, alpha, tolerance, pool)
+        steps = path.steps()
+        scale = root_risk or 1.0
         table = {"cp": steps / scale, "nsplit": path.over_splits(steps).astype(int)}
         table["rel_error"] = path.totals(steps, path.risks) / scale
         chosen = len(steps) - 1
-        if splits and len(path.tree.nodes) > 1:
-            errors, spreads = complexity.cross_validated(path, fold_paths(), task.params.criterion)
+        if folds and len(path.tree.nodes) > 1:
+            with pool.stage(first_share, 1.0):
+                by_fold = for_each_fold(folds, partial(self._fold_errors, path, task), pool)
+            errors, spreads = complexity.cross_validated(training_set, by_fold)
             table["xerror"], table["xstd"] = errors / scale, spreads / scale
             chosen = int(np.argmax(errors <= errors.min() + tolerance))
             if self.cp_rule == "1se":
@@ -187,6 +176,27 @@ class CART(Settings):
         findings = Findings(cp_table={name: column.tolist() for name, column in table.items()}, cp_row=chosen)
         _record_pruning(task, path.tree, path.complexities / scale, (steps[chosen] + tolerance) / scale)
         return Learned(path.pruned(steps[chosen]), findings)
+
+    def _risk_path(
+        self, training_set: TrainingSet, task: GrowthTask, alpha: float, tolerance: float, pool: WorkerPool
+    ) -> RiskPath:
+        task = replace(task, params=replace(task.params, min_risk=alpha + tolerance))
+        tree = self._grow(training_set, task, pool)
+        return RiskPath(tree, training_set, alpha, tolerance, self.first_split is not None)
+
+    def _fold_errors(self, path: RiskPath, task: GrowthTask, fold: Fold, pool: WorkerPool) -> FoldErrors:
+        """Grow a fold's tree within the whole fit's limits, as rpart does, and test each of its prunings."""
+        whole = path.training_set
+        part = self.inner_fold_set(whole, fold, pool)
+        if part.presort is not whole.presort:  # it has components of its own
+            task = self.task(replace(part, row_weights=whole.row_weights))
+        task = replace(task, weights=task.weights * (fold.train > 0), trace=None)
+        share = fold.train[fold.train > 0].sum() / whole.row_weights.sum()
+        try:
+            own_path = self._risk_path(part, task, path.alpha * share, path.tolerance, pool)
+        except NoFirstSplitError:  # the whole table allowed it, so the fit goes on
+            own_path = self._risk_path(part, _root_only(task), path.alpha * share, path.tolerance, pool)
+        return own_path.held_out_errors(fold.test, path.typical_steps() * share, task.params.criterion)
 
 
 def _root_only(task: GrowthTask) -> GrowthTask:

@@ -23,12 +23,12 @@ class Optimal(Learner):
     """The findings hold "proven_optimal", and the "training_loss": errors, or their cost, by weight."""
 
     name = "optimal"
+    title = "An optimal tree"
 
     max_depth: int = params.OPTIMAL_MAX_DEPTH.field
     time_limit: float | None = params.TIME_LIMIT.field
 
     def learn(self, training_set: TrainingSet, pool: WorkerPool) -> Learned:
-        training_set.need_classes("An optimal tree")
         start, training_set = time.monotonic(), replace(training_set, trace=None)
         solver = Solver(training_set, self.max_depth, pool)
         greedy = [
@@ -61,7 +61,6 @@ class Optimal(Learner):
         return Learned(tree, {"proven_optimal": proven, "training_loss": float(loss)})
 
     def growth(self, training_set: TrainingSet) -> Growth:
-        training_set.need_classes("An optimal tree")
         return CART().growth(training_set)
 
     def _seconds_left(self, start: float) -> float:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from numbers import Integral
 from typing import Any
 
@@ -94,6 +94,12 @@ class TrainingSet:
             return self.row_weights
         return self.row_weights * factors[self.targets.astype(np.intp)]
 
+    def balanced(self, weights: Floats) -> TrainingSet:
+        """Return the set with the class weights that give each class the same total of these weights."""
+        return replace(
+            self, class_weights=class_factors("balanced", self.target.levels, self.targets, weights)
+        )
+
     def class_totals(self, weights: Floats) -> Floats:
         return np.bincount(self.targets.astype(np.intp), weights, self.n_classes).astype(np.float64)
 
@@ -150,12 +156,6 @@ class TrainingSet:
             settings,
             trace=self.trace,
         )
-
-    def need_classes(self, algorithm: str) -> None:
-        if not self.n_classes:
-            raise GainwoodError(
-                f"{algorithm} predicts classes, and {self.target.name!r} is a number: use CART"
-            )
 
     def position_of(self, column: object, setting: str) -> int:
         names = self.schema.inputs.names

@@ -14,5 +14,6 @@ class TargetKind:
     column: Column
     roles: Roles
 
+    name: ClassVar[str]  # as in a learner's `target_kinds`
     task: ClassVar[Literal["classification", "regression"]]
     has_classes: ClassVar[bool]  # whether a model gives probabilities and a class, and not one number

@@ -4,5 +4,6 @@ from gainwood.model.targets.base import TargetKind
 
 
 class ClassTarget(TargetKind):
+    name = "classes"
     task = "classification"
     has_classes = True
