@@ -140,7 +140,7 @@ def test_what_cannot_work_is_refused_by_name(settings):
         DaskCARTRegressor(**settings).fit([[1], [2]], [1, 2])
 
 
-def test_bad_input_is_explained(client, frame):
+def test_bad_input_to_a_cluster_is_explained(client, frame):
     lazy, tree = partitioned(frame, [600]), DaskCARTClassifier()
     for X, y, message in [
         (lazy[COLUMNS], frame.label, "X has 2 partitions and y has 1"),
@@ -190,7 +190,7 @@ def test_the_score_takes_unknown_chunks_gaps_and_a_constant_target(client):
 
 
 @pytest.mark.parametrize("dtype", [float, int, bool])
-def test_classes_keep_their_type(client, frame, dtype):
+def test_classes_keep_their_type_on_a_cluster(client, frame, dtype):
     y = frame.member.astype(dtype)
     fitted = DaskCARTClassifier(max_depth=1).fit(partitioned(frame[["age"]], [9]), partitioned(y, [9]))
     assert fitted.classes_.dtype == dtype

@@ -61,7 +61,7 @@ def test_min_cases_above_25_holds_at_large_nodes():
         (0.25, 0.5, 0.25, 0.75 * 0.46875 + 0.25 * 1),
     ],
 )
-def test_pessimistic_errors(confidence, weight, errors, expected):
+def test_pessimistic_errors_match_known_values(confidence, weight, errors, expected):
     pessimism = Pessimism(confidence, NormalDist().inv_cdf(1 - confidence), False)
     assert pessimism.charge(weight, errors) == pytest.approx(expected, abs=1e-6)
     assert pessimistic_errors(weight, errors, confidence) == pytest.approx(expected, abs=1e-6)
@@ -136,7 +136,7 @@ def test_a_weight_is_a_count_of_rows(seed):
 
 
 @pytest.mark.parametrize("depth", [1, 2, 3])
-def test_max_depth(depth):
+def test_a_c45_tree_stops_at_max_depth(depth):
     assert 1 <= check(random_data(4, 200, "ntcc"), max_depth=depth).depth <= depth
 
 

@@ -53,7 +53,7 @@ def test_one_leaf_by_the_limits(estimator, setting):
 
 
 @pytest.mark.parametrize("estimator", [C45Classifier(), C50Classifier(), CARTClassifier.rpart()])
-def test_one_leaf_by_pruning(estimator):
+def test_a_tree_pruned_to_one_leaf_warns(estimator):
     X, y = (
         blocks(1, 2).iloc[np.arange(100) // 5],
         ["q" if row in (0, 1, 2, 99) else "p" for row in range(100)],
@@ -76,7 +76,7 @@ def test_weights_and_min_cases_count_rows(kind):
 
 
 @pytest.mark.slow
-def test_too_many_levels():
+def test_a_column_with_too_many_levels_warns():
     rng = np.random.default_rng(0)
     X = pd.DataFrame({"x": rng.normal(size=2000), "shop": [f"s{k}" for k in rng.integers(500, size=2000)]})
     y = X["x"].to_numpy() + rng.normal(size=2000) > 0
@@ -106,7 +106,7 @@ def test_an_estimator_keeps_an_identifier_and_warns(name, values, is_identifier)
     assert tree.feature_importances_.tolist() == [0, 1]
 
 
-def test_mostly_unseen_levels():
+def test_predicting_mostly_unseen_levels_warns():
     tree = CARTClassifier().fit(blocks("a", "b").assign(unused=["u", "v"] * 10), LABELS)
     rows = pd.DataFrame({"x": ["c", "d", "d", "a"], "unused": "w"})
     for action in (tree.predict, tree.predict_proba, tree.apply, lambda X: gainwood.explain(tree, X)):
@@ -122,7 +122,7 @@ def test_the_same_index_in_another_order():
     assert said(lambda: CARTClassifier().fit(X.set_index(X.index + 100), y)) == []
 
 
-def test_numbers_as_text():
+def test_a_column_of_numbers_as_text_warns():
     X = blocks("1.5", "20")
     assert "'x' holds numbers as text" in said_once(lambda: CARTClassifier().fit(X, LABELS))
     assert said(lambda: CARTClassifier(categorical_features=["x"]).fit(X, LABELS)) == []

@@ -84,7 +84,7 @@ def test_balancing_raises_the_recall_of_a_rare_class(estimator):
         {"max_samples": 0.0},
     ],
 )
-def test_bad_settings_are_named(settings):
+def test_bad_settings_of_a_forest_are_named(settings):
     with pytest.raises(GainwoodError, match=next(iter(settings))):
         ForestClassifier(**settings).fit([[0], [1]], [0, 1])
 
@@ -98,7 +98,7 @@ def bootstraps_count_rows(_):
     [ForestClassifier(n_estimators=5), ForestRegressor(n_estimators=5)],
     expected_failed_checks=bootstraps_count_rows,
 )
-def test_scikit_learn_checks(estimator, check):
+def test_a_forest_passes_scikit_learns_checks(estimator, check):
     check(estimator)
 
 

@@ -27,12 +27,12 @@ def test_large_trees_are_the_naive_ones(seed):
 
 
 @pytest.mark.parametrize("depth", [1, 2, 3])
-def test_max_depth(depth):
+def test_an_id3_tree_stops_at_max_depth(depth):
     assert check(random_data(depth, 150, "ntc"), max_depth=depth).depth == depth
 
 
 @pytest.mark.parametrize("column", range(3))
-def test_first_split(column):
+def test_an_id3_tree_starts_with_the_first_split(column):
     model = check(random_data(5, 80, "ntc"), first_split=column)
     assert model.predictor.tests["feature"][0] == column
 

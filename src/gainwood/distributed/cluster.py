@@ -70,7 +70,9 @@ class ClusterCounter:
     """Bins the rows once, where they are, and then keeps track of the node that each is in."""
 
     def __init__(self, client: Any, rows: Rows, binning: Binning, layout: Layout, centre: float) -> None:
-        self._client, self._layout, self.centre = client, layout, centre
+        self._client = client
+        self._layout = layout
+        self.centre = centre
         empty = layout.empty_histograms(0)
         node_bytes = empty.itemsize * empty.shape[1] * empty.shape[2]
         if node_bytes > MAX_NODE_BYTES:
@@ -112,7 +114,8 @@ class ClusterCounter:
         """Whole numbers add up alike in any order, so blocks that one worker holds can share their counts."""
         if not self._layout.is_whole:
             return [[k] for k in range(len(self._blocks))]
-        holders, threads = self._client.who_has(self._blocks), self._client.nthreads()
+        holders = self._client.who_has(self._blocks)
+        threads = self._client.nthreads()
         held = defaultdict(list)
         for k, block in enumerate(self._blocks):
             held[min(holders.get(block.key, ()), default="")].append(k)

@@ -61,7 +61,8 @@ class _OnCluster(Estimator):
         self : object
             The fitted estimator.
         """
-        learner, client = self._new_learner(), self._client()
+        learner = self._new_learner()
+        client = self._client()
         rows = Rows(lazy_pieces(X, y, sample_weight), self._task, self.categorical_features)
         survey = survey_rows(client, rows, learner.max_bins)
         _warn_of_values_as_text(X, survey.schema, self.categorical_features)

@@ -46,10 +46,11 @@ class DistributedCART(CART):
     def __post_init__(self) -> None:
         super().__post_init__()
         refused = [name for name in NEED_THE_ROWS if getattr(self, name) != params.PARAMS[name].default]
-        for name in refused + ["criterion"] * (self.criterion == "absolute_error"):
-            raise GainwoodError(
-                f"{params.PARAMS[name].given(getattr(self, name))} is not supported on a cluster"
-            )
+        if self.criterion == "absolute_error":
+            refused.append("criterion")
+        if refused:
+            setting = params.PARAMS[refused[0]].given(getattr(self, refused[0]))
+            raise GainwoodError(f"{setting} is not supported on a cluster")
 
     def fit_rows(self, client: Any, rows: Rows, survey: Survey, progress: Progress | None = None) -> Model:
         with WorkerPool(1, progress) as pool:

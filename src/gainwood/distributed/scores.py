@@ -34,11 +34,11 @@ def _sums(model: Model, number: int, X: Any, y: Any, sample_weight: Any) -> tupl
         labels, weights = labelled(X, y, sample_weight)
     if not (used := weights > 0).any():
         return 0.0, 0.0, 0.0, 0.0
-    truth, guesses = (
+    truth, predicted = (
         match_cells(cells, model.target)[0][used] for cells in (labels, target_cells(model.predict(X)))
     )
     shares = weights[used] / weights.sum()
     if model.has_classes:
-        return weights.sum(), shares @ (truth != guesses), 0.0, 0.0
+        return weights.sum(), shares @ (truth != predicted), 0.0, 0.0
     mean = truth[0] + shares @ (truth - truth[0])  # exact for a constant
-    return weights.sum(), shares @ (truth - guesses) ** 2, mean, shares @ (truth - mean) ** 2
+    return weights.sum(), shares @ (truth - predicted) ** 2, mean, shares @ (truth - mean) ** 2

@@ -57,8 +57,8 @@ class Sketch:
         share = self.rows.sum() / size
         for _ in range(8):
             share = np.minimum(self.rows, share).sum() / size
-        reached = np.cumsum(np.minimum(self.rows, share))
-        kept = np.unique(np.searchsorted(reached, np.linspace(0, reached[-1], size + 1)[1:]))
+        cumulative = np.cumsum(np.minimum(self.rows, share))
+        kept = np.unique(np.searchsorted(cumulative, np.linspace(0, cumulative[-1], size + 1)[1:]))
         return Sketch(self.values[kept], np.diff(np.cumsum(self.rows)[kept], prepend=0), False)
 
 
@@ -97,32 +97,37 @@ def survey_of(X: Any, y: Any, weights: Any, categorical: Any, task: Any, max_bin
     partition = typed(X, y, weights, categorical)
     if partition is None:
         return None
-    table, used = partition.table, partition.weights > 0
+    table = partition.table
+    used = partition.weights > 0
     columns = []
     for column, values in zip(table.schema.columns, table.values.T, strict=True):
-        numbers = values[:0] if column.has_levels else values if used.all() else values[used]
+        numbers = values
+        if column.has_levels:
+            numbers = values[:0]
+        elif not used.all():
+            numbers = values[used]
         n_known = len(values) - np.count_nonzero(np.isnan(values))
         columns.append(ColumnSurvey(_within_limit(column), int(n_known), Sketch.of(numbers, max_bins)))
-    n_unlabelled, is_weighted = (
-        int((~partition.labels.known()).sum()),
-        bool((partition.weights[used] != 1).any()),
-    )
+    n_unlabelled = int((~partition.labels.known()).sum())
+    is_weighted = bool((partition.weights[used] != 1).any())
     name = partition.labels.column.name
     survey = Survey(columns, table.schema.named, name, len(table), n_unlabelled, {}, is_weighted)
-    return (
-        survey if n_unlabelled == len(table) else _with_target(survey, as_target(y, task), partition.weights)
-    )
+    if n_unlabelled == len(table):
+        return survey
+    return _with_target(survey, as_target(y, task), partition.weights)
 
 
 def _with_target(survey: Survey, target: Target, row_weights: Floats) -> Survey:
-    targets, weights = target.values[row_weights > 0], row_weights[row_weights > 0]
+    targets = target.values[row_weights > 0]
+    weights = row_weights[row_weights > 0]
     if not target.has_classes:
         extremes = float(targets.min(initial=np.inf)), float(targets.max(initial=-np.inf))
         groups: dict[Any, Any] = {None: (len(targets), float(weights.sum()))}
         return replace(
             survey, groups=groups, target_sum=float((targets * weights).sum()), target_range=extremes
         )
-    codes, classes = targets.astype(np.intp), target.column.levels
+    codes = targets.astype(np.intp)
+    classes = target.column.levels
     check_classes(survey.target_name, len(classes))
     totals = (np.bincount(codes, each, len(classes)).tolist() for each in (None, weights))
     return replace(survey, groups=dict(zip(classes, zip(*totals, strict=True), strict=True)))
@@ -157,17 +162,17 @@ def merged(max_bins: int, *surveys: Survey | None) -> Survey | None:
 
 def _merged_column(parts: Sequence[ColumnSurvey], max_bins: int) -> ColumnSurvey:
     """Levels that every partition declares alike keep their order; otherwise they are sorted."""
-    telling = [part.column for part in parts if part.n_known or part.column.levels] or [parts[0].column]
-    column = telling[0]
-    if len(kinds := {each.kind for each in telling}) > 1:
+    informative = [part.column for part in parts if part.n_known or part.column.levels] or [parts[0].column]
+    column = informative[0]
+    if len(kinds := {each.kind for each in informative}) > 1:
         raise GainwoodError(
             f"column {column.name!r} is {' in some partitions and '.join(sorted(kinds))} in others: give it"
             " one dtype"
         )
-    if any(each.levels != column.levels for each in telling):
-        if column.kind == "ordered" and not all(map(_are_rising_numbers, telling)):
+    if any(each.levels != column.levels for each in informative):
+        if column.kind == "ordered" and not all(map(_are_rising_numbers, informative)):
             raise GainwoodError(f"the partitions declare different levels for ordered column {column.name!r}")
-        levels = sort_levels({level for each in telling for level in each.levels})
+        levels = sort_levels({level for each in informative for level in each.levels})
         column = _within_limit(replace(column, levels=tuple(levels)))
     sketch = Sketch.merged([part.sketch for part in parts], max_bins)
     return ColumnSurvey(column, sum(part.n_known for part in parts), sketch)

@@ -148,7 +148,8 @@ class Forest(Learner):
 
     def draws(self, training_set: TrainingSet, seed: int) -> Draws:
         """Class weights set a row's chance of being drawn: as weights, pure leaves would ignore them."""
-        n_rows, chances = len(training_set.targets), None
+        n_rows = len(training_set.targets)
+        chances = None
         rows = None if training_set.n_rows == n_rows else np.flatnonzero(training_set.row_weights)
         if self.bootstrap and (training_set.class_weights != 1).any():
             targets = training_set.targets if rows is None else training_set.targets[rows]
@@ -197,10 +198,8 @@ class Forest(Learner):
     def _out_of_bag(
         self, training_set: TrainingSet, draws: Draws, trees: tuple[Tree, ...], pool: WorkerPool
     ) -> Findings:
-        totals, counts = (
-            np.zeros((len(training_set.targets), len(training_set.class_weights))),
-            np.zeros(len(training_set.targets)),
-        )
+        totals = np.zeros((len(training_set.targets), len(training_set.class_weights)))
+        counts = np.zeros(len(training_set.targets))
         groups = copy_groups(training_set)
         for number, tree in enumerate(trees):
             pool.check()
@@ -215,7 +214,8 @@ class Forest(Learner):
             _check_copies(scored[np.bincount(groups)[groups] > 1])
         if not scored.any():
             raise GainwoodError(f"{params.OOB_SCORE}: every tree saw every row; use more trees or more rows")
-        targets, weights = training_set.targets[scored], training_set.row_weights[scored]
+        targets = training_set.targets[scored]
+        weights = training_set.row_weights[scored]
         if training_set.n_classes:
             score = np.average(
                 cheapest_class(estimates[scored], training_set.costs) == targets, weights=weights

@@ -34,7 +34,7 @@ def random_draws(_):
     [AutoTreeClassifier(max_leaves=4, cv=2), AutoTreeRegressor(max_leaves=8, cv=2)],
     expected_failed_checks=random_draws,
 )
-def test_scikit_learns_checks(estimator, check):
+def test_the_automatic_tree_passes_scikit_learns_checks(estimator, check):
     check(estimator)
 
 
@@ -251,6 +251,6 @@ def test_cv_results_have_an_entry_a_size():
         {"min_samples_leaf": 0},
     ],
 )
-def test_bad_settings_are_named(setting):
+def test_bad_settings_of_the_automatic_tree_are_named(setting):
     with pytest.raises(GainwoodError, match=next(iter(setting))):
         AutoTreeClassifier(**setting).fit(*loans(30))

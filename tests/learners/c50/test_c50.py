@@ -121,7 +121,7 @@ def test_a_table_that_is_mostly_missing_fits(settings):
 @pytest.mark.parametrize(
     "settings", [{}, {"group_levels": False}, {"soft_thresholds": True}, {"costs": {"c0": 3}}], ids=named
 )
-def test_weights_are_counts(seed, settings):
+def test_c50_takes_whole_weights_as_counts(seed, settings):
     data = random_data(seed, 60, weights="whole")
     repeated = data.take(np.repeat(np.arange(60), data.weights.astype(int)))
     repeated = replace(repeated, weights=np.ones(len(repeated.labels)))

@@ -66,7 +66,7 @@ def test_ordered_levels_are_only_cut():
 
 @pytest.mark.parametrize("seed", range(12))
 @pytest.mark.parametrize("settings", [{}, {"class_weight": {"c0": 3}, "costs": {"c1": 4}}])
-def test_surrogates_and_their_importance(seed, settings):
+def test_surrogates_and_their_importance_match_the_naive_ones(seed, settings):
     rng = np.random.default_rng(seed)
     noisy = rng.normal(size=60) + rng.normal(size=(7, 60)) * 0.7  # so that every column mimics the others
     columns = [noisy[0], -noisy[1], noisy[2].round(), *(np.digitize(noisy[3:6], [-1, 0, 1]) * 3 % 4)]
@@ -106,7 +106,7 @@ def losses(model):
 @pytest.mark.parametrize("seed", range(8))
 @pytest.mark.parametrize("cp", [0.0, 0.02])
 @pytest.mark.parametrize("settings", [{}, {"costs": {"c0": 3}}, {"criterion": "squared_error"}])
-def test_rparts_complexities(seed, cp, settings):
+def test_complexities_follow_rparts_rule(seed, cp, settings):
     data, learner = random_data(seed, 90, weights="fractional"), CART(cp=cp, min_samples_leaf=2, **settings)
     root = rated(learner, data, numbers_of(data) if learner.criterion else data.target, data.weights)[1]
     model, steps = fit(learner, data), naive.steps(root)
@@ -120,7 +120,7 @@ def test_rparts_complexities(seed, cp, settings):
 
 @pytest.mark.parametrize("seed", range(4))
 @pytest.mark.parametrize("settings", [{}, {"costs": {"c0": 3}}, {"criterion": "squared_error"}])
-def test_cross_validation(seed, settings):
+def test_the_cp_tables_errors_are_those_of_trees_grown_in_each_fold(seed, settings):
     data, fold_of = random_data(seed, 90, "nt", 3, 0, "fractional"), np.arange(90) % 3
     splits = [(np.flatnonzero(fold_of != fold), np.flatnonzero(fold_of == fold)) for fold in range(3)]
     learner = CART(cp=0.01, cp_rule="1se", cv=splits, min_samples_leaf=3, **settings)

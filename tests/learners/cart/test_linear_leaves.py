@@ -139,7 +139,7 @@ def test_weights_count_but_their_unit_does_not():
     assert str(fit(X, y, weights - 1)) == str(fit(X[:200], y[:200]))
 
 
-def test_limits_on_growth_hold():
+def test_limits_on_growth_hold_with_linear_leaves():
     assert fit(*mixed(), max_leaf_nodes=2).n_leaves == 2
     assert fit(*line(0, 2), first_split="x1").predictor.tests["feature"][0] == 1
 
@@ -170,7 +170,7 @@ def test_settings_that_cannot_work_are_refused_by_name(setting):
         CART(leaf="linear", **setting)
 
 
-def test_classes_are_refused():
+def test_linear_leaves_refuse_classes():
     with pytest.raises(GainwoodError, match="'y' has classes"):
         CART(leaf="linear").fit(as_table(np.eye(2)), Target(Column("y", "category", (0, 1)), np.arange(2.0)))
 
@@ -219,7 +219,7 @@ def test_a_damaged_pickle_is_refused(field, value):
 
 
 @parametrize_with_checks([CARTRegressor(leaf="linear")])
-def test_scikit_learns_checks(estimator, check):
+def test_linear_leaves_pass_scikit_learns_checks(estimator, check):
     check(estimator)
 
 

@@ -34,7 +34,7 @@ def small_table(seed, n_rows):
     [(seed, 1 + seed % 2) for seed in range(8)]
     + [pytest.param(seed, 2 + seed % 2, marks=pytest.mark.slow) for seed in range(8, 32)],
 )
-def test_equals_brute_force(seed, depth):
+def test_an_optimal_tree_has_the_loss_that_brute_force_finds(seed, depth):
     data, costs, setting = small_table(seed, 24), 1 - np.eye(3), None
     if seed % 4 == 1:
         costs[1] *= 4
@@ -101,13 +101,13 @@ def test_at_the_time_limit_it_gives_its_best_tree_unproven(limit):
     assert loss_of(model, data, costs) <= loss_of(data.fit(CART(max_depth=6)), data, costs)
 
 
-def test_first_split_is_kept():
+def test_an_optimal_tree_keeps_the_first_split():
     data = small_table(0, 24)
     assert data.fit(Optimal(max_depth=2, first_split="x1")).predictor.tests["feature"][0] == 1
 
 
 @pytest.mark.parametrize("settings", [{"max_depth": None}, {"max_depth": 11}, {"time_limit": -1}])
-def test_bad_settings_are_named(settings):
+def test_bad_settings_of_an_optimal_tree_are_named(settings):
     with pytest.raises(GainwoodError, match=next(iter(settings))):
         Optimal(**settings)
 
@@ -119,7 +119,7 @@ def test_bad_settings_are_named(settings):
         "check_class_weight_classifiers": "with no least leaf weight, a leaf of only light rows is optimal"
     },
 )
-def test_scikit_learn_checks(estimator, check):
+def test_an_optimal_tree_passes_scikit_learns_checks(estimator, check):
     check(estimator)
 
 

@@ -65,7 +65,7 @@ def test_components_are_those_of_scikit_learn(method, twin):
 
 
 @each_method
-def test_weights_count_rows(method):
+def test_a_projection_takes_weights_as_repeated_rows(method):
     X, y = correlated()
     counts = np.random.default_rng(2).integers(3, size=len(y))
     X[counts == 0] = 1e9
@@ -126,7 +126,7 @@ AWKWARD = {
 @pytest.mark.filterwarnings("error")
 @pytest.mark.parametrize("n_classes", [1, 3])
 @pytest.mark.parametrize("case", AWKWARD)
-def test_awkward_tables_are_fitted(method, n_classes, case):
+def test_awkward_tables_are_fitted_with_a_projection(method, n_classes, case):
     X = AWKWARD[case]
     y = np.arange(len(X)) % n_classes
     tree = CARTClassifier(projection=method).fit(X, y)
@@ -210,5 +210,5 @@ def test_settings_that_cannot_apply_are_refused(tree, message):
 
 
 @parametrize_with_checks([C45Classifier(projection="lda"), CARTRegressor(projection="pca")])
-def test_scikit_learn_conventions(estimator, check):
+def test_a_projection_keeps_to_scikit_learns_conventions(estimator, check):
     check(estimator)

@@ -95,7 +95,10 @@ def evaluation_of(
     positive: Any = None,
 ) -> Evaluation:
     training = with_weights_stated(training)
-    learner, table, target, given = training.learner, training.table, training.target, training.weights
+    learner = training.learner
+    table = training.table
+    target = training.target
+    given = training.weights
     held_out = test or HeldOut(table, target)
     with WorkerPool(training.n_threads, progress) as pool:
         with pool.stage(0.0, 0.02):
@@ -111,7 +114,8 @@ def evaluation_of(
         with pool.stage(0.02, 1.0):
             rounds = _rounds(learner, training_set, plan, held_out, position, pool)
     # In folds, each of two rows helps to predict the other, which doubles the variance.
-    worth, are_counts = plan.distinct_share / (1 if test else 2), training.weights_are == "counts"
+    worth = plan.distinct_share / (1 if test else 2)
+    are_counts = training.weights_are == "counts"
     figures = figures_of(rounds, held_out.target.column, target.column, position, are_counts, worth)
     figures["warnings"][:0] = [*plan.warnings, *verdicts.count_warnings(training)]
     return Evaluation(learner=learner.name, n_folds=0 if test else len(rounds), **figures)

@@ -90,7 +90,8 @@ def _overlap_warnings(
     training_set: TrainingSet, test: HeldOut, weights: Floats, weights_are: str | None
 ) -> Iterator[str]:
     """By chance, a new row equals some training row about as often as a training row equals another."""
-    used, n_inputs = training_set.row_weights > 0, len(training_set.schema.inputs.columns)
+    used = training_set.row_weights > 0
+    n_inputs = len(training_set.schema.inputs.columns)
     trained = row_keys([*training_set.presort.values.T[:n_inputs], training_set.targets])[used]
     tested = row_keys([*test.table.values.T[:n_inputs], test.target.values])[weights > 0]
     found = float(np.isin(tested, trained).mean())

@@ -57,9 +57,12 @@ class Search:
     def __init__(
         self, finder: TestFinder, budget: int, max_depth: int, forced: int, check: Callable[[], None]
     ) -> None:
-        self.finder, self.check = finder, check
+        self.finder = finder
+        self.check = check
         self.histograms: NodeHistograms = self.finder.histograms
-        self.budget, self.max_depth, self.forced = budget, max_depth, forced
+        self.budget = budget
+        self.max_depth = max_depth
+        self.forced = forced
         self.losses: Array = np.empty((2 * max_depth + 2, budget + 1))
         self.choices: Array = np.empty((2 * max_depth + 2, budget + 1), np.intc)
         self.lengths: Array = np.empty(2 * max_depth + 2, np.intc)
@@ -147,10 +150,12 @@ class Search:
         return self._best_column()
 
     def _best_column(self) -> int:
-        best, bar = -1, -0.5
+        best = -1
+        bar = -0.5
         for column in range(self.gains.shape[0]):
             if self.gains[column] > bar:
-                best, bar = column, self.gains[column] + ROUNDING * self.finder.error
+                best = column
+                bar = self.gains[column] + ROUNDING * self.finder.error
         return best
 
     def _record(self, column: int, only_cut: int) -> int:
@@ -158,12 +163,15 @@ class Search:
         if self.finder.find(column, only_cut) < 0:
             return -1
         test = self.n_tests
-        self.tests[test].column, self.tests[test].cut = column, self.finder.cut
-        self.tests[test].first_side, self.tests[test].gain = self.n_sides, self.finder.gain
+        self.tests[test].column = column
+        self.tests[test].cut = self.finder.cut
+        self.tests[test].first_side = self.n_sides
+        self.tests[test].gain = self.finder.gain
         self.n_sides += self.finder.write_sides(column, self.sides, self.n_sides)
         self.tests[test].expected = -INFINITY
         if self.finder.roles[column] == GROUPED:
-            self.tests[test].cut, self.tests[test].expected = -1, self.finder.expected_loss()
+            self.tests[test].cut = -1
+            self.tests[test].expected = self.finder.expected_loss()
         self.n_tests += 1
         self._make_room()
         return test
@@ -192,10 +200,12 @@ class Search:
                 ):
                     later = test
             if later >= 0:
-                column, cut = self.tests[later].column, self.tests[later].cut
+                column = self.tests[later].column
+                cut = self.tests[later].cut
                 self.tests[later].gain = -1.0
             else:
-                column, cut = self._best_column(), -1
+                column = self._best_column()
+                cut = -1
                 if column < 0:
                     break
                 self.gains[column] = -1.0

@@ -14,6 +14,7 @@ from gainwood.engine.growth.task import GrowthTask
 from gainwood.engine.pool import WorkerPool
 from gainwood.errors import GainwoodError
 from gainwood.learners import params
+from gainwood.learners.auto.finishing import settled, without_chance_splits, without_pooled_splits
 from gainwood.learners.auto.greedy import GreedyTrees, weighing_levels
 from gainwood.learners.auto.objective import Objective
 from gainwood.learners.auto.preparing import far_values_warning, for_choosing_tests
@@ -22,8 +23,6 @@ from gainwood.learners.auto.searching import SearchedTrees, search_width
 from gainwood.learners.auto.sizes import SizeChoice, default_max_leaves, larger_sizes, sizes_up_to
 from gainwood.learners.auto.smoothing import with_answers
 from gainwood.learners.auto.teacher import Teacher
-from gainwood.learners.auto.thresholds import settled
-from gainwood.learners.auto.trimming import without_chance_splits, without_pooled_splits
 from gainwood.learners.auto.working import trace_of
 from gainwood.learners.base import Growth, Learned
 from gainwood.learners.cart import CART

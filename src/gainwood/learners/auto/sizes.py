@@ -2,7 +2,7 @@
 
 A size's gain is how much lower its held-out loss is than a single leaf's. The size of highest gain wins,
 after each leaf is charged a small part of the best gain. Unless that gain is beyond chance, the tree is one
-leaf. A user who gives a limit gets the size of highest gain, with no charge and no bar.
+leaf. A user who gives a limit gets the size of highest gain, with no charge and no test of chance.
 """
 
 import numpy as np
@@ -86,9 +86,9 @@ class SizeChoice:
             baseline=self._tree_figures(1, self._baseline),
         )
         best = max(self._by_size, key=lambda size: self._scorer.gain(self._by_size[size], chosen))
-        if best > self.size and self._is_worth_offering(self._by_size[best], chosen):
+        if best > self.size and self._is_worth_suggesting(self._by_size[best], chosen):
             findings["larger"] = self._tree_figures(best, self._by_size[best])
-        if self._is_worth_offering(self._forest, chosen):
+        if self._is_worth_suggesting(self._forest, chosen):
             figures = self._scorer.figures(self._forest, self._baseline)
             findings["forest"] = {"description": f"a forest of {N_TREES} trees", **figures}
         return findings
@@ -104,7 +104,7 @@ class SizeChoice:
         error = self._scorer.standard_error(other.loss - one.loss)
         return self._scorer.gain(one, other) > STANDARD_ERRORS * error
 
-    def _is_worth_offering(self, one: Losses, chosen: Losses) -> bool:
-        """A gain in the rates is no offer if it comes with worse decisions."""
+    def _is_worth_suggesting(self, one: Losses, chosen: Losses) -> bool:
+        """A gain in the rates is no use if it comes with worse decisions."""
         costs_less = self._scorer.mean(one.cost) <= self._scorer.mean(chosen.cost)
         return costs_less and self._clearly_beats(one, chosen)

@@ -26,7 +26,7 @@ def tempered(weights: Floats, is_leaf: NDArray[np.bool_], costs: Floats | None) 
     """Draw each node's class rates toward the overall ones, as if it had a few more rows at those rates.
 
     A perfect tree adds one row, and one that explains nothing adds `MAX_ADDED_ROWS`. A node's own decision
-    keeps at least half of its lead over every other class.
+    keeps at least half of its margin over every other class.
     """
     totals = weights.sum(axis=1, keepdims=True)
     rates = weights / np.where(totals > 0, totals, 1)
@@ -39,10 +39,10 @@ def tempered(weights: Floats, is_leaf: NDArray[np.bool_], costs: Floats | None) 
     decisions = cheapest_class(rates, costs)[:, None]
     losses = -rates if costs is None else rates @ costs
     prior_losses = -prior if costs is None else prior @ costs
-    leads = losses - np.take_along_axis(losses, decisions, axis=1)
-    prior_leads = prior_losses - prior_losses[decisions]
-    is_at_risk = (prior_leads < 0) & (leads > 0)
-    ties = np.divide(leads, leads - prior_leads, out=np.full_like(leads, np.inf), where=is_at_risk)
+    margins = losses - np.take_along_axis(losses, decisions, axis=1)
+    prior_margins = prior_losses - prior_losses[decisions]
+    is_at_risk = (prior_margins < 0) & (margins > 0)
+    ties = np.divide(margins, margins - prior_margins, out=np.full_like(margins, np.inf), where=is_at_risk)
     pull = np.minimum(pull, 0.5 * ties.min(axis=1, keepdims=True))
     return np.asarray(rates + pull * (prior - rates))
 

@@ -38,21 +38,21 @@ class Teacher:
 
     @staticmethod
     def of(training_set: TrainingSet, rows: Rows, n_folds: int, pool: WorkerPool) -> "Teacher":
-        plain = replace(training_set, class_weights=np.ones_like(training_set.class_weights), costs=None)
-        n_drawn = math.ceil(min(DRAWN_SHARE * plain.n_rows, MAX_DRAWN / n_folds))
-        max_leaves = min(MAX_LEAVES, MAX_SUMS // len(plain.class_weights))
+        unweighted = replace(training_set, class_weights=np.ones_like(training_set.class_weights), costs=None)
+        n_drawn = math.ceil(min(DRAWN_SHARE * unweighted.n_rows, MAX_DRAWN / n_folds))
+        max_leaves = min(MAX_LEAVES, MAX_SUMS // len(unweighted.class_weights))
         forest = Forest(
             n_estimators=N_TREES,
             max_samples=n_drawn,
             min_samples_leaf=1 + n_drawn // max_leaves,
-            max_features="sqrt" if plain.n_classes else 0.5,
+            max_features="sqrt" if unweighted.n_classes else 0.5,
         )
-        values = np.asfortranarray(plain.presort.values[rows])
-        totals = np.zeros((len(rows), len(plain.class_weights)))
+        values = np.asfortranarray(unweighted.presort.values[rows])
+        totals = np.zeros((len(rows), len(unweighted.class_weights)))
         n_answers = np.zeros(len(rows))
-        gains = np.zeros(len(plain.schema.columns))
+        gains = np.zeros(len(unweighted.schema.columns))
         n_leaves = 0
-        for tree, weights in forest.trees_in_turn(plain, pool):
+        for tree, weights in forest.trees_in_turn(unweighted, pool):
             is_unseen = weights[rows] == 0
             answers = tree.values.take(Router(tree).end_nodes(values), axis=0)
             answers *= is_unseen[:, None]

@@ -18,7 +18,9 @@ from gainwood.model.tree import Tree
 def trace_of(tree: Tree, task: GrowthTask, pool: WorkerPool) -> TreeTrace:
     """The gains are plain ones, which can be checked by hand: no level is shrunk."""
     task = replace(task, params=replace(task.params, level_noise=0.0))
-    opened, probe, scorings = OpenTree(tree, task, np.ones(len(task.plain))), Probe(task), {}
+    opened = OpenTree(tree, task, np.ones(len(task.plain)))
+    probe = Probe(task)
+    scorings = {}
     tree = opened.close(recount=True)[0]
     tree.tests["gain"] = impurity_removed(tree)
     for node, (rows, weights) in opened.rows_at(range(len(tree.nodes))).items():
@@ -29,12 +31,17 @@ def trace_of(tree: Tree, task: GrowthTask, pool: WorkerPool) -> TreeTrace:
 
 
 def _with_own_test(scoring: Scoring, tree: Tree, node: int) -> Scoring:
-    offer, candidates = CandidateSplit.at(node, tree.nodes, tree.tests, tree.levels), scoring.candidates
-    feature, gain = int(offer.test["feature"][0]), float(offer.test["gain"][0])
-    own, weights = candidates[feature], tree.nodes["weight"][tree.children(node)]
+    offer = CandidateSplit.at(node, tree.nodes, tree.tests, tree.levels)
+    candidates = scoring.candidates
+    feature = int(offer.test["feature"][0])
+    gain = float(offer.test["gain"][0])
+    own = candidates[feature]
+    weights = tree.nodes["weight"][tree.children(node)]
     is_bettered = own["gain"] > gain + ROUNDING * tree.nodes["impurity"][node]
     bettered_by = scoring.offers.get(feature) if is_bettered else None
     candidates["verdict"][np.isin(candidates["verdict"], (engine.CHOSEN, engine.TIED))] = engine.OUTSCORED
-    own["verdict"], own["n_children"], own["gain"] = engine.CHOSEN, 2, gain
+    own["verdict"] = engine.CHOSEN
+    own["n_children"] = 2
+    own["gain"] = gain
     own["split_info"] = entropy(weights / weights.sum()) * weights.sum()
     return replace(scoring, offers=scoring.offers | {feature: offer}, bettered_by=bettered_by)

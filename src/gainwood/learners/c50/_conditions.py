@@ -1,4 +1,4 @@
-"""Turns the conditions on a path into a rule, by dropping those that do not earn their keep.
+"""Turns the conditions on a path into a rule, by dropping those that do too little for its accuracy.
 
 Terms
     cover   the weight of the rows that meet all the kept conditions.
@@ -42,8 +42,10 @@ def _carry_through(planes: Array, plane: int, carry: Array, inverse: int) -> Non
     A function of its own, so that the compiler can see that it vectorises.
     """
     for word in range(carry.shape[0]):
-        digits, change = planes[plane, word], carry[word]
-        planes[plane, word], carry[word] = digits ^ change, change & (digits ^ inverse)
+        digits = planes[plane, word]
+        change = carry[word]
+        planes[plane, word] = digits ^ change
+        carry[word] = change & (digits ^ inverse)
 
 
 def _unite(sets: Array, first: int, end: int, base: Array, union: Array) -> None:
@@ -71,7 +73,10 @@ class PathRows:
     def __init__(
         self, row_sets: RowSets, weights: Array, total: float, classes: Array, losses: Array, max_depth: int
     ) -> None:
-        self.row_sets, self.weights, self.classes, self.losses = row_sets, weights, classes, losses
+        self.row_sets = row_sets
+        self.weights = weights
+        self.classes = classes
+        self.losses = losses
         self.total = total
         n_words = row_sets.n_words
         by_word = np.zeros((2, n_words * ROWS_A_WORD))
@@ -102,10 +107,12 @@ class PathRows:
         while bits:
             place = word * ROWS_A_WORD
             if self.alike[word]:
-                weight, bits = self.weights[place] * count_bits(bits), 0
+                weight = self.weights[place] * count_bits(bits)
+                bits = 0
             else:
                 place += lowest_bit(bits)
-                weight, bits = self.weights[place], bits & (bits - 1)
+                weight = self.weights[place]
+                bits = bits & (bits - 1)
             self.freed[slot, 0] += weight
             self.freed[slot, 1] += weight * self.losses[self.classes[place], label]
 
@@ -133,8 +140,10 @@ class PathRows:
 
         This uses up the planes of the path's last node, so its children must come first.
         """
-        others, whole = self.total - label_weight, kept.shape[0]
-        planes, n_kept = self.planes[whole], whole
+        others = self.total - label_weight
+        whole = kept.shape[0]
+        planes = self.planes[whole]
+        n_kept = whole
         self.added[:] = self.absent
         with cython.nogil:
             for depth in range(whole + 1):
@@ -143,14 +152,18 @@ class PathRows:
                 self.kept_depths[depth] = depth
             while True:
                 self._add_near_rows(planes, n_kept, label, whole)
-                cover, errors = self.freed[whole, 0], self.freed[whole, 1]
-                weakest, lowest, cost = -1, INFINITY, 0.0
+                cover = self.freed[whole, 0]
+                errors = self.freed[whole, 1]
+                weakest = -1
+                lowest = INFINITY
+                cost = 0.0
                 for k in range(n_kept):
                     depth = self.kept_depths[k]
                     cost += costs[depth] - log2(k + 1)
                     rate = (errors + self.freed[depth, 1] + 1) / (cover + self.freed[depth, 0] + 2)
                     if rate <= lowest * (1 + RATE_TIE):
-                        weakest, lowest = k, rate
+                        weakest = k
+                        lowest = rate
                 right = cover - errors
                 information = _entropy(label_weight, others) - _entropy(right, errors)
                 pays = THEORY_SHARE * cost <= information - _entropy(label_weight - right, others - errors)

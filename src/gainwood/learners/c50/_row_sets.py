@@ -47,7 +47,8 @@ class RowSets:
     """`order` lists all the rows by place."""
 
     def __init__(self, sorted_rows: SortedRows, order: Array) -> None:
-        self.sorted_rows, self.values = sorted_rows, sorted_rows.table
+        self.sorted_rows = sorted_rows
+        self.values = sorted_rows.table
         self.order: Array = order.astype(np.intc)
         places = np.empty(len(order), np.intc)
         places[order] = np.arange(len(order))
@@ -58,7 +59,8 @@ class RowSets:
 
     def _count_up_to(self, feature: int, rows: Array, value: float) -> int:
         """Return how many of the sorted rows have this value or a lower one."""
-        low, high = 0, rows.shape[0]
+        low = 0
+        high = rows.shape[0]
         while low < high:
             middle = (low + high) >> 1
             if self.values[rows[middle], feature] <= value:
@@ -84,11 +86,13 @@ class RowSets:
     def _flip(self, feature: int, above: float, up_to: float, bits: Array) -> None:
         """Flip the rows whose values lie in (above, up_to]. NaN stands for no lower bound."""
         rows = self.sorted_rows[feature]
-        first, end = self._count_up_to(feature, rows, above), self._count_up_to(feature, rows, up_to)
+        first = self._count_up_to(feature, rows, above)
+        end = self._count_up_to(feature, rows, up_to)
         if end - first <= self.stride:
             self._flip_each(rows, first, end, bits)
             return
-        low, high = (first + self.stride // 2) // self.stride, (end + self.stride // 2) // self.stride
+        low = (first + self.stride // 2) // self.stride
+        high = (end + self.stride // 2) // self.stride
         prefixes = self._prefixes_of(feature, rows)
         for word in range(bits.shape[0]):
             bits[word] ^= prefixes[low, word] ^ prefixes[high, word]
@@ -96,7 +100,7 @@ class RowSets:
         self._flip_each(rows, high * self.stride, end, bits)
 
     def find_failing(self, feature: int, threshold: float, high: bool, levels: Array, bits: Array) -> None:
-        """The condition is a side of the threshold or, if there are any, a mask of levels. A gap fails."""
+        """The condition is a side of the threshold or, if there are any, a mask of levels. Missing fails."""
         for word in range(bits.shape[0]):
             bits[word] = FULL
         if not levels.shape[0]:
@@ -114,7 +118,8 @@ class RowSets:
         for word in range(bits.shape[0]):
             count += ROWS_A_WORD - count_bits(bits[word])
         found = np.empty(count, np.intc)
-        rows, count = found, 0
+        rows = found
+        count = 0
         for word in range(bits.shape[0]):
             rest = bits[word] ^ FULL
             while rest:

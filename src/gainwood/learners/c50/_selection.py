@@ -28,7 +28,7 @@ if not cython.compiled:
 
     from gainwood.learners.c50._conditions import THEORY_SHARE
 
-    MAX_VOTES = 1000  # of one rule, which therefore cannot overturn a greater lead
+    MAX_VOTES = 1000  # of one rule, which therefore cannot overturn a greater majority
     ROWS_A_BLOCK = 2048
 
 
@@ -53,14 +53,18 @@ class Selection:
         self.lengths: Array = rules["length"].copy()
         self.rule_rows: Array = np.concatenate(covers)
         self.rule_starts: Array = np.cumsum([0, *map(len, covers)], dtype=np.int64)
-        self.chosen, self.classes, self.weights, self.losses = chosen, classes, weights, losses
+        self.chosen = chosen
+        self.classes = classes
+        self.weights = weights
+        self.losses = losses
         self.total = weights.sum()
         self.error_bits = log2(len(losses) - 1) - log2(error_rate)
         self.right_bits = -log2(1 - error_rate)
         self.tallies: Array = np.zeros((len(weights), len(losses)), np.int64)
         self.effects: Array = np.zeros(len(rules))
         self.logs: Array = np.array([log2(max(count, 1)) for count in range(len(rules) + 1)])
-        self.errors, self.last = 0.0, -1
+        self.errors = 0.0
+        self.last = -1
         self._index_rows()
         self.start()
 
@@ -74,10 +78,12 @@ class Selection:
         self.spare_starts: Array = np.array(self.row_starts[:n_rows])
         self.other_starts: Array = np.array(self.row_starts[1:])
         self.row_rules: Array = np.empty(self.rule_rows.shape[0], np.intc)
-        fronts, cursors = np.array(self.row_starts), np.array(self.rule_starts)
+        fronts = np.array(self.row_starts)
+        cursors = np.array(self.rule_starts)
         for block in range(n_rows // ROWS_A_BLOCK + 1):
             for rule in range(self.labels.shape[0]):
-                at, end = cursors[rule], self.rule_starts[rule + 1]
+                at = cursors[rule]
+                end = self.rule_starts[rule + 1]
                 while at < end and self.rule_rows[at] < (block + 1) * ROWS_A_BLOCK:
                     row = self.rule_rows[at]
                     if self.labels[rule] == self.classes[row]:
@@ -173,24 +179,28 @@ class Selection:
     def step(self) -> bool:
         """Make the best change, if an addition saves bits or a removal costs none. Say whether one did."""
         with cython.nogil:
-            count, lengths = 0, 0.0
+            count = 0
+            lengths = 0.0
             for rule in range(self.labels.shape[0]):
                 if self.chosen[rule]:
                     count += 1
                     lengths += self.lengths[rule] - self.logs[count]  # their order need not be sent
-            best, least = -1, self._bits(lengths, self.errors)
+            best = -1
+            best_bits = self._bits(lengths, self.errors)
             for rule in range(self.labels.shape[0]):
                 errors = self.errors + self.effects[rule]
                 if rule == self.last:
                     continue
                 if self.chosen[rule]:
                     bits = self._bits(lengths - self.lengths[rule] + self.logs[count], errors)
-                    if bits <= least:
-                        best, least = rule, bits
+                    if bits <= best_bits:
+                        best = rule
+                        best_bits = bits
                 elif self.errors >= MIN_ERRORS:
                     bits = self._bits(lengths + self.lengths[rule] - self.logs[count + 1], errors)
-                    if bits < least:
-                        best, least = rule, bits
+                    if bits < best_bits:
+                        best = rule
+                        best_bits = bits
             if best >= 0:
                 self._toggle(best)
             self.last = best

@@ -15,7 +15,7 @@ cdef class Softener:
     cdef const int[::1] rows
     cdef double[::1] blend
 
-    @cython.locals(label=Index, loss=double, least=double)
+    @cython.locals(label=Index, loss=double, least_loss=double)
     cdef bint _is_wrong(self, Index row, Index node) noexcept nogil
     @cython.locals(own_errors=double, other_errors=double)
     cpdef double bound(self, Index feature, Index own, Index other, Index entry, Index end, double spread)

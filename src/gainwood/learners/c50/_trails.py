@@ -40,8 +40,12 @@ class Softener:
     def __init__(
         self, trail: Trail, rates: Array, losses: Array, targets: Array, rows: Array, weights: Array
     ) -> None:
-        self.trail, self.rates, self.losses = trail, rates, losses
-        self.targets, self.rows, self.weights = targets, rows, weights
+        self.trail = trail
+        self.rates = rates
+        self.losses = losses
+        self.targets = targets
+        self.rows = rows
+        self.weights = weights
         self.blend: Array = np.empty(len(losses))
 
     def _is_wrong(self, row: int, node: int) -> bool:
@@ -51,13 +55,15 @@ class Softener:
         for step in range(self.trail.follow(row, node)):
             for k in range(self.blend.shape[0] if self.trail.ends[step] else 0):
                 self.blend[k] += self.trail.shares[step] * self.rates[self.trail.nodes[step], k]
-        label, least = 0, 0.0
+        label = 0
+        least_loss = 0.0
         for predicted in range(self.blend.shape[0]):
             loss = 0.0
             for k in range(self.blend.shape[0]):
                 loss += self.blend[k] * self.losses[k, predicted]
-            if predicted == 0 or loss < least * (1 - WEIGHT_SLACK):
-                label, least = predicted, loss
+            if predicted == 0 or loss < least_loss * (1 - WEIGHT_SLACK):
+                label = predicted
+                least_loss = loss
         return label != self.targets[row]
 
     def bound(self, feature: int, own: int, other: int, entry: int, end: int, spread: float) -> float:

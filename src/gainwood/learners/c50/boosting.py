@@ -32,11 +32,13 @@ def boost(
     pool: WorkerPool,
 ) -> tuple[list[Member], str | None]:
     """Return the members, and why if there are too few. `build` gives a trial's tree and its member."""
-    task, trial = first.task, first
+    task = first.task
+    trial = first
     unit = task.weights.sum() / len(task.rows)
     lightest = unit * (1 / task.plain).min()  # the weight of a row that has always been right
     votes = np.zeros((len(task.weights), len(task.plain)))
-    rows, classes = np.arange(len(votes)), task.targets.astype(np.intp)
+    rows = np.arange(len(votes))
+    classes = task.targets.astype(np.intp)
     members: list[Member] = []
     for number in range(n_trials):
         with pool.stage(number / n_trials, (number + 1) / n_trials):
@@ -59,7 +61,8 @@ def boost(
         if number + 1 > n_trials / 2:  # drop the rows that the trials to come could not put right
             weights = weights * (votes.max(axis=1) - votes[rows, classes] <= n_trials - 1 - number)
         wrong = (labels != classes) & (weights > 0)
-        errors, total = weights[wrong].sum(), unit * np.count_nonzero(weights)
+        errors = weights[wrong].sum()
+        total = unit * np.count_nonzero(weights)
         if stops_early and errors < FEW_ERRORS * unit:
             return _stopped(members, "the last trial made almost no errors")
         if stops_early and (errors >= TOO_INACCURATE * total or (number > 0 and _is_trivial(member))):
@@ -72,25 +75,25 @@ def boost(
         if len(task.rows) > TRIM_ABOVE_ROWS and lightest <= TRIM_UNDER_WEIGHT * unit:
             heavy = weights > lightest + MIN_WEIGHT * unit
             trial = replace(trial, growing_rows=heavy if heavy.any() else None)
-    return (
-        _stopped(members, "two trials cannot outvote each other")
-        if stops_early and n_trials == 2
-        else (members, None)
-    )
+    if stops_early and n_trials == 2:
+        return _stopped(members, "two trials cannot outvote each other")
+    return members, None
 
 
 def _stopped(members: list[Member], reason: str) -> tuple[list[Member], str]:
     return members if len(members) > 2 else members[:1], reason
 
 
-def _reweighted(weights: Floats, wrong: Records, total: float, least: float) -> tuple[Floats, float]:
+def _reweighted(weights: Floats, wrong: Records, total: float, min_weight: float) -> tuple[Floats, float]:
     """Move a quarter of the right rows' excess weight, evenly, to the wrong ones. Also return the factor on
     a right row's weight."""
-    errors, right = weights[wrong].sum(), weights[~wrong].sum()
-    moved, scale = (right - errors) / 4, total / (right + errors)
+    errors = weights[wrong].sum()
+    right = weights[~wrong].sum()
+    moved = (right - errors) / 4
+    scale = total / (right + errors)
     shrinkage = scale * (1 - moved / right)
     changed = np.where(wrong, scale * (weights + moved / wrong.sum()), shrinkage * weights)
-    return np.maximum(changed, least) * (weights > 0), shrinkage
+    return np.maximum(changed, min_weight) * (weights > 0), shrinkage
 
 
 def _is_trivial(member: Member) -> bool:

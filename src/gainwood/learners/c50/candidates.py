@@ -50,18 +50,18 @@ class Candidate:
         return (self.correct + 1) / (self.cover + 2)
 
 
-class Metrics:
+class ConditionBits:
     """The bits that it takes to state a condition, given the training rows."""
 
     def __init__(self, task: GrowthTask, n_columns: int) -> None:
-        self._task, self._column_bits = task, math.log2(max(n_columns, 1))
+        self._task = task
+        self._column_bits = math.log2(max(n_columns, 1))
         self._counts: dict[int, NDArray[np.intp]] = {}
-        self.free_thresholds = np.zeros(
-            len(task.features), bool
-        )  # columns whose thresholds cost no more bits
+        self.free_thresholds = np.zeros(len(task.features), bool)  # columns whose thresholds cost no bits
 
     def __call__(self, condition: Condition) -> float:
-        feature, n_levels = self._task.features[condition.feature], len(condition.levels)
+        feature = self._task.features[condition.feature]
+        n_levels = len(condition.levels)
         counts = self._value_counts(condition.feature)
         if feature["role"] == engine.THRESHOLD:
             free = len(counts) <= 2 or self.free_thresholds[condition.feature]
@@ -83,15 +83,16 @@ class Metrics:
 
 
 def candidates(
-    tree: Tree, trial: Trial, losses: Floats, prices: Metrics, pool: WorkerPool
+    tree: Tree, trial: Trial, losses: Floats, bits_of: ConditionBits, pool: WorkerPool
 ) -> list[Candidate]:
     """Return the distinct rules that pay for themselves and beat their class's base rate, children first."""
-    task, costs = trial.task, trial.costs
+    task = trial.task
+    costs = trial.costs
     classes = task.targets.astype(np.intc)
-    plain = task.weights * task.plain[classes]
-    weigh = _weigher(plain, classes, len(task.plain))
+    own_weights = task.weights * task.plain[classes]
+    weigh = _weigher(own_weights, classes, len(task.plain))
     totals = np.bincount(classes, task.weights, len(task.plain))
-    base_rates = totals * task.plain / (plain.sum() + trial.dropped)
+    base_rates = totals * task.plain / (own_weights.sum() + trial.dropped)
     labels = labels_of(tree.values, costs)
     order = _alike_together(tree, task, classes)
     row_sets = RowSets(trial.sorted_rows, order)
@@ -99,9 +100,10 @@ def candidates(
         row_sets, task.weights[order], trial.total, classes[order], losses, int(tree.depths.max())
     )
     found: dict[tuple[int, frozenset[Condition]], Candidate] = {}
-    for node, path, bits in _paths(tree, task, path_rows, prices):
+    for node, path, bits in _paths(tree, task, path_rows, bits_of):
         pool.check()
-        label, kept = int(labels[node]), np.ones(len(path), np.uint8)
+        label = int(labels[node])
+        kept = np.ones(len(path), np.uint8)
         if tree.nodes["weight"][node] < 1 - WEIGHT_SLACK or not path_rows.simplify(
             kept, np.array(bits), label, totals[label]
         ):
@@ -116,17 +118,17 @@ def candidates(
 
 
 def _weigher(
-    plain: Floats, classes: NDArray[np.intc], n_classes: int
+    weights: Floats, classes: NDArray[np.intc], n_classes: int
 ) -> Callable[[NDArray[np.intc], int], tuple[Floats, float, float]]:
     """Return a function that gives the weight of some rows: by class, in all, and in one class."""
-    unit = (plain == 1).all()
+    are_ones = (weights == 1).all()
 
     def weigh(rows: NDArray[np.intc], label: int) -> tuple[Floats, float, float]:
         own_classes = classes.take(rows)
-        if unit:
+        if are_ones:
             counts = np.bincount(own_classes, minlength=n_classes).astype(np.float64)
             return counts, len(rows), counts[label]
-        own = plain.take(rows)
+        own = weights.take(rows)
         return (
             np.bincount(own_classes, own, n_classes).astype(np.float64),
             own.sum(),
@@ -147,9 +149,9 @@ def _alike_together(tree: Tree, task: GrowthTask, classes: NDArray[np.intc]) -> 
 
 
 def _paths(
-    tree: Tree, task: GrowthTask, path_rows: PathRows, prices: Metrics
+    tree: Tree, task: GrowthTask, path_rows: PathRows, bits_of: ConditionBits
 ) -> Iterator[tuple[int, list[Condition], list[float]]]:
-    """Yield each node after its children, with its path's conditions (set in `path_rows`) and prices."""
+    """Yield each node after its children, with its path's conditions (set in `path_rows`) and bits."""
     nodes: list[int] = []
     path: list[Condition] = []
     bits: list[float] = []
@@ -172,7 +174,7 @@ def _paths(
         path_rows.set_condition(depth - 1, condition.feature, condition.threshold, condition.high, mask)
         nodes.append(node)
         path.append(condition)
-        bits.append(prices(condition))
+        bits.append(bits_of(condition))
 
 
 def narrowed(rules: list[Candidate], values: Floats) -> list[Candidate]:
@@ -180,7 +182,7 @@ def narrowed(rules: list[Candidate], values: Floats) -> list[Candidate]:
 
     @cache
     def codes(feature: int) -> NDArray[np.intc]:
-        return np.fmax(values[:, feature], 0).astype(np.intc)  # no covered row has a gap there
+        return np.fmax(values[:, feature], 0).astype(np.intc)  # no covered row is missing there
 
     def narrow(condition: Condition, rows: NDArray[np.intc]) -> Condition:
         if len(condition.levels) <= 1:

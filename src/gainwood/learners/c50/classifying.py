@@ -41,11 +41,13 @@ def classify(tree: Tree, values: Floats, costs: Floats | None, pool: WorkerPool)
 def classify_by_rules(rule_set: RuleSet, sorted_rows: SortedRows) -> tuple[Labels, Floats]:
     """The confidence is that of the narrowest rule for the row's class, or ½ if no rule applies."""
     shape = len(sorted_rows.table), len(rule_set.default_rates)
-    totals, confidences = np.zeros(shape), np.full(shape, 0.5)
+    totals = np.zeros(shape)
+    confidences = np.full(shape, 0.5)
     row_sets = RowSets(sorted_rows, np.arange(shape[0]))
     for rule, failing in failures(rule_set, row_sets):
         rows = row_sets.rows_outside(failing)
-        label, vote = rule_set.rules["label"][rule], rule_set.rules["vote"][rule]
+        label = rule_set.rules["label"][rule]
+        vote = rule_set.rules["vote"][rule]
         totals[rows, label] += vote
         confidences[rows, label] = vote / 1000
     labels = first_best(totals, rule_set.default)

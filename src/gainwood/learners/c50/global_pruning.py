@@ -16,15 +16,15 @@ from gainwood.model.tree import Tree
 def prune_globally(tree: Tree, origins: Records, task: GrowthTask, total: float, pool: WorkerPool) -> None:
     """Turn nodes into leaves in place; what was below them stays in the arrays."""
     errors = node_errors(tree, None)
-    if task.presort.has_missing[
-        tree.tests["feature"]
-    ].any():  # shared rows make the leaves' errors too gloomy
+    if task.presort.has_missing[tree.tests["feature"]].any():
+        # The leaves' own errors overstate those of rows that are shared among them.
         labels = classify(tree, task.presort.values, None, pool)[0]
         base = task.weights[labels != task.targets].sum()
     else:
         base = errors[tree.nodes["n_children"] == 0].sum()
     budget = math.sqrt(max(0.0, base * (1 - base / total)))
-    before, parents = tree.nodes.copy(), tree.parents
+    before = tree.nodes.copy()
+    parents = tree.parents
     prune_within_budget(records(tree.nodes), errors, budget, int(task.params.first_split >= 0))
     if task.trace is None:
         return

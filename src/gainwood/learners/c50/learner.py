@@ -12,7 +12,7 @@ from gainwood.engine.pool import WorkerPool
 from gainwood.learners import params
 from gainwood.learners.base import Growth, Learned
 from gainwood.learners.c50.boosting import Member, boost
-from gainwood.learners.c50.candidates import Metrics
+from gainwood.learners.c50.candidates import ConditionBits
 from gainwood.learners.c50.rule_sets import make_rules
 from gainwood.learners.c50.softening import soften
 from gainwood.learners.c50.sorted_rows import SortedRows
@@ -64,16 +64,18 @@ class C50(CaseLearner):
 
     def learn(self, training_set: TrainingSet, pool: WorkerPool) -> Learned:
         training_set = as_counts(training_set, self.weights_are)
-        trial, names = self._first_trial(training_set), np.array(training_set.schema.names, object)
+        trial = self._first_trial(training_set)
+        names = np.array(training_set.schema.names, object)
         findings = Findings()
         dropped = np.zeros(len(names), bool)
-        winnowing = self.winnow / (1 + self.trials)
+        winnowing = 1 / (1 + self.trials) if self.winnow else 0.0  # its share of the progress
         if self.winnow:
             with pool.stage(0.0, winnowing):
                 dropped = winnow(trial, pool) & (np.arange(len(names)) != trial.task.params.first_split)
-            trial, findings["winnowed"] = trial.without(dropped), names[dropped].tolist()
+            trial = trial.without(dropped)
+            findings["winnowed"] = names[dropped].tolist()
         with pool.stage(winnowing, 1.0):
-            members, stopped = self._members(trial, Metrics(trial.task, int((~dropped).sum())), pool)
+            members, stopped = self._members(trial, ConditionBits(trial.task, int((~dropped).sum())), pool)
         if self.trials > 1:
             findings["trials"] = len(members)
             if stopped:
@@ -86,10 +88,13 @@ class C50(CaseLearner):
         return Learned(Ensemble(tuple(members), voting), findings)  # type: ignore[arg-type]
 
     def growth(self, training_set: TrainingSet) -> Growth:
-        task = self._first_trial(rows := as_counts(training_set, self.weights_are)).task
+        rows = as_counts(training_set, self.weights_are)
+        task = self._first_trial(rows).task
         return Growth(rows, task, task.plain)
 
-    def _members(self, first: Trial, prices: Metrics, pool: WorkerPool) -> tuple[list[Member], str | None]:
+    def _members(
+        self, first: Trial, bits_of: ConditionBits, pool: WorkerPool
+    ) -> tuple[list[Member], str | None]:
         def build(trial: Trial) -> tuple[Tree, Member]:
             with pool.stage(0.0, 0.4 if self.rules else 0.8):
                 growing = trial.grown(pool)
@@ -97,9 +102,9 @@ class C50(CaseLearner):
             snap_thresholds(first.task, tree)
             if not self.rules:
                 return tree, soften(tree, trial.task, trial.costs) if self.soft_thresholds else tree
-            rule_set = make_rules(tree, trial, prices, self.group_levels, pool)
+            rule_set = make_rules(tree, trial, bits_of, self.group_levels, pool)
             if trial is first:  # C5.0 only ever counts the values of the first tree's columns
-                prices.free_thresholds = ~np.isin(np.arange(len(first.task.features)), tree.tests["feature"])
+                bits_of.free_thresholds = ~np.isin(np.arange(len(first.task.features)), tree.tests["feature"])
             return tree, rule_set
 
         return boost(first, build, self.trials, self.early_stopping, pool)

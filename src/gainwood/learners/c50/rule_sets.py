@@ -10,30 +10,32 @@ from gainwood.engine.growth.task import GrowthTask
 from gainwood.engine.pool import WorkerPool
 from gainwood.engine.tolerances import ERROR_SLACK, ROUNDING, WEIGHT_SLACK
 from gainwood.learners.c50._selection import Selection
-from gainwood.learners.c50.candidates import Candidate, Metrics, candidates, narrowed
+from gainwood.learners.c50.candidates import Candidate, ConditionBits, candidates, narrowed
 from gainwood.learners.c50.classifying import labels_of, node_errors
 from gainwood.learners.c50.trial import Trial
 from gainwood.model.rule_set import RULE, RuleSet
 from gainwood.model.tree import LEVEL, STOP, TEST, Tree
 
-PRICED = np.dtype([("label", np.int32), ("vote", np.int32), ("length", np.float64)])
+SCORED_RULE = np.dtype([("label", np.int32), ("vote", np.int32), ("length", np.float64)])
 CLEAR_GAIN = 1e-4  # C5.0's margin, so that a rule which adds just `min_cases` is left out
 
 
-def make_rules(tree: Tree, trial: Trial, prices: Metrics, narrows: bool, pool: WorkerPool) -> RuleSet:
-    task, costs = trial.task, trial.costs
-    classes, n_classes = task.targets.astype(np.intc), len(task.plain)
+def make_rules(tree: Tree, trial: Trial, bits_of: ConditionBits, narrows: bool, pool: WorkerPool) -> RuleSet:
+    task = trial.task
+    costs = trial.costs
+    classes = task.targets.astype(np.intc)
+    n_classes = len(task.plain)
     priors = np.bincount(classes, task.weights, n_classes) / trial.total
     many_costs = costs if n_classes > 2 else None  # the costs of two classes are in the weights already
     losses = _losses(many_costs, priors)
-    found = candidates(tree, trial, losses, prices, pool)
+    found = candidates(tree, trial, losses, bits_of, pool)
     if narrows:
         found = narrowed(found, task.presort.values)
     chosen = _cover_each_class(found, task)
     if found:
-        priced = np.array([(rule.label, _vote(rule), _length(rule, prices)) for rule in found], PRICED)
+        scored = np.array([(rule.label, _vote(rule), _length(rule, bits_of)) for rule in found], SCORED_RULE)
         covers = [rule.rows for rule in found]
-        selection = Selection(priced, covers, chosen, classes, task.weights, losses, _error_rate(tree, trial))
+        selection = Selection(scored, covers, chosen, classes, task.weights, losses, _error_rate(tree, trial))
         while selection.step():
             pool.check()
     found = sorted((found[k] for k in np.flatnonzero(chosen)), key=lambda rule: (rule.label, -_vote(rule)))
@@ -59,14 +61,15 @@ def _vote(rule: Candidate) -> int:
     return max(1, math.floor(1000 * rule.confidence + 0.5))
 
 
-def _length(rule: Candidate, prices: Metrics) -> float:
+def _length(rule: Candidate, bits_of: ConditionBits) -> float:
     count = len(rule.conditions)
-    return sum(map(prices, rule.conditions)) + math.log2(count) - math.log2(math.factorial(count))
+    return sum(map(bits_of, rule.conditions)) + math.log2(count) - math.log2(math.factorial(count))
 
 
 def _error_rate(tree: Tree, trial: Trial) -> float:
     """The chance of an error that the description length assumes. With costs, C5.0 takes the root's."""
-    costs, n_classes = trial.costs, len(trial.task.plain)
+    costs = trial.costs
+    n_classes = len(trial.task.plain)
     errors = node_errors(tree, costs)
     total = errors[tree.nodes["n_children"] == 0].sum() if costs is None else errors[0]
     rate = (total + n_classes - 1) / (trial.total + n_classes)
@@ -75,21 +78,24 @@ def _error_rate(tree: Tree, trial: Trial) -> float:
 
 def _cover_each_class(found: list[Candidate], task: GrowthTask) -> NDArray[np.uint8]:
     """The selection starts from each class's most confident rules, while they add more right than wrong."""
-    chosen, least = np.zeros(len(found), np.uint8), task.params.min_cases
+    chosen = np.zeros(len(found), np.uint8)
+    min_cases = task.params.min_cases
     by_vote = sorted(range(len(found)), key=lambda k: -_vote(found[k]))
     for label in range(len(task.plain)):
-        fresh = np.where(task.targets == label, task.weights, -task.weights)
-        uncovered, wrong = fresh[fresh > 0].sum(), 0.0
+        uncovered_gains = np.where(task.targets == label, task.weights, -task.weights)
+        uncovered = uncovered_gains[uncovered_gains > 0].sum()
+        wrong = 0.0
         for k in by_vote:
             if (
                 found[k].label != label
-                or found[k].correct < least * (1 - WEIGHT_SLACK)
+                or found[k].correct < min_cases * (1 - WEIGHT_SLACK)
                 or uncovered <= wrong + ERROR_SLACK
             ):
                 continue
-            gains = fresh.take(found[k].rows)
-            if gains.sum() > least + CLEAR_GAIN:
-                chosen[k], fresh[found[k].rows] = True, 0
+            gains = uncovered_gains.take(found[k].rows)
+            if gains.sum() > min_cases + CLEAR_GAIN:
+                chosen[k] = True
+                uncovered_gains[found[k].rows] = 0
                 uncovered -= gains[gains > 0].sum()
                 wrong -= gains[gains < 0].sum()
     return chosen
@@ -98,11 +104,13 @@ def _cover_each_class(found: list[Candidate], task: GrowthTask) -> NDArray[np.ui
 def _rule_set(
     found: list[Candidate], classes: NDArray[np.intc], priors: Floats, default: int, default_rates: Floats
 ) -> RuleSet:
-    rules, tests = np.zeros(len(found), RULE), np.zeros(sum(len(rule.conditions) for rule in found), TEST)
+    rules = np.zeros(len(found), RULE)
+    tests = np.zeros(sum(len(rule.conditions) for rule in found), TEST)
     levels: list[tuple[int, int]] = []
     n_tests = 0
     for k, rule in enumerate(found):
-        count, n_right = len(rule.conditions), np.count_nonzero(classes[rule.rows] == rule.label)
+        count = len(rule.conditions)
+        n_right = np.count_nonzero(classes[rule.rows] == rule.label)
         lift = rule.confidence / max(priors[rule.label], ROUNDING)
         rules[k] = (
             n_tests,
@@ -116,13 +124,15 @@ def _rule_set(
             n_right,
         )
         for condition, test in zip(rule.conditions, tests[n_tests:], strict=False):
-            test["feature"], test["low_branch"], test["unlisted"] = condition.feature, condition.high, STOP
-            test["first_level"], test["n_levels"] = (
-                len(levels) * bool(condition.levels),
-                len(condition.levels),
-            )
+            test["feature"] = condition.feature
+            test["low_branch"] = condition.high
+            test["unlisted"] = STOP
+            test["first_level"] = len(levels) if condition.levels else 0
+            test["n_levels"] = len(condition.levels)
             test["threshold"] = test["below"] = test["soft_low"] = test["soft_high"] = condition.threshold
-            test["above"], test["gain"], test["agreement"] = condition.above, rule.correct / count, 1
+            test["above"] = condition.above
+            test["gain"] = rule.correct / count
+            test["agreement"] = 1
             levels += [(level, 0) for level in condition.levels]
         n_tests += count
     weights = np.array([rule.weights for rule in found]).reshape(-1, len(priors))

@@ -21,16 +21,16 @@ def soften(tree: Tree, task: GrowthTask, costs: Floats | None) -> Tree:
     inner = tree.nodes["n_children"] > 0
     tested = np.full(len(inner), -1)
     tested[inner] = tree.tests["feature"][tree.nodes["first_test"][inner]]
-    values, router, tests = task.presort.values, Router(tree), tree.tests.copy()
+    values = task.presort.values
+    router = Router(tree)
+    tests = tree.tests.copy()
     starts, nodes, shares = router.visits(values)
     rows = np.repeat(np.arange(len(values), dtype=np.intc), np.diff(starts))
     weights = shares * (task.weights * task.plain[task.targets.astype(np.intp)])[rows]
     errors = _errors_below(tree, costs)
     losses = 1 - np.eye(len(task.plain)) if costs is None else costs
-    trail, entry_features = (
-        Trail(router.walker, values, MIN_SHARE),
-        np.where(weights > 0, tested[nodes], -1),
-    )
+    trail = Trail(router.walker, values, MIN_SHARE)
+    entry_features = np.where(weights > 0, tested[nodes], -1)
     for feature in np.unique(tested[inner & ~task.presort.coded[tested]]):
         entries = np.flatnonzero(entry_features == feature)
         entries = entries[~np.isnan(values[rows[entries], feature])]
@@ -40,7 +40,9 @@ def soften(tree: Tree, task: GrowthTask, costs: Floats | None) -> Tree:
         for node, first, count in zip(
             *np.unique(nodes[entries], return_index=True, return_counts=True), strict=True
         ):
-            test, low, end = tree.nodes["first_test"][node], tree.nodes["first_child"][node], first + count
+            test = tree.nodes["first_test"][node]
+            low = tree.nodes["first_child"][node]
+            end = first + count
             cut = first + np.searchsorted(sorted_values[first:end], tests["threshold"][test], side="right")
             if first < cut < end:
                 known = weights[entries[first:end]].sum()
@@ -55,9 +57,11 @@ def _errors_below(tree: Tree, costs: Floats | None) -> list[float]:
 
     As in C5.0, the first node on a path that shares a row counts as flawless, unless two classes have costs.
     """
-    parents, shares = tree.parents.tolist(), (tree.nodes["saw_missing"] > 0).tolist()
+    parents = tree.parents.tolist()
+    shares = (tree.nodes["saw_missing"] > 0).tolist()
     errors = (node_errors(tree, costs) * (tree.nodes["n_children"] == 0)).tolist()
-    below_a_share = [costs is not None and len(costs) == 2] * len(parents)
+    has_pair_costs = costs is not None and len(costs) == 2
+    below_a_share = [has_pair_costs for _ in parents]
     for node in range(1, len(parents)):
         below_a_share[node] = below_a_share[parents[node]] or shares[parents[node]]
     for node in range(len(parents) - 1, -1, -1):

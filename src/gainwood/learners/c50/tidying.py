@@ -23,7 +23,8 @@ def tidy(
     tree, order = compacted(tree)
     if len(order) == 1:
         return tree
-    nodes, n_classes = tree.nodes, tree.values.shape[1]
+    nodes = tree.nodes
+    n_classes = tree.values.shape[1]
     tested = features[tree.tests["feature"]][nodes["first_test"]]
     grouped = (nodes["n_children"] > 0) & (tested["role"] == engine.GROUPED)
     merging = grouped | (merges_levels & (tested["role"] == engine.MULTIWAY) & (tested["n_levels"] >= 3))
@@ -31,29 +32,33 @@ def tidy(
     leaves = np.flatnonzero((nodes["n_children"] == 0) & ~empty & merging[tree.parents])
 
     keys = tree.parents[leaves].astype(np.int64) * n_classes + labels_of(tree.values[leaves], costs)
-    kinds, firsts, kind_of_leaf = np.unique(keys, return_index=True, return_inverse=True)
-    hosts = np.where(empty, -1, np.arange(len(nodes)))
-    hosts[leaves] = leaves[firsts][kind_of_leaf]
-    _pool(tree, leaves[hosts[leaves] != leaves], hosts)
+    keys_present, first_leaves, key_of_leaf = np.unique(keys, return_index=True, return_inverse=True)
+    merged_into = np.where(empty, -1, np.arange(len(nodes)))
+    merged_into[leaves] = leaves[first_leaves][key_of_leaf]
+    _merge_leaves(tree, leaves[merged_into[leaves] != leaves], merged_into)
 
     # The leaf, if any, that takes in each test's empty branches.
-    takers = np.full(len(nodes), -1)
-    agrees = (kinds % n_classes == grown_labels[order][kinds // n_classes]) & grouped[kinds // n_classes]
-    takers[kinds[agrees] // n_classes] = leaves[firsts][agrees]
-    hosts[empty] = takers[tree.parents[empty]]
-    adopting = np.flatnonzero((takers >= 0) & (tree.tests["unlisted"][nodes["first_test"]] == STOP))
-    tree.tests["unlisted"][nodes["first_test"][adopting]] = takers[adopting] - nodes["first_child"][adopting]
-    return reroute(tree, hosts)
+    absorbing_leaf = np.full(len(nodes), -1)
+    agrees = (keys_present % n_classes == grown_labels[order][keys_present // n_classes]) & grouped[
+        keys_present // n_classes
+    ]
+    absorbing_leaf[keys_present[agrees] // n_classes] = leaves[first_leaves][agrees]
+    merged_into[empty] = absorbing_leaf[tree.parents[empty]]
+    absorbing = np.flatnonzero((absorbing_leaf >= 0) & (tree.tests["unlisted"][nodes["first_test"]] == STOP))
+    tree.tests["unlisted"][nodes["first_test"][absorbing]] = (
+        absorbing_leaf[absorbing] - nodes["first_child"][absorbing]
+    )
+    return reroute(tree, merged_into)
 
 
-def _pool(tree: Tree, guests: NDArray[np.intp], hosts: NDArray[np.intp]) -> None:
-    np.add.at(tree.weights, hosts[guests], tree.weights[guests])
-    np.add.at(tree.counts, hosts[guests], tree.counts[guests])
-    pools = np.unique(hosts[guests])
-    weights = tree.weights[pools]
-    tree.nodes["weight"][pools] = weights.sum(axis=1)
-    tree.values[pools] = rates = weights / weights.sum(axis=1, keepdims=True)
-    tree.nodes["impurity"][pools] = -(weights * np.log2(np.where(rates > 0, rates, 1))).sum(axis=1)
+def _merge_leaves(tree: Tree, merged: NDArray[np.intp], merged_into: NDArray[np.intp]) -> None:
+    np.add.at(tree.weights, merged_into[merged], tree.weights[merged])
+    np.add.at(tree.counts, merged_into[merged], tree.counts[merged])
+    targets = np.unique(merged_into[merged])
+    weights = tree.weights[targets]
+    tree.nodes["weight"][targets] = weights.sum(axis=1)
+    tree.values[targets] = rates = weights / weights.sum(axis=1, keepdims=True)
+    tree.nodes["impurity"][targets] = -(weights * np.log2(np.where(rates > 0, rates, 1))).sum(axis=1)
 
 
 def descents(tree: Tree, features: Records) -> Iterator[tuple[int, int, LevelMask | None]]:
@@ -66,7 +71,8 @@ def descents(tree: Tree, features: Records) -> Iterator[tuple[int, int, LevelMas
         node, depth, levels, possible = stack.pop()
         if node:
             yield node, depth, levels
-        children, test = tree.children(node), int(tree.nodes["first_test"][node])
+        children = tree.children(node)
+        test = int(tree.nodes["first_test"][node])
         feature = int(tree.tests["feature"][test]) if children else 0
         if not children or features["role"][feature] == engine.THRESHOLD:
             stack += [(child, depth + 1, None, possible) for child in reversed(children)]

@@ -55,11 +55,9 @@ class Trial:
         return replace(self, task=replace(self.task, features=features))
 
     def grown(self, pool: WorkerPool) -> GrowingTree:
-        task = (
-            self.task
-            if self.growing_rows is None
-            else replace(self.task, weights=self.task.weights * self.growing_rows)
-        )
+        task = self.task
+        if self.growing_rows is not None:
+            task = replace(task, weights=task.weights * self.growing_rows)
         growing = grow(task, pool)
         collapse(task, growing)
         return growing

@@ -22,7 +22,8 @@ from gainwood.model.tree import Tree
 def column_usage(
     members: Sequence[Tree | RuleSet], trial: Trial, weights: Floats, pool: WorkerPool
 ) -> Floats:
-    presort, trees = trial.task.presort, [member for member in members if isinstance(member, Tree)]
+    presort = trial.task.presort
+    trees = [member for member in members if isinstance(member, Tree)]
     if len(trees) == 1 and _knows_its_rows(trees[0], presort, weights):
         return _usage_by_counts(trees[0], presort.values.shape[1])
     if trees:
@@ -34,7 +35,8 @@ def column_usage(
 
 
 def _used_by_trees(trees: list[Tree], values: Floats, pool: WorkerPool) -> NDArray[np.uint8]:
-    used, walkers = np.zeros(values.shape, np.uint8), [Router(tree).walker for tree in trees]
+    used = np.zeros(values.shape, np.uint8)
+    walkers = [Router(tree).walker for tree in trees]
 
     def mark(_: int, span: tuple[int, int]) -> None:
         rows = slice(*span)
@@ -75,7 +77,8 @@ def _usage_by_counts(tree: Tree, n_columns: int) -> Floats:
     inner = np.flatnonzero(tree.nodes["n_children"])
     tested = np.full(len(tree.nodes), -1)
     tested[inner] = tree.tests["feature"][tree.nodes["first_test"][inner]]
-    first, ancestors = np.ones(len(inner), bool), tree.parents[inner]
+    first = np.ones(len(inner), bool)
+    ancestors = tree.parents[inner]
     while (ancestors >= 0).any():
         first &= (ancestors < 0) | (tested[ancestors] != tested[inner])
         ancestors = tree.parents[np.maximum(ancestors, 0)]

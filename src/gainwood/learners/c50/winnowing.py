@@ -28,7 +28,8 @@ def winnow(trial: Trial, pool: WorkerPool) -> Mask:
     half = half.with_params(
         min_cases=max(task.params.min_cases / 2, 2), average_part=0, mdl_part=0, first_split=-1
     )
-    values, classes = task.presort.values[checking], task.targets[checking].astype(np.intp)
+    values = task.presort.values[checking]
+    classes = task.targets[checking].astype(np.intp)
     losses = 1 - np.eye(len(task.plain)) if trial.costs is None else trial.costs
 
     def loss(tree: Tree) -> float:
@@ -38,9 +39,11 @@ def winnow(trial: Trial, pool: WorkerPool) -> Mask:
         growing = half.grown(pool)
     dropped[finish(half.task, growing, task.plain)[0].tests["feature"]] = False
     tree = half.pruned(growing, pool)
-    base, harmful = loss(tree), np.zeros(len(dropped), bool)
+    base = loss(tree)
+    harmful = np.zeros(len(dropped), bool)
     for feature in np.unique(tree.tests["feature"]):
-        column, values[:, feature] = values[:, feature].copy(), np.nan
+        column = values[:, feature].copy()
+        values[:, feature] = np.nan
         harmful[feature] = loss(tree) < base
         values[:, feature] = column
     if harmful.any():

@@ -10,19 +10,22 @@ STEP = 10  # in standard deviations of the residuals: high enough that growth cu
 MIN_BEND = 1e-9  # of a column's squares; a hinge with less of its own is the line, but for rounding
 
 
-def with_bend_as_step(design: Design, residuals: Floats, least_rows: int) -> Floats | None:
+def with_bend_as_step(design: Design, residuals: Floats, min_rows: int) -> Floats | None:
     """The residuals with the bend that explains most of them taken out, and a step put in its place."""
-    weights, best, stepped = design.weights, 0.0, None
+    weights = design.weights
+    best = 0.0
+    stepped = None
     height = STEP * np.sqrt(np.average(residuals**2, weights=weights))
     for position, item in enumerate(design.inputs, 1):
         if item.level != NUMBER:
             continue
         x = design.matrix[:, position] - np.average(design.matrix[:, position], weights=weights)
         left_over = _off_the_line(residuals, x, weights)
-        gain, knot, slope = _best_hinge(x, left_over, weights, least_rows)
+        gain, knot, slope = _best_hinge(x, left_over, weights, min_rows)
         if gain > best:
             hinge = _off_the_line(np.maximum(x - knot, 0), x, weights)
-            best, stepped = gain, left_over - slope * hinge + height * (x > knot)
+            best = gain
+            stepped = left_over - slope * hinge + height * (x > knot)
     return stepped
 
 
@@ -32,16 +35,20 @@ def _off_the_line(y: Floats, x: Floats, weights: Floats) -> Floats:
     return np.asarray(y - np.average(y, weights=weights) - slope * x)
 
 
-def _best_hinge(x: Floats, y: Floats, weights: Floats, least_rows: int) -> tuple[float, float, float]:
+def _best_hinge(x: Floats, y: Floats, weights: Floats, min_rows: int) -> tuple[float, float, float]:
     """The squares of y that the best max(x - knot, 0) explains beyond a line, its knot and its slope."""
     order = np.argsort(-x, kind="stable")
-    x, y, weights = x[order], y[order], weights[order]
+    x = x[order]
+    y = y[order]
+    weights = weights[order]
     weight, sum_x, sum_xx, sum_y, sum_xy = (np.cumsum(weights * part) for part in (1, x, x * x, y, x * y))
     # With each row's x as the knot: the hinge's sums of products with 1, with x, with y and with itself.
-    with_one, with_x, with_y = sum_x - x * weight, sum_xx - x * sum_x, sum_xy - x * sum_y
+    with_one = sum_x - x * weight
+    with_x = sum_xx - x * sum_x
+    with_y = sum_xy - x * sum_y
     squares = with_x - x * with_one - with_one**2 / weight[-1] - with_x**2 / sum_xx[-1]
     usable = squares > MIN_BEND * sum_xx[-1]
-    usable[:least_rows] = usable[max(len(x) - least_rows + 1, 0) :] = False
+    usable[:min_rows] = usable[max(len(x) - min_rows + 1, 0) :] = False
     slopes = np.divide(with_y, squares, out=np.zeros(len(x)), where=usable)
     best = int(np.argmax(slopes * with_y))
     return float(slopes[best] * with_y[best]), float(x[best]), float(slopes[best])

@@ -22,7 +22,7 @@ FAR = 100  # standard deviations from 0, beyond which a printed constant and slo
 
 @dataclass(frozen=True)
 class Input:
-    """A number column, or one level of a category. A gap in a number counts as its centre."""
+    """A number column, or one level of a category. A missing number counts as its centre."""
 
     feature: int
     level: int = NUMBER
@@ -90,10 +90,13 @@ class Design:
 
     def terms(self, node: int, coefficients: Floats, squares: Floats) -> Records:
         """A formula in the user's units. `squares` has each input's sum of squares about the node's mean."""
-        constant, terms = self.centre + self.spread * coefficients[0], []
+        constant = self.centre + self.spread * coefficients[0]
+        terms = []
         for position in np.flatnonzero(coefficients[1:]):
-            item, scaled = self.inputs[position], self.spread * coefficients[position + 1]
-            slope, gain = scaled / item.spread, scaled**2 * max(squares[position], 0) * self.unit
+            item = self.inputs[position]
+            scaled = self.spread * coefficients[position + 1]
+            slope = scaled / item.spread
+            gain = scaled**2 * max(squares[position], 0) * self.unit
             constant += slope * (item.origin - item.centre)
             terms.append((node, item.feature, item.level, slope, item.origin, gain))
         if abs(constant) < ROUNDING * self.spread:
@@ -114,13 +117,16 @@ def without_rounding(training_set: TrainingSet, pool: WorkerPool) -> TrainingSet
         cells = values[:, feature]
         if column.kind != "number" or len(distinct := np.unique(cells[np.isfinite(cells)])) < 2:
             continue
-        reach = distinct + np.where(np.abs(distinct) < 1 / LAST_DIGITS, LAST_DIGITS * np.abs(distinct), 0)
-        starts = np.flatnonzero(np.append(True, distinct[1:] > reach[:-1]))
+        upper_bounds = distinct + np.where(
+            np.abs(distinct) < 1 / LAST_DIGITS, LAST_DIGITS * np.abs(distinct), 0
+        )
+        starts = np.flatnonzero(np.append(True, distinct[1:] > upper_bounds[:-1]))
         ends = np.append(starts[1:], len(distinct)) - 1
-        close = (starts < ends) & (distinct[ends] <= reach[starts])  # a long run of fine steps is real
+        close = (starts < ends) & (distinct[ends] <= upper_bounds[starts])  # a long run of fine steps is real
         if close.any():
             values = values.copy() if values is training_set.presort.values else values
-            lows, highs = distinct[starts[close]], distinct[ends[close]]
+            lows = distinct[starts[close]]
+            highs = distinct[ends[close]]
             run = np.minimum(np.searchsorted(highs, cells), len(highs) - 1)
             values[:, feature] = np.where((lows[run] <= cells) & (cells <= highs[run]), highs[run], cells)
     if values is training_set.presort.values:

@@ -56,16 +56,21 @@ class Ridge:
 
     @staticmethod
     def fit(moments: Moments, parent: "Ridge | None") -> "Ridge":
-        scatter, n_rows, weight = moments.scatter, max(moments.n_rows, 1), moments.weight or 1.0
+        scatter = moments.scatter
+        n_rows = max(moments.n_rows, 1)
+        weight = moments.weight or 1.0
         prior = parent.slopes if parent else np.zeros(len(scatter) - 1)
         inherited = (parent.freedom - 1) * n_rows / max(parent.moments.n_rows, 1) if parent else 0.0
         residual = np.append(-prior, 1.0)
         products = scatter @ residual
         sizes, axes = np.linalg.eigh(scatter[:-1, :-1])
         varied = sizes > EXACT * max(weight, sizes.max(initial=0))
-        sizes, axes = sizes[varied], axes[:, varied]
+        sizes = sizes[varied]
+        axes = axes[:, varied]
         pulls = products[:-1] @ axes
-        shares = sizes / (sizes + weight * PENALTIES[:, None])  # of the least-squares step along each axis
+        shares = sizes / (
+            sizes + weight * PENALTIES[:, None]
+        )  # of the min_penalty-squares step along each axis
         squares = residual @ products - (shares * (2 - shares)) @ (pulls**2 / sizes)
         squares = np.maximum(squares, 0) + EXACT * weight
         own = shares.sum(axis=1)
@@ -78,23 +83,24 @@ class Ridge:
         """The slopes without those that could be chance, or that hardly move this node's predictions."""
         moments = self.moments
         variance = self.squares / max(moments.n_rows - self.freedom, 1)
-        scatter, identity = moments.scatter[:-1, :-1], np.eye(len(self.slopes))
-        least = MIN_PENALTY * max(moments.weight or 1.0, scatter.max(initial=0))
-        certainty = scatter + max(self.penalty, least) * identity
+        scatter = moments.scatter[:-1, :-1]
+        identity = np.eye(len(self.slopes))
+        min_penalty = MIN_PENALTY * max(moments.weight or 1.0, scatter.max(initial=0))
+        certainty = scatter + max(self.penalty, min_penalty) * identity
         slopes = _without_cheap_terms(self.slopes, certainty, TERM_PRICE * variance, np.inf)
-        budget = min(BREVITY * moments.n_rows, MAX_BREVITY) * variance + least * float(slopes @ slopes)
-        return _without_cheap_terms(slopes, scatter + least * identity, np.inf, budget)
+        budget = min(BREVITY * moments.n_rows, MAX_BREVITY) * variance + min_penalty * float(slopes @ slopes)
+        return _without_cheap_terms(slopes, scatter + min_penalty * identity, np.inf, budget)
 
 
 def _without_cheap_terms(slopes: Floats, curvature: Floats, price: float, budget: float) -> Floats:
     """Drop the cheapest term and let the others make up for it, while it is within both limits."""
     kept = np.flatnonzero(slopes)
-    inverse, remaining = np.linalg.inv(curvature[np.ix_(kept, kept)]), slopes[kept]
+    inverse = np.linalg.inv(curvature[np.ix_(kept, kept)])
+    remaining = slopes[kept]
     while kept.size:
         costs = remaining**2 / inverse.diagonal()
-        cheapest = int(
-            np.argmax(costs <= costs.min() + TIE * abs(costs.min()))
-        )  # as a column's two levels do
+        # A column's two levels tie, and the first goes.
+        cheapest = int(np.argmax(costs <= costs.min() + TIE * abs(costs.min())))
         budget -= costs[cheapest]
         if costs[cheapest] > price or budget < 0:
             break

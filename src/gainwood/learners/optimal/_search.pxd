@@ -21,7 +21,7 @@ cdef class Search:
     cdef inline Index _first(self, Index level, Index view) noexcept nogil
     @cython.locals(best=Word, view=Index)
     cdef Word _solve_one(self, Index level, Index count, bint placing) noexcept nogil
-    @cython.locals(leader=Index, view=Index, best=Word, shallower=Word)
+    @cython.locals(best_view=Index, view=Index, best=Word, shallower=Word)
     cdef Word _solve(self, Index level, Index count, Index depth, Word budget) noexcept nogil
     @cython.locals(n_cuts=Index, stake=Word)
     cdef Index _list_cuts(self, Index level, Index count, Index view) noexcept nogil

@@ -41,7 +41,8 @@ class Search:
     def __init__(
         self, ranks: Array, weights: Array, classes: Array, rewards: Array, depth: int, stop: Array
     ) -> None:
-        self.ranks, self.stop = ranks, stop
+        self.ranks = ranks
+        self.stop = stop
         self.n_views, self.n_rows = ranks.shape
         n_levels = max(depth - 1, 1)
         self.words: Array = np.empty(n_levels * self.n_views * self.n_rows + 1, np.int64)
@@ -51,9 +52,7 @@ class Search:
         )
         self.queue: Array = np.empty((n_levels, 4 * self.n_rows + 4), np.int64)
         self.singles: Array = np.empty((n_levels, self.n_views), np.int64)  # each view's errors as a stump
-        self.view_errors: Array = np.empty(
-            (self.n_rows + 1, self.n_views, 2), np.int64
-        )  # at each cut and side
+        self.view_errors: Array = np.empty((self.n_rows + 1, self.n_views, 2), np.int64)  # by cut and side
         self.plans: Array = np.zeros((2 * n_levels + 2, 2 << depth, 3), np.int64)
         self.enough: Array = np.zeros(n_levels, np.int64)  # a level's search ends once it has so few errors
 
@@ -95,16 +94,19 @@ class Search:
         """Return the errors of the best stump. Only with `placing` does the plan say where it cuts."""
         self.stumps.part(self._first(level, 0), count, count)
         self.stumps.leaves()
-        best, view = self.stumps.low_errors, -1
+        best = self.stumps.low_errors
+        view = -1
         for other in range(self.n_views):
             self.stumps.scan(self._first(level, other), count)
             self.singles[level, other] = self.stumps.low_errors
             if self.stumps.low_errors < best:
-                best, view = self.stumps.low_errors, other
+                best = self.stumps.low_errors
+                view = other
         self.plans[2 * level, 0, 0] = LEAF if view < 0 else SOME_STUMP
         if placing and view >= 0:
             rank = self.stumps.scan_side(self._first(level, view), count, 0, self.stumps.low_stake - best)
-            self.plans[2 * level, 0, 0], self.plans[2 * level, 0, 1] = view, rank
+            self.plans[2 * level, 0, 0] = view
+            self.plans[2 * level, 0, 1] = rank
             self.plans[2 * level, 0, 2] = 1
             self.plans[2 * level, 1, 0] = self.plans[2 * level, 2, 0] = LEAF
         return best
@@ -114,12 +116,13 @@ class Search:
         if depth <= 1:
             return self._solve_one(level, count, False)
         shallower = self._solve(level, count, depth - 1, budget)
-        best, leader = min(shallower, budget), 0
+        best = min(shallower, budget)
+        best_view = 0
         for view in range(self.n_views):
-            if self.singles[level, view] < self.singles[level, leader]:
-                leader = view
+            if self.singles[level, view] < self.singles[level, best_view]:
+                best_view = view
         for turn in range(self.n_views):
-            view = leader if turn == 0 else turn - (turn <= leader)
+            view = best_view if turn == 0 else turn - (turn <= best_view)
             best = self._search(level, count, view, depth, shallower, best)
         return best
 
@@ -132,7 +135,8 @@ class Search:
                 position in (0, count)
                 or (self.words[first + position] ^ self.words[first + position - 1]) >> 32
             ):
-                self.positions[level, n_cuts], self.stakes[level, n_cuts] = position, stake
+                self.positions[level, n_cuts] = position
+                self.stakes[level, n_cuts] = stake
                 n_cuts += 1
             if position < count:
                 stake += self.stumps.stake(self.words[first + position] & ROW_MASK)
@@ -148,15 +152,19 @@ class Search:
         for other in range(self.n_views if depth == 2 else 0):
             self.view_errors[0, other, 0] = self.view_errors[b, other, 1] = 0
             self.view_errors[0, other, 1] = self.view_errors[b, other, 0] = self.singles[level, other]
-        self.queue[level, 0], self.queue[level, 1] = 0, b
-        head, tail = 0, 2
+        self.queue[level, 0] = 0
+        self.queue[level, 1] = b
+        head = 0
+        tail = 2
         while head < tail and best > self.enough[level] and not self.stop[0]:
-            a, b = self.queue[level, head], self.queue[level, head + 1]
+            a = self.queue[level, head]
+            b = self.queue[level, head + 1]
             head += 2
             if self.lows[level, a] + self.highs[level, b] >= best:
                 continue
             # A cut must be far enough from each end to make up what that end lost.
-            first, last = a + 1, b - 1
+            first = a + 1
+            last = b - 1
             total = self.stakes[level, a] + self.lows[level, a] + self.highs[level, a] - best
             while first <= last and self.stakes[level, first] <= total:
                 first += 1
@@ -178,8 +186,10 @@ class Search:
                 )
                 self.plans[2 * level + 1, 0, 2] = (1 << depth) - 1
                 self._copy_plan(2 * level + 1, 2 * level, 0, (2 << depth) - 1)
-            self.queue[level, tail], self.queue[level, tail + 1] = a, cut
-            self.queue[level, tail + 2], self.queue[level, tail + 3] = cut, b
+            self.queue[level, tail] = a
+            self.queue[level, tail + 1] = cut
+            self.queue[level, tail + 2] = cut
+            self.queue[level, tail + 3] = b
             tail += 4
         return best
 
@@ -188,10 +198,8 @@ class Search:
 
         The bounds hold for each view on its own too, so only the views that may win a side are scanned.
         """
-        below, above = (
-            self.stakes[level, cut] - self.stakes[level, a],
-            self.stakes[level, b] - self.stakes[level, cut],
-        )
+        below = self.stakes[level, cut] - self.stakes[level, a]
+        above = self.stakes[level, b] - self.stakes[level, cut]
         low_view = high_view = 0
         for other in range(self.n_views):
             self.view_errors[cut, other, 0] = max(
@@ -206,17 +214,18 @@ class Search:
                 high_view = other
         self.stumps.part(self._first(level, view), count, self.positions[level, cut])
         self.stumps.leaves()
-        low, high = self.stumps.low_errors, self.stumps.high_errors
+        low = self.stumps.low_errors
+        high = self.stumps.high_errors
         for turn in range(-2, self.n_views):
             other = turn if turn >= 0 else low_view if turn == -2 else high_view
             if self.view_errors[cut, other, 0] < low or self.view_errors[cut, other, 1] < high:
                 self.stumps.scan(self._first(level, other), count)
-                self.view_errors[cut, other, 0], self.view_errors[cut, other, 1] = (
-                    self.stumps.low_errors,
-                    self.stumps.high_errors,
-                )
-                low, high = min(low, self.stumps.low_errors), min(high, self.stumps.high_errors)
-        self.lows[level, cut], self.highs[level, cut] = low, high
+                self.view_errors[cut, other, 0] = self.stumps.low_errors
+                self.view_errors[cut, other, 1] = self.stumps.high_errors
+                low = min(low, self.stumps.low_errors)
+                high = min(high, self.stumps.high_errors)
+        self.lows[level, cut] = low
+        self.highs[level, cut] = high
         self.plans[2 * level + 1, 1, 0] = self.plans[2 * level + 1, 4, 0] = SOME_STUMP
         return low + high
 
@@ -227,14 +236,13 @@ class Search:
 
         The budget has slack, because a total that is known to be far over `best` rules out many neighbours.
         """
-        below, above = (
-            self.stakes[level, cut] - self.stakes[level, a],
-            self.stakes[level, b] - self.stakes[level, cut],
-        )
+        below = self.stakes[level, cut] - self.stakes[level, a]
+        above = self.stakes[level, b] - self.stakes[level, cut]
         self.lows[level, cut] = max(self.lows[level, a], self.lows[level, b] - above)
         self.highs[level, cut] = max(self.highs[level, b], self.highs[level, a] - below)
         rank = self.words[self._first(level, view) + self.positions[level, cut] - 1] >> 32
-        side, exact = 0 if 2 * self.positions[level, cut] >= count else 1, True
+        side = 0 if 2 * self.positions[level, cut] >= count else 1
+        exact = True
         for _ in range(2):
             known = self.highs[level, cut] if side == 0 else self.lows[level, cut]
             budget = best + max(below, above) - known
@@ -256,7 +264,8 @@ class Search:
         """Give the next level the rows on one side of a test, and return how many they are."""
         target = 0
         for other in range(self.n_views):
-            source, target = self._first(level, other), self._first(level + 1, other)
+            source = self._first(level, other)
+            target = self._first(level + 1, other)
             for position in range(source, source + count):
                 word = self.words[position]
                 self.words[target] = word

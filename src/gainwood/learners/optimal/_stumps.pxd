@@ -19,8 +19,8 @@ cdef class Stumps:
     cdef void part(self, Index first, Index count, Index cut) noexcept nogil
     cdef void leaves(self) noexcept nogil
     @cython.locals(
-        low=Word, high=Word, low_lead=Word, high_lead=Word, low_at_cut=Word, high_at_cut=Word, last=Word, mask=Word
+        low=Word, high=Word, low_majority=Word, high_majority=Word, low_at_cut=Word, high_at_cut=Word, last=Word, mask=Word
     )
     cdef void scan(self, Index first, Index count) noexcept nogil
-    @cython.locals(best=Word, lead=Word, last=Word)
+    @cython.locals(best=Word, majority=Word, last=Word)
     cdef Word scan_side(self, Index first, Index count, Index side, Word target) noexcept nogil

@@ -30,7 +30,10 @@ class Stumps:
     """A row's tag is its weight, above its class, above its side. `totals` is by class and side too."""
 
     def __init__(self, words: Array, weights: Array, classes: Array, rewards: Array) -> None:
-        self.words, self.weights, self.classes, self.rewards = words, weights, classes, rewards
+        self.words = words
+        self.weights = weights
+        self.classes = classes
+        self.rewards = rewards
         self.n_classes = len(rewards)
         self.pairwise = not np.array_equal(rewards, np.eye(len(rewards)))
         self.tags: Array = np.zeros(len(weights), np.int64)
@@ -59,7 +62,8 @@ class Stumps:
 
     def leaves(self) -> None:
         """Set each side's errors as a leaf."""
-        self.low_errors, self.high_errors = self.low_stake, self.high_stake
+        self.low_errors = self.low_stake
+        self.high_errors = self.high_stake
         for label in range(self.n_classes):
             self.low_errors = min(self.low_errors, self.low_stake - self.totals[2 * label])
             self.high_errors = min(self.high_errors, self.high_stake - self.totals[2 * label + 1])
@@ -67,7 +71,7 @@ class Stumps:
     def scan(self, first: int, count: int) -> None:
         """Set each side's errors under its best cut of these words.
 
-        A cut earns the leading class's weight before it, plus one class's weight after it. The lead never
+        A cut earns the majority class's weight before it, plus one class's weight after it. The former never
         falls, so the best cut for a class after it is the last before one of its rows: a row needs only its
         own class, however many there are.
         """
@@ -77,20 +81,24 @@ class Stumps:
             return
         for slot in range(2 * self.n_classes):
             self.rests[slot] = self.totals[slot]
-        low = high = low_lead = high_lead = low_at_cut = high_at_cut = last = 0
+        low = high = low_majority = high_majority = low_at_cut = high_at_cut = last = 0
         for position in range(first, first + count):
             word = self.words[position]
-            low_at_cut = low_lead if word >> 32 != last else low_at_cut
-            high_at_cut = high_lead if word >> 32 != last else high_at_cut
+            low_at_cut = low_majority if word >> 32 != last else low_at_cut
+            high_at_cut = high_majority if word >> 32 != last else high_at_cut
             last = word >> 32
             tag = self.tags[word & ROW_MASK]
-            rest, mask = self.rests[tag & 4095], -(tag & 1)
-            low, high = max(low, low_at_cut + (rest & ~mask)), max(high, high_at_cut + (rest & mask))
+            rest = self.rests[tag & 4095]
+            mask = -(tag & 1)
+            low = max(low, low_at_cut + (rest & ~mask))
+            high = max(high, high_at_cut + (rest & mask))
             rest -= tag >> 12
             self.rests[tag & 4095] = rest
             seen = self.totals[tag & 4095] - rest
-            low_lead, high_lead = max(low_lead, seen & ~mask), max(high_lead, seen & mask)
-        self.low_errors, self.high_errors = self.low_stake - low, self.high_stake - high
+            low_majority = max(low_majority, seen & ~mask)
+            high_majority = max(high_majority, seen & mask)
+        self.low_errors = self.low_stake - low
+        self.high_errors = self.high_stake - high
 
     def scan_side(self, first: int, count: int, side: int, target: int) -> int:
         """Return the most that a cut earns on one side, trying every label at every row.
@@ -99,18 +107,18 @@ class Stumps:
         """
         for label in range(self.n_classes):
             self.rests[label] = self.totals[2 * label + side]
-        best = lead = 0
+        best = majority = 0
         last = -1
         for position in range(first, first + count):
             tag = self.tags[self.words[position] & ROW_MASK]
             if tag & 1 != side:
                 continue
             for label in range(self.n_classes if self.words[position] >> 32 != last else 0):
-                best = max(best, lead + self.rests[label])
+                best = max(best, majority + self.rests[label])
             if best >= target >= 0:
                 return last
             last = self.words[position] >> 32
             for label in range(self.n_classes):
                 self.rests[label] -= (tag >> 12) * self.rewards[tag >> 1 & 2047, label]
-                lead = max(lead, self.totals[2 * label + side] - self.rests[label])
+                majority = max(majority, self.totals[2 * label + side] - self.rests[label])
         return best

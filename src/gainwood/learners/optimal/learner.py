@@ -29,7 +29,8 @@ class Optimal(Learner):
     time_limit: float | None = params.TIME_LIMIT.field
 
     def learn(self, training_set: TrainingSet, pool: WorkerPool) -> Learned:
-        start, training_set = time.monotonic(), replace(training_set, trace=None)
+        start = time.monotonic()
+        training_set = replace(training_set, trace=None)
         solver = Solver(training_set, self.max_depth, pool)
         greedy = [
             CART(criterion=criterion, max_depth=self.max_depth, first_split=self.first_split)

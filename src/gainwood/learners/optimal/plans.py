@@ -1,3 +1,4 @@
 """What the search's plan may hold for a node, instead of a view."""
 
-LEAF, SOME_STUMP = -1, -2
+LEAF = -1
+SOME_STUMP = -2

@@ -25,7 +25,8 @@ class Solver:
 
     def __init__(self, training_set: TrainingSet, depth: int, pool: WorkerPool) -> None:
         self.stop = np.zeros(1, np.uint8)
-        self._pool, self._views = pool, Views(training_set)
+        self._pool = pool
+        self._views = Views(training_set)
         self._classes = training_set.targets.astype(np.intc)
         self._weights, self._rewards = _whole_stakes(training_set)
         self._searches = [
@@ -56,18 +57,23 @@ class Solver:
         words = self._views.words(rows[node])
         for search in self._searches:
             search.load(words)
-        fewest, shallower, best = self.errors(tree, node, rows), 0, None
+        fewest = self.errors(tree, node, rows)
+        shallower = 0
+        best = None
         for height in range(1, depth + 1):
             if self.stop[0]:
                 break
-            budget = fewest + (best is None and height < depth and bool(tree.children(node)))
+            budget = fewest
+            if best is None and height < depth and tree.children(node):
+                budget += 1
             if height == 1:
                 shallower = self._searches[0].solve(1, budget)
                 plan = self._searches[0].plan() if shallower < budget else None
             else:
                 shallower, plan = self._search_views(height, shallower, budget)
             if plan is not None:
-                fewest, best = shallower, plan
+                fewest = shallower
+                best = plan
         if best is not None:
             self._follow(best, 0, tree, node, rows)
 
@@ -77,17 +83,21 @@ class Solver:
         Of equal trees the earliest view wins, whichever thread finds its own first.
         """
         order = np.argsort(self._searches[0].stump_errors(), kind="stable")
-        lock, best, plans = threading.Lock(), [(budget, -1)], {}
+        lock = threading.Lock()
+        best = [(budget, -1)]
+        plans = {}
 
         def search_view(member: int, turn: int) -> None:
             if self.stop[0]:  # even a search that ends at once first scans every view
                 return
-            errors, leader = best[0]
-            limit, search = errors + (turn < leader), self._searches[member]
+            errors, best_turn = best[0]
+            limit = errors + 1 if turn < best_turn else errors
+            search = self._searches[member]
             errors = search.search_view(order[turn], depth, shallower, limit, 0)
             if errors < limit:
                 with lock:
-                    best[0], plans[turn] = min(best[0], (errors, turn)), search.plan()
+                    best[0] = min(best[0], (errors, turn))
+                    plans[turn] = search.plan()
 
         self._pool.share(range(len(order)), search_view)
         errors, turn = best[0]
@@ -99,7 +109,8 @@ class Solver:
 
     def _follow(self, plan: Whole, place: int, tree: OpenTree, node: int, rows: RowsByNode) -> None:
         """Replace a node by the subtree at this place in a plan."""
-        (view, rank, low_places), own = plan[place], rows[node]
+        view, rank, low_places = plan[place]
+        own = rows[node]
         if view == SOME_STUMP:
             self._searches[0].load(self._views.words(own))
             self._searches[0].solve(1, 0)
@@ -107,20 +118,22 @@ class Solver:
         elif view == LEAF:
             tree.cut(node)
         else:
-            split, goes_low = self._views.split(view, rank, own), self._views.ranks[view, own] <= rank
+            split = self._views.split(view, rank, own)
+            goes_low = self._views.ranks[view, own] <= rank
             low, high = tree.split(node, split)
-            if (
-                self._views.views[view].gaps_first and split.missing == 1
-            ):  # "is missing" always sends gaps high
+            if self._views.views[view].missing_first and split.missing == 1:
+                # The test "is missing" always sends missing values high.
                 low, high = high, low
-            rows[low], rows[high] = own[goes_low], own[~goes_low]
+            rows[low] = own[goes_low]
+            rows[high] = own[~goes_low]
             self._follow(plan, place + 1, tree, low, rows)
             self._follow(plan, place + 1 + low_places, tree, high, rows)
 
 
 def _whole_stakes(training_set: TrainingSet) -> tuple[Whole, Whole]:
     """Return whole row weights, and each class's reward for each label: its worst cost less that one."""
-    weights, rewards = training_set.weighted_by(training_set.class_weights), np.eye(training_set.n_classes)
+    weights = training_set.weighted_by(training_set.class_weights)
+    rewards = np.eye(training_set.n_classes)
     if training_set.costs is not None:
         worst = training_set.costs.max(axis=1)
         if ((training_set.costs == worst[:, None]) | (rewards == 1)).all():

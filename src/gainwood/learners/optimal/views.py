@@ -19,28 +19,34 @@ MAX_CELLS = 1 << 25  # views times rows; the search keeps several 8-byte copies 
 @dataclass(frozen=True)
 class View:
     feature: int
-    gaps_first: bool = False
-    level: int | None = None  # this level comes before all the others
+    missing_first: bool = False
+    level: int | None = None  # this level comes before all the others; -1 for missing values
 
 
 class Views:
-    """A number or an ordered column has a view, or two if it has gaps: with those last, and with them first.
+    """A number or an ordered column has a view, and if some are missing, another with those first.
 
-    A category has one for each level against the rest, and one for its gaps.
+    A category has one for each level against the rest, and one for its missing values.
     """
 
     def __init__(self, training_set: TrainingSet) -> None:
-        self._values, presort = training_set.presort.values, training_set.presort
+        self._values = training_set.presort.values
+        presort = training_set.presort
         self.views: list[View] = []
         for feature, column in enumerate(training_set.schema.columns):
             values = self._values[training_set.row_weights > 0, feature]
             has_missing = bool(np.isnan(values).any())
             if column.kind != "category":
-                self.views += [View(feature), View(feature, True)][: 1 + has_missing]
+                self.views.append(View(feature))
+                if has_missing:
+                    self.views.append(View(feature, missing_first=True))
                 continue
             levels = np.unique(values[~np.isnan(values)]).astype(int).tolist()
-            levels = levels[:1] if len(levels) == 2 and not has_missing else levels
-            self.views += [View(feature, level=level) for level in levels + [-1] * has_missing]
+            if has_missing:
+                levels.append(-1)
+            elif len(levels) == 2:  # both would part the same rows
+                levels.pop()
+            self.views += [View(feature, level=level) for level in levels]
         if len(self.views) * len(self._values) > MAX_CELLS:
             raise GainwoodError(
                 f"an optimal tree on {len(self._values):,} rows and {len(self.views):,} columns and levels"
@@ -53,7 +59,7 @@ class Views:
             ranks[words & ENTRY_MASK] = words >> RANK_SHIFT
             if view.level is not None:
                 ranks[:] = ranks == MISSING_RANK if view.level < 0 else ranks != view.level
-            elif view.gaps_first:
+            elif view.missing_first:
                 ranks[:] = np.where(ranks == MISSING_RANK, 0, ranks + 1)
 
     def words(self, rows: Rows) -> NDArray[np.int64]:
@@ -64,9 +70,10 @@ class Views:
         view = self.views[index]
         if view.level is not None and view.level >= 0:
             return Split.at_level(view.feature, view.level)
-        values, low = self._values[rows, view.feature], self.ranks[index, rows] <= rank
+        values = self._values[rows, view.feature]
+        low = self.ranks[index, rows] <= rank
         known = ~np.isnan(values)
         if not (low & known).any() or not (~low & known).any():
             return Split.between(view.feature, np.inf, np.inf, 1)
-        missing = STOP if known.all() else int(not view.gaps_first)
+        missing = STOP if known.all() else int(not view.missing_first)
         return Split.between(view.feature, values[low & known].max(), values[~low & known].min(), missing)

@@ -52,7 +52,8 @@ class Param:
         return replace(self, **(self.for_classes if has_classes else self.for_numbers) or {})
 
     def spelling(self, flag: Flag) -> str:
-        return flag.spelling or f"--{'no-' * (self.default is True)}{self.name.replace('_', '-')}"
+        prefix = "--no-" if self.default is True else "--"
+        return flag.spelling or prefix + self.name.replace("_", "-")
 
     def given(self, value: Any) -> str:
         """The parameter with a value, as the user would type it."""

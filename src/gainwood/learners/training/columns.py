@@ -22,14 +22,16 @@ DERIVED_MARGIN = 1e-4  # of a component's standard deviation: more than rounding
 
 def described(training_set: TrainingSet, used: Collection[int]) -> Schema:
     """Levels can be names or addresses, so a column that is not used loses them."""
-    taking_part, columns = training_set.row_weights > 0, list(training_set.schema.columns)
+    taking_part = training_set.row_weights > 0
+    columns = list(training_set.schema.columns)
     for feature, column in enumerate(columns):
         if feature in used:
             if feature in training_set.presort.distinct and not column.has_levels:
                 cells = training_set.presort.used_values(feature, taking_part)
                 rows = np.ones(len(cells), bool)
             else:
-                cells, rows = training_set.presort.column(feature), taking_part
+                cells = training_set.presort.column(feature)
+                rows = taking_part
             columns[feature] = with_step(column, cells, rows, training_set.narrow.get(feature, np.float64))
         elif column.has_levels:
             kind: Withheld = "numbers" if are_doubles(column.levels) else "text"
@@ -67,7 +69,7 @@ def finish_thresholds(members: list[Records], training_set: TrainingSet, schema:
 
 
 def _move_thresholds(tests: Records, training_set: TrainingSet, schema: Schema) -> None:
-    """Move them by a hair, so that a training value goes one way in any float width."""
+    """Move them slightly, so that a training value goes one way in any float width."""
     for width in set(training_set.narrow.values()):
         narrow = np.zeros(len(schema.columns), bool)
         narrow[[feature for feature, own in training_set.narrow.items() if own == width]] = True
@@ -85,7 +87,8 @@ def _move_thresholds(tests: Records, training_set: TrainingSet, schema: Schema) 
 
 def _widened(tests: Records, width: type[np.floating], scales: Floats) -> Records:
     """A threshold on a narrow float takes in all that rounds to it, and one between two its own decimal."""
-    threshold, nearest = tests["threshold"], tests["threshold"].astype(width)
+    threshold = tests["threshold"]
+    nearest = tests["threshold"].astype(width)
     decimal = np.round(threshold * (2 * scales)) / (2 * scales)  # a midpoint lies on a half step
     with np.errstate(over="ignore"):
         spacing = np.nextafter(nearest, width(np.inf)).astype(np.float64) - nearest
@@ -99,12 +102,14 @@ def _widened(tests: Records, width: type[np.floating], scales: Floats) -> Record
     tests = _moved(tests, moved)
     below, above = (np.round(tests[side] * scales) / scales for side in ("below", "above"))
     parted = (below <= tests["threshold"]) & (tests["threshold"] < above)
-    tests["below"][parted], tests["above"][parted] = below[parted], above[parted]
+    tests["below"][parted] = below[parted]
+    tests["above"][parted] = above[parted]
     return tests
 
 
 def _moved(tests: Records, thresholds: Floats) -> Records:
     for end in ("soft_low", "soft_high"):
         tests[end] = np.where(tests[end] == tests["threshold"], thresholds, tests[end])
-    tests["threshold"], tests["soft_high"] = thresholds, np.maximum(tests["soft_high"], thresholds)
+    tests["soft_high"] = np.maximum(tests["soft_high"], thresholds)
+    tests["threshold"] = thresholds
     return tests

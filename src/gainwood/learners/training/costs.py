@@ -22,7 +22,7 @@ def class_factors(
     targets: Floats,
     weights: Floats,
 ) -> Floats:
-    """Return each class's weight. A word gives the classes equal totals, and keeps the grand total."""
+    """Return each class's weight. "balanced" gives the classes equal totals, and keeps the grand total."""
     factors = np.ones(len(classes))
     if isinstance(class_weight, str):
         totals = np.bincount(targets.astype(np.intp), weights, len(classes))

@@ -19,7 +19,9 @@ Rows = NDArray[np.intp]
 
 BEYOND_CHANCE = 10  # times as many repeated rows as the near misses lead one to expect
 MIN_REPEATED = 5
-COMMON_SHARE, COMMON_SIZE = 0.05, 10  # a row that is more frequent than both is a usual case, as all zeros is
+# A row that is more frequent than both of these is a usual case, as all zeros is.
+COMMON_SHARE = 0.05
+COMMON_SIZE = 10
 MIXER = np.uint64(0x9E3779B97F4A7C15)
 
 
@@ -36,22 +38,22 @@ def copy_groups(training_set: TrainingSet, counts: Floats | None = None) -> Rows
         training_set.targets,
     ]
     keys = row_keys(column[rows] for column in columns)
-    _, firsts, kinds = np.unique(keys, return_index=True, return_inverse=True)
-    sizes = np.bincount(kinds, None if counts is None else counts[rows])
+    _, first_rows, key_of_row = np.unique(keys, return_index=True, return_inverse=True)
+    sizes = np.bincount(key_of_row, None if counts is None else counts[rows])
     common = sizes > max(COMMON_SIZE, COMMON_SHARE * sizes.sum())
     repeated = (sizes > 1) & ~common
     if repeated.sum() < MIN_REPEATED or sizes[common].sum() > sizes.sum() / 2:  # or a few cases, tallied
         return None
-    expected = _repeated_by_chance(columns, rows[firsts])
+    expected = _repeated_by_chance(columns, rows[first_rows])
     if repeated.sum() <= BEYOND_CHANCE * (expected + expected**0.5):  # near misses vary as any count does
         return None
     groups = np.arange(len(training_set.targets))
-    groups[rows] = np.where(repeated[kinds], rows[firsts][kinds], rows)
+    groups[rows] = np.where(repeated[key_of_row], rows[first_rows][key_of_row], rows)
     return groups
 
 
 def row_keys(columns: Iterable[Floats]) -> Keys:
-    """Return a 64-bit hash of each row: the sum of its cells' hashes. Gaps are equal to each other."""
+    """Return a 64-bit hash of each row: the sum of its cells' hashes. Missing values are all equal."""
     return reduce(np.add, starmap(_cell_keys, enumerate(columns)))
 
 
@@ -69,8 +71,11 @@ def _repeated_by_chance(columns: list[Floats], distinct: Rows) -> float:
     column at a time, finest first and the target last, passing over the columns that part no more of them.
     """
     chances = [_chance_of_agreeing(column[distinct]) for column in columns]
-    whole, so_far = row_keys(column[distinct] for column in columns), np.zeros(len(distinct), np.uint64)
-    n_pairs, by_one, in_turn = _equal_pairs(so_far), 0.0, 0.0
+    whole = row_keys(column[distinct] for column in columns)
+    so_far = np.zeros(len(distinct), np.uint64)
+    n_pairs = _equal_pairs(so_far)
+    by_one = 0.0
+    in_turn = 0.0
     for place in [*np.argsort(chances[:-1], kind="stable").tolist(), len(columns) - 1]:
         if (chance := chances[place]) == 1:
             continue
@@ -79,7 +84,8 @@ def _repeated_by_chance(columns: list[Floats], distinct: Rows) -> float:
         by_one += odds * _equal_pairs(whole - cells)
         so_far += cells
         if n_parted := n_pairs - _equal_pairs(so_far):
-            in_turn, n_pairs = max(in_turn * chance, odds * n_parted), n_pairs - n_parted
+            in_turn = max(in_turn * chance, odds * n_parted)
+            n_pairs = n_pairs - n_parted
     return max(by_one, in_turn)
 
 

@@ -14,7 +14,7 @@ from gainwood.learners import params
 from gainwood.model.findings import Findings
 
 MAX_COMPONENTS = 4
-MAX_GAPS = 0.2  # the share of the weight that may lack one input
+MAX_MISSING = 0.2  # the share of the weight that may lack one input
 MIN_COMPLETE = 0.5  # the share of the weight that must have every input
 MIN_LOADING = 1e-3  # of a component's largest
 NEGLIGIBLE = 1e-10  # a variance, where each column has 1
@@ -45,7 +45,8 @@ def findings_by_input(findings: Findings, schema: Schema) -> Findings:
     """Restate what a learner found about columns in terms of the user's own."""
     if not schema.formulas:
         return findings
-    names, restated = schema.names, findings.copy()
+    names = schema.names
+    restated = findings.copy()
     readers = {name: [name] for name in schema.inputs.names}
     for name, formula in zip(names[len(readers) :], schema.formulas, strict=True):
         for term in formula.terms:
@@ -78,8 +79,9 @@ def _formulas(table: Table, target: Target, weights: Floats, method: str) -> lis
 
 
 def _usable(table: Table, weights: Floats) -> tuple[list[int], NDArray[np.bool_]]:
-    """The columns to combine and the rows that have them all, since one gap makes a component missing."""
-    rows, total = weights > 0, weights.sum()
+    """The columns to combine and the rows that have them all, since a component needs every input."""
+    rows = weights > 0
+    total = weights.sum()
     features = []
     for feature in _fullest_first(table, weights):
         complete = rows & ~np.isnan(table.values[:, feature])
@@ -90,16 +92,18 @@ def _usable(table: Table, weights: Floats) -> tuple[list[int], NDArray[np.bool_]
 
 
 def _fullest_first(table: Table, weights: Floats) -> list[int]:
-    """The number columns that vary and have few gaps."""
-    rows, most, gaps = weights > 0, MAX_GAPS * weights.sum(), {}
+    """The number columns that vary and are seldom missing."""
+    rows = weights > 0
+    max_missing = MAX_MISSING * weights.sum()
+    missing_weights = {}
     for feature, column in enumerate(table.schema.columns):
         values = table.values[:, feature]
         missing = np.isnan(values)
-        if column.kind == "number" and (lacking := weights[missing].sum()) <= most:
+        if column.kind == "number" and (lacking := weights[missing].sum()) <= max_missing:
             known = values[rows & ~missing]
             if known.min() < known.max():
-                gaps[feature] = lacking
-    return sorted(gaps, key=gaps.__getitem__)
+                missing_weights[feature] = lacking
+    return sorted(missing_weights, key=missing_weights.__getitem__)
 
 
 def _standardise(values: Floats, shares: Floats) -> tuple[Floats, Floats]:
@@ -118,7 +122,8 @@ def _principal_axes(rows: Floats) -> tuple[Floats, Floats]:
     """The sums of squares along the principal axes, largest first, and the axes, one in each row."""
     if len(rows) > rows.shape[1]:
         squares, vectors = np.linalg.eigh(np.round(rows.T @ rows, 12))
-        squares, axes = squares[::-1], vectors.T[::-1]
+        squares = squares[::-1]
+        axes = vectors.T[::-1]
     else:
         _, lengths, axes = np.linalg.svd(rows, full_matrices=False)
         squares = lengths**2

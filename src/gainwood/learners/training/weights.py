@@ -18,7 +18,8 @@ MEAN_TOLERANCE = 1e-9  # a mean this near 1 is 1, but for rounding
 
 def as_counts(training_set: TrainingSet, weights_are: str = "auto") -> TrainingSet:
     """Only whole numbers can be counts. Other weights are scaled to mean 1, and class weights likewise."""
-    rows, factors = training_set.row_weights, training_set.class_weights
+    rows = training_set.row_weights
+    factors = training_set.class_weights
     rows_count = weights_are == "auto" and are_whole(rows)
     if weights_are == "counts" or (rows_count and are_whole(factors)):
         return training_set
