@@ -10,7 +10,7 @@ from gainwood.learners.c50._conditions import PathRows
 from gainwood.learners.c50._row_sets import RowSets
 from gainwood.learners.c50._selection import Selection
 from gainwood.learners.c50.classifying import classify_by_rules
-from gainwood.learners.c50.rule_sets import PRICED
+from gainwood.learners.c50.rule_sets import SCORED_RULE
 from gainwood.learners.c50.sorted_rows import SortedRows
 from gainwood.model.predict.routing import Router
 from gainwood.model.rule_set import count_votes
@@ -67,7 +67,7 @@ def test_a_path_is_simplified_as_by_counting_afresh(seed):
 )
 def test_rules_are_selected_as_by_counting_afresh(seed, n_rows):
     data, rng = random_data(seed, n_rows), np.random.default_rng(seed)
-    rules, classes = np.zeros(20, PRICED), data.labels.astype(np.intc)
+    rules, classes = np.zeros(20, SCORED_RULE), data.labels.astype(np.intc)
     rules["label"], rules["length"] = rng.choice(classes, 20), rng.uniform(3, 30, 20)
     rules["vote"] = rng.choice([250, 500, 750, 1000], 20)  # so that classes tie, and leads equal a vote
     masks = rng.random((20, n_rows)) < np.where(rules["label"][:, None] == classes, 0.4, 0.1)
