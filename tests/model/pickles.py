@@ -44,7 +44,7 @@ ON_A_CLUSTER = {
 
 
 def rows(class_name):
-    """Numbers with gaps and a category, and a target that suits the class."""
+    """Numbers with missing values and a category, and a target that suits the class."""
     index = np.arange(90)
     a, b, colour = index * 7 % 19 / 2, index * 5 % 13 / 4, np.array(["red", "green", "blue"])[index % 3]
     number = a + 2 * b + 3 * (colour == "red")
@@ -76,12 +76,12 @@ def _fitted_on_a_cluster():
 
 
 def _remake():
-    from model.test_packing import small_forest
+    from model.storage.test_packing import small_forest
 
     folder = Path(__file__).parent
     estimators = {name: fitted(*recipe) for name, recipe in ESTIMATORS.items()} | _fitted_on_a_cluster()
     X, y = rows("")
-    estimators["row weights"] = gainwood.C45Classifier().fit(X, y, pd.Series(1 + X.index % 3, name="w"))
+    estimators["row weights"] = gainwood.C45Classifier().fit(X, y, 1 + np.arange(len(y)) % 3)
     saved = {}
     for name, estimator in estimators.items():
         given = answers(estimator.model_, rows("")[0])  # first, so that any caches are full

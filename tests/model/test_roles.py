@@ -61,8 +61,10 @@ def test_damaged_roles_are_refused(roles):
     model = fitted()
     with pytest.raises(GainwoodError, match="damaged"):
         from_json(json.dumps(json.loads(to_json(model)) | {"roles": roles}))
+    state = model.__getstate__()
+    state["record"]["roles"] = roles
     with pytest.raises(GainwoodError):
-        model.__setstate__(model.__getstate__() | {"roles": roles})
+        model.__setstate__(state)
 
 
 @pytest.mark.parametrize(("position", "label"), [(0, "p"), (1, "q"), (2, None), ("p", None)])

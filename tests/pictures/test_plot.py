@@ -1,4 +1,3 @@
-from dataclasses import replace
 from itertools import combinations
 from pathlib import Path
 from types import SimpleNamespace
@@ -214,8 +213,6 @@ def test_the_measures_have_their_known_values():
 def test_the_pruning_curve_marks_the_size_kept(penguins):
     model = on_penguins(gainwood.CARTClassifier(cp_rule="1se")).model_
     assert plot_curve("pruning", model=model).axes[0].lines[-1].get_xdata()[0] == model.n_leaves
-    with pytest.raises(GainwoodError, match="damaged"):
-        plot_curve("pruning", model=replace(model, findings={"cp_table": 3}))
     with pytest.raises(GainwoodError, match="no pruning curve"):
         plot_curve("pruning", model=penguins)
 

@@ -104,7 +104,7 @@ def widened(column: Column, values: Floats, unseen: Unseen) -> Target:
 def training_answer(model: Model) -> Floats:
     """The training rows' class rates, or their mean, by their sample weights."""
     answers, width = model.answers, max(len(model.target.levels), 1)
-    if (kept := training_record(model, "answer")) and np.shape(kept) == (width,):
+    if kept := model.training_record.get("answer"):
         return np.array(kept, float)
     if answers.trees:  # a model that keeps no record of its training rows
         roots = [
@@ -115,14 +115,6 @@ def training_answer(model: Model) -> Floats:
     rates[rules["label"]] = rules["vote"] / 1000 / rules["lift"]
     rates[rates == 0] = max(1 - rates.sum(), 0) / max((rates == 0).sum(), 1)
     return np.asarray(rates / rates.sum())
-
-
-def training_record(model: Model, key: str) -> Any:
-    """None if the model does not have it. Loading does not look inside the findings, so this does."""
-    record: Any = model.findings.get("training")
-    found = record.get(key) if isinstance(record, dict) else None
-    numbers = found.values() if isinstance(found, dict) else found if isinstance(found, list) else [found]
-    return found if all(type(number) in (int, float) for number in numbers) else None
 
 
 def rarest_class(rates: Floats) -> int:

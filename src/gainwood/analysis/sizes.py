@@ -4,7 +4,6 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
-from gainwood.errors import GainwoodError
 from gainwood.model.model import Model
 from gainwood.model.text.numbers import counted
 from gainwood.model.text.tables import Grid
@@ -33,13 +32,6 @@ class Sizes:
     def of(model: Model) -> "Sizes | None":
         if "baseline" not in model.findings:
             return None
-        try:
-            return Sizes._from_findings(model)
-        except (LookupError, TypeError, ValueError, OverflowError):  # loading does not check the findings
-            raise GainwoodError("the model's table of sizes is damaged") from None
-
-    @staticmethod
-    def _from_findings(model: Model) -> "Sizes":
         findings = model.findings
         if not model.has_classes:
             measures = ["r2"]
@@ -47,14 +39,14 @@ class Sizes:
             measures = ["accuracy", "brier_skill"]
         else:
             measures = ["cost", "accuracy", "brier_skill"]
-        is_for_decisions = model.settings["objective"] == "decisions" or model.costs is not None
+        is_for_decisions = model.settings.get("objective") == "decisions" or model.costs is not None
         main = measures[0] if is_for_decisions else measures[-1]
 
         def figures(recorded: Mapping[str, Any]) -> Figures:
             return {name: float(recorded[name]) for name in ("max_leaves", *measures)}
 
         tried = [figures(each) for each in findings["tried"]]
-        chosen = range(len(tried))[findings["chosen"]]
+        chosen = findings["chosen"]
         larger = figures(findings["larger"]) if "larger" in findings else None
         forest = None
         if "forest" in findings:

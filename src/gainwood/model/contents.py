@@ -5,7 +5,7 @@ from typing import Any
 
 from gainwood.arrays import Floats
 from gainwood.data.schema import Column, Schema
-from gainwood.model.findings import Findings
+from gainwood.model.findings import Findings, TrainingRecord
 from gainwood.model.predict.voting import Structure
 from gainwood.model.roles import Roles
 
@@ -21,3 +21,7 @@ class Contents:
     roles: Roles = field(default_factory=Roles)
     costs: Floats | None = None  # [true class, predicted class]
     class_weights: Floats | None = None  # the factors that the predictor's weights hold; NaN if unknown
+
+    @property
+    def training_record(self) -> TrainingRecord:
+        return self.findings.get("training", {})

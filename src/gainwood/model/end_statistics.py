@@ -10,45 +10,32 @@ from typing import Any, Literal
 import numpy as np
 
 from gainwood.arrays import Floats
+from gainwood.model.findings import TrainingRecord
 from gainwood.model.tree import Tree
 
 # The design effect is the number of rows over the number of equally weighted rows that they are worth.
 Statistic = Literal["design_effects", "means", "variances"]
 
 
-def recorded(findings: Mapping[str, Any], statistic: Statistic, size: int) -> Floats | None:
-    """None if the model lacks it. Loading does not look inside the findings, so this does."""
-    training = findings.get("training")
-    numbers = training.get(statistic) if isinstance(training, dict) else None
-    if not isinstance(numbers, list) or len(numbers) != size:
-        return None
-    if not all(type(number) is float for number in numbers):
-        return None
-    return np.array(numbers)
+def recorded(training: TrainingRecord, statistic: Statistic) -> Floats | None:
+    """None if the model lacks it."""
+    numbers = training.get(statistic)
+    return None if numbers is None else np.array(numbers, np.float64)
 
 
-def end_means(tree: Tree, settings: Mapping[str, Any], findings: Mapping[str, Any]) -> Floats:
+def end_means(tree: Tree, settings: Mapping[str, Any], training: TrainingRecord) -> Floats:
     """The mean target of the rows that end at each node of a regression tree; NaN where it is not known."""
-    means = recorded(findings, "means", len(tree.nodes))
+    means = recorded(training, "means")
     if means is not None:
         return means
     if may_not_answer_means(settings):
         return np.full(len(tree.nodes), np.nan)
-    shrinkage = findings.get("shrinkage")
-    means = _unshrunk(tree, shrinkage) if type(shrinkage) is float else tree.values[:, 0]
-    return np.where(tree.nodes["n_children"] == 0, means, np.nan)
+    return np.where(tree.nodes["n_children"] == 0, tree.values[:, 0], np.nan)
 
 
 def may_not_answer_means(settings: Mapping[str, Any]) -> bool:
     """Whether these settings give a leaf a median, or a number that bounds have moved."""
     return settings.get("monotonic_cst") is not None or settings.get("criterion") == "absolute_error"
-
-
-def _unshrunk(tree: Tree, shrinkage: float) -> Floats:
-    """Formats 1 and 2 hold only shrunk means: a split of n rows made n / (n + shrinkage) of its step."""
-    values, parents = tree.values[:, 0], tree.parents[1:]
-    steps = (values[1:] - values[parents]) * (1 + shrinkage / tree.nodes["weight"][parents])
-    return path_totals(tree, np.append(values[0], steps))
 
 
 def path_totals(tree: Tree, amounts: Floats) -> Floats:

@@ -1,44 +1,63 @@
-"""What a fit found out beyond its model. Prediction does not use it, and loading does not check it."""
+"""What a fit found out beyond its model. Loading checks it against these types."""
 
-from typing import Any, TypedDict
+from typing import Annotated, Any, TypedDict
+
+import msgspec
 
 from gainwood.arrays import Floats
 
+Count = Annotated[int, msgspec.Meta(ge=0, le=2**53)]
+SizeFigures = dict[str, float | str]  # on held-out rows, under the keys of the estimators' `cv_results_`
 
-class Findings(TypedDict, total=False):
+
+class TrainingRecord(TypedDict, total=False):
+    """What a model keeps of its training rows, to compare new ones with."""
+
+    rows: Count
+    answer: list[float]  # their class rates, or their mean
+    gaps: dict[str, float]  # the share of missing values in each used column that has any
+
+    # By node or rule, where its arrays cannot tell them; see `end_statistics.py`.
+    design_effects: list[float]
+    means: list[float]
+    variances: list[float]
+
+
+class SavedFindings(TypedDict, total=False):
     """Each learner gives only its own keys. They are saved in the model file, so JSON must hold them."""
 
-    # Any learner on one machine: the number of "rows", their class rates or mean as the "answer", and each
-    # used column's share of "gaps", if it has any. For the rest, see `end_statistics.py`.
-    training: dict[str, Any]
-
+    training: TrainingRecord  # from any learner on one machine
     edited: bool  # whether a person has changed the tree
 
     # CART
     cp_table: dict[str, list[float]]  # a column under each of rpart's names
-    cp_row: int  # the row of the tree that was kept
+    cp_row: Count  # the row of the tree that was kept
     grown_on: str  # with linear leaves: "target", "residuals" or "bend"
     binned: list[str]  # on a cluster: the columns with more values than bins
 
     # C5.0
     usage: dict[str, float]  # by column, the share of the training rows whose answer uses it
     winnowed: list[str]  # the columns that were dropped
-    trials: int  # the boosted members that were kept
+    trials: Count  # the boosted members that were kept
     stopped: str  # why boosting ended early
 
     # Forests
     oob_score: float  # the accuracy or R² on the rows that each tree did not see
-    oob_estimates: Floats  # by training row; the estimator takes these two out before the model can be saved
-    draws: tuple[Any, ...]
 
     # Optimal trees
     proven_optimal: bool
     training_loss: float  # errors, or their cost, by weight
 
-    # The small tree. Its figures are on held-out rows, under the keys of the estimators' `cv_results_`.
-    tried: list[dict[str, Any]]  # for each size
-    chosen: int  # a position in `tried`
-    baseline: dict[str, Any]  # a single leaf
-    larger: dict[str, Any]  # a tree of more leaves, if it clearly does better
-    forest: dict[str, Any]  # likewise
-    shrinkage: float  # only in formats 1 and 2, whose small trees hold shrunk means
+    # The small tree
+    tried: list[SizeFigures]  # for each size
+    chosen: Count  # a position in `tried`
+    baseline: SizeFigures  # a single leaf
+    larger: SizeFigures  # a tree of more leaves, if it clearly does better
+    forest: SizeFigures  # likewise
+
+
+class Findings(SavedFindings, total=False):
+    """A forest adds two by training row, which its estimator takes out before the model can be saved."""
+
+    oob_estimates: Floats
+    draws: tuple[Any, ...]

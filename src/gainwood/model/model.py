@@ -212,7 +212,7 @@ class Model(Contents):
         positive = self.roles.positive
         extras = Extras(positive=None if positive is None else self.target.positions[positive])
         if isinstance(self.predictor, Tree) and not self.has_classes:
-            extras = Extras(end_means=end_means(self.predictor, self.settings, self.findings))
+            extras = Extras(end_means=end_means(self.predictor, self.settings, self.training_record))
         return predictor_for(self.predictor, self.schema, self.target, self.costs, self.class_weights, extras)
 
     @cached_property

@@ -230,17 +230,14 @@ def _pruning(axes: Axes, model: Model) -> None:
         raise GainwoodError(
             "the model has no pruning curve: only auto makes one, or cart with cp or cross-validation"
         )
-    try:
-        table = {name: np.array(column, float) for name, column in model.findings["cp_table"].items()}
-        leaves = table["nsplit"] + 1
-        axes.plot(leaves, table["rel_error"], "o--", color=PALETTE[1], ms=4, label="training")
-        if "xerror" in table:
-            error, spread = table["xerror"], table["xstd"]
-            axes.plot(leaves, error, "o-", color=PALETTE[0], ms=4, label="held out, ± one standard error")
-            axes.fill_between(leaves, error - spread, error + spread, color=PALETTE[0], alpha=0.18, lw=0)
-        kept = leaves[model.findings["cp_row"]]
-    except (AttributeError, LookupError, TypeError, ValueError, OverflowError):  # loading checks no findings
-        raise GainwoodError("the model's cp table is damaged") from None
+    table = {name: np.array(column, float) for name, column in model.findings["cp_table"].items()}
+    leaves = table["nsplit"] + 1
+    axes.plot(leaves, table["rel_error"], "o--", color=PALETTE[1], ms=4, label="training")
+    if "xerror" in table:
+        error, spread = table["xerror"], table["xstd"]
+        axes.plot(leaves, error, "o-", color=PALETTE[0], ms=4, label="held out, ± one standard error")
+        axes.fill_between(leaves, error - spread, error + spread, color=PALETTE[0], alpha=0.18, lw=0)
+    kept = leaves[model.findings["cp_row"]]
     _leaves_axis(axes, kept, leaves.max())
     axes.set(title="Error against size", ylabel="error, relative to a single leaf")
 

@@ -174,11 +174,10 @@ def test_a_sparse_table_and_an_edit_record_the_same_worth():
 
 
 @pytest.mark.parametrize("name", ["cart", "rules", "number"])
-@pytest.mark.parametrize("record", [{}, {"design_effects": ["damaged"]}])
-def test_a_weighted_model_that_does_not_record_its_rows_worth_gives_no_interval(name, record):
+def test_a_weighted_model_that_does_not_record_its_rows_worth_gives_no_interval(name):
     X, y = population(0, 100, 3)
     weights = np.random.default_rng(0).lognormal(size=100)
-    model = replace(SINGLE[name]().fit(X, y, sample_weight=weights).model_, findings={"training": record})
+    model = replace(SINGLE[name]().fit(X, y, sample_weight=weights).model_, findings={"training": {}})
     table = gw.leaf_table(model)
     assert figures(table).low.isna().all()
     assert "give rows with their targets" in table.notes[-1]

@@ -24,6 +24,7 @@ from gainwood.model.ensemble import Ensemble
 from gainwood.model.model import alone_in
 from gainwood.model.predict import routing, voting
 from gainwood.model.rule_set import count_votes
+from gainwood.model.storage.checks import check_model
 from gainwood.model.storage.file import from_json, to_json
 from gainwood.model.text.conditions import rule_conditions
 
@@ -130,11 +131,12 @@ def test_what_needs_a_single_tree_says_so():
     ("array", "field", "value"),
     [("rules", "label", 2), ("rules", "n_tests", 9), ("tests", "feature", 4), ("tests", "n_levels", 9)],
 )
-def test_a_damaged_pickle_is_refused(array, field, value):
+def test_a_damaged_rule_set_is_refused(array, field, value):
     rules = rule_set(rule(0, 3, 3, among(JOB, 1)))
     getattr(rules, array)[field][0] = value
+    model = model_with(Ensemble((rule_set(), rules)))
     with pytest.raises(GainwoodError, match="member 1: rule 0: "):
-        pickle.loads(pickle.dumps(model_with(Ensemble((rule_set(), rules)))))
+        check_model(model.schema, model.target, model.predictor, None, None)
 
 
 def test_members_must_be_of_one_kind():

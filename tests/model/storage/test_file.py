@@ -183,11 +183,20 @@ def test_edited_rules_and_ensembles_are_refused_with_the_cause(tmp_path, path, p
 )
 def test_any_edit_is_refused_or_leaves_a_working_model(path, value):
     table = random_rows(0, 10)
-    for place in places(json.loads(path.read_text())):
+    document = json.loads(path.read_text())
+    # A new setting does no harm, so each run has an edit that must load.
+    edits = [(("settings",), {"note": str(value)}), *((place, value) for place in places(document))]
+    loaded = []
+    for place, replacement in edits:
         try:
-            model = from_json(edited(place, value, path))
+            model = from_json(edited(place, replacement, path))
         except GainwoodError:
             continue
+        loaded.append(place)
         probabilities = model.predict_proba(replace(table, schema=model.schema))
         np.testing.assert_allclose(probabilities.sum(axis=1), 1, err_msg=str(place))
         assert "->" in str(model)
+    assert ("settings",) in loaded
+    assert ("format",) not in loaded
+    if value in (0, 3):
+        assert any(place[-1] == "gain" for place in loaded)

@@ -1,6 +1,7 @@
 import copy
 import gzip
 import io
+import math
 import pickle
 from dataclasses import replace
 from functools import cache
@@ -15,6 +16,7 @@ from tables import searches_slowly
 
 import gainwood
 from gainwood import GainwoodError, Model
+from gainwood.data.schema import Column
 from gainwood.model.storage.file import from_json, to_json
 
 RECIPES = ESTIMATORS | ON_A_CLUSTER
@@ -83,7 +85,7 @@ def test_a_saved_file_of_version_3_is_the_model_of_its_pickle(name):
     model = from_json(old["file"])
     assert_same_answers(model, old["answers"])
     assert to_json(model) == to_json(pickle.loads(old["estimator"]).model_)
-    assert model.roles.weight == ("w" if name == "row weights" else None)
+    assert model.roles.weight == ("sample_weight" if name == "row weights" else None)
 
 
 @pytest.mark.parametrize("name", ["c45", "rules", "forest"])
@@ -146,6 +148,25 @@ def test_the_fields_of_an_array_are_read_by_name():
     assert to_json(copy.copy(reordered)) == to_json(model)
     with pytest.raises(GainwoodError, match="unknown layout"):
         copy.copy(with_node_fields(model, lambda names: names[1:]))
+
+
+@pytest.mark.parametrize("name", ["c45", "rules", "linear"])
+def test_a_pickle_keeps_values_that_a_file_cannot(name):
+    model = fitted(*ESTIMATORS[name]).model_
+    odd = Column("\ud800", "category", (math.inf, 1, "1"))
+    target = replace(model.target, name="\ud800")
+    model = replace(model, target=target, settings={"cv": range(3)}, findings={"mine": {1, 2}})
+    if name != "linear":
+        model = replace(model, schema=replace(model.schema, columns=(*model.schema.columns, odd)))
+    twin = pickle.loads(pickle.dumps(model))
+    assert (twin.schema, twin.target) == (model.schema, model.target)
+    assert (twin.settings, twin.findings) == (model.settings, model.findings)
+
+
+def test_a_target_whose_name_is_a_numpy_string_pickles_and_saves():
+    X, y = rows("")
+    model = gainwood.C45Classifier().fit(X, y.rename(np.str_("y"))).model_
+    assert pickle.loads(pickle.dumps(model)).target.name == from_json(to_json(model)).target.name == "y"
 
 
 def test_a_newer_pickle_is_called_newer():

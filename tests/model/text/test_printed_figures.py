@@ -195,11 +195,11 @@ def test_every_rules_figures_are_those_of_its_rows(seed):
 def test_a_model_of_format_version_1_prints_true_figures(class_weight, support):
     estimator = CARTClassifier(class_weight=class_weight)
     model = estimator.fit(frame([0] * 10), ["p"] * 2 + ["q"] * 8, sample_weight=[16] * 2 + [1] * 8).model_
-    record, state = json.loads(to_json(model)) | {"version": 1}, model.__getstate__() | {"version": 1}
+    record = json.loads(to_json(model)) | {"version": 1}
     record.pop("class_weights", None)
-    del state["class_weights"]
-    loaded, unpickled = from_json(json.dumps(record)), object.__new__(type(model))
-    unpickled.__setstate__(state)
+    loaded = from_json(json.dumps(record))
+    unpickled = object.__new__(type(model))
+    unpickled.__setstate__(vars(model) | {"class_weights": None})  # format 1 pickled the attributes
     for older in (loaded, unpickled, from_json(to_json(loaded))):
         assert f"-> p ({support})" in str(older)
 
@@ -229,9 +229,11 @@ def test_an_older_tree_of_shrunk_means_shows_the_rows_own():
     plain = gainwood.CARTRegressor().fit(X, y).model_
     assert "mean" not in str(plain)
     shrunk = replace(plain.predictor, values=np.array([[50.0], [10], [90]]))
-    model = replace(plain, predictor=shrunk, findings={"shrinkage": 5.0})
-    assert "-> 10 (10 rows; their mean 0)" in str(model)
-    assert "-> 90 (10 rows; their mean 100)" in str(model)
+    text = to_json(replace(plain, predictor=shrunk, findings={"shrinkage": 5.0}))
+    older = from_json(text.replace(b'"version": 3', b'"version": 2'))
+    for model in (older, from_json(to_json(older))):
+        assert "-> 10 (10 rows; their mean 0)" in str(model)
+        assert "-> 90 (10 rows; their mean 100)" in str(model)
 
 
 @pytest.mark.parametrize("name", ["id3", "c45", "c50", "rules", "cart", "optimal", "auto"])

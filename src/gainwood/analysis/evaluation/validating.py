@@ -13,7 +13,6 @@ from gainwood.analysis.new_rows import (
     held_out_for,
     positive_if_any,
     training_answer,
-    training_record,
 )
 from gainwood.arrays import Floats
 from gainwood.data import Table
@@ -144,7 +143,7 @@ def _stability(model: Model, values: Floats, weights: Floats) -> float | None:
 
 
 def _drift(model: Model, table: Table, weights: Floats) -> Iterator[dict[str, Any]]:
-    trained, shares = training_record(model, "gaps"), weights / weights.sum()
+    trained, shares = model.training_record.get("gaps"), weights / weights.sum()
     for feature in model.used_features:
         column, cells = model.schema.columns[feature], table.unseen.get(feature, {})
         unseen = float(shares[list(cells)].sum())
@@ -152,11 +151,11 @@ def _drift(model: Model, table: Table, weights: Floats) -> Iterator[dict[str, An
         is_missing[list(cells)] = False
         gaps, before = (
             float(shares[is_missing].sum()),
-            trained.get(column.name, 0.0) if isinstance(trained, dict) else None,
+            trained.get(column.name, 0.0) if trained is not None else None,
         )
         usual = min(max(before or 0.0, 0.0), 1.0)
         error = np.sqrt(
-            usual * (1 - usual) * ((shares**2).sum() + 1 / max(training_record(model, "rows") or 1, 1))
+            usual * (1 - usual) * ((shares**2).sum() + 1 / max(model.training_record.get("rows") or 1, 1))
         )
         if not column.formula and (unseen or gaps - usual > max(MIN_GROWTH, BEYOND_CHANCE * error)):
             yield {"column": column.name, "train_gaps": before, "gaps": gaps, "unseen": unseen}

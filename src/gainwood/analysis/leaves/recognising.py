@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from gainwood.analysis.new_rows import training_answer, training_record
+from gainwood.analysis.new_rows import training_answer
 from gainwood.arrays import Floats
 from gainwood.data import Target
 from gainwood.model.model import Model
@@ -42,7 +42,7 @@ def is_training_table(model: Model, values: Floats, target: Target | None, weigh
     values, target, weights = taking_part(values, target, weights, has_values=drops_blank_rows)
     member = model.answers.members[0]
     alone = member.only_tree
-    n_rows = training_record(model, "rows") or (alone and round(alone.figures.rows(0)))
+    n_rows = model.training_record.get("rows") or (alone and round(alone.figures.rows(0)))
     if n_rows and n_rows != len(values):
         return False
     classes = target.values if target is not None and model.has_classes else None

@@ -7,7 +7,6 @@ import numpy as np
 from numpy.typing import NDArray
 
 from gainwood.analysis.leaves.tally import Positions, Tally
-from gainwood.analysis.new_rows import training_record
 from gainwood.arrays import Floats
 from gainwood.data.cells import Array
 from gainwood.errors import GainwoodError
@@ -94,7 +93,7 @@ def tree_segments(
 
 def _design_effects(model: Model, counts: Floats, weights: Floats) -> Floats:
     """By node or rule. NaN if the rows had unequal weights, and the model does not record their worth."""
-    effects = recorded(model.findings, "design_effects", len(counts))
+    effects = recorded(model.training_record, "design_effects")
     if effects is not None:
         return effects
     is_even = np.allclose(
@@ -106,13 +105,13 @@ def _design_effects(model: Model, counts: Floats, weights: Floats) -> Floats:
 def _training_moments(model: Model, alone: TreePredictor) -> tuple[Floats, Floats]:
     """The mean and the variance of the rows that end at each node, where the model tells them."""
     tree = alone.tree
-    variances = recorded(model.findings, "variances", len(tree.nodes))
+    variances = recorded(model.training_record, "variances")
     if variances is None:
         variances = np.full(len(tree.nodes), np.nan)
         if model.settings.get("criterion") in MEANS_OF_SQUARES and not tree.formulas:
             is_filled_leaf = (tree.nodes["n_children"] == 0) & (tree.nodes["weight"] > 0)
             np.divide(tree.nodes["impurity"], tree.nodes["weight"], out=variances, where=is_filled_leaf)
-    return end_means(tree, model.settings, model.findings), variances
+    return end_means(tree, model.settings, model.training_record), variances
 
 
 def rule_segments(model: Model, positive: int) -> Segments:
@@ -135,6 +134,6 @@ def rule_segments(model: Model, positive: int) -> Segments:
         [[] for _ in rules],
         model.classes[rules["label"]],
         Tally(rules["rows"], weights, rules["rows"] / effects, events, sums, unknown),
-        total_weight=float(training_record(model, "rows") or np.nan),
+        total_weight=float(model.training_record.get("rows") or np.nan),
         overlap=True,
     )

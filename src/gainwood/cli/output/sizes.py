@@ -50,16 +50,13 @@ def sizes_text(model: Model) -> str:
         raise GainwoodError(
             "the model has no table of sizes: only auto makes one, or cart with --cp or cross-validation"
         )
-    try:
-        table = model.findings["cp_table"]
-        columns = [
-            [heading, *(f"{value + 1:,}" if name == "nsplit" else f"{value:.4g}" for value in table[name])]
-            for name, heading in HEADINGS.items()
-            if name in table
-        ]
-        widths = [max(map(len, column)) for column in columns]
-        lines = ["  ".join(map(str.rjust, row, widths)) for row in zip(*columns, strict=True)]
-        lines[model.findings["cp_row"] + 1] += "  <- kept"
-    except (LookupError, TypeError, ValueError, OverflowError):  # loading does not look inside the findings
-        raise GainwoodError("the model's cp table is damaged") from None
+    table = model.findings["cp_table"]
+    columns = [
+        [heading, *(f"{value + 1:,}" if name == "nsplit" else f"{value:.4g}" for value in table[name])]
+        for name, heading in HEADINGS.items()
+        if name in table
+    ]
+    widths = [max(map(len, column)) for column in columns]
+    lines = ["  ".join(map(str.rjust, row, widths)) for row in zip(*columns, strict=True)]
+    lines[model.findings["cp_row"] + 1] += "  <- kept"
     return "\n".join([*lines, "", "Errors are relative to the training error of a single leaf."])

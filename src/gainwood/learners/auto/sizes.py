@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from gainwood.learners.auto.scoring import CVScorer, FoldScores, Losses
 from gainwood.learners.auto.teacher import N_TREES
-from gainwood.model.findings import Findings
+from gainwood.model.findings import Findings, SizeFigures
 from gainwood.model.text.numbers import counted
 
 READABLE_LEAVES = 32
@@ -93,7 +93,7 @@ class SizeChoice:
             findings["forest"] = {"description": f"a forest of {N_TREES} trees", **figures}
         return findings
 
-    def _tree_figures(self, size: int, losses: Losses) -> dict[str, object]:
+    def _tree_figures(self, size: int, losses: Losses) -> SizeFigures:
         return {
             "description": f"the best tree of at most {counted(size, 'leaf', 'leaves')}",
             "max_leaves": size,

@@ -1,7 +1,5 @@
 """Sends the training rows through a fitted model, for the `end_statistics` that its arrays cannot tell."""
 
-from typing import Any
-
 import numpy as np
 
 from gainwood.arrays import Floats
@@ -11,6 +9,7 @@ from gainwood.data.effective_rows import count_rows, effective_rows
 from gainwood.data.sparse import SparseTable
 from gainwood.learners.training.training_set import TrainingSet
 from gainwood.model.end_statistics import may_not_answer_means
+from gainwood.model.findings import TrainingRecord
 from gainwood.model.model import Model
 from gainwood.model.predict.routing import Router
 from gainwood.model.rule_set import RuleSet
@@ -20,7 +19,7 @@ from gainwood.model.tree import Tree
 CELLS_A_BATCH = 1 << 22  # of a sparse table, made dense at a time
 
 
-def end_statistics(model: Model, table: Table, training_set: TrainingSet) -> dict[str, Any]:
+def end_statistics(model: Model, table: Table, training_set: TrainingSet) -> TrainingRecord:
     """Return what to add to the model's record of its training rows. Most fits need nothing."""
     structure = model.predictor
     if not isinstance(structure, Tree | RuleSet):
@@ -34,7 +33,7 @@ def end_statistics(model: Model, table: Table, training_set: TrainingSet) -> dic
     if not needs_effects and not needs_means:
         return {}
 
-    statistics: dict[str, Any] = {}
+    statistics: TrainingRecord = {}
     if isinstance(structure, RuleSet):
         values = np.asfortranarray(table.values[taking_part])
         rules = (rule_conditions(structure, model.schema, rule) for rule in range(len(structure.rules)))
@@ -66,7 +65,7 @@ def _design_effects(places: Array, size: int, weights: Floats, are_counts: bool)
     return list(np.divide(rows, worth, out=np.full(size, overall), where=rows > 0).tolist())
 
 
-def _moments(ends: Array, size: int, targets: Floats, weights: Floats) -> dict[str, list[float]]:
+def _moments(ends: Array, size: int, targets: Floats, weights: Floats) -> TrainingRecord:
     """Both are 0 where no row ends."""
     shares = weights / np.bincount(ends, weights, size)[ends]
     means = np.bincount(ends, shares * targets, size)

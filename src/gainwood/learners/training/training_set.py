@@ -24,6 +24,7 @@ from gainwood.engine.pool import WorkerPool
 from gainwood.engine.trace import FitTrace
 from gainwood.errors import GainwoodError, option
 from gainwood.learners.training.costs import class_factors, cost_matrix
+from gainwood.model.findings import TrainingRecord
 
 MAX_LEVEL_SUMS = 1 << 27  # levels of one column times classes: 1 GiB of sums
 MIN_COST_SHARE = 1e-6  # of the highest cost, so that a class that is free to get wrong keeps its rows
@@ -112,7 +113,7 @@ class TrainingSet:
         factors = np.maximum(factors, MIN_COST_SHARE * factors.max())
         return np.asarray(factors * totals.sum() / (factors @ totals))
 
-    def record(self, features: Iterable[int]) -> dict[str, Any]:
+    def record(self, features: Iterable[int]) -> TrainingRecord:
         """What a model keeps of these rows, to set new ones beside."""
         gaps = {
             self.schema.columns[feature].name: self.row_weights[np.isnan(self.presort.column(feature))].sum()

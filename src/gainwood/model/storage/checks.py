@@ -6,7 +6,6 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any, get_args
 
-import msgspec
 import numpy as np
 from numpy.typing import NDArray
 
@@ -19,7 +18,6 @@ from gainwood.model.predict._walk import Walker
 from gainwood.model.roles import Roles
 from gainwood.model.rule_set import RULE, RuleSet
 from gainwood.model.storage._checks import FaultAt, check_branches, check_numbers, check_tests
-from gainwood.model.storage.records import RolesRecord
 from gainwood.model.targets import kind_of
 from gainwood.model.text.conditions import quote
 from gainwood.model.tree import LEVEL, NODE, SHARE, TEST, HoldsTests, Tree
@@ -63,17 +61,10 @@ def check_model(
             _check_member(predictor, schema, target, n_levels)
 
 
-def checked_roles(given: RolesRecord | dict[str, Any], target: Column) -> Roles:
-    """The roles in a file's record, or in a pickle's dictionary."""
-    try:
-        record = msgspec.convert(given, RolesRecord)
-    except msgspec.ValidationError as error:
-        raise GainwoodError(f"its roles are not valid: {error}") from None
-    roles = Roles(**msgspec.structs.asdict(record))
+def check_roles(roles: Roles, target: Column) -> None:
     _require("" not in roles.columns, "a special column needs a name")
     _require(roles.weight != target.name, "the target cannot be the weight")
     _require(roles.positive is None or roles.positive in target.positions, "the positive class is no class")
-    return roles
 
 
 def check_columns(schema: Schema, target: Column) -> None:

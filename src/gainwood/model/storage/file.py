@@ -7,29 +7,26 @@ import os
 import re
 from io import BufferedReader, BytesIO
 from os import PathLike
-from typing import IO, Any, cast
+from typing import IO, Any
 
 import msgspec
-import numpy as np
 
 from gainwood.data.limits import check_classes, check_model_size, check_shape
-from gainwood.data.schema import Column, Formula, Schema, Term
 from gainwood.errors import GainwoodError
 from gainwood.io.paths import local_path
-from gainwood.model.findings import Findings
 from gainwood.model.model import Model
-from gainwood.model.storage.checks import check_columns, check_model, checked_roles
-from gainwood.model.storage.older import class_weights_of, migrate_roles
-from gainwood.model.storage.packing import BLOCK_BYTES
-from gainwood.model.storage.recording import predictor_from_record
+from gainwood.model.storage.finding_checks import with_nan_for_null
+from gainwood.model.storage.packing import BLOCK_BYTES, unpack
+from gainwood.model.storage.recording import from_record
 from gainwood.model.storage.records import (
     ARRAYS_FOLLOW,
     FORMAT,
     VERSION,
-    ColumnRecord,
     ModelRecord,
+    PackedTreeRecord,
 )
 from gainwood.model.storage.writing import to_json
+from gainwood.model.tree import Tree
 
 __all__ = ["from_json", "load", "to_json"]
 
@@ -85,9 +82,10 @@ def from_json(text: str | bytes | bytearray) -> Model:
 def _read_text(file: BufferedReader[Any]) -> bytearray:
     """Read the JSON, and stop at any packed trees.
 
-    A pipe or a device states no size and may never end, so the file is judged as it comes.
+    A pipe or a device states no size and may never end, so the size is checked block by block.
     """
-    text, is_object = bytearray(), False
+    text = bytearray()
+    is_object = False
     while block := file.peek():
         part, end, _ = block.partition(ARRAYS_FOLLOW)
         text += file.read(len(part) + len(end)).removesuffix(end)
@@ -125,46 +123,13 @@ def _check_header(header: _Header) -> None:
 
 
 def _model(record: ModelRecord, packed: IO[bytes]) -> Model:
-    features = {column.name: feature for feature, column in enumerate(record.columns)}
-    schema = Schema(tuple(_column(column, features) for column in record.columns), record.named)
-    target = _column(record.target, features)
-    check_columns(schema, target)
-    check_shape(0, len(schema.inputs.columns))
-    check_classes(target.name, len(target.levels))  # prediction takes memory for each row and class
-    predictor = predictor_from_record(record.predictor, schema, target, packed, record.version)
+    def next_tree(tree: PackedTreeRecord, n_outputs: int) -> Tree:
+        return unpack(packed, tree.sizes, n_outputs, tree.smoothed, record.version)
+
+    check_shape(0, sum(column.formula is None for column in record.columns))
+    check_classes(record.target.name, len(record.target.levels))  # prediction takes memory for each class
+    record.findings = with_nan_for_null(record.findings)
+    contents = from_record(record, next_tree)
     if packed.read(1):
         raise GainwoodError("it goes on after the model's end")
-    if len({len(row) for row in record.costs or ()}) > 1:
-        raise GainwoodError("the rows of costs differ in length")
-    costs = None if record.costs is None else np.array(record.costs, np.float64)
-    class_weights = class_weights_of(record.settings, target) if record.version == 1 else None
-    if record.class_weights is not msgspec.UNSET:
-        class_weights = np.array(list(map(float, record.class_weights)))
-    check_model(schema, target, predictor, costs, class_weights)
-    if record.roles is msgspec.UNSET:
-        roles, findings = migrate_roles(record.settings, record.findings, target)
-    else:
-        roles, findings = checked_roles(record.roles, target), record.findings
-    return Model(
-        schema=schema,
-        target=target,
-        predictor=predictor,
-        learner=record.learner,
-        settings=record.settings,
-        findings=cast(Findings, findings),
-        roles=roles,
-        costs=costs,
-        class_weights=class_weights,
-    )
-
-
-def _column(record: ColumnRecord, features: dict[str, int]) -> Column:
-    formula = None
-    if record.formula is not None:
-        terms = (  # check_columns refuses the position -1
-            Term(features.get(term.column, -1), term.coefficient, term.loading)
-            for term in record.formula.terms
-        )
-        formula = Formula(tuple(terms), record.formula.intercept)
-    given: dict[str, Any] = msgspec.structs.asdict(record) | {"formula": formula}
-    return Column(**given)
+    return Model(**vars(contents))

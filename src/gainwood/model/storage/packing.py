@@ -59,10 +59,10 @@ from numpy.typing import ArrayLike, NDArray
 
 from gainwood.data.limits import check_model_size
 from gainwood.errors import GainwoodError
-from gainwood.model.ensemble import Ensemble
 from gainwood.model.predict.voting import Structure
 from gainwood.model.storage.records import VERSION
 from gainwood.model.tree import AS_MISSING, LEVEL, NODE, STOP, TEST, Tree
+from gainwood.model.usage import members_of
 
 MAX_READABLE_NODES = 10_000  # in a whole model
 BLOCK_BYTES = 1 << 20
@@ -80,15 +80,39 @@ _FIELD_HEAD = struct.Struct("<2sQ")  # the type, and how many numbers are stored
 _CHECKSUM = struct.Struct("<I")
 
 
+def packable_trees(predictor: Structure) -> list[Tree]:
+    """The model's trees, unless they have linear or overruled leaves."""
+    return [
+        member
+        for member in members_of(predictor)
+        if isinstance(member, Tree) and member.formulas is None and member.overruled is None
+    ]
+
+
 def trees_to_pack(predictor: Structure) -> list[Tree]:
     """All the trees of a large model, and none of a small one."""
-    members = predictor.members if isinstance(predictor, Ensemble) else (predictor,)
-    trees = [
-        each
-        for each in members
-        if isinstance(each, Tree) and each.formulas is None and each.overruled is None
-    ]
+    trees = packable_trees(predictor)
     return trees if sum(len(tree.nodes) for tree in trees) > MAX_READABLE_NODES else []
+
+
+def tree_arrays(tree: Tree) -> dict[str, Numbers]:
+    """The arrays that `pack` would encode, as they are."""
+    return {name: getattr(tree, name) for name in (*_RECORDS, *_MATRICES)}
+
+
+def tree_from_arrays(stored: dict[str, Any], smoothed: bool) -> Tree:
+    """The inverse of `tree_arrays`. The tree still needs `check_model`."""
+    arrays: dict[str, Any] = {name: in_layout(stored[name], layout) for name, layout in _RECORDS.items()}
+    arrays |= {name: stored[name] for name in _MATRICES}
+    return Tree(**arrays, smoothed=smoothed)
+
+
+def in_layout(records: Numbers, layout: np.dtype[Any]) -> Numbers:
+    """Take the fields by name, so that layouts may change. `check_model` refuses an array that lacks one."""
+    names = list(layout.names or ())
+    if records.dtype == layout or not set(names) <= set(records.dtype.names or ()):
+        return records
+    return records[names].astype(layout)
 
 
 def sizes_of(tree: Tree) -> Sizes:

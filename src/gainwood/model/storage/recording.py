@@ -1,32 +1,46 @@
-"""Turns trees, rule sets and ensembles into the records of the model file, and back."""
+"""Turns a model into its record, and back. The file and the pickle both hold that record."""
 
 from __future__ import annotations
 
 import math
-from typing import IO, Any
+from collections.abc import Callable
+from dataclasses import fields
+from typing import Any, Literal, cast
 
 import numpy as np
 from msgspec import UNSET, UnsetType
 from msgspec.structs import asdict
 
 from gainwood.arrays import Floats, Records
-from gainwood.data.schema import Column, Level, Schema
+from gainwood.data.schema import Column, Formula, Level, Schema, Term
 from gainwood.errors import GainwoodError
+from gainwood.model.contents import Contents
 from gainwood.model.ensemble import Ensemble
+from gainwood.model.findings import Findings
 from gainwood.model.formulas import CONSTANT, NUMBER, TERM, Formulas, number_features
 from gainwood.model.predict.voting import Structure
+from gainwood.model.roles import Roles
 from gainwood.model.rule_set import RULE, RuleSet
-from gainwood.model.storage.checks import within
-from gainwood.model.storage.packing import sizes_of, trees_to_pack, unpack
+from gainwood.model.storage.checks import check_columns, check_model, check_roles, within
+from gainwood.model.storage.finding_checks import check_findings
+from gainwood.model.storage.older import migrate
+from gainwood.model.storage.packing import sizes_of
 from gainwood.model.storage.records import (
+    FORMAT,
+    VERSION,
+    ColumnRecord,
+    ComponentRecord,
+    ComponentTermRecord,
     EnsembleRecord,
     FormulaRecord,
     LevelsRecord,
     MemberRecord,
+    ModelRecord,
     NodeRecord,
     PackedTreeRecord,
     PredictorRecord,
     Real,
+    RolesRecord,
     Route,
     RuleRecord,
     RuleSetRecord,
@@ -41,33 +55,112 @@ _ROUTE_CODES: dict[Route, int] = {"share": SHARE, "stop": STOP, "as_missing": AS
 _ROUTE_NAMES = {code: name for name, code in _ROUTE_CODES.items()}
 
 
-def predictor_to_record(predictor: Structure, schema: Schema, target: Column) -> PredictorRecord:
-    packed = bool(trees_to_pack(predictor))
+TreeSource = Callable[[PackedTreeRecord, int], Tree]  # gives the next tree, from its record and its outputs
 
+
+def to_record(model: Contents, trees_follow: bool) -> ModelRecord:
+    """With `trees_follow`, the record has only the sizes of the trees, and the caller stores their arrays."""
+    class_weights: list[float | Literal["nan"]] | UnsetType = UNSET
+    if model.class_weights is not None:
+        class_weights = ["nan" if math.isnan(factor) else factor for factor in model.class_weights.tolist()]
+    return ModelRecord(
+        format=FORMAT,
+        version=VERSION,
+        learner=model.learner,
+        settings=model.settings,
+        findings=dict(model.findings),
+        roles=RolesRecord(**_field_values(model.roles)),
+        target=_column_to_record(model.target, model.schema),
+        costs=None if model.costs is None else model.costs.tolist(),
+        class_weights=class_weights,
+        named=model.schema.named,
+        columns=[_column_to_record(column, model.schema) for column in model.schema.columns],
+        predictor=_predictor_to_record(model, trees_follow),
+    )
+
+
+def from_record(record: ModelRecord, next_tree: TreeSource) -> Contents:
+    """The model that a record describes, checked and up to date."""
+    features = {column.name: feature for feature, column in enumerate(record.columns)}
+    schema = Schema(tuple(_column_from_record(column, features) for column in record.columns), record.named)
+    target = _column_from_record(record.target, features)
+    check_columns(schema, target)
+    if len({len(row) for row in record.costs or ()}) > 1:
+        raise GainwoodError("the rows of costs differ in length")
+    class_weights = None
+    if record.class_weights is not UNSET:
+        class_weights = np.array([float(factor) for factor in record.class_weights])
+    model = Contents(
+        schema=schema,
+        target=target,
+        predictor=_predictor_from_record(record.predictor, schema, target, next_tree),
+        learner=record.learner,
+        settings=record.settings,
+        findings=cast(Findings, record.findings),
+        roles=Roles() if record.roles is UNSET else Roles(**asdict(record.roles)),
+        costs=None if record.costs is None else np.array(record.costs, np.float64),
+        class_weights=class_weights,
+    )
+    return checked_contents(model, record.version)
+
+
+def checked_contents(model: Contents, version: int) -> Contents:
+    """The last step of all loading: refuse a damaged model, and migrate one of an older format."""
+    check_model(model.schema, model.target, model.predictor, model.costs, model.class_weights)
+    check_roles(model.roles, model.target)
+    check_findings(model.findings, model.target, model.predictor)
+    return migrate(model, version) if version < 3 else model
+
+
+def _field_values(instance: Any) -> dict[str, Any]:
+    """Unlike `dataclasses.asdict`, this copies nothing."""
+    return {field.name: getattr(instance, field.name) for field in fields(instance)}
+
+
+def _column_to_record(column: Column, schema: Schema) -> ColumnRecord:
+    values = _field_values(column)
+    if column.formula is not None:
+        terms = (
+            ComponentTermRecord(schema.columns[term.feature].name, term.coefficient, term.loading)
+            for term in column.formula.terms
+        )
+        values["formula"] = ComponentRecord(tuple(terms), column.formula.intercept)
+    return ColumnRecord(**values)
+
+
+def _column_from_record(record: ColumnRecord, features: dict[str, int]) -> Column:
+    values = asdict(record)
+    if record.formula is not None:
+        terms = (  # check_columns refuses the position -1
+            Term(features.get(term.column, -1), term.coefficient, term.loading)
+            for term in record.formula.terms
+        )
+        values["formula"] = Formula(tuple(terms), record.formula.intercept)
+    return Column(**values)
+
+
+def _predictor_to_record(model: Contents, trees_follow: bool) -> PredictorRecord:
     def member_record(member: Tree | RuleSet) -> MemberRecord:
-        if isinstance(member, Tree) and packed:
+        if isinstance(member, RuleSet):
+            return _rule_set_to_record(member, model.schema, model.target)
+        if trees_follow:
             return PackedTreeRecord(bool(member.smoothed), *sizes_of(member))
-        if isinstance(member, Tree):
-            return _tree_to_record(member, schema, target)
-        return _rule_set_to_record(member, schema, target)
+        return _tree_to_record(member, model.schema, model.target)
 
+    predictor = model.predictor
     if isinstance(predictor, Ensemble):
         return EnsembleRecord(predictor.voting, [member_record(member) for member in predictor.members])
     return member_record(predictor)
 
 
-def predictor_from_record(
-    record: PredictorRecord, schema: Schema, target: Column, packed: IO[bytes], version: int
+def _predictor_from_record(
+    record: PredictorRecord, schema: Schema, target: Column, next_tree: TreeSource
 ) -> Structure:
-    """The arrays that a record describes or that `packed` holds. They still need `check_model`."""
     features = {name: feature for feature, name in enumerate(schema.names)}
-    n_outputs = max(len(target.levels), 1)
 
     def read_member(member: MemberRecord) -> Tree | RuleSet:
         if isinstance(member, PackedTreeRecord):
-            return unpack(
-                packed, (member.n_nodes, member.n_tests, member.n_levels), n_outputs, member.smoothed, version
-            )
+            return next_tree(member, max(len(target.levels), 1))
         if isinstance(member, TreeRecord):
             return _tree_from_record(member, _Reader(schema, features), target)
         return _rule_set_from_record(member, _Reader(schema, features), target)
@@ -78,7 +171,8 @@ def predictor_from_record(
     for index, member in enumerate(record.members):
         with within(f"member {index}: "):
             members.append(read_member(member))
-            if getattr(members[-1], "formulas", None):  # at once, as each has a stand-in for every column
+            # Refused at once, since formulas take memory for every column.
+            if getattr(members[-1], "formulas", None):
                 raise GainwoodError("only a single tree can have formulas")
     return Ensemble(tuple(members), record.voting)
 

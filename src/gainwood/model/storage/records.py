@@ -67,6 +67,7 @@ from __future__ import annotations
 
 from typing import Annotated, Any, Literal
 
+import numpy as np
 from msgspec import UNSET, Meta, Struct, UnsetType
 
 from gainwood.data.schema import Form, Kind, Level, Withheld
@@ -79,6 +80,15 @@ ARRAYS_FOLLOW = b"\0"  # ends the JSON of a packed file; JSON itself cannot hold
 Index = Annotated[int, Meta(ge=0, lt=2**31)]
 Real = float | Literal["inf", "-inf", "nan"]  # JSON has no numbers for those
 Route = Index | Literal["share", "stop", "as_missing"]
+
+
+def as_builtin(value: object) -> object:
+    """For msgspec's `enc_hook`. A column's name can be a NumPy string, or another subclass of str."""
+    if isinstance(value, str):
+        return "".join(value)  # str() would call the subclass's own __str__
+    if isinstance(value, np.number | np.bool_):
+        return value.item()
+    raise TypeError(f"Encoding objects of type {type(value).__name__} is unsupported")
 
 
 class Record(Struct, forbid_unknown_fields=True, omit_defaults=True):
@@ -358,6 +368,10 @@ class PackedTreeRecord(Record, tag="packed_tree"):
     n_tests: Index
     n_levels: Index
 
+    @property
+    def sizes(self) -> tuple[int, int, int]:
+        return self.n_nodes, self.n_tests, self.n_levels
+
 
 class RuleRecord(Record, kw_only=True):
     """One rule of a rule set.
@@ -479,6 +493,7 @@ class ModelRecord(Record, kw_only=True):
         values in each used column that has any as `gaps`. Where the nodes or rules cannot tell them, it also
         lists, for the rows that end at each: `design_effects` (their number over that of the equally weighted
         rows that they are worth), `means` and `variances`. `edited` is true if a person changed the tree.
+        A number that is not finite is `null`. Loading checks the keys that it knows, and keeps any others.
     roles : RolesRecord
         The special columns of the fit, and the class of interest.
     target : ColumnRecord

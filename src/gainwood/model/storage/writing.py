@@ -2,30 +2,23 @@
 
 import math
 from collections.abc import Iterator
-from dataclasses import asdict, fields
 from itertools import chain
 from typing import Any
 
 import msgspec
 
 from gainwood.data.limits import check_model_size
-from gainwood.data.schema import Column, Schema
 from gainwood.errors import GainwoodError
 from gainwood.model.contents import Contents
 from gainwood.model.storage.packing import pack, trees_to_pack
-from gainwood.model.storage.recording import predictor_to_record
+from gainwood.model.storage.recording import to_record
 from gainwood.model.storage.records import (
     ARRAYS_FOLLOW,
-    FORMAT,
-    VERSION,
-    ColumnRecord,
-    ComponentRecord,
-    ComponentTermRecord,
     EnsembleRecord,
     ModelRecord,
-    RolesRecord,
     RuleSetRecord,
     TreeRecord,
+    as_builtin,
 )
 from gainwood.model.text.conditions import quote
 
@@ -39,51 +32,23 @@ def file_pieces(model: Contents) -> Iterator[bytes]:
     """The file, a tree at a time, so that saving takes little memory."""
     trees = trees_to_pack(model.predictor)
     n_bytes = 0
-    for piece in chain([_text(model), ARRAYS_FOLLOW if trees else b""], map(pack, trees)):
+    for piece in chain([_text(model, bool(trees)), ARRAYS_FOLLOW if trees else b""], map(pack, trees)):
         n_bytes += len(piece)
         check_model_size(n_bytes)
         yield piece
 
 
-def _text(model: Contents) -> bytes:
+def _text(model: Contents, trees_follow: bool) -> bytes:
     for column in (*model.schema.columns, model.target):
         if any(isinstance(level, float) and not math.isfinite(level) for level in column.levels):
             raise GainwoodError(f"cannot save the model: column {quote(column.name)} has an infinite level")
-    record = ModelRecord(
-        format=FORMAT,
-        version=VERSION,
-        learner=model.learner,
-        settings=model.settings,
-        findings=dict(model.findings),
-        roles=RolesRecord(**asdict(model.roles)),
-        target=_column_record(model.target, model.schema),
-        costs=None if model.costs is None else model.costs.tolist(),
-        class_weights=msgspec.UNSET
-        if model.class_weights is None
-        else ["nan" if math.isnan(factor) else factor for factor in model.class_weights.tolist()],
-        named=model.schema.named,
-        columns=[_column_record(column, model.schema) for column in model.schema.columns],
-        predictor=predictor_to_record(model.predictor, model.schema, model.target),
-    )
+    record = to_record(model, trees_follow)
     try:
         return _laid_out(record, b"") + b"\n"
     except UnicodeEncodeError as error:
         raise GainwoodError(f"cannot save the model: {error.object[:80]!r} is not valid Unicode") from None
     except TypeError as error:
         raise GainwoodError(f"cannot save the model as JSON: {error}") from None
-
-
-def _column_record(column: Column, schema: Schema) -> ColumnRecord:
-    formula = None
-    if column.formula is not None:
-        terms = (
-            ComponentTermRecord(schema.columns[term.feature].name, term.coefficient, term.loading)
-            for term in column.formula.terms
-        )
-        formula = ComponentRecord(tuple(terms), column.formula.intercept)
-    given: dict[str, Any] = {item.name: getattr(column, item.name) for item in fields(column)}
-    given["formula"] = formula
-    return ColumnRecord(**given)
 
 
 def _laid_out(value: Any, indent: bytes) -> bytes:
@@ -97,4 +62,4 @@ def _laid_out(value: Any, indent: bytes) -> bytes:
         return b"{\n%b\n%b}" % (b",\n".join(inner + item for item in items), indent)
     if isinstance(value, list) and value and isinstance(value[0], msgspec.Struct):
         return b"[\n%b\n%b]" % (b",\n".join(inner + _laid_out(item, inner) for item in value), indent)
-    return msgspec.json.format(msgspec.json.encode(value), indent=0)
+    return msgspec.json.format(msgspec.json.encode(value, enc_hook=as_builtin), indent=0)

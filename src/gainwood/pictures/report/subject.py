@@ -9,7 +9,7 @@ from gainwood.analysis.evaluation.results import Evaluation
 from gainwood.analysis.leaves.recognising import is_training_table
 from gainwood.analysis.leaves.table import LeafTable
 from gainwood.analysis.leaves.tabulating import table_of
-from gainwood.analysis.new_rows import HeldOut, positive_if_any, training_answer, training_record
+from gainwood.analysis.new_rows import HeldOut, positive_if_any, training_answer
 from gainwood.caching import cached_property
 from gainwood.data.target import weights_of
 from gainwood.model.model import Model
@@ -53,7 +53,7 @@ class Subject:
     @cached_property
     def n_training_rows(self) -> float | None:
         trees = self.model.answers.trees
-        return training_record(self.model, "rows") or (
+        return self.model.training_record.get("rows") or (
             None if self.is_ensemble or not trees else trees[0].figures.rows(0)
         )
 
