@@ -5,7 +5,7 @@ import pytest
 from matplotlib.figure import Figure
 
 import gainwood as gw
-from gainwood.analysis.evaluation.ranking import Ranking
+from gainwood.model.targets.ranking import Ranking
 from gainwood.pictures.performance import CHARTS, chart_of
 
 # Three leaves, with 8 of 10, 6 of 20 and 1 of 20 rows as events.

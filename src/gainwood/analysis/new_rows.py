@@ -8,11 +8,11 @@ import numpy as np
 from gainwood.arrays import Floats
 from gainwood.data import Column, Schema, Table, Target, as_target, as_weights, conform
 from gainwood.data.cells import Cells
-from gainwood.data.matching import Unseen, class_position, match_cells
+from gainwood.data.matching import Unseen, match_cells
 from gainwood.data.pairing import warn_if_misaligned
 from gainwood.data.table import quoted
 from gainwood.data.target import weights_of
-from gainwood.errors import GainwoodError, option
+from gainwood.errors import GainwoodError
 from gainwood.model.model import Model
 from gainwood.model.predict.lazy import is_lazy
 from gainwood.model.roles import weights_for
@@ -67,7 +67,7 @@ def as_pair(test: Any) -> tuple[Any, Any]:
 def target_for(column: Column, y: Any) -> Target:
     if (values := _two_texts(column, y)) is not None:
         return Target(column, values)
-    labels = as_target(y, "classification" if kind_of(column).has_classes else "regression")
+    labels = as_target(y, kind_of(column).task)
     return widened(column, *match_cells(Cells(labels.column, labels.values), column))
 
 
@@ -107,28 +107,12 @@ def training_answer(model: Model) -> Floats:
     if kept := model.training_record.get("answer"):
         return np.array(kept, float)
     if answers.trees:  # a model that keeps no record of its training rows
-        roots = [
-            tree.figures.shares(0) if model.has_classes else tree.tree.values[0] for tree in answers.trees
-        ]
+        roots = [model.target_kind.root_baseline(tree.figures) for tree in answers.trees]
         return np.asarray(np.mean(roots[:1] if answers.is_boosted else roots, axis=0))
     rules, rates = answers.rule_sets[0].rules, np.zeros(width)
     rates[rules["label"]] = rules["vote"] / 1000 / rules["lift"]
     rates[rates == 0] = max(1 - rates.sum(), 0) / max((rates == 0).sum(), 1)
     return np.asarray(rates / rates.sum())
-
-
-def rarest_class(rates: Floats) -> int:
-    """The last, on a tie."""
-    return len(rates) - 1 - int(np.argmin(rates[::-1].round(12)))
-
-
-def positive_among(target: Column, positive: Any, rates: Floats) -> int | None:
-    """The position of the class of interest: by default the rarest by these `rates`."""
-    if positive is None:
-        return rarest_class(rates) if kind_of(target).has_classes else None
-    if not kind_of(target).has_classes:
-        raise GainwoodError(f"{option('positive')} names a class, and {target.name!r} is a number")
-    return class_position(positive, target, option("positive"))
 
 
 def named_positive(model: Model, positive: Any) -> Any:
@@ -137,7 +121,8 @@ def named_positive(model: Model, positive: Any) -> Any:
 
 
 def positive_of(model: Model, positive: Any) -> int | None:
-    return positive_among(model.target, named_positive(model, positive), training_answer(model))
+    """The position of the class of interest: by default, the rarest in training. None without classes."""
+    return model.target_kind.find_positive(named_positive(model, positive), training_answer(model))
 
 
 def positive_if_any(model: Model, positive: Any) -> int | None:

@@ -5,11 +5,10 @@ from dataclasses import dataclass
 from typing import Any
 
 from gainwood.model.model import Model
+from gainwood.model.targets.scores import MEASURES, figure_text
 from gainwood.model.text.numbers import counted
 from gainwood.model.text.tables import Grid
 
-PATTERNS = {"cost": "{:.3f}", "accuracy": "{:.1%}", "brier_skill": "{:z.3f}", "r2": "{:z.3f}"}
-TITLES = {"cost": "cost a row", "accuracy": "accuracy", "brier_skill": "Brier skill", "r2": "R²"}
 LANDMARKS = (4, 8, 16, 32)  # leaves
 
 Figures = Mapping[str, float]
@@ -33,12 +32,7 @@ class Sizes:
         if "baseline" not in model.findings:
             return None
         findings = model.findings
-        if not model.has_classes:
-            measures = ["r2"]
-        elif model.costs is None:
-            measures = ["accuracy", "brier_skill"]
-        else:
-            measures = ["cost", "accuracy", "brier_skill"]
+        measures = model.target_kind.size_measures(model.costs is not None)
         is_for_decisions = model.settings.get("objective") == "decisions" or model.costs is not None
         main = measures[0] if is_for_decisions else measures[-1]
 
@@ -74,8 +68,8 @@ class Sizes:
         if self.forest:
             rows.append(("a forest", self.forest))
         return [
-            ["held out", *(TITLES[name] for name in self.measures)],
-            *([title, *(PATTERNS[name].format(own[name]) for name in self.measures)] for title, own in rows),
+            ["held out", *(MEASURES[name].title for name in self.measures)],
+            *([title, *(figure_text(name, own[name]) for name in self.measures)] for title, own in rows),
         ]
 
     @property
@@ -89,14 +83,16 @@ class Sizes:
         """Such as "raise the accuracy from 72.6% to 78.0%", in the first measure that shows the gain."""
         chosen = self.tried[self.chosen]
         for name in self.measures:
-            before = PATTERNS[name].format(chosen[name])
-            after = PATTERNS[name].format(better[name])
+            before = figure_text(name, chosen[name])
+            after = figure_text(name, better[name])
             if before != after and _is_better(better, chosen, name):
-                return f"{'lower' if name == 'cost' else 'raise'} the {TITLES[name]} from {before} to {after}"
+                measure = MEASURES[name]
+                verb = "raise" if measure.higher_is_better else "lower"
+                return f"{verb} the {measure.title} from {before} to {after}"
         return "do a little better"
 
 
 def _is_better(one: Figures, other: Figures, measure: str) -> bool:
-    if measure == "cost":
-        return one[measure] < other[measure]
-    return one[measure] > other[measure]
+    if MEASURES[measure].higher_is_better:
+        return one[measure] > other[measure]
+    return one[measure] < other[measure]

@@ -10,7 +10,6 @@ from typing import Any
 
 from msgspec.structs import replace as with_fields
 
-from gainwood.analysis.evaluation.results import Scores
 from gainwood.analysis.new_rows import HeldOut, pair_for, positive_of
 from gainwood.data import as_weights
 from gainwood.data.matching import class_position
@@ -27,6 +26,7 @@ from gainwood.model.model import Model, alone_in
 from gainwood.model.nodes import Node
 from gainwood.model.roles import column_named
 from gainwood.model.targets import kind_of
+from gainwood.model.targets.scores import Scores
 from gainwood.model.text.listing import tree_lines
 from gainwood.model.text.tables import Grid, as_data, as_html, as_text
 

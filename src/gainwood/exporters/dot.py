@@ -4,8 +4,8 @@ import re
 
 from gainwood.errors import GainwoodError
 from gainwood.model.model import Model
-from gainwood.model.text.conditions import class_text, walk
-from gainwood.model.text.labels import PALETTE, class_colours, edge_label, member_of, node_label
+from gainwood.model.text.conditions import walk
+from gainwood.model.text.labels import PALETTE, class_colours, edge_label, member_of
 from gainwood.model.text.summary import NodeFigures
 
 LEAF_OPACITY = "55"  # of ff; pale enough for black text
@@ -29,16 +29,16 @@ def to_dot(model: Model, *, member: int | None = None) -> str:
 
 
 def _node(node: int, figures: NodeFigures, colours: list[str]) -> str:
-    label, number = node_label(figures, node), f"#{node}"
-    if label.test:
-        support = label.support[0]
-        if label.decision is not None:
-            support = f"{class_text(figures.target.levels[label.decision])}: {support}"
-        return f"{node} [label={_label(number, label.test, support)}]"
-    colour = PALETTE[0] if label.decision is None else colours[label.decision]
-    return (
-        f'{node} [label={_label(number, label.outcome, *label.support)}, fillcolor="{colour}{LEAF_OPACITY}"]'
-    )
+    summary = figures.summary(node)
+    number = f"#{node}"
+    if summary.test:
+        support = summary.support_lines[0]
+        if summary.decision is not None:
+            support = f"{summary.outcome_beside_figure}: {support}"
+        return f"{node} [label={_label(number, summary.test, support)}]"
+    colour = PALETTE[0] if summary.decision is None else colours[summary.decision]
+    label = _label(number, summary.outcome, *summary.support_lines)
+    return f'{node} [label={label}, fillcolor="{colour}{LEAF_OPACITY}"]'
 
 
 def _label(*lines: str) -> str:

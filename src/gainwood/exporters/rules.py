@@ -9,7 +9,6 @@ from gainwood.model.model import Model
 from gainwood.model.predict.predictor import Predictor, TreePredictor
 from gainwood.model.predict.voting import RulePredictor
 from gainwood.model.text.ends import ends_of
-from gainwood.model.text.listing import outcome_text
 from gainwood.model.text.numbers import stand_in_text
 from gainwood.model.tree import SHARE, STOP, Tree
 
@@ -40,7 +39,8 @@ def _tree_listing(member: TreePredictor) -> list[str]:
         lines += [f"    {'and' if place else 'if'} {each}" for place, each in enumerate(words)] or [
             "    every row"
         ]
-        lines += [f"    {outcome_text(stopped if member.tree.children(node) else member.figures, node)}", ""]
+        figures = stopped if member.tree.children(node) else member.figures
+        lines += [f"    -> {figures.summary(node)}", ""]
     return [*lines, note] if (note := stand_in_text(member.tree, member.schema)) else lines[:-1]
 
 

@@ -16,7 +16,6 @@ from gainwood.data.derived import credit_inputs
 from gainwood.errors import GainwoodError
 from gainwood.io.atomic import write_atomically
 from gainwood.model.contents import Contents
-from gainwood.model.end_statistics import end_means
 from gainwood.model.nodes import Node, Nodes
 from gainwood.model.predict.lazy import is_lazy, predict_lazily
 from gainwood.model.predict.predictor import Predictor, TreePredictor
@@ -27,8 +26,6 @@ from gainwood.model.storage.writing import file_pieces
 from gainwood.model.targets import TargetKind, kind_of
 from gainwood.model.text.conditions import quote
 from gainwood.model.text.listing import tree_lines
-from gainwood.model.text.summary import Extras
-from gainwood.model.tree import Tree
 from gainwood.model.usage import used_features
 
 MAX_PRINTED_NODES = 100
@@ -209,10 +206,7 @@ class Model(Contents):
 
         :meta private:
         """
-        positive = self.roles.positive
-        extras = Extras(positive=None if positive is None else self.target.positions[positive])
-        if isinstance(self.predictor, Tree) and not self.has_classes:
-            extras = Extras(end_means=end_means(self.predictor, self.settings, self.training_record))
+        extras = self.target_kind.extras(self.predictor, self.settings, self.training_record)
         return predictor_for(self.predictor, self.schema, self.target, self.costs, self.class_weights, extras)
 
     @cached_property

@@ -13,8 +13,9 @@ from gainwood.caching import cached_property
 from gainwood.data import Table
 from gainwood.model.predict.predictor import TreePredictor
 from gainwood.model.text.conditions import Condition, class_text, quote, value_text
-from gainwood.model.text.labels import PALETTE, NodeLabel, RateScale, node_label, tint
+from gainwood.model.text.labels import PALETTE, RateScale, tint
 from gainwood.model.text.numbers import counted, percent
+from gainwood.model.text.summary import NodeSummary
 from gainwood.pictures.canvas import FAINT, INK, MUTED, Canvas, Line, Point, extent, wrapped
 from gainwood.pictures.histograms import CHART, Histograms
 
@@ -26,7 +27,7 @@ MAX_TERMS = 5  # of a formula, after its constant
 @dataclass(frozen=True)
 class Card:
     node: int
-    label: NodeLabel
+    summary: NodeSummary
     lines: list[Line]
     is_test: bool  # False for a leaf, and for a node whose branches are folded away
     size: Point
@@ -56,8 +57,8 @@ class Cards:
         return counts
 
     def card(self, node: int, is_test: bool) -> Card:
-        label = node_label(self.figures, node)
-        lines = self._lines(node, label, is_test)
+        summary = self.figures.summary(node)
+        lines = self._lines(summary, is_test)
         if is_test and node in self.path:
             lines += wrapped(f"this row: {self._cell(node)}", NAME_ROOM, 9.5, bold=True)
         width, height = extent(lines)
@@ -65,29 +66,41 @@ class Cards:
             height += self.bar_height
         elif self.charts:
             width, height = max(width, CHART[0]), height + CHART[1]
-        return Card(node, label, lines, is_test, (max(width, 40) + 2 * PAD_X, height + 2 * PAD_Y))
+        return Card(node, summary, lines, is_test, (max(width, 40) + 2 * PAD_X, height + 2 * PAD_Y))
 
-    def _lines(self, node: int, label: NodeLabel, is_test: bool) -> list[Line]:
-        name, (first, *details) = (
-            (label.test, [counted(label.rows)]) if is_test else (label.outcome, label.support)
-        )
-        terms = [] if is_test or self.colours else re.split(r" (?=[+-] \d)", name)
-        if len(terms) > 1:  # a formula reads best with a term on each line
-            more = terms[MAX_TERMS + 1 :] if len(terms) > MAX_TERMS + 2 else []
-            terms = terms[: len(terms) - len(more)] + [f"and {len(more)} more terms"] * bool(more)
-            lines = [line for term in terms for line in wrapped(term, 1.5 * NAME_ROOM, 10.5)]
+    def _lines(self, summary: NodeSummary, is_test: bool) -> list[Line]:
+        if is_test:
+            lines = wrapped(summary.test, NAME_ROOM, 12, bold=True)
+            support = [counted(summary.rows)]
         else:
-            lines = wrapped(name, NAME_ROOM, 12, bold=True)
-        return lines + self._small(
-            [f"#{self.numbers[node]} · {first}", *details, *self._remarks(node, label, is_test)], MUTED
-        )
+            lines = self._outcome_lines(summary.outcome)
+            support = summary.support_lines
+        texts = [
+            f"#{self.numbers[summary.node]} · {support[0]}",
+            *support[1:],
+            *self._remarks(summary, is_test),
+        ]
+        return lines + self._small(texts, MUTED)
 
-    def _remarks(self, node: int, label: NodeLabel, is_test: bool) -> list[str]:
-        if is_test and self.figures.stopped.has_rows(node):
-            classes = self.figures.target.levels
-            outcome = label.outcome if label.decision is None else class_text(classes[label.decision])
-            return [f"{outcome} for {counted(self.figures.stopped.rows(node))} with no branch"]
-        return [f"+ {self.leaves_below[node]:,} leaves folded"] * bool(label.test and not is_test)
+    def _outcome_lines(self, outcome: str) -> list[Line]:
+        """A formula reads best with a term on each line."""
+        terms = re.split(r" (?=[+-] \d)", outcome)
+        if len(terms) == 1 or not self.tree.formulas:
+            return wrapped(outcome, NAME_ROOM, 12, bold=True)
+        n_more = len(terms) - 1 - MAX_TERMS
+        if n_more > 1:
+            terms[-n_more:] = [f"and {n_more} more terms"]
+        return [line for term in terms for line in wrapped(term, 1.5 * NAME_ROOM, 10.5)]
+
+    def _remarks(self, summary: NodeSummary, is_test: bool) -> list[str]:
+        stopped = self.figures.stopped
+        if is_test and stopped.has_rows(summary.node):
+            return [
+                f"{summary.outcome_beside_figure} for {counted(stopped.rows(summary.node))} with no branch"
+            ]
+        if summary.test and not is_test:
+            return [f"+ {self.leaves_below[summary.node]:,} leaves folded"]
+        return []
 
     def _small(self, texts: list[str], colour: str) -> list[Line]:
         return [line for text in texts for line in wrapped(text, NAME_ROOM, 9.5, colour=colour)]
@@ -103,17 +116,15 @@ class Cards:
     def _fill(self, card: Card) -> tuple[str, str]:
         """Return a box's colour and its border's."""
         colour = self.colour(card.node)
-        return (
-            ("white", MUTED)
-            if card.is_test
-            else (tint(colour, 0.16 * self.figures.has_rows(card.node)), colour)
-        )
+        if card.is_test:
+            return "white", MUTED
+        return tint(colour, 0.16 if self.figures.has_rows(card.node) else 0), colour
 
     def draw(self, canvas: Canvas, card: Card, corner: Point, edges: Sequence[Condition]) -> None:
         """Tests are white and rounded, and leaves coloured and square. Folded nodes are a stack of leaves."""
         (left, top), (width, height) = corner, card.size
         fill, border = self._fill(card)
-        if card.label.test and not card.is_test:
+        if card.summary.test and not card.is_test:
             canvas.box((left + 3, top + 3), card.size, "white", border, 0.8)
         border, line = (INK, 2.4) if card.node in self.path else (border, 1)
         canvas.box(corner, card.size, fill, border, line, radius=9 if card.is_test else 0)
@@ -139,8 +150,9 @@ class Cards:
         return float((self.tree.values[node, 0] - low) / (high - low)) if high > low else 1
 
     def _bar(self, canvas: Canvas, card: Card, corner: Point, width: float) -> None:
-        parts = list(zip(card.label.shares, self.colours, strict=True))
-        if not parts:
+        if self.colours:
+            parts = list(zip(self.figures.shares(card.node).tolist(), self.colours, strict=True))
+        else:
             parts = [(0.04 + 0.96 * self._rank(card.node), self.colour(card.node))]
         canvas.block(corner, (width, BAR), tint(FAINT, 0.4))
         x = corner[0]
@@ -168,39 +180,25 @@ class RateCards(Cards):
 
     def __init__(self, positive: int, colour: str | None, *others: Any) -> None:
         super().__init__(*others)
-        self.name, totals = (
-            class_text(self.predictor.target.levels[positive]),
-            self.figures.amounts.sum(axis=1),
-        )
-        self.rates, self.shares = (
-            self.figures.amounts[:, positive] / np.where(totals > 0, totals, 1),
-            totals / totals[0],
-        )
+        self.name = class_text(self.predictor.target.levels[positive])
+        self.rates = self.figures.rates(positive)
+        totals = self.figures.amounts.sum(axis=1)
+        self.shares = totals / totals[0]
         self.scale = RateScale.over(self.rates[self.shares >= min(0.002, self.shares.max())])
         self.scale = replace(self.scale, colour=colour or self.scale.colour)
 
-    def _lines(self, node: int, label: NodeLabel, is_test: bool) -> list[Line]:
-        has_rows, rate = self.figures.has_rows(node), self.rates[node]
-        lines = wrapped(
-            f"{percent(rate, int(rate < 0.1))} {self.name}" if has_rows else "no rows",
-            NAME_ROOM,
-            13,
-            bold=True,
-        )
-        lines += self._small(
-            [
-                f"#{self.numbers[node]} · {percent(self.shares[node])} of rows",
-                *self._remarks(node, label, is_test),
-            ],
-            INK,
-        )
-        return lines + (
-            wrapped(label.test, NAME_ROOM, 11, bold=True)
-            if is_test
-            else self._small(
-                [f"{'overruled to' if self.figures.is_overruled(node) else 'predicts'} {label.outcome}"], INK
-            )
-        )
+    def _lines(self, summary: NodeSummary, is_test: bool) -> list[Line]:
+        node = summary.node
+        headline = "no rows"
+        if self.figures.has_rows(node):
+            rate = self.rates[node]
+            headline = f"{percent(rate, 1 if rate < 0.1 else 0)} {self.name}"
+        lines = wrapped(headline, NAME_ROOM, 13, bold=True)
+        size = f"#{self.numbers[node]} · {percent(self.shares[node])} of rows"
+        lines += self._small([size, *self._remarks(summary, is_test)], INK)
+        if is_test:
+            return lines + wrapped(summary.test, NAME_ROOM, 11, bold=True)
+        return lines + self._small([summary.verdict], INK)
 
     def _fill(self, card: Card) -> tuple[str, str]:
         return self.scale(self.rates[card.node]), MUTED

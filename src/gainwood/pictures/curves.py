@@ -11,14 +11,15 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator, PercentFormatter, StrMethodFormatter
 from numpy.typing import ArrayLike
 
-from gainwood.analysis.evaluation.ranking import Ranking
-from gainwood.analysis.evaluation.results import Evaluation
+from gainwood.analysis.evaluation.results import Evaluation, ranking_of
 from gainwood.analysis.new_rows import positive_of
-from gainwood.analysis.sizes import TITLES, Sizes
+from gainwood.analysis.sizes import Sizes
 from gainwood.data.table import quoted
 from gainwood.errors import GainwoodError
 from gainwood.measures import binary_cross_entropy, binary_entropy, gini
 from gainwood.model.model import Model
+from gainwood.model.targets.ranking import Ranking
+from gainwood.model.targets.scores import MEASURES
 from gainwood.model.text.conditions import class_text, quote
 from gainwood.model.text.labels import PALETTE
 from gainwood.model.text.numbers import counted, percent
@@ -139,7 +140,7 @@ def _check_options(name: str, given: dict[str, Any]) -> None:
 def _ranking(source: Any, data: Any, positive: Any) -> tuple[Ranking, str]:
     """Return the rows in order of their chance of the positive class, and that class's name."""
     if isinstance(source, Evaluation):
-        ranking, label = source._ranking, source.positive
+        ranking, label = ranking_of(source), source.positive
         if label is None:
             raise GainwoodError(
                 "this curve is of one class: evaluate a model of classes, and name the positive one"
@@ -250,7 +251,7 @@ def _sizes(axes: Axes, sizes: Sizes) -> None:
     if sizes.forest:
         axes.axhline(sizes.forest[name], color=PALETTE[1], ls="--", label="a forest")
     _leaves_axis(axes, sizes.n_leaves, leaves[-1])
-    axes.set(title="Quality against size", ylabel=f"{TITLES[name]} on held-out rows")
+    axes.set(title="Quality against size", ylabel=f"{MEASURES[name].title} on held-out rows")
 
 
 def _leaves_axis(axes: Axes, kept: float, most: float) -> None:

@@ -35,7 +35,7 @@ def labelled(model: Model, data: Any) -> Labelled:
     """The rows of `(X, y)`, or of a table that has the target too, whose target the model knows."""
     if isinstance(data, tuple) and len(data) == 2:
         warn_if_misaligned(data[0], y=data[1])
-        target = as_target(data[1], "classification" if model.has_classes else "regression")
+        target = as_target(data[1], model.target_kind.task)
         targets = match_cells(Cells(target.column, target.values), model.target)[0]
     elif isinstance(data, Table) or hasattr(data, "columns"):
         targets = conform(data, Schema((model.target,))).values[:, 0]

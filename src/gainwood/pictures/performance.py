@@ -5,8 +5,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from gainwood.analysis.evaluation.ranking import Ranking
 from gainwood.arrays import Floats
+from gainwood.model.targets.ranking import Ranking
 
 MAX_POINTS = 400  # beyond which a curve is thinned
 

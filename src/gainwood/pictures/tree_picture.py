@@ -111,7 +111,7 @@ class Drawing:
     def _draw_edge(self, canvas: Canvas, node: int) -> None:
         parent = int(self.tree.parents[node])
         source, place = self.layout.places[parent], self.layout.places[node]
-        rows = self.boxes[node].label.rows / max(self.boxes[0].label.rows, MIN_COUNT)
+        rows = self.boxes[node].summary.rows / max(self.boxes[0].summary.rows, MIN_COUNT)
         followed = node in self.cards.path
         colour = INK if followed else tint(FAINT, 0.6) if self.cards.path else FAINT
         middle = (source.departure + place.arrival) / 2

@@ -3,18 +3,18 @@
 from dataclasses import replace
 from typing import Any
 
-from gainwood.analysis.evaluation import verdicts
 from gainwood.analysis.evaluation.holding_out import Plan, cross_validation, single_test, with_weights_stated
 from gainwood.analysis.evaluation.results import Evaluation
-from gainwood.analysis.evaluation.scoring import Round, figures_of, round_of
+from gainwood.analysis.evaluation.scoring import Round, count_warnings, figures_of, round_of
 from gainwood.analysis.inputs import Training, training_of
-from gainwood.analysis.new_rows import HeldOut, pair_for, positive_among
+from gainwood.analysis.new_rows import HeldOut, pair_for
 from gainwood.data.target import weights_of
 from gainwood.engine.pool import Progress, WorkerPool
 from gainwood.errors import warn
 from gainwood.learners import Learner
 from gainwood.learners.training.folds import Fold, FoldKeys, for_each_fold
 from gainwood.learners.training.training_set import TrainingSet
+from gainwood.model.targets import kind_of
 
 
 def evaluate(
@@ -105,8 +105,9 @@ def evaluation_of(
             training_set = training.keys.added_to(learner.training_set(table, target, given, pool))
         # Rows that the learner ignores are still tested, and every learner gets the same folds.
         as_given = replace(training_set, row_weights=weights_of(target, given))
-        has_positive = positive is not None or training_set.n_classes == 2
-        position = positive_among(target.column, positive, as_given.plain_answer()) if has_positive else None
+        position = None
+        if positive is not None or training_set.n_classes == 2:
+            position = kind_of(target.column, training.roles).find_positive(positive, as_given.plain_answer())
         if test is None:
             plan = cross_validation(as_given, cv, training.weights_are)
         else:
@@ -114,10 +115,9 @@ def evaluation_of(
         with pool.stage(0.02, 1.0):
             rounds = _rounds(learner, training_set, plan, held_out, position, pool)
     # In folds, each of two rows helps to predict the other, which doubles the variance.
-    worth = plan.distinct_share / (1 if test else 2)
-    are_counts = training.weights_are == "counts"
-    figures = figures_of(rounds, held_out.target.column, target.column, position, are_counts, worth)
-    figures["warnings"][:0] = [*plan.warnings, *verdicts.count_warnings(training)]
+    row_worth = plan.distinct_share / (1 if test else 2)
+    figures = figures_of(rounds, training.weights_are == "counts", row_worth)
+    figures["warnings"][:0] = [*plan.warnings, *count_warnings(training)]
     return Evaluation(learner=learner.name, n_folds=0 if test else len(rounds), **figures)
 
 

@@ -1,41 +1,19 @@
 """The result of an evaluation, and how it is shown."""
 
-import math
 from collections.abc import Sequence
 from dataclasses import dataclass, fields
-from typing import Any, NamedTuple
+from typing import Any
 
-from gainwood.analysis.evaluation.ranking import Ranking
 from gainwood.arrays import Floats
 from gainwood.data.schema import Level
+from gainwood.model.targets import TargetKind
+from gainwood.model.targets.ranking import Ranking
+from gainwood.model.targets.scores import MEASURES, Scores, figure_text
 from gainwood.model.text.conditions import class_text, quote
 from gainwood.model.text.numbers import counted
 from gainwood.model.text.tables import Grid, as_data, as_html, as_text
 
 MAX_CLASSES = 30  # in the tables that are printed
-
-Scores = dict[str, float]  # by the names in MEASURES; one that these rows cannot give is left out
-
-
-class Measure(NamedTuple):
-    title: str
-    pattern: str
-    higher_is_better: bool
-
-
-MEASURES = {
-    "accuracy": Measure("accuracy", "{:.1%}", True),
-    "balanced_accuracy": Measure("balanced accuracy", "{:.1%}", True),
-    "cross_entropy": Measure("cross-entropy (nats)", "{:.3f}", False),
-    "auc": Measure("AUC", "{:.3f}", True),
-    "ks": Measure("KS", "{:.3f}", True),
-    "average_precision": Measure("average precision", "{:.3f}", True),
-    "brier": Measure("Brier score", "{:.4f}", False),
-    "cost": Measure("cost per row", "{:.3f}", False),
-    "rmse": Measure("RMSE", "{:,.5g}", False),
-    "mae": Measure("MAE", "{:,.5g}", False),
-    "r2": Measure("R²", "{:z.3f}", True),
-}
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
@@ -142,8 +120,9 @@ class Evaluation:
     depth: float
     classes: tuple[Level, ...]
     confusion: Floats | None = None  # [true, predicted], in the order of `classes`
-    has_costs: bool
+    has_costs: bool = False
     warnings: list[str]
+    _kind: TargetKind
     _ranking: Ranking | None = None
 
     def to_dict(self) -> dict[str, Any]:
@@ -164,6 +143,24 @@ class Evaluation:
 
     def _repr_html_(self) -> str:
         return as_html(heading(self), self._grids(), self._notes())
+
+
+def grids_of(evaluation: Evaluation) -> list[Grid]:
+    return evaluation._grids()
+
+
+def notes_of(evaluation: Evaluation) -> list[str]:
+    return evaluation._notes()
+
+
+def ranking_of(evaluation: Evaluation) -> Ranking | None:
+    """The held-out rows by their probability of the positive class, if it has rows and others do too."""
+    return evaluation._ranking
+
+
+def performance_text(evaluation: Evaluation) -> str:
+    scores = {name: getattr(evaluation, name) for name in _measured(evaluation)}
+    return evaluation._kind.performance_text(scores, evaluation.baseline)
 
 
 def heading(evaluation: Evaluation) -> str:
@@ -209,8 +206,10 @@ def cut_off_grid(evaluation: Evaluation) -> Grid:
     for row in evaluation.cut_offs:
         shares = (row[name] for name in ("flagged", "precision", "recall", "false_alarms"))
         cut_off = "never" if row["cut_off"] is None else str(row["cut_off"])
+        if row["cheapest"]:
+            cut_off += " (cheapest)"
         figures = ["" if share is None else f"{share:.1%}" for share in shares]
-        grid.append([cut_off + " (cheapest)" * row["cheapest"], *figures, f"{row['cost']:.4f}"])
+        grid.append([cut_off, *figures, f"{row['cost']:.4f}"])
     return grid
 
 
@@ -235,16 +234,6 @@ def comparison_text(evaluations: Sequence[Evaluation]) -> str:
     return as_text(title, [grid], notes)
 
 
-def figure_text(name: str, figure: float | None) -> str:
-    if figure is None:
-        return ""
-    if math.isinf(figure):
-        return "infinite"
-    if name not in MEASURES:
-        return f"{figure:,.1f}".removesuffix(".0")
-    return f"{figure:,.0f}" if 1e4 <= figure < 1e15 else MEASURES[name].pattern.format(figure)
-
-
 def _method(evaluation: Evaluation) -> str:
     rows = counted(evaluation.n_rows)
     positive = "" if evaluation.positive is None else f"; the positive class is {quote(evaluation.positive)}"
@@ -253,6 +242,9 @@ def _method(evaluation: Evaluation) -> str:
     return f"cross-validated on {rows} in {counted(evaluation.n_folds, 'fold', 'folds')}{positive}"
 
 
+def _measured(evaluation: Evaluation) -> list[str]:
+    return [name for name in MEASURES if getattr(evaluation, name, None) is not None]
+
+
 def _shown(evaluation: Evaluation) -> list[str]:
-    names = [name for name in MEASURES if getattr(evaluation, name) is not None]
-    return [name for name in names if name != "cost" or evaluation.has_costs]
+    return [name for name in _measured(evaluation) if name != "cost" or evaluation.has_costs]

@@ -1,143 +1,123 @@
 """Scores fitted models on held-out rows, beside a baseline, and pools the rounds of an evaluation."""
 
 import math
+from collections import Counter
+from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from gainwood.analysis.evaluation import verdicts
-from gainwood.analysis.evaluation.metrics import (
-    Outcomes,
-    by_class,
-    confusion_matrix,
-    ranking_scores,
-    scores_of,
-)
-from gainwood.analysis.evaluation.ranking import Ranking
-from gainwood.analysis.evaluation.results import MEASURES, Scores
+from gainwood.analysis.inputs import Training
 from gainwood.analysis.new_rows import HeldOut
 from gainwood.arrays import Floats
-from gainwood.data import Column, Table
+from gainwood.data import Table
+from gainwood.data.cells import Array
 from gainwood.data.derived import with_derived
 from gainwood.model.model import Model
-from gainwood.model.predict.predictor import cheapest_class
-from gainwood.model.targets import kind_of
-from gainwood.model.text.conditions import quote
+from gainwood.model.predict.predictor import TIE, cheapest_class
+from gainwood.model.targets import TargetKind
+from gainwood.model.targets.scores import MEASURES, Outcomes, Scores, figure_text
+
+# Settings that count rows whatever their weights, each with the value at which it does nothing.
+BY_ROWS = {
+    "cp_rule": None,
+    "min_samples_split": 2,
+    "min_samples_leaf": 1,
+    "bootstrap": False,
+    "trials": 1,
+    "winnow": False,
+}
 
 
 class Fold(NamedTuple):
     outcomes: Outcomes
-    ranking: Scores
+    scores: Scores  # those that are averaged over the folds
 
 
 class Round(NamedTuple):
+    """One model and its baseline, on the rows that were held out from it."""
+
+    kind: TargetKind
     own: Fold
     baseline: Fold
     n_leaves: int
     depth: int
-    root: str | None  # None unless the model is one tree
-    costs: Floats | None
+    root: str | None  # the column that it tests first; None unless the model is one tree
     main_measure: str
 
+    def scores(self) -> Scores:
+        return _pooled(self.kind, [self.own])
 
-def round_of(model: Model, trivial: Floats, held_out: HeldOut, positive: int | None, n_threads: int) -> Round:
-    """`trivial` is the baseline's answer: the class rates, or the mean. Rows of weight 0 are left out."""
+
+def round_of(
+    model: Model, baseline: Floats, held_out: HeldOut, positive: int | None, n_threads: int
+) -> Round:
+    """`baseline` is that of the model's training rows. Rows of weight 0 are left out."""
+    kind = model.target_kind.for_test(held_out.target.column, model.costs).with_positive(positive)
     tested = np.asarray(held_out.weights) > 0
     rows = Table(held_out.table.schema, held_out.table.values[tested], narrow=held_out.table.narrow).inputs()
-    values, answers = model.reader.read(with_derived(rows, model.schema), warns=False).values, model.answers
-    truth, weights = held_out.target.values[tested], np.asarray(held_out.weights)[tested]
-    n_new = len(held_out.target.column.levels) - len(model.target.levels)
-    costs = None if model.costs is None else np.pad(model.costs, (0, n_new), constant_values=1)
+    values = model.reader.read(with_derived(rows, model.schema), warns=False).values
+    truth = held_out.target.values[tested]
+    weights = np.asarray(held_out.weights)[tested]
 
-    def fold(estimates: Floats, decided: Any) -> Fold:
-        if decided is None:
-            return Fold(Outcomes(truth, weights, estimates[:, 0]), {})
-        labels, estimates = truth.astype(np.intp), np.pad(estimates, ((0, 0), (0, n_new)))
-        of_positive = None if positive is None else estimates[:, positive].copy()
-        outcomes = Outcomes(truth, weights, decided, estimates[np.arange(len(truth)), labels], of_positive)
-        return Fold(outcomes, ranking_scores(labels, estimates, weights, positive))
+    def fold(estimates: Floats, predicted: Array) -> Fold:
+        outcomes = kind.outcomes(truth, weights, estimates, predicted)
+        return Fold(outcomes, kind.fold_scores(outcomes, estimates))
 
-    classes = model.has_classes
-    own = fold(answers.estimate(values, n_threads), answers.decide(values, n_threads) if classes else None)
-    constant = cheapest_class(trivial[None], model.costs).repeat(len(truth)) if classes else None
-    baseline = fold(trivial[None].repeat(len(truth), axis=0), constant)
+    estimates = model.answers.estimate(values, n_threads)
+    constants = baseline[None].repeat(len(truth), axis=0)
+    if kind.has_classes:
+        own = fold(estimates, model.answers.decide(values, n_threads))
+        trivial = fold(constants, cheapest_class(baseline[None], model.costs).repeat(len(truth)))
+    else:
+        own = fold(estimates, estimates[:, 0])
+        trivial = fold(constants, constants[:, 0])
     return Round(
-        own, baseline, model.n_leaves, model.depth, _root(model), costs, verdicts.main_measure(model)
+        kind, own, trivial, model.n_leaves, model.depth, _root(model), kind.main_measure(model.settings)
     )
 
 
 def _root(model: Model) -> str | None:
     if (alone := model.answers.only_tree) is None:
         return None
-    tree = alone.tree
-    if not tree.children(0):
-        return "no test"
-    return quote(model.schema.columns[tree.tests["feature"][tree.nodes["first_test"][0]]].name)
+    return alone.figures.summary(0).test or "no test"
 
 
-def figures_of(
-    rounds: list[Round], column: Column, trained: Column, positive: int | None, are_counts: bool, worth: float
-) -> dict[str, Any]:
-    """Return most of an Evaluation's fields. A held-out row is `worth` so many independent ones."""
-    costs, outcomes = rounds[0].costs, Outcomes.pooled([each.own.outcomes for each in rounds])
-    scores = pooled([each.own for each in rounds], costs, positive)
-    baseline = pooled([each.baseline for each in rounds], costs, positive)
-    fold_scores = [pooled([each.own], costs, positive) for each in rounds] if rounds[1:] else [scores]
-    rows = outcomes.weights if are_counts else np.ones(len(outcomes.truth))
-    n_cases = worth / np.sum((outcomes.weights / outcomes.weights.sum()) ** 2 / rows)  # Kish's effective size
+def figures_of(rounds: list[Round], are_counts: bool, row_worth: float) -> dict[str, Any]:
+    """Return most of an Evaluation's fields. A held-out row says as much as `row_worth` independent ones."""
+    kind = rounds[0].kind
+    outcomes = Outcomes.pooled([each.own.outcomes for each in rounds])
+    scores = _pooled(kind, [each.own for each in rounds])
+    baseline = _pooled(kind, [each.baseline for each in rounds])
+    fold_scores = [each.scores() for each in rounds] if len(rounds) > 1 else [scores]
+    counts = outcomes.weights if are_counts else np.ones(len(outcomes.truth))
+    shares = outcomes.weights / outcomes.weights.sum()
+    n_cases = row_worth / np.sum(shares**2 / counts)  # Kish's effective size
     warnings = [
-        *verdicts.against_baseline(scores, baseline, rounds[0].main_measure, outcomes, column, n_cases),
-        *(verdicts.class_warnings(outcomes, column, trained, rows) if kind_of(column).has_classes else ()),
-        *verdicts.undefined_measures(outcomes, column, positive),
-        *verdicts.root_warnings([each.root for each in rounds]),
+        *_baseline_warnings(rounds[0], scores, baseline, outcomes, n_cases),
+        *kind.score_warnings(outcomes, counts),
+        *_root_warnings([each.root for each in rounds]),
     ]
     return {
         **scores,
-        **(_class_figures(outcomes, column, costs, positive) if kind_of(column).has_classes else {}),
-        "target": column.name,
-        "n_rows": round(rows.sum()),
+        **kind.details(outcomes),
+        "target": kind.column.name,
+        "n_rows": round(counts.sum()),
         "spread": _spread(fold_scores),
         "fold_scores": fold_scores,
         "baseline": baseline,
         "n_leaves": float(np.mean([each.n_leaves for each in rounds])),
         "depth": float(np.mean([each.depth for each in rounds])),
-        "classes": column.levels,
-        "has_costs": costs is not None,
+        "classes": kind.column.levels,
         "warnings": warnings,
+        "_kind": kind,
     }
 
 
-def _class_figures(
-    outcomes: Outcomes, column: Column, costs: Floats | None, positive: int | None
-) -> dict[str, Any]:
-    n_classes, confusion = len(column.levels), confusion_matrix(outcomes, len(column.levels))
-    figures: dict[str, Any] = {"confusion": confusion}
-    for name, own in zip(
-        ("precision", "recall", "f1"), by_class(outcomes, np.arange(n_classes)), strict=True
-    ):
-        figures[name] = dict(zip(column.levels, own, strict=True))
-    if positive is None or outcomes.positive_chances is None:
-        return figures
-    figures["positive"], is_event = column.levels[positive], outcomes.truth == positive
-    if is_event.any() and not is_event.all():
-        ranking, others = (
-            Ranking(is_event, outcomes.positive_chances, outcomes.weights),
-            np.arange(n_classes) != positive,
-        )
-        costs = np.ones((n_classes, n_classes)) if costs is None else costs
-        false_alarm = np.average(costs[others, positive], weights=confusion.sum(axis=1)[others])
-        figures |= {
-            "_ranking": ranking,
-            "cut_offs": ranking.cut_offs(costs[positive, others].min(), false_alarm),
-        }
-    return figures
-
-
-def pooled(parts: list[Fold], costs: Floats | None, positive: int | None) -> Scores:
-    """Different models' probabilities do not rank alike, so the measures of ranking are means."""
-    scores = scores_of(Outcomes.pooled([part.outcomes for part in parts]), costs, positive)
-    for name, own in _by_measure([part.ranking for part in parts]).items():
-        scores[name] = float(np.mean(own))
+def _pooled(kind: TargetKind, folds: list[Fold]) -> Scores:
+    scores = kind.scores(Outcomes.pooled([fold.outcomes for fold in folds]))
+    for name, figures in _by_measure([fold.scores for fold in folds]).items():
+        scores[name] = float(np.mean(figures))
     return scores
 
 
@@ -152,3 +132,38 @@ def _spread(fold_scores: list[Scores]) -> Scores:
         for name, own in _by_measure(fold_scores).items()
         if len(own) > 1 and all(map(math.isfinite, own))
     }
+
+
+def _baseline_warnings(
+    first: Round, scores: Scores, baseline: Scores, outcomes: Outcomes, n_cases: float
+) -> Iterator[str]:
+    name = first.main_measure
+    measure = MEASURES[name]
+    own = scores[name]
+    trivial = baseline[name]
+    advantage = own - trivial if measure.higher_is_better else trivial - own
+    if advantage > TIE * trivial:
+        return
+    comparison = f"its {measure.title} is {figure_text(name, own)} against {figure_text(name, trivial)}"
+    if use := first.kind.use_despite_baseline(scores, outcomes, n_cases, comparison):
+        yield use
+    else:
+        yield f"The model does not beat the baseline, which gives every row the same answer: {comparison}."
+
+
+def _root_warnings(roots: list[str | None]) -> Iterator[str]:
+    counts = Counter(filter(None, roots))
+    if len(counts) > 1:
+        listed = ", ".join(f"{root} in {count}" for root, count in counts.most_common())
+        yield f"The root changes between folds ({listed}), so the choice of first column is not stable."
+
+
+def count_warnings(training: Training) -> Iterator[str]:
+    """The figures are those of the model that `fit` gives, which may not be the expanded table's."""
+    if training.weights_are != "counts" or training.weights is None or training.weights.max() <= 1:
+        return
+    if any(getattr(training.learner, name, unset) != unset for name, unset in BY_ROWS.items()):
+        yield (
+            "This learner's size limits, folds or samples count the table's rows and not their weights, so it"
+            " may do worse than with each row repeated. A single C4.5 or C5.0 tree would not."
+        )

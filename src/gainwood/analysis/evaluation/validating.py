@@ -57,9 +57,8 @@ class Validation(Evaluation):
 
     def _grids(self) -> list[Grid]:
         used = [(name, rise) for name, rise in self.importances.items() if rise][:MAX_IMPORTANCES]
-        error = "Brier score" if self.classes else "squared error"
         importances = [
-            ["shuffled column", f"rise in {error}"],
+            ["shuffled column", f"rise in {self._kind.error_title}"],
             *([quote(name), f"{rise:.3g}"] for name, rise in used),
         ]
         drift = [["changed column", "missing in training", "missing now", "unseen levels"]]
@@ -108,10 +107,8 @@ def validation_of(model: Model, rows: HeldOut, positive: Any = None, n_threads: 
     position = positive_if_any(model, positive)
     weights, table = weights_of(rows.target, rows.weights), model.reader.read(rows.table)
     own = round_of(model, training_answer(model), rows._replace(weights=weights), position, n_threads)
-    figures, drift = (
-        figures_of([own], rows.target.column, model.target, position, False, 1.0),
-        list(_drift(model, table, weights)),
-    )
+    figures = figures_of([own], are_counts=False, row_worth=1.0)
+    drift = list(_drift(model, table, weights))
     if n_unlabelled := np.isnan(rows.target.values).sum():
         figures["warnings"].append(
             f"Left out {counted(n_unlabelled)} without a value of {quote(model.target.name)}."
@@ -164,26 +161,24 @@ def _drift(model: Model, table: Table, weights: Floats) -> Iterator[dict[str, An
 def _importances(
     model: Model, table: Table, targets: Floats, weights: Floats, n_threads: int
 ) -> dict[str, float]:
-    """With two classes the error is the Brier score of either; with more, half the sum of theirs."""
+    """How much shuffling each column raises the error, highest first."""
     rng, inputs = np.random.default_rng(0), model.schema.inputs
-    most = max(2000, MAX_SHUFFLED_CELLS // max(len(inputs.columns), len(model.target.levels)))
-    rows = rng.permutation(np.flatnonzero(weights))[:most]
-    values, truth = np.asfortranarray(table.values[rows, : len(inputs.columns)]), targets[rows, None]
-    if model.has_classes:
-        truth = 1.0 * (truth == np.arange(len(model.target.levels)))
+    max_rows = max(2000, MAX_SHUFFLED_CELLS // max(len(inputs.columns), len(model.target.levels)))
+    rows = rng.permutation(np.flatnonzero(weights))[:max_rows]
+    values = np.asfortranarray(table.values[rows, : len(inputs.columns)])
+    truth = targets[rows]
 
     def error() -> float:
         estimates = model.answers.estimate(
             with_derived(Table(inputs, values), model.schema).values, n_threads
         )
-        squares = ((estimates - truth) ** 2).sum(axis=1) / (1 + model.has_classes)
-        return float(np.average(squares, weights=weights[rows]))
+        return float(np.average(model.target_kind.row_errors(truth, estimates), weights=weights[rows]))
 
-    plain, rises = error(), dict.fromkeys(inputs.names, 0.0)
+    unshuffled, rises = error(), dict.fromkeys(inputs.names, 0.0)
     for feature in filter(lambda feature: feature < len(rises), model.used_features):
         own = values[:, feature].copy()
         for _ in range(N_SHUFFLES):
             values[:, feature] = rng.permutation(own)
-            rises[inputs.columns[feature].name] += (error() - plain) / N_SHUFFLES
+            rises[inputs.columns[feature].name] += (error() - unshuffled) / N_SHUFFLES
         values[:, feature] = own
     return dict(sorted(rises.items(), key=lambda item: -item[1]))

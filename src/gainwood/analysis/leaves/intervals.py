@@ -11,62 +11,42 @@ from typing import NamedTuple
 
 import numpy as np
 
-from gainwood.analysis.leaves.tally import Positions, Tally
 from gainwood.arrays import Floats, Records
 from gainwood.data.schema import Schema
 from gainwood.model.end_statistics import path_totals, subtree_totals
 from gainwood.model.rule_set import RuleSet
+from gainwood.model.targets import TargetKind
+from gainwood.model.targets.tally import Z_95, Positions, Tally
 from gainwood.model.tree import Tree
-
-Z_95 = 1.959963984540054
 
 # These three are calibrated by benchmarks/leaf_intervals.py.
 BIAS_SHARE = 0.65  # of λ, that a doubtful split owes to luck on average
 VARIANCE_SHARE = 0.35  # of λ², for the error in that average, and a sure split's lucky threshold
-HALF_DOUBT = 1.75  # a split that parts its sides by this many times λ has half of that bias
+HALF_BIAS_AT = 1.75  # a split that parts its sides by this many times λ has half of that bias
 
 CUTS_A_LOG_ROW = 4  # neighbouring thresholds are nearly one test, so n rows offer about 4 ln n distinct ones
 
 
-class Luck(NamedTuple):
+class SelectionBias(NamedTuple):
     """What the choice of each segment did to its training figure."""
 
-    bias: Floats  # in the figure's units
+    shift: Floats  # in the figure's units
     variance: Floats  # added to the square of the interval's half width, in standard errors
 
 
-def intervals(now: Tally, are_events: bool, luck: Luck | None = None) -> tuple[Floats, Floats]:
-    """Return the low and the high ends. Without `luck`, the rows had no part in choosing the segments."""
-    around = _wilson if are_events else _student
-    if luck is None:
-        return around(now, now.means, Z_95)
-    low, high = around(now, now.means - luck.bias, np.sqrt(Z_95**2 + luck.variance))
+def intervals(kind: TargetKind, tally: Tally, bias: SelectionBias | None) -> tuple[Floats, Floats]:
+    """Return the low and the high ends. Without `bias`, the rows had no part in choosing the segments."""
+    if bias is None:
+        return kind.interval(tally, tally.means, Z_95)
+    low, high = kind.interval(tally, tally.means - bias.shift, np.sqrt(Z_95**2 + bias.variance))
     # The correction may be needless, so one standard error about the rows' own figure stays inside.
-    own_low, own_high = around(now, now.means, 1.0)
+    own_low, own_high = kind.interval(tally, tally.means, 1.0)
     return np.minimum(low, own_low), np.maximum(high, own_high)
 
 
-def _wilson(now: Tally, rates: Floats, z: Floats | float) -> tuple[Floats, Floats]:
-    rates = np.clip(rates, 0, 1)
-    pull = z**2 / now.worth
-    centres = (rates + pull / 2) / (1 + pull)
-    margins = np.sqrt(pull * rates * (1 - rates) + pull**2 / 4) / (1 + pull)
-    # Rounding must not leave a rate of 0 or 1 outside its own interval.
-    return np.clip(centres - margins, 0, rates), np.clip(centres + margins, rates, 1)
-
-
-def _student(now: Tally, means: Floats, z: Floats | float) -> tuple[Floats, Floats]:
-    from scipy.special import stdtrit  # a table of classes should not wait for SciPy
-
-    # Two rows give a degree of freedom however they are weighted, and under one the quantile explodes.
-    freedom = np.maximum(now.worth - 1, 1)
-    margins = stdtrit(freedom, 0.975) * z / Z_95 * np.sqrt(now.variances / now.worth)
-    return means - margins, means + margins
-
-
-def tree_luck(
-    tree: Tree, schema: Schema, nodes: Positions, ends: Tally, are_events: bool, is_root_fixed: bool
-) -> Luck:
+def tree_bias(
+    kind: TargetKind, tree: Tree, schema: Schema, nodes: Positions, ends: Tally, is_root_fixed: bool
+) -> SelectionBias:
     """`ends` are the training rows that end at these `nodes`."""
     is_known = (ends.weights > 0) & ~np.isnan(ends.means)
 
@@ -79,46 +59,41 @@ def tree_luck(
     overall = ends.sums[is_known].sum() / weights[0]
     offsets = ends.means - overall  # so that a large mean does not swamp the variance
     means = below(ends.weights * offsets) / weights
-    worth = weights**2 / below(ends.weights**2 / ends.worth)
+    n_effective = weights**2 / below(ends.weights**2 / ends.effective_rows)
 
     parents = tree.parents[1:]
-    if are_events:
-        variances = _event_variances(overall + means[1:], overall + means[parents])
-    else:
-        variances = (below(ends.squares + ends.weights * offsets**2) / weights - means**2)[parents]
+    spreads = below(ends.squares + ends.weights * offsets**2) / weights - means**2
+    variances = kind.step_variances(overall + means[1:], overall + means[parents], spreads[parents])
     n_columns = np.where((parents == 0) & is_root_fixed, 1, len(schema.columns))
     tests = tree.tests[tree.nodes["first_test"][parents]]
-    choices = _squared_noise(tests, tree.nodes["n_children"][parents], worth[parents], n_columns, schema)
-    rarity = np.maximum(1 / worth[1:] - 1 / worth[parents], 0)  # a step's variance, over one row's
-    bias, variance = _split_luck(means[1:] - means[parents], np.sqrt(variances * rarity), choices)
+    choices = _squared_noise(
+        tests, tree.nodes["n_children"][parents], n_effective[parents], n_columns, schema
+    )
+    rarity = np.maximum(
+        1 / n_effective[1:] - 1 / n_effective[parents], 0
+    )  # a step's variance, over one row's
+    bias, variance = _split_bias(means[1:] - means[parents], np.sqrt(variances * rarity), choices)
 
     def along_paths(amounts: Floats) -> Floats:
         return path_totals(tree, np.append(0, np.nan_to_num(amounts)))[nodes]
 
-    return Luck(along_paths(bias), along_paths(variance * rarity) * ends.worth)
+    return SelectionBias(along_paths(bias), along_paths(variance * rarity) * ends.effective_rows)
 
 
-def rule_luck(rule_set: RuleSet, schema: Schema, rules: Positions, covered: Tally, overall: float) -> Luck:
+def rule_bias(
+    kind: TargetKind, rule_set: RuleSet, schema: Schema, rules: Positions, covered: Tally, overall: float
+) -> SelectionBias:
     """A rule is one step from the `overall` rate, chosen among all the combinations of its tests."""
     bias = np.zeros(len(rules))
     variance = np.zeros(len(rules))
+    row_variances = kind.step_variances(covered.means, np.full(len(rules), overall), covered.variances)
     for place, rule in enumerate(rules):
         tests = rule_set.tests[rule_set.tests_of(rule)]
-        worth = covered.worth[place : place + 1]
-        choices = _squared_noise(tests, 1, worth, len(schema.columns), schema).sum(keepdims=True)
-        error = np.sqrt(_event_variances(covered.means[place : place + 1], overall) / worth)
-        (bias[place],), (variance[place],) = _split_luck(covered.means[place] - overall, error, choices)
-    return Luck(np.nan_to_num(bias), np.nan_to_num(variance))
-
-
-def _event_variances(rates: Floats, usual: Floats | float) -> Floats:
-    """The variance of one row under which a step from the usual rate has its likelihood ratio's z.
-
-    p(1 - p) would take two rare events that share a leaf for far better evidence than they are.
-    """
-    rates = np.clip(rates, 1e-12, 1 - 1e-12)
-    divergence = rates * np.log(rates / usual) + (1 - rates) * np.log((1 - rates) / (1 - usual))
-    return np.where(divergence > 1e-9, (rates - usual) ** 2 / (2 * divergence), usual * (1 - usual))
+        n_effective = covered.effective_rows[place : place + 1]
+        choices = _squared_noise(tests, 1, n_effective, len(schema.columns), schema).sum(keepdims=True)
+        error = np.sqrt(row_variances[place] / n_effective)
+        (bias[place],), (variance[place],) = _split_bias(covered.means[place] - overall, error, choices)
+    return SelectionBias(np.nan_to_num(bias), np.nan_to_num(variance))
 
 
 def _squared_noise(
@@ -137,9 +112,9 @@ def _squared_noise(
     return np.asarray(2 * np.log(n_columns * cuts) + grouped)
 
 
-def _split_luck(steps: Floats, errors: Floats, squared_noise: Floats) -> tuple[Floats, Floats]:
+def _split_bias(steps: Floats, errors: Floats, squared_noise: Floats) -> tuple[Floats, Floats]:
     """The bias in each step from a parent's figure to its child's, and the variance to add for it."""
     by_chance = np.sqrt(squared_noise) * errors
-    doubt = 1 / (1 + (steps / (HALF_DOUBT * by_chance)) ** 4)
+    chance_share = 1 / (1 + (steps / (HALF_BIAS_AT * by_chance)) ** 4)
     bias = np.clip(steps, -BIAS_SHARE * by_chance, BIAS_SHARE * by_chance)
-    return doubt * bias, VARIANCE_SHARE * squared_noise
+    return chance_share * bias, VARIANCE_SHARE * squared_noise

@@ -1,22 +1,20 @@
-"""The rows of a leaf table, a tree's ends or a rule set's rules, with what training and new rows put in
-each."""
+"""The segments of a leaf table: the ends of a tree, or the rules of a rule set."""
 
 from dataclasses import dataclass, replace
 
 import numpy as np
 from numpy.typing import NDArray
 
-from gainwood.analysis.leaves.tally import Positions, Tally
 from gainwood.arrays import Floats
 from gainwood.data.cells import Array
 from gainwood.errors import GainwoodError
-from gainwood.model.end_statistics import end_means, recorded
+from gainwood.model.end_statistics import recorded
 from gainwood.model.model import Model
 from gainwood.model.predict.predictor import TreePredictor
+from gainwood.model.targets import TargetKind
+from gainwood.model.targets.tally import Positions, Tally
 from gainwood.model.text.conditions import MAX_LEVELS, Condition, all_of, rule_conditions
 from gainwood.model.text.ends import ends_of
-
-MEANS_OF_SQUARES = (None, "squared_error", "friedman_mse")  # criteria whose impurity gives the spread
 
 
 @dataclass(frozen=True)
@@ -55,39 +53,27 @@ class Segments:
 
 
 def tree_segments(
-    model: Model, alone: TreePredictor, positive: int | None, is_reached: NDArray[np.bool_]
+    model: Model, alone: TreePredictor, kind: TargetKind, is_reached: NDArray[np.bool_]
 ) -> Segments:
     """The leaves, and any inner node at which training rows stopped, or that `is_reached` as an end."""
-    tree, figures = alone.tree, alone.figures.stopped
+    tree = alone.tree
+    figures = alone.figures.stopped
     is_end = (tree.nodes["n_children"] == 0) | figures.with_rows | is_reached
     ends = [end for end in ends_of(alone, is_end) if is_end[end.node]]
     nodes = np.array([end.node for end in ends])
-    rows, weights = (
-        figures.counts[nodes].sum(axis=1),
-        figures.amounts[nodes].sum(axis=1) * figures.with_rows[nodes],
-    )
-    unknown = np.full(len(nodes), np.nan)
+    rows = figures.counts[nodes].sum(axis=1)
+    weights = figures.amounts[nodes].sum(axis=1) * figures.with_rows[nodes]
     effects = _design_effects(model, alone.figures.counts, alone.figures.amounts)
-    trained = Tally(rows, weights, rows / effects[nodes], unknown, unknown, unknown)
-    if positive is None:
-        means, variances = (each[nodes] for each in _training_moments(model, alone))
-        trained = replace(trained, sums=means * weights, squares=variances * weights)
-        predictions = tree.values[nodes, 0]
-    else:
-        trained = replace(
-            trained, events=figures.counts[nodes, positive], sums=figures.amounts[nodes, positive]
-        )
-        predictions = model.classes[alone.node_decisions[nodes]]
-    conditions, remarks = [end.conditions for end in ends], [end.remarks for end in ends]
+    sizes = Tally.of_sizes(rows, weights, rows / effects[nodes])
     return Segments(
         nodes,
-        conditions,
-        remarks,
-        predictions,
-        trained,
-        float(weights.sum()),
-        False,
-        frozenset(filter(figures.is_overruled, nodes.tolist())),
+        [end.conditions for end in ends],
+        [end.remarks for end in ends],
+        model.classes[alone.node_decisions[nodes]] if kind.has_classes else tree.values[nodes, 0],
+        kind.training_tally(sizes, figures, nodes, model.settings, model.training_record),
+        total_weight=float(weights.sum()),
+        overlap=False,
+        overruled=frozenset(filter(figures.is_overruled, nodes.tolist())),
     )
 
 
@@ -100,18 +86,6 @@ def _design_effects(model: Model, counts: Floats, weights: Floats) -> Floats:
         weights * counts.sum(), counts * weights.sum(), 1e-5, 1e-9 * counts.sum() * weights.max()
     )
     return np.full(len(counts), 1.0 if is_even else np.nan)
-
-
-def _training_moments(model: Model, alone: TreePredictor) -> tuple[Floats, Floats]:
-    """The mean and the variance of the rows that end at each node, where the model tells them."""
-    tree = alone.tree
-    variances = recorded(model.training_record, "variances")
-    if variances is None:
-        variances = np.full(len(tree.nodes), np.nan)
-        if model.settings.get("criterion") in MEANS_OF_SQUARES and not tree.formulas:
-            is_filled_leaf = (tree.nodes["n_children"] == 0) & (tree.nodes["weight"] > 0)
-            np.divide(tree.nodes["impurity"], tree.nodes["weight"], out=variances, where=is_filled_leaf)
-    return end_means(tree, model.settings, model.training_record), variances
 
 
 def rule_segments(model: Model, positive: int) -> Segments:

@@ -1,6 +1,5 @@
 """The leaf table as a result: how it prints, converts and saves."""
 
-from collections.abc import Callable
 from dataclasses import dataclass
 from os import PathLike
 from pathlib import Path
@@ -10,15 +9,45 @@ import numpy as np
 
 from gainwood.analysis.leaves.segments import Segments
 from gainwood.data.cells import Array
-from gainwood.data.schema import Column, Level
+from gainwood.data.schema import Level
 from gainwood.io.writing import SheetStyle, as_arrow, write_table
-from gainwood.model.targets import kind_of
-from gainwood.model.text.conditions import quote
-from gainwood.model.text.numbers import count_text, estimate_text, table_percent
+from gainwood.model.targets import TargetKind
+from gainwood.model.targets.tally import LeafColumns, cell_texts
+from gainwood.model.text.numbers import count_text, table_percent
 from gainwood.model.text.tables import Grid, as_html, as_text
 
 MAX_SHOWN = 60  # rows, in a notebook
-SHARES = ("share", "train_rate", "rate", "rate_low", "rate_high", "cumulative_share", "cumulative_events")
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Leaves:
+    """The contents of a `LeafTable`, for the rest of the library."""
+
+    heading: str
+    positive: Level | None
+    notes: list[str]
+    columns: LeafColumns
+    segments: Segments
+    kind: TargetKind
+    is_of_new_rows: bool
+
+    def __len__(self) -> int:
+        return len(self.segments.numbers)
+
+    def cells(self, max_rows: int | None = None) -> dict[str, list[str]]:
+        """The printed columns by title, without those that no row has."""
+        columns = {name: column[:max_rows] for name, column in self.columns.items()}
+        cells = {
+            "node": cell_texts(columns["node"], str),
+            "predicts": list(map(self.kind.prediction_text, columns["prediction"].tolist())),
+            "train rows": cell_texts(columns["train_rows"], count_text) if self.is_of_new_rows else [],
+            "rows": cell_texts(columns["rows"], count_text),
+            "share": cell_texts(columns["share"], table_percent),
+            **self.kind.leaf_cells(columns, self.is_of_new_rows),
+            "note": columns["note"].tolist(),
+            "rule": self.segments.rules()[:max_rows],
+        }
+        return {title: texts for title, texts in cells.items() if any(texts)}
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
@@ -55,13 +84,10 @@ class LeafTable:
     heading: str
     positive: Level | None  # the class whose rates these are
     notes: list[str]
-    _columns: dict[str, Array]  # NaN is null
-    _segments: Segments
-    _target: Column
-    _is_of_new_rows: bool
+    _leaves: Leaves
 
     def __len__(self) -> int:
-        return len(self._segments.numbers)
+        return len(self._leaves)
 
     def to_arrow(self) -> Any:
         """Return a `pyarrow.Table`, which pandas and polars take."""
@@ -73,7 +99,12 @@ class LeafTable:
         """Return the table in a form that JSON can hold, with a dict for each row under "leaves"."""
         columns = {name: column.tolist() for name, column in self._masked().items()}
         leaves = [dict(zip(columns, row, strict=True)) for row in zip(*columns.values(), strict=True)]
-        return {"target": self._target.name, "positive": self.positive, "leaves": leaves, "notes": self.notes}
+        return {
+            "target": self._leaves.kind.column.name,
+            "positive": self.positive,
+            "leaves": leaves,
+            "notes": self.notes,
+        }
 
     def save(self, path: str | PathLike[str]) -> None:
         """Write the table as CSV, Parquet or a formatted workbook.
@@ -84,58 +115,22 @@ class LeafTable:
             The file to write; its suffix gives the format. If writing fails, an existing file is left as it
             was.
         """
-        formats = {name: _percent_format(self._columns[name]) for name in SHARES if name in self._columns}
-        formats["lift"] = "0.00"
+        kind = self._leaves.kind
+        formats = dict.fromkeys(kind.ratio_columns, "0.00")
+        for name in ("share", *kind.share_columns):
+            formats[name] = _percent_format(self._leaves.columns[name])
         style = SheetStyle("Leaves", formats, {"rule": 70, "note": 28}, [self.heading, *self.notes])
         write_table(Path(path), [self._masked()], style)
 
     def _masked(self) -> dict[str, Array]:
         return {
             name: np.ma.masked_where(np.isnan(column), column) if column.dtype.kind == "f" else column
-            for name, column in self._columns.items()
+            for name, column in self._leaves.columns.items()
         }
 
-    def _grid(self, most: int | None = None) -> Grid:
-        """The figures that say most, without those that no row has."""
-
-        def texts(name: str, text: Callable[[float], str]) -> list[str]:
-            return [
-                "" if np.isnan(figure) else text(figure) for figure in self._columns[name][:most].tolist()
-            ]
-
-        def between(name: str, text: Callable[[float], str]) -> list[str]:
-            ends = zip(texts(f"{name}_low", text), texts(f"{name}_high", text), strict=True)
-            return [low and f"{low} to {high}" for low, high in ends]
-
-        def number(figure: float) -> str:
-            return estimate_text(figure, self._target, -1 * (abs(figure) < 1e4))
-
-        share, is_new = table_percent, self._is_of_new_rows
-        predictions = self._columns["prediction"][:most].tolist()
-        shown = {
-            "node": texts("node", str),
-            "predicts": list(map(quote if kind_of(self._target).has_classes else number, predictions)),
-            "train rows": texts("train_rows", count_text) * is_new,
-            "rows": texts("rows", count_text),
-            "share": texts("share", share),
-        }
-        if kind_of(self._target).has_classes:
-            shown |= {
-                "train rate": texts("train_rate", share) * is_new,
-                "rate": texts("rate", share),
-                "95% interval": between("rate", share),
-                "lift": texts("lift", "{:.2f}".format),
-                "rows so far": texts("cumulative_share", share),
-                "events so far": texts("cumulative_events", share),
-            }
-        else:
-            shown |= {"mean": texts("mean", number), "95% interval": between("mean", number)}
-            shown |= {name: texts(name, number) for name in ("std", "q05", "median", "q95")}
-        shown |= {"note": self._columns["note"][:most].tolist(), "rule": self._segments.rules()[:most]}
-        return [
-            list(row)
-            for row in zip(*([title, *cells] for title, cells in shown.items() if any(cells)), strict=True)
-        ]
+    def _grid(self, max_rows: int | None = None) -> Grid:
+        cells = self._leaves.cells(max_rows)
+        return [list(cells), *map(list, zip(*cells.values(), strict=True))]
 
     def __str__(self) -> str:
         return as_text(self.heading, [self._grid()], self.notes, words_last=True)
@@ -147,7 +142,13 @@ class LeafTable:
         return as_html(self.heading, [self._grid(MAX_SHOWN)], self._notes_when_cut(), words_last=True)
 
     def _notes_when_cut(self) -> list[str]:
-        return [f"These are the first {MAX_SHOWN} of {len(self):,}."] * (len(self) > MAX_SHOWN) + self.notes
+        if len(self) <= MAX_SHOWN:
+            return self.notes
+        return [f"These are the first {MAX_SHOWN} of {len(self):,}.", *self.notes]
+
+
+def as_result(leaves: Leaves) -> LeafTable:
+    return LeafTable(heading=leaves.heading, positive=leaves.positive, notes=leaves.notes, _leaves=leaves)
 
 
 def _percent_format(shares: Array) -> str:

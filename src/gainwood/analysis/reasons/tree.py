@@ -142,13 +142,15 @@ class TreeExplainer:
         figures = self.predictor.figures
         if not figures.has_rows(node) and not figures.is_overruled(node):
             return "no rows, so those at the test above decide"
-        has_formula = self.tree.formulas is not None and len(self.tree.formulas.of(node))
-        return "; ".join(figures.phrases(node)) + (f", by {figures.outcome(node)}" if has_formula else "")
+        summary = figures.summary(node)
+        if self.tree.formulas is not None and len(self.tree.formulas.of(node)):
+            return f"{summary.support}, by {summary.outcome}"
+        return summary.support
 
     def _shares_text(self, ends: tuple[tuple[int, float], ...]) -> str:
         largest = sorted(ends, key=lambda end: -end[1])[:MAX_PARTS]
         words = [
-            f"{percent(share)} -> {self.predictor.figures.outcome(node)} [{self._support(node)}]"
+            f"{percent(share)} -> {self.predictor.figures.summary(node).outcome} [{self._support(node)}]"
             for node, share in largest
         ]
         if len(ends) > MAX_PARTS:

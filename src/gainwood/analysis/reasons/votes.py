@@ -19,7 +19,6 @@ from gainwood.analysis.reasons.tree import KEPT_WORDINGS, TreeExplainer
 from gainwood.arrays import Floats
 from gainwood.model.predict.predictor import Predictor, TreePredictor
 from gainwood.model.predict.voting import EnsemblePredictor, RulePredictor
-from gainwood.model.targets import kind_of
 from gainwood.model.text.conditions import class_text, meets_all, quote, rule_conditions
 from gainwood.model.text.numbers import counted
 
@@ -110,10 +109,10 @@ class EnsembleExplainer:
                 self._explainer(member).account(row),
             )
             for member in strongest.tolist()
-            if not kind_of(self.target).has_classes or answers[member] == decision or member == strongest[0]
+            if not self.whole.has_classes or answers[member] == decision or member == strongest[0]
         )
         members = counted(len(self.members), self.noun, f"{self.noun}s")
-        if kind_of(self.target).has_classes:
+        if self.whole.has_classes:
             support = f"backed by {np.count_nonzero(answers == decision):,} of {members}"
         else:
             least, most = (self._answer(answer, self.whole).text for answer in (answers.min(), answers.max()))
@@ -121,14 +120,12 @@ class EnsembleExplainer:
         return Account(parts[0].account.conditions, support, (), parts, blended=True)
 
     def _answer(self, answer: float, source: Predictor) -> Answer:
-        return answer_of(
-            self.target.levels[int(answer)] if kind_of(self.target).has_classes else float(answer), source
-        )
+        return answer_of(self.target.levels[int(answer)] if self.whole.has_classes else float(answer), source)
 
     def _poll(self, block: int) -> tuple[Floats, NDArray[np.intp], Floats]:
         """For each row: every member's answer, the strongest members, and the ensemble's answer."""
         values = self.values[block * BLOCK : (block + 1) * BLOCK]
-        classes = kind_of(self.target).has_classes
+        classes = self.whole.has_classes
         decisions = self.whole.decide(values, 1) if classes else self.whole.estimate(values, 1)[:, 0]
         answers, strengths = np.empty((2, len(values), len(self.members)))
         for index, (answer, strength) in enumerate(self.whole.poll(values, decisions)):

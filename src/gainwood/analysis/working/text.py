@@ -12,6 +12,7 @@ from gainwood.analysis.working.steps import Candidate, NodeSteps
 from gainwood.data.schema import Level
 from gainwood.model.text.conditions import class_text, quote
 from gainwood.model.text.numbers import counted
+from gainwood.model.text.tables import aligned_lines
 
 WIDTH = 100
 MAX_TERMS = 8  # written out in one sum
@@ -214,8 +215,7 @@ def _ballot(node: NodeSteps) -> Grid:
 
 
 def _aligned(rows: list[list[str]]) -> list[str]:
-    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
-    return ["  ".join(map(str.ljust, row, widths)).rstrip() for row in rows]
+    return aligned_lines(rows, left=range(len(rows[0])))
 
 
 def plain(blocks: Iterable[Block]) -> str:

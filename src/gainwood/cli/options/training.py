@@ -8,7 +8,6 @@ import click
 import numpy as np
 
 from gainwood.analysis.inputs import Training
-from gainwood.analysis.new_rows import rarest_class
 from gainwood.arrays import Floats
 from gainwood.cli.command import Option
 from gainwood.cli.options.algorithms import Settings
@@ -25,6 +24,7 @@ from gainwood.data.target import weights_of
 from gainwood.errors import GainwoodError
 from gainwood.io.files import naming, read_whole
 from gainwood.learners.training.folds import FoldKeys
+from gainwood.model.targets.classes import rarest_class
 from gainwood.model.text.conditions import class_text
 
 FEW_VALUES = 10  # a target of more whole numbers than this is a quantity

@@ -5,7 +5,7 @@ from gainwood.cli.output.console import note
 from gainwood.errors import GainwoodError
 from gainwood.model.model import Model
 from gainwood.model.text.numbers import counted
-from gainwood.model.text.tables import aligned
+from gainwood.model.text.tables import aligned, aligned_lines
 
 READABLE_LEAVES = 50
 HEADINGS = {
@@ -56,7 +56,6 @@ def sizes_text(model: Model) -> str:
         for name, heading in HEADINGS.items()
         if name in table
     ]
-    widths = [max(map(len, column)) for column in columns]
-    lines = ["  ".join(map(str.rjust, row, widths)) for row in zip(*columns, strict=True)]
+    lines = aligned_lines([list(row) for row in zip(*columns, strict=True)], left=())
     lines[model.findings["cp_row"] + 1] += "  <- kept"
     return "\n".join([*lines, "", "Errors are relative to the training error of a single leaf."])

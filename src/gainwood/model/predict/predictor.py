@@ -13,7 +13,7 @@ from gainwood.caching import cached_property
 from gainwood.data.schema import Column, Level, Schema
 from gainwood.model.predict.routing import Router
 from gainwood.model.rule_set import RuleSet
-from gainwood.model.targets import kind_of
+from gainwood.model.targets import TargetKind, kind_of
 from gainwood.model.text.conditions import quote
 from gainwood.model.text.listing import tree_lines
 from gainwood.model.text.numbers import counted
@@ -36,13 +36,18 @@ class Predictor(ABC):
     target: Column
     class_weights: Floats | None
     costs: Floats | None = None  # those by which it picks a class from its probabilities
+    extras: Extras = NO_EXTRAS
     noun = "tree"  # what each member is
     is_boosted = False
     decides_by_vote = False  # whether its probabilities are shares of a vote
 
+    @cached_property
+    def target_kind(self) -> TargetKind:
+        return kind_of(self.target, self.extras.roles)
+
     @property
     def has_classes(self) -> bool:
-        return kind_of(self.target).has_classes
+        return self.target_kind.has_classes
 
     @property
     def members(self) -> Sequence[Predictor]:
@@ -199,6 +204,7 @@ class TreePredictor(Predictor):
             tree,
             self.schema,
             self.target,
+            self.target_kind,
             self.node_estimates,
             self.node_decisions,
             tree.counts,

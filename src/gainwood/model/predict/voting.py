@@ -39,8 +39,9 @@ def predictor_for(
     extras: Extras = NO_EXTRAS,
 ) -> Predictor:
     if isinstance(structure, Ensemble):
-        kind = ForestPredictor if structure.voting == "mean" else BoostedPredictor
-        return kind(structure, schema, target, costs, class_weights)
+        if structure.voting == "mean":
+            return ForestPredictor(structure, schema, target, costs, class_weights, Extras(extras.roles))
+        return BoostedPredictor(structure, schema, target, costs, class_weights)
     if isinstance(structure, RuleSet):
         return RulePredictor(structure, schema, target, class_weights, extras)
     return TreePredictor(structure, schema, target, costs, class_weights, extras)
@@ -245,10 +246,12 @@ class ForestPredictor(EnsemblePredictor):
         target: Column,
         costs: Floats | None,
         class_weights: Floats | None,
+        extras: Extras,
     ) -> None:
         self.schema, self.target, self.costs, self.class_weights = schema, target, costs, class_weights
         trees = [member for member in ensemble.members if isinstance(member, Tree)]
-        self._members = [TreePredictor(tree, schema, target, costs, class_weights) for tree in trees]
+        self.extras = extras
+        self._members = [TreePredictor(tree, schema, target, costs, class_weights, extras) for tree in trees]
 
     def estimate(self, values: Floats, n_threads: int) -> Floats:
         totals = np.full((len(values), self._members[0].tree.values.shape[1]), -0.0)  # adds nothing to -0.0

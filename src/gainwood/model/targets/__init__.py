@@ -1,4 +1,8 @@
-"""The kinds of target. Each is one class, which the rest of the library asks."""
+"""The kinds of target. Each is one class, which the rest of the library asks.
+
+To add one, subclass `TargetKind`, or `NumberTarget` if a model of it predicts one number, and return it from
+`kind_of`.
+"""
 
 from gainwood.data.schema import Column
 from gainwood.model.roles import Roles
@@ -10,8 +14,9 @@ __all__ = ["TargetKind", "kind_of"]
 
 
 def kind_of(target: Column, roles: Roles | None = None) -> TargetKind:
-    """The kind of a target column. For a fitted model, use its `target_kind`."""
-    roles = roles or Roles()
+    """The kind of a target column in these roles. For a fitted model, use its `target_kind`."""
+    if roles is None:
+        roles = Roles()
     if target.has_levels:
         return ClassTarget(target, roles)
     return NumberTarget(target, roles)

@@ -1,9 +1,368 @@
-"""A target of classes."""
+"""A target of classes. Each measure is as in scikit-learn."""
 
-from gainwood.model.targets.base import TargetKind
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from typing import Any, Self
+
+import numpy as np
+
+from gainwood.arrays import Floats
+from gainwood.data.cells import Array
+from gainwood.data.matching import class_position
+from gainwood.data.schema import Column, Level
+from gainwood.data.table import quoted
+from gainwood.errors import advice, option
+from gainwood.model.findings import TrainingRecord
+from gainwood.model.targets.base import Settings, TargetKind
+from gainwood.model.targets.ranking import Ranking
+from gainwood.model.targets.scores import Outcomes, Scores, figure_text
+from gainwood.model.targets.tally import (
+    GroupedRows,
+    LeafColumns,
+    LeafSums,
+    Positions,
+    Tally,
+    cell_texts,
+    interval_texts,
+    whole_if_possible,
+)
+from gainwood.model.text.conditions import class_text, quote
+from gainwood.model.text.numbers import counted, percent, table_percent
+from gainwood.model.text.summary import Extras, NodeFigures
+
+MAX_NAMED_CLASSES = 6  # in a sentence
+DOMINANT_SHARE = 0.8  # of the weight; from here on accuracy flatters any model
+BEYOND_CHANCE = 2.33  # standard errors of the AUC, which noise passes once in a hundred times
+ROUNDING = 1e-9
 
 
+@dataclass(frozen=True, eq=False)
 class ClassTarget(TargetKind):
+    positive: int | None = None  # the class of interest, whose rows are the events. A leaf table needs one.
+    costs: Floats | None = None  # [true class, predicted class]; without them, each error costs 1
+    n_unseen: int = 0  # a test table's last classes, which training lacked
+
     name = "classes"
     task = "classification"
     has_classes = True
+    error_title = "Brier score"
+    figure_column = "rate"
+    share_columns = ("train_rate", "rate", "rate_low", "rate_high", "cumulative_share", "cumulative_events")
+    ratio_columns = ("lift",)
+
+    def extras(self, structure: object, settings: Settings, training: TrainingRecord) -> Extras:
+        if self.roles.positive is None:
+            return Extras(self.roles)
+        return Extras(self.roles, positive=self.column.positions[self.roles.positive])
+
+    def find_positive(self, positive: Any, baseline: Floats) -> int | None:
+        if positive is None:
+            return rarest_class(baseline)
+        return class_position(positive, self.column, option("positive"))
+
+    def with_positive(self, positive: int | None) -> Self:
+        return replace(self, positive=positive)
+
+    def for_test(self, column: Column, costs: Floats | None) -> Self:
+        n_unseen = len(column.levels) - len(self.column.levels)
+        if costs is not None:
+            costs = np.pad(costs, (0, n_unseen), constant_values=1)
+        return replace(self, column=column, costs=costs, n_unseen=n_unseen)
+
+    @property
+    def _positive_label(self) -> Level:
+        assert self.positive is not None
+        return self.column.levels[self.positive]
+
+    # A node's wording
+
+    def outcome(self, figures: NodeFigures, node: int) -> str:
+        return quote(self.column.levels[figures.decisions[node]])
+
+    def phrases(self, figures: NodeFigures, node: int, short: bool) -> list[str]:
+        return figures.support(node).phrases(short)
+
+    def decision(self, figures: NodeFigures, node: int) -> int | None:
+        return int(figures.decisions[node])
+
+    # The baseline
+
+    def baseline(self, targets: Floats, weights: Floats) -> Floats:
+        n_classes = len(self.column.levels)
+        return np.asarray(
+            np.bincount(targets.astype(np.intp), weights, n_classes)[:n_classes] / weights.sum()
+        )
+
+    def root_baseline(self, figures: NodeFigures) -> Floats:
+        return figures.shares(0)
+
+    def subject_text(self) -> str:
+        *others, last = map(quote, self.column.levels)
+        if len(others) >= MAX_NAMED_CLASSES:
+            classes = f"one of {len(others) + 1:,} classes"
+        else:
+            classes = f"{', '.join(others)} or {last}" if others else last
+        return f"{quote(self.column.name)}: {classes}"
+
+    def baseline_text(self, baseline: Floats) -> str:
+        shown = int(baseline.argmax()) if self.positive is None else self.positive
+        return f"of which {percent(baseline[shown])} are {class_text(self.column.levels[shown])}"
+
+    # The measures
+
+    def main_measure(self, settings: Settings) -> str:
+        if self.costs is not None:
+            return "cost"
+        return "balanced_accuracy" if isinstance(settings.get("class_weight"), str) else "accuracy"
+
+    def size_measures(self, has_costs: bool) -> list[str]:
+        return ["cost", "accuracy", "brier_skill"] if has_costs else ["accuracy", "brier_skill"]
+
+    def outcomes(self, truth: Floats, weights: Floats, estimates: Floats, predicted: Array) -> Outcomes:
+        probabilities = self._with_unseen(estimates)
+        of_truth = probabilities[np.arange(len(truth)), truth.astype(np.intp)]
+        of_positive = None if self.positive is None else probabilities[:, self.positive].copy()
+        return Outcomes(truth, weights, predicted, of_truth, of_positive)
+
+    def _with_unseen(self, probabilities: Floats) -> Floats:
+        return np.pad(probabilities, ((0, 0), (0, self.n_unseen))) if self.n_unseen else probabilities
+
+    def scores(self, outcomes: Outcomes) -> Scores:
+        labels = outcomes.truth.astype(np.intp)
+        predicted = outcomes.predicted.astype(np.intp)
+        weights = outcomes.weights
+        losses = labels != predicted if self.costs is None else self.costs[labels, predicted]
+        with np.errstate(divide="ignore"):  # scikit-learn's log loss would hide a probability of 0
+            log_losses = 0.0 - np.log(np.asarray(outcomes.true_probabilities))
+        scores = {
+            "accuracy": np.average(labels == predicted, weights=weights),
+            "balanced_accuracy": np.mean(self._by_class(outcomes)["recall"][np.unique(labels)]),
+            "cross_entropy": np.average(log_losses, weights=weights),
+            "cost": np.average(losses, weights=weights),
+        }
+        if outcomes.positive_probabilities is not None:
+            errors = (labels == self.positive) - outcomes.positive_probabilities
+            scores["brier"] = np.average(errors**2, weights=weights)
+        return {name: float(score) for name, score in scores.items()}
+
+    def _by_class(self, outcomes: Outcomes) -> dict[str, Floats]:
+        """Each class's precision, recall and F1. One that would divide by zero is 0."""
+        labels = outcomes.truth.astype(np.intp)
+        predicted = outcomes.predicted.astype(np.intp)
+        n_classes = len(self.column.levels)
+        right = np.bincount(labels, outcomes.weights * (labels == predicted), n_classes)
+        actual = np.bincount(labels, outcomes.weights, n_classes)
+        called = np.bincount(predicted, outcomes.weights, n_classes)
+        totals = {"precision": called, "recall": actual, "f1": (called + actual) / 2}
+        return {name: right / np.where(total > 0, total, 1.0) for name, total in totals.items()}
+
+    def fold_scores(self, outcomes: Outcomes, estimates: Floats) -> Scores:
+        """The AUC is the mean, over the classes that occur, of each against the rest."""
+        labels = outcomes.truth.astype(np.intp)
+        present = np.unique(labels)
+        if len(present) < 2:
+            return {}
+        probabilities = self._with_unseen(estimates)
+        scores = {}
+        areas = []
+        for label in present.tolist():
+            curve = Ranking(labels == label, probabilities[:, label], outcomes.weights).curve
+            areas.append(np.trapezoid(curve.recalls, curve.false_alarms))
+            if label == self.positive:
+                scores["ks"] = float(np.abs(curve.recalls - curve.false_alarms).max())
+                scores["average_precision"] = float((np.diff(curve.recalls) * curve.precisions[1:]).sum())
+        return {"auc": float(np.mean(areas)), **scores}
+
+    def details(self, outcomes: Outcomes) -> dict[str, Any]:
+        classes = self.column.levels
+        n_classes = len(classes)
+        pairs = (outcomes.truth * n_classes + outcomes.predicted).astype(np.intp)
+        confusion = (
+            np.bincount(pairs, outcomes.weights, n_classes**2).astype(np.float64).reshape(n_classes, -1)
+        )
+        details: dict[str, Any] = {"confusion": confusion, "has_costs": self.costs is not None}
+        for name, figures in self._by_class(outcomes).items():
+            details[name] = dict(zip(classes, figures.tolist(), strict=True))
+        if self.positive is None or outcomes.positive_probabilities is None:
+            return details
+        details["positive"] = self._positive_label
+        is_event = outcomes.truth == self.positive
+        if is_event.any() and not is_event.all():
+            ranking = Ranking(is_event, outcomes.positive_probabilities, outcomes.weights)
+            costs = np.ones((n_classes, n_classes)) if self.costs is None else self.costs
+            is_other = np.arange(n_classes) != self.positive
+            false_alarm = np.average(costs[is_other, self.positive], weights=confusion.sum(axis=1)[is_other])
+            details["_ranking"] = ranking
+            details["cut_offs"] = ranking.cut_offs(costs[self.positive, is_other].min(), false_alarm)
+        return details
+
+    def use_despite_baseline(
+        self, scores: Scores, outcomes: Outcomes, n_cases: float, comparison: str
+    ) -> str | None:
+        shares = self.baseline(outcomes.truth, outcomes.weights)
+        if "auc" not in scores or scores["auc"] - 0.5 <= BEYOND_CHANCE * _auc_error(shares, n_cases):
+            return None
+        unpredicted = np.setdiff1d(np.flatnonzero(shares), outcomes.predicted.astype(np.intp))
+        though = "its decisions are no better than one answer for every row"
+        if len(unpredicted):
+            commonest = unpredicted[shares[unpredicted].argmax()]
+            though = f"it never predicts {quote(self.column.levels[commonest])}"
+        way_out = "Use its probabilities"
+        if self.costs is None:
+            way_out += f", or say what the errors cost ({advice('costs', '--cost')})"
+        return (
+            f"The model ranks better than chance (AUC {figure_text('auc', scores['auc'])}), though {though}:"
+            f" {comparison} for the baseline. {way_out}."
+        )
+
+    def score_warnings(self, outcomes: Outcomes, counts: Floats) -> Iterator[str]:
+        classes = self.column.levels
+        shares = self.baseline(outcomes.truth, outcomes.weights)
+        if shares.max() >= DOMINANT_SHARE - ROUNDING:
+            yield (
+                f"One class dominates: {percent(shares.max())} of the rows are"
+                f" {quote(classes[shares.argmax()])}, so accuracy says little."
+                " Look at the balanced accuracy and the confusion matrix."
+            )
+        if n_new := counts[outcomes.truth >= len(classes) - self.n_unseen].sum():
+            yield (
+                f"The test table has {counted(n_new)} whose class is unseen in training;"
+                " these count as errors."
+            )
+        if n_impossible := counts[np.asarray(outcomes.true_probabilities) == 0].sum():
+            yield (
+                f"The cross-entropy is infinite: in {counted(n_impossible)} of {counts.sum():,.0f}"
+                " the true class was given probability 0, as a pure leaf does."
+            )
+        if len(np.unique(outcomes.truth)) == 1:
+            yield "The test rows are all of one class, so there is no AUC, and no other measure of ranking."
+        elif self.positive is not None and self.positive not in outcomes.truth:
+            label = quote(self._positive_label)
+            yield f"No test row is {label}, so there is no KS, average precision or cut-off."
+        for positions, consequence in (
+            (outcomes.predicted, "predicted has a precision"),
+            (outcomes.truth, "in the test rows has a recall"),
+        ):
+            if len(absent := np.setdiff1d(range(len(classes)), positions)):
+                yield f"A class that is never {consequence} of 0: {quoted([classes[k] for k in absent])}."
+
+    def performance_text(self, scores: Scores, baseline: Scores) -> str:
+        text = (
+            f"it is right for {table_percent(scores['accuracy'])} of rows, against"
+            f" {table_percent(baseline['accuracy'])} for giving every row the same answer."
+        )
+        if self.costs is not None:
+            text += f" Its errors cost {scores['cost']:.3g} a row, against {baseline['cost']:.3g}."
+        if "auc" in scores and len(self.column.levels) == 2 and self.positive is not None:
+            text += (
+                f" Given one row that is {class_text(self._positive_label)} and one that is not, it picks the"
+                f" right one {percent(scores['auc'])} of the time (the AUC); chance gives 50%."
+            )
+        return text
+
+    def row_errors(self, truth: Floats, estimates: Floats) -> Floats:
+        """With two classes it is the Brier score of either; with more, half the sum of theirs."""
+        is_class = truth[:, None] == np.arange(estimates.shape[1])
+        return np.asarray(((estimates - is_class) ** 2).sum(axis=1) / 2)
+
+    # The leaf table
+
+    def figure_title(self) -> str:
+        return f"rate of {class_text(self._positive_label)}"
+
+    def figure_text(self, figure: float) -> str:
+        return percent(figure)
+
+    def table_title(self) -> str:
+        return f"the rate of {quote(self._positive_label)} in {quote(self.column.name)}"
+
+    def prediction_text(self, prediction: Level) -> str:
+        return quote(prediction)
+
+    def training_tally(
+        self, sizes: Tally, ends: NodeFigures, nodes: Positions, settings: Settings, training: TrainingRecord
+    ) -> Tally:
+        assert self.positive is not None
+        return replace(
+            sizes, events=ends.counts[nodes, self.positive], sums=ends.amounts[nodes, self.positive]
+        )
+
+    def tally(self, sizes: Tally, grouped: GroupedRows, targets: Floats) -> Tally:
+        is_event = (targets == self.positive).astype(np.float64)
+        sums = grouped.weighted_total(is_event)
+        events = sums if grouped.given.weights is None else grouped.total(is_event)
+        return replace(sizes, events=events, sums=sums)
+
+    def interval(self, tally: Tally, centres: Floats, z: Floats | float) -> tuple[Floats, Floats]:
+        """Wilson's."""
+        rates = np.clip(centres, 0, 1)
+        pull = z**2 / tally.effective_rows
+        middles = (rates + pull / 2) / (1 + pull)
+        margins = np.sqrt(pull * rates * (1 - rates) + pull**2 / 4) / (1 + pull)
+        # Rounding must not leave a rate of 0 or 1 outside its own interval.
+        return np.clip(middles - margins, 0, rates), np.clip(middles + margins, rates, 1)
+
+    def step_variances(self, means: Floats, parent_means: Floats, parent_variances: Floats) -> Floats:
+        """The variance under which the step has the z of its likelihood ratio.
+
+        p(1 - p) would take two rare events that share a leaf for far better evidence than they are.
+        """
+        rates = np.clip(means, 1e-12, 1 - 1e-12)
+        usual = parent_means
+        divergence = rates * np.log(rates / usual) + (1 - rates) * np.log((1 - rates) / (1 - usual))
+        return np.where(divergence > 1e-9, (rates - usual) ** 2 / (2 * divergence), usual * (1 - usual))
+
+    def change_variances(self, trained: Tally, new: Tally, pooled_means: Floats) -> Floats:
+        return pooled_means * (1 - pooled_means)
+
+    def leaf_columns(self, sums: LeafSums) -> LeafColumns:
+        rates = sums.shown.means
+        if sums.disjoint is None:
+            overall = sums.baseline[self.positive]
+            rows_so_far = events_so_far = np.full(len(rates), np.nan)
+        else:
+            overall = sums.disjoint.sums.sum() / sums.disjoint.weights.sum()
+            rows_so_far = _running_share(sums.disjoint.weights)[: len(rates)]
+            events_so_far = _running_share(sums.disjoint.sums)[: len(rates)]
+        return {
+            "train_rate": sums.trained.means,
+            "events": whole_if_possible(sums.shown.events),
+            "rate": rates,
+            "rate_low": sums.low,
+            "rate_high": sums.high,
+            "lift": rates / (overall or np.nan),
+            "cumulative_share": rows_so_far,
+            "cumulative_events": events_so_far,
+        }
+
+    def leaf_cells(self, columns: LeafColumns, is_of_new_rows: bool) -> dict[str, list[str]]:
+        return {
+            "train rate": cell_texts(columns["train_rate"], table_percent) if is_of_new_rows else [],
+            "rate": cell_texts(columns["rate"], table_percent),
+            "95% interval": interval_texts(columns, "rate", table_percent),
+            "lift": cell_texts(columns["lift"], "{:.2f}".format),
+            "rows so far": cell_texts(columns["cumulative_share"], table_percent),
+            "events so far": cell_texts(columns["cumulative_events"], table_percent),
+        }
+
+    def leaf_notes(self, columns: LeafColumns, targets: Floats) -> Iterator[str]:
+        if n_unseen := (targets >= len(self.column.levels)).sum():
+            yield f"In {counted(n_unseen)} the class is unseen in training, and counts as no event."
+        if not columns["events"].any() and np.isnan(columns["lift"]).all():
+            yield "No row is an event, so there is no lift or capture."
+
+
+def rarest_class(rates: Floats) -> int:
+    """The last, on a tie."""
+    return len(rates) - 1 - int(np.argmin(rates[::-1].round(12)))
+
+
+def _auc_error(shares: Floats, n_cases: float) -> float:
+    """The standard error of the AUC of a ranking by chance, as in Mann and Whitney's test."""
+    shares = shares[shares > 0]
+    return float(np.mean(np.maximum(12 * n_cases * shares * (1 - shares), ROUNDING) ** -0.5))
+
+
+def _running_share(amounts: Floats) -> Floats:
+    totals = np.cumsum(amounts)
+    return np.asarray(totals / totals[-1])

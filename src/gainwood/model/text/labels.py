@@ -10,9 +10,7 @@ from gainwood.data.schema import Column
 from gainwood.errors import GainwoodError
 from gainwood.model.model import Model
 from gainwood.model.predict.predictor import Predictor
-from gainwood.model.targets import kind_of
 from gainwood.model.text.conditions import MAX_LEVELS, Condition, quote
-from gainwood.model.text.summary import NodeFigures
 
 # Okabe and Ito's colours, then some of Paul Tol's. Each set stays distinct under colour blindness.
 PALETTE = (
@@ -21,18 +19,6 @@ PALETTE = (
 )
 SCALE_TOPS = (0.004, 0.01, 0.02, 0.04, 0.08, 0.12, 0.2, 0.4, 0.6, 0.8)
 GOLDEN_TURN = 0.381966  # steps of this much never bring a hue back
-
-
-@dataclass(frozen=True)
-class NodeLabel:
-    """What a node says. Every node has an outcome, since a picture may fold the tree there."""
-
-    test: str  # the name of the column tested; empty in a leaf
-    outcome: str  # the class, the number or the formula
-    support: tuple[str, ...]  # "98% of 59 rows" and perhaps "probability 97%"; in regression "59 rows"
-    rows: float
-    decision: int | None  # the outcome's position among the classes; None in regression
-    shares: tuple[float, ...]  # by class; empty in regression
 
 
 def class_colours(target: Column) -> list[str]:
@@ -77,17 +63,6 @@ def member_of(model: Model, member: int | None = None) -> tuple[Predictor, str]:
     chosen = members[int(number) - 1]
     which = f"{chosen.noun} {number} of {len(members)}, " if len(members) > 1 else ""
     return chosen, f"{quote(model.target.name)}: {which}{chosen.size()}"
-
-
-def node_label(figures: NodeFigures, node: int) -> NodeLabel:
-    tree, outcome, rows = figures.tree, figures.outcome(node), figures.rows(node)
-    test = ""
-    if tree.children(node):
-        test = quote(figures.schema.columns[tree.tests["feature"][tree.nodes["first_test"][node]]].name)
-    if not kind_of(figures.target).has_classes:
-        return NodeLabel(test, outcome, tuple(figures.phrases(node)), rows, None, ())
-    support, shares = figures.support(node).phrases(short=True), figures.shares(node).tolist()
-    return NodeLabel(test, outcome, tuple(support), rows, int(figures.decisions[node]), tuple(shares))
 
 
 def edge_label(edge: Condition, max_levels: int | None = MAX_LEVELS) -> str:

@@ -29,26 +29,34 @@ DATE_STEPS = (Fraction(DAY), Fraction(60), Fraction(1), Fraction(1, 10**3), Frac
 
 def tree_lines(figures: NodeFigures, max_depth: float = math.inf, numbers: Sequence[int] = ()) -> list[str]:
     """A line for each branch, which starts with its node's number if there are `numbers`."""
-    tree, schema = figures.tree, figures.schema
-    gaps = ["", note] if (note := stand_in_text(tree, schema)) else []
-    if not tree.children(0):
-        return [f"every row {outcome_text(figures, 0)}", *gaps]
+    tree = figures.tree
+    schema = figures.schema
     lines = []
+    if not tree.children(0):
+        lines.append(f"every row -> {figures.summary(0)}")
     for node, edge, _ in walk(tree, schema, max_depth):
-        parent, indent = int(tree.parents[node]), _indent(int(tree.depths[node]))
-        first = node == tree.children(parent).start
-        if first and figures.stopped.has_rows(parent):
-            lines.append(f"{indent}no branch applies {outcome_text(figures.stopped, parent)}")
-        end = f"({counted(figures.rows(node))})" if tree.children(node) else outcome_text(figures, node)
-        end += " ..." * bool(tree.depths[node] == max_depth and tree.children(node))
-        indent += f"#{numbers[node]} " if len(numbers) else ""
-        lines.append(f"{indent}{edge}{test_notes(tree, schema, parent, edge) if first else ''} {end}")
-    return lines + SHARED_ROWS * figures.counts_in_part() + gaps
-
-
-def outcome_text(figures: NodeFigures, node: int) -> str:
-    """A node's answer, and how it fares on the rows that end there."""
-    return f"-> {figures.outcome(node)} ({'; '.join(figures.phrases(node))})"
+        parent = int(tree.parents[node])
+        line = _indent(int(tree.depths[node]))
+        is_first = node == tree.children(parent).start
+        if is_first and figures.stopped.has_rows(parent):
+            lines.append(f"{line}no branch applies -> {figures.stopped.summary(parent)}")
+        if len(numbers):
+            line += f"#{numbers[node]} "
+        line += str(edge)
+        if is_first:
+            line += test_notes(tree, schema, parent, edge)
+        if not tree.children(node):
+            line += f" -> {figures.summary(node)}"
+        else:
+            line += f" ({counted(figures.rows(node))})"
+            if tree.depths[node] == max_depth:
+                line += " ..."
+        lines.append(line)
+    if tree.children(0) and figures.counts_in_part():
+        lines += SHARED_ROWS
+    if note := stand_in_text(tree, schema):
+        lines += ["", note]
+    return lines
 
 
 def rule_lines(

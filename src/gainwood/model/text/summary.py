@@ -8,6 +8,7 @@ would not read as the share does. Likewise the rows' mean is stated wherever it 
 from __future__ import annotations
 
 import math
+from abc import ABC, abstractmethod
 from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
@@ -19,10 +20,10 @@ from gainwood.caching import cached_property
 from gainwood.data.schema import Column, Level, Schema
 from gainwood.model.end_statistics import subtree_totals
 from gainwood.model.formulas import CONSTANT
+from gainwood.model.roles import Roles
 from gainwood.model.rule_set import RuleSet
-from gainwood.model.targets import kind_of
 from gainwood.model.text.conditions import class_text, quote
-from gainwood.model.text.numbers import count_text, counted, estimate_text, formula_text, percent
+from gainwood.model.text.numbers import count_text, counted, estimate_text, percent
 from gainwood.model.tree import Tree
 
 MIN_COUNT = 0.05  # less prints as no rows
@@ -31,8 +32,9 @@ MAX_MORE_DIGITS = 10
 
 
 class Extras(NamedTuple):
-    """What a model adds to the figures of its one tree or rule set."""
+    """What a model adds to the figures of its trees or rule sets."""
 
+    roles: Roles = Roles()
     positive: int | None = None  # the class of interest, if one was named
     end_means: Floats | None = None  # in regression, of the rows that end at each node; NaN if not known
 
@@ -60,9 +62,14 @@ class Support:
 
     def phrases(self, short: bool = False) -> list[str]:
         """The rows with their share, and then any probability that differs from it."""
-        if self.rows < MIN_COUNT:
-            return ["no rows"] + ["overruled"] * self.is_overruled
-        rows, share = counted(self.rows), self._percent(self.share)
+        phrases = ["no rows"] if self.rows < MIN_COUNT else self._figure_phrases(short)
+        if self.is_overruled:
+            phrases.append("overruled")
+        return phrases
+
+    def _figure_phrases(self, short: bool) -> list[str]:
+        rows = counted(self.rows)
+        share = self._percent(self.share)
         named_share = self.positive_rate if self.is_positive else share
         if self.is_weighted:
             phrases = [f"{rows}, {named_share} by weight"]
@@ -72,7 +79,7 @@ class Support:
             phrases.append(f"probability {self._percent(self.probability)}")
         if self.positive_rate and not self.is_positive:
             phrases.append(self.positive_rate)
-        return phrases + ["overruled"] * self.is_overruled
+        return phrases
 
     def with_positive(self, label: Level, rate: float, is_positive: bool = False) -> Support:
         positive_rate = f"{self._percent(rate)} {class_text(label)}"
@@ -98,6 +105,22 @@ def _in_proportion(first: Floats, second: Floats) -> bool:
     return np.allclose(first / first[0].sum(), second / second[0].sum(), 1e-6, 0)
 
 
+class NodeWording(ABC):
+    """How a kind of target words a node. Read it through `NodeFigures.summary`."""
+
+    @abstractmethod
+    def outcome(self, figures: NodeFigures, node: int) -> str:
+        """The node's answer: a class, a number or a formula."""
+
+    @abstractmethod
+    def phrases(self, figures: NodeFigures, node: int, short: bool) -> list[str]:
+        """What to say of the rows behind the answer. The first phrase gives their number."""
+
+    @abstractmethod
+    def decision(self, figures: NodeFigures, node: int) -> int | None:
+        """The answer's position among the classes, if it is a class."""
+
+
 @dataclass(frozen=True, eq=False)
 class NodeFigures:
     """What each node of a tree answers, and the rows behind that. Arrays have a row a node."""
@@ -105,11 +128,15 @@ class NodeFigures:
     tree: Tree
     schema: Schema
     target: Column
+    wording: NodeWording
     estimates: Floats
     decisions: NDArray[np.intp]
     counts: Floats
     weights: Floats  # without class weights; NaN if those are not known
     extras: Extras = NO_EXTRAS
+
+    def summary(self, node: int) -> NodeSummary:
+        return NodeSummary(self, node)
 
     def recounted(self, counts: Floats, weights: Floats | None) -> NodeFigures:
         """The same answers, with the figures of other rows."""
@@ -155,6 +182,11 @@ class NodeFigures:
         shares: Floats = amounts / amounts.sum() if self.has_rows(node) else np.zeros(len(amounts))
         return shares
 
+    def rates(self, label: int) -> Floats:
+        """One class's share of each node; 0 without rows."""
+        totals = self.amounts.sum(axis=1)
+        return np.asarray(self.amounts[:, label] / np.where(totals > 0, totals, 1))
+
     def support(self, node: int) -> Support:
         label = self.decisions[node]
         right, share = float(self.counts[node, label]), float(self.shares(node)[label])
@@ -168,19 +200,7 @@ class NodeFigures:
             self.target.levels[positive], self.shares(node)[positive], label == positive
         )
 
-    def phrases(self, node: int, short: bool = False) -> list[str]:
-        """What to say of the rows behind a node's answer."""
-        if kind_of(self.target).has_classes:
-            return self.support(node).phrases(short)
-        phrases = [counted(self.rows(node))]
-        mean, answer = self._mean(node), float(self.tree.values[node, 0])
-        # Rounding can leave a recounted mean a hair from an answer of 0.
-        if abs(mean - answer) > 1e-9 * self._largest_answer and not self.tree.formulas:
-            if (text := self.number_text(mean)) != self.number_text(answer):
-                phrases.append(f"their mean {text}")
-        return phrases
-
-    def _mean(self, node: int) -> float:
+    def mean(self, node: int) -> float:
         """That of the rows that these figures count at the node; NaN if it is not known."""
         if self.extras.end_means is None or not self.has_rows(node):
             return math.nan
@@ -196,19 +216,11 @@ class NodeFigures:
         return sums / np.where(self.weights[:, 0] > 0, self.weights[:, 0], np.nan)
 
     @cached_property
-    def _largest_answer(self) -> float:
+    def largest_answer(self) -> float:
         return float(np.abs(self.tree.values).max())
 
     def is_overruled(self, node: int) -> bool:
         return self.tree.overruled is not None and bool(self.tree.overruled[node] >= 0)
-
-    def outcome(self, node: int) -> str:
-        """The class, the number or the formula."""
-        if kind_of(self.target).has_classes:
-            return quote(self.target.levels[self.decisions[node]])
-        if self.tree.formulas and len(terms := self.tree.formulas.of(node)):
-            return formula_text(self.number_text(float(terms["coefficient"][0])), terms, self.schema)
-        return self.number_text(float(self.tree.values[node, 0]))
 
     def number_text(self, value: float) -> str:
         """A predicted number, with enough digits to tell it from the other leaves' numbers."""
@@ -241,6 +253,62 @@ class NodeFigures:
             return 0
         first, second = (self.shares(leaf)[self.decisions[leaf]] for leaf in pair)
         return int(percent(first) == percent(second) and percent(first, 1) != percent(second, 1))
+
+
+class NodeSummary:
+    """What any text or picture says of a node. An inner node has an answer too, for a row that stops there.
+
+    `str()` gives the answer with its support, such as "yes (5 of 6 rows, 83%)".
+    """
+
+    def __init__(self, figures: NodeFigures, node: int) -> None:
+        self.figures = figures
+        self.node = node
+        self.rows = figures.rows(node)
+
+    @cached_property
+    def test(self) -> str:
+        """The name of the column tested; empty in a leaf."""
+        tree = self.figures.tree
+        if not tree.children(self.node):
+            return ""
+        feature = tree.tests["feature"][tree.nodes["first_test"][self.node]]
+        return quote(self.figures.schema.columns[feature].name)
+
+    @property
+    def outcome(self) -> str:
+        """The class, the number or the formula."""
+        return self.figures.wording.outcome(self.figures, self.node)
+
+    @property
+    def decision(self) -> int | None:
+        """The outcome's position among the classes, if it is a class."""
+        return self.figures.wording.decision(self.figures, self.node)
+
+    @property
+    def outcome_beside_figure(self) -> str:
+        """The outcome, worded so that a class called `1` cannot be taken for a count."""
+        decision = self.decision
+        return self.outcome if decision is None else class_text(self.figures.target.levels[decision])
+
+    @property
+    def verdict(self) -> str:
+        """Such as "predicts yes"."""
+        verb = "overruled to" if self.figures.is_overruled(self.node) else "predicts"
+        return f"{verb} {self.outcome}"
+
+    @property
+    def support(self) -> str:
+        """Such as "58 of 59 rows, 98%; probability 97%"."""
+        return "; ".join(self.figures.wording.phrases(self.figures, self.node, short=False))
+
+    @property
+    def support_lines(self) -> list[str]:
+        """The same for a small box: "98% of 59 rows" and "probability 97%"."""
+        return self.figures.wording.phrases(self.figures, self.node, short=True)
+
+    def __str__(self) -> str:
+        return f"{self.outcome} ({self.support})"
 
 
 def rule_supports(

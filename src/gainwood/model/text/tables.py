@@ -10,12 +10,21 @@ import numpy as np
 Grid = list[list[str]]  # plain text; the first row and the first column are headings
 
 
+def aligned_lines(grid: Grid, left: Iterable[int] = (0,)) -> list[str]:
+    """The columns at the positions in `left` stand to the left, and the others to the right."""
+    widths = [max(map(len, column)) for column in zip(*grid, strict=True)]
+    pads = [str.rjust] * len(widths)
+    for position in left:
+        pads[position] = str.ljust
+    return [
+        "  ".join(pad(cell, width) for pad, cell, width in zip(pads, row, widths, strict=True)).rstrip()
+        for row in grid
+    ]
+
+
 def aligned(grid: Grid, words_last: bool = False) -> str:
-    """Figures stand to the right. With `words_last`, the last column is text of any length."""
-    first, *widths = (max(map(len, column)) for column in zip(*grid, strict=True))
-    widths[-1] *= not words_last
-    lines = ("  ".join([title.ljust(first), *map(str.rjust, cells, widths)]) for title, *cells in grid)
-    return "\n".join(line.rstrip() for line in lines)
+    """Figures stand to the right of their headings. With `words_last`, the last column is text."""
+    return "\n".join(aligned_lines(grid, (0, -1) if words_last else (0,)))
 
 
 def as_text(heading: str, grids: Iterable[Grid], notes: Iterable[str], words_last: bool = False) -> str:
@@ -33,7 +42,7 @@ def as_html(heading: str, grids: Iterable[Grid], notes: Iterable[str], words_las
 def _html_table(grid: Grid, words_last: bool) -> str:
     def row(cells: list[str], tag: str) -> str:
         title, *figures, last = map(escape, cells)
-        style = ' style="text-align: left"' * words_last
+        style = ' style="text-align: left"' if words_last else ""
         middle = "".join(f"<{tag}>{each}</{tag}>" for each in figures)
         return f"<tr><th>{title}</th>{middle}<{tag}{style}>{last}</{tag}></tr>"
 

@@ -10,9 +10,9 @@ import numpy as np
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from gainwood import __version__
-from gainwood.analysis.evaluation.results import Evaluation
+from gainwood.analysis.evaluation.results import Evaluation, grids_of, ranking_of
 from gainwood.analysis.leaves.segments import Segments
-from gainwood.analysis.leaves.table import LeafTable
+from gainwood.analysis.leaves.table import Leaves
 from gainwood.analysis.leaves.tabulating import FEW_ROWS
 from gainwood.analysis.sizes import Sizes
 from gainwood.analysis.working.tree import Working
@@ -42,7 +42,7 @@ def page_of(subject: Subject, working: Working | None) -> str:
         about=model.headline(),
         summary=list(summary(subject)),
         decides=list(how_it_decides(subject)),
-        measured=[(each, *each.evaluation._grids()) for each in subject.measured[::-1]],
+        measured=[(each, *grids_of(each.evaluation)) for each in subject.measured[::-1]],
         charts=_charts(subject.measured[-1].evaluation) if subject.measured else [],
         sizes=sizes and sizes.grid(brief=True),
         leaves=leaves,
@@ -79,25 +79,27 @@ def _digest(source: str) -> str:
     return "sha256-" + base64.b64encode(hashlib.sha256(source.encode()).digest()).decode()
 
 
-def _leaves(table: LeafTable, subject: Subject, groups: LongGroups) -> dict[str, Any]:
+def _leaves(table: Leaves, subject: Subject, groups: LongGroups) -> dict[str, Any]:
     """Of too many, the largest."""
     columns, numbers, sizes = (
         _columns(table, subject),
-        table._columns["node"].tolist(),
-        table._columns["rows"],
+        table.columns["node"].tolist(),
+        table.columns["rows"],
     )
     largest = np.sort(np.argsort(-sizes, kind="stable")[:MAX_GROUPS]).tolist()
     few = {numbers[place] for place in largest if sizes[place] < FEW_ROWS}
     # That note asks for rows, which the reader cannot give.
     notes = [note for note in table.notes if not note.startswith("The model alone")]
+    if "rows so far" in columns:
+        notes.append(RUNNING_TOTALS)
     return {
         "heading": table.heading,
-        "notes": notes + [RUNNING_TOTALS] * ("rows so far" in columns),
+        "notes": notes,
         "titles": list(columns),
         "rows": [
             (
                 numbers[place],
-                _rule(table._segments, place, groups),
+                _rule(table.segments, place, groups),
                 [cells[place] for cells in columns.values()],
             )
             for place in largest
@@ -109,19 +111,21 @@ def _leaves(table: LeafTable, subject: Subject, groups: LongGroups) -> dict[str,
     }
 
 
-def _columns(table: LeafTable, subject: Subject) -> dict[str, list[str]]:
+def _columns(table: Leaves, subject: Subject) -> dict[str, list[str]]:
     """Quantiles are left out, since those of a small leaf are its rows' own targets."""
-    columns = {title: cells for title, *cells in zip(*table._grid(), strict=True)}
-    numbers, alone = table._columns["node"].tolist(), subject.shown.only_tree
+    columns = table.cells()
+    numbers, alone = table.columns["node"].tolist(), subject.shown.only_tree
     for title in ("node", "rule", "q05", "median", "q95"):
         columns.pop(title, None)
     # What a narrow screen must show goes first.
-    leading = ("mean", "predicts") if subject.positive is None else ("rate", "predicts")
+    leading = ["predicts"]
+    if subject.positive is not None or not table.kind.has_classes:
+        leading.insert(0, table.kind.figure_column)
     first = {title: columns.pop(title) for title in leading if title in columns}
     if alone and alone.tree.formulas:
         first.setdefault("mean", first["predicts"])
         del first["predicts"]
-        first["formula"] = list(map(alone.figures.outcome, numbers))
+        first["formula"] = [alone.figures.summary(node).outcome for node in numbers]
     for rule_set in subject.shown.rule_sets:
         votes = dict(enumerate(rule_set.rules["vote"].tolist(), 1))
         first["confidence"] = [f"{votes[number] / 1000:.3f}" if number in votes else "" for number in numbers]
@@ -138,9 +142,10 @@ def _rule(segments: Segments, place: int, groups: LongGroups) -> list[tuple[str,
 
 
 def _charts(evaluation: Evaluation) -> list[dict[str, Any]]:
-    if evaluation._ranking is None or evaluation.positive is None:
+    ranking = ranking_of(evaluation)
+    if ranking is None or evaluation.positive is None:
         return []
-    return [_drawn(chart_of(name, evaluation._ranking, class_text(evaluation.positive))) for name in CURVES]
+    return [_drawn(chart_of(name, ranking, class_text(evaluation.positive))) for name in CURVES]
 
 
 def _drawn(chart: Chart) -> dict[str, Any]:

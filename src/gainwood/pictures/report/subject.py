@@ -5,10 +5,10 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from gainwood.analysis.evaluation.results import Evaluation
+from gainwood.analysis.evaluation.results import Evaluation, notes_of
 from gainwood.analysis.leaves.recognising import is_training_table
-from gainwood.analysis.leaves.table import LeafTable
-from gainwood.analysis.leaves.tabulating import table_of
+from gainwood.analysis.leaves.table import Leaves
+from gainwood.analysis.leaves.tabulating import tabulate
 from gainwood.analysis.new_rows import HeldOut, positive_if_any, training_answer
 from gainwood.caching import cached_property
 from gainwood.data.target import weights_of
@@ -26,7 +26,7 @@ class Measured(NamedTuple):
     @property
     def notes(self) -> list[str]:
         """Training rows cannot have shifted, so of them only the warnings are worth reading."""
-        return [note for note in self.evaluation._notes() if not self.flatters or note.startswith("Warning")]
+        return [note for note in notes_of(self.evaluation) if not self.flatters or note.startswith("Warning")]
 
 
 class Subject:
@@ -38,11 +38,16 @@ class Subject:
 
     def add(self, evaluation: Evaluation, rows: HeldOut | None) -> None:
         """Without `rows`, it is a cross-validation. The last that is added speaks for the model."""
-        flatters, size = rows is not None and self._trained_on(rows), counted(evaluation.n_rows)
-        title = f"On {'its' if flatters else 'a test table of' if rows is self.test else 'a table of'} {size}"
-        title = title.replace(" row", " training row") if flatters else title
+        flatters = rows is not None and self._trained_on(rows)
+        size = counted(evaluation.n_rows)
         if rows is None:
             title = f"Cross-validated on {size} in {counted(evaluation.n_folds, 'fold', 'folds')}"
+        elif flatters:
+            title = f"On its {counted(evaluation.n_rows, 'training row', 'training rows')}"
+        elif rows is self.test:
+            title = f"On a test table of {size}"
+        else:
+            title = f"On a table of {size}"
         self.measured.append(Measured(title, evaluation, flatters))
 
     @property
@@ -58,7 +63,7 @@ class Subject:
         )
 
     @cached_property
-    def leaves(self) -> LeafTable | None:
+    def leaves(self) -> Leaves | None:
         """On new rows, if there are any."""
         model, rows = self.model, self.test or self.rows
         if not self.shown.n_leaves:
@@ -69,19 +74,17 @@ class Subject:
             else model
         )
         label = None if self.positive is None else model.target.levels[self.positive]
-        return table_of(alone, positive=label) if self._trained_on(rows) else table_of(alone, *rows, label)
+        return tabulate(alone, positive=label) if self._trained_on(rows) else tabulate(alone, *rows, label)
 
     def _trained_on(self, rows: HeldOut) -> bool:
         """By the leaves' counts; without those, by the number of rows and their classes or their mean."""
         if self.model.n_leaves and not self.is_ensemble:
             values = self.model.reader.read(rows.table, warns=False).values
             return is_training_table(self.model, values, rows.target, rows.weights)
-        weights, targets = weights_of(rows.target, rows.weights), np.nan_to_num(rows.target.values)
+        weights = weights_of(rows.target, rows.weights)
         if np.count_nonzero(weights) != round(self.n_training_rows or 0):
             return False
-        classes = np.arange(len(self.model.target.levels))
-        answer = np.average(targets[:, None] == classes if len(classes) else targets, 0, weights)
-        is_weighted = (
-            rows is self.rows and rows.weights is not None
-        )  # the fit may have weighed them otherwise
-        return is_weighted or np.allclose(answer, training_answer(self.model), 1e-7, 1e-9)
+        if rows is self.rows and rows.weights is not None:
+            return True  # the fit may have weighted them otherwise, so their baseline says nothing
+        baseline = self.model.target_kind.baseline(np.nan_to_num(rows.target.values), weights)
+        return np.allclose(baseline, training_answer(self.model), 1e-7, 1e-9)

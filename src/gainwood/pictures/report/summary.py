@@ -4,14 +4,13 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from gainwood.analysis.leaves.table import LeafTable
+from gainwood.analysis.evaluation.results import performance_text
+from gainwood.analysis.leaves.table import Leaves
 from gainwood.analysis.leaves.tabulating import FEW_ROWS
 from gainwood.analysis.new_rows import training_answer
 from gainwood.data.schema import Level
-from gainwood.learners.params.param import either
-from gainwood.model.targets import kind_of
 from gainwood.model.text.conditions import class_text, quote
-from gainwood.model.text.numbers import counted, estimate_text, percent, stand_in_text, table_percent
+from gainwood.model.text.numbers import counted, percent, stand_in_text
 from gainwood.model.tree import SHARE
 from gainwood.pictures.report.subject import Measured, Subject
 
@@ -20,7 +19,7 @@ MAX_CLASSES = 6  # that are named
 
 def summary(subject: Subject) -> Iterator[str]:
     yield _what_it_predicts(subject)
-    yield _how_well(subject, subject.measured[-1]) if subject.measured else "It was not measured on new rows."
+    yield _how_well(subject.measured[-1]) if subject.measured else "It was not measured on new rows."
     shares = subject.model.importances
     leaders = [k for k in np.argsort(-shares, kind="stable")[:3] if shares[k] > 0]
     if not leaders:
@@ -35,91 +34,60 @@ def summary(subject: Subject) -> Iterator[str]:
 
 
 def _what_it_predicts(subject: Subject) -> str:
-    model, answers, usual = subject.model, subject.model.answers, training_answer(subject.model)
-    name, classes, n_rows = quote(model.target.name), model.target.levels, subject.n_training_rows
-    kind = (
-        f"tree of {counted(model.n_leaves, 'leaf', 'leaves')}"
-        if answers.trees
-        else f"set of {answers.size()}"
-    )
-    kind = f"model of {len(answers.members):,} {answers.noun}s" if subject.is_ensemble else kind
-    learned = f"It learned from {counted(n_rows) if n_rows else 'a table of rows'}"
-    if not classes:
-        return (
-            f"This {kind} predicts {name}. {learned}, whose mean is {estimate_text(usual[0], model.target)}."
-        )
-    among = (
-        either(list(map(quote, classes)))
-        if len(classes) <= MAX_CLASSES
-        else f"one of {len(classes):,} classes"
-    )
-    shown = int(usual.argmax()) if subject.positive is None else subject.positive
-    return (
-        f"This {kind} predicts {name}: {among}. {learned}, of which {percent(usual[shown])} are"
-        f" {class_text(classes[shown])}."
-    )
+    model = subject.model
+    answers = model.answers
+    if subject.is_ensemble:
+        structure = f"model of {len(answers.members):,} {answers.noun}s"
+    elif answers.trees:
+        structure = f"tree of {counted(model.n_leaves, 'leaf', 'leaves')}"
+    else:
+        structure = f"set of {answers.size()}"
+    rows = counted(subject.n_training_rows) if subject.n_training_rows else "a table of rows"
+    kind = model.target_kind.with_positive(subject.positive)
+    baseline = kind.baseline_text(training_answer(model))
+    return f"This {structure} predicts {kind.subject_text()}. It learned from {rows}, {baseline}."
 
 
-def _how_well(subject: Subject, measured: Measured) -> str:
-    own, baseline = measured.evaluation, measured.evaluation.baseline
-    lead = measured.title + (", which flatters it," if measured.flatters else ",")
-    if own.accuracy is None:
-        mine, usual = (
-            estimate_text(error or 0, subject.model.target, -2) for error in (own.mae, baseline["mae"])
-        )
-        return f"{lead} it is off by {mine} on average, against {usual} for always answering the mean."
-    text = (
-        f"{lead} it is right for {table_percent(own.accuracy)} of rows, against"
-        f" {table_percent(baseline['accuracy'])} for giving every row the same answer."
-    )
-    if own.has_costs:
-        text += f" Its errors cost {own.cost:.3g} a row, against {baseline['cost']:.3g}."
-    if own.auc is not None and len(own.classes) == 2 and own.positive is not None:
-        text += (
-            f" Given one row that is {class_text(own.positive)} and one that is not, it picks the right one"
-            f" {percent(own.auc)} of the time (the AUC); chance gives 50%."
-        )
-    return text
+def _how_well(measured: Measured) -> str:
+    caution = " which flatters it," if measured.flatters else ""
+    return f"{measured.title},{caution} {performance_text(measured.evaluation)}"
 
 
-def _group(subject: Subject, table: LeafTable, place: int) -> str:
+def _group(subject: Subject, table: Leaves, place: int) -> str:
     """Says whose rows they are, since the tree's counts are always of the training rows."""
-    kind, rows = "new" if table._is_of_new_rows else "training", table._columns["rows"][place]
-    name = f"{'node' if subject.shown.trees else 'rule'} {table._columns['node'][place]}"
+    kind, rows = "new" if table.is_of_new_rows else "training", table.columns["rows"][place]
+    name = f"{'node' if subject.shown.trees else 'rule'} {table.columns['node'][place]}"
     return (
-        f"where {table._segments.rules()[place]} ({name}, of {counted(rows, f'{kind} row', f'{kind} rows')})"
+        f"where {table.segments.rules()[place]} ({name}, of {counted(rows, f'{kind} row', f'{kind} rows')})"
     )
 
 
-def _largest_groups(subject: Subject, table: LeafTable) -> Iterator[str]:
+def _largest_groups(subject: Subject, table: Leaves) -> Iterator[str]:
     """With no class of interest there is no highest rate, so each class gets its largest group."""
     largest: dict[Level, int] = {}
-    for place in np.argsort(-table._columns["rows"], kind="stable").tolist():
-        largest.setdefault(table._columns["prediction"][place], place)
+    for place in np.argsort(-table.columns["rows"], kind="stable").tolist():
+        largest.setdefault(table.columns["prediction"][place], place)
     kind = "group that it calls" if subject.shown.trees else "rule that votes for"
     for label, place in list(largest.items())[:MAX_CLASSES]:
         yield f"The largest {kind} {class_text(label)} is {_group(subject, table, place)}."
 
 
-def _extremes(subject: Subject, table: LeafTable) -> Iterator[str]:
+def _extremes(subject: Subject, table: Leaves) -> Iterator[str]:
     """Of the groups with enough rows to trust, if there are two."""
-    columns, target = table._columns, subject.model.target
-    figures = columns["rate" if kind_of(target).has_classes else "mean"]
-    figures = (
-        columns["prediction"] if not kind_of(target).has_classes and np.isnan(figures).all() else figures
-    )
-    known = np.flatnonzero((figures == figures) & (columns["rows"] > 0))
+    columns = table.columns
+    kind = table.kind
+    figures = columns[kind.figure_column]
+    if not kind.has_classes and np.isnan(figures).all():
+        figures = columns["prediction"]
+    known = np.flatnonzero(~np.isnan(figures) & (columns["rows"] > 0))
     large = known[columns["rows"][known] >= FEW_ROWS]
     ranked = sorted(large if len(large) > 1 else known, key=lambda place: -figures[place])
-    what = "mean" if table.positive is None else f"rate of {class_text(table.positive)}"
-    for word, place in zip(("highest", "lowest"), ranked[:1] + ranked[1:][-1:], strict=False):
-        figure = (
-            percent(figures[place])
-            if kind_of(target).has_classes
-            else estimate_text(figures[place], target, -1)
-        )
-        size = f" in a group of {FEW_ROWS} rows or more" * (1 < len(large) < len(known))
-        yield f"The {word} {what}{size} is {figure}, {_group(subject, table, place)}."
+    what = kind.figure_title()
+    if 1 < len(large) < len(known):
+        what += f" in a group of {FEW_ROWS} rows or more"
+    for word, place in [("highest", 0), ("lowest", -1)][: len(ranked)]:
+        figure = kind.figure_text(figures[ranked[place]])
+        yield f"The {word} {what} is {figure}, {_group(subject, table, ranked[place])}."
 
 
 def how_it_decides(subject: Subject) -> Iterator[str]:
@@ -152,13 +120,13 @@ def how_it_decides(subject: Subject) -> Iterator[str]:
             " answer than its leaf's."
         )
     if (inner["missing"] == SHARE).any():
-        yield (
-            "A row with a blank in a tested column goes down every branch, in the proportions"
-            " of the training rows,"
-            " and gets a blend of their answers."
-            + " That is why some counts are fractional."
-            * alone.figures.counts_in_part()
+        text = (
+            "A row with a blank in a tested column goes down every branch, in the proportions of the training"
+            " rows, and gets a blend of their answers."
         )
+        if alone.figures.counts_in_part():
+            text += " That is why some counts are fractional."
+        yield text
     elif len(inner):
         yield "The tree says, for each test, where a row with a blank goes."
     if tree.overruled is not None:

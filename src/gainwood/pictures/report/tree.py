@@ -12,8 +12,8 @@ import numpy as np
 
 from gainwood.analysis.working.text import Block, Grid, NodeWorking, Sums, node_blocks
 from gainwood.analysis.working.tree import Working
+from gainwood.data.schema import Level
 from gainwood.model.predict.predictor import TreePredictor
-from gainwood.model.targets import kind_of
 from gainwood.model.text.conditions import (
     MAX_LEVELS,
     Condition,
@@ -23,9 +23,10 @@ from gainwood.model.text.conditions import (
     extended,
     quote,
 )
-from gainwood.model.text.labels import PALETTE, RateScale, class_colours, edge_label, node_label, tint
+from gainwood.model.text.labels import PALETTE, RateScale, class_colours, edge_label, tint
 from gainwood.model.text.listing import test_notes
 from gainwood.model.text.numbers import counted, percent
+from gainwood.model.text.summary import NodeSummary
 from gainwood.model.tree import SHARE
 
 # These keep the file small enough to mail, whatever the model. The page says when one applies.
@@ -66,11 +67,11 @@ class _Colours:
         figures, target = predictor.figures, predictor.target
         self.rates = None
         if positive is not None:
-            self.rates = figures.amounts[:, positive] / np.maximum(figures.amounts.sum(axis=1), 1e-300)
+            self.rates = figures.rates(positive)
             scale = RateScale.over(self.rates)
             self.fills, self.legend = list(map(scale, self.rates)), scale.steps()
             self.title = f"Rate of {class_text(target.levels[positive])}"
-        elif kind_of(target).has_classes:
+        elif predictor.has_classes:
             tints = [tint(colour, 0.35) for colour in class_colours(target)]
             self.fills, self.title = [tints[label] for label in predictor.node_decisions], "Predicted class"
             self.legend = list(zip(map(quote, target.levels), tints, strict=True))
@@ -132,42 +133,53 @@ def _node(
     colours: _Colours,
     groups: LongGroups,
 ) -> dict[str, Any]:
-    node, edge, label = drawn.node, drawn.edge, node_label(predictor.figures, drawn.node)
-    lines = [label.outcome, f"#{node} · {label.support[0]}", *label.support[1:]]
-    if predictor.tree.formulas and not label.test:
-        lines[0] = f"{predictor.figures.number_text(float(predictor.tree.values[node, 0]))} on average"
-    if positive is not None and colours.rates is not None:
-        rate = f"{percent(colours.rates[node])} {class_text(predictor.target.levels[positive])}"
-        rate += " by weight" * any("by weight" in phrase for phrase in label.support)
-        verb = "overruled to" if predictor.figures.is_overruled(node) else "predicts"
-        lines = [
-            rate if label.rows else "no rows",
-            f"#{node} · {counted(label.rows)}",
-            *[f"{verb} {label.outcome}"] * (not is_opened),
-        ]
+    node = drawn.node
+    edge = drawn.edge
+    summary = predictor.figures.summary(node)
+    if positive is None or colours.rates is None:
+        lines = _outcome_lines(summary)
+    else:
+        lines = _rate_lines(summary, colours.rates[node], predictor.target.levels[positive])
+        if not is_opened:
+            lines.append(summary.verdict)
+    if summary.test and not is_opened:
+        lines.append("branches left out")
     return {
         "id": node,
         "parent": drawn.parent,
-        "lines": lines + ["branches left out"] * bool(label.test and not is_opened),
-        "answer": "" if label.test else _answer(predictor, node),
-        "test": label.test * is_opened,
+        "lines": lines,
+        # In full, since a box has no room for a smoothed probability or a long formula.
+        "answer": "" if summary.test else f"It answers {summary}.",
+        "test": summary.test if is_opened else "",
         "fill": colours.fills[node],
-        "rows": round(label.rows, 3),
+        "rows": round(summary.rows, 3),
         "edge": edge_label(edge) if edge else "",
         "step": str(edge or "every row"),
         "feature": edge.feature if edge else None,
         "merged": groups.refer(drawn.path[edge.feature]) if edge else None,
-        "gaps": _about_gaps(predictor, drawn) if is_opened else "",
+        "gaps": _about_missing(predictor, drawn) if is_opened else "",
     }
 
 
-def _answer(predictor: TreePredictor, leaf: int) -> str:
-    """In full, since a box has no room for a smoothed probability or a long formula."""
-    figures = predictor.figures
-    return f"It answers {figures.outcome(leaf)} ({'; '.join(figures.phrases(leaf))})."
+def _outcome_lines(summary: NodeSummary) -> list[str]:
+    figures = summary.figures
+    headline = summary.outcome
+    if figures.tree.formulas and not summary.test:
+        headline = f"{figures.number_text(float(figures.tree.values[summary.node, 0]))} on average"
+    first, *details = summary.support_lines
+    return [headline, f"#{summary.node} · {first}", *details]
 
 
-def _about_gaps(predictor: TreePredictor, drawn: _Drawn) -> str:
+def _rate_lines(summary: NodeSummary, rate: float, label: Level) -> list[str]:
+    headline = "no rows"
+    if summary.rows:
+        headline = f"{percent(rate)} {class_text(label)}"
+        if summary.figures.has_rows(summary.node) and summary.figures.support(summary.node).is_weighted:
+            headline += " by weight"
+    return [headline, f"#{summary.node} · {counted(summary.rows)}"]
+
+
+def _about_missing(predictor: TreePredictor, drawn: _Drawn) -> str:
     tree, node = predictor.tree, drawn.node
     edge, missing = (
         edge_conditions(tree, predictor.schema, node, drawn.path)[0],
@@ -178,7 +190,9 @@ def _about_gaps(predictor: TreePredictor, drawn: _Drawn) -> str:
         where = f"goes to node {tree.children(node)[missing]}"
     elif missing == SHARE:
         parts = [f"{percent(tree.missing_shares[child])} to node {child}" for child in tree.children(node)]
-        where = f"is shared: {', '.join(parts[:MAX_LEVELS])}{', and so on' * bool(parts[MAX_LEVELS:])}"
+        if len(parts) > MAX_LEVELS:
+            parts[MAX_LEVELS:] = ["and so on"]
+        where = f"is shared: {', '.join(parts)}"
     if tree.nodes["n_tests"][node] > 1:
         where = f"goes by other columns that agree with the test or, failing those, {where}"
     notes = test_notes(tree, predictor.schema, node, edge)

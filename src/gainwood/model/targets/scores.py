@@ -1,0 +1,61 @@
+"""Held-out predictions, and the name, format and direction of every measure of them."""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from gainwood.arrays import Floats
+from gainwood.model.text.numbers import count_text
+
+Scores = dict[str, float]  # by the names in MEASURES; one that the rows cannot give is left out
+
+
+class Measure(NamedTuple):
+    title: str
+    pattern: str
+    higher_is_better: bool
+
+
+MEASURES = {
+    "accuracy": Measure("accuracy", "{:.1%}", True),
+    "balanced_accuracy": Measure("balanced accuracy", "{:.1%}", True),
+    "cross_entropy": Measure("cross-entropy (nats)", "{:.3f}", False),
+    "auc": Measure("AUC", "{:.3f}", True),
+    "ks": Measure("KS", "{:.3f}", True),
+    "average_precision": Measure("average precision", "{:.3f}", True),
+    "brier": Measure("Brier score", "{:.4f}", False),
+    "brier_skill": Measure("Brier skill", "{:z.3f}", True),
+    "cost": Measure("cost per row", "{:.3f}", False),
+    "rmse": Measure("RMSE", "{:,.5g}", False),
+    "mae": Measure("MAE", "{:,.5g}", False),
+    "r2": Measure("R²", "{:z.3f}", True),
+}
+
+
+class Outcomes(NamedTuple):
+    """Held-out rows and their predictions. Every weight is above 0, and a class is given by its position."""
+
+    truth: Floats
+    weights: Floats
+    predicted: Floats
+    true_probabilities: Floats | None = None  # of each row's own class
+    positive_probabilities: Floats | None = None  # of the class of interest, if there is one
+
+    @staticmethod
+    def pooled(parts: "list[Outcomes]") -> "Outcomes":
+        fields = zip(*parts, strict=True)
+        return Outcomes._make(None if arrays[0] is None else np.concatenate(arrays) for arrays in fields)
+
+
+def figure_text(name: str, figure: float | None) -> str:
+    """A figure in the format of the measure of this name. Any other name is that of a count."""
+    if figure is None:
+        return ""
+    if math.isinf(figure):
+        return "infinite"
+    if name not in MEASURES:
+        return count_text(figure)
+    if 1e4 <= figure < 1e15:
+        return f"{figure:,.0f}"
+    return MEASURES[name].pattern.format(figure)
