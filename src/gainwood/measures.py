@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from gainwood.arrays import Floats
-from gainwood.data.cells import plain
+from gainwood.data.cells import as_builtin
 from gainwood.data.matching import code_of
 from gainwood.data.sources import column_cells
 from gainwood.errors import GainwoodError
@@ -42,7 +42,7 @@ def entropy(p: ArrayLike, *, base: float = 2) -> float | Floats:
     0.94
     """
     shares = _shares(p, "p", "use binary_entropy")
-    return _result(_surprise(shares, shares, base))
+    return _result(_expected_log_loss(shares, shares, base))
 
 
 def binary_entropy(p: ArrayLike, *, base: float = 2) -> float | Floats:
@@ -66,7 +66,7 @@ def binary_entropy(p: ArrayLike, *, base: float = 2) -> float | Floats:
     [0.0808, 1.0]
     """
     outcomes = _outcomes(p, "p")
-    return _result(_surprise(outcomes, outcomes, base))
+    return _result(_expected_log_loss(outcomes, outcomes, base))
 
 
 def gini(p: ArrayLike) -> float | Floats:
@@ -114,7 +114,8 @@ def cross_entropy(p: ArrayLike, q: ArrayLike, *, base: float = math.e) -> float 
     0.105
     """
     way_out = "use binary_cross_entropy"
-    true, predicted = _shares(p, "p", way_out), _shares(q, "q", way_out)
+    true = _shares(p, "p", way_out)
+    predicted = _shares(q, "q", way_out)
     if true.shape[-1] != predicted.shape[-1]:
         raise GainwoodError(f"p has {true.shape[-1]} classes but q has {predicted.shape[-1]}")
     _check_shapes(true.shape, predicted.shape)
@@ -123,7 +124,7 @@ def cross_entropy(p: ArrayLike, q: ArrayLike, *, base: float = math.e) -> float 
             "p and q read as a label and a probability for each row, not as shares of the classes that sum"
             f" to 1: {way_out}"
         )
-    return _result(_surprise(true, predicted, base))
+    return _result(_expected_log_loss(true, predicted, base))
 
 
 def binary_cross_entropy(p: ArrayLike, q: ArrayLike, *, base: float = math.e) -> float | Floats:
@@ -148,9 +149,10 @@ def binary_cross_entropy(p: ArrayLike, q: ArrayLike, *, base: float = math.e) ->
     >>> gainwood.binary_cross_entropy(1, [0.9, 0.2]).round(3).tolist()
     [0.105, 1.609]
     """
-    true, predicted = _outcomes(p, "p"), _outcomes(q, "q")
+    true = _outcomes(p, "p")
+    predicted = _outcomes(q, "q")
     _check_shapes(true.shape[:-1], predicted.shape[:-1])
-    return _result(_surprise(true, predicted, base))
+    return _result(_expected_log_loss(true, predicted, base))
 
 
 def label_entropy(y: Any, *, base: float = 2) -> float:
@@ -266,6 +268,8 @@ def gain_ratio(y: Any, x: Any, threshold: Any = None, *, base: float = 2) -> flo
 def _numbers(values: ArrayLike, name: str) -> Floats:
     try:
         numbers = np.asarray(values, dtype=np.float64)
+    except OverflowError:
+        raise GainwoodError(f"{name} holds a number too large for float64") from None
     except (TypeError, ValueError):
         raise GainwoodError(f"{name} must hold numbers, in rows of equal length") from None
     if not np.isfinite(numbers).all():
@@ -310,7 +314,7 @@ def _check_shapes(p_shape: tuple[int, ...], q_shape: tuple[int, ...]) -> None:
         raise GainwoodError(f"the shapes of p, {p_shape}, and q, {q_shape}, do not match") from None
 
 
-def _surprise(p: Floats, q: Floats, base: float) -> Floats:
+def _expected_log_loss(p: Floats, q: Floats, base: float) -> Floats:
     if not 1 < base < math.inf:
         raise GainwoodError(f"base must be a number above 1, not {base!r}")
     with np.errstate(divide="ignore"):
@@ -335,7 +339,8 @@ def _labels(y: Any) -> Codes:
 def _labels_and_groups(y: Any, x: Any, threshold: Any) -> tuple[Codes, Codes]:
     """The label and the branch of each row that has a label. Branch 0 is for a missing `x`."""
 
-    labels, cells = _labels(y), column_cells(x, "x")
+    labels = _labels(y)
+    cells = column_cells(x, "x")
     if len(labels) != len(cells):
         raise GainwoodError(f"y and x differ in length: {len(labels):,} and {len(cells):,}")
     if threshold is None:
@@ -343,7 +348,7 @@ def _labels_and_groups(y: Any, x: Any, threshold: Any) -> tuple[Codes, Codes]:
     else:
         if cells.column.kind == "category":
             raise GainwoodError("a threshold needs x to hold numbers, dates or ordered levels")
-        cut = code_of(plain(threshold, "threshold"), cells.column, dict)
+        cut = code_of(as_builtin(threshold, "threshold"), cells.column, dict)
         if cut is None or math.isnan(cut):
             raise GainwoodError(f"the threshold {threshold!r} cannot be compared with the values of x")
         groups = np.where(cells.known(), 1 + (cells.floats() > cut), 0)
@@ -358,7 +363,9 @@ def _entropy_within(labels: Codes, groups: Codes, base: float) -> float:
     # Only the pairs that occur are counted, since a full table of groups by labels can be huge.
     n_labels = labels.max() + 1
     pairs, counts = np.unique(groups * n_labels + labels, return_counts=True)
-    return float(_surprise(counts / len(labels), counts / np.bincount(groups)[pairs // n_labels], base))
+    return float(
+        _expected_log_loss(counts / len(labels), counts / np.bincount(groups)[pairs // n_labels], base)
+    )
 
 
 def _gain(labels: Codes, groups: Codes, base: float) -> float:

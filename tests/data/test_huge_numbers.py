@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from gainwood import CARTClassifier, CARTRegressor, GainwoodError
+from gainwood import CARTClassifier, CARTRegressor, GainwoodError, entropy
 
 HUGE = pytest.mark.parametrize(
     "huge", [10**400, -(10**5000), Fraction(10**400, 3)], ids=["integer", "unprintable", "fraction"]
@@ -41,6 +41,12 @@ def test_a_target_or_weight_beyond_float64_is_refused(kind, huge):
         kind().fit([[1], [2]], [0, huge])
     with pytest.raises(GainwoodError, match="'sample_weight' holds a number too large"):
         kind().fit([[1], [2]], [0, 1], [1, huge])
+
+
+@HUGE
+def test_a_count_beyond_float64_is_refused_by_a_measure(huge):
+    with pytest.raises(GainwoodError, match="p holds a number too large"):
+        entropy([1, huge])
 
 
 def test_the_largest_integer_that_float64_holds_is_taken():

@@ -20,7 +20,10 @@ class Option:
     """Without flags, it is named after its parameter. A flag sets a bool to `flag_value`, True by default."""
 
     def __init__(self, *flags: str, help: str, panel: str = "Options", **details: Any) -> None:
-        self.flags, self.help, self.panel, self.details = flags, help, panel, details
+        self.flags = flags
+        self.help = help
+        self.panel = panel
+        self.details = details
 
 
 class Options:
@@ -32,7 +35,8 @@ class Options:
 
 class Argument:
     def __init__(self, metavar: str, help: str) -> None:
-        self.metavar, self.help = metavar, help
+        self.metavar = metavar
+        self.help = help
 
 
 class Sectioned(click.Command):
@@ -66,7 +70,7 @@ class _Command(Sectioned):
 
 
 def command(function: Callable[..., None]) -> click.Command:
-    parameters = _leaves(function)
+    parameters = _flat_parameters(function)
 
     def call(**given: Any) -> None:
         _call(function, given)
@@ -88,16 +92,16 @@ def _table_of(parameter: inspect.Parameter) -> Mapping[str, Any]:
     return notes[1].annotations if notes and isinstance(notes[1], Options) else {}
 
 
-def _leaves(function: Callable[..., Any]) -> list[inspect.Parameter]:
-    leaves = []
+def _flat_parameters(function: Callable[..., Any]) -> list[inspect.Parameter]:
+    flat = []
     for parameter in inspect.signature(function).parameters.values():
         if _is_group(parameter):
-            leaves += _leaves(parameter.annotation)
+            flat += _flat_parameters(parameter.annotation)
         elif table := _table_of(parameter):
-            leaves += [parameter.replace(name=name, annotation=table[name], default=None) for name in table]
+            flat += [parameter.replace(name=name, annotation=table[name], default=None) for name in table]
         else:
-            leaves.append(parameter)
-    return leaves
+            flat.append(parameter)
+    return flat
 
 
 def _call(function: Callable[..., Any], given: dict[str, Any]) -> Any:

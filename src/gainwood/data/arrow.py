@@ -17,10 +17,10 @@ from gainwood.data.cells import (
     LARGEST_EXACT_INTEGER,
     Array,
     Cells,
+    as_builtin,
     from_distinct,
     from_levels,
     from_numpy,
-    plain,
     unusable,
 )
 from gainwood.data.periods import from_periods
@@ -76,7 +76,8 @@ def in_one_piece(array: Any) -> Any:
 def from_arrow(name: str, array: Any) -> Cells:
     """Type an Arrow array by its declared type."""
     array = in_one_piece(array)
-    kind, types = array.type, pa.types
+    kind = array.type
+    types = pa.types
     if frequency := period_frequency(pa.field(name, kind)):
         return from_periods(name, from_arrow(name, array.storage), frequency)
     if types.is_dictionary(kind):
@@ -87,8 +88,8 @@ def from_arrow(name: str, array: Any) -> Cells:
         return from_distinct(name, *distinct_texts(array))
     if types.is_null(kind):
         return Cells(Column(name), np.full(len(array), np.nan))
-    gaps = flags(array.is_null()) if array.null_count else None
-    cells = replace(from_numpy(name, _fixed_width(name, array)), gaps=gaps)
+    is_missing = flags(array.is_null()) if array.null_count else None
+    cells = replace(from_numpy(name, _fixed_width(name, array)), is_missing=is_missing)
     if types.is_decimal(kind) and (np.abs(cells.floats()) >= LARGEST_EXACT_INTEGER).any():
         return from_distinct(name, *distinct_texts(array))
     return cells
@@ -108,7 +109,8 @@ def period_frequency(field: Any) -> str | None:
 
 
 def _fixed_width(name: str, array: Any) -> Array:
-    kind, types = array.type, pa.types
+    kind = array.type
+    types = pa.types
     if types.is_boolean(kind):
         return flags(array)
     if types.is_integer(kind):
@@ -128,5 +130,5 @@ def _fixed_width(name: str, array: Any) -> Array:
 
 def _from_dictionary(name: str, array: Any) -> Cells:
     values, order = from_arrow(name, array.dictionary).distinct()
-    declared = [None if position < 0 else plain(values[position], name) for position in order.tolist()]
+    declared = [None if position < 0 else as_builtin(values[position], name) for position in order.tolist()]
     return from_levels(name, declared, codes_of(array), "ordered" if array.type.ordered else "category")

@@ -6,7 +6,8 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from datetime import UTC, date, datetime, time, timedelta
 from decimal import Decimal
-from numbers import Rational, Real
+from fractions import Fraction
+from numbers import Real
 from typing import Any
 
 import numpy as np
@@ -34,13 +35,13 @@ class Cells:
     """A column and its cells: numbers, seconds or positions in the levels.
 
     `values` keeps the numeric dtype of its source, so that large integers stay exact until they are
-    known not to be codes; beyond 64 bits they are objects. A cell is missing where it is NaN or `gaps` is
-    true.
+    known not to be codes; beyond 64 bits they are objects. A cell is missing where it is NaN or where
+    `is_missing` is true.
     """
 
     column: Column
     values: Array
-    gaps: NDArray[np.bool_] | None = None
+    is_missing: NDArray[np.bool_] | None = None
     guessed: bool = False  # whether it is a category only because it holds text
 
     def __len__(self) -> int:
@@ -50,18 +51,19 @@ class Cells:
         """The cells as the user would write them, for code that wants plain labels."""
         if not self.column.has_levels:
             return np.asarray(self.floats(), dtype=dtype)
-        levels, known = self.column.levels, self.known()
+        levels = self.column.levels
+        known = self.known()
         if known.all() and len(set(map(type, levels))) == 1:
             return np.asarray(np.array(levels)[self.codes()], dtype=dtype)
         return np.asarray(np.array([*levels, None], dtype=object)[self.codes()], dtype=dtype)
 
     def known(self) -> NDArray[np.bool_]:
         known: NDArray[np.bool_] = self.values == self.values  # isnan takes no objects
-        return known if self.gaps is None else known & ~self.gaps
+        return known if self.is_missing is None else known & ~self.is_missing
 
     def floats(self) -> Floats:
         values = self.values.astype(np.float64, copy=False)
-        return values if self.gaps is None else np.where(self.gaps, np.nan, values)
+        return values if self.is_missing is None else np.where(self.is_missing, np.nan, values)
 
     def codes(self) -> NDArray[np.intp]:
         """Positions in the levels, and -1 for a missing cell."""
@@ -72,7 +74,11 @@ class Cells:
         """The distinct values, and each cell's position among them (-1 if it is missing)."""
         if self.column.has_levels:
             return list(self.column.levels), self.codes()
-        if self.gaps is None and self.values.dtype.kind in "iu" and self.column == Column(self.column.name):
+        if (
+            self.is_missing is None
+            and self.values.dtype.kind in "iu"
+            and self.column == Column(self.column.name)
+        ):
             if self.values.min(initial=0) >= 0 and self.values.max(initial=0) < len(self):  # no need to sort
                 is_used = np.bincount(self.values.astype(np.intp, copy=False)) > 0
                 return [*is_used.nonzero()[0].tolist()], (np.cumsum(is_used) - 1).take(self.values)
@@ -117,36 +123,36 @@ def width_of(array: Array) -> type[np.floating] | None:
     return array.dtype.type if array.dtype.kind == "f" and array.itemsize < 8 else None
 
 
-def plain(cell: Any, name: str) -> Value:
+def as_builtin(cell: Any, name: str) -> Value:
     """A cell as a built-in value, or None if it is missing. Blank text is missing."""
     if isinstance(cell, str):
         return str.__str__(cell) if cell.strip() else None
     if isinstance(cell, float):
         return None if math.isnan(cell) else float(cell)
-    if cell is None or type(cell).__name__ in ("NAType", "NaTType"):  # pandas' own missing values
-        return None
     if isinstance(cell, int):
         if abs(cell) > LARGEST_NUMBER:
             raise _too_large(name)
         return cell if isinstance(cell, bool) else int(cell)
+    if cell is None or type(cell).__name__ in ("NAType", "NaTType"):  # pandas' own missing values
+        return None
     if isinstance(cell, np.datetime64):
-        return plain(cell.astype("datetime64[us]").item(), name)
+        return as_builtin(cell.astype("datetime64[us]").item(), name)
     if isinstance(cell, timedelta | np.timedelta64):
-        return plain(float(np.timedelta64(cell) / np.timedelta64(1, "s")), name)
+        return as_builtin(float(np.timedelta64(cell) / np.timedelta64(1, "s")), name)
     if isinstance(cell, np.bool_ | np.integer):
-        return plain(cell.item(), name)
+        return as_builtin(cell.item(), name)
     if isinstance(cell, np.float32 | np.float16):  # the decimal that it prints as
-        return plain(float(str(cell)), name)
+        return as_builtin(float(str(cell)), name)
     if (
         isinstance(cell, Decimal)
         and LARGEST_EXACT_INTEGER <= abs(float(cell)) < math.inf
         and cell == int(cell)
     ):
         return int(cell)
-    if isinstance(cell, Rational) and abs(cell.numerator) > LARGEST_NUMBER * cell.denominator:
+    if isinstance(cell, Fraction) and abs(cell) > LARGEST_NUMBER:
         raise _too_large(name)
     if isinstance(cell, Real | Decimal):
-        return plain(float(cell), name)
+        return as_builtin(float(cell), name)
     if isinstance(cell, datetime):
         return cell.astimezone(UTC).replace(tzinfo=None) if cell.tzinfo else cell
     if isinstance(cell, date):
@@ -154,7 +160,7 @@ def plain(cell: Any, name: str) -> Value:
     if isinstance(cell, time):
         return cell.isoformat()
     if isinstance(cell, bytes):
-        return plain(cell.decode(errors="backslashreplace"), name)
+        return as_builtin(cell.decode(errors="backslashreplace"), name)
     raise unusable(name, type(cell).__name__)
 
 
@@ -221,7 +227,7 @@ def from_levels(name: str, values: Sequence[Value], codes: Array, declared: Kind
 def from_distinct(name: str, distinct: Iterable[Any], codes: Array) -> Cells:
     """Type the column `distinct[codes]` by what its cells hold."""
     distinct = list(distinct)
-    values = [plain(cell, name) for cell in distinct]
+    values = [as_builtin(cell, name) for cell in distinct]
     present = [value for value in values if value is not None]
     if present and sum(isinstance(cell, time) for cell in distinct) == len(present):
         moments = (
@@ -240,14 +246,14 @@ def from_distinct(name: str, distinct: Iterable[Any], codes: Array) -> Cells:
         return Cells(Column(name, written="interval"), spread(seconds, codes))
     if any(isinstance(value, str | datetime) for value in present):
         return replace(from_levels(name, values, codes), guessed=True)
-    gaps = np.array([value is None for value in [*values, None]])
+    is_missing = np.array([value is None for value in [*values, None]])
     filled: list[Any] = [value or 0 for value in [*values, None]]
     numbers = np.array(filled)
     if numbers.dtype.kind in "fO":  # as NumPy makes integers that no type of 64 bits holds
         are_long = any(isinstance(number, int) and abs(number) >= LARGEST_EXACT_INTEGER for number in filled)
         are_whole = are_long and all(number % 1 == 0 for number in filled)
         numbers = np.array(list(map(int, filled)), object) if are_whole else numbers.astype(np.float64)
-    return Cells(Column(name), numbers[codes], gaps[codes])
+    return Cells(Column(name), numbers[codes], is_missing[codes])
 
 
 def from_objects(name: str, array: Array) -> Cells:
@@ -265,22 +271,22 @@ def from_objects(name: str, array: Array) -> Cells:
     return from_distinct(name, positions, codes)
 
 
-def from_numpy(name: str, array: Array, gaps: NDArray[np.bool_] | None = None) -> Cells:
+def from_numpy(name: str, array: Array, is_missing: NDArray[np.bool_] | None = None) -> Cells:
     """Type a one-dimensional array by its dtype."""
     kind = array.dtype.kind
     if kind in "fiu":
-        return Cells(Column(name), array, gaps)
+        return Cells(Column(name), array, is_missing)
     if kind == "b":
-        return Cells(Column(name, "category", (False, True)), array.view(np.uint8), gaps)
+        return Cells(Column(name, "category", (False, True)), array.view(np.uint8), is_missing)
     if kind == "M":
         if np.datetime_data(array.dtype)[0] in ("Y", "M", "generic"):
             array = array.astype("datetime64[s]")
         seconds = (array - np.datetime64(0, "s")) / np.timedelta64(1, "s")
-        return Cells(Column(name, "date"), seconds, gaps)
+        return Cells(Column(name, "date"), seconds, is_missing)
     if kind == "m":
-        return Cells(Column(name, written="interval"), array / np.timedelta64(1, "s"), gaps)
+        return Cells(Column(name, written="interval"), array / np.timedelta64(1, "s"), is_missing)
     if kind in "US":
-        return replace(from_distinct(name, *np.unique(array, return_inverse=True)), gaps=gaps)
+        return replace(from_distinct(name, *np.unique(array, return_inverse=True)), is_missing=is_missing)
     if kind in "OT":
         return from_objects(name, array.astype(object, copy=False))
     raise unusable(name, array.dtype.name)

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from gainwood.arrays import Floats
-from gainwood.data.cells import Array, Cells, is_exact, plain, width_of
+from gainwood.data.cells import Array, Cells, as_builtin, is_exact, width_of
 from gainwood.data.derived import with_derived
 from gainwood.data.limits import check_shape
 from gainwood.data.matching import Unseen, code_of, match_cells, match_values, parse
@@ -64,15 +64,16 @@ def _of_numbers(matrix: Array, schema: Schema) -> Table:
 def assemble(columns: Iterable[Cells], shape: tuple[int, ...], named: bool = True) -> Table:
     """Copy typed columns into one matrix, in which each is contiguous."""
     values = np.empty(shape, order="F")
-    described, narrow = [], {}
+    described = []
+    narrow = {}
     for index, cells in enumerate(columns):
         _warn_of_merged_integers(cells)
         _warn_of_numbers_as_text(cells)
         if width := width_of(cells.values):
             narrow[index] = width
         values[:, index] = cells.values
-        if cells.gaps is not None:
-            values[cells.gaps, index] = np.nan
+        if cells.is_missing is not None:
+            values[cells.is_missing, index] = np.nan
         described.append(cells.column)
     return Table(Schema(tuple(described), named), values, narrow=narrow)
 
@@ -173,14 +174,17 @@ def _names_for(source: Source, schema: Schema, warns: bool) -> Sequence[str] | N
 
 
 def _refuse_stray_keys(rows: Sequence[Mapping[Any, Any]], schema: Schema) -> None:
-    """A row may leave out a gap. If it has a key that no whole row has, that one is probably misspelt."""
-    keys, needed = [frozenset(map(str, row)) for row in rows], set(schema.names)
+    """A row may omit a missing value. A key that no complete row has is then probably misspelt."""
+    if not schema.named:
+        return
+    keys = [frozenset(map(str, row)) for row in rows]
+    needed = set(schema.names)
     usual = needed.union(*(own for own in keys if needed <= own), frozenset.intersection(*keys))
-    for number, own in enumerate(keys if schema.named else (), 1):
+    for number, own in enumerate(keys, 1):
         for stray in own - usual:
-            for meant in get_close_matches(stray, needed - own, n=1):
+            if close := get_close_matches(stray, needed - own, n=1):
                 raise GainwoodError(
-                    f"row {number} lacks {meant!r} and has {stray!r}; correct the key, or give"
+                    f"row {number} lacks {close[0]!r} and has {stray!r}; correct the key, or give"
                     " None if missing"
                 )
 
@@ -204,14 +208,15 @@ def match_columns(
 ) -> Table:
     """Fill a table with what `match` gives for each of the schema's columns and its place in the input."""
     values = np.empty((n_rows, len(schema.columns)), order="F")
-    unseen, narrow = {}, {}
+    unseen = {}
+    narrow = {}
     for index, column in enumerate(schema.columns):
         if column.withheld:
             values[:, index] = np.nan
             continue
-        values[:, index], strangers, width = match(index if positions is None else positions[index], column)
-        if strangers:
-            unseen[index] = strangers
+        values[:, index], own_unseen, width = match(index if positions is None else positions[index], column)
+        if own_unseen:
+            unseen[index] = own_unseen
         if width:
             narrow[index] = width
     return Table(schema, values, unseen, narrow=narrow)
@@ -233,9 +238,8 @@ def locate(names: Sequence[str] | None, n_columns: int, schema: Schema) -> list[
         return None
     found = {name: position for position, name in enumerate(names)}
     if absent := [name for name in wanted if name not in found]:
-        raise GainwoodError(
-            f"the model needs the column{'s' * (len(absent) > 1)} {quoted(absent)}, which the data lacks"
-        )
+        noun = "columns" if len(absent) > 1 else "column"
+        raise GainwoodError(f"the model needs the {noun} {quoted(absent)}, which the data lacks")
     needed = set(wanted)
     refuse_duplicates([name for name in names if name in needed])
     return [found[name] for name in wanted]
@@ -247,7 +251,7 @@ def _match_few(matrix: Array, schema: Schema) -> Floats | None:
         return None
     rows = [
         [
-            np.nan if column.withheld else code_of(plain(cell, column.name), column, dict)
+            np.nan if column.withheld else code_of(as_builtin(cell, column.name), column, dict)
             for cell, column in zip(row, schema.columns, strict=True)
         ]
         for row in matrix.tolist()
@@ -265,8 +269,10 @@ def _match_column(X: Any, source: Source, position: int, column: Column) -> Matc
     if texts is not None and not own.has_levels:
         return Matched(*_match_spelling(texts, X, column))
     cells, unseen = match_cells(X.cells(position), column)
-    if texts is not None and (gaps := np.isnan(X.values[:, position])).any():  # NA may be the model's level
-        cells = np.where(gaps, _match_spelling(texts, X, column)[0], cells)
+    if (
+        texts is not None and (is_missing := np.isnan(X.values[:, position])).any()
+    ):  # NA may be the model's level
+        cells = np.where(is_missing, _match_spelling(texts, X, column)[0], cells)
     if earlier := X.unseen.get(position):  # unknown to the table's schema, but perhaps not to this one
         rows = list(earlier)
         cells = cells.copy()

@@ -1,4 +1,4 @@
-"""How much evidence weighted rows hold."""
+"""The effective sample size of weighted rows."""
 
 import numpy as np
 

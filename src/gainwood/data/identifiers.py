@@ -25,7 +25,7 @@ EMAIL = re.compile(r"[^@\s]+@[^@\s]+\.[^@\s]+")
 
 
 def is_identifier(column: Column, values: Floats) -> bool:
-    """Whether it names each row. Numbers do only by their name, since a year or an x also counts up."""
+    """Whether it identifies each row. Numbers need a telling name, since a year also counts up."""
     words = _words(column)
     is_named = _is_key(words) or (bool(words) and COUNTER_WORDS.issuperset(words))
     if column.kind == "category":
@@ -41,7 +41,7 @@ def is_identifier(column: Column, values: Floats) -> bool:
 
 
 def may_count_rows(column: Column, values: Floats) -> bool:
-    """Whether it counts up under a name such as invoice_number, which cycle_number would also do."""
+    """Whether it counts up under a name such as invoice_number. It may be data, as cycle_number is."""
     if column.kind != "number" or COUNTER_WORDS.isdisjoint(_words(column)[-1:]):
         return False
     return _are_whole(values) and _counts_rows(values, MIN_SHARE)

@@ -12,7 +12,7 @@ from typing import Any
 import numpy as np
 
 from gainwood.arrays import Floats
-from gainwood.data.cells import Array, Cells, Value, as_level, plain, seconds_of, spread
+from gainwood.data.cells import Array, Cells, Value, as_builtin, as_level, seconds_of, spread
 from gainwood.data.schema import Column, Level
 from gainwood.data.spellings import composed, folded
 from gainwood.data.table import quoted
@@ -31,17 +31,17 @@ _TRUTH = {"true": True, "false": False}
 
 
 def parse(text: str) -> Value:
-    """What a text means if it is not just a word: a gap, a number, a boolean or a date."""
+    """What a text means if it is not just a word: a missing value, a number, a boolean or a date."""
     text = text.strip()
     if text in MISSING_TEXTS:
         return None
     if re.fullmatch(r"[+-]?[0-9]{1,300}", text):
         return int(text)
     if re.fullmatch(NUMBER, text):
-        return plain(float(text), "")
+        return as_builtin(float(text), "")
     if re.fullmatch(ISO_DATE, text):
         try:
-            return plain(datetime.fromisoformat(text), "")
+            return as_builtin(datetime.fromisoformat(text), "")
         except (ValueError, OverflowError):
             return text
     return _TRUTH.get(text.lower(), text)
@@ -51,8 +51,15 @@ def clock_seconds(text: str) -> float | None:
     """The seconds in a time such as 19:30, 7:30 pm or 100:00:05."""
     if not (match := re.fullmatch(CLOCK, text)):
         return None
-    hours = int(match[1]) % 12 + 12 * (match[4].lower() == "pm") if match[4] else int(match[1])
+    hours = int(match[1])
+    if match[4]:
+        hours = hour_of_day(hours, match[4])
     return 3600 * hours + 60 * int(match[2]) + float(match[3] or 0)
+
+
+def hour_of_day(hour: int, am_or_pm: str) -> int:
+    """Convert an hour of the twelve-hour clock."""
+    return hour % 12 + 12 if am_or_pm.lower() == "pm" else hour % 12
 
 
 def expected_of(column: Column) -> str:
@@ -64,12 +71,12 @@ def expected_of(column: Column) -> str:
 
 @cache
 def missing_numbers(na: tuple[str, ...]) -> tuple[float, ...]:
-    """The numbers that stand for a gap: `-999` also covers `-999.0`."""
+    """The numbers that stand for a missing value: `-999` also covers `-999.0`."""
     return tuple(float(text) for text in na if re.fullmatch(NUMBER, text) and text.lower() != "nan")
 
 
 def code_of(value: Value, column: Column, meanings: Callable[[], Meanings]) -> float | None:
-    """The cell for `value` in `column`, or None if the column cannot hold it."""
+    """Return the float64 that stands for `value` in `column`, or None if the column cannot hold it."""
     if value is None or column.withheld:
         return math.nan
     if column.has_levels and (position := column.positions.get(as_level(value))) is not None:
@@ -155,17 +162,18 @@ def _refuse_codes(values: list[Level], column: Column) -> None:
 
 def match_cells(cells: Cells, column: Column, loosely: bool = True) -> tuple[Floats, Unseen]:
     if not column.has_levels:
-        cells = without_gaps(cells, column.na)
+        cells = mark_missing(cells, column.na)
     if cells.column.levels != column.levels or cells.column.kind != column.kind:
         return match_values(*cells.distinct(), column, loosely)
     return cells.floats(), {}
 
 
-def without_gaps(cells: Cells, na: tuple[str, ...]) -> Cells:
-    """Make a gap of each level, number or date that one of the texts spells."""
+def mark_missing(cells: Cells, na: tuple[str, ...]) -> Cells:
+    """Mark as missing each level, number or date that one of the `na` texts spells."""
     if not na:
         return cells
-    column, meanings = cells.column, [parse(text) for text in na]
+    column = cells.column
+    meanings = [parse(text) for text in na]
     numbers = [meaning for meaning in meanings if type(meaning) in (int, float)]
     if column.has_levels:
         kept = {
@@ -178,17 +186,19 @@ def without_gaps(cells: Cells, na: tuple[str, ...]) -> Cells:
         return Cells(left, spread(positions, cells.codes()), guessed=cells.guessed)
     if column.kind == "date":
         numbers = [seconds_of(meaning) for meaning in meanings if isinstance(meaning, datetime)]
-    gaps = ~cells.known()
+    is_missing = ~cells.known()
     with np.errstate(over="ignore"):
         for number in numbers:  # one by one, so that each is compared in the column's own type
-            gaps |= cells.values == number
-    return replace(cells, gaps=gaps)
+            is_missing |= cells.values == number
+    return replace(cells, is_missing=is_missing)
 
 
 def find_level(value: Any, column: Column) -> int | None:
     """The position of the level that a user's value, or a text for it, stands for."""
     is_level = isinstance(value, str | int | float | np.generic | date)
-    code = code_of(plain(value, column.name), column, lambda: level_meanings(column)) if is_level else None
+    code = (
+        code_of(as_builtin(value, column.name), column, lambda: level_meanings(column)) if is_level else None
+    )
     return None if code is None or math.isnan(code) else int(code)
 
 

@@ -89,7 +89,8 @@ def _check_namesake(cells: Cells, target: Target) -> None:
     name = target.column.name
     labels = Cells(target.column, target.values)
     known = cells.known() & labels.known()
-    (values, codes), (classes, positions) = cells.distinct(), labels.distinct()
+    values, codes = cells.distinct()
+    classes, positions = labels.distinct()
     pairs = np.unique(codes[known] * len(classes) + positions[known])
     own, paired = np.divmod(pairs, len(classes))
     if not 0 < len(pairs) == len(np.unique(own)) == len(np.unique(paired)):

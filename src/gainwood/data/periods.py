@@ -19,8 +19,8 @@ UNITS |= {"min": "m", "H": "h", "T": "m", "S": "s", "L": "ms", "U": "us", "N": "
 def from_periods(name: str, ordinals: Cells, frequency: str) -> Cells:
     """Each period is the date on which it starts. A frequency such as Q-MAR names where a year ends."""
     unit, _, end = re.sub("^[0-9]+", "", frequency).partition("-")
-    gaps = ~ordinals.known()
-    counts = np.where(gaps, 0, ordinals.values).astype(np.int64)
+    is_missing = ~ordinals.known()
+    counts = np.where(is_missing, 0, ordinals.values).astype(np.int64)
     starts: Array
     if unit in UNITS:
         starts = counts.astype(f"datetime64[{UNITS[unit]}]")
@@ -32,5 +32,5 @@ def from_periods(name: str, ordinals: Cells, frequency: str) -> Cells:
         starts = np.busday_offset(np.datetime64(0, "D"), counts)
     else:
         raise GainwoodError(f"column {name!r} holds periods of {frequency!r}: convert them to dates")
-    cells = from_numpy(name, starts, gaps)
+    cells = from_numpy(name, starts, is_missing)
     return replace(cells, column=replace(cells.column, form="month")) if unit == "M" else cells

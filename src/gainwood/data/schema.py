@@ -34,7 +34,7 @@ class Column:
     kind: Kind = "number"
     levels: tuple[Level, ...] = ()
     formula: Formula | None = None  # makes it a derived column; those come last in a schema
-    na: tuple[str, ...] = ()  # further texts that mean a gap, as its training file was read
+    na: tuple[str, ...] = ()  # further texts that mean a missing value, as its training file was read
     notation: str = ""  # the decimal mark or the date order that its training file was read with
     first_year: int | None = None  # and the earliest year that two digits stood for there
     form: Form = ""  # a number that is a time of day in seconds, or a date that is a month

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from gainwood.data.cells import Array, Cells, from_distinct, from_levels, from_numpy, plain
+from gainwood.data.cells import Array, Cells, as_builtin, from_distinct, from_levels, from_numpy
 from gainwood.data.limits import check_sparse_shape
 from gainwood.data.periods import from_periods
 from gainwood.data.spellings import folded
@@ -129,9 +129,11 @@ def _from_rows(rows: Sequence[Any]) -> Source:
 
 
 def _refuse_respelt_keys(rows: Sequence[Mapping[Any, Any]], names: list[Any]) -> None:
-    """A row that lacks a key has a gap there, unless it has the same key in another spelling."""
+    """A row that lacks a key has a missing value there, unless it has the same key in another spelling."""
+    if all(len(row) == len(names) for row in rows):
+        return
     usual: dict[str, Any] = {}
-    for name in names if any(len(row) < len(names) for row in rows) else ():
+    for name in names:
         other = usual.setdefault(folded(str(name)), name)
         if other != name and not any(name in row and other in row for row in rows):
             raise GainwoodError(f"some rows have the key {other!r} and others {name!r}; spell it one way")
@@ -160,7 +162,8 @@ def _from_columns(labels: Sequence[Any], columns: Sequence[Any]) -> Source:
 
 
 def _from_pandas_frame(frame: Any) -> Source:
-    dtypes, labels = frame.dtypes.tolist(), frame.columns.tolist()
+    dtypes = frame.dtypes.tolist()
+    labels = frame.columns.tolist()
     dtype, *others = dtypes or [None]
     if (
         isinstance(dtype, np.dtype)
@@ -175,12 +178,12 @@ def _from_pandas_frame(frame: Any) -> Source:
             return _from_pandas(name, frame[labels[index]] if by_label else frame.iloc[:, index])
 
         source = Source(frame.shape, None, cells)
-        if len(frame) <= FEW_ROWS and all(map(_has_plain_cells, dtypes)):
+        if len(frame) <= FEW_ROWS and all(map(_cells_stand_alone, dtypes)):
             source = source._replace(as_objects=lambda: frame.to_numpy(object))
     return _labelled(source, labels)
 
 
-def _has_plain_cells(dtype: Any) -> bool:
+def _cells_stand_alone(dtype: Any) -> bool:
     """A float32, a date or a period needs its column to be read rightly."""
     if isinstance(dtype, np.dtype):
         return dtype.kind in "biuO" or dtype == np.float64
@@ -197,7 +200,7 @@ def _from_pandas(name: str, series: Any) -> Cells:
         labels = dtype.categories
         if labels.dtype.name.startswith(("interval", "period")):
             labels = labels.astype(str)
-        values = [plain(label, name) for label in labels.tolist()]
+        values = [as_builtin(label, name) for label in labels.tolist()]
         return from_levels(name, values, series.array.codes, "ordered" if dtype.ordered else "category")
     if dtype.name.startswith("period"):
         ordinals = from_numpy(name, series.array.asi8, np.asarray(series.isna()))
@@ -221,7 +224,7 @@ def _from_series(name: str, native: Any) -> Cells:
 
     series = narwhals.from_native(native, series_only=True)
     if isinstance(series.dtype, narwhals.Enum):
-        levels = [plain(level, name) for level in series.dtype.categories]
+        levels = [as_builtin(level, name) for level in series.dtype.categories]
         used, codes = from_arrow(name, series.cast(narwhals.String).to_arrow()).distinct()
         return from_levels(name, levels + used, np.where(codes < 0, -1, codes + len(levels)), "ordered")
     if series.dtype == narwhals.Categorical:  # polars shares one list of these levels between columns

@@ -18,7 +18,8 @@ class SparseTable(Table):
     by_column: Any
 
     def __init__(self, by_column: Any) -> None:
-        n_columns, width = by_column.shape[1], width_of(by_column.data)
+        n_columns = by_column.shape[1]
+        width = width_of(by_column.data)
         narrow = dict.fromkeys(range(n_columns), width) if width else {}
         vars(self).update(schema=numeric_schema(n_columns), by_column=by_column, narrow=narrow, unseen={})
 

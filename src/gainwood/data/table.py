@@ -22,7 +22,7 @@ FROM_TABLE = "gainwood"  # a key in the metadata of a dtype
 class Spelling:
     """The text that a table was typed from, so that a model can read it by its own schema.
 
-    Once `1.10` is a number or `NA` a gap, only the text can tell which level of a category it was.
+    Once `1.10` is a number or `NA` a missing value, only the text can tell which level of a category it was.
     """
 
     texts: Mapping[str, Any]  # an Arrow array of strings for each column, by name
@@ -57,12 +57,11 @@ class Table:
     values: Floats
     unseen: Mapping[int, Mapping[int, Level]] = field(default_factory=dict)
     spelling: Spelling | None = field(default=None, repr=False)
-    target: str | None = None  # the columns that its file names for these, if it does
+    target: str | None = None  # the target and weight columns, if its file declares them
     weight: str | None = None
-    narrow: Mapping[int, type[np.floating]] = field(
-        default_factory=dict
-    )  # columns that came as float32 or 16
-    reader: object = field(default=None, repr=False)  # that of the model for which these rows are ready
+    # The columns that came as float32 or float16.
+    narrow: Mapping[int, type[np.floating]] = field(default_factory=dict)
+    reader: object = field(default=None, repr=False)  # the RowReader that has already prepared these rows
     costs: Costs | None = None  # of errors in `target`, if its file comes with them
 
     def __len__(self) -> int:

@@ -56,7 +56,7 @@ def as_target(y: Any, task: Literal["classification", "regression"]) -> Target:
 
 
 def are_whole(weights: Floats) -> bool:
-    """From 2**52 on every float is whole, so there being whole says nothing."""
+    """Whether all are whole numbers. Those from 2**52 on do not count, since every such float is whole."""
     return bool(((weights == np.floor(weights)) & (weights < 2.0**52)).all())
 
 
@@ -108,7 +108,7 @@ def _weights_name(sample_weight: Any) -> str:
 
 
 def as_row_weights(sample_weight: Any, n_rows: int) -> Floats:
-    """The same for some of the rows, whose weights may all be zero."""
+    """Like `as_weights`, for a part of a table, whose weights may all be zero."""
     if np.isscalar(sample_weight) or getattr(sample_weight, "shape", None) == ():
         sample_weight = np.full(n_rows, sample_weight)
     name = _weights_name(sample_weight)

@@ -37,7 +37,7 @@ class Candidate:
 
 
 class Candidates(list[Candidate]):
-    """Best first. A column with no test to offer is left out."""
+    """Best first. A column with no possible test is left out."""
 
     heading: str
     shown_classes: tuple[Level, ...]
@@ -50,12 +50,12 @@ class Candidates(list[Candidate]):
         grid = [["column", "gain", "rows", *(list(map(class_text, labels)) or ["mean"]), "branch"]]
         for candidate in self:
             for place, branch in enumerate(candidate.branches[:MAX_BRANCHES]):
-                lead = ["", ""] if place else [quote(candidate.feature), f"{candidate.gain:.4g}"]
+                column_and_gain = ["", ""] if place else [quote(candidate.feature), f"{candidate.gain:.4g}"]
                 if isinstance(branch.value, dict):
                     values = [percent(branch.value[label]) for label in labels]
                 else:
                     values = [f"{branch.value:.5g}"]
-                grid.append([*lead, count_text(branch.rows), *values, branch.condition])
+                grid.append([*column_and_gain, count_text(branch.rows), *values, branch.condition])
             if n_more := len(candidate.branches[MAX_BRANCHES:]):
                 grid.append([*[""] * (len(grid[0]) - 1), f"and {n_more:,} more"])
         return grid if self else []
@@ -70,7 +70,7 @@ class Candidates(list[Candidate]):
 def candidates_at(
     context: EditContext, revision: Revision, node: int, classes: tuple[Level, ...]
 ) -> Candidates:
-    found = Candidates(_ranked(context, revision, node) if revision.outline[node].weight else ())
+    found = Candidates(_ranked(context, revision, node) if revision.editable[node].weight else ())
     found.heading = (
         f"Each column's best test at node {node}" if found else f"No column has a test at node {node}."
     )
@@ -84,37 +84,44 @@ def _ranked(context: EditContext, revision: Revision, node: int) -> Iterator[Can
         task = context.local_task(entries, list(range(len(context.schema.columns))), pool)
     if not (scoring := Probe(task).scoring(task.rows, task.weights)):
         return
-    gains, schema = scoring.candidates["gain"].clip(min=0) / entries.weights.sum(), context.described
+    gains = scoring.candidates["gain"].clip(min=0) / entries.weights.sum()
+    schema = context.described
     is_chosen = scoring.candidates["verdict"] == engine.CHOSEN
     if task.params.policies.choice == engine.BEST_GAIN:
         # The engine's own choice wins a tie, whatever the rounding.
         gains[is_chosen] = gains[list(scoring.offers)].max(initial=0)
-    place, rows = revision.outline.below(0).index(node), _NodeRows(context, entries)
-    path = {each.feature: each for each in path_conditions(revision.outline.tree(), schema, place)}
+    place = revision.editable.below(0).index(node)
+    rows = _NodeRows(context, entries)
+    path = {each.feature: each for each in path_conditions(revision.editable.tree(), schema, place)}
     for feature in sorted(scoring.offers, key=lambda each: (-gains[each], not is_chosen[each])):
-        offer, cells = scoring.offers[feature], task.presort.values[:, feature]
-        sides = sides_of(offer.test, offer.levels, cells)
-        n_branches, has_missing = int(scoring.candidates["n_children"][feature]), bool(np.isnan(cells).any())
-        part = Part(tuple(range(n_branches)), offer.test, offer.levels, offer.missing, has_missing)
+        best = scoring.offers[feature]
+        cells = task.presort.values[:, feature]
+        sides = sides_of(best.test, best.levels, cells)
+        n_branches = int(scoring.candidates["n_children"][feature])
+        has_missing = bool(np.isnan(cells).any())
+        part = Part(tuple(range(n_branches)), best.test, best.levels, best.missing, has_missing)
         stump = tree_of([part, *[Part()] * n_branches], 1)
         if task.params.placement == engine.OVER_MIDPOINT:
             snap_thresholds(task, stump)
-        sides[sides < 0] = offer.missing
+        sides[sides < 0] = best.missing
         edges = list(map(str, edge_conditions(stump, schema, 0, path)))
         yield Candidate(schema.names[feature], float(gains[feature]), rows.branches(edges, sides))
 
 
 class _NodeRows:
-    """A node's rows by their own weights, whatever the learner's are."""
+    """A node's rows with the user's weights, which class weights and costs have not changed."""
 
     def __init__(self, context: EditContext, entries: Entries) -> None:
         self._shares = entries.weights / context.task.weights[entries.rows]
         self._weights = self._shares * context.given.row_weights[entries.rows]
-        self._targets, self._classes = context.task.targets[entries.rows], context.target.levels
+        self._targets = context.task.targets[entries.rows]
+        self._classes = context.target.levels
 
     def branches(self, conditions: list[str], sides: Sides) -> tuple[Branch, ...]:
-        """A row with a negative side is in none."""
-        slots, n_slots, width = sides.clip(min=-1) + 1, len(conditions) + 1, len(self._classes)
+        """Summarise the rows of each branch. A row with a negative side is in none."""
+        slots = sides.clip(min=-1) + 1
+        n_slots = len(conditions) + 1
+        width = len(self._classes)
         sizes, totals = (np.bincount(slots, each, n_slots)[1:] for each in (self._shares, self._weights))
         totals[totals == 0] = 1
         if width:

@@ -1,4 +1,4 @@
-"""The editor's rows, and what the engine makes of them. All work is on the rows of one node."""
+"""The editor's training rows, and the calls to the engine that count or score those of one node."""
 
 from __future__ import annotations
 
@@ -35,14 +35,17 @@ class Entries(NamedTuple):
 class Revision:
     """The tree after some steps."""
 
-    outline: EditableTree
+    editable: EditableTree
     entries: dict[int, Entries] = field(default_factory=dict)  # of the nodes whose rows have been asked for
 
 
 class EditContext:
     def __init__(self, learner: Learner, given: TrainingSet, n_threads: int) -> None:
-        self.learner, self.given, self.n_threads = learner, given, n_threads
-        self.schema, self.target = given.schema, given.target
+        self.learner = learner
+        self.given = given
+        self.n_threads = n_threads
+        self.schema = given.schema
+        self.target = given.target
         self.rows, self.task, self.factors = learner.growth(given)
         self._distinct: dict[int, Floats] = {}
 
@@ -53,40 +56,43 @@ class EditContext:
 
     def opened(self, tree: Tree) -> Revision:
         """Return the tree as a revision, with the figures of these rows."""
-        outline = EditableTree(
+        editable = EditableTree(
             parts_of(tree, list(range(len(tree.nodes)))), len(self.factors), len(tree.nodes)
         )
         everything = Entries(self.task.rows, self.task.weights[self.task.rows])
-        revision = self.recounted(Revision(outline, {0: everything}), 0, {})
-        for node, part in revision.outline.parts.items():
-            if part.weight >= READY_SHARE * revision.outline[0].weight:
+        revision = self.recounted(Revision(editable, {0: everything}), 0, {})
+        for node, part in revision.editable.parts.items():
+            if part.weight >= READY_SHARE * revision.editable[0].weight:
                 self.entries(revision, node)
         return revision
 
     def entries(self, revision: Revision, node: int) -> Entries:
-        for parent, child in pairwise(revision.outline.path(node)):
+        """Return the rows that reach a node. Those of each node on the way are cached in the revision."""
+        for parent, child in pairwise(revision.editable.path(node)):
             if child not in revision.entries:
-                part = revision.outline[parent]
+                part = revision.editable[parent]
                 stump = tree_of([part, *[Part()] * len(part.children)], len(self.factors))
                 opened = OpenTree(stump, self.task, self.factors, revision.entries[parent])
-                dealt = opened.rows_at(stump.children(0))
+                child_rows = opened.rows_at(stump.children(0))
                 for place, own in enumerate(part.children, 1):
-                    revision.entries[own] = Entries(*dealt[place])
+                    revision.entries[own] = Entries(*child_rows[place])
         return revision.entries[node]
 
     def recounted(self, revision: Revision, node: int, parts: dict[int, Part]) -> Revision:
-        """Put in these parts, at and under a node, and make all the figures there from its rows."""
-        entries, outline = self.entries(revision, node), revision.outline.changed(parts)
-        numbers, before = outline.below(node), outline.tree(node)
+        """Replace nodes of a subtree by these parts, and recount the subtree from its rows."""
+        entries = self.entries(revision, node)
+        editable = revision.editable.changed(parts)
+        numbers = editable.below(node)
+        before = editable.tree(node)
         tree = recounted(before, self.task, self.factors, entries)
         recompute_gains(tree)
         stale = set(numbers[1:])
         kept = {
-            own: rows for own, rows in revision.entries.items() if own in outline.parts and own not in stale
+            own: rows for own, rows in revision.entries.items() if own in editable.parts and own not in stale
         }
         return replace(
             revision,
-            outline=outline.changed(parts_of(replace(tree, overruled=before.overruled), numbers)),
+            editable=editable.changed(parts_of(replace(tree, overruled=before.overruled), numbers)),
             entries=kept,
         )
 
@@ -102,7 +108,7 @@ class EditContext:
         return float(distinct[distinct[:-1].searchsorted(value, "right")])
 
     def local_task(self, entries: Entries, features: list[int], pool: WorkerPool) -> GrowthTask:
-        """The learner's scoring on some rows and columns, with no limit but those on a branch's size."""
+        """Return the learner's task on some rows and columns, with only its limits on a branch's size."""
         free = replace(
             self.task.params, max_depth=UNLIMITED, max_features=UNLIMITED, first_split=-1, min_risk=-1.0
         )
@@ -116,8 +122,9 @@ class EditContext:
         )
 
     def local_set(self, entries: Entries, pool: WorkerPool) -> TrainingSet:
-        """Some rows as a learner takes them."""
-        rows, features = entries.rows, list(range(len(self.schema.columns)))
+        """Return a node's rows as a training set of their own."""
+        rows = entries.rows
+        features = list(range(len(self.schema.columns)))
         weights = self.rows.row_weights[rows] * (entries.weights / self.task.weights[rows])
         return replace(
             self.rows,
@@ -129,7 +136,7 @@ class EditContext:
         )
 
     def impurity(self, entries: Entries, *masks: np.ndarray) -> list[float]:
-        """That of each of some parts of the rows, times its weight."""
+        """Return the impurity of the rows in each mask, times their weight."""
         probe = Probe(self.local_task(entries, [0], WorkerPool()))
         return [
             probe.describe(np.flatnonzero(mask), entries.weights[mask])[1] if mask.any() else 0.0

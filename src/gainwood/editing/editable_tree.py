@@ -20,7 +20,7 @@ from gainwood.model.tree import LEVEL, NODE, STOP, TEST, Tree
 
 @dataclass(frozen=True, eq=False)
 class Part:
-    """One node. A new one has no figures until it is recounted."""
+    """One node, with its own tests. A new one has no counts until it is recounted."""
 
     children: tuple[int, ...] = ()
     tests: Records = field(default_factory=lambda: np.empty(0, TEST))  # their levels start at 0
@@ -52,8 +52,9 @@ class Part:
 
 
 def parts_of(tree: Tree, numbers: list[int]) -> dict[int, Part]:
-    """The tree's nodes under these numbers."""
-    figures, parts = np.stack([tree.weights, tree.counts, tree.values], axis=1), {}
+    """Take a tree apart. Its node k gets the number `numbers[k]`."""
+    figures = np.stack([tree.weights, tree.counts, tree.values], axis=1)
+    parts = {}
     for node, record in enumerate(tree.nodes.tolist()):
         first_child, n_children, first_test, n_tests, missing, saw_missing, _, impurity = record
         tests = tree.tests[first_test : first_test + n_tests].copy()
@@ -101,11 +102,11 @@ class EditableTree:
         empty = {node for node, part in self.parts.items() if node in had_rows and not part.weight}
         return sorted(node for node in empty if self.parents[node] not in empty)
 
-    def fresh(self, count: int) -> list[int]:
+    def new_numbers(self, count: int) -> list[int]:
         return list(range(self.n_used, self.n_used + count))
 
     def changed(self, parts: Mapping[int, Part]) -> EditableTree:
-        """Return it with these nodes put in, and without any that can no longer be reached."""
+        """Return the tree with these nodes put in, and without any that can no longer be reached."""
         n_used = max(self.n_used, max(parts, default=0) + 1)
         merged = replace(self, parts={**self.parts, **parts}, n_used=n_used)
         return replace(merged, parts={node: merged[node] for node in merged.below(0)})
@@ -116,22 +117,25 @@ class EditableTree:
 
 
 def tree_of(parts: list[Part], width: int) -> Tree:
-    """The parts are in breadth-first order."""
+    """Build a flat tree from parts in breadth-first order."""
     nodes = np.zeros(len(parts), NODE)
     for name, own in (("n_children", "children"), ("n_tests", "tests")):
         nodes[name] = [len(getattr(part, own)) for part in parts]
     for name in ("missing", "saw_missing", "impurity"):
         nodes[name] = [getattr(part, name) for part in parts]
     inner = nodes["n_children"] > 0
-    nodes["first_child"] = inner * (1 + np.cumsum(nodes["n_children"]) - nodes["n_children"])
-    nodes["first_test"] = inner * (np.cumsum(nodes["n_tests"]) - nodes["n_tests"])
+    nodes["first_child"] = np.where(inner, 1 + np.cumsum(nodes["n_children"]) - nodes["n_children"], 0)
+    nodes["first_test"] = np.where(inner, np.cumsum(nodes["n_tests"]) - nodes["n_tests"], 0)
     tested = [part for part in parts if part.children] or [Part()]
     tests = np.concatenate([part.tests for part in tested])
     levels = np.concatenate([part.levels for part in tested])
-    tests["first_level"] = (np.cumsum(tests["n_levels"]) - tests["n_levels"]) * (tests["n_levels"] > 0)
+    tests["first_level"] = np.where(
+        tests["n_levels"] > 0, np.cumsum(tests["n_levels"]) - tests["n_levels"], 0
+    )
     figures = [np.zeros((3, width)) if part.figures is None else part.figures for part in parts]
     weights, counts, values = np.stack(figures, axis=1)
-    nodes["weight"], overruled = weights.sum(axis=1), np.array([part.overruled for part in parts], np.int32)
+    nodes["weight"] = weights.sum(axis=1)
+    overruled = np.array([part.overruled for part in parts], np.int32)
     return Tree(
         nodes, tests, levels, weights, counts, values, overruled=overruled if (overruled >= 0).any() else None
     )

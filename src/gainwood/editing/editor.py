@@ -17,10 +17,9 @@ from gainwood.data.table import find_column
 from gainwood.editing import recipes, reshaping, splitting
 from gainwood.editing.candidates import MAX_CLASSES, Candidates, candidates_at
 from gainwood.editing.context import Revision
-from gainwood.editing.metrics import Measures, metrics_grid, scores_on
+from gainwood.editing.metrics import Measures, metrics_grid, scores_on, warn_of_small_leaves
 from gainwood.editing.opening import Origin
-from gainwood.editing.places import are_alike, branch_of, branch_text
-from gainwood.editing.small_leaves import warn_of_small_leaves
+from gainwood.editing.recipes import are_alike, branch_of, branch_text
 from gainwood.errors import GainwoodError
 from gainwood.model.model import Model, alone_in
 from gainwood.model.nodes import Node
@@ -38,7 +37,7 @@ def edit(model_or_estimator: Any, X: Any, y: Any, *, sample_weight: Any = None, 
     ----------
     model_or_estimator : Model or estimator
         A single tree, loaded or fitted; or an unfitted estimator, to start from one leaf. Its criterion,
-        class weights, costs and way with gaps carry over.
+        class weights, costs and treatment of missing values carry over.
     X, y : table and array-like
         The rows from which every count and probability is made. Any column of `X` can be split on.
     sample_weight : array-like, default=None
@@ -60,7 +59,7 @@ def edit(model_or_estimator: Any, X: Any, y: Any, *, sample_weight: Any = None, 
 
 
 @dataclass(eq=False)
-class _Moment:
+class _State:
     revision: Revision
     step: recipes.Step | None = None
     model: Model | None = None
@@ -75,7 +74,9 @@ class Editor:
     """
 
     def __init__(self, origin: Origin, test: HeldOut | None) -> None:
-        self._origin, self._context, self._history = origin, origin.context, [_Moment(origin.first)]
+        self._origin = origin
+        self._context = origin.context
+        self._history = [_State(origin.first)]
         self._rows = {"training": HeldOut(origin.table.inputs(), origin.target, origin.weights)}
         if test:
             self._rows["test"] = test
@@ -98,7 +99,7 @@ class Editor:
         if not 2 < len(classes) <= MAX_CLASSES:
             positive = positive_of(self._model_at(0), None)
             classes = () if positive is None else (classes[positive],)
-        return candidates_at(self._context, self._revision, self._found(node, None), classes)
+        return candidates_at(self._context, self._revision, self._find_node(node, None), classes)
 
     def split(
         self,
@@ -122,9 +123,9 @@ class Editor:
             A value up to it goes low. Several rising ones make a chain of tests, whose ends are returned.
         groups : list of lists of levels, default=None
             A branch for each. One group stands against all other levels. Beside several, any other level
-            goes as a gap does.
+            goes as a missing value does.
         missing : int, default=None
-            The position of the branch that gaps take. None sends them as the learner does.
+            The position of the branch that missing values take. None sends them as the learner does.
         """
         branches: list[int] = self._do(
             "split", node=node, column=column, threshold=threshold, groups=groups, missing=missing
@@ -190,7 +191,7 @@ class Editor:
         self._do("round_thresholds", digits=digits)
 
     def settle_gaps(self) -> None:
-        """Send every gap down one branch, the one that suits the rows best. Then no row is shared."""
+        """Send every missing value down the one branch that suits the rows best. Then no row is shared."""
         self._do("settle_gaps")
 
     def undo(self) -> None:
@@ -231,18 +232,18 @@ class Editor:
     @property
     def recipe(self) -> list[dict[str, Any]]:
         """The steps so far, as data that `json.dumps` takes."""
-        return [recipes.written(moment.step) for moment in self._history if moment.step]
+        return [recipes.written(state.step) for state in self._history if state.step]
 
     @property
     def nodes(self) -> dict[int, Node]:
         """The nodes as `Model.nodes` has them, but by the editor's numbers."""
-        numbers = self._revision.outline.below(0)
+        numbers = self._revision.editable.below(0)
         return {
             number: replace(
                 node,
                 number=number,
-                parent=node.parent and numbers[node.parent],
-                children=self._revision.outline[number].children,
+                parent=None if node.parent is None else numbers[node.parent],
+                children=self._revision.editable[number].children,
             )
             for number, node in zip(numbers, self.model.nodes, strict=True)
         }
@@ -252,8 +253,8 @@ class Editor:
         """The measures at the "start", "before" the last step and "now", on "training" and "test" rows."""
         moments = {"start": 0, "before": max(len(self._history) - 2, 0), "now": len(self._history) - 1}
         for place in set(moments.values()):
-            moment = self._history[place]
-            moment.scores = moment.scores or {
+            state = self._history[place]
+            state.scores = state.scores or {
                 name: scores_on(self._model_at(place), rows, self._context.n_threads)
                 for name, rows in self._rows.items()
             }
@@ -265,13 +266,13 @@ class Editor:
 
     def __repr__(self) -> str:
         figures = alone_in(self.model, "the editor").figures
-        lines = tree_lines(figures, numbers=self._revision.outline.below(0))
+        lines = tree_lines(figures, numbers=self._revision.editable.below(0))
         return as_text("\n".join([self.model.headline(), "", *lines]), [self._metrics()], [])
 
     def _repr_html_(self) -> str:
         from gainwood.pictures.plotting import numbered_svg  # only a notebook waits for matplotlib
 
-        return numbered_svg(self.model, self._revision.outline.below(0)) + as_html("", [self._metrics()], [])
+        return numbered_svg(self.model, self._revision.editable.below(0)) + as_html("", [self._metrics()], [])
 
     def _metrics(self) -> Grid:
         # With under two steps, the earlier moments would repeat a later one.
@@ -283,36 +284,38 @@ class Editor:
         return self._history[-1].revision
 
     def _model_at(self, place: int) -> Model:
-        moment = self._history[place]
-        moment.model = moment.model or self._origin.model_of(moment.revision, moment.step is not None)
-        return moment.model
+        state = self._history[place]
+        state.model = state.model or self._origin.model_of(state.revision, state.step is not None)
+        return state.model
 
     def _do(self, name: str, **arguments: Any) -> Any:
         return self._take(recipes.read_step({"do": name} | arguments))
 
     def _take(self, step: recipes.Step) -> Any:
-        context, revision = self._context, self._revision
+        context = self._context
+        revision = self._revision
         result: Any = None
         if isinstance(step, recipes.RoundStep):
             revision = reshaping.round_thresholds(context, revision, step.digits)
         elif isinstance(step, recipes.SettleStep):
-            revision = reshaping.settle_gaps(context, revision)
+            revision = reshaping.settle_missing(context, revision)
         elif isinstance(step, recipes.MergeStep):
             if step.paths is not None and len(step.paths) != len(step.nodes):
                 raise GainwoodError("it needs a path for each node, or none")
             nodes = [
-                self._found(node, step.paths[place] if step.paths else None)
+                self._find_node(node, step.paths[place] if step.paths else None)
                 for place, node in enumerate(step.nodes)
             ]
             if step.conditions is not None and len(step.conditions) != len(nodes):
                 raise GainwoodError("it needs conditions for each node, or none")
             for node, conditions in zip(nodes, step.conditions or (), strict=False):
                 self._check_conditions(node, conditions, step)
-            paths, found = list(map(self._path, nodes)), list(map(self._conditions, nodes))
+            paths = list(map(self._path, nodes))
+            found = list(map(self._conditions, nodes))
             step = with_fields(step, nodes=nodes, paths=paths, conditions=found)
             revision, result = reshaping.merge(context, revision, nodes)
         else:
-            node = self._found(step.node, step.path)
+            node = self._find_node(step.node, step.path)
             if step.conditions is not None:
                 self._check_conditions(node, step.conditions, step)
             step = with_fields(step, node=node, path=self._path(node), conditions=self._conditions(node))
@@ -320,12 +323,14 @@ class Editor:
                 step = with_fields(step, column=self._name_of(step.column))
             revision, result = self._take_at(node, step)
         if isinstance(step, recipes.SplitStep | recipes.RoundStep | recipes.SettleStep):
-            warn_of_small_leaves(context, self._revision.outline, revision.outline)
-        self._history.append(_Moment(revision, step))
+            warn_of_small_leaves(context, self._revision.editable, revision.editable)
+        self._history.append(_State(revision, step))
         return result
 
     def _take_at(self, node: int, step: recipes.Step) -> tuple[Revision, Any]:
-        context, revision, part = self._context, self._revision, self._revision.outline[node]
+        context = self._context
+        revision = self._revision
+        part = self._revision.editable[node]
         if isinstance(step, recipes.DecideStep):
             if not kind_of(context.target).has_classes:
                 raise GainwoodError(
@@ -334,8 +339,8 @@ class Editor:
             if part.children:
                 raise GainwoodError(f"node {node} is no leaf; prune it first")
             label = -1 if step.label is None else class_position(step.label, context.target, "label")
-            outline = revision.outline.changed({node: replace(part, overruled=label)})
-            return replace(revision, outline=outline), None
+            editable = revision.editable.changed({node: replace(part, overruled=label)})
+            return replace(revision, editable=editable), None
         if not isinstance(step, recipes.SplitStep | recipes.GrowStep):
             return reshaping.prune(revision, node), None
         if not part.weight:
@@ -352,19 +357,20 @@ class Editor:
         return names[int(column) if is_position else find_column(str(column), names)]
 
     def _path(self, node: int) -> recipes.Path:
-        outline = self._revision.outline
+        editable = self._revision.editable
         return [
-            (self._context.schema.names[outline[parent].feature], outline[parent].children.index(child))
-            for parent, child in pairwise(outline.path(node))
+            (self._context.schema.names[editable[parent].feature], editable[parent].children.index(child))
+            for parent, child in pairwise(editable.path(node))
         ]
 
     def _conditions(self, node: int) -> recipes.Conditions:
-        outline, columns = self._revision.outline, self._context.schema.columns
+        editable = self._revision.editable
+        columns = self._context.schema.columns
         return [
             branch_of(
-                outline[parent], outline[parent].children.index(child), columns[outline[parent].feature]
+                editable[parent], editable[parent].children.index(child), columns[editable[parent].feature]
             )
-            for parent, child in pairwise(outline.path(node))
+            for parent, child in pairwise(editable.path(node))
         ]
 
     def _check_conditions(self, node: int, recorded: recipes.Conditions, step: recipes.Step) -> None:
@@ -373,13 +379,14 @@ class Editor:
         A test that an earlier step left to the rows may well differ, and the steps that shape the tree under
         it still apply. A person's decision is only for the rows that they saw described.
         """
-        outline, found = self._revision.outline, self._conditions(node)
+        editable = self._revision.editable
+        found = self._conditions(node)
         if len(recorded) != len(found):
             raise GainwoodError(f"it needs a condition for each of the {len(found)} tests above node {node}")
-        for parent, then, now in zip(outline.path(node), recorded, found, strict=False):
+        for parent, then, now in zip(editable.path(node), recorded, found, strict=False):
             if self._is_made_by_a_step(parent) and not isinstance(step, recipes.DecideStep):
                 continue
-            column = self._context.described.columns[outline[parent].feature]
+            column = self._context.described.columns[editable[parent].feature]
             if not are_alike(then, now, column):
                 raise GainwoodError(
                     f"it was recorded under `{branch_text(then, column)}`, and node {node} is under"
@@ -388,20 +395,20 @@ class Editor:
 
     def _is_made_by_a_step(self, node: int) -> bool:
         """Whether a node's test is not that of the tree that was opened."""
-        steps = (moment.step for moment in self._history)
-        return node not in self._origin.first.outline.parts or any(
+        steps = (state.step for state in self._history)
+        return node not in self._origin.first.editable.parts or any(
             isinstance(step, recipes.SplitStep | recipes.GrowStep) and step.node == node for step in steps
         )
 
-    def _found(self, node: Any, path: recipes.Path | None) -> int:
-        outline = self._revision.outline
+    def _find_node(self, node: Any, path: recipes.Path | None) -> int:
+        editable = self._revision.editable
         if path is None:
-            if not isinstance(node, Integral) or int(node) not in outline.parts:
+            if not isinstance(node, Integral) or int(node) not in editable.parts:
                 raise GainwoodError(f"there is no node {node!r}")
             return int(node)
         found = 0
         for name, branch in path:
-            part = outline[found]
+            part = editable[found]
             if not 0 <= branch < len(part.children) or self._context.schema.names[part.feature] != name:
                 raise GainwoodError(
                     f"the path to node {node} takes branch {branch} of a test on {name!r},"

@@ -1,5 +1,6 @@
 """From a model or an estimator to the editor's rows, and from a revision back to an ordinary model."""
 
+from collections import Counter
 from contextlib import suppress
 from dataclasses import replace
 from typing import Any
@@ -16,10 +17,9 @@ from gainwood.data.schema import Column
 from gainwood.data.sources import open_source
 from gainwood.data.table import quoted
 from gainwood.editing.context import EditContext, Revision
-from gainwood.editing.new_levels import sending_new_levels_as_missing, with_new_levels
 from gainwood.engine.growth.reopening import skeleton
 from gainwood.engine.pool import WorkerPool
-from gainwood.errors import GainwoodError
+from gainwood.errors import GainwoodError, warn
 from gainwood.learners import CART, LEARNERS, Learner
 from gainwood.learners.base import Learned
 from gainwood.learners.cart.linear import with_formulas
@@ -29,7 +29,7 @@ from gainwood.learners.training.recounting import end_statistics
 from gainwood.model.model import Model, alone_in
 from gainwood.model.roles import Roles, column_named, weight_name, weights_for
 from gainwood.model.text.conditions import Cut
-from gainwood.model.tree import Tree
+from gainwood.model.tree import AS_MISSING, LEVEL, Tree
 from gainwood.model.unwrapping import model_of, threads_of, unwrapped
 from gainwood.model.usage import used_features
 
@@ -58,7 +58,8 @@ class Origin:
                 "the editor needs a single tree, and this estimator makes rules or an ensemble"
             )
         self.table = learner.projected(training.table, training.target, training.weights)
-        self.target, self.weights = training.target, training.weights
+        self.target = training.target
+        self.weights = training.weights
         with WorkerPool(n_threads) as pool:
             rows = learner.training_set(self.table, self.target, self.weights, pool)
         if self.model is not None:
@@ -67,15 +68,17 @@ class Origin:
             with suppress(GainwoodError):
                 rows = _keys_in(X, roles).added_to(rows)
         self.context = EditContext(replace(learner, projection=None), rows, n_threads)
-        self.learner, self.n_own = learner, len((self.model or self.table).schema.inputs.columns)
+        self.learner = learner
+        self.n_own = len((self.model or self.table).schema.inputs.columns)
         self.first = self.context.opened(self._tree())
 
     def _tree(self) -> Tree:
         if self.model is None:
             return skeleton([None], len(self.context.factors))
-        tree, n_more = self.model.predictor, len(self.table.schema.inputs.columns) - self.n_own
+        tree = self.model.predictor
+        n_more = len(self.table.schema.inputs.columns) - self.n_own
         assert isinstance(tree, Tree)
-        tree = sending_new_levels_as_missing(tree, self.model.schema, self.table.schema)
+        tree = _sending_new_levels_as_missing(tree, self.model.schema, self.table.schema)
         tests = tree.tests.copy()
         # These rows may have a coarser step, to which a threshold would otherwise be rounded down in print.
         for test in tests:
@@ -83,12 +86,13 @@ class Origin:
             if column.step and test["below"] == -np.inf:
                 cut = Cut(float(test["threshold"]), -np.inf, float(test["above"]))
                 test["below"] = cut.shown(column)
-        tests["feature"] += n_more * (tests["feature"] >= self.n_own)
+        tests["feature"][tests["feature"] >= self.n_own] += n_more  # derived columns stay last
         return replace(tree, tests=tests)
 
     def model_of(self, revision: Revision, is_edited: bool) -> Model:
-        tree, context = revision.outline.tree(), self.context
-        if self.model and revision is self.first and _has_figures(self.model, tree):
+        tree = revision.editable.tree()
+        context = self.context
+        if self.model and revision is self.first and _has_same_counts(self.model, tree):
             return self.model
         tree = self.learner.with_answers(tree, context.rows, context.task)
         if isinstance(self.learner, CART) and self.learner.leaf == "linear":
@@ -105,7 +109,9 @@ class Origin:
 
     def _without_unused_others(self, model: Model) -> Model:
         """A model needs every column that it lists, so it lists a further one only if it reads it."""
-        tree, n_inputs, columns = model.predictor, len(model.schema.inputs.columns), model.schema.columns
+        tree = model.predictor
+        n_inputs = len(model.schema.inputs.columns)
+        columns = model.schema.columns
         assert isinstance(tree, Tree)
         kept = sorted(
             {*range(self.n_own), *used_features(tree, model.schema), *range(n_inputs, len(columns))}
@@ -129,8 +135,8 @@ def _keys_in(X: Any, roles: Roles) -> FoldKeys:
     )
 
 
-def _has_figures(model: Model, tree: Tree) -> bool:
-    """Whether the rows are those that it was fitted on, as far as its nodes can tell."""
+def _has_same_counts(model: Model, tree: Tree) -> bool:
+    """Whether the recounted tree has the model's own counts, as it does on the training rows."""
     fitted = alone_in(model, "the editor").tree
     pairs = [(fitted.weights, tree.weights), (fitted.counts, tree.counts)]
     if not model.has_classes:
@@ -143,13 +149,13 @@ def _training(model: Model, X: Any, y: Any, sample_weight: Any) -> Training:
     read, target, weights = held_out_for(model, X, y, 1 if sample_weight is None else sample_weight)
     if others := target.column.levels[len(model.target.levels) :]:
         raise GainwoodError(f"{model.target.name!r} has classes that the model lacks: {quoted(others)}")
-    table = _with_every_column(model, with_new_levels(read), X)
+    table = _with_every_column(model, _with_new_levels(read), X)
     refuse_target_among_inputs(table, target)
     return Training(_learner_of(model), table, target, None if sample_weight is None else weights)
 
 
 def _with_every_column(model: Model, read: Table, X: Any) -> Table:
-    """A model holds no levels of a column that it does not use, and knows nothing of any further one."""
+    """Add what the model's reader leaves out of X: the levels of unused columns, and further columns."""
     inputs = read.schema.inputs
     names = open_source(X.inputs() if isinstance(X, Table) else X).names
     present = model.reader.columns_to_read(names).names
@@ -163,7 +169,8 @@ def _with_every_column(model: Model, read: Table, X: Any) -> Table:
     typed = as_table(X, None)
     places = locate(names, typed.shape[1], model.reader.columns_to_read(names)) or list(range(len(present)))
     place_of = dict(zip(present, places, strict=True))
-    cells, columns = [], []
+    cells = []
+    columns = []
     for feature, column in enumerate(inputs.columns):
         if column.withheld and column.name in place_of:
             cells.append(typed.cells(place_of[column.name]).as_category())
@@ -186,14 +193,15 @@ def _with_every_column(model: Model, read: Table, X: Any) -> Table:
 
 
 def _with_levels(old: Column, new: Column) -> Column:
-    """An order of words went with the withheld levels, so only these rows can give one."""
+    """Restore withheld levels from new rows. An order of text levels was lost with them."""
     kind = new.kind if old.withheld == "text" else old.kind
     return replace(old, kind=kind, levels=new.levels, withheld="")
 
 
 def _learner_of(model: Model) -> Learner:
     """A model file holds settings as JSON can, so one that is no longer a valid value takes its default."""
-    kind, settings = LEARNERS.get(model.learner, CART), {}
+    kind = LEARNERS.get(model.learner, CART)
+    settings = {}
     for name, param in params_of(kind).items():
         if name in model.settings and name not in ("costs", "projection", "rules", "trials"):
             with suppress(GainwoodError):
@@ -204,7 +212,7 @@ def _learner_of(model: Model) -> Learner:
         factors = np.nan_to_num(factors, nan=1)
         given = settings["class_weight"]
         settings["class_weight"] = {
-            label: factor * (given.get(str(label)) != 0)
+            label: 0.0 if given.get(str(label)) == 0 else factor
             for label, factor in zip(model.target.levels, factors.tolist(), strict=True)
         }
     if isinstance(directions := settings.get("monotonic_cst"), dict):
@@ -214,3 +222,39 @@ def _learner_of(model: Model) -> Learner:
         }
     learner: Learner = kind(**settings)
     return learner
+
+
+def _with_new_levels(table: Table) -> Table:
+    """Give each category its unseen levels, after its own, and name them. An order has no place for them."""
+    if not table.unseen:
+        return table
+    columns = list(table.schema.columns)
+    values = table.values.copy(order="K")
+    for feature, cells in table.unseen.items():
+        column = columns[feature]
+        levels = [level for level, _ in Counter(cells.values()).most_common()]
+        if column.kind == "category":
+            column = columns[feature] = replace(column, levels=(*column.levels, *levels))
+            values[list(cells), feature] = [column.positions[level] for level in cells.values()]
+            way_out = "until a split with groups sends them elsewhere"
+        else:
+            way_out = "since the column's order has no place for them; to give them one, fit again"
+        warn(
+            f"column {column.name!r} has {quoted(levels)} in {len(cells):,} of {len(table):,} rows, which the"
+            f" tree was not fitted on; those rows go as missing values do, {way_out}"
+        )
+    return replace(table, schema=replace(table.schema, columns=tuple(columns)), values=values, unseen={})
+
+
+def _sending_new_levels_as_missing(tree: Tree, fitted: Schema, now: Schema) -> Tree:
+    """List the new levels in each test that would otherwise send them elsewhere than the model does."""
+    tests = tree.tests.copy()
+    maps = [tree.levels[:0]]
+    for place, test in enumerate(tests):
+        maps.append(tree.level_map(place))
+        if test["n_levels"] and test["unlisted"] != AS_MISSING:
+            first, end = (len(schema.columns[test["feature"]].levels) for schema in (fitted, now))
+            maps.append(np.array([(level, AS_MISSING) for level in range(first, end)], LEVEL))
+            test["n_levels"] += end - first
+    tests["first_level"] = np.cumsum(tests["n_levels"]) - tests["n_levels"]
+    return replace(tree, tests=tests, levels=np.concatenate(maps))

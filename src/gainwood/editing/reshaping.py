@@ -25,7 +25,7 @@ MAX_DIGITS = 17  # of a float
 def prune(revision: Revision, node: int) -> Revision:
     return replace(
         revision,
-        outline=revision.outline.changed({node: revision.outline[node].as_leaf()}),
+        editable=revision.editable.changed({node: revision.editable[node].as_leaf()}),
         entries=dict(revision.entries),
     )
 
@@ -41,7 +41,7 @@ def grow(
         rows = context.local_set(context.entries(revision, node), pool) if node else context.rows
         learned = learner.learn(rows, pool)
     tree = learned.predictor if max_leaves is None else _with_max_leaves(learned.predictor, max_leaves)
-    numbers = [node, *revision.outline.fresh(len(tree.nodes) - 1)]
+    numbers = [node, *revision.editable.new_numbers(len(tree.nodes) - 1)]
     return context.recounted(revision, node, parts_of(tree, numbers))
 
 
@@ -49,9 +49,12 @@ def _grower(
     context: EditContext, revision: Revision, node: int, max_leaves: int | None, max_depth: int | None
 ) -> Learner | None:
     """The learner, with its limits still those of the whole tree. None if they leave no room."""
-    learner, changes = context.learner, dict[str, Any]({"first_split": None} if node else {})
+    learner = context.learner
+    changes: dict[str, Any] = {}
+    if node != 0:
+        changes["first_split"] = None
     if max_depth is None and learner.max_depth is not None:
-        max_depth = learner.max_depth - (0 if max_leaves else len(revision.outline.path(node)) - 1)
+        max_depth = learner.max_depth - (0 if max_leaves else len(revision.editable.path(node)) - 1)
         if max_depth < 1:
             raise GainwoodError(
                 f"the learner's depth limit of {learner.max_depth} leaves no room under node {node};"
@@ -65,9 +68,10 @@ def _grower(
         changes["min_samples_leaf"] = context.task.params.min_leaf_rows
         if max_leaves:
             changes["max_leaves" if isinstance(learner, Auto) else "max_leaf_nodes"] = max_leaves
-        changes |= {"cv": type(learner).cv} if node and not isinstance(learner.cv, int) else {}
+        if node != 0 and not isinstance(learner.cv, int):  # given folds are for all the rows
+            changes["cv"] = type(learner).cv
     if isinstance(learner, CART):
-        scale = revision.outline[0].weight / revision.outline[node].weight
+        scale = revision.editable[0].weight / revision.editable[node].weight
         changes |= {name: scale * getattr(learner, name) for name in ("min_impurity_decrease", "ccp_alpha")}
         changes["min_weight_fraction_leaf"] = min(0.5, scale * learner.min_weight_fraction_leaf)
         changes["min_samples_split"] = max(2, rows_of(learner.min_samples_split, context.rows.n_rows))
@@ -102,62 +106,72 @@ def _with_max_leaves(tree: Tree, max_leaves: int) -> Tree:
 
 def merge(context: EditContext, revision: Revision, nodes: list[int]) -> tuple[Revision, int]:
     """Return the revision, and the leaf that these branches have become."""
-    outline, merged = revision.outline, set(nodes)
+    editable = revision.editable
+    merged = set(nodes)
     if len(merged) < 2:
         raise GainwoodError("merging needs at least two different nodes")
-    above_all = set.intersection(*(set(outline.path(node)[:-1]) for node in nodes))
-    parent = [above for above in outline.path(nodes[0]) if above in above_all][-1:]
-    if parent and merged == set(outline[parent[0]].children):
-        return prune(revision, parent[0]), parent[0]
-    if parent and merged < set(outline[parent[0]].children):
-        part, kept = _with_branches_merged(outline[parent[0]], merged)
-        return context.recounted(revision, parent[0], {parent[0]: part, kept: Part()}), kept
-    tests, branches = ranges_of(outline, parent[0]) if parent else ([], [])
+    above_all = set.intersection(*(set(editable.path(node)[:-1]) for node in nodes))
+    if not above_all:  # one of them is the root
+        raise _not_neighbours(nodes)
+    parent = [above for above in editable.path(nodes[0]) if above in above_all][-1]
+    if merged == set(editable[parent].children):
+        return prune(revision, parent), parent
+    if merged < set(editable[parent].children):
+        part, kept = _with_branches_merged(editable[parent], merged)
+        return context.recounted(revision, parent, {parent: part, kept: Part()}), kept
+    tests, branches = ranges_of(editable, parent)
     places = sorted(branches.index(node) for node in merged if node in branches[: len(tests) + 1])
     if len(places) < len(merged) or places[-1] - places[0] >= len(places):
-        raise GainwoodError(
-            f"nodes {', '.join(map(str, nodes))} are not branches of one test,"
-            " nor neighbouring ranges of one number"
-        )
+        raise _not_neighbours(nodes)
     if len(places) == len(branches):
-        return prune(revision, parent[0]), parent[0]
-    kept, gaps_end = branches[places[0]], parent[0]
-    while gaps_end in tests and outline[gaps_end].missing >= 0:
-        gaps_end = outline[gaps_end].children[outline[gaps_end].missing]
+        return prune(revision, parent), parent
+    kept = branches[places[0]]
+    missing_end = parent
+    while missing_end in tests and editable[missing_end].missing >= 0:
+        missing_end = editable[missing_end].children[editable[missing_end].missing]
     left = branches[: places[0] + 1] + branches[places[-1] + 1 :]
-    if gaps_end in tests:
-        missing = outline[gaps_end].missing
+    if missing_end in tests:
+        missing = editable[missing_end].missing
     else:
-        missing = left.index(kept if gaps_end in merged else gaps_end)
+        missing = left.index(kept if missing_end in merged else missing_end)
     splits = [
-        Split(outline[test].tests[:1], outline[test].levels[:0], STOP)
+        Split(editable[test].tests[:1], editable[test].levels[:0], STOP)
         for test in tests[: places[0]] + tests[places[-1] :]
     ]
-    splits = splits or [Split.between(outline[parent[0]].feature, np.inf, np.inf, STOP)]
-    parts = chained(outline, parent[0], splits, left, missing) | {kept: Part()}
-    return context.recounted(revision, parent[0], parts), kept
+    splits = splits or [Split.between(editable[parent].feature, np.inf, np.inf, STOP)]
+    parts = chained(editable, parent, splits, left, missing) | {kept: Part()}
+    return context.recounted(revision, parent, parts), kept
+
+
+def _not_neighbours(nodes: list[int]) -> GainwoodError:
+    return GainwoodError(
+        f"nodes {', '.join(map(str, nodes))} are not branches of one test,"
+        " nor neighbouring ranges of one number"
+    )
 
 
 def _with_branches_merged(part: Part, merged: set[int]) -> tuple[Part, int]:
     kept = next(child for child in part.children if child in merged)
     children = tuple(child for child in part.children if child == kept or child not in merged)
-    # The routes that are no branch count from the end, and stay as they are.
+    # The negative codes, such as STOP, index from the end and map to themselves.
     moved = np.array(
         [*(children.index(kept if child in merged else child) for child in part.children), -3, -2, -1]
     )
-    tests, levels = part.tests.copy(), part.levels.copy()
-    tests["unlisted"], levels["branch"] = moved[tests["unlisted"]], moved[levels["branch"]]
-    if not len(levels) and moved[1] == 0:  # only the gaps are still apart
+    tests = part.tests.copy()
+    levels = part.levels.copy()
+    tests["unlisted"] = moved[tests["unlisted"]]
+    levels["branch"] = moved[levels["branch"]]
+    if not len(levels) and moved[1] == 0:  # only the missing values are still apart
         tests = Split.between(part.feature, np.inf, np.inf, STOP).test
     return Part(children, tests, levels, int(moved[part.missing])), kept
 
 
 def round_thresholds(context: EditContext, revision: Revision, digits: int) -> Revision:
-    """A threshold keeps more digits where so few would leave a node with no rows.
+    """Round each threshold, but keep more digits where so few would leave a node with no rows.
 
     The trials change one flat tree in place, since there can be many of them in a large tree.
     """
-    exact = revision.outline.tree()
+    exact = revision.editable.tree()
     tree = replace(exact, tests=exact.tests.copy())
     own_digits = np.full(len(tree.nodes), digits)
     waiting = np.flatnonzero(tree.nodes["n_children"]).tolist()
@@ -170,7 +184,7 @@ def round_thresholds(context: EditContext, revision: Revision, digits: int) -> R
     if longer := set(tree.tests["feature"][tree.nodes["first_test"][own_digits > digits]].tolist()):
         names = ", ".join(sorted(quote(context.schema.names[feature]) for feature in longer))
         warn(f"some thresholds on {names} keep over {digits} digits, so that no branch is left empty")
-    return context.recounted(revision, 0, parts_of(tree, revision.outline.below(0)))
+    return context.recounted(revision, 0, parts_of(tree, revision.editable.below(0)))
 
 
 def _round(context: EditContext, tree: Tree, exact: Tree, node: int, digits: int) -> None:
@@ -180,7 +194,8 @@ def _round(context: EditContext, tree: Tree, exact: Tree, node: int, digits: int
     if digits >= MAX_DIGITS:
         return
     for test in tree.tests[own]:
-        feature, column = int(test["feature"]), context.described.columns[test["feature"]]
+        feature = int(test["feature"])
+        column = context.described.columns[test["feature"]]
         if column.kind != "number" or column.form or column.is_flag or np.isinf(test["threshold"]):
             continue
         threshold = as_held(context, feature, float(f"{test['threshold']:.{digits}g}"))
@@ -218,18 +233,23 @@ def _tests_of(tree: Tree, node: int) -> slice:
     return slice(first, first + int(tree.nodes["n_tests"][node]))
 
 
-def settle_gaps(context: EditContext, revision: Revision) -> Revision:
-    """From the root down, since each choice changes the rows below it. Soft thresholds become hard."""
-    parts = dict(revision.outline.parts)
-    working = Revision(replace(revision.outline, parts=parts), {0: revision.entries[0]})
-    for node, part in revision.outline.parts.items():
+def settle_missing(context: EditContext, revision: Revision) -> Revision:
+    """Send the missing values of each test down one branch, and make soft thresholds hard.
+
+    It works from the root down, since each choice changes the rows below it.
+    """
+    parts = dict(revision.editable.parts)
+    working = Revision(replace(revision.editable, parts=parts), {0: revision.entries[0]})
+    for node, part in revision.editable.parts.items():
         if part.children:
-            settled, entries = without_surrogates(part), context.entries(working, node)
+            settled = without_surrogates(part)
+            entries = context.entries(working, node)
             test = settled.tests.copy()
             test["soft_low"] = test["soft_high"] = test["threshold"]
             test["unlisted"][test["unlisted"] == STOP] = AS_MISSING
             levels = settled.levels[settled.levels["branch"] >= 0]
-            test["n_levels"], missing = len(levels), part.missing
+            test["n_levels"] = len(levels)
+            missing = part.missing
             if missing < 0 or len(part.tests) > 1:
                 sides = sides_of(test, levels, context.cells(entries, part.feature))
                 missing = best_side(context, entries, sides, len(part.children))

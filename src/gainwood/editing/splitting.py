@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from gainwood.arrays import Floats, Records
-from gainwood.data.cells import plain
+from gainwood.data.cells import as_builtin
 from gainwood.data.matching import code_of, expected_of, find_level
 from gainwood.data.schema import Column
 from gainwood.data.table import quoted
@@ -35,14 +35,16 @@ def split(
     missing: int | None,
 ) -> tuple[Revision, list[int]]:
     """Return the revision, and the nodes of the new branches."""
-    entries, column = context.entries(revision, node), context.schema.columns[feature]
+    entries = context.entries(revision, node)
+    column = context.schema.columns[feature]
     if threshold is not None and groups is not None:
         raise GainwoodError("give a threshold or groups, not both")
     if threshold is None and groups is None:
         best = _best_test(context, entries, feature)
-        branches = _branches(revision.outline, node, feature, len(best.children))
+        branches = _branches(revision.editable, node, feature, len(best.children))
         _check_missing(missing, len(branches))
-        best = best if missing is None else replace(without_surrogates(best), missing=missing)
+        if missing is not None:
+            best = replace(without_surrogates(best), missing=missing)
         parts = {node: replace(best, children=tuple(branches))}
     else:
         cells = context.cells(entries, feature)
@@ -53,7 +55,7 @@ def split(
         sides = np.sum([sides_of(each.test, each.levels, cells) for each in tests], axis=0).clip(min=-1)
         n_known = len(tests) + 1 if groups is None else max(len(groups), 2)
         _check_missing(missing, n_known)
-        goes = _gaps_way(context, entries, sides, n_known) if missing is None else missing
+        goes = _missing_branch(context, entries, sides, n_known) if missing is None else missing
         sizes = np.bincount(np.where(sides < 0, max(goes, -1), sides) + 1, minlength=n_known + 1)[1:]
         if not sizes.all():
             raise GainwoodError(
@@ -64,23 +66,23 @@ def split(
             raise GainwoodError(
                 "a monotonic tree takes two groups at a time, and a threshold on a monotonic column"
             )
-        branches = _branches(revision.outline, node, feature, len(sizes))
-        parts = chained(revision.outline, node, tests, branches, goes)
-    new = {branch: Part() for branch in branches if branch not in revision.outline.parts}
+        branches = _branches(revision.editable, node, feature, len(sizes))
+        parts = chained(revision.editable, node, tests, branches, goes)
+    new = {branch: Part() for branch in branches if branch not in revision.editable.parts}
     after = context.recounted(revision, node, new | parts)
-    if empty := after.outline.emptied(revision.outline):
+    if empty := after.editable.emptied(revision.editable):
         warn(f"the moved test leaves no rows in node {', '.join(map(str, empty))}; prune above it, or undo")
     return after, branches
 
 
 def sides_of(test: Records, levels: Records, cells: Floats) -> Sides:
-    """By one test alone."""
-    gaps = np.isnan(cells)
+    """Return each row's branch by one test, with no surrogates; -1 if the test does not send it."""
+    is_missing = np.isnan(cells)
     if not len(levels):
-        return np.where(gaps, -1, cells > test["threshold"][0])
+        return np.where(is_missing, -1, cells > test["threshold"][0])
     places = levels["level"].searchsorted(cells).clip(max=len(levels) - 1)
     sides = np.where(levels["level"][places] == cells, levels["branch"][places], test["unlisted"][0])
-    return np.where(gaps, -1, sides).clip(min=-1)
+    return np.where(is_missing, -1, sides).clip(min=-1)
 
 
 def without_surrogates(part: Part) -> Part:
@@ -88,19 +90,19 @@ def without_surrogates(part: Part) -> Part:
 
 
 def best_side(context: EditContext, entries: Entries, sides: Sides, n_branches: int) -> int:
-    """The branch that gaps harm least or, if there are none, the one of most rows; the last, on a tie."""
+    """Return the branch where missing values add least impurity, or else the largest. The last wins a tie."""
     losses = -np.bincount(sides + 1, minlength=n_branches + 1)[1:].astype(float)
-    if (gaps := sides < 0).any():
+    if (is_missing := sides < 0).any():
         masks = [sides == branch for branch in range(n_branches)]
         alone, joined = np.reshape(
-            context.impurity(entries, *masks, *(mask | gaps for mask in masks)), (2, -1)
+            context.impurity(entries, *masks, *(mask | is_missing for mask in masks)), (2, -1)
         )
         losses = ((joined - alone) / (joined.max() or 1)).round(9)
     return n_branches - 1 - int(losses[::-1].argmin())
 
 
-def _gaps_way(context: EditContext, entries: Entries, sides: Sides, n_branches: int) -> int:
-    """As the learner would send them. One past the last branch is a branch of their own."""
+def _missing_branch(context: EditContext, entries: Entries, sides: Sides, n_branches: int) -> int:
+    """Where the learner would send missing values. `n_branches` means a branch of their own."""
     way = context.task.params.missing
     if way == engine.OWN_BRANCH:
         return n_branches if (sides < 0).any() else STOP
@@ -134,7 +136,7 @@ def _best_test(context: EditContext, entries: Entries, feature: int) -> Part:
 
 
 def _on_groups(feature: int, column: Column, groups: Sequence[Sequence[Any]]) -> Split:
-    """One group stands against all other levels. Beside several, any other level goes as a gap does."""
+    """One group stands against all other levels. Beside several, any other goes as if missing."""
     if not column.has_levels:
         raise GainwoodError(f"column {column.name!r} has no levels to group: give a threshold")
     branches: dict[int, int] = {}
@@ -146,7 +148,8 @@ def _on_groups(feature: int, column: Column, groups: Sequence[Sequence[Any]]) ->
         raise GainwoodError("every group needs a level")
     levels = sorted(branches)
     test = Split.on_levels(feature, np.array(levels), np.array([branches[level] for level in levels]), STOP)
-    test.test["unlisted"] = 1 if len(groups) == 1 else test.test["unlisted"]
+    if len(groups) == 1:
+        test.test["unlisted"] = 1
     return test
 
 
@@ -157,16 +160,14 @@ def _level(level: Any, column: Column) -> int:
 
 
 def _on_thresholds(context: EditContext, feature: int, threshold: Any, cells: Floats) -> list[Split]:
-    column, values = (
-        context.schema.columns[feature],
-        threshold if isinstance(threshold, list) else [threshold],
-    )
+    column = context.schema.columns[feature]
+    values = threshold if isinstance(threshold, list) else [threshold]
     if column.kind == "category":
         raise GainwoodError(
             f"the levels of {column.name!r} have no order, so it takes groups, not a threshold"
         )
     numbers = [
-        _level(value, column) if column.has_levels else code_of(plain(value, column.name), column, dict)
+        _level(value, column) if column.has_levels else code_of(as_builtin(value, column.name), column, dict)
         for value in values
     ]
     known = [number for number in numbers if number is not None and np.isfinite(number)]
@@ -196,12 +197,12 @@ def as_held(context: EditContext, feature: int, number: float) -> float:
 
 
 def chained(
-    outline: EditableTree, node: int, tests: list[Split], branches: list[int], missing: int
+    editable: EditableTree, node: int, tests: list[Split], branches: list[int], missing: int
 ) -> dict[int, Part]:
     """A threshold has two sides, so several make a chain: each high side holds the next test."""
     if len(tests) == 1:
         return {node: Part.testing(replace(tests[0], missing=missing), tuple(branches))}
-    first = max(outline.n_used, max(branches) + 1)
+    first = max(editable.n_used, max(branches) + 1)
     links = [node, *range(first, first + len(tests) - 1), branches[len(tests)]]
     parts = {
         links[place]: Part.testing(
@@ -215,13 +216,16 @@ def chained(
     return parts
 
 
-def ranges_of(outline: EditableTree, node: int) -> tuple[list[int], list[int]]:
+def ranges_of(editable: EditableTree, node: int) -> tuple[list[int], list[int]]:
     """Return the tests that cut one number from this node down, and their branches, low to high."""
-    feature, tests, branches, waiting = outline[node].feature, [], [], [(node, False)]
+    feature = editable[node].feature
+    tests = []
+    branches = []
+    waiting = [(node, False)]
     while waiting:
-        each, is_met = waiting.pop()
-        part = outline[each]
-        if is_met:
+        each, low_side_done = waiting.pop()
+        part = editable[each]
+        if low_side_done:
             tests.append(each)
         elif (
             part.feature == feature
@@ -231,13 +235,13 @@ def ranges_of(outline: EditableTree, node: int) -> tuple[list[int], list[int]]:
             waiting += [(part.children[1], False), (each, True), (part.children[0], False)]
         else:
             branches.append(each)
-    return tests, branches + list(outline[node].children[2:] if tests else ())
+    return tests, branches + list(editable[node].children[2:] if tests else ())
 
 
-def _branches(outline: EditableTree, node: int, feature: int, count: int) -> list[int]:
+def _branches(editable: EditableTree, node: int, feature: int, count: int) -> list[int]:
     """A test that only moves keeps its branches, and what is under them."""
-    if outline[node].feature == feature:
-        for own in (list(outline[node].children), ranges_of(outline, node)[1]):
+    if editable[node].feature == feature:
+        for own in (list(editable[node].children), ranges_of(editable, node)[1]):
             if len(own) == count:
                 return own
-    return outline.fresh(count)
+    return editable.new_numbers(count)

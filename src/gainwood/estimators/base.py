@@ -129,11 +129,14 @@ class Estimator(BaseEstimator):  # type: ignore[misc]
         score : float
             Higher is better, and 1 is perfect.
         """
-        model, predicted, cells = self._model(), self.predict(X), target_cells(y)
+        model = self._model()
+        predicted = self.predict(X)
+        cells = target_cells(y)
         if len(cells) != len(predicted):
             raise GainwoodError(f"inconsistent numbers of samples: {len(predicted)} in X, {len(cells)} in y")
         warn_if_misaligned(X, y=y, sample_weight=sample_weight)
-        (truth, unseen), weights = match_cells(cells, model.target), as_weights(sample_weight, len(cells))
+        truth, unseen = match_cells(cells, model.target)
+        weights = as_weights(sample_weight, len(cells))
         known = ~np.isnan(truth)
         scored = known.copy()
         scored[list(unseen)] = True  # a class that training lacked is an error
@@ -192,11 +195,12 @@ class Estimator(BaseEstimator):  # type: ignore[misc]
                 f"y should be a 1d array, but has shape {shape}: several outputs are not supported, so fit"
                 " a tree for each, as MultiOutputClassifier and MultiOutputRegressor do"
             )
-        is_plain = self.projection is None and isinstance(self.categorical_features, str | None)
-        sparse = (
-            as_sparse_table(X) if is_plain and self.categorical_features in (None, "from_dtype") else None
-        )
-        table, target = sparse or as_table(X, self.categorical_features), as_target(y, self._task)
+        sparse = None
+        if self.projection is None and isinstance(self.categorical_features, str | None):
+            if self.categorical_features in (None, "from_dtype"):
+                sparse = as_sparse_table(X)
+        table = sparse or as_table(X, self.categorical_features)
+        target = as_target(y, self._task)
         refuse_target_among_inputs(table, target)
         warn_if_misaligned(X, y=y, sample_weight=sample_weight)
         if len(shape) == 2:

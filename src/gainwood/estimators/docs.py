@@ -117,7 +117,8 @@ def with_shared_docs(estimator: _Class) -> _Class:
 
 def _parameters(estimator: Any) -> str:
     """The algorithm's own come first, and then those that every estimator has."""
-    declared, for_classes = params_of(estimator._learner), issubclass(estimator, Classifier)
+    declared = params_of(estimator._learner)
+    for_classes = issubclass(estimator, Classifier)
     common = {item.name for item in fields(Classifier)}
     return "\n".join(
         _entry(declared[name].for_task(for_classes)) if name in declared else _OWN_PARAMETERS[name]

@@ -99,7 +99,8 @@ class _Forest(Estimator):
             Node numbers.
         """
         model = self._model()
-        values, n_threads = model.reader.read(X).values, self._n_threads()
+        values = model.reader.read(X).values
+        n_threads = self._n_threads()
         return np.column_stack([tree.router.apply(values, n_threads) for tree in model.answers.trees])
 
     def decision_path(self, X: Any) -> tuple[csr_matrix, NDArray[np.intp]]:

@@ -58,7 +58,8 @@ def from_sklearn(estimator: Any) -> Model:
         )
     classes = tuple(map(as_level, getattr(fitted, "classes_", np.empty(0)).tolist()))
     check_classes("target", len(classes))
-    names, learner = getattr(fitted, "feature_names_in_", None), CART if isinstance(fitted, TREES) else Forest
+    names = getattr(fitted, "feature_names_in_", None)
+    learner = CART if isinstance(fitted, TREES) else Forest
     factors = _class_weights(fitted) if classes else None
     known = np.ones(len(classes)) if factors is None else np.nan_to_num(factors, nan=1)
     trees = tuple(_tree(each.tree_, known) for each in getattr(fitted, "estimators_", [fitted]))
@@ -78,7 +79,8 @@ def from_sklearn(estimator: Any) -> Model:
 
 def _class_weights(fitted: Any) -> Floats | None:
     """scikit-learn keeps no "balanced" factors, but only they turn each node's weights into its rows."""
-    given, labels = fitted.class_weight, fitted.classes_.tolist()
+    given = fitted.class_weight
+    labels = fitted.classes_.tolist()
     if given is None:
         return None
     if isinstance(fitted, TREES):
@@ -95,17 +97,22 @@ def _class_weights(fitted: Any) -> Floats | None:
 def _tree(theirs: Any, class_weights: Floats) -> Tree:
     levels = levels_of(theirs.children_left, theirs.children_right)
     order = np.concatenate(levels)
-    inner, nodes = theirs.children_left[order] >= 0, np.zeros(len(order), NODE)
-    nodes["n_children"], nodes["n_tests"] = 2 * inner, inner
-    nodes["first_test"][inner], nodes["first_child"][inner] = range(inner.sum()), range(1, len(order), 2)
+    inner = theirs.children_left[order] >= 0
+    nodes = np.zeros(len(order), NODE)
+    nodes["n_children"] = 2 * inner
+    nodes["n_tests"] = inner
+    nodes["first_test"][inner] = range(inner.sum())
+    nodes["first_child"][inner] = range(1, len(order), 2)
     nodes["missing"] = np.where(inner, 1 - theirs.missing_go_to_left[order].astype(int), STOP)
     tests = _tests(theirs.feature[order[inner]], theirs.threshold[order[inner]])
     nodes["saw_missing"][inner] = np.isinf(tests["threshold"])
-    nodes["weight"], values = theirs.weighted_n_node_samples[order], theirs.value[order, 0]
+    nodes["weight"] = theirs.weighted_n_node_samples[order]
+    values = theirs.value[order, 0]
     nodes["impurity"] = theirs.impurity[order].clip(min=0) * nodes["weight"]
     shares = row_shares = np.ones_like(values)
     if len(class_weights):
-        shares, row_shares = values, values / class_weights
+        shares = values
+        row_shares = values / class_weights
         row_shares /= row_shares.sum(axis=1, keepdims=True)
     counts = np.diff(np.rint(row_shares.cumsum(axis=1) * theirs.n_node_samples[order, None]), prepend=0)
     made = Tree(nodes, tests, np.empty(0, LEVEL), shares * nodes["weight"][:, None], counts, values)
@@ -118,13 +125,17 @@ def _tree(theirs: Any, class_weights: Floats) -> Tree:
 
 def _tests(features: Records, thresholds: Floats) -> Records:
     """A value goes low if it rounds to the last float32 that is within their threshold, or to a lower one."""
-    tests, ends = np.zeros(len(features), TEST), np.array([-np.inf, np.inf], np.float32)
+    tests = np.zeros(len(features), TEST)
+    ends = np.array([-np.inf, np.inf], np.float32)
     with np.errstate(over="ignore", invalid="ignore"):
         last = thresholds.astype(np.float32)
         last = np.where(last > thresholds, np.nextafter(last, ends[0]), last)
         lowest, highest = ((last.astype(np.float64) + np.nextafter(last, end)) / 2 for end in ends)
         highest = np.where(highest.astype(np.float32) == last, highest, np.nextafter(highest, -np.inf))
-    tests["feature"], tests["unlisted"], tests["agreement"] = features, AS_MISSING, 1
+    tests["feature"] = features
+    tests["unlisted"] = AS_MISSING
+    tests["agreement"] = 1
     tests["threshold"] = tests["soft_low"] = tests["soft_high"] = highest
-    tests["below"], tests["above"] = np.nextafter(lowest, np.inf), np.nextafter(highest, np.inf)
+    tests["below"] = np.nextafter(lowest, np.inf)
+    tests["above"] = np.nextafter(highest, np.inf)
     return tests

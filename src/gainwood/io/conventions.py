@@ -31,7 +31,8 @@ class Conventions:
     """Reading a column gives its cells or, if not all are of that kind, a mask of the texts that are."""
 
     def __init__(self, first: Sheet, reading: Reading) -> None:
-        self._reading, self._separator = reading, first.separator
+        self._reading = reading
+        self._separator = first.separator
         self._heads = list(zip(first.names, first.columns, strict=True))
         self._settled: dict[tuple[str, str], str] = {}  # by earlier rows of a column
         self.remembered: dict[str, str] = {}  # a model's notation for a column, if nothing else settles it
@@ -41,13 +42,13 @@ class Conventions:
         cells = self._numbers(column, pointed)
         missing_codes = missing_numbers(tuple(self._reading.na))
         if missing_codes and isinstance(cells, Cells):
-            return replace(cells, gaps=np.isin(cells.values, missing_codes) | ~cells.known())
+            return replace(cells, is_missing=np.isin(cells.values, missing_codes) | ~cells.known())
         return cells
 
     def _numbers(self, column: TextColumn, pointed: bool) -> Cells | Array:
-        plain = column.plain_numbers(may_skip_missing=not self._reading.na)
-        if plain is not None and not self._points_may_group(column, plain):
-            return plain
+        plain_cells = column.plain_numbers(may_skip_missing=not self._reading.na)
+        if plain_cells is not None and not self._points_may_group(column, plain_cells):
+            return plain_cells
         if not _is_worth_trying(column, lambda text: bool(NUMBER_LIKE.fullmatch(text))):
             return np.zeros(len(column.distinct), bool)
         spelt = SpeltNumbers(column.distinct)
@@ -57,37 +58,39 @@ class Conventions:
             if (either := spelt.fits["."] | spelt.fits[","]).all():
                 rarer = min(spelt.fits.values(), key=lambda fits: column.counts[~fits].sum())
                 problem = "whose decimal mark is not that of the other cells"
-                raise column.fault(~rarer, f"{problem}: {_mend_or_declare()}")
+                raise column.fault(~rarer, f"{problem}: {_uniform_cells_advice()}")
             return either
         if len(currencies := spelt.currencies()) > 1:
-            raise column.fault(currencies[1], f"among other currencies: {_mend_or_declare()}")
+            raise column.fault(currencies[1], f"among other currencies: {_uniform_cells_advice()}")
         if (percents := spelt.having("%")).any() and (bare := ~percents & spelt.having("[1-9]")).any():
-            raise column.fault(bare, f"among percentages, but with no % sign: {_mend_or_declare()}")
+            raise column.fault(bare, f"among percentages, but with no % sign: {_uniform_cells_advice()}")
         mark = self._mark(column, spelt, marks)
         return Cells(Column(column.name, written=spelt.written(mark)), column.spread(spelt.values(mark)))
 
-    def _points_may_group(self, column: TextColumn, plain: Cells) -> bool:
+    def _points_may_group(self, column: TextColumn, plain_cells: Cells) -> bool:
         """Say whether the column, though it reads as plain numbers, may mean 1234 by 1.234."""
         shape = f"{GROUPED_BY_POINTS}|[^.]*"
         if self._reading.decimal == "." or not column.may_be_all(shape):
             return False
-        if not has_fractions(plain.values) and not any("." in text for text in column.first_cells):
+        if not has_fractions(plain_cells.values) and not any("." in text for text in column.first_cells):
             return False
         return column.is_all(shape)
 
     def _mark(self, column: TextColumn, spelt: SpeltNumbers, marks: list[str]) -> str:
-        given, key = self._reading.decimal, (column.name, "decimal")
+        given = self._reading.decimal
+        key = (column.name, "decimal")
         if marks == [","] and given == ".":
             raise column.fault(~spelt.fits["."], f"which is not a number with {option('decimal', '.')}")
         if len(marks) == 1:
             self._settled[key] = marks[0]
             return marks[0]
-        has_comma, has_point = spelt.having(","), spelt.having(r"\.")
+        has_comma = spelt.having(",")
+        has_point = spelt.having(r"\.")
         mark = given or self._settled.get(key) or self._usual_mark
         # Money seldom has three decimals, but only some signs tell which mark groups its thousands.
-        is_doubtful = self._separator == ";" or spelt.having(CURRENCY).any()
+        is_ambiguous = self._separator == ";" or spelt.having(CURRENCY).any()
         commas_group = self._separator != ";" and spelt.having(POINT_CURRENCY).any()
-        if mark is None and ((has_comma.any() and not commas_group) or (has_point.any() and is_doubtful)):
+        if mark is None and ((has_comma.any() and not commas_group) or (has_point.any() and is_ambiguous)):
             if remembered := self.remembered.get(column.name):
                 return remembered
             raise column.fault(
@@ -135,10 +138,10 @@ class Conventions:
         orders = [order for order, moments in readings.items() if None not in moments]
         if not orders:
             order = min(readings, key=lambda order: readings[order].count(None))
+            in_order = f" in the order {order}" if shapes[0].order is None else ""
             raise column.fault(
                 np.array([moment is None for moment in readings[order]]),
-                f"which is not a real date{f' in the order {order}' * (shapes[0].order is None)}: correct it,"
-                f" or take it as missing with {option('na')}",
+                f"which is not a real date{in_order}: correct it, or take it as missing with {option('na')}",
             )
         order = orders[0]
         if len(orders) == 1 and len(readings) > 1:
@@ -151,17 +154,17 @@ class Conventions:
                     np.array([len(set(each)) > 1 for each in moments]),
                     f"which could be more than one date: give {option('date_order')} {' or '.join(orders)}",
                 )
-        doubtful = np.array([shape.year(order) in dates.DOUBTFUL_YEARS for shape in shapes])
-        if doubtful.any() and not self._reading.first_year:
-            cure = f"give the earliest year that it may be, as in {option('first_year', 1930)}"
-            raise column.fault(doubtful, f"whose century could be either: {cure}")
+        ambiguous = np.array([shape.year(order) in dates.AMBIGUOUS_YEARS for shape in shapes])
+        if ambiguous.any() and not self._reading.first_year:
+            remedy = f"give the earliest year that it may be, as in {option('first_year', 1930)}"
+            raise column.fault(ambiguous, f"whose century could be either: {remedy}")
         seconds = [seconds_of(moment) for moment in filter(None, readings[order])]
         return Cells(Column(column.name, "date", written=order), column.spread(seconds))
 
     @cached_property
     def _samples(self) -> list[TextColumn]:
         return [
-            TextColumn(name, texts[:SAMPLE_ROWS], self._reading.gaps(name), str)
+            TextColumn(name, texts[:SAMPLE_ROWS], self._reading.missing_texts(name), str)
             for name, texts in self._heads
         ]
 
@@ -190,16 +193,18 @@ def times_of(column: TextColumn) -> Cells | Array:
         return np.array([each is not None for each in seconds])
     short = matches(column.distinct, "[0-9]+:[0-9]+")
     if short.any() and matches(column.distinct, "[0-9]:.*:.*").any():
-        raise column.fault(short, f"which may be hours or minutes beside the others: {_mend_or_declare()}")
+        raise column.fault(
+            short, f"which may be hours or minutes beside the others: {_uniform_cells_advice()}"
+        )
     return Cells(Column(column.name, form="time"), column.spread(seconds))
 
 
-def _mend_or_declare() -> str:
+def _uniform_cells_advice() -> str:
     return f"write the cells alike, or give the column to {option('categorical')}"
 
 
 def _agreed(options: list[list[str]]) -> str | None:
-    """Return the one choice that all the columns which have but one agree on."""
+    """Return the choice of the columns that have only one, if they agree."""
     forced = {choices[0] for choices in options if len(choices) == 1}
     return forced.pop() if len(forced) == 1 else None
 

@@ -144,12 +144,12 @@ def read_whole(
     orders: Orders | None = None,
     optional: Collection[str] = (),
     unused: Collection[str] = (),
-    doubts: dict[str, GainwoodError] | None = None,
+    deferred: dict[str, GainwoodError] | None = None,
 ) -> Table:
     """Read a file, by a model's schema if there is one.
 
     Those of its `optional` columns that the file lacks are not in the table. Its `unused` ones are not read,
-    and are all missing. Given `doubts`, a category whose levels could be read in two ways is read as typed,
+    and are all missing. Given `deferred`, a category whose levels could be read in two ways is read as typed,
     and its refusal is put there, for the caller to raise unless it leaves that column out.
     """
     from gainwood.io.formats import read_sheets
@@ -169,7 +169,7 @@ def read_whole(
         whole = _without_nameless(whole)
         for name in reading.not_na:
             find_column(name, whole.names)
-        table = _infer(whole, reading, categorical, ignore, numeric, orders or {}, doubts)
+        table = _infer(whole, reading, categorical, ignore, numeric, orders or {}, deferred)
         return replace(table, schema=reading.remembered_by(table.schema))
 
 
@@ -183,11 +183,12 @@ def read_batches(
 
     reading = reading.following(schema)
     with naming(local_path(path)):
-        inference, start = None, 0
+        inference = None
+        start = 0
         for sheet in read_sheets(path, reading, streaming=True):
             inference = inference or TypeInference(sheet, reading)
             try:
-                yield _follow(sheet, inference, reading, schema, unused), dict(map(sheet.as_it_is, keys))
+                yield _follow(sheet, inference, reading, schema, unused), dict(map(sheet.raw_column, keys))
             except GainwoodError as error:
                 if sheet.is_text or start == 0:
                     raise
@@ -233,19 +234,20 @@ def _infer(
     ignore: Any,
     numeric: Any,
     orders: Orders,
-    doubts: dict[str, GainwoodError] | None,
+    deferred: dict[str, GainwoodError] | None,
 ) -> Table:
     from gainwood.io.inference.columns import TypeInference
-    from gainwood.io.inference.levels import DoubtfulLevelError
+    from gainwood.io.inference.levels import AmbiguousLevelError
     from gainwood.io.stored import infer_stored
 
     header = numeric_schema(tuple(sheet.names))
     categorical = list(filter(categorical, sheet.names)) if callable(categorical) else categorical
-    categories, numbers = chosen_columns(categorical, header), chosen_columns(numeric, header)
+    categories = chosen_columns(categorical, header)
+    numbers = chosen_columns(numeric, header)
     ordered = {find_column(name, sheet.names): order for name, order in orders.items()}
     categories |= ordered.keys()
-    for index in categories & numbers:
-        raise GainwoodError(f"column {sheet.names[index]!r} cannot be both categorical and numeric")
+    if both := categories & numbers:
+        raise GainwoodError(f"column {sheet.names[min(both)]!r} cannot be both categorical and numeric")
     ignore = list(filter(ignore, sheet.names)) if callable(ignore) else ignore
     ignored = {sheet.names[index] for index in chosen_columns(ignore, header)}
     kept: dict[str, int] = {}
@@ -271,11 +273,11 @@ def _infer(
     def typed(index: int) -> Cells:
         try:
             cells = inferred(index)
-        except DoubtfulLevelError as doubt:
-            if doubts is None:
+        except AmbiguousLevelError as error:
+            if deferred is None:
                 raise
-            doubts[sheet.names[index]] = doubt
-            cells = doubt.as_typed()
+            deferred[sheet.names[index]] = error
+            cells = error.as_typed()
         return as_ordered(cells, ordered[index]) if index in ordered else cells
 
     with ThreadPoolExecutor(os.cpu_count()) as pool:  # Arrow's kernels release the GIL

@@ -8,7 +8,7 @@ from gainwood.data.matching import MISSING_TEXTS
 from gainwood.data.schema import Level, Schema
 from gainwood.errors import GainwoodError, option
 
-# As R, pandas, Excel and databases write a gap. "None" is too often a real level.
+# As R, pandas, Excel and databases write a missing value. "None" is too often a real level.
 FILE_MISSING_TEXTS = (*MISSING_TEXTS, "N/A", "n/a", "#N/A", "NULL", "null", "NaN", "nan", "<NA>", "\\N")
 CHOICES = {
     "ragged": ("pad", "skip"),
@@ -80,7 +80,7 @@ class Reading:
         return replace(schema, columns=tuple(columns))
 
     def following(self, schema: Schema | None) -> "Reading":
-        """These options for a model's file, with the gaps and the century that its training file had."""
+        """These options for a model's file, with the `na` texts and the century of its training file."""
         remembered = (text for column in (schema.columns if schema else ()) for text in column.na)
         years = (column.first_year for column in (schema.columns if schema else ()))
         first_year = self.first_year or next(filter(None, years), None)
@@ -88,7 +88,7 @@ class Reading:
         sought = tuple(schema.inputs.names) if schema and schema.named else self.sought
         return replace(self, schema=schema, na=na, first_year=first_year, sought=sought)
 
-    def gaps(self, column: str) -> list[str]:
+    def missing_texts(self, column: str) -> list[str]:
         levels = self.not_na.get(column, ())
         return [text for text in (*FILE_MISSING_TEXTS, *self.na) if text not in levels or not text]
 

@@ -21,14 +21,12 @@ class Sheet:
     place: Callable[[int], str]  # where a row is in the file, as in "line 12"
     is_text: bool = False  # whether the cells are text that has yet to be typed
     separator: str = ""
-    target: str | None = None  # the columns that the file itself names for these
+    target: str | None = None  # the target and weight columns, if the file declares them
     weight: str | None = None
     n_file_rows: int = 0  # if the file states them before its rows
     categories: frozenset[str] = frozenset()  # columns that the file calls so, whatever their stored type
     ordered: frozenset[str] = frozenset()  # those of them whose levels have an order
-    periods: Mapping[str, str] = field(
-        default_factory=dict
-    )  # the frequency of each column of pandas' periods
+    periods: Mapping[str, str] = field(default_factory=dict)  # the frequency of each column of periods
     costs: Costs | None = None
     pointed: frozenset[int] = frozenset()  # columns of text in which a point is known to mark decimals
     # The number and the text of each line of one cell that follows these rows: a remark, or a ragged row.
@@ -37,16 +35,16 @@ class Sheet:
     def __len__(self) -> int:
         return len(self.columns[0]) if self.columns else 0
 
-    def as_it_is(self, name: str) -> tuple[str, Any]:
+    def raw_column(self, name: str) -> tuple[str, Any]:
         """Return a column's own name, and its cells as an Arrow array."""
         index = find_column(name, self.names)
         column = self.columns[index]
         if isinstance(column, Cells):
             values, codes = column.distinct()
             column = pa.array(values).take(pa.array(codes, mask=codes < 0))
-        return self.names[index], column.cast(column.type.value_type) if pa.types.is_dictionary(
-            column.type
-        ) else column
+        if pa.types.is_dictionary(column.type):
+            column = column.cast(column.type.value_type)
+        return self.names[index], column
 
     def head(self, n_rows: int) -> "Sheet":
         return (
@@ -54,7 +52,8 @@ class Sheet:
         )
 
     def with_columns(self, kept: Sequence[int]) -> "Sheet":
-        names, columns = [self.names[k] for k in kept], [self.columns[k] for k in kept]
+        names = [self.names[k] for k in kept]
+        columns = [self.columns[k] for k in kept]
         pointed = frozenset(new for new, old in enumerate(kept) if old in self.pointed)
         return replace(self, names=names, columns=columns, pointed=pointed)
 

@@ -7,7 +7,7 @@ import numpy as np
 from gainwood.data.arrow import int_array, text_array
 from gainwood.data.cells import Cells
 from gainwood.data.convert import Matched, matched
-from gainwood.data.matching import match_cells, without_gaps
+from gainwood.data.matching import mark_missing, match_cells
 from gainwood.data.periods import from_periods
 from gainwood.data.schema import Column
 from gainwood.data.sources import column_cells
@@ -20,7 +20,7 @@ from gainwood.io.text import TextColumn
 
 def infer_stored(sheet: Sheet, index: int, reading: Reading, categorical: bool, numeric: bool) -> Cells:
     name = sheet.names[index]
-    cells = without_gaps(_cells(sheet, index), given_gaps(reading, name))
+    cells = mark_missing(_cells(sheet, index), given_missing_texts(reading, name))
     if numeric:
         return Cells(Column(name), match_cells(cells, Column(name))[0])
     if cells.guessed or (reading.case == "ignore" and not isinstance(sheet.columns[index], Cells)):
@@ -31,12 +31,12 @@ def infer_stored(sheet: Sheet, index: int, reading: Reading, categorical: bool, 
 
 
 def follow_stored(sheet: Sheet, index: int, reading: Reading, known: Column) -> Matched:
-    known = replace(known, na=given_gaps(reading, known.name))
+    known = replace(known, na=given_missing_texts(reading, known.name))
     return matched(_cells(sheet, index), known, loosely=reading.case != "keep")
 
 
-def given_gaps(reading: Reading, name: str) -> tuple[str, ...]:
-    """Such a file has its own mark for a gap, so a text such as NA is one only if the user says so."""
+def given_missing_texts(reading: Reading, name: str) -> tuple[str, ...]:
+    """Such a file marks its missing values, so a text such as NA is one only if the user says so."""
     return tuple(text for text in reading.na if text not in reading.not_na.get(name, ()))
 
 

@@ -21,37 +21,39 @@ from gainwood.errors import GainwoodError
 PROBE_ROWS = 64
 LONGEST_VALUE = 400  # characters of a number or a date
 
-_gap_array = lru_cache(16)(text_array)
+_cached_text_array = lru_cache(16)(text_array)
 
 
 class TextColumn:
-    """`distinct` holds each text that is not a gap once, trimmed."""
+    """`distinct` holds each text that is not missing, once and trimmed."""
 
     def __init__(
         self, name: str, texts: Any, missing_texts: Sequence[str], place: Callable[[int], str]
     ) -> None:
-        self.name, self.texts, self.place = name, texts, place
-        self._gaps, self._missing_texts = missing_texts, _gap_array(tuple(missing_texts))
+        self.name = name
+        self.texts = texts
+        self.place = place
+        self._missing_texts = missing_texts
+        self._missing_array = _cached_text_array(tuple(missing_texts))
         self._number_texts: Any = None
 
-    def _without_gaps(self, texts: Any) -> tuple[Any, Array | None]:
-        is_missing = in_one_piece(pc.is_in(texts, value_set=self._missing_texts))
-        return (
-            (texts.filter(pc.invert(is_missing)), flags(is_missing))
-            if is_missing.true_count
-            else (texts, None)
-        )
+    def _drop_missing(self, texts: Any) -> tuple[Any, Array | None]:
+        is_missing = in_one_piece(pc.is_in(texts, value_set=self._missing_array))
+        if not is_missing.true_count:
+            return texts, None
+        return texts.filter(pc.invert(is_missing)), flags(is_missing)
 
     @cached_property
     def _encoded(self) -> tuple[Any, Array]:
         raw = pc.dictionary_encode(in_one_piece(self.texts))
         trimmed = pc.utf8_trim_whitespace(raw.dictionary)
-        filled, gaps = self._without_gaps(trimmed)
+        filled, is_missing = self._drop_missing(trimmed)
         codes = np.arange(len(filled), dtype=np.int32)
         if not trimmed.equals(raw.dictionary):
             merged = pc.dictionary_encode(filled)
-            filled, codes = merged.dictionary, view(merged.indices, np.int32)
-        return filled, _with_gaps(codes, gaps, -1).take(view(raw.indices, np.int32))
+            filled = merged.dictionary
+            codes = view(merged.indices, np.int32)
+        return filled, _fill_missing(codes, is_missing, -1).take(view(raw.indices, np.int32))
 
     @property
     def distinct(self) -> Any:
@@ -59,7 +61,7 @@ class TextColumn:
 
     @property
     def codes(self) -> Array:
-        """Each cell's position in `distinct`, and -1 for a gap."""
+        """Each cell's position in `distinct`, and -1 for a missing value."""
         return self._encoded[1]
 
     @cached_property
@@ -70,7 +72,9 @@ class TextColumn:
     def first_cells(self) -> list[str]:
         """Some filled cells, trimmed. Most questions are settled by these, without a pass of Arrow's."""
         return [
-            text for text in map(str.strip, self.texts[:PROBE_ROWS].to_pylist()) if text not in self._gaps
+            text
+            for text in map(str.strip, self.texts[:PROBE_ROWS].to_pylist())
+            if text not in self._missing_texts
         ]
 
     @cached_property
@@ -98,15 +102,18 @@ class TextColumn:
             return None
         cleanings: list[Callable[[Any], tuple[Any, Array | None]]] = [
             lambda texts: (texts, None),
-            self._without_gaps,
-            lambda texts: self._without_gaps(pc.utf8_trim_whitespace(texts)),
+            self._drop_missing,
+            lambda texts: self._drop_missing(pc.utf8_trim_whitespace(texts)),
         ]
         is_clean = may_skip_missing and len(self.first_cells) == min(PROBE_ROWS, len(self.texts))
-        for clean in cleanings[not is_clean :]:
-            texts, gaps = clean(self.texts)
+        if not is_clean:
+            del cleanings[0]
+        for clean in cleanings:
+            texts, is_missing = clean(self.texts)
             with suppress(pa.ArrowInvalid):
-                numbers, self._number_texts = _cast(texts), texts
-                return Cells(Column(self.name), _with_gaps(numbers, gaps, 0), gaps)
+                numbers = _cast(texts)
+                self._number_texts = texts
+                return Cells(Column(self.name), _fill_missing(numbers, is_missing, 0), is_missing)
         return None
 
     def has_leading_zeros(self) -> bool:
@@ -124,7 +131,7 @@ class TextColumn:
         return len(set(map(float, integers))) < len(integers)
 
     def fault(self, at_fault: Array | str, problem: str) -> GainwoodError:
-        """Complain of the first cell whose text is marked among the `distinct`, or matches a pattern."""
+        """Return an error about the first cell at fault, given as a mask of `distinct` or a pattern."""
         at_fault = matches(self.distinct, at_fault) if isinstance(at_fault, str) else at_fault
         row = int(np.append(at_fault, False)[self.codes].argmax())
         text = self.distinct[int(self.codes[row])].as_py()
@@ -143,9 +150,9 @@ def _cast(texts: Any) -> Array:
     return numbers
 
 
-def _with_gaps(values: Array, gaps: Array | None, filler: int) -> Array:
-    if gaps is None:
+def _fill_missing(values: Array, is_missing: Array | None, filler: int) -> Array:
+    if is_missing is None:
         return values
-    full = np.full(len(gaps), filler, dtype=values.dtype)
-    full[~gaps] = values
+    full = np.full(len(is_missing), filler, dtype=values.dtype)
+    full[~is_missing] = values
     return full

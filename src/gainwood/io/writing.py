@@ -24,7 +24,8 @@ from gainwood.io.formulas import is_formula
 # types.
 Batches = Iterable[Mapping[str, Any]]
 
-SHEET_ROWS, SHEET_COLUMNS = 1 << 20, 1 << 14
+SHEET_ROWS = 1 << 20
+SHEET_COLUMNS = 1 << 14
 CELL_CHARACTERS = 32_767
 CELL_DIGITS = 15
 FIRST_YEAR = 1900  # a workbook has no earlier dates, and counts this year's days wrongly
@@ -48,13 +49,15 @@ def encoder_for(path: Path, style: SheetStyle | None = None) -> Callable[[Batche
     """Refuse a suffix that names a format which is not written. Any unknown suffix means CSV."""
     from gainwood.io.formats import ARCHIVES, FOREIGN, READERS, suffix_of  # --help must not wait for pyarrow
 
-    suffix, is_gzipped = suffix_of(path), path.suffix.lower() == ".gz"
+    suffix = suffix_of(path)
+    is_gzipped = path.suffix.lower() == ".gz"
     if suffix not in (*READERS, *ARCHIVES, *FOREIGN):
         separator = "\t" if suffix in (".tsv", ".tab") else ","
         return lambda batches: (_gzipped if is_gzipped else iter)(as_text(batches, separator))
     if is_gzipped or not (suffix == ".xlsx" or READERS.get(suffix) == "parquet"):
+        ending = f"{suffix}.gz" if is_gzipped else suffix
         raise GainwoodError(
-            f"{path}: a {suffix}{'.gz' * is_gzipped} file cannot be written: end the name with .csv, .tsv,"
+            f"{path}: a {ending} file cannot be written: end the name with .csv, .tsv,"
             " .csv.gz, .parquet or .xlsx"
         )
     return partial(_as_workbook, style=style) if suffix == ".xlsx" else _as_parquet
@@ -124,7 +127,8 @@ def _as_parquet(batches: Batches) -> Iterator[bytes]:
     from pyarrow.parquet import ParquetWriter
 
     tables = (pa.Table.from_arrays([*map(as_arrow, each.values())], [*each]) for each in batches)
-    first, unsent = next(tables), BytesIO()
+    first = next(tables)
+    unsent = BytesIO()
     with ParquetWriter(unsent, first.schema) as writer:
         for table in chain([first], tables):
             writer.write_table(table)
@@ -156,7 +160,8 @@ def as_arrow(column: Any) -> Any:
 
 
 def _as_workbook(batches: Batches, style: SheetStyle | None) -> Iterator[bytes]:
-    held, n_rows = [], 1
+    held = []
+    n_rows = 1
     for batch in batches:  # all first, so that too many are refused before the slow part
         held.append(batch)
         n_rows += len(next(iter(batch.values())))
@@ -224,11 +229,7 @@ def _write_cell(sheet: Any, row: int, column: int, cell: Any) -> None:
         return
     if isinstance(cell, date) and _fits_a_date_cell(cell):
         sheet.write_datetime(row, column, cell)
-    elif (
-        math.isfinite(cell)
-        if isinstance(cell, float)
-        else isinstance(cell, int) and abs(cell) < 10**CELL_DIGITS
-    ):
+    elif _fits_a_number_cell(cell):
         sheet.write(row, column, cell)
     elif len(text := str(cell)) > CELL_CHARACTERS:
         raise _too_large(f"{CELL_CHARACTERS:,} characters in a cell")
@@ -236,6 +237,12 @@ def _write_cell(sheet: Any, row: int, column: int, cell: Any) -> None:
         sheet.write_rich_string(row, column, text[0], text[1], text[2:])
     else:
         sheet.write_string(row, column, text)
+
+
+def _fits_a_number_cell(cell: Any) -> bool:
+    if isinstance(cell, float):
+        return math.isfinite(cell)
+    return isinstance(cell, int) and abs(cell) < 10**CELL_DIGITS
 
 
 def _fits_a_date_cell(moment: date) -> bool:

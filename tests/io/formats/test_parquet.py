@@ -168,7 +168,7 @@ def test_an_option_that_parquet_has_no_use_for_gets_a_note(tmp_path):
 
 
 def test_parquet_of_many_row_groups(tmp_path, monkeypatch):
-    monkeypatch.setattr("gainwood.io.formats.parquet.CELLS_A_HISTOGRAM", 1)
+    monkeypatch.setattr("gainwood.io.formats.parquet.CELLS_A_BATCH", 1)
     frame = pd.DataFrame({"a": pd.Categorical(["z", "y", None] * 1000, ["z", "y", "x"]), "n": range(3000)})
     frame.to_parquet(tmp_path / "t.parquet", row_group_size=700)
     table, expected = read_table(tmp_path / "t.parquet"), as_table(frame)

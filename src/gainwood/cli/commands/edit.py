@@ -43,7 +43,8 @@ def edit(
     Rows are weighted by the column that the fit was weighted by, unless --weight names another.
     """
     check_output(output, model_file, data, *filter(None, (recipe, test)))
-    model, steps = load(model_file), [] if recipe is None else _read_recipe(recipe)
+    model = load(model_file)
+    steps = [] if recipe is None else _read_recipe(recipe)
     alone_in(model, "edit")
     # A column that the fit left out may give the answer away, so only a step that names one brings it in.
     splits = [step for step in steps if isinstance(step, dict) and "column" in step]
@@ -95,7 +96,8 @@ def _read_rows(
     path: Path, options: FileOptions, model: Model, others: list[str], grouped: list[str]
 ) -> Table:
     """The columns are typed afresh, since the model holds no levels of those that it does not use."""
-    reading, columns = options.reading().following(model.schema), (*model.schema.inputs.columns, model.target)
+    reading = options.reading().following(model.schema)
+    columns = (*model.schema.inputs.columns, model.target)
     notations = {column.kind: column.notation for column in reversed(columns) if column.notation}
     reading = replace(
         reading,

@@ -94,13 +94,13 @@ def export(
         from gainwood.io.formats import suffix_of  # --help should not wait for pyarrow
 
         # An engine's loader knows neither workbooks nor the options that settle a layout.
-        is_plain = (
+        engine_can_load = (
             replace(file_options, na=None, not_na=None, case=None, decimal=None, date_order=None)
             == FileOptions()
         )
         file = (
             verify
-            if is_plain and suffix_of(verify) in (".csv", ".tsv", ".parquet") and verify.is_file()
+            if engine_can_load and suffix_of(verify) in (".csv", ".tsv", ".parquet") and verify.is_file()
             else None
         )
         sql = {"dialect": options.dialect or "sqlite", "file": file} if format == "sql" else {}

@@ -100,10 +100,8 @@ def fit(
 
 def _show(model: Model, path: str, is_saved: bool) -> None:
     """Print the model, or as much of it as can be read."""
-    answers, run = (
-        model.answers,
-        f"{'' if is_saved else 'save the model with -o and '}run: gainwood show {path}",
-    )
+    answers = model.answers
+    run = f"{'' if is_saved else 'save the model with -o and '}run: gainwood show {path}"
     if len(answers.members) > 1 and not answers.is_boosted:
         emit(model.headline())
         note(f"To see a tree, {run} --member 1")

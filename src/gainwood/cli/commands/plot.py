@@ -16,7 +16,8 @@ from gainwood.io.files import read_whole
 from gainwood.model.model import Model
 from gainwood.model.storage.file import load
 
-TREES, CURVES = "Trees", "Curves"
+TREES = "Trees"
+CURVES = "Curves"
 
 
 @dataclass(frozen=True)

@@ -102,7 +102,8 @@ def predict(
         alone_in(model, "--node")
     if contributions:
         contributing.check_exact(model)
-    toward, totals = positive_if_any(model, positive), _Totals()
+    toward = positive_if_any(model, positive)
+    totals = _Totals()
     if contributions and toward is not None:
         note(f"note: the contributions are to the probability of {quote(model.target.levels[toward])}")
     n_cells = max(len(model.target.levels), 1) * (len(model.schema.columns) if contributions else 1)
@@ -181,10 +182,13 @@ def _predictions(model: Model, table: Table, proba: bool, n_threads: int) -> dic
 
 def _contributions(model: Model, table: Table, toward: int | None, n_threads: int) -> dict[str, Array]:
     found = contributing.contributions(model, table, n_threads=n_threads)
-    values, bases, rows = found.values, found.base_values, np.arange(len(table))
+    values = found.values
+    bases = found.base_values
+    rows = np.arange(len(table))
     if model.has_classes:
         labels = model.answers.decide(table.values, n_threads) if toward is None else toward
-        values, bases = values[rows, :, labels], bases[rows, labels]
+        values = values[rows, :, labels]
+        bases = bases[rows, labels]
     return {"base_value": bases} | {
         f"contribution_{name}": own for name, own in zip(found.feature_names, values.T, strict=True)
     }

@@ -174,8 +174,8 @@ def _rows_of(file: TrainingFile, client: Any) -> tuple["Rows", bool]:
         {names[find_column(name, names)] for name in given or ()}
         for given in (file.ignore, file.categorical, file.numeric)
     )
-    for name in categorical & numeric:
-        raise GainwoodError(f"column {name!r} cannot be both categorical and numeric")
+    if both := categorical & numeric:
+        raise GainwoodError(f"column {min(both)!r} cannot be both categorical and numeric")
     # A worker sees too few rows to judge spellings, so they are checked after the survey.
     reader = _Reader(replace(reading, case=reading.case or "keep"), categorical, numeric)
     inputs = [name for name in names if name not in (target, weight, *ignored)]
@@ -227,9 +227,11 @@ class _Reader:
 
 
 def _check_spellings(column: Column, case: str | None) -> None:
-    """One machine takes such levels as one, or asks. Partitions that spell a level differently cannot."""
+    """Refuse two spellings of a level. One machine would merge them, but separate partitions cannot."""
+    if column.kind != "category":
+        return
     seen: dict[str, str] = {}
-    for level in column.levels if column.kind == "category" else ():
+    for level in column.levels:
         if not isinstance(level, str):
             continue
         other = seen.setdefault(merge_key(level, keep_case=case == "keep"), level)

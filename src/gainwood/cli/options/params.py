@@ -20,8 +20,11 @@ from gainwood.model.targets import kind_of
 
 def annotation_of(param: Param, flag: Flag, algorithms: str = "") -> Any:
     """The option for one flag of a parameter. Its help names the algorithms, if only some take it."""
-    text = flag.help.format(default=param.default) + " Repeatable." * flag.repeats
-    text = f"{algorithms}: {text[0].lower()}{text[1:]}" if algorithms else text
+    text = flag.help.format(default=param.default)
+    if flag.repeats:
+        text += " Repeatable."
+    if algorithms:
+        text = f"{algorithms}: {text[0].lower()}{text[1:]}"
     option = partial(Option, param.spelling(flag), help=text, panel=param.panel)
     metavar = _metavar(param) if flag.metavar is None else flag.metavar
     if not metavar:
@@ -64,7 +67,8 @@ def param_values(given: Mapping[str, Any], target: Column, positive: str | None 
         if "class_weight" in values:
             raise GainwoodError("--balanced cannot be used with --class-weight")
         values["class_weight"] = "balanced"
-    rising, falling = values.pop("increasing", ()), values.pop("decreasing", ())
+    rising = values.pop("increasing", ())
+    falling = values.pop("decreasing", ())
     if both := set(rising) & set(falling):
         raise GainwoodError(f"column {min(both)!r} cannot be both --increasing and --decreasing")
     if (
@@ -107,7 +111,8 @@ def _entry(entry: str, flag: str, amount: str) -> tuple[str, float]:
 def _split_classes(text: str, target: Column) -> tuple[Level, Level | None]:
     if _find(text, target) is None:  # a class may hold a colon too
         for colon in (index for index, char in enumerate(text) if char == ":"):
-            true, predicted = _find(text[:colon], target), _find(text[colon + 1 :], target)
+            true = _find(text[:colon], target)
+            predicted = _find(text[colon + 1 :], target)
             if true is not None and predicted is not None:
                 return true, predicted
     return _class(text, target, "--cost"), None

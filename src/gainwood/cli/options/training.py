@@ -151,7 +151,7 @@ class TrainingFile:
             ignored,
             self.numeric or (),
             self._orders(),
-            doubts=refusals,
+            deferred=refusals,
         )
         target_name, weight_name = self.roles(table.schema.names, table.target, table.weight)
         with naming(self.data):
@@ -202,7 +202,8 @@ class TrainingFile:
             if folded(name) in map(folded, self.ignore or ()):
                 raise GainwoodError(f"column {name!r} is the target or the weight, so it cannot be ignored")
         with naming(self.data):
-            target, weight = names[find_column(target, names)], weight and names[find_column(weight, names)]
+            target = names[find_column(target, names)]
+            weight = weight and names[find_column(weight, names)]
         if target == weight:
             raise GainwoodError(f"column {target!r} cannot be both the target and the weight")
         return target, weight

@@ -12,7 +12,8 @@ def describe_findings(model: Model) -> None:
     """Report the findings of a model just fitted."""
     findings = model.findings
     if "winnowed" in findings:
-        dropped, total = findings["winnowed"], counted(len(model.schema.inputs.columns), "column", "columns")
+        dropped = findings["winnowed"]
+        total = counted(len(model.schema.inputs.columns), "column", "columns")
         names = f": {quoted(dropped, MAX_COLUMNS)}" if dropped else ""
         note(f"note: winnowing dropped {len(dropped):,} of {total}{names}")
     if "stopped" in findings:

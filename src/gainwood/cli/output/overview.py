@@ -19,13 +19,15 @@ class Overview(NamedTuple):
 
 def describe_overview(overview: Overview) -> None:
     """Say how each column was typed, and which rows were left out."""
-    target, n_classes = overview.target, len(overview.target.levels)
+    target = overview.target
+    n_classes = len(overview.target.levels)
     note(f"Read {counted(overview.n_rows)}:")
     lines = [(column.name, _kind(column, n_known, overview.n_rows)) for column, n_known in overview.columns]
     lines.append(
         (target.name, f"target, {counted(n_classes, 'class', 'classes') if n_classes else 'number'}")
     )
-    lines += [(overview.weight_name, "weight")] if overview.weight_name else []
+    if overview.weight_name:
+        lines.append((overview.weight_name, "weight"))
     width = min(30, max(len(name) for name, _ in lines))
     for name, kind in lines:
         note(f"  {name:{width}}  {kind}")

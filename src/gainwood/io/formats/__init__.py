@@ -74,8 +74,9 @@ def read_sheets(path: Path, reading: Reading, streaming: bool = False) -> Iterat
         raise GainwoodError("a workbook cannot be read gzipped: unpack it first")
     try:
         with ExitStack() as stack:
-            if format in ("arff", "names") or (format == "delimited" and not streaming):
-                for file in files_of(path) if path != STANDARD_INPUT else ():
+            is_read_whole = format in ("arff", "names") or (format == "delimited" and not streaming)
+            if is_read_whole and path != STANDARD_INPUT:
+                for file in files_of(path):
                     _check_length(file, stack)
             sheets = _within_limits(reader.read(path, lambda path: _open(path, stack), reading), streaming)
             if format in ("delimited", "workbook"):
@@ -114,7 +115,8 @@ def _check_length(path: Path, stack: ExitStack) -> None:
     """Count the lines first: parsing them up to the limit on rows could take minutes and gigabytes."""
     if not path.is_file() or (path.stat().st_size <= limits.MAX_ROWS and not _is_gzipped(path)):
         return  # a pipe can be read only once
-    file, n_lines = _open(path, stack), 0
+    file = _open(path, stack)
+    n_lines = 0
     while block := file.read(BLOCK_BYTES):
         n_ends = int(np.count_nonzero(np.frombuffer(block, np.uint8) == ord("\n"))) or block.count(b"\r")
         if n_ends == 0:  # the last line, or one so long that the parser will refuse it

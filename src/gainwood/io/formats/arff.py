@@ -29,7 +29,8 @@ def read(path: Path, open_file: Opener, reading: Reading) -> Iterator[Sheet]:
     attributes = _read_header(lines, reading.first_year)
     zeros = [_zero(attribute) for attribute in attributes]
     rows: list[list[str | None]] = []
-    gaps, numbers = {"?", *reading.na}, []
+    missing_texts = {"?", *reading.na}
+    numbers = []
     for number, tokens in _within_limits(lines, len(attributes)):
         if tokens[-1] == "}" and tokens[-3:-2] == ["{"]:
             raise GainwoodError(f"line {number} has an instance weight, which is not supported; use a column")
@@ -37,7 +38,7 @@ def read(path: Path, open_file: Opener, reading: Reading) -> Iterator[Sheet]:
             tokens = _made_dense(tokens, zeros, number)
         if len(tokens) != len(attributes):
             raise GainwoodError(f"line {number} has {len(tokens)} values for {len(attributes)} attributes")
-        rows.append([None if token in gaps else _unquoted(token) for token in tokens])
+        rows.append([None if token in missing_texts else _unquoted(token) for token in tokens])
         numbers.append(number)
 
     def place(row: int) -> str:
@@ -127,7 +128,8 @@ def _zero(attribute: Attribute) -> str:
 
 
 def _made_dense(tokens: list[str], zeros: list[str], number: int) -> list[str]:
-    places, values = tokens[1:-1:2], tokens[2:-1:2]
+    places = tokens[1:-1:2]
+    values = tokens[2:-1:2]
     is_place = (re.fullmatch("[0-9]{1,9}", place) and int(place) < len(zeros) for place in places)
     if tokens[-1] != "}" or len(places) != len(values) or not all(is_place):
         raise GainwoodError(f"line {number} is not a sparse row such as {{0 a, 3 b}} of these attributes")

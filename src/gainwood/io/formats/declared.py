@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from gainwood.data.cells import Cells, from_levels, plain, spread
+from gainwood.data.cells import Cells, as_builtin, from_levels, spread
 from gainwood.data.schema import Column
 from gainwood.errors import GainwoodError, option
 
@@ -27,7 +27,9 @@ class Attribute:
         positions = {text: position for position, text in enumerate(dict.fromkeys(texts))}
         codes = np.fromiter(map(positions.__getitem__, texts), np.intp, len(texts))
         if self.column.has_levels and not self.column.levels:
-            return from_levels(self.column.name, [plain(text, self.column.name) for text in positions], codes)
+            return from_levels(
+                self.column.name, [as_builtin(text, self.column.name) for text in positions], codes
+            )
         values = []
         for text in positions:
             try:

@@ -19,7 +19,8 @@ class UndecodableError(GainwoodError):
     """`before` is the text of the block up to the fault, from which a caller can tell the line."""
 
     def __init__(self, encoding: str, before: str) -> None:
-        self.encoding, self.before = encoding, before
+        self.encoding = encoding
+        self.before = before
 
     def at_line(self, line: int) -> GainwoodError:
         return GainwoodError(
@@ -35,7 +36,9 @@ def count_lines(text: str) -> int:
 
 def text_blocks(stream: BinaryIO, encoding: str, quote: str = "", errors: str = "strict") -> Iterator[str]:
     """Yield whole lines, without a byte-order mark. No block ends between a pair of `quote`s."""
-    decoder, rest, is_first = codecs.getincrementaldecoder(encoding)(errors), "", True
+    decoder = codecs.getincrementaldecoder(encoding)(errors)
+    rest = ""
+    is_first = True
     while True:
         raw = stream.read(BLOCK_BYTES)
         try:
@@ -45,7 +48,9 @@ def text_blocks(stream: BinaryIO, encoding: str, quote: str = "", errors: str = 
             raise UndecodableError(encoding, rest + sound.decode(encoding, "replace")) from None
         if "\0" in text:
             raise UndecodableError(encoding, text.partition("\0")[0])
-        text, is_first = text.removeprefix("\ufeff") if is_first else text, False
+        if is_first:
+            text = text.removeprefix("\ufeff")
+            is_first = False
         if not raw:
             yield text
             return
@@ -64,7 +69,8 @@ def _last_line_end(text: str, quote: str) -> int:
     last = before(len(text))
     if not quote or quote not in text:
         return last
-    cut, n_quotes = last, text.count(quote, 0, last)
+    cut = last
+    n_quotes = text.count(quote, 0, last)
     for _ in range(1000):
         if n_quotes % 2 == 0:
             return cut

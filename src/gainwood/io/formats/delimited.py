@@ -35,13 +35,17 @@ END_MARK = "\0"  # no text holds it, so a row that does has swallowed the end
 
 def read(path: Path, open_file: Opener, reading: Reading) -> Iterator[Sheet]:
     csv.field_size_limit(max(csv.field_size_limit(), MAX_LINE_CHARACTERS))
-    line, names, separator, blank_end = 1, None, "", ""
+    line = 1
+    names = None
+    separator = ""
+    blank_end = ""
     try:
         for text in text_blocks(open_file(path), reading.encoding, '"'):
             if names is None:
                 names, separator, start = _read_head(text, path, reading)
-                line, text = line + count_lines(text[:start]), text[start:]
-            if len(names) == 1:  # an empty line is a gap there, but only if a row follows
+                line = line + count_lines(text[:start])
+                text = text[start:]
+            if len(names) == 1:  # an empty line is a missing value there, but only if a row follows
                 text, blank_end = _split_blank_end(blank_end + text)
             sheet, n_lines = _read_block(text, line, names, separator, reading)
             yield replace(sheet, separator=separator)
@@ -151,7 +155,8 @@ def _read_block(
         short_lines = [(row.line, row.cells[0]) for row in rows[end:] if not row.is_blank]
         return replace(sheet_of(names, rows[:end], reading), short_lines=short_lines)
 
-    data, quoted = text.encode(errors="backslashreplace"), '"' in text
+    data = text.encode(errors="backslashreplace")
+    quoted = '"' in text
     # Arrow takes a quotation mark after a space as part of the cell, and lets an unclosed one pass.
     if len(names) == 1 or separator == " " or (quoted and _has_odd_quotes(text, separator)):
         return slowly(), count_lines(text)

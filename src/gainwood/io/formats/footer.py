@@ -1,23 +1,102 @@
 """Where a table ends. A last line is left out only if it sums up the rows above, or cannot be a row."""
 
-from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import replace
+import math
+import re
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
 import numpy as np
 import pyarrow.compute as pc
 
-from gainwood.data.arrow import flags, in_one_piece, text_array
+from gainwood.arrays import Floats
+from gainwood.data.arrow import flags, in_one_piece, matches, text_array
 from gainwood.errors import GainwoodError, option, warn
 from gainwood.io.formats.header import is_value
 from gainwood.io.formats.layout import HEAD_ROWS, REMARK_SIGN, Row, is_sentence, sheet_of
-from gainwood.io.formats.tally import MEAN, TOTAL, Tally
+from gainwood.io.inference.numbers import GROUPED_BY_POINTS, MARKS, SpeltNumbers
 from gainwood.io.reading import Reading
 from gainwood.io.sheet import Sheet, joined
-from gainwood.io.text import TextColumn
+from gainwood.io.text import TextColumn, has_fractions
 
 FOOT_ROWS = 10
 MIN_WORDS = 5  # of a remark; a name can have fewer
+TOTAL = re.compile(r"((grand )?totals?|sum|totale|totaal|summe|gesamt)\b.*", re.IGNORECASE)
+MEAN = re.compile(r"(average|avg|mean)\b.*", re.IGNORECASE)
+MIN_DIGITS = 3  # a rounded figure with fewer can match by chance
+
+
+@dataclass(frozen=True)
+class Sum:
+    count: int = 0
+    total: float = 0.0
+    low: float = math.inf
+    high: float = -math.inf
+    has_fractions: bool = False
+
+    def plus(self, values: Floats) -> "Sum":
+        values = values[~np.isnan(values)]
+        with np.errstate(over="ignore", invalid="ignore"):
+            total = self.total + float(values.sum())
+        return Sum(
+            self.count + len(values),
+            total,
+            float(values.min(initial=self.low)),
+            float(values.max(initial=self.high)),
+            self.has_fractions or has_fractions(values),
+        )
+
+
+@dataclass(frozen=True)
+class Tally:
+    """What a line of totals is checked against: a column's count and sum, kept as its rows go by."""
+
+    # For each decimal mark with which every cell so far is a number.
+    sums: Mapping[str, Sum] = field(default_factory=lambda: dict.fromkeys(MARKS, Sum()))
+    labels: frozenset[str] = frozenset()  # the cells such as Total, which are levels since rows follow them
+
+    def plus(self, column: TextColumn) -> "Tally":
+        numbers = _numbers_by_mark(column) if self.sums else {}
+        sums = {mark: own.plus(numbers[mark]) for mark, own in self.sums.items() if mark in numbers}
+        if sums:
+            return Tally(sums, self.labels)
+        is_label = matches(column.distinct, f"(?i:{TOTAL.pattern}|{MEAN.pattern})")
+        labels = [column.distinct[index].as_py() for index in np.flatnonzero(is_label).tolist()]
+        return Tally(sums, self.labels.union(labels))
+
+    def gives(self, text: str, is_mean: bool) -> bool | None:
+        """None if the figure is no total, mean or count of the column; False if it is, but proves nothing."""
+        spelt = SpeltNumbers(text_array([text]))
+        n_digits = len(re.sub(r"\D", "", text).lstrip("0"))
+        for mark in spelt.marks():
+            figure = float(spelt.values(mark)[0])
+            own = self.sums.get(mark)
+            if own is None or not math.isfinite(figure - own.total):
+                continue
+            slack = max(1e-9 * abs(figure), 1e-12 * own.high, -1e-12 * own.low)
+            if n_digits >= MIN_DIGITS:
+                slack = max(slack, 0.5 * 10.0 ** (math.floor(math.log10(abs(figure) or 1)) + 1 - n_digits))
+            is_average = own.count > 0 and abs(figure - own.total / own.count) <= slack
+            if own.has_fractions:  # the cells above may be rounded too
+                slack *= math.sqrt(own.count)
+            is_total = abs(figure - own.total) <= slack
+            if is_average if is_mean else is_total:
+                return own.count > 1 and not own.low == own.high == figure
+            if is_average or is_total or figure == own.count:
+                return False
+        return None
+
+
+def _numbers_by_mark(column: TextColumn) -> dict[str, Floats]:
+    if (plain_cells := column.plain_numbers(may_skip_missing=False)) is not None:
+        if not pc.any(pc.match_substring(column.texts, ".")).as_py():
+            return dict.fromkeys(MARKS, plain_cells.floats())
+        if not column.is_all(f"{GROUPED_BY_POINTS}|[^.]*"):
+            return {".": plain_cells.floats()}
+    if not all(map(is_value, column.first_cells)):
+        return {}
+    spelt = SpeltNumbers(column.distinct)
+    return {mark: column.spread(spelt.values(mark)) for mark in spelt.marks()}
 
 
 class _Line(NamedTuple):
@@ -54,7 +133,7 @@ def _as_rows(short_lines: Sequence[tuple[int, str]], like: Sheet, reading: Readi
 
 
 def _column(sheet: Sheet, index: int, reading: Reading, start: int = 0) -> TextColumn:
-    return TextColumn("", sheet.columns[index][start:], reading.gaps(sheet.names[index]), str)
+    return TextColumn("", sheet.columns[index][start:], reading.missing_texts(sheet.names[index]), str)
 
 
 def _up_to_footer(
@@ -76,13 +155,15 @@ def _up_to_footer(
 
 def _filled_length(sheet: Sheet) -> int:
     """The rows up to the last that has a filled cell. In a single column, a blank cell is a row."""
+    if len(sheet.columns) < 2 or len(sheet) == 0:
+        return len(sheet)
     end = 0
-    for column in sheet.columns if len(sheet.columns) > 1 and len(sheet) else ():
+    for column in sheet.columns:
         if column[-1].as_py().strip():
             return len(sheet)
         lengths = pc.binary_length(pc.utf8_trim_whitespace(column[end:]))
         end += int(np.flatnonzero(flags(in_one_piece(lengths.cast("bool")))).max(initial=-1)) + 1
-    return end if len(sheet.columns) > 1 else len(sheet)
+    return end
 
 
 def _find_end(sheet: Sheet, n_fitting: int, passed: dict[int, Tally], reading: Reading) -> int:
@@ -110,12 +191,16 @@ def _find_end(sheet: Sheet, n_fitting: int, passed: dict[int, Tally], reading: R
 
 def _suspects(sheet: Sheet, n_fitting: int, passed: dict[int, Tally], reading: Reading) -> Iterator[_Line]:
     """Yield from the bottom the lines that look like a total or a remark, and start with no known level."""
+    if len(sheet.columns) < 2:
+        return
     end = len(sheet)
-    for _ in range(FOOT_ROWS if len(sheet.columns) > 1 else 0):
+    for _ in range(FOOT_ROWS):
         if end < 2:
             return
         cells = enumerate(column[end - 1].as_py().strip() for column in sheet.columns)
-        filled = ((index, cell) for index, cell in cells if cell not in reading.gaps(sheet.names[index]))
+        filled = (
+            (index, cell) for index, cell in cells if cell not in reading.missing_texts(sheet.names[index])
+        )
         column, label = next(filled, (0, ""))
         sums_up = bool(TOTAL.fullmatch(label) or MEAN.fullmatch(label))
         if not sums_up and (not is_sentence(label) or is_value(label)):

@@ -56,7 +56,8 @@ def options_for_sought(
         return None
     # A title may name it too, and so may the upper row of a merged header.
     position = max(holders, key=lambda position: (head[position].n_filled, position))
-    name, line = _sought_in(head[position], reading)[0], head[position].line
+    name = _sought_in(head[position], reading)[0]
+    line = head[position].line
     if any(name in row.filled for row in head[position + MAX_HEADER_ROWS :]):
         return None  # it is a level
     options = option("header_line", line)
@@ -94,7 +95,8 @@ def locate_header(head: Sequence[Row], reading: Reading, unit: str) -> int:
 def _count_titles(rows: Sequence[Row]) -> int:
     """A title is much narrower than the rows under it, and what follows the titles must be names."""
     n_filled = [row.n_filled for row in rows]
-    widest, usual = max(n_filled), usual_width(rows)
+    widest = max(n_filled)
+    usual = usual_width(rows)
     for position, row in enumerate(rows):
         # Remarks beside a few rows must not make the header look narrow.
         is_narrow = 2 * n_filled[position] <= widest and n_filled[position] < max(
@@ -110,9 +112,11 @@ def _count_titles(rows: Sequence[Row]) -> int:
 
 def _after_preamble(head: Sequence[Row], first: int, reading: Reading, unit: str) -> int:
     """Settings such as `Device,A7` can look like a table of their own, above the real one."""
-    n_filled, names = [row.n_filled for row in head], head[first].filled
+    n_filled = [row.n_filled for row in head]
+    names = head[first].filled
     for position in range(first + 2, len(head) - 1):
-        row, is_set_off = head[position], head[position - 1].is_blank
+        row = head[position]
+        is_set_off = head[position - 1].is_blank
         is_wider = max(n_filled[first:position]) < min(n_filled[position], _median(n_filled[position + 1 :]))
         if not (is_wider or is_set_off) or row.is_blank or not _may_be_names(row) or row.filled == names:
             continue
@@ -172,11 +176,11 @@ def _are_types(row: Row, data: Sequence[Row], has_roles: bool) -> bool:
 
 def _heads_values(row: Row, below: Sequence[Row], names: list[str], reading: Reading) -> bool:
     """Say whether the row has a word above a column that holds only numbers or dates."""
-    gaps = {*reading.gaps(""), *SPREADSHEET_ERRORS.to_pylist(), UNSAVED}
+    missing_texts = {*reading.missing_texts(""), *SPREADSHEET_ERRORS.to_pylist(), UNSAVED}
     for index, word in enumerate(map(str.strip, row.cells)):
         cells = (each.cells[index].strip() for each in below if index < len(each.cells))
-        known = (cell for cell in cells if cell not in gaps)
-        if word not in gaps and is_value(next(known, "")) and all(map(is_value, known)):
+        known = (cell for cell in cells if cell not in missing_texts)
+        if word not in missing_texts and is_value(next(known, "")) and all(map(is_value, known)):
             if word not in reading.levels(names[index] if index < len(names) else ""):
                 return True
     return False

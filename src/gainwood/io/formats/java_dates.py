@@ -8,11 +8,9 @@ from gainwood.data.cells import seconds_of
 from gainwood.data.schema import Column
 from gainwood.errors import GainwoodError, option
 from gainwood.io.formats.declared import Attribute
+from gainwood.io.inference.dates import MONTHS, full_year
 
 PIECE = re.compile(r"([A-Za-z])\1*|''|'(?:[^']|'')+'|.", re.DOTALL)
-MONTHS = re.findall(
-    r"\w+", "january february march april may june july august september october november december"
-)
 WEEKDAYS = ["monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday"]
 HOURS = {"H": range(24), "k": range(1, 25), "K": range(12), "h": range(1, 13)}
 # Letters that give the same field share its name.
@@ -91,12 +89,14 @@ def _year(digits: str, letters: str, first_year: int | None) -> int:
         raise GainwoodError(
             f"which has a two-digit year: give the earliest year, as in {option('first_year', 1950)}"
         )
-    return first_year + (int(digits) - first_year) % 100
+    return full_year(int(digits), first_year)
 
 
 def _hour(number: int, letter: str, half: str) -> int:
     """On a clock of twelve hours, it is morning unless the cell says otherwise."""
-    hour = number % len(HOURS[letter]) + 12 * (letter in "hK" and half == "pm")
+    hour = number % len(HOURS[letter])
+    if letter in "hK" and half == "pm":
+        hour += 12
     if number not in HOURS[letter] or (half and (hour >= 12) != (half == "pm")):
         raise ValueError
     return hour

@@ -1,4 +1,4 @@
-"""Rows of text as columns. Every row of data is kept, in order: one of separators alone is a row of gaps."""
+"""Rows of text as columns. Every row of data is kept, in order, even one of separators alone."""
 
 import re
 from collections import Counter
@@ -47,13 +47,14 @@ def is_sentence(text: str) -> bool:
 def sheet_of(names: list[str], rows: Sequence[Row], reading: Reading, unit: str = "line") -> Sheet:
     """Turn rows into columns. A row may not have more or fewer cells than the header has names."""
     width = len(names)
-    # In a single column, an empty line is how polars and DuckDB write a gap.
+    # In a single column, an empty line is how polars and DuckDB write a missing value.
     rows = [row for row in rows if len(row.cells) > 1 or width == 1 or not row.is_blank]
     # A separator may end every line, only the header, or all but the header.
     commonest = usual = usual_width([row for row in rows if not row.is_blank])
     if any(names[usual:]) or any(any(map(str.strip, row.cells[width:])) for row in rows[:HEAD_ROWS]):
         usual = width
-    kept, skipped = [], []
+    kept = []
+    skipped = []
     for row in rows:
         fits = len(row.cells) in (width, usual) or reading.ragged == "pad"
         if (fits or row.is_blank) and not any(map(str.strip, row.cells[width:])):
@@ -63,24 +64,28 @@ def sheet_of(names: list[str], rows: Sequence[Row], reading: Reading, unit: str 
         else:
             raise _ragged(row, width, unit, is_usual=len(row.cells) == commonest > 1)
     if skipped:
-        warn(f"skipped {len(skipped):,} ragged row{'s' * (len(skipped) > 1)}, from {unit} {skipped[0]}")
+        noun = "rows" if len(skipped) > 1 else "row"
+        warn(f"skipped {len(skipped):,} ragged {noun}, from {unit} {skipped[0]}")
     columns = [text_array([row.cells[index] for row in kept]) for index in range(width)]
     lines = np.array([row.line for row in kept])
     return Sheet(names, columns, lambda row: f"{unit} {lines[row]}", is_text=True)
 
 
 def _ragged(row: Row, width: int, unit: str, is_usual: bool) -> GainwoodError:
-    can_pad, pad = not any(map(str.strip, row.cells[width:])), option("ragged", "pad")
-    padding = f"{pad} fits it to the header, and " * can_pad
-    cure = f"correct it; or {padding}{option('ragged', 'skip')} leaves such rows out"
+    can_pad = not any(map(str.strip, row.cells[width:]))
+    pad = option("ragged", "pad")
+    padding = f"{pad} fits it to the header, and " if can_pad else ""
+    remedy = f"correct it; or {padding}{option('ragged', 'skip')} leaves such rows out"
     if is_usual:  # then skipping would leave next to nothing
         options = f"{option('header_line')} or {option('separator')}"
-        cure = f"correct the header, or give {f'{pad}, ' * can_pad}{options}"
+        if can_pad:
+            options = f"{pad}, {options}"
+        remedy = f"correct the header, or give {options}"
         if len(row.cells) == width + 1:
-            cure += "; if the rows start with labels, as R's do, start the header with a separator"
+            remedy += "; if the rows start with labels, as R's do, start the header with a separator"
+    noun = "cells" if len(row.cells) > 1 else "cell"
     return GainwoodError(
-        f"{unit} {row.line} has {len(row.cells)} cell{'s' * (len(row.cells) > 1)}, but the header has"
-        f" {width}: {cure}"
+        f"{unit} {row.line} has {len(row.cells)} {noun}, but the header has {width}: {remedy}"
     )
 
 
@@ -88,7 +93,8 @@ def without_repeated_headers(sheet: Sheet) -> Sheet:
     """Files that were put end to end keep their headers, perhaps behind a byte-order mark."""
     if len(sheet.names) < 2 or len(sheet) == 0:
         return sheet
-    names, rows = text_array(sheet.names), np.arange(len(sheet))
+    names = text_array(sheet.names)
+    rows = np.arange(len(sheet))
     for column in sheet.columns[::-1]:
         cells = column if len(rows) == len(sheet) else column.take(int_array(rows))
         rows = rows[flags(in_one_piece(pc.is_in(pc.utf8_trim(cells, ' \t"\ufeff'), value_set=names)))]

@@ -76,10 +76,11 @@ def read(path: Path, open_file: Opener, reading: Reading) -> Iterator[Sheet]:
     def place(row: int) -> str:
         return f"line {numbers[row]} of {data_path.name}"
 
-    gaps, columns = {"?", "", *reading.na}, []
+    missing_texts = {"?", "", *reading.na}
+    columns = []
     for index, attribute in enumerate(declared.attributes):
         if attribute.column.name not in declared.unused:
-            texts = [None if row[index] in gaps else row[index] for row in rows]
+            texts = [None if row[index] in missing_texts else row[index] for row in rows]
             columns.append(_allowing_not_applicable(attribute, texts).cells(texts, place))
     names = [cells.column.name for cells in columns]
     has_weights = (
@@ -100,7 +101,8 @@ def read(path: Path, open_file: Opener, reading: Reading) -> Iterator[Sheet]:
 def _tokens(pattern: re.Pattern[str], line: str) -> Iterator[tuple[str, str]]:
     """Yield each word with what follows it: a comma, a colon, a period, or nothing at the line's end."""
     for match in pattern.finditer(line):
-        word, mark = " ".join(match[1].split()), match[2]
+        word = " ".join(match[1].split())
+        mark = match[2]
         yield (re.sub(r"\\(.)", r"\1", word) if "\\" in word else word), mark.rstrip("\\").partition("|")[0]
         if mark not in (",", ":", ":=", "."):
             return
@@ -108,7 +110,8 @@ def _tokens(pattern: re.Pattern[str], line: str) -> Iterator[tuple[str, str]]:
 
 def _entries(lines: Iterator[tuple[int, str]]) -> Iterator[Entry]:
     """An entry ends at a period, or at the end of a line that does not end with a comma or a colon."""
-    entry, count = None, 0
+    entry = None
+    count = 0
     for number, line in lines:
         for word, mark in _tokens(NAMES_TOKEN, line):
             if not word and (not mark or (entry is None and mark == ".")):
@@ -125,7 +128,8 @@ def _entries(lines: Iterator[tuple[int, str]]) -> Iterator[Entry]:
                     raise GainwoodError(f"line {number}: the entry before {word!r} needs a period at its end")
                 entry.name = word
                 continue
-            entry.words += [word] if word else []
+            if word:
+                entry.words.append(word)
             if mark != ",":
                 check_shape(0, count := count + 1)
                 yield entry
@@ -137,7 +141,10 @@ def _entries(lines: Iterator[tuple[int, str]]) -> Iterator[Entry]:
 def _declarations(entries: list[Entry]) -> Declarations:
     if len(entries) < 2:
         raise GainwoodError("a names file needs the classes, and then at least one attribute")
-    first, attributes, unused, choices = entries[0], {}, set(), []
+    first = entries[0]
+    attributes = {}
+    unused = set()
+    choices = []
     for entry in entries[1:]:
         if entry.name in ("attributes excluded", "attributes included"):
             choices.append(entry)
@@ -226,7 +233,9 @@ def _costs(lines: Iterator[tuple[int, str]], target: Cells) -> Costs | None:
 def _cases(
     lines: Iterator[tuple[int, str]], declared: Declarations, file_name: str
 ) -> tuple[list[list[str]], list[int]]:
-    rows, numbers, width = [], [], len(declared.attributes)
+    rows = []
+    numbers = []
+    width = len(declared.attributes)
     for number, line in lines:
         words = [word for word, mark in _tokens(DATA_TOKEN, line) if word or mark == ","]
         if not words:

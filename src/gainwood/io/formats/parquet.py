@@ -20,7 +20,7 @@ from gainwood.io.formats.decoding import Opener
 from gainwood.io.reading import Reading
 from gainwood.io.sheet import Sheet
 
-CELLS_A_HISTOGRAM = 1 << 22
+CELLS_A_BATCH = 1 << 22
 ROW_LABELS = ("__index_level_", "__null_dask_index__")  # how pandas and Dask store an index with no name
 NULL_KEY = "__HIVE_DEFAULT_PARTITION__"
 INT96_UNIT = "us"  # nanoseconds reach only from 1677 to 2262, and wrap round
@@ -51,7 +51,8 @@ def read(path: Path, open_file: Opener, reading: Reading) -> Iterator[Sheet]:
     parts = files_of(path)
     if not parts:
         raise GainwoodError("the folder has no Parquet files")
-    schemas, n_rows = [], 0
+    schemas = []
+    n_rows = 0
     for part in parts:
         with _opened(part, path, open_file) as file:
             schemas.append(file.schema_arrow)
@@ -69,7 +70,7 @@ def read(path: Path, open_file: Opener, reading: Reading) -> Iterator[Sheet]:
     for number, part in enumerate(parts):
         with _opened(part, path, open_file) as file:
             start = 0
-            for batch in file.iter_batches(max(1024, CELLS_A_HISTOGRAM // max(1, len(schema)))):
+            for batch in file.iter_batches(max(1024, CELLS_A_BATCH // max(1, len(schema)))):
                 yield sheet(
                     batch.select(schema.names).cast(schema) if len(parts) > 1 else batch, number, start
                 )
@@ -111,7 +112,7 @@ def _opened(part: Path, path: Path, open_file: Opener) -> Iterator[Any]:
 
 
 def _common_schema(schemas: list[Any], parts: list[Path]) -> Any:
-    """A column may hold integers in one part, and floats or only gaps in another."""
+    """A column may hold integers in one part, and floats or only missing values in another."""
     columns = [{name for name in schema.names if not name.startswith(ROW_LABELS)} for schema in schemas]
     for own, part in zip(columns, parts, strict=True):
         if odd := own ^ columns[0]:

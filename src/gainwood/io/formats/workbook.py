@@ -53,14 +53,17 @@ def read(path: Path, open_file: Opener, reading: Reading) -> Iterator[Sheet]:
     texts = zip(*map(_as_texts, columns), strict=True)
     rows = [Row(line, list(cells)) for line, cells in enumerate(texts, top + 1)]
     names, start = _find_table(rows, _blocks(merges, rows, top, left), reading)
-    rows, columns = rows[start:], [column[start:] for column in columns]
+    rows = rows[start:]
+    columns = [column[start:] for column in columns]
     _refuse_unsaved(rows, left, reading)
     named = zip(names, columns, strict=True)
     yield replace(
         sheet_of(names, rows, reading, "row"),
         # Where a fraction is stored, 1.234 is not a way to write 1234.
         pointed=frozenset(index for index, column in enumerate(columns) if any(map(_is_fraction, column))),
-        categories=frozenset(name for name, column in named if _are_codes(column, reading.gaps(name))),
+        categories=frozenset(
+            name for name, column in named if _are_codes(column, reading.missing_texts(name))
+        ),
     )
 
 
@@ -70,7 +73,8 @@ def _load(data: BytesIO, reading: Reading) -> tuple[Any, list[Merge], bool]:
     if zipfile.is_zipfile(data):
         archive = zipfile.ZipFile(data)
         _check_size(archive)
-        data, members = with_errors_as_text(archive) or data, archive.namelist()
+        data = with_errors_as_text(archive) or data
+        members = archive.namelist()
     data.seek(0)
     is_ods = ODS_CONTENT in members  # whose merges calamine does not read
 
@@ -133,7 +137,8 @@ def _blocks(merges: list[Merge], rows: list[Row], top: int, left: int) -> list[t
     """The positions of the rows and columns of each merged value. A remark stays one cell."""
     blocks = []
     for (first_row, first_column), (last_row, last_column) in merges:
-        row, column = first_row - top, first_column - left
+        row = first_row - top
+        column = first_column - left
         if not (0 <= row < len(rows) and 0 <= column < len(rows[0].cells) and rows[row].cells[column]):
             continue
         down = range(row, min(last_row - top + 1, len(rows)))
@@ -190,9 +195,9 @@ def _letters(column: int) -> str:
     return (_letters(column // 26 - 1) if column >= 26 else "") + chr(ord("A") + column % 26)
 
 
-def _are_codes(column: Sequence[Any], gaps: list[str]) -> bool:
+def _are_codes(column: Sequence[Any], missing_texts: list[str]) -> bool:
     """Say whether reading the text cells as numbers would make one of two, as of 1.10 and 1.1."""
-    distinct = set(column).difference(gaps)
+    distinct = set(column).difference(missing_texts)
     if not any(isinstance(cell, str) and cell.strip() for cell in distinct):
         return False
     if not all(re.fullmatch(f"({NUMBER})?", str(cell).strip()) for cell in distinct):

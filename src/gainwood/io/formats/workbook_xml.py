@@ -9,7 +9,8 @@ from xml.parsers import expat
 from zipfile import ZipFile
 
 UNSAVED = "#UNSAVED!"  # the text of a formula with no result
-XLSX_INDEX, ODS_CONTENT = "xl/workbook.xml", "content.xml"
+XLSX_INDEX = "xl/workbook.xml"
+ODS_CONTENT = "content.xml"
 ODS_ROWS = 1 << 20  # calamine reads no more
 Merge = tuple[tuple[int, int], tuple[int, int]]  # the row and column of its first cell and its last, from 0
 
@@ -33,7 +34,8 @@ ODS_MERGE = re.compile(rb"""-spanned=["'](?!1["'])""")
 
 def with_errors_as_text(archive: ZipFile) -> BytesIO | None:
     """Return the file with such cells rewritten, or None if it has none."""
-    changed, names = {}, archive.namelist()
+    changed = {}
+    names = archive.namelist()
     is_stale = XLSX_INDEX in names and bool(XLSX_NEVER_CALCULATED.search(archive.read(XLSX_INDEX)))
     for name in names:
         if name == ODS_CONTENT or (name.startswith("xl/worksheets/") and name.endswith(".xml")):
@@ -57,7 +59,8 @@ def _mend_xlsx(xml: bytes, is_stale: bool) -> bytes:
             cell["zero"] and (not is_stale or b"b" in XLSX_TYPE.findall(cell["attributes"]))
         ):
             return cell[0]
-        prefix, attributes = cell["prefix"], XLSX_TYPE.sub(b"", cell["attributes"])
+        prefix = cell["prefix"]
+        attributes = XLSX_TYPE.sub(b"", cell["attributes"])
         value = b"<%bv>%b</%bv>" % (prefix, UNSAVED.encode(), prefix)
         return b'<%bc%b t="str">%b</%bc>' % (prefix, attributes, value, prefix)
 
@@ -80,18 +83,20 @@ def _mend_ods(xml: bytes) -> bytes:
 
 def ods_merges(archive: ZipFile, sheet: str) -> list[Merge]:
     merges: list[Merge] = []
-    is_chosen, row, next_row, column = False, 0, 0, 0
+    is_chosen = False
+    row = 0
+    next_row = 0
+    column = 0
 
     def enter(tag: str, attributes: dict[str, str]) -> None:
         nonlocal is_chosen, row, next_row, column
         if tag == "table:table":
-            is_chosen, next_row = attributes.get("table:name") == sheet, 0
+            is_chosen = attributes.get("table:name") == sheet
+            next_row = 0
         elif tag == "table:table-row":
-            row, next_row, column = (
-                next_row,
-                next_row + int(attributes.get("table:number-rows-repeated", 1)),
-                0,
-            )
+            row = next_row
+            next_row += int(attributes.get("table:number-rows-repeated", 1))
+            column = 0
         elif is_chosen and tag in ("table:table-cell", "table:covered-table-cell"):
             height = int(attributes.get("table:number-rows-spanned", 1))
             width = int(attributes.get("table:number-columns-spanned", 1))

@@ -14,7 +14,7 @@ from gainwood.data.matching import Unseen, expected_of, match_values
 from gainwood.data.schema import Column
 from gainwood.errors import option, warn
 from gainwood.io.conventions import Conventions, times_of
-from gainwood.io.inference.levels import DoubtfulLevelError, category_of
+from gainwood.io.inference.levels import AmbiguousLevelError, category_of
 from gainwood.io.reading import Reading
 from gainwood.io.sheet import Sheet
 from gainwood.io.text import TextColumn, has_fractions
@@ -33,10 +33,11 @@ WITH_UNIT = re.compile(r"[+-]?[0-9][0-9.,]* ?([^\W\d][^\d]{0,7}|°.?)")
 
 class TypeInference:
     def __init__(self, first: Sheet, reading: Reading) -> None:
-        self._reading, self._conventions = reading, Conventions(first, reading)
+        self._reading = reading
+        self._conventions = Conventions(first, reading)
 
     def _column(self, sheet: Sheet, index: int, name: str) -> TextColumn:
-        return TextColumn(name, sheet.columns[index], self._reading.gaps(name), sheet.place)
+        return TextColumn(name, sheet.columns[index], self._reading.missing_texts(name), sheet.place)
 
     def infer(self, sheet: Sheet, index: int, categorical: bool, numeric: bool) -> Cells:
         """Numbers if every filled cell is one, else dates or times if every one is, else a category."""
@@ -61,7 +62,7 @@ class TypeInference:
             fault = column.fault(errors, f"a spreadsheet's error: {_stray_advice()}")
             if numbers.any() or dates.any() or times.any():  # as typed, values would look like identifiers
                 raise fault
-            raise DoubtfulLevelError(column, fault)
+            raise AmbiguousLevelError(column, fault)
         return category_of(column, self._reading)
 
     def _unless_codes(self, column: TextColumn, numbers: Cells) -> Cells:
@@ -94,12 +95,12 @@ class TypeInference:
             cells = self._conventions.moments(column)
         if isinstance(cells, Cells):
             return cells
-        cure = f"correct it, or take it as missing with {option('na')}"
-        raise column.fault(~cells, f"but it must hold {expected_of(known)}: {cure}")
+        remedy = f"correct it, or take it as missing with {option('na')}"
+        raise column.fault(~cells, f"but it must hold {expected_of(known)}: {remedy}")
 
     def _follow_levels(self, sheet: Sheet, index: int, known: Column) -> tuple[Floats, Unseen]:
         texts, codes = distinct_texts(in_one_piece(sheet.columns[index]))
-        known = replace(known, na=tuple(self._reading.gaps(known.name)))
+        known = replace(known, na=tuple(self._reading.missing_texts(known.name)))
         values: list[Value] = [text if text in known.positions else text.strip() for text in texts]
         return match_values(values, codes, known, loosely=self._reading.case != "keep")
 
@@ -113,7 +114,8 @@ def _stray_advice() -> str:
 def _refuse_strays(column: TextColumn, fits: Array, kind: str) -> None:
     if not fits.any():
         return
-    n_strays, n_fitting = column.counts[~fits].sum(), fits.sum()
+    n_strays = column.counts[~fits].sum()
+    n_fitting = fits.sum()
     few = n_strays <= STRAY_SHARE * column.counts.sum() or (~fits).sum() <= FEW_WORDS
     if not n_strays or n_fitting <= 2:
         return

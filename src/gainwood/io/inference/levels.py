@@ -17,7 +17,7 @@ CODE = "[A-Z]{2,5}"  # such as EU or APAC
 TRUTHS = "YES|NO|TRUE|FALSE"
 
 
-class DoubtfulLevelError(GainwoodError):
+class AmbiguousLevelError(GainwoodError):
     """A column is a category, but one of its texts can be read in two ways."""
 
     def __init__(self, column: TextColumn, fault: GainwoodError) -> None:
@@ -31,7 +31,7 @@ class DoubtfulLevelError(GainwoodError):
 
 def category_of(column: TextColumn, reading: Reading, declared: bool = False) -> Cells:
     """Spellings that differ only in spacing or Unicode form are one level, under the commonest."""
-    _refuse_doubtful_gaps(column, reading)
+    _refuse_ambiguous_na(column, reading)
     texts = column.distinct
     if declared and matches(texts, "0|-?[1-9][0-9]{0,30}").all():  # so that 10 sorts after 9
         return from_levels(column.name, [int(text) for text in texts.to_pylist()], column.codes)
@@ -66,7 +66,7 @@ def _merged(column: TextColumn, case: str | None) -> list[str]:
                 f"which differs from {level[:60]!r} only in case: give {option('case', 'ignore')} to take"
                 f" them as one, or {option('case', 'keep')}",
             )
-            raise DoubtfulLevelError(column, fault)
+            raise AmbiguousLevelError(column, fault)
         levels[position] = level
     known = set(levels)
     for level in levels:
@@ -78,15 +78,19 @@ def _merged(column: TextColumn, case: str | None) -> list[str]:
     return levels
 
 
-def _refuse_doubtful_gaps(column: TextColumn, reading: Reading) -> None:
+def _refuse_ambiguous_na(column: TextColumn, reading: Reading) -> None:
     """Beside EU and APAC, NA may be North America."""
-    if "NA" in reading.na or "NA" not in reading.gaps(column.name) or column.codes.min(initial=0) >= 0:
+    if (
+        "NA" in reading.na
+        or "NA" not in reading.missing_texts(column.name)
+        or column.codes.min(initial=0) >= 0
+    ):
         return
-    with_gaps = TextColumn(column.name, column.texts, [], column.place)
-    if column.is_all(CODE) and not column.is_all(TRUTHS) and matches(with_gaps.distinct, "NA").any():
-        fault = with_gaps.fault(
+    every_text = TextColumn(column.name, column.texts, [], column.place)
+    if column.is_all(CODE) and not column.is_all(TRUTHS) and matches(every_text.distinct, "NA").any():
+        fault = every_text.fault(
             "NA",
             f"which among codes such as {column.distinct[0].as_py()!r} may be a missing value or a code: give"
             f" {option('na', ['NA'])} or {option('not_na', {column.name: ['NA']})}",
         )
-        raise DoubtfulLevelError(column, fault)
+        raise AmbiguousLevelError(column, fault)

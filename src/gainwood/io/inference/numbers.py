@@ -63,5 +63,5 @@ class SpeltNumbers:
         return mark + signs if signs or mark == "," else ""
 
     def values(self, mark: str) -> Floats:
-        plain = pc.replace_substring_regex(self._texts, rf"[{'.' if mark == ',' else ','}'’]|{SPACE}", "")
-        return view(pc.replace_substring(plain, ",", ".").cast(pa.float64()), np.float64)
+        ungrouped = pc.replace_substring_regex(self._texts, rf"[{'.' if mark == ',' else ','}'’]|{SPACE}", "")
+        return view(pc.replace_substring(ungrouped, ",", ".").cast(pa.float64()), np.float64)
