@@ -105,16 +105,16 @@ def test_binning_costs_little_accuracy_and_keeps_the_training_rows_where_they_we
 def test_a_killed_worker_changes_nothing(own_client, frame, monkeypatch, estimator, target):
     lazy = partitioned(frame, range(100, 1200, 100))
     undisturbed = estimator(max_depth=6).fit(lazy[COLUMNS], lazy[target])
-    deal, killed = ClusterCounter.deal, []
+    partition, killed = ClusterCounter.partition, []
 
-    def deal_and_kill(counter, splits):
-        deal(counter, splits)
+    def partition_and_kill(counter, splits):
+        partition(counter, splits)
         if len(splits.features) == 4 and not killed:
             holder = own_client.who_has(counter._blocks)[counter._blocks[0].key][0]
             killed.append(own_client.run(os.getpid, workers=[holder])[holder])
             os.kill(killed[0], signal.SIGKILL)
 
-    monkeypatch.setattr(ClusterCounter, "deal", deal_and_kill)
+    monkeypatch.setattr(ClusterCounter, "partition", partition_and_kill)
     disturbed = estimator(max_depth=6).fit(lazy[COLUMNS], lazy[target])
     assert killed
     assert killed[0] not in own_client.run(os.getpid).values()
