@@ -15,7 +15,7 @@ from gainwood.engine.growth.from_rows import grow
 from gainwood.engine.pool import WorkerPool
 from gainwood.learners.base import Learned, Learner
 
-POLICIES = engine.Policies(choice=engine.RATIO_ABOVE_AVERAGE, stopping=engine.FEW_CASES)
+POLICIES = engine.Policies(selector="ratio_above_average", stopping=engine.FEW_CASES)
 PARAMS = engine.GrowthParams(POLICIES, missing=engine.SURROGATES, max_surrogates=2, min_cases=5, max_depth=4)
 
 

@@ -14,6 +14,7 @@ from gainwood.engine import params as engine
 from gainwood.engine.growth.finishing import snap_thresholds
 from gainwood.engine.growth.probe import Probe
 from gainwood.engine.pool import WorkerPool
+from gainwood.engine.selectors import SELECTORS
 from gainwood.model.text.conditions import class_text, edge_conditions, path_conditions, quote
 from gainwood.model.text.numbers import count_text, percent
 from gainwood.model.text.tables import Grid, as_data, as_html, as_text
@@ -87,7 +88,7 @@ def _ranked(context: EditContext, revision: Revision, node: int) -> Iterator[Can
     gains = scoring.candidates["gain"].clip(min=0) / entries.weights.sum()
     schema = context.described
     is_chosen = scoring.candidates["verdict"] == engine.CHOSEN
-    if task.params.policies.choice == engine.BEST_GAIN:
+    if SELECTORS[task.params.policies.selector].by_gain_alone:
         # The engine's own choice wins a tie, whatever the rounding.
         gains[is_chosen] = gains[list(scoring.offers)].max(initial=0)
     place = revision.editable.below(0).index(node)

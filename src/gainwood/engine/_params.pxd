@@ -16,8 +16,6 @@ cdef enum:
     UNLIMITED = 1 << 30
 
 cdef enum:
-    BEST_GAIN, RATIO_ABOVE_AVERAGE, RATIO_ABOVE_FLOOR
-cdef enum:
     UNDER_LIMITS, FEW_CASES, FEW_CASES_OR_ERRORS
 cdef enum:
     NO_PENALTY, CUT_BITS, CUT_OR_GAP_BITS
@@ -25,8 +23,6 @@ cdef enum:
     TWO_SUBSETS, MERGED_PAIRS
 cdef enum:
     HEAVIEST_CHILD, HEAVIEST_NEW_TEST
-cdef enum:
-    ENTROPY, GINI, SQUARED_ERROR, POISSON, ABSOLUTE_ERROR
 cdef enum:
     SHARED, OWN_BRANCH, LEARNED_SIDE, SURROGATES
 cdef enum:
@@ -51,14 +47,14 @@ cdef struct Place:
     double value, residue, lower, upper, estimate
 
 cdef struct Policies:
-    int choice, stopping, penalty, grouping
+    int stopping, penalty, grouping
     double tie
     bint relative_slack, drops_light_rows, collapses_by_share, pools_light_branches
     int heir
 
 cdef struct ParamsStruct:
     Policies policies
-    int criterion, missing, placement, max_depth, first_split
+    int missing, placement, max_depth, first_split
     double min_cases, average_part, mdl_part, leaves_per_weight
     int min_split_rows, min_leaf_rows
     double min_leaf_weight, min_gain

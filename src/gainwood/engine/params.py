@@ -20,9 +20,6 @@ MISSING_RANK = (1 << 26) - 1  # so missing values sort last
 MAX_RANKS = (1 << 16) - 1  # of a column that is counted by rank, with the gaps'
 TWIG_ROWS = 64  # the bits of a word, so that it can hold any set of a small subtree's rows
 
-# Choices among the columns' tests: the highest gain; the highest gain ratio among those of at least average
-# gain; or among those above a floor of gain, where a near tie goes to fewer branches.
-BEST_GAIN, RATIO_ABOVE_AVERAGE, RATIO_ABOVE_FLOOR = range(3)
 # When an impure node stays a leaf: under the limits on rows, weight and risk; under twice `min_cases`; or
 # also when 99.9% of it is in one class, or its share of the leaves is used up.
 UNDER_LIMITS, FEW_CASES, FEW_CASES_OR_ERRORS = range(3)
@@ -34,8 +31,6 @@ TWO_SUBSETS, MERGED_PAIRS = range(2)
 # The child that pruning tries in its parent's place: the last of the heaviest; or the first of the heaviest
 # subtrees that have a tenth of the weight and do not cut the same number again.
 HEAVIEST_CHILD, HEAVIEST_NEW_TEST = range(2)
-# Criteria. Entropy is in bits.
-ENTROPY, GINI, SQUARED_ERROR, POISSON, ABSOLUTE_ERROR = range(5)
 # What becomes of a row that lacks the tested value.
 SHARED, OWN_BRANCH, LEARNED_SIDE, SURROGATES = range(4)
 # Where a threshold lies between two values: on the midpoint, just under it, or over it by rounding's worth.
@@ -47,7 +42,6 @@ UNUSED, THRESHOLD, ORDERED_CUT, MULTIWAY, GROUPED = range(5)
 NOT_TRIED, CONSTANT, TOO_FEW, PENALISED, NO_GAIN, TOO_WIDE, BELOW_AVERAGE, OUTSCORED, TIED, CHOSEN = range(10)
 
 UNLIMITED = 1 << 30
-NO_AVERAGE = 1e300  # the gain asked of every column where none counts in the average
 
 FEATURE = np.dtype(
     [
@@ -57,7 +51,7 @@ FEATURE = np.dtype(
         ("has_ties", np.int32),  # the engine fills in these three too
         ("has_missing", np.int32),
         ("slot", np.int32),  # its place among the row store's sorted columns, or -1 if it is counted
-        ("many_valued", np.int32),  # left out of the average in RATIO_ABOVE_AVERAGE
+        ("many_valued", np.int32),  # left out of the average in RatioAboveAverage
         ("direction", np.int32),  # of a monotonic constraint: -1, 0 or 1
     ]
 )
@@ -102,7 +96,7 @@ NODE_STATE = np.dtype(
 class Policies:
     """The ways of growing and pruning that a learner names once. The comments above explain each."""
 
-    choice: int = BEST_GAIN
+    selector: str = "best_gain"  # a key of SELECTORS
     stopping: int = UNDER_LIMITS
     penalty: int = NO_PENALTY
     grouping: int = TWO_SUBSETS
@@ -120,14 +114,14 @@ class GrowthParams:
     """The settings of one growth. Weights are in the units of the rows' weights."""
 
     policies: Policies
-    criterion: int = ENTROPY
+    criterion: str = "entropy"  # a key of CRITERIA
     missing: int = SHARED
     placement: int = MIDPOINT
     max_depth: int = UNLIMITED
     first_split: int = -1  # a column to force at the root
     min_cases: float = 0.0  # the weight that two branches must reach
 
-    # For RATIO_ABOVE_FLOOR
+    # For RatioAboveFloor
     average_part: float = 1.0  # of the gain floor, the part that is the average gain
     mdl_part: float = 0.0  # and the part that is the cost of naming a column
 
@@ -135,7 +129,7 @@ class GrowthParams:
     min_split_rows: int = 2
     min_leaf_rows: int = 1
     min_leaf_weight: float = 0.0
-    min_gain: float = 0.0  # for BEST_GAIN
+    min_gain: float = 0.0  # for BestGain
     needs_gain: bool = True  # refuse a test that improves nothing
     min_risk: float = -1.0  # a node whose risk is no more than this stays a leaf
     max_features: int = UNLIMITED
@@ -146,10 +140,8 @@ class GrowthParams:
     def __post_init__(self) -> None:
         if self.policies.penalty != NO_PENALTY and self.missing in (OWN_BRANCH, LEARNED_SIDE):
             raise ValueError("a threshold is charged a penalty only where gaps are left out of its search")
-        if self.missing == OWN_BRANCH and self.criterion != ENTROPY:
-            raise ValueError("a branch for gaps is scored by entropy")
-        if self.policies.grouping == MERGED_PAIRS and (self.criterion != ENTROPY or self.needs_two_branches):
-            raise ValueError("levels are merged by entropy, and into any number of branches")
+        if self.policies.grouping == MERGED_PAIRS and self.needs_two_branches:
+            raise ValueError("levels are merged into any number of branches")
 
     @property
     def needs_two_branches(self) -> bool:

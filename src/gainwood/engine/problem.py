@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 from gainwood.arrays import Floats, Records
 from gainwood.engine.columns.presort import Presort
+from gainwood.engine.criteria import CRITERIA, Criterion
 from gainwood.engine.params import GrowthParams
 
 
@@ -19,3 +20,7 @@ class Problem:
     params: GrowthParams
     losses: Floats | None = None  # for `params.min_risk`
     seed: int = 0  # of the columns that are drawn
+
+    @property
+    def criterion(self) -> type[Criterion]:
+        return CRITERIA[self.params.criterion]

@@ -43,7 +43,8 @@ class Scoring:
     weights: Floats
     candidates: Records  # a CANDIDATE record for each column
     offers: dict[int, CandidateSplit]  # by column, for those that have a test
-    bar: float  # the gain, per unit of weight, that a contender had to reach
+    needed: float  # the gain, per unit of weight, that a contender had to reach
+    figures: Floats  # the selector's own, a row for each column
     bettered_by: CandidateSplit | None = (
         None  # where a search chose a test that is not its column's best, that best
     )

@@ -22,7 +22,7 @@ NO_WEIGHT = 1e-6  # in rows: J48 takes weights this close for equal
 MANY_LEVELS = 0.3  # for each row
 
 POLICIES = engine.Policies(
-    choice=engine.RATIO_ABOVE_AVERAGE, stopping=engine.FEW_CASES, penalty=engine.CUT_BITS, tie=WEIGHT_SLACK
+    selector="ratio_above_average", stopping=engine.FEW_CASES, penalty=engine.CUT_BITS, tie=WEIGHT_SLACK
 )
 
 

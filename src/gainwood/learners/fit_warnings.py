@@ -46,7 +46,7 @@ def one_leaf_warnings(
     features = training_set.features(engine.THRESHOLD, engine.THRESHOLD, engine.GROUPED)
     free = engine.GrowthParams(
         engine.Policies(),
-        criterion=engine.GINI if training_set.n_classes else engine.SQUARED_ERROR,
+        criterion="gini" if training_set.n_classes else "squared_error",
         missing=engine.LEARNED_SIDE,
         max_depth=1,
     )

@@ -11,7 +11,7 @@ from gainwood.learners.base import Growth, Learned, Learner
 from gainwood.learners.training.training_set import TrainingSet
 from gainwood.learners.training.weights import as_counts
 
-POLICIES = engine.Policies(choice=engine.BEST_GAIN, tie=WEIGHT_SLACK)
+POLICIES = engine.Policies(selector="best_gain", tie=WEIGHT_SLACK)
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -40,10 +40,9 @@ def assert_sorted(presort, index, column):
     assert presort.has_missing[index] == (not known.all())
 
 
-@pytest.fixture(autouse=True, params=["hashed", "sorted", "by radix"])
+@pytest.fixture(autouse=True, params=["hashed", "sorted"])
 def way_to_ranks(request, monkeypatch):
     monkeypatch.setattr(presort_module, "MIN_HASHED_ROWS", 4 if request.param == "hashed" else 1 << 30)
-    monkeypatch.setattr(presort_module, "MIN_RADIX_ROWS", 1 if request.param == "by radix" else 1 << 30)
 
 
 @pytest.mark.parametrize("gaps", [0, 0.3, 1])

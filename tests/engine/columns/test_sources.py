@@ -9,28 +9,24 @@ from gainwood.engine.columns._counted import CountedColumns
 from gainwood.engine.columns._source import ColumnSource
 from gainwood.engine.growth import ways
 from gainwood.engine.growth._counted_grower import CountedGrower
-from gainwood.engine.growth.task import entropy_terms
 from gainwood.engine.params import GrowthParams, Policies
 from gainwood.engine.pool import WorkerPool
 from gainwood.engine.split._candidates import SplitCandidates
-from gainwood.engine.split._criterion import Criterion
 from gainwood.engine.split._splitter import Splitter
 from gainwood.learners.training.training_set import TrainingSet
 
-BY_RATIO = Policies(choice=engine.RATIO_ABOVE_AVERAGE, penalty=engine.CUT_BITS)
-MERGING = Policies(
-    choice=engine.RATIO_ABOVE_FLOOR, penalty=engine.CUT_OR_GAP_BITS, grouping=engine.MERGED_PAIRS
-)
+BY_RATIO = Policies(selector="ratio_above_average", penalty=engine.CUT_BITS)
+MERGING = Policies(selector="ratio_above_floor", penalty=engine.CUT_OR_GAP_BITS, grouping=engine.MERGED_PAIRS)
 WAYS = {
     "own branch": (GrowthParams(Policies(), missing=engine.OWN_BRANCH), engine.MULTIWAY),
     "ratio": (GrowthParams(BY_RATIO, min_cases=9), engine.MULTIWAY),
     "merging": (GrowthParams(MERGING, min_cases=3), engine.GROUPED),
     "learned side": (
-        GrowthParams(Policies(), engine.GINI, engine.LEARNED_SIDE, min_leaf_weight=20),
+        GrowthParams(Policies(), "gini", engine.LEARNED_SIDE, min_leaf_weight=20),
         engine.GROUPED,
     ),
     "drawn": (
-        GrowthParams(Policies(), engine.GINI, engine.SURROGATES, min_leaf_rows=7, max_features=2),
+        GrowthParams(Policies(), "gini", engine.SURROGATES, min_leaf_rows=7, max_features=2),
         engine.GROUPED,
     ),
 }
@@ -56,7 +52,7 @@ def from_counts(task):
             lines.append([inside.sum(), weights @ inside, *(weights * inside) @ members])
         values += [*own, np.nan]
         firsts.append(len(lines))
-    bins = task.bins(Criterion(task.params.criterion, width, entropy_terms(1)[0]), len(lines))
+    bins = task.bins(task.new_criterion(), len(lines))
     source = CountedColumns(bins, np.ones(width), np.array(firsts), np.array(values), np.array(values))
     candidates = SplitCandidates(task.params, task.features_as(np.ones(len(task.features), bool)), True)
     grower = CountedGrower(Splitter(task.params, candidates, source, ColumnSource(bins)), task.summariser)

@@ -55,11 +55,11 @@ def test_the_first_best_cut_wins_when_later_ones_are_within_the_tolerance():
 
 @pytest.mark.parametrize("offset", [0, 1e9])
 @pytest.mark.parametrize("seed", range(6))
-def test_sieving_columns_gives_the_regression_tree_that_scoring_them_all_does(seed, offset):
+def test_skipping_columns_that_cannot_win_gives_the_regression_tree_that_scoring_them_all_does(seed, offset):
     data = random_data(seed, 60, "ntnc", weights="unit")
     noise = np.random.default_rng(seed).normal(size=60).round(seed % 3)
     target = as_target(offset + data.labels + noise, "regression")
     learner = CART(min_samples_leaf=1 + seed % 2)
-    sieved = learner.fit(data.table, target).predictor
+    skipping = learner.fit(data.table, target).predictor
     scored = learner.fit(data.table, target, trace=FitTrace()).predictor
-    np.testing.assert_array_equal(sieved.tests, scored.tests)
+    np.testing.assert_array_equal(skipping.tests, scored.tests)

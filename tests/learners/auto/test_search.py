@@ -7,7 +7,7 @@ import pytest
 
 from gainwood.engine import params as engine
 from gainwood.engine.columns._histograms import NodeHistograms, RowTargets
-from gainwood.engine.split._criterion import Criterion
+from gainwood.engine.criteria import Gini
 from gainwood.engine.split._levels import Bins
 from gainwood.learners.auto import _tests
 from gainwood.learners.auto._search import Search
@@ -64,7 +64,7 @@ def test_looking_ahead_beats_greedy_growth_and_never_claims_less_than_the_least_
     histograms = NodeHistograms(rows, codes, 3 * np.arange(N_COLUMNS + 1), 2 * BUDGET + 2)
     features = np.zeros(N_COLUMNS, engine.FEATURE)
     features["role"] = engine.THRESHOLD, engine.GROUPED, engine.THRESHOLD
-    bins = Bins(Criterion(engine.GINI, n_sums, np.empty(0)), engine.GrowthParams(engine.Policies()), 4)
+    bins = Bins(Gini(n_sums), engine.GrowthParams(engine.Policies()), 4)
     finder = _tests.TestFinder(histograms, features, bins, costs, BRIER_PART, MIN_ROWS)
     search = Search(finder, BUDGET, BUDGET, -1, lambda: None)
     everything = tuple(range(N_ROWS))

@@ -20,20 +20,13 @@ from gainwood.engine import params as engine
 from gainwood.engine.growth.finishing import snap_thresholds
 from gainwood.engine.growth.probe import Probe
 from gainwood.engine.growth.task import GrowthTask, Rows
+from gainwood.engine.selectors import SELECTORS
 from gainwood.engine.tolerances import ROUNDING
 from gainwood.engine.trace import CandidateSplit, PruningDecision, Scoring, TreeTrace
 from gainwood.learners.params import MAX_LEAF_NODES
 from gainwood.measures import entropy
 from gainwood.model.text.conditions import Path, edge_conditions, path_conditions, quote
 from gainwood.model.tree import AS_MISSING, NODE, Tree
-
-CRITERIA = {
-    engine.ENTROPY: "entropy",
-    engine.GINI: "gini",
-    engine.SQUARED_ERROR: "squared_error",
-    engine.POISSON: "poisson",
-    engine.ABSOLUTE_ERROR: "absolute_error",
-}
 
 
 class Nodes(Sequence[NodeWorking]):
@@ -42,6 +35,7 @@ class Nodes(Sequence[NodeWorking]):
     def __init__(self, chapter: TreeTrace, schema: Schema, target: Column, origins: list[int]) -> None:
         self._finals = {origin: node for node, origin in enumerate(origins) if origin >= 0}
         self._tree_trace, self._task = chapter, GrowthTask.of(chapter.problem)
+        self._selector = SELECTORS[self._task.params.policies.selector]
         self._schema, self._classes = schema, target.levels
         self._grown = self._as_shown(chapter.grown)
         self._built: dict[int, NodeWorking] = {}
@@ -106,7 +100,7 @@ class Nodes(Sequence[NodeWorking]):
         weight = float(tree.nodes["weight"][node])
         impurity = _each(tree.nodes["impurity"][node], weight)
         bits = impurity if self._classes else None
-        if settings.criterion == engine.GINI and weight:
+        if self._classes and weight and not self._task.criterion.in_bits:
             bits = float(entropy(tree.weights[node]))
         columns = range(len(self._schema.columns) if node in self._tree_trace.scorings else 0)
         candidates = tuple(self._candidate(node, feature, path) for feature in columns)
@@ -121,9 +115,9 @@ class Nodes(Sequence[NodeWorking]):
             weight=weight,
             value=None if self._classes else float(tree.values[node, 0]),
             entropy=bits,
-            criterion=CRITERIA[settings.criterion],
+            criterion=settings.criterion,
             impurity=impurity,
-            chosen_by="gain_ratio" if reasons.uses_ratio(settings) else "gain",
+            chosen_by=self._selector.score,
             candidates=candidates,
             outcome=self._outcome(node, candidates, impurity == 0, weight),
             pruning=tuple(map(_step, self._decisions[node])),
@@ -139,7 +133,7 @@ class Nodes(Sequence[NodeWorking]):
         if self._tree_trace.is_searched and not children and any(each.branches for each in candidates):
             return "A leaf: no test here earns its place in a tree of the size that was chosen."
         if not chosen:
-            return "A leaf: no column offers a test that is good enough."
+            return f"A leaf: {self._selector.no_choice_reason}."
         if not children:
             return f"A leaf: {MAX_LEAF_NODES} was used up by nodes that gain more."
         joint = "and" if len(children) == 2 else "to"
@@ -151,11 +145,17 @@ class Nodes(Sequence[NodeWorking]):
         verdict, offered = int(record["verdict"]), feature in scoring.offers
         penalty = _each(record["penalty"], weight) if offered else 0.0
         forced = node == 0 and settings.first_split >= 0
-        reason = reasons.verdict_reason(verdict, settings, scoring.bar, forced, penalty)
+        reason = reasons.verdict_reason(verdict, settings, scoring.needed, forced, penalty)
         if self._tree_trace.is_searched and offered and not forced:
             reason = self._search_reason(node, feature, path)
             verdict = verdict if self._grown.children(node) else engine.OUTSCORED
-        blank = Candidate(self._schema.columns[feature].name, reasons.VERDICTS[verdict], reason)
+        figures = {}
+        if verdict != engine.NOT_TRIED:
+            named = zip(self._selector.figure_names, scoring.figures[feature].tolist(), strict=True)
+            figures = {name: value for name, value in named if not math.isnan(value)}
+        blank = Candidate(
+            self._schema.columns[feature].name, reasons.VERDICTS[verdict], reason, figures=figures
+        )
         if not offered:
             return blank
         gains = record["gain"] > ROUNDING * self._grown.nodes["impurity"][node]

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, field
 from typing import Any
 
 
@@ -61,6 +61,8 @@ class Candidate:
         The impurity of the rows in the branches, taken together.
     impurity_after : float or None
         The weighted average of the branches' impurities.
+    figures : dict
+        Any other figures by which the learner chooses among columns, by name.
 
     Notes
     -----
@@ -94,6 +96,7 @@ class Candidate:
     known_share: float | None = None  # of the node's weight, the part that is in the branches
     impurity_before: float | None = None  # of that part
     impurity_after: float | None = None  # the branches' weighted average
+    figures: dict[str, float] = field(default_factory=dict, hash=False, repr=False)
 
 
 @dataclass(frozen=True)
@@ -150,4 +153,8 @@ class NodeSteps:
 
     def to_dict(self) -> dict[str, Any]:
         """Return every field in a form that JSON can hold."""
-        return asdict(self)
+        fields = asdict(self)
+        for candidate in fields["candidates"]:
+            if not candidate["figures"]:
+                del candidate["figures"]
+        return fields

@@ -10,19 +10,12 @@ from typing import NamedTuple
 
 from gainwood.analysis.working.steps import Candidate, NodeSteps
 from gainwood.data.schema import Level
+from gainwood.engine.criteria import CRITERIA
 from gainwood.model.text.conditions import class_text, quote
-from gainwood.model.text.numbers import counted
+from gainwood.model.text.numbers import counted, written_sum
 from gainwood.model.text.tables import aligned_lines
 
 WIDTH = 100
-MAX_TERMS = 8  # written out in one sum
-MEASURES = {
-    "entropy": "entropy",
-    "gini": "Gini impurity",
-    "squared_error": "mean squared error",
-    "poisson": "half Poisson deviance",
-    "absolute_error": "mean absolute error",
-}
 _MARKUP = re.compile(r"[\\`*_\[\]|$~&#]|<(?![= ])")
 
 
@@ -151,28 +144,20 @@ def _census(node: NodeSteps) -> Iterator[str]:
             yield f"weighted, as in the sums below: {weighted}"
     else:
         weighted = f" of weight {amount(node.weight)}" if amount(node.weight) != amount(node.rows) else ""
-        centre = "median" if node.criterion == "absolute_error" else "mean"
+        centre = CRITERIA[node.criterion].value_name
         value = f"{node.value:.4g}" if 0 < abs(node.value) < 0.1 else figure(node.value)
         yield f"{counted(node.rows)}{weighted}, with {centre} {value}"
-
-
-def _joined(terms: list[str], sign: str) -> str:
-    return f" {sign} ".join(terms if len(terms) <= MAX_TERMS else [*terms[: MAX_TERMS - 1], "...", terms[-1]])
 
 
 def _impurity_lines(node: NodeSteps) -> Iterator[str]:
     shares = [f"({amount(weight)}/{amount(node.weight)})" for weight in node.class_weights if weight > 0]
     result = figure(node.impurity)
-    if not shares:
-        yield f"{MEASURES[node.criterion]} = {result}"
-    elif node.criterion == "gini":
-        yield f"Gini impurity = 1 - {_joined([f'{share}^2' for share in shares], '-')} = {result}"
-    else:
-        yield f"entropy = -{_joined([f'{share} log2{share}' for share in shares], '-')} = {result} bits"
+    criterion = CRITERIA[node.criterion]
+    yield criterion.formula(shares, result) if shares else f"{criterion.title} = {result}"
 
 
 def _candidate_lines(node: NodeSteps, candidate: Candidate) -> Iterator[str]:
-    measure, branches = MEASURES[node.criterion], candidate.branches
+    measure, branches = CRITERIA[node.criterion].title, candidate.branches
     known = sum(branch.weight for branch in branches)
     before, after = figure(candidate.impurity_before or 0), figure(candidate.impurity_after or 0)
     gain, split_info = figure(candidate.gain or 0), figure(candidate.split_info or 0)
@@ -187,7 +172,7 @@ def _candidate_lines(node: NodeSteps, candidate: Candidate) -> Iterator[str]:
     ]
     yield from (f"  {line}" for line in _aligned(rows))
     terms = [f"({amount(branch.weight)}/{amount(known)}) x {figure(branch.impurity)}" for branch in branches]
-    yield f"  weighted average = {_joined(terms, '+')} = {after}"
+    yield f"  weighted average = {written_sum(terms, '+')} = {after}"
     parts, difference = [branch.weight for branch in branches], f"{before} - {after}"
     if candidate.known_share != 1:
         parts.append(node.weight - known)
@@ -195,7 +180,7 @@ def _candidate_lines(node: NodeSteps, candidate: Candidate) -> Iterator[str]:
         yield f"  no value: {amount(parts[-1])} of {amount(node.weight)}; the rest have {measure} {before}"
     yield f"  gain = {difference} = {gain}"
     if node.chosen_by == "gain_ratio":
-        sizes = _joined(list(map(amount, parts)), ":")
+        sizes = written_sum(list(map(amount, parts)), ":")
         yield f"  split information = entropy of the sizes {sizes} = {split_info}"
         net = f"({gain} - penalty {figure(candidate.penalty)})" if candidate.penalty else gain
         yield f"  gain ratio = {net} / {split_info} = {figure(candidate.gain_ratio or 0)}"
@@ -205,12 +190,14 @@ def _ballot(node: NodeSteps) -> Grid:
     headers = {"gain": "gain"}
     if any(candidate.penalty for candidate in node.candidates):
         headers["penalty"] = "penalty"
-    if node.criterion == "entropy":
+    own_names = list(dict.fromkeys(name for candidate in node.candidates for name in candidate.figures))
+    if CRITERIA[node.criterion].in_bits and not own_names:
         headers |= {"split_info": "split info", "gain_ratio": "gain ratio"}
-    rows = [["test", *headers.values(), "verdict"]]
+    rows = [["test", *headers.values(), *own_names, "verdict"]]
     for candidate in node.candidates:
-        figures = [figure(getattr(candidate, name)) if candidate.branches else "-" for name in headers]
-        rows.append([candidate.test or quote(candidate.feature), *figures, candidate.reason])
+        cells = [figure(getattr(candidate, name)) if candidate.branches else "-" for name in headers]
+        cells += [figure(candidate.figures[name]) if name in candidate.figures else "-" for name in own_names]
+        rows.append([candidate.test or quote(candidate.feature), *cells, candidate.reason])
     return Grid(rows)
 
 

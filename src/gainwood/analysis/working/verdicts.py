@@ -3,6 +3,7 @@
 from gainwood.analysis.working.text import amount, figure
 from gainwood.engine import params as engine
 from gainwood.engine.params import GrowthParams
+from gainwood.engine.selectors import SELECTORS
 from gainwood.engine.trace import PruningDecision
 from gainwood.learners.params import FIRST_SPLIT, MAX_DEPTH, MAX_FEATURES, MIN_IMPURITY_DECREASE
 
@@ -25,13 +26,8 @@ _PLAIN_REASONS = {
 }
 
 
-def uses_ratio(settings: GrowthParams) -> bool:
-    return settings.policies.choice != engine.BEST_GAIN
-
-
-def verdict_reason(verdict: int, settings: GrowthParams, bar: float, forced: bool, penalty: float) -> str:
+def verdict_reason(verdict: int, settings: GrowthParams, needed: float, forced: bool, penalty: float) -> str:
     """Why a column won or lost. `forced` says that first_split settled this node."""
-    score = "gain ratio" if uses_ratio(settings) else "gain"
     if verdict in _PLAIN_REASONS:
         return _PLAIN_REASONS[verdict]
     if verdict == engine.NOT_TRIED:
@@ -40,26 +36,14 @@ def verdict_reason(verdict: int, settings: GrowthParams, bar: float, forced: boo
         return f"not tried: {cause}"
     if forced:
         return f"{'chosen: forced by' if verdict == engine.CHOSEN else 'passed over for'} {FIRST_SPLIT}"
-    if verdict == engine.CHOSEN:
-        return f"chosen: best {score}" + (" of those with enough gain" if uses_ratio(settings) else "")
     if verdict == engine.PENALISED and penalty:
         return "the MDL penalty for picking a threshold uses up its gain"
     if verdict in (engine.PENALISED, engine.NO_GAIN):
         if settings.min_gain:
             return f"gains less than {MIN_IMPURITY_DECREASE} asks"
         return "gains nothing after its MDL penalty" if penalty else "gains nothing"
-    if verdict == engine.BELOW_AVERAGE:
-        return _below_bar(settings, bar, penalty)
-    if verdict == engine.TIED and settings.policies.choice == engine.RATIO_ABOVE_FLOOR:
-        return "a tie, which goes to fewer branches, then more gain, then the earlier column"
-    return "a tie, which goes to the earlier column" if verdict == engine.TIED else f"lower {score}"
-
-
-def _below_bar(settings: GrowthParams, bar: float, penalty: float) -> str:
-    if bar >= engine.NO_AVERAGE:
-        return "too many levels, and no other column sets an average gain"
-    floor = "the MDL floor on gain" if settings.mdl_part else "average gain"
-    return f"below {floor}{' after its penalty' if penalty else ''}: needs {figure(bar)}"
+    reason = SELECTORS[settings.policies.selector].reason(verdict, settings, needed, penalty)
+    return reason.replace("{needed}", figure(needed))
 
 
 def unscored_reason(settings: GrowthParams, pure: bool, depth: int, weight: float) -> str:

@@ -21,13 +21,8 @@ cdef class BinnedColumns(ColumnSource):
     cdef inline Index _rows_to_reach(self, double least_weight, Index place, Index step) noexcept nogil
     @cython.locals(n_cuts=Index, cut=Index)
     cdef Index count_cuts(self) noexcept nogil
-    @cython.locals(cut=Index, is_pair=bint)
+    @cython.locals(cut=Index)
     cdef void best_cut(self, double lead, double floor) noexcept nogil
-    cdef inline void _scan(self, Index cut, Index end) noexcept nogil
-    cdef inline void _scan_squares(self, Index cut, Index end) noexcept nogil
-    cdef inline void _scan_gini(self, Index cut, Index end) noexcept nogil
-    cdef inline void _scan_counted_pair(self, Index cut, Index end) noexcept nogil
-    cdef inline void _offer(self, Index cut, double gain, double low_weight) noexcept nogil
     @cython.locals(bin=Index)
     cdef inline Index _bins_below(self, Index cut) noexcept nogil
     cdef Index rank_below(self, Index cut) noexcept nogil

@@ -7,7 +7,7 @@ Terms
 Steps for one column
     1. A subclass's `select` fills the bins, in the order of their lines.
     2. `line_up` weighs them from both ends to limit the cuts.
-    3. `best_cut` adds them up from the low end, and offers each cut that may take the lead.
+    3. `best_cut` hands them to the criterion's own scan.
 """
 
 from __future__ import annotations
@@ -18,7 +18,7 @@ from gainwood.arrays import Array
 
 if not cython.compiled:
     from gainwood.engine.columns._source import ColumnSource
-    from gainwood.engine.params import ENTROPY, GINI, MISSING_RANK, SQUARED_ERROR
+    from gainwood.engine.params import MISSING_RANK
     from gainwood.engine.split._levels import Bins
 
 
@@ -88,78 +88,7 @@ class BinnedColumns(ColumnSource):
             cut, end = self.bins.rows[self.n_values], end - 1
         else:
             self.criterion.clear()
-        kind, is_pair = self.criterion.kind, self.criterion.n_present == 2
-        if self.criterion.direction:
-            self._scan(cut, end)
-        elif kind == SQUARED_ERROR or (kind == GINI and is_pair):
-            self._scan_squares(cut, end)
-        elif kind == ENTROPY and is_pair and self.criterion.whole:
-            self._scan_counted_pair(cut, end)
-        elif kind == GINI:
-            self._scan_gini(cut, end)
-        else:
-            self._scan(cut, end)
-
-    def _scan(self, cut: int, end: int) -> None:
-        """With `left` at `cut`, try the cut after each bin before `end`."""
-        for bin in range(end):
-            self.bins.shift(bin, 1.0)
-            cut += self.bins.rows[bin]
-            if self.criterion.ceiling() > self.criterion.bar:
-                self.criterion.offer_left(cut)
-
-    def _scan_squares(self, cut: int, end: int) -> None:
-        """The Gini gain of two classes is twice the squared error's, with the second class as 1."""
-        width, second, total = self.bins.width, self.criterion.present[1], self.criterion.weight
-        low, part = self.criterion.left_weight() if cut else 0.0, self.criterion.left[second]
-        rate, scale = self.criterion.total[second] / total, total if self.criterion.regression else 2 * total
-        bar = self.criterion.bar
-        for bin in range(end):
-            cut += self.bins.rows[bin]
-            low += self.bins.weights[bin]
-            part += self.bins.sums[bin * width + second]
-            excess, spread = part - low * rate, low * (total - low)
-            if excess * excess * scale > bar * spread:
-                self._offer(cut, excess * excess * scale / spread if spread > 0 else 0.0, low)
-                bar = self.criterion.bar
-
-    def _scan_gini(self, cut: int, end: int) -> None:
-        width, total, low = self.bins.width, self.criterion.weight, self.criterion.left_weight()
-        for bin in range(end):
-            cut += self.bins.rows[bin]
-            low += self.bins.weights[bin]
-            squares, share = 0.0, low / total
-            for slot in range(self.criterion.n_present):
-                k = self.criterion.present[slot]
-                left = self.criterion.left[k] + self.bins.sums[bin * width + k]
-                self.criterion.left[k] = left
-                excess = left - share * self.criterion.total[k]
-                squares += excess * excess
-            spread = low * (total - low)
-            if squares * total > self.criterion.bar * spread:
-                self._offer(cut, squares * total / spread if spread > 0 else 0.0, low)
-
-    def _scan_counted_pair(self, cut: int, end: int) -> None:
-        width, first, second = self.bins.width, self.criterion.present[0], self.criterion.present[1]
-        one = cython.cast(cython.Py_ssize_t, self.criterion.left[first])
-        two = cython.cast(cython.Py_ssize_t, self.criterion.left[second])
-        all_one = cython.cast(cython.Py_ssize_t, self.criterion.total[first])
-        all_two = cython.cast(cython.Py_ssize_t, self.criterion.total[second])
-        for bin in range(end):
-            cut += self.bins.rows[bin]
-            one += cython.cast(cython.Py_ssize_t, self.bins.sums[bin * width + first])
-            two += cython.cast(cython.Py_ssize_t, self.bins.sums[bin * width + second])
-            parts = self.criterion.terms[one] + self.criterion.terms[all_one - one]
-            parts += self.criterion.terms[two] + self.criterion.terms[all_two - two]
-            parts -= self.criterion.terms[one + two] + self.criterion.terms[all_one + all_two - one - two]
-            if self.criterion.base + parts > self.criterion.bar:
-                self._offer(cut, self.criterion.base + parts, one + two)
-
-    def _offer(self, cut: int, gain: float, low_weight: float) -> None:
-        """The criterion's own `offer`, which the compiler cannot inline from here."""
-        if gain > self.criterion.bar and self.criterion.first_cut <= cut <= self.criterion.last_cut:
-            self.criterion.cut, self.criterion.lead, self.criterion.low_weight = cut, gain, low_weight
-            self.criterion.bar = gain + self.criterion.tolerance
+        self.criterion.scan_bins(self.bins, cut, end)
 
     def _bins_below(self, cut: int) -> int:
         if not self.counts_rows:

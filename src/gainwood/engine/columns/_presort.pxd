@@ -4,15 +4,9 @@ from gainwood.engine._params cimport *
 from gainwood.model.predict._walk cimport Index
 
 cdef const double KEY_RANGE, MIN_RANGE, MAX_SCALE, MAX_BLUR, MAX_WHOLE
-cdef const int DIGIT_BITS
 
 @cython.locals(key=Word, value=double, least=double, most=double)
 cpdef write_keys(const double[:, :] values, const unsigned char[::1] coded, Word[:, ::1] words, const long long[::1] columns)
-
-@cython.locals(places=cython.int[:, ::1], digit_mask=Index, word=Word)
-cpdef sort_by_key(Word[::1] words, Word[::1] spare)
-@cython.locals(total=int)
-cdef void _partition(Word[::1] source, Word[::1] target, int[::1] places, int shift, Index mask) noexcept nogil
 
 cdef bint _is_constant(const double[:, :] values, Word[:, ::1] words, Index column, Index first, Index end) noexcept nogil
 cdef bint _mend_run(const double[:, :] values, Word[:, ::1] words, Index column, Index first, Index end) noexcept nogil

@@ -7,7 +7,7 @@ Terms
 
 Steps for one column
     1. `write_keys` packs each value's key above its row number.
-    2. `sort_by_key`, or NumPy if the rows are few, sorts those integers. That is quicker than an argsort.
+    2. NumPy sorts those integers. That is quicker than an argsort.
     3. `write_ranks` puts rows of equal key in order of their true values, and replaces keys by ranks.
     4. A fit loads the words into its row store, which adds the class and turns the row into an entry.
 
@@ -36,7 +36,6 @@ if not cython.compiled:
     from gainwood.engine.params import ENTRY_BITS, ENTRY_MASK, MISSING_RANK, RANK_SHIFT
 
 KEY_RANGE = 68719476736.0  # 2 ** 36, the highest key
-DIGIT_BITS = 12
 MIN_RANGE = 1e-290  # in a narrower column, the scale of the keys would overflow
 MAX_SCALE = 1e12  # values with more decimals count as not rounded at all
 MAX_BLUR = 0.012  # of a last digit: once floats are this coarse, any value would pass with one digit more
@@ -64,35 +63,6 @@ def write_keys(values: Array, coded: Array, words: Array, columns: Array) -> Non
                 else:
                     key = cython.cast(cython.longlong, (0.5 * value - 0.5 * least) * scale) << ENTRY_BITS
                 words[column, row] = key | row
-
-
-def sort_by_key(words: Array, spare: Array) -> None:
-    """A radix sort on three digits of 12, 12 and 13 bits. Words of one key keep the order of their rows.
-
-    Unlike NumPy's sort, it needs no vector instructions, which make that four times slower on AMD's Zen 4.
-    """
-    places = np.zeros((3, 2 << DIGIT_BITS), np.intc)
-    digit_mask = (1 << DIGIT_BITS) - 1
-    with cython.nogil:
-        for k in range(words.shape[0]):
-            spare[k] = word = words[k]
-            places[0, word >> ENTRY_BITS & digit_mask] += 1
-            places[1, word >> (ENTRY_BITS + DIGIT_BITS) & digit_mask] += 1
-            places[2, word >> (ENTRY_BITS + 2 * DIGIT_BITS)] += 1
-        _partition(spare, words, places[0], ENTRY_BITS, digit_mask)
-        _partition(words, spare, places[1], ENTRY_BITS + DIGIT_BITS, digit_mask)
-        _partition(spare, words, places[2], ENTRY_BITS + 2 * DIGIT_BITS, 2 * digit_mask + 1)
-
-
-def _partition(source: Array, target: Array, places: Array, shift: int, mask: int) -> None:
-    """`places` come as the number of words with each digit."""
-    total = 0
-    for digit in range(mask + 1):
-        places[digit], total = total, total + places[digit]
-    for k in range(source.shape[0]):
-        word = source[k]
-        place = places[word >> shift & mask]
-        target[place], places[word >> shift & mask] = word, place + 1
 
 
 def _is_constant(values: Array, words: Array, column: int, first: int, end: int) -> bool:

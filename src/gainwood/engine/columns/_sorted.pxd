@@ -4,13 +4,11 @@ from libc.math cimport ceil
 from gainwood.engine._growing_tree cimport GrowingTree
 from gainwood.engine.split._levels cimport Bins
 from gainwood.engine._params cimport *
-from gainwood.engine.split._scan cimport WordScan
 from gainwood.engine.columns._source cimport ColumnSource
 from gainwood.engine.columns._partitioner cimport RowStore
 from gainwood.model.predict._walk cimport Index
 
 cdef class SortedColumns(ColumnSource):
-    cdef WordScan scan
     cdef RowStore store
     cdef Feature[::1] features
     cdef const double[:, :] values
@@ -20,7 +18,6 @@ cdef class SortedColumns(ColumnSource):
 
     cdef int open(self, GrowingTree growing, Index node) except -1 nogil
     cdef inline void _read_store(self) noexcept nogil
-    cdef double reach(self, Index feature) noexcept nogil
     cdef void select(self, Index feature) noexcept nogil
     cdef void sum_missing(self) noexcept nogil
     @cython.locals(bin=Index, position=Index, end=Index)

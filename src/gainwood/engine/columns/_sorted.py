@@ -21,52 +21,47 @@ from gainwood.arrays import Array
 
 if not cython.compiled:
     from math import ceil
-    from math import inf as INFINITY
 
     from gainwood.engine._growing_tree import GrowingTree
     from gainwood.engine.columns._partitioner import RowStore
     from gainwood.engine.columns._source import ColumnSource
     from gainwood.engine.params import ENTRY_BITS, ENTRY_MASK, MISSING_RANK, RANK_SHIFT
     from gainwood.engine.split._levels import Bins
-    from gainwood.engine.split._scan import WordScan
 
 
 @cython.final
 @cython.cclass
 class SortedColumns(ColumnSource):
-    """`scan` is the criterion of the `bins`. `values` is the table, by row and column."""
+    """`values` is the table, by row and column."""
 
-    def __init__(self, bins: Bins, scan: WordScan, features: Array, values: Array) -> None:
+    def __init__(self, bins: Bins, store: RowStore, features: Array, values: Array) -> None:
         super().__init__(bins)
-        self.scan = scan
-        self.store: RowStore = self.scan.store
+        self.store = store
+        self.criterion.attach(store)
         self.features: Array = records(features)
         self.values = values
         self.reordered: Array = np.empty(1, np.int64)
         self.is_reordered, self.capacity = False, 0
 
     def open(self, growing: GrowingTree, node: int) -> int:
-        self.size, self.scan.start = growing.places[node].length, growing.places[node].start
-        self.scan.label, self.scan.unit = growing.places[node].label, growing.places[node].unit
+        self.size, self.criterion.start = growing.places[node].length, growing.places[node].start
+        self.criterion.label, self.criterion.unit = growing.places[node].label, growing.places[node].unit
         self._read_store()
-        self.scan.prepare(self.size)
-        self.sieves, self.fuzz = self.scan.sieves, self.scan.fuzz
+        self.criterion.prepare(self.size)
         return 0
 
     def _read_store(self) -> None:
-        """Point the scan at the store's words, only if it must be: a view is slow to copy."""
+        """Point the criterion at the store's words, only if it must be: a view is slow to copy."""
         if self.is_reordered or self.capacity != self.store.capacity:
-            self.scan.words, self.is_reordered, self.capacity = self.store.words, False, self.store.capacity
-
-    def reach(self, feature: int) -> float:
-        first = self.features[feature].slot * self.store.capacity + self.scan.start
-        if self.store.words[first + self.size - 1] >> RANK_SHIFT == MISSING_RANK:
-            return INFINITY
-        return self.scan.reach(first)
+            self.criterion.words, self.is_reordered, self.capacity = (
+                self.store.words,
+                False,
+                self.store.capacity,
+            )
 
     def select(self, feature: int) -> None:
         self._read_store()
-        first = self.features[feature].slot * self.store.capacity + self.scan.start
+        first = self.features[feature].slot * self.store.capacity + self.criterion.start
         self.feature, self.first, self.n_known = feature, first, self.size
         if self.store.words[first + self.size - 1] >> RANK_SHIFT == MISSING_RANK:
             self.n_known = self.store.count_known(first, self.size)
@@ -74,20 +69,20 @@ class SortedColumns(ColumnSource):
         self.differs = (self.store.words[first] ^ self.store.words[last]) >> RANK_SHIFT != 0
 
     def sum_missing(self) -> None:
-        self.scan.clear()
-        self.scan.add(self.first + self.n_known, self.first + self.size)
+        self.criterion.clear()
+        self.criterion.add(self.first + self.n_known, self.first + self.size)
 
     def fill_bins(self, count: int) -> None:
         bin, position = 0, self.first
         while position < self.first + count:
-            end = self.scan.run_end(position, self.first + count)
-            self.scan.clear()
-            self.scan.add(position, end)
-            for slot in range(self.scan.n_present):
-                k = self.scan.present[slot]
-                self.bins.sums[bin * self.bins.width + k] = self.scan.left[k]
+            end = self.criterion.run_end(position, self.first + count)
+            self.criterion.clear()
+            self.criterion.add(position, end)
+            for slot in range(self.criterion.n_present):
+                k = self.criterion.present[slot]
+                self.bins.sums[bin * self.bins.width + k] = self.criterion.left[k]
             self.bins.levels[bin] = self.store.words[position] >> RANK_SHIFT
-            self.bins.rows[bin], self.bins.weights[bin] = end - position, self.scan.left_weight()
+            self.bins.rows[bin], self.bins.weights[bin] = end - position, self.criterion.left_weight()
             bin, position = bin + 1, end
         self.bins.count = bin
 
@@ -115,7 +110,7 @@ class SortedColumns(ColumnSource):
         if self.reordered.shape[0] < self.size:
             with cython.gil:
                 self.reordered = np.empty(self.size, np.int64)
-        self.scan.words, self.is_reordered = self.reordered, True
+        self.criterion.words, self.is_reordered = self.reordered, True
         self.head = self.length = 0
         return 0
 
@@ -127,7 +122,7 @@ class SortedColumns(ColumnSource):
 
     def _limit_cuts(self, least_weight: float) -> None:
         low = high = 0
-        if self.scan.unit:
+        if self.criterion.unit:
             low = high = cython.cast(cython.Py_ssize_t, ceil(min(least_weight, self.length)))
         else:
             weight = 0.0
@@ -138,16 +133,20 @@ class SortedColumns(ColumnSource):
             while high < self.length and weight < least_weight:
                 high += 1
                 weight += self._weight_at(self.length - high)
-        self.scan.first_cut, self.scan.last_cut = low, self.length - high
+        self.criterion.first_cut, self.criterion.last_cut = low, self.length - high
 
     def _weight_at(self, offset: int) -> float:
-        return self.store.weights[self.scan.start + (self.scan.words[self.head + offset] & ENTRY_MASK)]
+        return self.store.weights[
+            self.criterion.start + (self.criterion.words[self.head + offset] & ENTRY_MASK)
+        ]
 
     def count_cuts(self) -> int:
         if not self.features[self.feature].has_ties:
-            return self.scan.last_cut - self.scan.first_cut + 1
+            return self.criterion.last_cut - self.criterion.first_cut + 1
         n_cuts = 0
-        for position in range(self.first + self.scan.first_cut, self.first + self.scan.last_cut + 1):
+        for position in range(
+            self.first + self.criterion.first_cut, self.first + self.criterion.last_cut + 1
+        ):
             change = cython.cast(
                 cython.ulonglong, self.store.words[position - 1] ^ self.store.words[position]
             )
@@ -160,19 +159,19 @@ class SortedColumns(ColumnSource):
         A scan may skip those under a floor all the same: once one cut has clearly beaten all before it, the
         history no longer matters. If that never happens, the scan is run again in full.
         """
-        self.scan.may_skip = True
+        self.criterion.may_skip = True
         while True:
-            self.scan.start_search(lead)
-            if self.scan.may_skip and floor > lead:
-                self.scan.raise_floor(floor)
-            self.scan.search(self.head, self.length)
-            if self.scan.in_step or self.scan.cut == 0:
+            self.criterion.start_search(lead)
+            if self.criterion.may_skip and floor > lead:
+                self.criterion.raise_floor(floor)
+            self.criterion.scan_sorted(self.head, self.length)
+            if self.criterion.in_step or self.criterion.cut == 0:
                 return
-            self.scan.may_skip = False
+            self.criterion.may_skip = False
 
     def below(self, cut: int) -> float:
         return self.above(cut - 1)
 
     def above(self, cut: int) -> float:
-        entry = self.scan.start + (self.store.words[self.first + cut] & ENTRY_MASK)
+        entry = self.criterion.start + (self.store.words[self.first + cut] & ENTRY_MASK)
         return self.values[self.store.rows[entry], self.feature]

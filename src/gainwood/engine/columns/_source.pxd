@@ -1,20 +1,18 @@
 from gainwood.engine._growing_tree cimport GrowingTree
 from gainwood.engine.split._levels cimport Bins
 from gainwood.engine._params cimport *
-from gainwood.engine.split._criterion cimport Criterion
+from gainwood.engine.criteria._criterion cimport Criterion
 from gainwood.model.predict._walk cimport Index
 
 cdef class ColumnSource:
     cdef Bins bins
     cdef Criterion criterion
     cdef Index size, n_known
-    cdef bint differs, sieves, batches
-    cdef double fuzz
+    cdef bint differs, batches
 
     cdef int open(self, GrowingTree growing, Index node) except -1 nogil
     cdef void expect(self, Index feature) noexcept nogil
     cdef void count_expected(self) noexcept nogil
-    cdef double reach(self, Index feature) noexcept nogil
     cdef void select(self, Index feature) noexcept nogil
     cdef bint varies(self, bint with_gaps) noexcept nogil
     cdef void sum_missing(self) noexcept nogil

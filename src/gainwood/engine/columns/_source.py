@@ -20,10 +20,8 @@ from __future__ import annotations
 import cython
 
 if not cython.compiled:
-    from math import inf as INFINITY
-
     from gainwood.engine._growing_tree import GrowingTree
-    from gainwood.engine.split._criterion import Criterion
+    from gainwood.engine.criteria._criterion import Criterion
     from gainwood.engine.split._levels import Bins
 
 
@@ -37,11 +35,10 @@ class ColumnSource:
         self.bins = bins
         self.criterion: Criterion = self.bins.criterion
         self.size = self.n_known = 0
-        self.differs = self.sieves = self.batches = False
-        self.fuzz = 0.0
+        self.differs = self.batches = False
 
     def open(self, growing: GrowingTree, node: int) -> int:
-        """Get ready to search a node's columns. Set `sieves` if `reach` is worth asking, and `batches`."""
+        """Get ready to search a node's columns. Set `batches` if `expect` is worth calling."""
         return 0
 
     def expect(self, feature: int) -> None:
@@ -49,13 +46,6 @@ class ColumnSource:
 
     def count_expected(self) -> None:
         """Do the work that is quicker for those columns together."""
-
-    def reach(self, feature: int) -> float:
-        """Return at least the best gain of a column, which need not be selected.
-
-        If finite, it is the gain at some place, perhaps between equal values, but for `fuzz` times its root.
-        """
-        return INFINITY
 
     def select(self, feature: int) -> None:
         """Set `size` and `n_known`, and whether any value `differs` from another."""

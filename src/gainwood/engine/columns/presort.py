@@ -20,7 +20,6 @@ Positions = NDArray[np.int64]
 
 CELLS_A_CALL = 1 << 16
 MIN_HASHED_ROWS = 2000  # with fewer, one sort of many columns is quicker than a call for each
-MIN_RADIX_ROWS = 3000  # with fewer, clearing the counters costs too much
 MAX_HASHED = 1 << 14  # values; a larger table would leave the cache
 
 
@@ -160,11 +159,7 @@ class Presort:
 def sort_columns(values: Floats, coded: Flags, columns: Positions, words: Positions) -> NDArray[np.int64]:
     """Write some columns' words. Return each one's number of ranks, and of rows that have a value."""
     _presort.write_keys(values, coded.view(np.uint8), words, columns)
-    if len(values) >= MIN_RADIX_ROWS:
-        spare = np.empty(len(values), np.int64)
-        for column in columns:
-            _presort.sort_by_key(words[column], spare)
-    elif columns[-1] - columns[0] == len(columns) - 1:
+    if columns[-1] - columns[0] == len(columns) - 1:
         words[columns[0] : columns[-1] + 1].sort(axis=1)
     else:
         for column in columns:

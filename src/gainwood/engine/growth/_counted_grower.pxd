@@ -7,7 +7,7 @@ from gainwood.engine.split._levels cimport Bins
 from gainwood.engine._params cimport *
 from gainwood.engine.split._splitter cimport Splitter
 from gainwood.engine.growth._summary cimport Summariser
-from gainwood.engine.split._criterion cimport Criterion
+from gainwood.engine.criteria._criterion cimport Criterion
 from gainwood.model.predict._walk cimport AS_MISSING, Index
 
 @cython.final
@@ -28,4 +28,4 @@ cdef class CountedGrower:
     @cython.locals(goes_high=cython.uchar[::1], larger_low=bint, branch=int)
     cpdef divide(self, Index node)
     @cython.locals(length=Index)
-    cdef void _sketch_child(self, Index node, int branch) noexcept
+    cdef void _sketch_child(self, Index node, int branch) except *

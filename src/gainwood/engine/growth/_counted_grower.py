@@ -22,10 +22,9 @@ if not cython.compiled:
 
     from gainwood.engine._growing_tree import GrowingTree
     from gainwood.engine.columns._counted import CountedColumns
+    from gainwood.engine.criteria._criterion import Criterion
     from gainwood.engine.growth._summary import Summariser
-    from gainwood.engine.params import POISSON
     from gainwood.engine.split._candidates import SplitCandidates
-    from gainwood.engine.split._criterion import Criterion
     from gainwood.engine.split._levels import Bins
     from gainwood.engine.split._splitter import Splitter
     from gainwood.model.tree import AS_MISSING
@@ -63,7 +62,7 @@ class CountedGrower:
         self.growing.sums[node] = self.growing.nodes[node].weight = totals[0]
         self.growing.counts[node] = totals[3]
         self.growing.places[node].length = cython.cast(cython.int, totals[3])
-        excess = 0.0 if self.criterion.kind == POISSON else totals[1] * totals[1] / totals[0]
+        excess = totals[1] * totals[1] / totals[0] if self.criterion.quadratic else 0.0
         self.growing.nodes[node].impurity = 0.0 if is_pure else max(0.0, totals[2] - excess)
 
     def may_split(self, node: int) -> bool:
@@ -75,7 +74,7 @@ class CountedGrower:
         self.candidates.forget()
         self.candidates.open(self.growing, node)
         self.splitter.open(self.growing, node)
-        self.splitter.score(0, self.candidates.n_entered)
+        self.splitter.score(self.growing, node, 0, self.candidates.n_entered)
         if not self.splitter.settle(self.growing, node):
             return -INFINITY
         return float(self.growing.tests[self.growing.nodes[node].first_test].gain)

@@ -32,7 +32,7 @@ cdef class Grower:
     cdef long long[::1] stack
     cdef Index n_open, top
     cdef Index twig_rows
-    cdef bint subtracts, restates_gain, in_twig
+    cdef bint subtracts, restates_gain, sorts_targets, in_twig
     cdef TwigSplitter twigs
     cdef readonly double settled
     cdef readonly object sorted_columns

@@ -28,12 +28,10 @@ if not cython.compiled:
     from gainwood.engine.columns._ranked import RankedColumns
     from gainwood.engine.growth._summary import Summariser
     from gainwood.engine.params import (
-        ABSOLUTE_ERROR,
         ENTRY_MASK,
         LEARNED_SIDE,
         RANK_SHIFT,
         SHARED,
-        SQUARED_ERROR,
         SURROGATES,
     )
     from gainwood.engine.split._candidates import SplitCandidates, next_seed
@@ -71,8 +69,15 @@ class Grower:
         self.summariser = summariser
         self.plain = plain
         self.ranked = cython.cast(RankedColumns, self.splitter.counted, typecheck=True)
-        self.restates_gain = params.criterion == SQUARED_ERROR and params.missing == LEARNED_SIDE
+        self.restates_gain = (
+            self.splitter.criterion.regression
+            and self.splitter.criterion.quadratic
+            and params.missing == LEARNED_SIDE
+        )
+        self.sorts_targets = self.splitter.criterion.sorts_targets
         self.subtracts = params.max_features >= len(features) and (len(plain) > 1 or self.restates_gain)
+        if self.splitter.screens:  # it counts the chosen column again, over the node's histogram
+            self.subtracts = False
         self.values, self.sorted_columns = values, np.flatnonzero(features["slot"] >= 0)
         self.store: RowStore = self.ranked.store
         self.level_branches: Array = np.full(features["n_levels"].max() + 1, STOP, np.intc)
@@ -95,8 +100,8 @@ class Grower:
         self.top, self.twigs.end = size, 0
         self.candidates.forget()
         self.summariser.summarise(self.store, self.growing, node)
-        if self.params.criterion == ABSOLUTE_ERROR:
-            self.summariser.find_median(self.store, self.growing, node)
+        if self.sorts_targets:
+            self.summariser.criterion.describe_sorted(self.store, self.growing, node)
         self._push(node)
         return node
 
@@ -172,7 +177,7 @@ class Grower:
                 )
                 if not self.in_twig:
                     self.splitter.open(self.growing, node)
-                    self.splitter.score(0, self.candidates.n_entered)
+                    self.splitter.score(self.growing, node, 0, self.candidates.n_entered)
                 if self._settle(node):
                     if self._divide_rows(node):
                         self.mover.fit()
@@ -379,7 +384,7 @@ class Grower:
         needed = False
         for child in range(first, first + n_children if self.store.n_columns and not self.in_twig else first):
             self.partitioner.skip_high = not (
-                self.params.criterion == ABSOLUTE_ERROR or self.summariser.may_split(self.growing, child)
+                self.sorts_targets or self.summariser.may_split(self.growing, child)
             )
             needed = needed or not self.partitioner.skip_high
         return needed
@@ -387,8 +392,8 @@ class Grower:
     def _finish(self, node: int) -> int:
         first = self.growing.nodes[node].first_child
         for child in range(first, first + self.growing.nodes[node].n_children):
-            if self.params.criterion == ABSOLUTE_ERROR:
-                self.summariser.find_median(self.store, self.growing, child)
+            if self.sorts_targets:
+                self.summariser.criterion.describe_sorted(self.store, self.growing, child)
             self._push(child)
         feature = self.growing.tests[self.growing.nodes[node].first_test].feature
         self.growing.bound_children(node, self.candidates.features[feature].direction)

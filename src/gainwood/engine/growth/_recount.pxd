@@ -19,7 +19,7 @@ cdef class Recounter:
     cdef bint medians
 
     cpdef bint run(self, Index work) except -1
-    cdef void _summarise(self, Index node) noexcept nogil
+    cdef int _summarise(self, Index node) except -1 nogil
     cpdef int partition(self, Index node) except -1 nogil
     cdef void _route(self, Index node) noexcept nogil
     @cython.locals(any_shared=bint, known=double, target=double, weight=double)

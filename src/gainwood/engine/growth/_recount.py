@@ -70,12 +70,13 @@ class Recounter:
                     self.n_open += 1
         return self.n_open > 0
 
-    def _summarise(self, node: int) -> None:
+    def _summarise(self, node: int) -> int:
         self.growing.empty_node(node)
         if self.growing.places[node].length:
             self.summariser.summarise(self.store, self.growing, node)
             if self.medians:
-                self.summariser.find_median(self.store, self.growing, node)
+                self.summariser.criterion.describe_sorted(self.store, self.growing, node)
+        return 0
 
     def partition(self, node: int) -> int:
         """Give an inner node's entries to its children. Those of any higher node are lost."""

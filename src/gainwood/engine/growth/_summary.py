@@ -10,9 +10,8 @@ Terms
 Steps for one node
     1. Note whether all weights are 1, or whole, since the search has quicker ways for those.
     2. Add the entries up by class or, for a number, into a weight and a mean.
-    3. Work out the impurity, the value and the label. Of classes that tie, the first is the label.
-    4. Under absolute error, once the target's column is in order, replace the mean by the median.
-    5. `may_split` holds the result against the stopping policy.
+    3. Ask the criterion for the impurity and the value. Of classes that tie, the first is the label.
+    4. `may_split` holds the result against the stopping policy.
 """
 
 from __future__ import annotations
@@ -22,23 +21,19 @@ import cython
 from gainwood.arrays import Array
 from gainwood.engine.params import GrowthParams
 from gainwood.engine.split._levels import as_struct
-from gainwood.engine.tolerances import ERROR_SLACK, HALF_WEIGHT_SLACK, MIN_ERRORS, ROUNDING, WEIGHT_SLACK
+from gainwood.engine.tolerances import ERROR_SLACK, MIN_ERRORS, ROUNDING, WEIGHT_SLACK
 
 if not cython.compiled:
     from math import inf as INFINITY
-    from math import log, log2
 
     from numpy import rint
 
     from gainwood.engine._growing_tree import GrowingTree
     from gainwood.engine.columns._partitioner import RowStore
+    from gainwood.engine.criteria._criterion import Criterion
     from gainwood.engine.params import (
-        ENTROPY,
-        ENTRY_MASK,
         FEW_CASES,
         FEW_CASES_OR_ERRORS,
-        GINI,
-        POISSON,
         SHARED,
     )
 
@@ -48,13 +43,14 @@ MAX_WHOLE = 67108864.0  # 2 ** 26: the sum of any rows of such weights is exact
 class Summariser:
     """`row_weights` are those of whole rows; `losses[k, m]` is the risk of calling a unit of k an m."""
 
-    def __init__(self, params: GrowthParams, row_weights: Array, losses: Array) -> None:
+    def __init__(self, params: GrowthParams, criterion: Criterion, row_weights: Array, losses: Array) -> None:
         self.params: GrowthParams = as_struct(params)
+        self.criterion = criterion
         self.row_weights = row_weights
         self.losses = losses
         self.counted = bool(((row_weights == 1) | (row_weights == 0)).all())  # so weights are counts already
 
-    def summarise(self, store: RowStore, growing: GrowingTree, node: int) -> None:
+    def summarise(self, store: RowStore, growing: GrowingTree, node: int) -> int:
         """Fill in a new node from its entries. Its `unit` and `whole` say what is known of them already."""
         start, end = growing.places[node].start, growing.places[node].start + growing.places[node].length
         if not growing.places[node].whole:
@@ -67,24 +63,23 @@ class Summariser:
                     whole = False
                     break
             growing.places[node].unit, growing.places[node].whole = unit, whole
-        if self.params.criterion not in (ENTROPY, GINI):
+        if self.criterion.regression:
             self._describe_numbers(store, growing, node)
-        else:
-            self._add_up_classes(store, growing, node)
-            self._close_classes(store, growing, node)
+            return self.criterion.describe(store, growing, node)
+        self._add_up_classes(store, growing, node)
+        return self._close_classes(store, growing, node)
 
-    def summarise_rest(self, store: RowStore, growing: GrowingTree, parent: int, node: int) -> None:
+    def summarise_rest(self, store: RowStore, growing: GrowingTree, parent: int, node: int) -> int:
         """The same for a child whose siblings are done, where no entry was shared or dropped.
 
         Whole sums are exact, so it has what its siblings have not.
         """
         if (
-            self.params.criterion not in (ENTROPY, GINI)
+            self.criterion.regression
             or not growing.places[parent].whole
             or (self.params.missing == SHARED and not self.counted)
         ):
-            self.summarise(store, growing, node)
-            return
+            return self.summarise(store, growing, node)
         first, width = growing.nodes[parent].first_child, growing.width
         for k in range(width):
             weight, count = growing.sums[parent * width + k], growing.counts[parent * width + k]
@@ -92,7 +87,7 @@ class Summariser:
                 weight -= growing.sums[child * width + k]
                 count -= growing.counts[child * width + k]
             growing.sums[node * width + k], growing.counts[node * width + k] = weight, count
-        self._close_classes(store, growing, node)
+        return self._close_classes(store, growing, node)
 
     def _add_up_classes(self, store: RowStore, growing: GrowingTree, node: int) -> None:
         start, end = growing.places[node].start, growing.places[node].start + growing.places[node].length
@@ -116,31 +111,28 @@ class Summariser:
                 part = store.weights[entry] / self.row_weights[store.rows[entry]] if in_parts else 1.0
                 growing.counts[at + cython.cast(cython.Py_ssize_t, store.targets[entry])] += part
 
-    def _close_classes(self, store: RowStore, growing: GrowingTree, node: int) -> None:
+    def _close_classes(self, store: RowStore, growing: GrowingTree, node: int) -> int:
         self.describe_classes(growing, node)
         if store.n_columns and not growing.places[node].unit:  # only a scan reads them
             label, start = growing.places[node].label, growing.places[node].start
             for entry in range(start, start + growing.places[node].length):
                 store.moments[entry] = store.weights[entry] * (2 * (store.targets[entry] == label) - 1)
+        return 0
 
-    def describe_classes(self, growing: GrowingTree, node: int) -> None:
+    def describe_classes(self, growing: GrowingTree, node: int) -> int:
         """Work out a node's weight, impurity, label and value from its sums."""
         at = node * growing.width
-        weight = impurity = 0.0
+        weight = 0.0
         label = 0
         for k in range(growing.width):
             weight += growing.sums[at + k]
             if growing.sums[at + k] > growing.sums[at + label] * (1 + WEIGHT_SLACK):
                 label = k
-        for k in range(growing.width):
-            part = growing.sums[at + k]
-            if 0 < part < weight:
-                impurity += part * (
-                    log2(weight / part) if self.params.criterion == ENTROPY else 1 - part / weight
-                )
-        growing.nodes[node].weight, growing.nodes[node].impurity = weight, impurity
+        growing.nodes[node].weight = weight
+        growing.nodes[node].impurity = self.criterion.class_impurity(growing, node)
         growing.places[node].label = label
         growing.places[node].value = growing.sums[at + growing.width - 1] / weight if weight > 0 else 0.0
+        return 0
 
     def _describe_numbers(self, store: RowStore, growing: GrowingTree, node: int) -> None:
         """Everything is measured from one of the node's own targets, so a large offset costs no precision."""
@@ -167,13 +159,6 @@ class Summariser:
             store.moments[entry], store.moments[entry + 1] = moment_a, moment_b
             impurity, other_impurity = impurity + moment_a * a, other_impurity + moment_b * b
         impurity += other_impurity
-        if self.params.criterion == POISSON:
-            impurity = 0.0
-            for entry in range(start, end):
-                target = store.targets[entry]
-                impurity += (
-                    store.weights[entry] * target * log(target / mean) if target > 0 else 0.0
-                ) - store.moments[entry]
         growing.places[node].residue = moment - weight * (mean - origin)
         growing.sums[node] = growing.nodes[node].weight = weight
         growing.counts[node] = end - start
@@ -184,28 +169,8 @@ class Summariser:
         growing.nodes[node].impurity = impurity
         growing.places[node].value = mean
 
-    def find_median(self, store: RowStore, growing: GrowingTree, node: int) -> None:
-        """Describe a node by absolute error instead, from the store's last column, which is the target."""
-        start, size = growing.places[node].start, growing.places[node].length
-        first = (store.n_columns - 1) * store.capacity + start
-        half = 0.5 * growing.nodes[node].weight
-        weight, lower, upper = 0.0, INFINITY, 0.0
-        for position in range(first, first + size):
-            entry = start + (store.words[position] & ENTRY_MASK)
-            weight += store.weights[entry]
-            upper = store.targets[entry]
-            if weight >= half * (1 - HALF_WEIGHT_SLACK):
-                lower = min(lower, upper)
-            if weight > half * (1 + HALF_WEIGHT_SLACK):
-                break
-        median = lower + 0.5 * (upper - lower)
-        error = 0.0
-        for entry in range(start, start + size):
-            error += store.weights[entry] * abs(store.targets[entry] - median)
-        growing.places[node].value, growing.nodes[node].impurity = median, error
-
     def _risk(self, growing: GrowingTree, node: int) -> float:
-        if self.params.criterion not in (ENTROPY, GINI):
+        if self.criterion.regression:
             return growing.nodes[node].impurity
         least = INFINITY
         for label in range(growing.width):

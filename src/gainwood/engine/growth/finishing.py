@@ -9,7 +9,6 @@ from numpy.typing import NDArray
 from gainwood.arrays import Floats, Records
 from gainwood.engine._growing_tree import GrowingTree, gather
 from gainwood.engine.growth.task import GrowthTask
-from gainwood.engine.params import ENTROPY, GINI
 from gainwood.model.predict._walk import Walker
 from gainwood.model.tree import STOP, Tree
 
@@ -36,7 +35,7 @@ def finish(
         growing.drop_sums()
     if not is_plain:
         weights *= factors
-    if task.params.criterion in (ENTROPY, GINI):
+    if not task.criterion.for_numbers:
         # Not a matrix product, after which BLAS threads would spin on the cores that growth needs.
         nodes["weight"] = total = np.einsum("ij->i", weights)
         values = weights / np.where(total > 0, total, 1)[:, None]

@@ -14,10 +14,9 @@ from gainwood.engine.columns._source import ColumnSource
 from gainwood.engine.columns.binning import BinValues
 from gainwood.engine.growth._counted_grower import CountedGrower
 from gainwood.engine.growth.from_rows import NoFirstSplitError, split_best_first
-from gainwood.engine.growth.task import GrowthTask, entropy_terms
+from gainwood.engine.growth.task import GrowthTask
 from gainwood.engine.pool import WorkerPool
 from gainwood.engine.split._candidates import SplitCandidates
-from gainwood.engine.split._criterion import Criterion
 from gainwood.engine.split._splitter import Splitter
 
 
@@ -87,7 +86,7 @@ class _Growth:
     def __init__(self, task: GrowthTask, factors: Floats, counter: Counter) -> None:
         self._counter = counter
         values = counter.bin_values
-        criterion = Criterion(task.params.criterion, len(factors), entropy_terms(1)[0])
+        criterion = task.criterion(len(factors))
         bins = task.bins(criterion, int(np.diff(values.offsets).max()))
         source = CountedColumns(bins, factors, values.offsets, values.lows, values.highs)
         candidates = SplitCandidates(task.params, task.features_as(counted=np.ones(len(task.features), bool)))

@@ -1,5 +1,7 @@
 """Every column's best test at a node, as a trace keeps it."""
 
+import numpy as np
+
 from gainwood.engine.growth._grower import Grower
 from gainwood.engine.trace import CandidateSplit, Scoring
 
@@ -9,7 +11,9 @@ def scoring_at(grower: Grower, node: int, size: int) -> Scoring:
     entries = grower.candidates.entries.copy()
     offers = {int(feature): _offer(grower, node, feature) for feature in entries["n_children"].nonzero()[0]}
     rows, weights = grower.store.entries(grower.growing.arrays["places"]["start"][node], size)
-    return Scoring(rows, weights, entries, offers, grower.candidates.bar)
+    return Scoring(
+        rows, weights, entries, offers, grower.candidates.needed, figures=np.array(grower.candidates.figures)
+    )
 
 
 def _offer(grower: Grower, node: int, feature: int) -> CandidateSplit:

@@ -22,7 +22,7 @@ from gainwood.engine.growth._recount import Recounter
 from gainwood.engine.growth.finishing import Positions, finish
 from gainwood.engine.growth.from_rows import CELLS_A_CALL, grow
 from gainwood.engine.growth.task import MAX_SHARED_WORDS, GrowthTask, Rows
-from gainwood.engine.params import ABSOLUTE_ERROR, SHARED
+from gainwood.engine.params import SHARED
 from gainwood.engine.pool import WorkerPool
 from gainwood.errors import GainwoodError
 from gainwood.model.tree import AS_MISSING, LEVEL, NODE, SHARE, STOP, TEST, Tree
@@ -199,7 +199,7 @@ class OpenTree:
     def _recounter(self) -> Recounter:
         # Whatever the task would do with a gap, the tree may share it, and it then counts in part.
         task = replace(self._task, params=replace(self._task.params, missing=SHARED))
-        (rows, weights), medians = self._entries, task.params.criterion == ABSOLUTE_ERROR
+        (rows, weights), medians = self._entries, task.criterion.needs_sorted_targets
         store = RowStore(1, len(rows), max(MAX_SHARED_WORDS // 5, 16 * len(rows)))  # five words an entry
         store.load_rows(rows.astype(np.int64, copy=False), weights, task.targets)
         if medians:

@@ -1,7 +1,7 @@
 """One tree to be grown: the kernels that suit its problem, and how its rows are loaded."""
 
 from dataclasses import dataclass, fields
-from functools import cache, lru_cache
+from functools import lru_cache
 
 import numpy as np
 from numpy.typing import NDArray
@@ -14,21 +14,18 @@ from gainwood.engine.columns._partitioner import RowStore
 from gainwood.engine.columns._ranked import RankedColumns
 from gainwood.engine.columns._sorted import SortedColumns
 from gainwood.engine.columns.presort import Flags, Lines, sort_columns
+from gainwood.engine.criteria import Criterion
+from gainwood.engine.criteria.entropy_table import EntropyTable, entropy_table
 from gainwood.engine.growth import ways
 from gainwood.engine.growth._grower import Grower
 from gainwood.engine.growth._summary import Summariser
 from gainwood.engine.pool import WorkerPool
 from gainwood.engine.problem import Problem
 from gainwood.engine.split._candidates import SplitCandidates
-from gainwood.engine.split._class_scan import ClassScan
-from gainwood.engine.split._criterion import Criterion
 from gainwood.engine.split._groups import Groups
 from gainwood.engine.split._levels import Bins
-from gainwood.engine.split._number_scan import MeanScan, MedianScan
-from gainwood.engine.split._scan import WordScan
 from gainwood.engine.split._splitter import Splitter
 from gainwood.engine.split._subsets import Subsets
-from gainwood.engine.tolerances import CHORD_SAG, MAX_SAG
 from gainwood.engine.trace import FitTrace
 
 Rows = NDArray[np.integer]
@@ -42,7 +39,7 @@ MAX_STIRLING = 1030  # with more levels, even the ways to make two groups overfl
 
 @dataclass(frozen=True)
 class GrowthTask(Problem):
-    """A problem at work. It writes to the trace, if there is one."""
+    """A problem, and the means to make its kernels. It writes to the trace, if there is one."""
 
     trace: FitTrace | None = None
     # A series of trees on one thread, which differ only in their rows' weights, keeps its grower here.
@@ -66,7 +63,13 @@ class GrowthTask(Problem):
 
     def features_as(self, counted: Flags) -> Records:
         """Return the features, with what the engine adds to them."""
-        if self.params.needs_two_branches and (self.features["role"] == engine.MULTIWAY).any():
+        has_multiway = (self.features["role"] == engine.MULTIWAY).any()
+        merges = self.params.policies.grouping == engine.MERGED_PAIRS
+        if not self.criterion.in_bits and (
+            has_multiway or merges or self.params.missing == engine.OWN_BRANCH
+        ):
+            raise ValueError(f"the {self.params.criterion} criterion scores only two-way tests")
+        if self.params.needs_two_branches and has_multiway:
             raise ValueError("surrogates and a learned side for gaps need two-way tests")
         features = self.features.copy()
         features["first_level"] = np.cumsum(features["n_levels"]) - features["n_levels"]
@@ -84,12 +87,20 @@ class GrowthTask(Problem):
 
     @cached_property
     def summariser(self) -> Summariser:
-        return Summariser(self.params, self.weights, np.zeros((1, 1)) if self.losses is None else self.losses)
+        losses = np.zeros((1, 1)) if self.losses is None else self.losses
+        return Summariser(self.params, self.new_criterion(), self.weights, losses)
 
     @cached_property
-    def _terms(self) -> tuple[Floats, Floats]:
-        n_rows = len(self.weights) if self.params.criterion == engine.ENTROPY else 0  # others hardly use them
-        return entropy_terms(max(1024, n_rows, min(self.weights.sum(), 4 * n_rows)) + 4)
+    def _entropy_table(self) -> EntropyTable:
+        if not self.criterion.in_bits:
+            return entropy_table()
+        n_rows = len(self.weights)
+        return entropy_table(max(n_rows, min(self.weights.sum(), 4 * n_rows)) + 4)
+
+    def new_criterion(self, table: EntropyTable | None = None) -> Criterion:
+        criterion = self.criterion(len(self.plain), table)
+        criterion.start_tree(self.params, self.targets, self.weights)
+        return criterion
 
     def first_grower(self, pool: WorkerPool) -> Grower:
         """Return the grower that the root goes into."""
@@ -104,7 +115,7 @@ class GrowthTask(Problem):
         return self.kept.setdefault(key, self.grower(min(len(self.weights), round(1.05 * len(self.rows)))))
 
     def grower(self, n_rows: int, exhaustive: bool = False) -> Grower:
-        n_columns = int((~self.counted).sum()) + (self.params.criterion == engine.ABSOLUTE_ERROR)
+        n_columns = int((~self.counted).sum()) + self.criterion.needs_sorted_targets
         limit = max(MAX_SHARED_WORDS // (len(self.features) + 4), 16 * len(self.weights))
         is_shared = self.params.missing == engine.SHARED and self.presort.has_missing.any()
         store = RowStore(n_columns, min(4 * n_rows, limit) if is_shared else n_rows, limit)
@@ -127,22 +138,16 @@ class GrowthTask(Problem):
         )
 
     def splitter(self, store: RowStore, candidates: SplitCandidates) -> Splitter:
-        criterion, (terms, low_terms) = self.params.criterion, self._terms
-        scan: WordScan
-        if criterion in (engine.ENTROPY, engine.GINI):
-            scan = ClassScan(criterion, len(self.plain), store, terms, low_terms)
-        else:
-            scan = (MedianScan if criterion == engine.ABSOLUTE_ERROR else MeanScan)(
-                criterion, 1, store, terms
-            )
         lines = self.arrange(WorkerPool())
         n_lines = max(self.features["n_levels"].max(), np.diff(lines.firsts).max())
-        bins = self.bins(scan, int(min(n_lines, len(self.weights))) + 2)
+        bins = self.bins(self.new_criterion(self._entropy_table), int(min(n_lines, len(self.weights))) + 2)
         counts_rows = candidates.exhaustive or self.params.min_leaf_rows > 1
         ranked = RankedColumns(bins, store, self.presort.ranks, lines.firsts, lines.values, counts_rows)
-        return Splitter(
-            self.params, candidates, ranked, SortedColumns(bins, scan, self.columns, self._values)
+        splitter = Splitter(
+            self.params, candidates, ranked, SortedColumns(bins, store, self.columns, self._values)
         )
+        splitter.selector.attach(self, store)
+        return splitter
 
     def bins(self, criterion: Criterion, max_bins: int) -> Bins:
         if self.params.policies.grouping == engine.MERGED_PAIRS:
@@ -160,7 +165,7 @@ class GrowthTask(Problem):
         if len(rows) >= store.capacity:
             store.reserve(len(rows), 0)
         store.load_rows(rows.astype(np.int64, copy=False), weights, self.targets)
-        if self.params.criterion == engine.ABSOLUTE_ERROR:
+        if self.criterion.needs_sorted_targets:
             store.load_last_column(np.argsort(self.targets[rows], kind="stable"))
 
     def load(self, grower: Grower, rows: Rows, weights: Floats, pool: WorkerPool) -> None:
@@ -171,7 +176,7 @@ class GrowthTask(Problem):
             return
         pool = pool.for_cells(len(columns) * len(self.weights))
         spans, tags = pool.spans(len(columns)), np.arange(len(rows))
-        if self.params.criterion in (engine.ENTROPY, engine.GINI):
+        if not self.criterion.for_numbers:
             tags |= self.targets[rows].astype(np.int64) << engine.ENTRY_BITS
         elif np.array_equal(rows, np.arange(len(self.weights))):
             pool.share(spans, lambda _, span: store.copy_columns(words, columns, *span))
@@ -184,24 +189,6 @@ class GrowthTask(Problem):
             tags, own_tags = np.full(len(self.weights), -1), tags
             tags[rows] = own_tags
         pool.share(spans, lambda _, span: store.load_columns(words, columns, tags, *span))
-
-
-def entropy_terms(least: float) -> tuple[Floats, Floats]:
-    """Return n·log2(n) for n up to `least` or more, and the same less the sag under its next chord."""
-    size = int(least)
-    return _small_terms(1 << size.bit_length()) if size < 1 << 18 else _tabulate_terms(size)
-
-
-def _tabulate_terms(size: int) -> tuple[Floats, Floats]:
-    counts = np.arange(size, dtype=np.float64)
-    counts[0] = 1
-    terms = counts * np.log2(counts)
-    low_terms = terms - CHORD_SAG / counts
-    low_terms[0] = -MAX_SAG
-    return terms, low_terms
-
-
-_small_terms = cache(_tabulate_terms)  # 8 MB at most
 
 
 @lru_cache(4)

@@ -1,10 +1,10 @@
 cimport cython
-from libc.math cimport log
 
 from gainwood.engine._params cimport *
+from gainwood.engine.criteria._criterion cimport Criterion
 from gainwood.model.predict._walk cimport Index, Node
 
-cdef double EMPTY_LEAF, ERROR_SLACK, TINY
+cdef double EMPTY_LEAF, ERROR_SLACK
 
 @cython.locals(node=Index, child=Index)
 cpdef cap_at_parents(Node[::1] nodes, double[::1] complexities)
@@ -23,7 +23,7 @@ cpdef rpart_rates(
 @cython.locals(node=Index, row=Index, error=double)
 cpdef add_errors(
     const int[::1] parents, const int[::1] ends, const double[::1] targets, const double[::1] weights,
-    const double[::1] answers, const double[:, ::1] losses, int criterion, double[:, ::1] sums
+    const double[::1] answers, const double[:, ::1] losses, Criterion criterion, double[:, ::1] sums
 )
 
 @cython.locals(below=cython.double[:, ::1], node=Index, child=Index, doomed=cython.uchar[::1])

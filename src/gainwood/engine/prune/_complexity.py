@@ -19,13 +19,12 @@ import cython
 import numpy as np
 
 from gainwood.arrays import Array
-from gainwood.engine.tolerances import EMPTY_LEAF, ERROR_SLACK, TINY
+from gainwood.engine.tolerances import EMPTY_LEAF, ERROR_SLACK
 
 if not cython.compiled:
     from math import inf as INFINITY
-    from math import log
 
-    from gainwood.engine.params import ABSOLUTE_ERROR, POISSON, SQUARED_ERROR
+    from gainwood.engine.criteria._criterion import Criterion
 
 
 def cap_at_parents(nodes: Array, complexities: Array) -> None:
@@ -110,7 +109,7 @@ def add_errors(
     weights: Array,
     answers: Array,
     losses: Array,
-    criterion: int,
+    criterion: Criterion,
     sums: Array,
 ) -> None:
     """Add to each node's sums the weighted error, and squared error, of the rows that pass it as a leaf."""
@@ -118,13 +117,8 @@ def add_errors(
         for row in range(ends.shape[0]):
             node, target = ends[row], targets[row]
             while node >= 0:
-                error = target - answers[node]
-                if criterion == SQUARED_ERROR:
-                    error *= error
-                elif criterion == ABSOLUTE_ERROR:
-                    error = max(error, -error)
-                elif criterion == POISSON:
-                    error = (target * log(target / max(answers[node], TINY)) if target > 0 else 0.0) - error
+                if criterion.regression:
+                    error = criterion.loss(target, answers[node], 1.0)
                 else:
                     error = losses[cython.cast(cython.int, target), cython.cast(cython.int, answers[node])]
                 sums[node, 0] += weights[row] * error

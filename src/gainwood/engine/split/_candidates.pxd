@@ -1,13 +1,9 @@
 cimport cython
-from libc.math cimport log2
 
 from gainwood.engine._growing_tree cimport GrowingTree
 from gainwood.engine._params cimport *
 from gainwood.engine.split._levels cimport Bins
 from gainwood.model.predict._walk cimport AS_MISSING, Index, Level, STOP
-
-cdef double NO_AVERAGE
-cdef const double AVERAGE_SLACK, RATIO_TIE, MIN_GAIN, NAMING_SHARE, NEARLY, CLEARLY
 
 @cython.final
 cdef class SplitCandidates:
@@ -21,8 +17,9 @@ cdef class SplitCandidates:
     cdef Word seed
     cdef readonly bint exhaustive
     cdef bint any_varies
-    cdef readonly double bar
+    cdef readonly double needed
     cdef readonly object entries
+    cdef public double[:, :] figures
 
     cdef void forget(self) noexcept nogil
     @cython.locals(count=Index, draws=bint, may_vary=bint, opened=int)
@@ -30,19 +27,12 @@ cdef class SplitCandidates:
     @cython.locals(other=Index)
     cdef inline Index _draw(self) noexcept nogil
     cdef bint draw_another(self) noexcept nogil
-    cdef double tolerance(self, GrowingTree growing, Index node) noexcept nogil
     cdef double least_gain(self, double tolerance) noexcept nogil
     @cython.locals(n_listed=Index)
     cdef void list_levels(self, Index feature, Bins bins) noexcept nogil
-    cdef Index choose(self, GrowingTree growing, Index node) noexcept nogil
     @cython.locals(n_low=Index, two_way=bint)
     cdef int write_test(self, GrowingTree growing, Index node, Index feature) except -1 nogil
     cdef inline void _place_threshold(self, GrowingTree growing, Index test, Index feature) noexcept nogil
-    cdef inline double _net(self, Index feature) noexcept nogil
-    @cython.locals(offered=bint)
-    cdef Index _by_gain(self, double tolerance, double least) noexcept nogil
-    cdef Index _by_ratio_above_average(self, double weight) noexcept nogil
-    @cython.locals(narrower=bint)
-    cdef Index _by_ratio_above_floor(self, double weight) noexcept nogil
+    cdef double net_gain(self, Index feature) noexcept nogil
 
 cdef Word next_seed(Word seed, Word salt) noexcept nogil

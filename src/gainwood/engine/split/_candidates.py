@@ -1,14 +1,13 @@
-"""Every column's best test at a node, and the rules for choosing among them.
+"""Every column's best test at a node.
 
 Terms
     candidate    a column's best test, with a *verdict* on it.
     net gain     its gain less its penalty.
-    gain ratio   its net gain over its split information.
 
 Steps for one node
     1. `open` enters the columns to be searched: all that may vary here, or those among a random draw.
     2. The search fills in their candidates, on any number of threads.
-    3. `choose` goes through them by the policy of choice. A tie goes to the first column.
+    3. A selector chooses among them.
     4. `write_test` gives the node the winner's test.
 """
 
@@ -19,43 +18,26 @@ import numpy as np
 
 from gainwood._compiled import records
 from gainwood.arrays import Array
-from gainwood.engine.params import CANDIDATE, NO_AVERAGE, GrowthParams
+from gainwood.engine.params import CANDIDATE, GrowthParams
 from gainwood.engine.split._levels import as_struct
 from gainwood.model.tree import LEVEL
 
 if not cython.compiled:
     from math import inf as INFINITY
-    from math import log2
 
     from gainwood.engine._growing_tree import GrowingTree
     from gainwood.engine.params import (
-        BELOW_AVERAGE,
-        CHOSEN,
-        ENTROPY,
-        GINI,
         GROUPED,
         LEARNED_SIDE,
         MISSING_RANK,
-        NO_GAIN,
         NOT_TRIED,
         ORDERED_CUT,
-        OUTSCORED,
-        RATIO_ABOVE_AVERAGE,
-        RATIO_ABOVE_FLOOR,
-        TIED,
         TWO_SUBSETS,
         UNLIMITED,
         UNUSED,
     )
     from gainwood.engine.split._levels import Bins
     from gainwood.model.tree import AS_MISSING, STOP
-
-AVERAGE_SLACK = 0.001  # bits a case by which a gain may miss the average
-RATIO_TIE = 1e-6  # gain ratios nearer than this are equal, and a ratio or split information under it is none
-MIN_GAIN = 1e-4  # bits a case; a column that gains less does not count toward the floor
-NAMING_SHARE = 0.9  # of the bits that name a column, what the floor asks its gain to repay
-NEARLY = 0.999  # this share of the floor reaches it, and this share of the best ratio ties with it
-CLEARLY = 1e-7  # by this share a ratio or gain is higher, and not just rounded otherwise
 
 
 def next_seed(seed: int, salt: int) -> int:
@@ -68,7 +50,7 @@ def next_seed(seed: int, salt: int) -> int:
 class SplitCandidates:
     """A candidate stands at OUTSCORED until it is chosen or a reason is found to rule it out.
 
-    `bar` is the gain per unit of weight that the last choice asked of its contenders. Only if they are
+    `needed` is the gain per unit of weight that the last choice asked of its contenders. Only if they are
     `exhaustive` is every test scored in full and every verdict exact, as the working needs.
 
     A column that is constant at a node is so in its subtree. In depth-first growth those are the nodes from
@@ -86,6 +68,8 @@ class SplitCandidates:
         self.shuffled: Array = np.empty(len(features), np.intc)
         self.drawn_at: Array = np.full(len(features), -1, np.intc)
         self.constant_from: Array = np.empty(len(features), np.intc)
+        self.figures: Array = np.empty((len(features), 0))  # a selector's own, for each column
+        self.needed = 0.0
         self.n_entered = self.n_opened = 0
         self.forget()
 
@@ -133,12 +117,6 @@ class SplitCandidates:
                 return True
         return False
 
-    def tolerance(self, growing: GrowingTree, node: int) -> float:
-        """Return by how much one gain must exceed another not to be a tie."""
-        if self.params.criterion in (ENTROPY, GINI):
-            return self.params.policies.tie * growing.nodes[node].weight
-        return self.params.policies.tie * growing.nodes[node].impurity
-
     def least_gain(self, tolerance: float) -> float:
         least = self.params.min_gain - tolerance
         return max(tolerance, least) if self.params.needs_gain else least
@@ -156,22 +134,6 @@ class SplitCandidates:
                 n_listed += 1
         self.best[feature].n_levels, self.best[feature].n_children = n_listed, bins.n_children
         self.best[feature].gain, self.best[feature].penalty = bins.gain, bins.penalty
-
-    def choose(self, growing: GrowingTree, node: int) -> int:
-        """Return the column to test, or -1."""
-        tolerance = self.tolerance(growing, node)
-        self.bar = 0.0
-        if self.params.policies.choice == RATIO_ABOVE_AVERAGE:
-            chosen = self._by_ratio_above_average(growing.nodes[node].weight)
-        elif self.params.policies.choice == RATIO_ABOVE_FLOOR:
-            chosen = self._by_ratio_above_floor(growing.nodes[node].weight)
-        else:
-            chosen = self._by_gain(tolerance, self.least_gain(tolerance))
-        if self.params.first_split >= 0 and growing.places[node].depth == 0:
-            chosen = self.params.first_split if self.best[self.params.first_split].n_children else -1
-        if chosen >= 0:
-            self.best[chosen].verdict = CHOSEN
-        return chosen
 
     def write_test(self, growing: GrowingTree, node: int, feature: int) -> int:
         """Give a node the column's test."""
@@ -207,93 +169,5 @@ class SplitCandidates:
             below = above - 1  # the absent levels in between go low
         growing.set_threshold(test, below, above, self.params.placement)
 
-    def _net(self, feature: int) -> float:
+    def net_gain(self, feature: int) -> float:
         return self.best[feature].gain - self.best[feature].penalty
-
-    def _by_gain(self, tolerance: float, least: float) -> int:
-        chosen = -1
-        for k in range(self.n_entered):
-            feature = self.entered[k]
-            if self.best[feature].verdict != OUTSCORED or self.best[feature].n_children == 0:
-                continue
-            if self._net(feature) < least:
-                self.best[feature].verdict = NO_GAIN
-            elif chosen < 0 or self._net(feature) > self._net(chosen) + tolerance:
-                chosen = feature
-        for k in range(self.n_entered if self.exhaustive and chosen >= 0 else 0):
-            feature = self.entered[k]
-            offered = (
-                feature > chosen
-                and self.best[feature].verdict == OUTSCORED
-                and self.best[feature].n_children > 0
-            )
-            if offered and self._net(feature) >= self._net(chosen) - tolerance:
-                self.best[feature].verdict = TIED
-        return chosen
-
-    def _by_ratio_above_average(self, weight: float) -> int:
-        """The highest gain ratio among the columns of at least average gain."""
-        total, count = 0.0, 0
-        for k in range(self.n_entered):
-            feature = self.entered[k]
-            if self.best[feature].verdict == OUTSCORED and not self.features[feature].many_valued:
-                total += self._net(feature) / weight
-                count += 1
-        self.bar = total / count - AVERAGE_SLACK if count else NO_AVERAGE
-        chosen, lead = -1, 0.0
-        for k in range(self.n_entered):
-            feature = self.entered[k]
-            if self.best[feature].verdict != OUTSCORED:
-                continue
-            split_info = self.best[feature].split_info
-            ratio = self._net(feature) / split_info if split_info >= RATIO_TIE else 0.0
-            if self._net(feature) / weight < self.bar:
-                self.best[feature].verdict = BELOW_AVERAGE
-            elif ratio > lead + RATIO_TIE:
-                chosen, lead = feature, ratio
-            elif ratio <= RATIO_TIE:
-                self.best[feature].verdict = NO_GAIN
-            elif ratio >= lead - RATIO_TIE:
-                self.best[feature].verdict = TIED
-        for feature in range(chosen if self.exhaustive else 0):  # these tied with a leader that then lost
-            if self.best[feature].verdict == TIED:
-                self.best[feature].verdict = OUTSCORED
-        return chosen
-
-    def _by_ratio_above_floor(self, weight: float) -> int:
-        """The highest gain ratio above a floor of gain; a near tie goes to fewer branches, then more gain."""
-        total, count = 0.0, 0
-        for k in range(self.n_entered):
-            feature = self.entered[k]
-            if self.best[feature].verdict != OUTSCORED:
-                continue
-            if self._net(feature) < MIN_GAIN * weight:
-                self.best[feature].verdict = NO_GAIN
-            else:
-                total += self._net(feature)
-                count += 1
-        if count == 0:
-            return -1
-        floor = self.params.average_part * total / count + self.params.mdl_part * NAMING_SHARE * log2(count)
-        self.bar = NEARLY * floor / weight
-        chosen, lead = -1, 0.0
-        for k in range(self.n_entered):
-            feature = self.entered[k]
-            if self.best[feature].verdict != OUTSCORED or self.best[feature].split_info <= 0:
-                continue
-            ratio = self._net(feature) / self.best[feature].split_info
-            if self._net(feature) < NEARLY * floor:
-                self.best[feature].verdict = BELOW_AVERAGE
-            elif chosen < 0 or ratio > lead * (1 + CLEARLY):
-                chosen, lead = feature, ratio
-            elif ratio > NEARLY * lead:
-                narrower = self.best[feature].width < self.best[chosen].width
-                if narrower or (
-                    self.best[feature].width == self.best[chosen].width
-                    and self._net(feature) > self._net(chosen) * (1 + CLEARLY)
-                ):
-                    self.best[chosen].verdict = TIED
-                    chosen, lead = feature, ratio
-                else:
-                    self.best[feature].verdict = TIED
-        return chosen

@@ -3,7 +3,7 @@ from libc.math cimport log2
 
 from gainwood.engine.split._levels cimport Bins
 from gainwood.engine._params cimport *
-from gainwood.engine.split._criterion cimport Criterion
+from gainwood.engine.criteria._criterion cimport Criterion
 from gainwood.model.predict._walk cimport Index
 
 cdef const double SLIVER, SCORE_TIE, SAME_SHARE, LOSS_TIE, PINSKER

@@ -25,8 +25,8 @@ if not cython.compiled:
     from math import inf as INFINITY
     from math import log2
 
+    from gainwood.engine.criteria._criterion import Criterion
     from gainwood.engine.params import OUTSCORED, TOO_FEW
-    from gainwood.engine.split._criterion import Criterion
     from gainwood.engine.split._levels import Bins
 
 MAX_GROUPS = 256  # the greedy search is cubic, so it starts from no more than this

@@ -1,18 +1,18 @@
 cimport cython
 
 from gainwood.engine._params cimport *
-from gainwood.engine.split._criterion cimport Criterion
+from gainwood.engine.criteria._criterion cimport BinSums, Criterion
 from gainwood.model.predict._walk cimport Index
 
 cdef const Index SHORT_RUN
 cdef double PRIOR_ROWS, MIN_REAL
 
-cdef class Bins:
+cdef class Bins(BinSums):
     cdef Criterion criterion
     cdef ParamsStruct params
-    cdef Index count, width, n_children
-    cdef int[::1] levels, rows, branches, order, spare
-    cdef double[::1] sums, weights, keys
+    cdef Index n_children
+    cdef int[::1] levels, branches, order, spare
+    cdef double[::1] keys
     cdef bint needs_split_terms
     cdef double gain, penalty, split_terms
 

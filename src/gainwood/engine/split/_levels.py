@@ -18,8 +18,8 @@ from gainwood.arrays import Array
 from gainwood.engine.params import GrowthParams
 
 if not cython.compiled:
+    from gainwood.engine.criteria._criterion import BinSums, Criterion
     from gainwood.engine.params import NOT_TRIED
-    from gainwood.engine.split._criterion import Criterion
 
 SHORT_RUN = 16
 PRIOR_ROWS = 4.0  # that have the node's own variance, for levels with too few rows to show theirs
@@ -33,7 +33,7 @@ def as_struct(params: GrowthParams) -> Array:
     return vars(params) | {"policies": vars(params.policies), "least_branch": params.least_branch}
 
 
-class Bins:
+class Bins(BinSums):
     """A bin for each level present, in level order. Tests are scored from the bins alone, not from rows.
 
     A search leaves each bin's branch in `branches` (-1 to leave it unlisted), and sets `n_children`,
@@ -42,16 +42,13 @@ class Bins:
 
     def __init__(self, criterion: Criterion, params: GrowthParams, max_bins: int) -> None:
         self.criterion = criterion
+        super().__init__(max_bins, self.criterion.width)
         self.params: GrowthParams = as_struct(params)
         self.needs_split_terms = True
-        self.count, self.width = 0, self.criterion.width
         self.levels: Array = np.empty(max_bins, np.intc)
-        self.rows: Array = np.empty(max_bins, np.intc)
         self.branches: Array = np.empty(max_bins, np.intc)
         self.order: Array = np.empty(max_bins, np.intc)
         self.spare: Array = np.empty(max_bins, np.intc)
-        self.sums: Array = np.empty(max_bins * self.width)
-        self.weights: Array = np.empty(max_bins)
         self.keys: Array = np.empty(max_bins)
 
     def load(self, bin: int) -> None:

@@ -1,16 +1,16 @@
 cimport cython
-from libc.math cimport log2, rint, sqrt
+from libc.math cimport NAN, log2, rint
 
 from gainwood.engine.split._candidates cimport SplitCandidates
 from gainwood.engine._growing_tree cimport GrowingTree
 from gainwood.engine.split._levels cimport Bins
 from gainwood.engine._params cimport *
 from gainwood.engine.columns._source cimport ColumnSource
-from gainwood.engine.split._criterion cimport Criterion
+from gainwood.engine.criteria._criterion cimport Criterion
+from gainwood.engine.selectors._selector cimport Selector
 from gainwood.model.predict._walk cimport AS_MISSING, Index
 
 cdef double WEIGHT_SLACK
-cdef const Index SIEVE_MARGIN
 cdef const double SIDE_SHARE, MAX_SIDE, MIN_BRANCH
 
 @cython.final
@@ -20,24 +20,28 @@ cdef class Splitter:
     cdef ColumnSource counted, scanned
     cdef Criterion criterion
     cdef Bins bins
-    cdef double[::1] node_sums, reaches
+    cdef readonly Selector selector
+    cdef double[::1] node_sums
     cdef double weight, impurity, tolerance, best
-    cdef bint partial, thorough, racing, scores_missing
+    cdef bint partial, thorough, racing, scores_missing, screens, by_gain_alone
 
+    cdef double tolerance_at(self, GrowingTree growing, Index node) noexcept nogil
     cdef int open(self, GrowingTree growing, Index node) except -1 nogil
-    @cython.locals(is_free=bint, reached=double)
-    cdef double _sieve(self, Index first, Index end) noexcept nogil
-    @cython.locals(sieves=bint)
-    cdef int score(self, Index first, Index end) except -1 nogil
+    cdef int score(self, GrowingTree growing, Index node, Index first, Index end) except -1 nogil
     cdef int settle(self, GrowingTree growing, Index node) except -1 nogil
     cdef int write_test(self, GrowingTree growing, Index node, Index feature) except -1 nogil
     cdef inline void _note_values(self, ColumnSource source, Index feature) noexcept nogil
-    cdef inline int _score_column(self, ColumnSource source, Index feature) except -1 nogil
+    cdef int _screen(self, GrowingTree growing, Index node, Index feature) except -1 nogil
+    cdef int _screen_in(self, ColumnSource source, GrowingTree growing, Index node, Index feature) except -1 nogil
+    cdef bint _has_test(self, GrowingTree growing, Index node, Index feature) except -1 nogil
+    cdef inline void _select(self, ColumnSource source, Index feature) noexcept nogil
+    cdef inline int _score_column(self, Index feature) except -1 nogil
+    cdef int _score_in(self, ColumnSource source, Index feature) except -1 nogil
     cdef inline int _search(self, ColumnSource source, Index feature) except -1 nogil
     cpdef score_columns(self, GrowingTree growing, Index node, Index first, Index end)
-    cpdef open_column(self, GrowingTree growing, Index node, Index feature)
+    cpdef int open_column(self, GrowingTree growing, Index node, Index feature) except -1 nogil
     @cython.locals(source=ColumnSource)
-    cpdef double gain_at(self, Index feature, Index cut)
+    cpdef double gain_at(self, Index feature, Index cut) except -1
     cdef void _count_all(self) noexcept nogil
     cdef double _count(self, ColumnSource source, Index count) noexcept nogil
     cdef inline bint _limit_rows(self, Index count) noexcept nogil

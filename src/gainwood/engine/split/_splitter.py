@@ -8,9 +8,10 @@ Terms
 
 Steps for one node
     1. `open` takes the node's sums.
-    2. If the source can bound a column quickly, `_sieve` finds those that cannot win.
-    3. Each other column is searched for a threshold or a test on its levels, with or without its gaps.
-    4. The test is written among the candidates. The choice between them comes later.
+    2. Each column is searched for a threshold or a test on its levels, with or without its gaps.
+    3. The test is written among the candidates, and the selector chooses one.
+
+If the selector screens, step 2 only has it test each column. The search waits until a column is chosen.
 """
 
 from __future__ import annotations
@@ -20,26 +21,29 @@ import numpy as np
 
 from gainwood.arrays import Array
 from gainwood.engine.params import GrowthParams
+from gainwood.engine.selectors import SELECTORS
 from gainwood.engine.split._levels import as_struct
 from gainwood.engine.tolerances import WEIGHT_SLACK
 
 if not cython.compiled:
     from math import inf as INFINITY
-    from math import log2, sqrt
+    from math import log2
+    from math import nan as NAN
 
     from numpy import rint
 
     from gainwood.engine._growing_tree import GrowingTree
     from gainwood.engine.columns._source import ColumnSource
+    from gainwood.engine.criteria._criterion import Criterion
     from gainwood.engine.params import (
-        ABSOLUTE_ERROR,
-        BEST_GAIN,
+        CHOSEN,
         CONSTANT,
         CUT_BITS,
         CUT_OR_GAP_BITS,
         GROUPED,
         LEARNED_SIDE,
         MULTIWAY,
+        NO_GAIN,
         NO_PENALTY,
         ORDERED_CUT,
         OUTSCORED,
@@ -50,11 +54,9 @@ if not cython.compiled:
         TOO_WIDE,
     )
     from gainwood.engine.split._candidates import SplitCandidates
-    from gainwood.engine.split._criterion import Criterion
     from gainwood.engine.split._levels import Bins
     from gainwood.model.tree import AS_MISSING
 
-SIEVE_MARGIN = 1000  # tolerances under the best bound, so that no chain of ties reaches a column left out
 # A penalised threshold leaves each side this share of the weight for each class, up to so many cases.
 SIDE_SHARE = 0.1
 MAX_SIDE = 25.0
@@ -78,20 +80,30 @@ class Splitter:
         self.counted, self.scanned = counted, scanned
         self.bins: Bins = self.counted.bins
         self.criterion: Criterion = self.counted.criterion
+        selector = SELECTORS[params.policies.selector]
+        self.selector = selector(params, candidates)
+        self.screens = selector.screens
+        self.by_gain_alone = selector.by_gain_alone
+        candidates.figures = np.full((len(candidates.entries), len(selector.figure_names)), np.nan)
         self.scores_missing = self.params.missing in (LEARNED_SIDE, OWN_BRANCH)
         self.node_sums: Array = np.empty(self.criterion.width)
-        self.reaches: Array = np.empty(len(self.candidates.entries))
+
+    def tolerance_at(self, growing: GrowingTree, node: int) -> float:
+        """Return by how much one gain must exceed another not to be a tie."""
+        if self.criterion.regression:
+            return self.params.policies.tie * growing.nodes[node].impurity
+        return self.params.policies.tie * growing.nodes[node].weight
 
     def open(self, growing: GrowingTree, node: int) -> int:
         self.weight, self.impurity = growing.nodes[node].weight, growing.nodes[node].impurity
-        self.criterion.tolerance = self.tolerance = self.candidates.tolerance(growing, node)
+        self.criterion.tolerance = self.tolerance = self.tolerance_at(growing, node)
         self.best = -self.impurity - 4 * self.tolerance
         self.thorough = self.candidates.exhaustive or (
             self.params.first_split >= 0 and growing.places[node].depth == 0
         )
         self.racing = (
             not self.thorough
-            and self.params.policies.choice == BEST_GAIN
+            and self.by_gain_alone
             and self.params.policies.penalty == NO_PENALTY
             and self.params.missing != OWN_BRANCH
         )
@@ -116,35 +128,10 @@ class Splitter:
     def score_columns(self, growing: GrowingTree, node: int, first: int, end: int) -> None:
         with cython.nogil:
             self.open(growing, node)
-            self.score(first, end)
+            self.score(growing, node, first, end)
 
-    def _sieve(self, first: int, end: int) -> float:
-        """Bound each column's gain by a quick pass. Return a gain that is well under what one will reach."""
-        is_free = self.params.min_leaf_rows == 1 and self.params.least_branch == 0
-        reached = 0.0
-        for k in range(first, end):
-            feature = self.candidates.entered[k]
-            self.reaches[feature] = INFINITY
-            if (
-                self.candidates.features[feature].slot >= 0
-                and self.candidates.features[feature].role == THRESHOLD
-            ):
-                self.reaches[feature] = self.scanned.reach(feature)
-                if (
-                    is_free
-                    and self.reaches[feature] < INFINITY
-                    and not (
-                        self.candidates.features[feature].has_ties
-                        or self.candidates.features[feature].direction
-                    )
-                ):
-                    reached = max(reached, self.reaches[feature])
-        return reached - self.scanned.fuzz * sqrt(reached) - SIEVE_MARGIN * self.tolerance
-
-    def score(self, first: int, end: int) -> int:
+    def score(self, growing: GrowingTree, node: int, first: int, end: int) -> int:
         """Score some of the columns that are entered."""
-        sieves = self.scanned.sieves and self.racing
-        floor = self._sieve(first, end) if sieves else 0.0
         if self.counted.batches:
             for k in range(first, end):
                 if self.candidates.features[self.candidates.entered[k]].slot < 0:
@@ -155,21 +142,59 @@ class Splitter:
             self.candidates.best[feature].n_children, self.candidates.best[feature].verdict = 0, OUTSCORED
             if self.best + self.tolerance >= self.impurity:
                 continue  # nothing beats a perfect test
-            if self.candidates.features[feature].slot < 0:
-                self._score_column(self.counted, feature)
-            elif not (sieves and self.reaches[feature] < max(floor, self.best + 0.5 * self.tolerance)):
-                self._score_column(self.scanned, feature)
-        return 0
+            if self.screens:
+                self._screen(growing, node, feature)
+            if self.thorough or not self.screens:
+                self._score_column(feature)
+        return self.criterion.raise_failure()
 
     def settle(self, growing: GrowingTree, node: int) -> bool:
         """Give a scored node the chosen test, and say if there is one."""
         while self.candidates.draw_another():
             self.open(growing, node)
-            self.score(0, 1)
-        feature = self.candidates.choose(growing, node)
-        if feature >= 0:
-            self.write_test(growing, node, feature)
-        return feature >= 0
+            self.score(growing, node, 0, 1)
+        self.candidates.needed = 0.0
+        feature = self.selector.choose(self.weight, self.tolerance)
+        while feature >= 0 and not self._has_test(growing, node, feature):
+            feature = self.selector.choose_next()
+        if self.params.first_split >= 0 and growing.places[node].depth == 0:
+            feature = (
+                self.params.first_split if self.candidates.best[self.params.first_split].n_children else -1
+            )
+        if feature < 0:
+            return False
+        self.candidates.best[feature].verdict = CHOSEN
+        self.write_test(growing, node, feature)
+        return True
+
+    def _screen(self, growing: GrowingTree, node: int, feature: int) -> int:
+        """Have the selector test a column. One without two values gets no figures."""
+        for k in range(self.candidates.figures.shape[1]):
+            self.candidates.figures[feature, k] = NAN
+        if self.candidates.features[feature].slot < 0:
+            return self._screen_in(self.counted, growing, node, feature)
+        return self._screen_in(self.scanned, growing, node, feature)
+
+    def _screen_in(self, source: ColumnSource, growing: GrowingTree, node: int, feature: int) -> int:
+        self._select(source, feature)
+        if source.differs:
+            self.selector.test_column(source, growing, node, feature)
+        return 0
+
+    def _has_test(self, growing: GrowingTree, node: int, feature: int) -> bool:
+        """Say if a chosen column has a test. One that has only been screened is searched now."""
+        if not self.screens:
+            return self.candidates.best[feature].n_children > 0
+        if not self.thorough:
+            self.open_column(growing, node, feature)
+            self._score_column(feature)
+            self.criterion.raise_failure()
+        if self.candidates.best[feature].verdict != OUTSCORED:
+            return False
+        if self.candidates.net_gain(feature) < self.candidates.least_gain(self.tolerance):
+            self.candidates.best[feature].verdict = NO_GAIN
+            return False
+        return True
 
     def write_test(self, growing: GrowingTree, node: int, feature: int) -> int:
         """Give a node a column's test. This splitter must have the node open."""
@@ -182,7 +207,8 @@ class Splitter:
         self.candidates.best[feature].below = source.below(self.candidates.best[feature].cut)
         self.candidates.best[feature].above = source.above(self.candidates.best[feature].cut)
 
-    def _score_column(self, source: ColumnSource, feature: int) -> int:
+    def _select(self, source: ColumnSource, feature: int) -> None:
+        """Select a column, and note whether it is constant from this node down."""
         source.select(feature)
         if source.differs or source.varies(True):
             self.candidates.any_varies = True
@@ -190,6 +216,14 @@ class Splitter:
             self.candidates.constant_from[feature] = min(
                 self.candidates.constant_from[feature], self.candidates.next_node
             )
+
+    def _score_column(self, feature: int) -> int:
+        if self.candidates.features[feature].slot < 0:
+            return self._score_in(self.counted, feature)
+        return self._score_in(self.scanned, feature)
+
+    def _score_in(self, source: ColumnSource, feature: int) -> int:
+        self._select(source, feature)
         self.candidates.best[feature].verdict = self._search(source, feature)
         if self.candidates.best[feature].n_children:
             if self.candidates.features[feature].slot < 0 and self.candidates.best[feature].n_levels == 0:
@@ -211,12 +245,13 @@ class Splitter:
             return self._cut_beside_missing(source, feature)
         return self._two_way_cut(source, feature)
 
-    def open_column(self, growing: GrowingTree, node: int, feature: int) -> None:
-        """Get ready for `gain_at`."""
+    def open_column(self, growing: GrowingTree, node: int, feature: int) -> int:
+        """Open a node to search one column alone."""
         self.open(growing, node)
         if self.candidates.features[feature].slot < 0:
             self.counted.expect(feature)
             self.counted.count_expected()
+        return 0
 
     def gain_at(self, feature: int, cut: int) -> float:
         """Return the gain of one cut of a column at the open node, among the rows that have a value."""
@@ -227,6 +262,7 @@ class Splitter:
         self.criterion.direction = 0
         self.criterion.first_cut = self.criterion.last_cut = cut
         source.best_cut(self.best, -INFINITY)
+        self.criterion.raise_failure()
         return max(self.criterion.lead, 0.0)
 
     def _count_all(self) -> None:
@@ -368,7 +404,7 @@ class Splitter:
             self.candidates.best[feature].width = n_declared + 1
         else:
             verdict = self.bins.group(self.weight)
-            if self.params.criterion == ABSOLUTE_ERROR:
+            if self.criterion.sorts_targets:
                 verdict = self._median_subset(source, count)
             if verdict != OUTSCORED:
                 return verdict

@@ -3,10 +3,10 @@ from libc.math cimport sqrt
 
 from gainwood.engine.split._levels cimport Bins
 from gainwood.engine._params cimport *
-from gainwood.engine.split._criterion cimport Criterion
+from gainwood.engine.criteria._criterion cimport Criterion, squares_gain
 from gainwood.model.predict._walk cimport Index
 
-cdef double MEAN_SLACK, ORDER_CHARGE, ROUNDING
+cdef double ORDER_CHARGE
 cdef const Index MAX_ORDERS, MAX_TRIALS, AXIS_ROUNDS
 
 cdef class Subsets(Bins):
@@ -19,7 +19,6 @@ cdef class Subsets(Bins):
     cdef int group_pair(self, double weight, double part, double impurity, double tolerance) noexcept nogil
     @cython.locals(length=Index, low_rows=Index, best=double, bin=Index)
     cdef inline void _pair_prefix(self, double weight, double part, double tolerance) noexcept nogil
-    cdef inline double _slack(self, double weight, double impurity) noexcept nogil
     cdef void _empty(self) noexcept nogil
     cdef void _move(self, Index bin) noexcept nogil
     cdef double _score(self) noexcept nogil

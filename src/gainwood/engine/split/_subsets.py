@@ -17,14 +17,13 @@ import numpy as np
 
 from gainwood.arrays import Array
 from gainwood.engine.params import GrowthParams
-from gainwood.engine.tolerances import MEAN_SLACK, ROUNDING
 
 if not cython.compiled:
     from math import inf as INFINITY
     from math import sqrt
 
-    from gainwood.engine.params import GINI, OUTSCORED, SQUARED_ERROR, TOO_FEW
-    from gainwood.engine.split._criterion import Criterion
+    from gainwood.engine.criteria._criterion import Criterion, squares_gain
+    from gainwood.engine.params import OUTSCORED, TOO_FEW
     from gainwood.engine.split._levels import Bins
 
 MAX_ORDERS = 32  # with more classes, only one with over this part of the weight gets an order of its own
@@ -49,7 +48,7 @@ class Subsets(Bins):
         self.n_rows = 0
         for bin in range(self.count):
             self.n_rows += self.rows[bin]
-        if self.width == 2 and self.criterion.kind in (GINI, SQUARED_ERROR):
+        if self.width == 2 and self.criterion.quadratic:
             total = self.criterion.total[1]
             self.group_pair(self.criterion.weight, total, self.criterion.impurity, self.criterion.tolerance)
         elif self.params.level_noise > 0 and not self.criterion.regression:
@@ -93,7 +92,7 @@ class Subsets(Bins):
             self.shrink(impurity)
         for bin in range(self.count):
             self.keys[bin] = self.sums[2 * bin + self.criterion.regression] / self.weights[bin]
-        self.sort(self.count, self._slack(weight, impurity))
+        self.sort(self.count, self.criterion.mean_slack(weight, impurity))
         self._pair_prefix(weight, part, tolerance)
         return TOO_FEW if self.gain == -INFINITY else OUTSCORED
 
@@ -106,19 +105,13 @@ class Subsets(Bins):
             low, low_part = low + self.weights[bin], low_part + self.sums[2 * bin + 1]
             low_rows += self.rows[bin]
             excess, spread = low_part - low * rate, low * (weight - low)
-            gain = excess * excess * scale / spread if spread > 0 else 0.0
+            gain = squares_gain(excess * excess, scale, spread)
             if gain > best + tolerance and min(low_rows, self.n_rows - low_rows) >= self.params.min_leaf_rows:
                 if self.params.least_branch <= 0 or min(low, weight - low) >= self.params.least_branch:
                     best, length = gain, k + 1
         for k in range(self.count if length else 0):
             self.branches[self.order[k]] = k >= length
         self.gain = best
-
-    def _slack(self, weight: float, impurity: float) -> float:
-        """Return how far apart two levels' means may be for no reason but the order of their sums."""
-        if self.criterion.kind == SQUARED_ERROR:
-            return MEAN_SLACK * sqrt(impurity / weight)
-        return 0.0 if self.criterion.regression else ROUNDING
 
     def _empty(self) -> None:
         self.criterion.clear()
@@ -155,7 +148,7 @@ class Subsets(Bins):
             for slot in range(self.criterion.n_present if k < 0 else 0):
                 part = self.sums[bin * self.width + self.criterion.present[slot]]
                 self.keys[bin] += self.axis[slot] * part / self.weights[bin]
-        self.sort(self.count, self._slack(self.criterion.weight, self.criterion.impurity))
+        self.sort(self.count, self.criterion.mean_slack(self.criterion.weight, self.criterion.impurity))
 
     def _best_prefix(self) -> float:
         """Put the best prefix of the order on the low side, and return its gain."""

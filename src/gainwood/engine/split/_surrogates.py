@@ -25,7 +25,7 @@ from gainwood.engine.tolerances import ROUNDING
 if not cython.compiled:
     from gainwood.engine._growing_tree import GrowingTree
     from gainwood.engine.columns._partitioner import Partitioner, RowStore
-    from gainwood.engine.params import ENTROPY, ENTRY_MASK, GINI, GROUPED, RANK_SHIFT, UNUSED
+    from gainwood.engine.params import ENTRY_MASK, GROUPED, RANK_SHIFT, UNUSED
     from gainwood.model.tree import STOP
 
 MIN_ADJUSTED = 1e-10  # a smaller adjusted agreement is rounding: the test does no better than the majority
@@ -90,7 +90,7 @@ class Surrogates:
         for entry in range(self.partitioner.size):
             weight = self.store.weights[self.partitioner.start + entry]
             target = self.store.targets[self.partitioner.start + entry]
-            label = cython.cast(cython.Py_ssize_t, target) if self.params.criterion in (ENTROPY, GINI) else 0
+            label = cython.cast(cython.Py_ssize_t, target) if self.plain.shape[0] > 1 else 0
             self.pulls[entry] = 0.0
             if self.partitioner.branches[entry] == 0:
                 self.pulls[entry] = weight * self.plain[label]

@@ -5,6 +5,7 @@ from gainwood.engine._growing_tree cimport GrowingTree
 from gainwood.engine._params cimport *
 from gainwood.engine.columns._partitioner cimport RowStore
 from gainwood.engine.columns._ranked cimport Bits, RankedColumns, lowest_bit
+from gainwood.engine.criteria._criterion cimport squares_gain
 from gainwood.engine.split._candidates cimport SplitCandidates
 from gainwood.engine.split._levels cimport Bins
 from gainwood.model.predict._walk cimport AS_MISSING, Index
@@ -28,7 +29,7 @@ cdef class TwigSplitter:
     cdef double weights[TWIG_ROWS]
     cdef double parts[TWIG_ROWS]
     cdef Index first, end, size, chosen, last_low, first_high
-    cdef double total, part, rate, scale, impurity, tolerance, bar
+    cdef double total, part, rate, impurity, tolerance, bar
 
     cdef int settle(self, GrowingTree growing, Index node) except -1 nogil
     @cython.locals(rows=Bits, one=Bits, size=Index)

@@ -7,7 +7,7 @@ Terms
     twig     a subtree whose root has at most 64 rows. Each has an *id* there, so a set of them is one word.
     cell     a row's rank in a column, above its id.
     place    a cell's position, once the column's cells are sorted.
-    part     a row's moment or, with classes, its weight if it is of the second.
+    part     a row's moment.
 
 Steps for one column
     1. Sort its cells, unless it has been sorted for some set of rows that holds this node's.
@@ -30,6 +30,7 @@ if not cython.compiled:
     from gainwood.engine._growing_tree import GrowingTree
     from gainwood.engine.columns._partitioner import RowStore
     from gainwood.engine.columns._ranked import Bits, RankedColumns, lowest_bit
+    from gainwood.engine.criteria._criterion import squares_gain
     from gainwood.engine.params import ENTRY_MASK, GROUPED, MISSING_RANK, OUTSCORED, RANK_SHIFT, TWIG_ROWS
     from gainwood.engine.split._candidates import SplitCandidates
     from gainwood.engine.split._levels import Bins
@@ -87,21 +88,20 @@ class TwigSplitter:
                 self.rows[k], self.ids[self.store.rows[start + k]] = self.store.rows[start + k], k
             for feature in range(self.covered.shape[0]):
                 self.covered[feature] = 0
-        regression, rows, one = self.bins.criterion.regression, 0, 1
+        rows, one = 0, 1
         for k in range(size):
             own, weight = (
                 cython.cast(cython.int, self.ids[self.store.rows[start + k]]),
                 self.store.weights[start + k],
             )
             self.members[k], self.weights[own] = own, weight
-            self.parts[own] = (
-                self.store.moments[start + k] if regression else weight * self.store.targets[start + k]
-            )
+            self.parts[own] = self.store.moments[start + k]
             rows |= one << own
         self.size, self.total = size, growing.nodes[node].weight
-        self.part = growing.places[node].residue if regression else growing.sums[2 * node + 1]
-        self.rate, self.scale = self.part / self.total, self.total if regression else 2 * self.total
-        self.tolerance, self.impurity = self.candidates.tolerance(growing, node), growing.nodes[node].impurity
+        self.part = growing.places[node].residue
+        self.rate = self.part / self.total
+        self.impurity = growing.nodes[node].impurity
+        self.tolerance = self.params.policies.tie * self.impurity
         return rows
 
     def _search(self, feature: int, rows: int) -> None:
@@ -176,17 +176,17 @@ class TwigSplitter:
     def _scan(self, feature: int, places: int, low: float, part: float, n_before: int) -> int:
         """Try the cuts among these places, with some gaps before them. Return the last rank."""
         base, total, rate = feature * TWIG_ROWS, self.total, self.rate
-        needed, cut, last = self.bar / self.scale, n_before, self.cells[base + lowest_bit(places)]
+        needed, cut, last = self.bar / self.total, n_before, self.cells[base + lowest_bit(places)]
         while places:
             cell = self.cells[base + lowest_bit(places)]
             places &= places - 1
             excess, spread = part - low * rate, low * (total - low)
             if (excess * excess > needed * spread) & (cell ^ last > 63):
                 if self._is_allowed(cut, low):
-                    self._lead(feature, excess * excess * self.scale / spread if spread > 0 else 0.0)
+                    self._lead(feature, squares_gain(excess * excess, total, spread))
                     self.candidates.best[feature].n_levels = 0
                     self.candidates.best[feature].missing = 0 if n_before else AS_MISSING
-                    self.last_low, self.first_high, needed = last, cell, self.bar / self.scale
+                    self.last_low, self.first_high, needed = last, cell, self.bar / self.total
             low, part = low + self.weights[cell & 63], part + self.parts[cell & 63]
             cut, last = cut + 1, cell
         return last >> 6
@@ -229,12 +229,12 @@ class TwigSplitter:
             weight, part = weight * goes_on + self.weights[cell & 63], part * goes_on + self.parts[cell & 63]
             self.bins.levels[bin], self.bins.rows[bin] = last, n_rows
             self.bins.weights[bin], self.bins.sums[2 * bin + 1] = weight, part
-        most, regression = 0.0, self.bins.criterion.regression
+        most = 0.0
         for each in range(bin + 1 if bin else 0):
             weight, part = self.bins.weights[each], self.bins.sums[2 * each + 1]
-            self.bins.sums[2 * each] = weight if regression else weight - part
+            self.bins.sums[2 * each] = weight
             most += (part - weight * self.rate) * (part - weight * self.rate) / weight
-        if bin and most * self.scale > (self.bar - 0.5 * self.tolerance) * self.total:
+        if bin and most > self.bar - 0.5 * self.tolerance:
             self.bins.count = bin + 1
             if self.bins.group_pair(self.total, self.part, self.impurity, self.tolerance) == OUTSCORED:
                 if self.bins.gain > self.bar:

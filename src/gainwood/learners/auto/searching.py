@@ -9,9 +9,9 @@ from gainwood.arrays import Floats, Records
 from gainwood.engine import params as engine
 from gainwood.engine.columns._histograms import NodeHistograms, RowTargets
 from gainwood.engine.columns.binning import Codes, ColumnBins, LevelBins, RangeBins, bin_columns
+from gainwood.engine.criteria import Gini
 from gainwood.engine.growth.reopening import Split, skeleton
 from gainwood.engine.pool import WorkerPool
-from gainwood.engine.split._criterion import Criterion
 from gainwood.engine.split._levels import Bins
 from gainwood.learners.auto._search import Search
 from gainwood.learners.auto._tests import TestFinder
@@ -170,7 +170,7 @@ class SearchedTrees:
     def _finder(self, histograms: NodeHistograms, objective: Objective) -> TestFinder:
         n_sums = _n_sums(self._set.n_classes)
         evidence = engine.GrowthParams(engine.Policies(), level_noise=self._task.params.level_noise)
-        bins = Bins(Criterion(engine.GINI, n_sums, np.empty(0)), evidence, MAX_LEVELS + 1)
+        bins = Bins(Gini(n_sums), evidence, MAX_LEVELS + 1)
         brier_part = 2.0 if self._set.n_classes == 2 else 1.0  # one sum stands for both classes
         features = self._task.features[self._features]
         return TestFinder(

@@ -29,7 +29,7 @@ COUNT_TOLERANCE = 1e-6  # in rows: a sum of weights this near a whole number has
 MIN_COST_FACTOR = 0.01  # by which a cheap class may scale `min_cases` down
 
 POLICIES = engine.Policies(
-    choice=engine.RATIO_ABOVE_FLOOR,
+    selector="ratio_above_floor",
     stopping=engine.FEW_CASES_OR_ERRORS,
     penalty=engine.CUT_OR_GAP_BITS,
     grouping=engine.MERGED_PAIRS,

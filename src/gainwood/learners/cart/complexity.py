@@ -11,6 +11,7 @@ import numpy as np
 from gainwood._compiled import records
 from gainwood.arrays import Floats, Indices
 from gainwood.data.target import are_whole
+from gainwood.engine.criteria import Criterion
 from gainwood.engine.growth.finishing import cut_off
 from gainwood.engine.prune import _complexity
 from gainwood.learners.training.training_set import TrainingSet
@@ -90,7 +91,7 @@ class RiskPath:
         first_kept = np.searchsorted(-steps, self.tolerance - complexities, side="right")
         return np.asarray(np.cumsum(np.bincount(first_kept, amounts, len(steps) + 1))[:-1], np.float64)
 
-    def held_out_errors(self, test_weights: Floats, steps: Floats, criterion: int) -> FoldErrors:
+    def held_out_errors(self, test_weights: Floats, steps: Floats, criterion: Criterion) -> FoldErrors:
         training_set = self.training_set
         test = test_weights > 0
         nodes = self.tree.nodes.copy()

@@ -196,7 +196,7 @@ class CART(Settings):
             own_path = self._risk_path(part, task, path.alpha * share, path.tolerance, pool)
         except NoFirstSplitError:  # the whole table allowed it, so the fit goes on
             own_path = self._risk_path(part, _root_only(task), path.alpha * share, path.tolerance, pool)
-        return own_path.held_out_errors(fold.test, path.typical_steps() * share, task.params.criterion)
+        return own_path.held_out_errors(fold.test, path.typical_steps() * share, task.new_criterion())
 
 
 def _root_only(task: GrowthTask) -> GrowthTask:

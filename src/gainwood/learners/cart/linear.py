@@ -14,7 +14,6 @@ from gainwood.arrays import Floats
 from gainwood.engine.growth.finishing import compacted
 from gainwood.engine.growth.reopening import recompute_gains, recounted
 from gainwood.engine.growth.task import GrowthTask
-from gainwood.engine.params import SQUARED_ERROR
 from gainwood.engine.pool import WorkerPool
 from gainwood.engine.trace import Action, FitTrace
 from gainwood.learners.base import Learned
@@ -138,7 +137,9 @@ def _moments(tree: Tree, design: Design) -> list[Moments | None]:
 
 def _describing_target(tree: Tree, task: GrowthTask) -> Tree:
     """Means, impurities and gains are the target's, even if growth saw residuals."""
-    counted = recounted(tree, replace(task, params=replace(task.params, criterion=SQUARED_ERROR)), np.ones(1))
+    counted = recounted(
+        tree, replace(task, params=replace(task.params, criterion="squared_error")), np.ones(1)
+    )
     nodes, tests = tree.nodes.copy(), tree.tests.copy()
     nodes["impurity"] = counted.nodes["impurity"]
     described = replace(tree, nodes=nodes, tests=tests, values=counted.values)

@@ -10,6 +10,7 @@ import numpy as np
 
 from gainwood.arrays import Records
 from gainwood.engine import params as engine
+from gainwood.engine.criteria import CRITERIA
 from gainwood.errors import GainwoodError
 from gainwood.learners import params
 from gainwood.learners.base import Learner
@@ -23,14 +24,9 @@ RPART: Mapping[str, Any] = {
     "min_samples_leaf": 7,
     "max_depth": 30,
 }
-CRITERIA = {
-    "gini": engine.GINI,
-    "entropy": engine.ENTROPY,
-    "log_loss": engine.ENTROPY,
-    "squared_error": engine.SQUARED_ERROR,
-    "friedman_mse": engine.SQUARED_ERROR,  # it ranks splits as squared error does
-    "absolute_error": engine.ABSOLUTE_ERROR,
-    "poisson": engine.POISSON,
+CRITERION_ALIASES = {
+    "log_loss": "entropy",
+    "friedman_mse": "squared_error",  # it ranks splits as squared error does
 }
 SIZE_LIMITS = {  # with the engine's name for each
     "min_samples_split": "min_split_rows",
@@ -98,7 +94,7 @@ class Settings(Learner):
         by_surrogates = self.missing == "surrogate"
         max_features = self.features_a_node(n_features)
         return engine.GrowthParams(
-            engine.Policies(choice=engine.BEST_GAIN, grouping=engine.TWO_SUBSETS),
+            engine.Policies(selector="best_gain", grouping=engine.TWO_SUBSETS),
             criterion=self._criterion(training_set),
             missing=engine.SURROGATES if by_surrogates else engine.LEARNED_SIDE,
             placement=engine.MIDPOINT if self.at_threshold == "left" else engine.UNDER_MIDPOINT,
@@ -158,20 +154,17 @@ class Settings(Learner):
             )
         return features
 
-    def _criterion(self, training_set: TrainingSet) -> int:
+    def _criterion(self, training_set: TrainingSet) -> str:
         param = params.CRITERION.for_task(training_set.n_classes > 0)
         name = self.criterion or param.default
         param.check(name)
-        criterion = CRITERIA[name]
+        criterion = CRITERION_ALIASES.get(name, name)
         if training_set.n_classes:
             return criterion
         targets = training_set.targets * (training_set.row_weights > 0)
         least, most = targets.min(), targets.max()
-        if criterion == engine.POISSON and (least < 0 or most == 0):
-            raise GainwoodError(
-                f"{params.CRITERION} 'poisson' needs {training_set.target.name!r}"
-                " to be never negative, nor all 0"
-            )
+        if problem := CRITERIA[criterion].target_problem(least, most):
+            raise GainwoodError(f"{params.CRITERION} {name!r} needs {training_set.target.name!r} {problem}")
         if max(most, -least) > MAX_TARGET:
             raise GainwoodError(f"{training_set.target.name!r} has values beyond ±{MAX_TARGET:g}; rescale it")
         return criterion

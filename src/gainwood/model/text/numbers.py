@@ -79,3 +79,10 @@ def estimate_text(value: float, target: Column, more_digits: int = 0) -> str:
     """Five significant digits, but every digit before the point."""
     rounded = round(value, more_digits) if abs(value) >= 1e4 else float(f"{value:.{5 + more_digits}g}")
     return value_text(rounded, target)
+
+
+def written_sum(terms: list[str], sign: str) -> str:
+    """Join terms by a sign. Of more than eight, only the first seven and the last are written."""
+    if len(terms) > 8:
+        terms = [*terms[:7], "...", terms[-1]]
+    return f" {sign} ".join(terms)
