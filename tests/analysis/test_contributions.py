@@ -120,7 +120,7 @@ def test_a_bad_number_of_threads_is_refused(shirts, n_threads):
 
 
 @pytest.mark.slow
-def test_shaps_plots_take_it(shirts):
+def test_shaps_plots_take_the_contributions(shirts):
     shap = pytest.importorskip("shap", reason="shap is not installed")
     import matplotlib.pyplot as plt
 

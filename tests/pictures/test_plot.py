@@ -163,7 +163,7 @@ def test_an_ensemble_says_which_member_is_drawn():
     assert "tree 2 of 3" in words(plot(on_penguins(gainwood.C50Classifier(trials=3)), member=2))[0]
 
 
-def test_rules_are_a_table():
+def test_a_rule_set_is_drawn_as_a_table():
     rules = on_penguins(gainwood.C50Classifier(rules=True))
     assert {"If", "no rule applies", str(rules.model_.n_rules)} <= set(words(plot(rules)))
 
@@ -245,7 +245,9 @@ def test_a_notebook_shows_models_and_pictures(penguins):
         ("", 2, "give a MODEL"),
     ],
 )
-def test_the_command(penguins, tmp_path, monkeypatch, capsys, arguments, status, expected):
+def test_the_plot_command_draws_or_names_its_error(
+    penguins, tmp_path, monkeypatch, capsys, arguments, status, expected
+):
     monkeypatch.chdir(tmp_path)
     penguins.model_.save("model.json")
     Path("rows.csv").write_bytes((EXAMPLES / "penguins.csv").read_bytes())

@@ -42,7 +42,7 @@ def test_it_needs_one_column_of_numbers(columns):
         )
 
 
-def test_the_command_draws_it(run, tmp_path):
+def test_the_plot_command_draws_the_response(run, tmp_path):
     run("fit penguins.csv -t body_mass_g -a cart --max-depth 2 -o model.json")
     run("plot model.json --curve response --column flipper_length_mm --data penguins.csv -o response.svg")
 

@@ -1,4 +1,4 @@
-"""What an estimator would learn from. That needs no import of scikit-learn here."""
+"""An estimator's learner and training rows, read without importing scikit-learn."""
 
 from dataclasses import dataclass, field, replace
 from typing import Any

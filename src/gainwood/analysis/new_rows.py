@@ -96,20 +96,23 @@ def widened(column: Column, values: Floats, unseen: Unseen) -> Target:
             f"the model's classes are {quoted(column.levels)}, and {column.name!r} holds only"
             f" {quoted(others)}"
         )
-    column, values = replace(column, levels=(*column.levels, *others)), values.copy()
+    column = replace(column, levels=(*column.levels, *others))
+    values = values.copy()
     values[list(unseen)] = [column.positions[label] for label in unseen.values()]
     return Target(column, values)
 
 
 def training_answer(model: Model) -> Floats:
     """The training rows' class rates, or their mean, by their sample weights."""
-    answers, width = model.answers, max(len(model.target.levels), 1)
+    answers = model.answers
+    width = max(len(model.target.levels), 1)
     if kept := model.training_record.get("answer"):
         return np.array(kept, float)
     if answers.trees:  # a model that keeps no record of its training rows
         roots = [model.target_kind.root_baseline(tree.figures) for tree in answers.trees]
         return np.asarray(np.mean(roots[:1] if answers.is_boosted else roots, axis=0))
-    rules, rates = answers.rule_sets[0].rules, np.zeros(width)
+    rules = answers.rule_sets[0].rules
+    rates = np.zeros(width)
     rates[rules["label"]] = rules["vote"] / 1000 / rules["lift"]
     rates[rates == 0] = max(1 - rates.sum(), 0) / max((rates == 0).sum(), 1)
     return np.asarray(rates / rates.sum())

@@ -18,7 +18,7 @@ from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure
 from matplotlib.font_manager import FontProperties
 from matplotlib.patches import FancyBboxPatch, PathPatch, Rectangle
-from matplotlib.path import Path as EditableTree
+from matplotlib.path import Path as Outline
 from matplotlib.textpath import text_to_path
 
 from gainwood.errors import GainwoodError
@@ -28,7 +28,9 @@ from gainwood.pictures.fonts import families
 Destination = str | PathLike[str] | None
 Point = tuple[float, float]
 
-INK, MUTED, FAINT = "#1c2430", "#566170", "#b9c1cc"
+INK = "#1c2430"
+MUTED = "#566170"
+FAINT = "#b9c1cc"
 FORMATS = (".svg", ".png", ".pdf")
 SLIDE = (40 / 3, 7.5)  # inches
 DPI = 150
@@ -157,8 +159,7 @@ def fitting_scale(content: Point, inches: Point) -> float:
 
 
 class Frame(NamedTuple):
-    """Where a picture must fit: in the user's own `axes`, or at a size. With neither, it takes what it
-    needs."""
+    """Where a picture must fit: in the user's `axes`, or at a size. With neither, it is free to grow."""
 
     inches: Point | None = None
     axes: Axes | None = None
@@ -212,10 +213,10 @@ class Canvas:
 
     def stroke(self, points: Sequence[Point], colour: str, line: float, **options: Any) -> None:
         """A line between two points or, given six, a curve by the middle four with straight ends."""
-        steps = [EditableTree.LINETO] + (
-            [EditableTree.CURVE4] * 3 + [EditableTree.LINETO] if len(points) == 6 else []
-        )
-        outline = EditableTree(np.array(points), [EditableTree.MOVETO, *steps])
+        steps = [Outline.MOVETO, Outline.LINETO]
+        if len(points) == 6:
+            steps += [Outline.CURVE4, Outline.CURVE4, Outline.CURVE4, Outline.LINETO]
+        outline = Outline(np.array(points), steps)
         self.axes.add_artist(PathPatch(outline, fill=False, ec=colour, lw=line * self.scale, **options))
 
 

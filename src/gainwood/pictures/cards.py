@@ -19,7 +19,9 @@ from gainwood.model.text.summary import NodeSummary
 from gainwood.pictures.canvas import FAINT, INK, MUTED, Canvas, Line, Point, extent, wrapped
 from gainwood.pictures.histograms import CHART, Histograms
 
-PAD_X, PAD_Y, BAR = 8.0, 5.0, 6.0
+PAD_X = 8.0
+PAD_Y = 5.0
+BAR = 6.0
 NAME_ROOM = 170.0
 MAX_TERMS = 5  # of a formula, after its constant
 
@@ -41,8 +43,11 @@ class Cards:
     def __init__(
         self, predictor: TreePredictor, colours: Sequence[str], charts: Histograms | None, row: Table | None
     ) -> None:
-        self.predictor, self.tree = predictor, predictor.tree
-        self.colours, self.charts, self.row = colours, charts, row
+        self.predictor = predictor
+        self.tree = predictor.tree
+        self.colours = colours
+        self.charts = charts
+        self.row = row
         self.numbers: Sequence[int] = range(len(self.tree.nodes))
         self.path = set() if row is None else set(predictor.router.visits(row.values)[1].tolist())
         self.figures = (
@@ -122,7 +127,8 @@ class Cards:
 
     def draw(self, canvas: Canvas, card: Card, corner: Point, edges: Sequence[Condition]) -> None:
         """Tests are white and rounded, and leaves coloured and square. Folded nodes are a stack of leaves."""
-        (left, top), (width, height) = corner, card.size
+        left, top = corner
+        width, height = card.size
         fill, border = self._fill(card)
         if card.summary.test and not card.is_test:
             canvas.box((left + 3, top + 3), card.size, "white", border, 0.8)
@@ -164,7 +170,8 @@ class Cards:
     def _cell(self, node: int) -> str:
         assert self.row is not None
         feature = int(self.tree.tests["feature"][self.tree.nodes["first_test"][node]])
-        column, value = self.row.schema.columns[feature], float(self.row.values[0, feature])
+        column = self.row.schema.columns[feature]
+        value = float(self.row.values[0, feature])
         if np.isnan(value):
             unseen = self.row.unseen.get(feature)
             return f"{quote(unseen[0])} (unseen)" if unseen else "missing"

@@ -132,15 +132,15 @@ def _check_options(name: str, given: dict[str, Any]) -> None:
         if value is None and key in taken and key in ("model", "data"):
             raise GainwoodError(f"the curve {name!r} needs {'a model' if key == 'model' else key}")
         if value is not None and key not in taken:
-            raise GainwoodError(
-                f"the curve {name!r} takes no {key}{' with an evaluation' * (key in CURVES[name])}"
-            )
+            when = " with an evaluation" if key in CURVES[name] else ""
+            raise GainwoodError(f"the curve {name!r} takes no {key}{when}")
 
 
 def _ranking(source: Any, data: Any, positive: Any) -> tuple[Ranking, str]:
     """Return the rows in order of their chance of the positive class, and that class's name."""
     if isinstance(source, Evaluation):
-        ranking, label = ranking_of(source), source.positive
+        ranking = ranking_of(source)
+        label = source.positive
         if label is None:
             raise GainwoodError(
                 "this curve is of one class: evaluate a model of classes, and name the positive one"
@@ -152,7 +152,8 @@ def _ranking(source: Any, data: Any, positive: Any) -> tuple[Ranking, str]:
         values, targets, weights = labelled(model, data)
         if weights is None:
             weights = np.ones(len(targets))
-        label, is_event = model.target.levels[position], targets == position
+        label = model.target.levels[position]
+        is_event = targets == position
         ranking = Ranking(is_event, model.answers.estimate(values, 1)[:, position], weights)
     if ranking is None or not 0 < ranking.rate < 1:
         raise GainwoodError(f"this curve needs rows of the class {label!r}, and rows of another")
@@ -177,8 +178,9 @@ def _performance(axes: Axes, chart: Chart) -> None:
         right = min(1.0, 1.15 * max(chart.x.max(), chart.y.max()))
     axes.set(title=chart.title, xlabel=chart.across, ylabel=chart.up, xlim=(0, right))
     axes.set_ylim(0, right if chart.up_is_share else 1.08 * chart.y.max())
-    for axis in (axes.xaxis, axes.yaxis)[: 1 + chart.up_is_share]:
-        axis.set_major_formatter(PercentFormatter(1))
+    axes.xaxis.set_major_formatter(PercentFormatter(1))
+    if chart.up_is_share:
+        axes.yaxis.set_major_formatter(PercentFormatter(1))
     axes.grid(color=FAINT, lw=0.5, alpha=0.6)
     axes.legend()
 
@@ -235,7 +237,8 @@ def _pruning(axes: Axes, model: Model) -> None:
     leaves = table["nsplit"] + 1
     axes.plot(leaves, table["rel_error"], "o--", color=PALETTE[1], ms=4, label="training")
     if "xerror" in table:
-        error, spread = table["xerror"], table["xstd"]
+        error = table["xerror"]
+        spread = table["xstd"]
         axes.plot(leaves, error, "o-", color=PALETTE[0], ms=4, label="held out, ± one standard error")
         axes.fill_between(leaves, error - spread, error + spread, color=PALETTE[0], alpha=0.18, lw=0)
     kept = leaves[model.findings["cp_row"]]
@@ -244,7 +247,8 @@ def _pruning(axes: Axes, model: Model) -> None:
 
 
 def _sizes(axes: Axes, sizes: Sizes) -> None:
-    leaves, name = [each["max_leaves"] for each in sizes.tried], sizes.main_measure
+    leaves = [each["max_leaves"] for each in sizes.tried]
+    name = sizes.main_measure
     axes.plot(
         leaves, [each[name] for each in sizes.tried], "o-", color=PALETTE[0], ms=4, label="the best tree"
     )
@@ -254,9 +258,9 @@ def _sizes(axes: Axes, sizes: Sizes) -> None:
     axes.set(title="Quality against size", ylabel=f"{MEASURES[name].title} on held-out rows")
 
 
-def _leaves_axis(axes: Axes, kept: float, most: float) -> None:
+def _leaves_axis(axes: Axes, kept: float, max_leaves: float) -> None:
     axes.axvline(kept, color=MUTED, ls=":", label=f"kept: {counted(kept, 'leaf', 'leaves')}")
-    if most > 40:
+    if max_leaves > 40:
         axes.set_xscale("log")
         axes.xaxis.set_major_formatter(StrMethodFormatter("{x:,.0f}"))
         axes.tick_params(which="minor", labelbottom=False)

@@ -18,12 +18,14 @@ from gainwood.model.text.numbers import counted, estimate_text
 from gainwood.pictures.canvas import FAINT, INK, MUTED, Canvas, Line, Point
 from gainwood.pictures.inputs import Labelled, thinned
 
-WIDTH, HEIGHT, TICKS = 132.0, 46.0, 14.0
+WIDTH = 132.0
+HEIGHT = 46.0
+TICKS = 14.0
 CHART = (WIDTH, HEIGHT + TICKS)
 N_BINS = 20
 MAX_DOTS = 300
 MAX_ROWS = 100_000  # more would not change the look of a histogram
-REACH = 2  # of an axis beyond the bulk of the values, in widths of that bulk
+MAX_MARGIN = 2  # of an axis beyond the bulk of the values, in widths of that bulk
 
 
 @dataclass(frozen=True)
@@ -45,14 +47,17 @@ class Histograms:
         self.weights = None if data.weights is None else _recount(predictor, data, weights)
         self.note = f"Counts and histograms are of the {counted(len(data.values))} given as data."
         sample = thinned(len(data.values), MAX_ROWS)
-        self.data, self.colours = Labelled(data.values[sample], data.targets[sample]), colours
+        self.data = Labelled(data.values[sample], data.targets[sample])
+        self.colours = colours
         self.rows, self.nodes, shares = _visits(predictor, self.data.values)
         self.shares = shares * weights[sample][self.rows]
 
     def draw(self, canvas: Canvas, corner: Point, node: int, edges: Sequence[Condition]) -> None:
-        left, floor = corner[0], corner[1] + HEIGHT
+        left = corner[0]
+        floor = corner[1] + HEIGHT
         here = self.nodes == node
-        rows, shares = self.rows[here], self.shares[here]
+        rows = self.rows[here]
+        shares = self.shares[here]
         cells = self.data.values[rows, edges[0].feature]
         canvas.stroke([(left, floor), (left + WIDTH, floor)], FAINT, 0.8, zorder=3)
         if not np.isfinite(cells).any():
@@ -60,7 +65,8 @@ class Histograms:
         by_branch = edges[0].column.has_levels or edges[0].reads_as_flag
         spread = _by_branch(cells, edges) if by_branch else _by_value(cells, edges)
         known = np.isfinite(spread.positions)
-        positions, targets = spread.positions[known], self.data.targets[rows[known]]
+        positions = spread.positions[known]
+        targets = self.data.targets[rows[known]]
         if self.colours:
             self._bars(canvas, (left, floor), spread.bins, positions, targets, shares[known])
         else:
@@ -116,13 +122,14 @@ def _ends(values: Floats, *marks: float) -> tuple[float, float]:
     distinct = np.unique(values)
     trimmed = min(-(-len(distinct) // 10), (len(distinct) - 1) // 2)
     bulk = [distinct[trimmed], distinct[-1 - trimmed], *marks]
-    reach = REACH * (max(bulk) - min(bulk)) or np.inf
-    near = distinct[(distinct >= min(bulk) - reach) & (distinct <= max(bulk) + reach)]
+    margin = MAX_MARGIN * (max(bulk) - min(bulk)) or np.inf
+    near = distinct[(distinct >= min(bulk) - margin) & (distinct <= max(bulk) + margin)]
     return float(near[0]), float(near[-1])
 
 
 def _by_value(cells: Floats, edges: Sequence[Condition]) -> Spread:
-    column, finite = edges[0].column, cells[np.isfinite(cells)]
+    column = edges[0].column
+    finite = cells[np.isfinite(cells)]
     cut = edges[0].high or edges[0].low
     ends = _ends(finite, cut.threshold) if cut else _ends(finite)
     if cut and ends[1] <= cut.threshold < finite.max():  # no outlier may be drawn on the wrong side
@@ -130,18 +137,22 @@ def _by_value(cells: Floats, edges: Sequence[Condition]) -> Spread:
     if cut and finite.min() <= cut.threshold < ends[0]:
         ends = float(finite[finite <= cut.threshold].max()), ends[1]
     if not cut:  # the test asks only whether the value is missing
-        low, span = ends[0], ends[1] - ends[0] or 1
-        bins, marks = np.linspace(0, 1, N_BINS + 1), []
+        low = ends[0]
+        span = ends[1] - ends[0] or 1
+        bins = np.linspace(0, 1, N_BINS + 1)
+        marks = []
     else:
         # The cut is an edge of a bin, so that no bar lies across it.
-        reach = np.array([min(ends[0], cut.threshold), max(ends[1], cut.threshold)]) - cut.threshold
-        step = float(np.ptp(reach)) / int(np.clip(len(np.unique(finite)) - 1, 4, N_BINS)) or 1
-        before, after = int(-reach[0] // step) + 1, max(int(np.ceil(reach[1] / step)), 1)
-        low, span = cut.threshold - before * step, (before + after) * step
+        offsets = np.array([min(ends[0], cut.threshold), max(ends[1], cut.threshold)]) - cut.threshold
+        step = float(np.ptp(offsets)) / int(np.clip(len(np.unique(finite)) - 1, 4, N_BINS)) or 1
+        before = int(-offsets[0] // step) + 1
+        after = max(int(np.ceil(offsets[1] / step)), 1)
+        low = cut.threshold - before * step
+        span = (before + after) * step
         bins = np.arange(before + after + 1) / (before + after)
         marks = [(float(bins[before]), cut.text(column))]
     # An outlier is drawn at the end of the axis, whose tick then says so.
-    signs = ("≤ " * bool(finite.min() < ends[0]), "≥ " * bool(finite.max() > ends[1]))
+    signs = ("≤ " if finite.min() < ends[0] else "", "≥ " if finite.max() > ends[1] else "")
     texts = _end_texts(ends, column)
     ticks = [((end - low) / span, sign + text) for end, sign, text in zip(ends, signs, texts, strict=True)]
     positions = (np.where(np.isfinite(cells), cells, np.nan).clip(*ends) - low) / span - 1e-9
@@ -163,7 +174,8 @@ def _by_branch(cells: Floats, edges: Sequence[Condition]) -> Spread:
     for branch, edge in enumerate(edges):
         inside = edge.holds_each(cells) if edge.known else np.isnan(cells)
         positions[inside] = (branch + scatter[inside]) / len(edges)
-        text, room = edge_label(edge), int(WIDTH / len(edges) / 4.6)
+        text = edge_label(edge)
+        room = int(WIDTH / len(edges) / 4.6)
         if room > 2:
             ticks.append(((branch + 0.5) / len(edges), text if len(text) <= room else f"{text[: room - 1]}…"))
     return Spread(positions, np.linspace(0, 1, len(edges) + 1), ticks)

@@ -66,9 +66,9 @@ def _weights(model: Model, X: Any, n_rows: int) -> Floats | None:
     return np.ones(n_rows)
 
 
-def thinned(n_rows: int, most: int) -> Any:
+def thinned(n_rows: int, max_rows: int) -> Any:
     """The positions of a sample of the rows, which is the same every time."""
-    return np.random.default_rng(0).choice(n_rows, min(most, n_rows), replace=False)
+    return np.random.default_rng(0).choice(n_rows, min(max_rows, n_rows), replace=False)
 
 
 def one_row(model: Model, row: Any, data: Any) -> Table:

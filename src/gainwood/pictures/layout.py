@@ -11,7 +11,8 @@ import numpy as np
 from gainwood.model.tree import Tree
 
 SIBLING_GAP = 10.0
-MIN_REACH, MAX_REACH = 18.0, 80.0  # the room that edges get, to fan out between two levels
+MIN_FAN_ROOM = 18.0
+MAX_FAN_ROOM = 80.0  # the room that edges get, to fan out between two levels
 
 
 class Slot(NamedTuple):
@@ -36,11 +37,11 @@ class Layout(NamedTuple):
 
 
 def unfolded(tree: Tree, max_ends: int, max_depth: int | None, wanted: Collection[int] = ()) -> set[int]:
-    """The nodes whose branches are drawn: the root, the `wanted`, then those that
-    remove most impurity, for as long as there is room."""
-    worth = _removed_below(tree)
+    """The nodes whose branches are drawn: the root, the `wanted`, then by gain while there is room."""
+    gains = _best_gains_below(tree)
     opened: set[int] = set()
-    waiting, n_ends = [(False, 0.0, 0)], 1
+    waiting = [(False, 0.0, 0)]
+    n_ends = 1
     while waiting:
         optional, _, node = heapq.heappop(waiting)
         children = tree.children(node)
@@ -51,19 +52,19 @@ def unfolded(tree: Tree, max_ends: int, max_depth: int | None, wanted: Collectio
         opened.add(node)
         n_ends += len(children) - 1
         for child in children:
-            heapq.heappush(waiting, (child not in wanted, -worth[child], child))
+            heapq.heappush(waiting, (child not in wanted, -gains[child], child))
     return opened
 
 
-def _removed_below(tree: Tree) -> list[float]:
+def _best_gains_below(tree: Tree) -> list[float]:
     """Each node's gain, or the greatest below it, which only opening this node can show."""
     gains = np.zeros(len(tree.nodes))
     inner = tree.nodes["n_children"] > 0
     gains[inner] = tree.tests["gain"][tree.nodes["first_test"][inner]]
-    most: list[float] = gains.tolist()
+    best: list[float] = gains.tolist()
     for node, parent in reversed(list(enumerate(tree.parents.tolist()))[1:]):
-        most[parent] = max(most[parent], most[node])
-    return most
+        best[parent] = max(best[parent], best[node])
+    return best
 
 
 def arrange(tree: Tree, slots: Mapping[int, Slot]) -> Layout:
@@ -77,7 +78,7 @@ def arrange(tree: Tree, slots: Mapping[int, Slot]) -> Layout:
     for depth, nodes in sorted(levels.items()):
         if depth:
             spread = max(abs(centres[node] - centres[int(tree.parents[node])]) for node in nodes)
-            along += min(max(spread / 5, MIN_REACH), MAX_REACH)
+            along += min(max(spread / 5, MIN_FAN_ROOM), MAX_FAN_ROOM)
         start = along + max(slots[node].label for node in nodes)
         end = start + max(slots[node].box for node in nodes)
         places |= {node: Place(centres[node], along, start, end) for node in nodes}

@@ -21,15 +21,18 @@ class Page:
         self.title = wrapped(title, width, 15, bold=True)
         self.notes = [line for note in notes for line in wrapped(note, width, 9, colour=MUTED)]
         self.entries: list[tuple[Point, list[Line], str]] = []
-        x, top = 0.0, MARGIN + extent(self.title)[1] + 6
+        x = 0.0
+        top = MARGIN + extent(self.title)[1] + 6
         bottom = top
         for name, colour in legend:
             lines = wrapped(name, MIN_WIDTH - 2 * SWATCH, 10)
             entry_width, entry_height = extent(lines)
             if x + SWATCH + 5 + entry_width > width:
-                x, top = 0, bottom + 3
+                x = 0
+                top = bottom + 3
             self.entries.append(((MARGIN + x, top), lines, colour))
-            x, bottom = x + entry_width + SWATCH + 19, max(bottom, top + entry_height)
+            x = x + entry_width + SWATCH + 19
+            bottom = max(bottom, top + entry_height)
         self.origin = (MARGIN + (width - body[0]) / 2, bottom + 14)
         self.notes_top = self.origin[1] + body[1] + (14 if notes else 0)
         self.size = (width + 2 * MARGIN, self.notes_top + extent(self.notes)[1] + MARGIN)

@@ -28,8 +28,8 @@ class Chart(NamedTuple):
 def chart_of(name: str, ranking: Ranking, label: str) -> Chart:
     chart = CHARTS[name](ranking, label)
     # Thin the points by how far apart they are, so that a long step, as of a large leaf, keeps both ends.
-    reach = np.cumsum(np.hypot(np.diff(chart.x), np.diff(chart.y)))
-    passed = np.append(0, np.floor(reach * MAX_POINTS / (reach.max(initial=0) or 1)))
+    distance = np.cumsum(np.hypot(np.diff(chart.x), np.diff(chart.y)))
+    passed = np.append(0, np.floor(distance * MAX_POINTS / (distance.max(initial=0) or 1)))
     moves = np.flatnonzero(np.diff(passed))
     kept = np.unique([0, *moves, *(moves + 1), len(passed) - 1]) if len(passed) > MAX_POINTS else slice(None)
     return chart._replace(x=chart.x[kept], y=chart.y[kept])
@@ -66,7 +66,8 @@ def _filled_in(ranking: Ranking) -> tuple[Floats, Floats]:
 
 
 def _precision_recall(ranking: Ranking, label: str) -> Chart:
-    (shares, recalls), rate = _filled_in(ranking), ranking.rate
+    shares, recalls = _filled_in(ranking)
+    rate = ranking.rate
     return Chart(
         f"Precision and recall of {label}",
         "recall",
@@ -79,7 +80,8 @@ def _precision_recall(ranking: Ranking, label: str) -> Chart:
 
 def _lift(ranking: Ranking, label: str) -> Chart:
     shares, recalls = _filled_in(ranking)
-    across, up = "share of the rows, likeliest first", "rate over the overall rate"
+    across = "share of the rows, likeliest first"
+    up = "rate over the overall rate"
     return Chart(f"Lift of {label}", across, up, shares, recalls / shares, (1, 1), up_is_share=False)
 
 

@@ -83,11 +83,9 @@ def plot(
     if max_depth is not None and not (isinstance(max_depth, Integral) and max_depth >= 0):
         raise GainwoodError(f"{option('max_depth')} must be a whole number, 0 or more, not {max_depth!r}")
     predictor, usual_title = member_of(model, member)
-    title, palette, frame = (
-        usual_title if title is None else str(title),
-        chosen_colours(model, colours),
-        Frame.of(size, ax),
-    )
+    title = usual_title if title is None else str(title)
+    palette = chosen_colours(model, colours)
+    frame = Frame.of(size, ax)
     with house_style():
         if (tree := predictor.only_tree) is None:
             if any(option is not None for option in (max_depth, row, data, positive)):
@@ -107,8 +105,7 @@ def plot(
 
 
 def numbered_svg(model: Model, numbers: list[int]) -> str:
-    """The tree as HTML, under the editor's numbers. With two classes, it shows the rate of the positive
-    one."""
+    """The tree as HTML, under the editor's numbers. With two classes, it shows the positive one's rate."""
     parts = alone_in(model, "the editor"), chosen_colours(model, None), None, None
     with house_style():
         cards = (

@@ -19,7 +19,8 @@ from gainwood.pictures.inputs import Labelled, thinned
 from gainwood.pictures.slices import note_held, typical_row, varied
 
 STEPS = 300
-FEW_DOTS, MAX_DOTS = 600, 3000
+FEW_DOTS = 600
+MAX_DOTS = 3000
 MARKERS = "o^sDvP"
 
 
@@ -36,15 +37,18 @@ def draw_regions(
     typical = typical_row(model, data.values)
     surface = _surface(model, typical, pair, low, high)
     shown = thinned(len(placed), MAX_DOTS)
-    (x, y), targets = points[shown].T, data.targets[placed[shown]]
-    bounds, target = (low[0], high[0], low[1], high[1]), short(quote(model.target.name))
+    x, y = points[shown].T
+    targets = data.targets[placed[shown]]
+    bounds = (low[0], high[0], low[1], high[1])
+    target = short(quote(model.target.name))
     size = 28 if len(shown) <= FEW_DOTS else 12
     if colours:
         tints = np.array([to_rgb(tint(colour, 0.25)) for colour in colours])
         axes.imshow(tints[surface.astype(int)], extent=bounds, origin="lower", aspect="auto")
         dots = []
         for index, colour in enumerate(colours):
-            own, marker = targets == index, MARKERS[index % len(MARKERS)]
+            own = targets == index
+            marker = MARKERS[index % len(MARKERS)]
             dots.append(axes.scatter(x[own], y[own], size, colour, marker=marker, ec="white", lw=0.5))
         names = [short(quote(level)) for level in model.target.levels]
         axes.legend(
@@ -63,7 +67,8 @@ def draw_regions(
 def _surface(model: Model, row: Floats, pair: list[int], low: Floats, high: Floats) -> Floats:
     """The class's position, or the number, at the centre of each cell of a grid."""
     across, up = (low + np.outer((np.arange(STEPS) + 0.5) / STEPS, high - low)).T
-    strip, surface = np.tile(row, (STEPS, 1)), np.empty((STEPS, STEPS))
+    strip = np.tile(row, (STEPS, 1))
+    surface = np.empty((STEPS, STEPS))
     strip[:, pair[0]] = across
     for index, height in enumerate(up):
         strip[:, pair[1]] = height

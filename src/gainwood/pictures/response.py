@@ -29,12 +29,14 @@ def draw_response(
     (feature,) = varied(
         model, columns, 1, ("number", "date"), "the response needs one column of numbers or dates"
     )
-    column, position = model.schema.columns[feature], positive_of(model, positive)
+    column = model.schema.columns[feature]
+    position = positive_of(model, positive)
     known = np.flatnonzero(np.isfinite(data.values[:, feature]))
     if not len(known):
         raise GainwoodError(f"no row of the data has a value of {column.name!r}")
     low, high = data.values[known, feature].min(), data.values[known, feature].max()
-    margin, typical = BEYOND * (high - low) or 1.0, typical_row(model, data.values)
+    margin = BEYOND * (high - low) or 1.0
+    typical = typical_row(model, data.values)
     rows = np.tile(typical, (STEPS, 1))
     grid = rows[:, feature] = np.linspace(low - margin, high + margin, STEPS)
     answers = model.answers.estimate(model.reader.read(Table(model.schema.inputs, rows)).values, 1)
@@ -48,7 +50,8 @@ def draw_response(
         axes.axvspan(*placed(np.array(side)), color=FAINT, alpha=0.25, lw=0, label=label)
     axes.scatter(placed(data.values[shown, feature]), truth, 10, MUTED, alpha=0.35, lw=0, label="rows")
     axes.plot(placed(grid), answers[:, position or 0], color=PALETTE[0], lw=2, label="prediction")
-    name, target = short(quote(column.name)), short(quote(model.target.name))
+    name = short(quote(column.name))
+    target = short(quote(model.target.name))
     up = target if position is None else f"probability of {short(class_text(model.target.levels[position]))}"
     axes.set(title=f"Predicted {target} against {name}", xlabel=name, ylabel=up, xlim=placed(grid[[0, -1]]))
     if column.kind == "date":

@@ -18,7 +18,8 @@ from gainwood.pictures.page import Page
 MAX_RULES = 400
 HEADINGS = ("Rule", "If", "Then", "Right in", "Confidence", "Lift")
 ROOMS = (60, 440, 170, 170, 100, 100)
-PAD_X, PAD_Y = 10.0, 5.0
+PAD_X = 10.0
+PAD_Y = 5.0
 NOTE = "A row can meet several rules, which then vote by their confidence."
 
 
@@ -48,7 +49,8 @@ def draw_rules(predictor: Predictor, title: str, colours: Sequence[str], frame: 
 
 
 def _texts(predictor: Predictor) -> list[tuple[str, ...]]:
-    (rule_set,), classes = predictor.rule_sets, predictor.target.levels
+    (rule_set,) = predictor.rule_sets
+    classes = predictor.target.levels
     supports = rule_supports(rule_set, predictor.class_weights, predictor.target)
     texts: list[tuple[str, ...]] = []
     for index, rule in enumerate(rule_set.rules):

@@ -45,9 +45,11 @@ def note_held(axes: Axes, model: Model, typical: Floats, varying: list[int]) -> 
     """Say under the axes where the columns that matter most are held."""
     if len(typical) == len(varying):
         return
-    shares, words = model.importances, []
+    shares = model.importances
+    words = []
     for index in np.argsort(-shares, kind="stable"):
-        column, value = model.schema.columns[index], float(typical[index])
+        column = model.schema.columns[index]
+        value = float(typical[index])
         if index not in varying and shares[index] > 0 and np.isfinite(value):
             cell = quote(column.levels[int(value)]) if column.has_levels else _number_text(value, column)
             words.append(short(f"{quote(column.name)} = {cell}"))

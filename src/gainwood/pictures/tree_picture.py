@@ -22,7 +22,8 @@ MAX_ENDS = 400  # leaves and folded nodes in one picture
 BUDGETS = (64, 32, 24, 18, 15, 12, 10, 8, 6, 4)  # of ends, tried in turn until the text is legible
 DEPTHS = (8, 6, 5, 4, 3, 2)
 LEGIBLE = 0.75  # the least scale of a picture that is free to fold
-FEW_LEAVES, MIN_LEGIBLE = 10, 0.45  # so few are worth smaller text
+FEW_LEAVES = 10
+MIN_LEGIBLE = 0.45  # so few are worth smaller text
 SIDEWAYS_GAIN = 1.25
 LABEL_GAP = 3.0
 WIDEST_EDGE = 13.0
@@ -41,11 +42,11 @@ def draw_tree(cards: Cards, title: str, max_depth: int | None, frame: Frame) -> 
     def scale(drawing: Drawing) -> float:
         return fitting_scale(drawing.page.size, frame.inches or SLIDE)
 
-    least = LEGIBLE if cards.leaves_below[0] > FEW_LEAVES else MIN_LEGIBLE
+    min_scale = LEGIBLE if cards.leaves_below[0] > FEW_LEAVES else MIN_LEGIBLE
     for opened in _foldings(cards, max_depth, frame.inches is not None):
         drawings = [Drawing(cards, opened, title, way) for way in WAYS]
         best = max(drawings, key=lambda each: min(scale(each), 1) / (SIDEWAYS_GAIN if each.sideways else 1))
-        if frame.inches is None or scale(best) >= least:
+        if frame.inches is None or scale(best) >= min_scale:
             break
     return best.draw(frame)
 
@@ -67,13 +68,17 @@ class Drawing:
     """An edge's label lies just before the node that it leads to, where no other edge or label can come."""
 
     def __init__(self, cards: Cards, opened: frozenset[int], title: str, way: Way) -> None:
-        self.cards, self.tree, self.sideways, self.stacked = cards, cards.tree, way.sideways, way.stacked
+        self.cards = cards
+        self.tree = cards.tree
+        self.sideways = way.sideways
+        self.stacked = way.stacked
         self.edges: dict[int, Condition] = {}  # by the node that each leads to
         paths: dict[int, Path] = {0: {}}
         for node in sorted(opened):
             conditions = edge_conditions(self.tree, cards.predictor.schema, node, paths[node])
             for child, edge in zip(self.tree.children(node), conditions, strict=True):
-                self.edges[child], paths[child] = edge, extended(paths[node], edge)
+                self.edges[child] = edge
+                paths[child] = extended(paths[node], edge)
         self.boxes = {node: cards.card(node, node in opened) for node in paths}
         self.labels = {
             node: wrapped(edge_label(edge), way.room, 10.5, bold=node in cards.path)
@@ -103,14 +108,16 @@ class Drawing:
         return self.page.origin[0] + x, self.page.origin[1] + y
 
     def _slot(self, node: int) -> Slot:
-        box, label = self._turned(*self.boxes[node].size), self._turned(*extent(self.labels.get(node, [])))
+        box = self._turned(*self.boxes[node].size)
+        label = self._turned(*extent(self.labels.get(node, [])))
         if self.stacked:
             return Slot(box[0] + 2 * (label[0] + LABEL_GAP), 0, max(box[1], label[1]))
         return Slot(max(box[0], label[0]), label[1] + 2 * LABEL_GAP if node else 0, box[1])
 
     def _draw_edge(self, canvas: Canvas, node: int) -> None:
         parent = int(self.tree.parents[node])
-        source, place = self.layout.places[parent], self.layout.places[node]
+        source = self.layout.places[parent]
+        place = self.layout.places[node]
         rows = self.boxes[node].summary.rows / max(self.boxes[0].summary.rows, MIN_COUNT)
         followed = node in self.cards.path
         colour = INK if followed else tint(FAINT, 0.6) if self.cards.path else FAINT
@@ -131,7 +138,8 @@ class Drawing:
         canvas.write(self.labels[node], x, y)
 
     def _notes(self, opened: frozenset[int]) -> list[str]:
-        nodes, charts = self.tree.nodes[sorted(opened)], self.cards.charts
+        nodes = self.tree.nodes[sorted(opened)]
+        charts = self.cards.charts
         tests = self.tree.tests[nodes["first_test"]]
         notes = {
             SHARED_ROWS[-1]: self.cards.figures.counts_in_part(list(self.boxes)),
@@ -142,6 +150,9 @@ class Drawing:
                 tests["soft_low"] < tests["soft_high"]
             ).any(),
         }
-        gaps = stand_in_text(self.tree, self.cards.predictor.schema)
-        whose = [charts.note] if charts else []
-        return whose + [note for note, applies in (notes | {gaps: bool(gaps)}).items() if applies]
+        shown = [note for note, applies in notes.items() if applies]
+        if charts:
+            shown.insert(0, charts.note)
+        if stand_ins := stand_in_text(self.tree, self.cards.predictor.schema):
+            shown.append(stand_ins)
+        return shown

@@ -124,6 +124,6 @@ def test_a_test_table_may_have_a_new_class_and_gaps():
         (4, {"test": ([[0]], [0, 1])}, "1 rows but 2 targets"),
     ],
 )
-def test_bad_input(n_rows, options, message):
+def test_evaluate_refuses_bad_input_and_names_the_cause(n_rows, options, message):
     with pytest.raises(GainwoodError, match=message):
         evaluate(CARTClassifier(), np.zeros((n_rows, 1)), np.arange(n_rows) % 2, **options)

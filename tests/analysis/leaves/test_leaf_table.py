@@ -236,7 +236,7 @@ def test_a_rule_set_has_a_row_for_each_rule(tmp_path):
 
 
 @pytest.mark.parametrize("kind", ["forest", "boosted"])
-def test_an_ensemble_is_refused(kind):
+def test_an_ensemble_has_no_leaf_table(kind):
     with pytest.raises(GainwoodError, match="needs a single tree or rule set, and this model has 2"):
         gw.leaf_table(gw.load(OLD_FILES / f"version-1-{kind}.json"))
 

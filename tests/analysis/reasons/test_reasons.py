@@ -104,7 +104,7 @@ def test_a_new_level_is_called_unseen(estimator):
     assert "<c>" not in reasons._repr_html_()
 
 
-def test_expected_costs():
+def test_a_reason_gives_the_expected_cost_of_each_class():
     model = CARTClassifier(costs={"bad": 5}).fit(frame(*[0] * 10), ["bad"] * 3 + ["good"] * 7)
     reason = explain(model, frame(0))[0]
     assert reason.probabilities == pytest.approx({"bad": 0.3, "good": 0.7})

@@ -94,7 +94,7 @@ def test_a_soft_band_is_rounded_outward():
     assert "[soft from 1.23 to 2.35]" in str(model)
 
 
-def test_a_single_leaf():
+def test_a_tree_of_one_leaf_prints_as_one_line():
     assert str(model_of(leaf(0, 1))).splitlines() == [
         "hand model of status: 1 leaf, depth 0",
         "",

@@ -24,7 +24,7 @@ def test_the_path_gets_what_is_returned(tmp_path):
     assert written(tmp_path / "r.html") == html == report_of("weather")
 
 
-def test_the_command(run):
+def test_the_report_command_takes_folds_and_refuses_an_absent_member(run):
     command = "report weather.csv --target play -o"
     run(f"{command} r.html --no-evaluation")
     assert 'id="evaluation"' not in written()

@@ -177,7 +177,7 @@ def test_a_learner_without_a_working(show):
     assert "There is no working" in page.inner_text("#panel")
 
 
-def test_a_single_leaf(show):
+def test_the_report_words_a_tree_of_one_leaf(show):
     page = show(gw.report(gw.C50Classifier(), np.zeros((12, 1)), ["a"] * 10 + ["b"] * 2, cv=2))
     assert page.locator(".node").count() == 1
     assert column(page, "if") == ["every row"]

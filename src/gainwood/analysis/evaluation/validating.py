@@ -26,7 +26,7 @@ from gainwood.model.text.tables import Grid
 from gainwood.model.unwrapping import model_of
 
 SHIFTED = {0.25: "a lot", 0.1: "somewhat"}  # the usual reading of a PSI
-MIN_GROWTH = 0.01  # of a column's share of gaps
+MIN_GROWTH = 0.01  # of a column's share of missing values
 BEYOND_CHANCE = 3  # standard errors
 N_SHUFFLES = 5
 MAX_SHUFFLED_CELLS = 1 << 20
@@ -53,7 +53,7 @@ class Validation(Evaluation):
 
     psi: float | None  # of the leaves' shares; None unless the model is one tree
     importances: dict[str, float]  # by column, highest first: how much shuffling it raises the squared error
-    drift: list[dict[str, Any]]  # each column whose gaps have grown, or that has levels unseen in training
+    drift: list[dict[str, Any]]  # each column with more missing values, or with unseen levels
 
     def _grids(self) -> list[Grid]:
         used = [(name, rise) for name, rise in self.importances.items() if rise][:MAX_IMPORTANCES]
@@ -73,7 +73,7 @@ class Validation(Evaluation):
         if self.psi is None:
             return ["Only a single tree has a stability index (PSI).", *super()._notes()]
         moved = next(
-            (f"have shifted {how}" for least, how in SHIFTED.items() if self.psi >= least), "are stable"
+            (f"have shifted {how}" for limit, how in SHIFTED.items() if self.psi >= limit), "are stable"
         )
         return [f"The leaves' shares of the rows {moved}: PSI {self.psi:.3f}.", *super()._notes()]
 
@@ -105,7 +105,8 @@ def validate(model: Any, X: Any, y: Any, *, positive: Any = None, sample_weight:
 
 def validation_of(model: Model, rows: HeldOut, positive: Any = None, n_threads: int = 1) -> Validation:
     position = positive_if_any(model, positive)
-    weights, table = weights_of(rows.target, rows.weights), model.reader.read(rows.table)
+    weights = weights_of(rows.target, rows.weights)
+    table = model.reader.read(rows.table)
     own = round_of(model, training_answer(model), rows._replace(weights=weights), position, n_threads)
     figures = figures_of([own], are_counts=False, row_worth=1.0)
     drift = list(_drift(model, table, weights))
@@ -128,41 +129,43 @@ def validation_of(model: Model, rows: HeldOut, positive: Any = None, n_threads: 
 
 
 def _stability(model: Model, values: Floats, weights: Floats) -> float | None:
-    """Rows are shared among branches as in training. A leaf that is empty on one side gets half a row
-    there."""
+    """The PSI of the leaves. A leaf that is empty in one of the tables counts half a row there."""
     if (alone := model.answers.only_tree) is None:
         return None
-    trained, now = alone.figures.stopped.amounts.sum(axis=1), alone.router.totals(values, weights)
+    trained = alone.figures.stopped.amounts.sum(axis=1)
+    now = alone.router.totals(values, weights)
     trained[~alone.figures.stopped.with_rows] = 0
-    sides, kept = ((trained, alone.figures.rows(0)), (now, np.count_nonzero(weights))), trained + now > 0
+    sides = ((trained, alone.figures.rows(0)), (now, np.count_nonzero(weights)))
+    kept = trained + now > 0
     before, after = (np.where(own > 0, own / own.sum(), 0.5 / n_rows)[kept] for own, n_rows in sides)
     return float(((after - before) * np.log(after / before)).sum())
 
 
 def _drift(model: Model, table: Table, weights: Floats) -> Iterator[dict[str, Any]]:
-    trained, shares = model.training_record.get("gaps"), weights / weights.sum()
+    trained = model.training_record.get("gaps")
+    shares = weights / weights.sum()
     for feature in model.used_features:
-        column, cells = model.schema.columns[feature], table.unseen.get(feature, {})
+        column = model.schema.columns[feature]
+        cells = table.unseen.get(feature, {})
         unseen = float(shares[list(cells)].sum())
         is_missing = np.isnan(table.values[:, feature])
         is_missing[list(cells)] = False
-        gaps, before = (
-            float(shares[is_missing].sum()),
-            trained.get(column.name, 0.0) if trained is not None else None,
-        )
+        missing = float(shares[is_missing].sum())
+        before = trained.get(column.name, 0.0) if trained is not None else None
         usual = min(max(before or 0.0, 0.0), 1.0)
         error = np.sqrt(
             usual * (1 - usual) * ((shares**2).sum() + 1 / max(model.training_record.get("rows") or 1, 1))
         )
-        if not column.formula and (unseen or gaps - usual > max(MIN_GROWTH, BEYOND_CHANCE * error)):
-            yield {"column": column.name, "train_gaps": before, "gaps": gaps, "unseen": unseen}
+        if not column.formula and (unseen or missing - usual > max(MIN_GROWTH, BEYOND_CHANCE * error)):
+            yield {"column": column.name, "train_gaps": before, "gaps": missing, "unseen": unseen}
 
 
 def _importances(
     model: Model, table: Table, targets: Floats, weights: Floats, n_threads: int
 ) -> dict[str, float]:
     """How much shuffling each column raises the error, highest first."""
-    rng, inputs = np.random.default_rng(0), model.schema.inputs
+    rng = np.random.default_rng(0)
+    inputs = model.schema.inputs
     max_rows = max(2000, MAX_SHUFFLED_CELLS // max(len(inputs.columns), len(model.target.levels)))
     rows = rng.permutation(np.flatnonzero(weights))[:max_rows]
     values = np.asfortranarray(table.values[rows, : len(inputs.columns)])
@@ -174,7 +177,8 @@ def _importances(
         )
         return float(np.average(model.target_kind.row_errors(truth, estimates), weights=weights[rows]))
 
-    unshuffled, rises = error(), dict.fromkeys(inputs.names, 0.0)
+    unshuffled = error()
+    rises = dict.fromkeys(inputs.names, 0.0)
     for feature in filter(lambda feature: feature < len(rises), model.used_features):
         own = values[:, feature].copy()
         for _ in range(N_SHUFFLES):

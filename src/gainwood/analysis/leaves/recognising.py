@@ -63,7 +63,8 @@ def _mean_may_match(model: Model, alone: TreePredictor, targets: Floats, weights
 
 
 def _counts_match(alone: TreePredictor, values: Floats, classes: Floats | None) -> bool:
-    tree, expected = alone.tree, alone.figures.stopped.counts
+    tree = alone.tree
+    expected = alone.figures.stopped.counts
     tests = tree.tests.copy()
     tests["soft_low"] = tests["soft_high"] = tests["threshold"]  # as they were in training
     router = Router(replace(tree, tests=tests))

@@ -89,16 +89,20 @@ def _design_effects(model: Model, counts: Floats, weights: Floats) -> Floats:
 
 
 def rule_segments(model: Model, positive: int) -> Segments:
-    (rule_set,), is_two = model.answers.rule_sets, len(model.target.levels) == 2
-    rules, unknown = rule_set.rules, np.full(len(rule_set.rules), np.nan)
+    (rule_set,) = model.answers.rule_sets
+    is_two = len(model.target.levels) == 2
+    rules = rule_set.rules
+    unknown = np.full(len(rule_set.rules), np.nan)
     if not len(rules):
         raise GainwoodError("the rule set has no rules, so it has no leaf table")
     others = rules["rows"] - rules["correct_rows"] if is_two else unknown
     events = np.where(rules["label"] == positive, rules["correct_rows"], others)
-    weights, sums = rules["rows"], events
+    weights = rules["rows"]
+    sums = events
     if rule_set.weights is not None:
         by_class = rule_set.weights / (1 if model.class_weights is None else model.class_weights)
-        weights, sums = by_class.sum(axis=1), by_class[:, positive]
+        weights = by_class.sum(axis=1)
+        sums = by_class[:, positive]
         if np.allclose(weights, rules["rows"]):
             events = sums
     effects = _design_effects(model, rules["rows"], rules["cover"] if rule_set.weights is None else weights)

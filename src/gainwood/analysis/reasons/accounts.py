@@ -29,8 +29,8 @@ class Account:
     @cached_property
     def text(self) -> str:
         if not self.parts:
-            lead = f"{' and '.join(self.conditions) or self.otherwise} ({self.support})"
-            return "; ".join([lead, *self.notes])
+            path = f"{' and '.join(self.conditions) or self.otherwise} ({self.support})"
+            return "; ".join([path, *self.notes])
         parts = [
             f"[{name} -> {answer.text}: {account.text}]" for name, answer, account in self.parts[:MAX_RULES]
         ]
@@ -69,15 +69,15 @@ class Wording:
             path = extended(path, condition)
         # A row that has the value does not meet its condition by "or missing".
         self.conditions = [replace(each, saw_missing=False) for each in path.values()]
-        self.plain = Account(tuple(map(str, self.conditions)), support, tuple(notes), blended=blended)
+        self.usual = Account(tuple(map(str, self.conditions)), support, tuple(notes), blended=blended)
         self._variable = [each for each in self.conditions if each.depends_on_row]
 
     def account(self, cells: Sequence[float]) -> Account:
         for condition in self._variable:
             if condition.true_of(cells[condition.feature]) is not condition:
                 texts = tuple(str(each.true_of(cells[each.feature])) for each in self.conditions)
-                return Account(texts, self.plain.support, self.plain.notes, blended=self.plain.blended)
-        return self.plain
+                return Account(texts, self.usual.support, self.usual.notes, blended=self.usual.blended)
+        return self.usual
 
 
 def answer_of(value: Level, predictor: Predictor) -> Answer:

@@ -103,11 +103,12 @@ class Reason:
         always = {name: getattr(self, name) for name in ("prediction", "conditions", "support", "notes")}
         others = {
             "source": self.source,
-            "probabilities": {str(label): chance for label, chance in self.probabilities.items()},
+            "probabilities": {str(label): probability for label, probability in self.probabilities.items()},
             "expected_costs": {str(label): cost for label, cost in self.expected_costs.items()},
             "parts": [part.to_dict() for part in self.parts],
         }
-        always |= {} if self.node is None else {"node": self.node}
+        if self.node is not None:
+            always["node"] = self.node
         return always | {name: value for name, value in others.items() if value} | {"text": str(self)}
 
     def __str__(self) -> str:
@@ -117,7 +118,9 @@ class Reason:
         if self.expected_costs:
             costs = (f"{cost:.4g} for {class_text(label)}" for label, cost in self.expected_costs.items())
             words.append(f"expected cost {', '.join(costs)}")
-        return "; ".join(words + [f"node {self.node}"] * (self.node is not None))
+        if self.node is not None:
+            words.append(f"node {self.node}")
+        return "; ".join(words)
 
     def __repr__(self) -> str:
         return f"<{self}>"
@@ -132,12 +135,14 @@ class Reasons(Sequence[Reason]):
 
     def __init__(self, model: Model, table: Table, n_threads: int = 1) -> None:
         table = model.reader.read(table)
-        self._target, self._columns, self._unseen = model.target, model.schema.columns, table.unseen
+        self._target = model.target
+        self._columns = model.schema.columns
+        self._unseen = table.unseen
         self._predictor = model.answers
         self._predictions = model.predict(table, n_threads).tolist()
-        self._chances = model.predict_proba(table, n_threads) if model.has_classes else None
+        self._probabilities = model.predict_proba(table, n_threads) if model.has_classes else None
         costs = self._predictor.costs
-        self._costs = None if costs is None or self._chances is None else self._chances @ costs
+        self._costs = None if costs is None or self._probabilities is None else self._probabilities @ costs
         values = np.array(table.values, order="C")  # a copy, since the caller's array may change meanwhile
         self._nodes = model.apply(table, n_threads) if self._predictor.only_tree else None
         self._explainer = explainer_for(self._predictor, values)
@@ -163,17 +168,19 @@ class Reasons(Sequence[Reason]):
             for index, cells in self._unseen.items()
             if row in cells
         )
-        chances, costs = (
+        probabilities, costs = (
             {} if figures is None else dict(zip(self._target.levels, figures[row].tolist(), strict=True))
-            for figures in (self._chances, self._costs)
+            for figures in (self._probabilities, self._costs)
         )
         answer = answer_of(self._predictions[row], self._predictor)
         node = None if self._nodes is None else int(self._nodes[row])
-        return Reason(answer, self._explainer.account(row), unseen, None, chances, costs, node)
+        return Reason(answer, self._explainer.account(row), unseen, None, probabilities, costs, node)
 
     def _lines(self) -> list[str]:
         lines = [f"row {row} -> {reason}" for row, reason in enumerate(self[:ROWS_SHOWN], 1)]
-        return lines + [f"... {len(self) - ROWS_SHOWN:,} more"] * (len(self) > ROWS_SHOWN)
+        if len(self) > ROWS_SHOWN:
+            lines.append(f"... {len(self) - ROWS_SHOWN:,} more")
+        return lines
 
     def __repr__(self) -> str:
         return "\n".join(self._lines())

@@ -19,7 +19,7 @@ from gainwood.model.text.conditions import (
 )
 from gainwood.model.text.numbers import percent, stand_in_text
 
-KEPT_WORDINGS = 1 << 14  # of rows with gaps, whose ways through a tree can be countless
+KEPT_WORDINGS = 1 << 14  # of rows with missing values, whose ways through a tree can be countless
 
 
 class _Step(NamedTuple):
@@ -33,7 +33,9 @@ class _Step(NamedTuple):
 
 class TreeExplainer:
     def __init__(self, predictor: TreePredictor, values: Floats) -> None:
-        self.predictor, self.tree, self.schema = predictor, predictor.tree, predictor.schema
+        self.predictor = predictor
+        self.tree = predictor.tree
+        self.schema = predictor.schema
         self.values = values
         self.ends = predictor.router.end_nodes(values)
         self._parents = self.tree.parents.tolist()
@@ -42,11 +44,12 @@ class TreeExplainer:
         self._surrogates = cache(lambda node: surrogate_conditions(self.tree, self.schema, node))
         self._band = cache(self._soft_band)
         self._support = cache(self._support_text)
-        self._wording = lru_cache(KEPT_WORDINGS)(self._word)
+        self._wording = lru_cache(KEPT_WORDINGS)(self._new_wording)
         self._of_leaf: dict[int, Wording] = {}
 
     def account(self, row: int) -> Account:
-        cells, end = self.values[row].tolist(), int(self.ends[row])
+        cells = self.values[row].tolist()
+        end = int(self.ends[row])
         account = self._path_account(row, cells, end)
         if self.tree.formulas is None:
             return account
@@ -97,7 +100,7 @@ class TreeExplainer:
         test = self.tree.tests[self.tree.nodes["first_test"][node]]
         return float(test["soft_low"]), float(test["soft_high"])
 
-    def _word(self, steps: tuple[_Step, ...], ends: tuple[tuple[int, float], ...]) -> Wording:
+    def _new_wording(self, steps: tuple[_Step, ...], ends: tuple[tuple[int, float], ...]) -> Wording:
         """A shared row's conditions are all that it meets, on whichever branch they are tested."""
         conditions: list[Condition] = []
         for node, how, choice, level in steps:

@@ -35,7 +35,8 @@ class RuleExplainer:
     """The conditions are those of all the rules that voted for the winner."""
 
     def __init__(self, predictor: RulePredictor, values: Floats) -> None:
-        self.predictor, self.values = predictor, values
+        self.predictor = predictor
+        self.values = values
         self.rules = predictor.rule_set.rules
         self.wordings = [
             Wording(
@@ -50,7 +51,8 @@ class RuleExplainer:
 
     def account(self, row: int) -> Account:
         applies, labels = self._block(row // BLOCK)
-        cells, columns = self.values[row].tolist(), self.predictor.schema.columns
+        cells = self.values[row].tolist()
+        columns = self.predictor.schema.columns
         notes = tuple(
             f"{quote(columns[feature].name)} is missing, so no rule that tests it applies"
             for feature in self._tested
@@ -75,7 +77,9 @@ class RuleExplainer:
 
     def _count(self, matches: tuple[int, ...], winner: int) -> tuple[Wording, list[tuple[int, Answer]]]:
         """The winner's conditions with the tally, and the voters: the winner's first, the surest first."""
-        labels, votes, target = self.rules["label"], self.rules["vote"], self.predictor.target
+        labels = self.rules["label"]
+        votes = self.rules["vote"]
+        target = self.predictor.target
         ranked = sorted(matches, key=lambda rule: (labels[rule] != winner, -votes[rule]))
         winning = [rule for rule in ranked if labels[rule] == winner]
         support = f"{counted(len(ranked), 'rule applies', 'rules apply')}"
@@ -94,14 +98,20 @@ class EnsembleExplainer:
     """The strongest members back the decision most surely or, in regression, come nearest to it."""
 
     def __init__(self, predictor: EnsemblePredictor, values: Floats) -> None:
-        self.whole, self.target, self.values = predictor, predictor.target, values
-        self.members, self.noun = predictor.members, predictor.noun
+        self.whole = predictor
+        self.target = predictor.target
+        self.values = values
+        self.members = predictor.members
+        self.noun = predictor.noun
         self._explainer = cache(lambda member: explainer_for(self.members[member], values))
         self._block = lru_cache(1)(self._poll)
 
     def account(self, row: int) -> Account:
-        polled, place = self._block(row // BLOCK), row % BLOCK
-        answers, strongest, decision = polled[0][place], polled[1][place], polled[2][place]
+        polled = self._block(row // BLOCK)
+        place = row % BLOCK
+        answers = polled[0][place]
+        strongest = polled[1][place]
+        decision = polled[2][place]
         parts = tuple(
             Part(
                 f"{self.noun} {member + 1}",
@@ -115,8 +125,10 @@ class EnsembleExplainer:
         if self.whole.has_classes:
             support = f"backed by {np.count_nonzero(answers == decision):,} of {members}"
         else:
-            least, most = (self._answer(answer, self.whole).text for answer in (answers.min(), answers.max()))
-            support = f"the mean of {members}, which range from {least} to {most}"
+            lowest, highest = (
+                self._answer(answer, self.whole).text for answer in (answers.min(), answers.max())
+            )
+            support = f"the mean of {members}, which range from {lowest} to {highest}"
         return Account(parts[0].account.conditions, support, (), parts, blended=True)
 
     def _answer(self, answer: float, source: Predictor) -> Answer:
@@ -129,7 +141,8 @@ class EnsembleExplainer:
         decisions = self.whole.decide(values, 1) if classes else self.whole.estimate(values, 1)[:, 0]
         answers, strengths = np.empty((2, len(values), len(self.members)))
         for index, (answer, strength) in enumerate(self.whole.poll(values, decisions)):
-            answers[:, index], strengths[:, index] = answer, strength + 2 * (answer == decisions)
+            answers[:, index] = answer
+            strengths[:, index] = strength + 2 * (answer == decisions)
         strongest = np.argsort(-strengths, axis=1, kind="stable")[:, :MAX_PARTS]
         return answers, strongest, decisions.astype(np.float64)
 

@@ -45,12 +45,19 @@ class Paths:
         values: Array,
         out: Array,
     ) -> None:
-        self.tree, self.covers, self.stops, self.answers = tree, covers, stops, answers
-        self.values, self.out, self.points = values, out, points[0]
+        self.tree = tree
+        self.covers = covers
+        self.stops = stops
+        self.answers = answers
+        self.values = values
+        self.out = out
+        self.points = points[0]
         self.missing_shares = missing_shares
-        self.n_points, self.width = points.shape[1], answers.shape[1]
+        self.n_points = points.shape[1]
+        self.width = answers.shape[1]
         self.products, self.others, self.inverses, self.slopes = np.ones((4, depth + 2, self.n_points))
-        np.asarray(self.products)[0], np.asarray(self.slopes)[0] = points[1], 0.0
+        np.asarray(self.products)[0] = points[1]
+        np.asarray(self.slopes)[0] = 0.0
         self.sums: Array = np.empty((depth + 2, self.width * self.n_points))
         self.path_covers, self.path_shares = np.ones((2, depth + 2))
         self.last_depths: Array = np.zeros(
@@ -66,10 +73,14 @@ class Paths:
 
     def _visit(self, node: int, depth: int) -> None:
         """Leave in `sums[depth]` the subtree's answers times their products."""
-        test, first = self.tree.nodes[node].first_test, self.tree.nodes[node].first_child
-        column, n_children = self.tree.tests[test].feature, self.tree.nodes[node].n_children
-        earlier, value = self.last_depths[column], self.values[self.row, column]
-        branch, low = self.tree.test_branch(test, value), -1.0
+        test = self.tree.nodes[node].first_test
+        first = self.tree.nodes[node].first_child
+        column = self.tree.tests[test].feature
+        n_children = self.tree.nodes[node].n_children
+        earlier = self.last_depths[column]
+        value = self.values[self.row, column]
+        branch = self.tree.test_branch(test, value)
+        low = -1.0
         if branch < 0:
             branch = self.tree.node_branch(node, self.values, self.row)
         elif self.tree.tests[test].n_levels == 0:
@@ -80,24 +91,26 @@ class Paths:
             self.sums[depth, at] = 0.0
         self.last_depths[column] = depth + 1
         for child in range(first, first + n_children):
-            share = 1.0 * (child - first == branch)
+            share = 1.0 if child - first == branch else 0.0
             if branch == SHARE:
                 share = self.missing_shares[child]
             elif low >= 0 and child - first < 2:
                 share = low if child == first else 1 - low
-            share, cover = share * self.path_shares[earlier], self.covers[child] * self.path_covers[earlier]
+            share = share * self.path_shares[earlier]
+            cover = self.covers[child] * self.path_covers[earlier]
             if self.tree.nodes[child].n_children == 0:
                 self._end(child, column, depth, earlier, share, cover)
             elif share + cover > 0:
                 self._descend(child, column, depth, earlier, share, cover)
         if branch == STOP or self.stops[node] > 0:
-            share = self.path_shares[earlier] * (branch == STOP)
+            share = self.path_shares[earlier] if branch == STOP else 0.0
             self._end(node, column, depth, earlier, share, self.stops[node] * self.path_covers[earlier])
         self.last_depths[column] = earlier
 
     def _end(self, node: int, column: int, depth: int, earlier: int, share: float, cover: float) -> None:
         """An earlier test on the column will be credited with all below it, so its slope comes off here."""
-        credit, rise = 0.0, share - cover
+        credit = 0.0
+        rise = share - cover
         for point in range(self.n_points):
             product = self.products[depth + 1, point] = self.others[depth, point] * (
                 cover + self.points[point] * rise
@@ -110,8 +123,10 @@ class Paths:
                 self.sums[depth, k * self.n_points + point] += answer * self.products[depth + 1, point]
 
     def _descend(self, child: int, column: int, depth: int, earlier: int, share: float, cover: float) -> None:
-        below, rise = depth + 1, share - cover
-        self.path_shares[below], self.path_covers[below] = share, cover
+        below = depth + 1
+        rise = share - cover
+        self.path_shares[below] = share
+        self.path_covers[below] = cover
         for point in range(self.n_points):
             factor = cover + self.points[point] * rise + MIN_FACTOR
             self.products[below, point] = self.others[depth, point] * factor

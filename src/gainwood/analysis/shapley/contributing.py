@@ -73,7 +73,8 @@ class Contributions:
 
     def _shown(self) -> tuple[str, list[Grid], list[str]]:
         totals = np.abs(np.atleast_3d(self.values)).mean(axis=2).sum(axis=0)
-        sizes, largest = totals / max(len(self.values), 1), np.argsort(-totals, kind="stable")[:MAX_SHOWN]
+        sizes = totals / max(len(self.values), 1)
+        largest = np.argsort(-totals, kind="stable")[:MAX_SHOWN]
         rows = [[quote(self.feature_names[k]), f"{sizes[k]:.4g}"] for k in largest]
         return f"Contributions to {counted(len(self.values))}", [[["column", "mean size"], *rows]], []
 
@@ -109,36 +110,41 @@ def contributions(model: Any, X: Any, *, n_threads: int | None = None) -> Contri
         raise GainwoodError(f"n_threads must be None or a whole number above 0, not {n_threads!r}")
     fitted = model_of(model)
     check_exact(fitted)
-    table, trees, n_classes = fitted.reader.read(X), fitted.answers.trees, len(fitted.target.levels)
+    table = fitted.reader.read(X)
+    trees = fitted.answers.trees
+    n_classes = len(fitted.target.levels)
     kept = slice(1 if n_classes == 2 else 0, None)  # the first of two classes loses what the second gains
-    games = [_Game(tree, kept) for tree in trees]
-    out = np.zeros((len(table), len(fitted.schema.columns), games[0].answers.shape[1]))
+    walks = [_TreeWalk(tree, kept) for tree in trees]
+    out = np.zeros((len(table), len(fitted.schema.columns), walks[0].answers.shape[1]))
 
     def explain(_: int, rows: tuple[int, int]) -> None:
-        for game in games:
+        for walk in walks:
             pool.check()
-            game.add(table.values[slice(*rows)], out[slice(*rows)])
+            walk.add(table.values[slice(*rows)], out[slice(*rows)])
 
     with WorkerPool(n_threads or threads_of(model)) as pool:
-        most_nodes = max(len(tree.tree.nodes) for tree in trees)
-        most_rows = max(1, min(NODES_A_CALL // most_nodes, len(table) // (4 * pool.size)))
-        pool.share(pool.spans(len(table), most_rows) if len(table) else [], explain)
+        max_nodes = max(len(tree.tree.nodes) for tree in trees)
+        max_rows = max(1, min(NODES_A_CALL // max_nodes, len(table) // (4 * pool.size)))
+        pool.share(pool.spans(len(table), max_rows) if len(table) else [], explain)
     out /= len(trees)
-    base = np.mean([game.base for game in games], axis=0)
+    base = np.mean([walk.base for walk in walks], axis=0)
     if trees[0].tree.smoothed:
         _add_smoothing(trees[0], table.values, out, base, kept)
     out = out[:, : len(fitted.schema.inputs.columns)]
     if n_classes == 2:
-        out, base = np.concatenate([0 - out, out], axis=2), np.append(1 - base, base)
-    bases, shape = np.tile(base, (len(table), 1)), slice(None) if n_classes else 0
+        out = np.concatenate([0 - out, out], axis=2)
+        base = np.append(1 - base, base)
+    bases = np.tile(base, (len(table), 1))
+    shape = slice(None) if n_classes else 0
     return Contributions(
         out[..., shape], bases[:, shape], fitted.schema.inputs.names, fitted.target.levels, table.inputs()
     )
 
 
 def check_exact(model: Model) -> None:
-    answers, n_inputs = model.answers, len(model.schema.inputs.columns)
-    for is_so, why in (
+    answers = model.answers
+    n_inputs = len(model.schema.inputs.columns)
+    for applies, why in (
         (
             answers.decides_by_vote,
             "its rules or boosted trees vote, and a vote is no sum over leaves; fit a tree or a forest",
@@ -153,16 +159,19 @@ def check_exact(model: Model) -> None:
         ),
         (model.depth > MAX_DEPTH, f"it is over {MAX_DEPTH:,} tests deep; limit its depth"),
     ):
-        if is_so:
+        if applies:
             raise GainwoodError(f"this model has no exact contributions, since {why}")
 
 
-class _Game:
+class _TreeWalk:
     """One tree, ready for the kernel."""
 
     def __init__(self, predictor: TreePredictor, kept: slice) -> None:
-        tree, self._walker = predictor.tree, predictor.router.walker
-        weights, parents, self._depth = tree.nodes["weight"], tree.parents[1:], predictor.depth
+        tree = predictor.tree
+        self._walker = predictor.router.walker
+        weights = tree.nodes["weight"]
+        parents = tree.parents[1:]
+        self._depth = predictor.depth
         below = np.bincount(parents, weights[1:], len(weights))
         stopped = np.where((below > 0) & (weights - below > 1e-9 * weights), weights - below, 0)
         totals = np.where(below > 0, below + stopped, 1)
@@ -171,11 +180,13 @@ class _Game:
         self._stops = stopped / totals
         self._missing_shares = tree.missing_shares
         self.answers = np.ascontiguousarray(predictor.node_estimates[:, kept])
-        most_factors = min(self._depth, len(np.unique(tree.tests["feature"])))
-        self._points = _gauss_legendre((most_factors + 1) // 2 or 1)
-        reached, jump = self._covers.copy(), np.maximum(tree.parents, 0)
+        max_factors = min(self._depth, len(np.unique(tree.tests["feature"])))
+        self._points = _gauss_legendre((max_factors + 1) // 2 or 1)
+        reached = self._covers.copy()
+        jump = np.maximum(tree.parents, 0)
         while jump.any():  # each round doubles the number of branches in the products
-            reached, jump = reached * reached[jump], jump[jump]
+            reached = reached * reached[jump]
+            jump = jump[jump]
         ended = reached * np.where(tree.nodes["n_children"], self._stops, 1)
         self.base = np.einsum("i,ij->j", ended, self.answers)
 
@@ -203,7 +214,8 @@ def _gauss_legendre(count: int) -> Floats:
 def _add_smoothing(predictor: TreePredictor, values: Floats, out: Floats, base: Floats, kept: slice) -> None:
     """C5.0 smooths a shared row once, after blending its leaves. The columns that shared it own the
     difference."""
-    tree, rows = predictor.tree, np.flatnonzero(predictor.router.end_nodes(values) < 0)
+    tree = predictor.tree
+    rows = np.flatnonzero(predictor.router.end_nodes(values) < 0)
     starts, nodes, _ = predictor.router.visits(values[rows])
     visitors = np.repeat(np.arange(len(rows)), np.diff(starts))
     keys = (visitors * len(tree.nodes) + tree.parents[nodes])[nodes > 0]

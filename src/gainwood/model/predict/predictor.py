@@ -105,7 +105,9 @@ class Predictor(ABC):
 
     def answer_text(self, answer: Level) -> str:
         """A class, or a number with the digits that the first tree would give it."""
-        return quote(answer) if self.has_classes else self.trees[0].figures.number_text(float(answer))
+        if not self.trees:
+            return quote(answer)
+        return self.target_kind.answer_text(self.trees[0].figures, answer)
 
 
 def cheapest_class(

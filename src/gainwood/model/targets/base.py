@@ -121,6 +121,7 @@ class TargetKind(NodeWording):
     figure_column: ClassVar[str]  # the column that `Tally.means` fills, and that orders the leaves
     share_columns: ClassVar[tuple[str, ...]] = ()  # a workbook shows these as percentages
     ratio_columns: ClassVar[tuple[str, ...]] = ()  # and these with two decimals
+    private_titles: ClassVar[tuple[str, ...]] = ()  # a report omits these, since they can show one row
 
     @abstractmethod
     def figure_title(self) -> str:

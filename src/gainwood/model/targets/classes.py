@@ -76,6 +76,9 @@ class ClassTarget(TargetKind):
 
     # A node's wording
 
+    def answer_text(self, figures: NodeFigures, answer: Level) -> str:
+        return quote(answer)
+
     def outcome(self, figures: NodeFigures, node: int) -> str:
         return quote(self.column.levels[figures.decisions[node]])
 

@@ -39,6 +39,7 @@ class NumberTarget(TargetKind):
     has_classes = False
     error_title = "squared error"
     figure_column = "mean"
+    private_titles = tuple(QUANTILES)
 
     def extras(self, structure: object, settings: Settings, training: TrainingRecord) -> Extras:
         if isinstance(structure, Tree):
@@ -52,11 +53,14 @@ class NumberTarget(TargetKind):
 
     # A node's wording
 
+    def answer_text(self, figures: NodeFigures, answer: Level) -> str:
+        return figures.number_text(float(answer))
+
     def outcome(self, figures: NodeFigures, node: int) -> str:
         tree = figures.tree
         if tree.formulas and len(terms := tree.formulas.of(node)):
             return formula_text(figures.number_text(float(terms["coefficient"][0])), terms, figures.schema)
-        return figures.number_text(float(tree.values[node, 0]))
+        return self.answer_text(figures, float(tree.values[node, 0]))
 
     def phrases(self, figures: NodeFigures, node: int, short: bool) -> list[str]:
         """The rows, and their mean if it does not read as the answer does."""

@@ -1,5 +1,4 @@
-"""Rows in order of their probability of one class: what each cut-off would flag, and how true the chances
-are."""
+"""Rows in order of their probability of one class: the curves, the cut-offs and the calibration."""
 
 from dataclasses import dataclass
 from typing import Any, NamedTuple
@@ -29,10 +28,10 @@ class Curve(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class Ranking:
-    """Some rows are events, and some are not."""
+    """Rows with their probability of being an event. At least one is an event, and one is not."""
 
     is_event: NDArray[np.bool_]
-    chances: Floats
+    probabilities: Floats
     weights: Floats
 
     @property
@@ -41,10 +40,10 @@ class Ranking:
 
     @cached_property
     def curve(self) -> Curve:
-        order = np.argsort(-self.chances, kind="stable")
-        chances = self.chances[order]
-        is_last = np.append(chances[1:] != chances[:-1], True)  # of the rows with one chance
-        cut_offs = np.append(np.inf, chances[is_last])
+        order = np.argsort(-self.probabilities, kind="stable")
+        probabilities = self.probabilities[order]
+        is_last = np.append(probabilities[1:] != probabilities[:-1], True)  # of the rows with one probability
+        cut_offs = np.append(np.inf, probabilities[is_last])
         events = np.cumsum((self.weights * self.is_event)[order])[is_last]
         others = np.cumsum((self.weights * ~self.is_event)[order])[is_last]
         recalls = np.append(0.0, events / events[-1])
@@ -55,11 +54,11 @@ class Ranking:
         )
 
     def cut_offs(self, miss: float, false_alarm: float) -> list[dict[str, Any]]:
-        """A row is flagged if its probability is at least the cut-off. The arguments are the errors'
-        costs."""
+        """A row is flagged from the cut-off upward. The arguments are the costs of the two errors."""
         curve = self.curve
         costs = miss * self.rate * (1 - curve.recalls) + false_alarm * (1 - self.rate) * curve.false_alarms
-        cheapest, places = int(np.argmin(costs.round(12))), range(len(costs))
+        cheapest = int(np.argmin(costs.round(12)))
+        places = range(len(costs))
         marks = curve.shares.searchsorted(np.array(SHARES) - 1e-9).tolist()
         return [
             {
@@ -80,8 +79,7 @@ class Ranking:
         return abs(Cut(-own, -own, -below).roundest(decimal_steps(2)))
 
     def calibration(self) -> tuple[Floats, Floats, Floats]:
-        """Return each bin's mean probability, rate of events, and share of the rows. Equal chances share a
-        bin."""
+        """Return each bin's mean probability, rate of events and share of the rows. Ties share a bin."""
         shares = self.curve.shares
         bins = np.arange(len(shares) - 1)
         if len(bins) > MAX_CUT_OFFS:

@@ -120,7 +120,7 @@ class Condition:
     possible: Levels | None = field(default=None, compare=False)  # the levels that reach its test
     known: bool = True  # False if no known value passes
     missing: Passes = Passes.NEVER
-    saw_missing: bool = False  # whether training met a gap here, so that it is worth a mention
+    saw_missing: bool = False  # whether training met a missing value here, which earns a mention
     own_level: int | None = None  # in a reason, the row's: a long set is shortened to it
 
     def __and__(self, other: Condition) -> Condition:
@@ -147,15 +147,17 @@ class Condition:
         """Whether a cell is known and meets the condition."""
         if self.column.has_levels:
             return self.known and value in self.levels
-        return self.known and (not self.low or value > self.low.threshold) and value <= self._most
+        return self.known and (not self.low or value > self.low.threshold) and value <= self._upper_limit
 
     def holds_each(self, values: Floats) -> NDArray[np.bool_]:
         if self.column.has_levels:
             return np.isin(values, list(self.levels)) & self.known
-        return (values > self.low.threshold if self.low else True) & (values <= self._most) & self.known
+        return (
+            (values > self.low.threshold if self.low else True) & (values <= self._upper_limit) & self.known
+        )
 
     @property
-    def _most(self) -> float:
+    def _upper_limit(self) -> float:
         return self.high.threshold if self.high else math.inf
 
     @property
@@ -228,7 +230,9 @@ def edge_conditions(tree: Tree, schema: Schema, node: int, path: Path | None = N
     Given the `path` to the node, levels that the test does not list and that cannot get here are left out.
     """
     record = tree.nodes[node]
-    test, rule, n_branches = int(record["first_test"]), int(record["missing"]), int(record["n_children"])
+    test = int(record["first_test"])
+    rule = int(record["missing"])
+    n_branches = int(record["n_children"])
     feature = int(tree.tests["feature"][test])
     blank = Condition(feature, schema.columns[feature], known=False, saw_missing=bool(record["saw_missing"]))
     has_surrogates = record["n_tests"] > 1
@@ -244,7 +248,8 @@ def edge_conditions(tree: Tree, schema: Schema, node: int, path: Path | None = N
 
 def surrogate_conditions(tree: Tree, schema: Schema, node: int) -> list[Condition]:
     """The sides of a node's surrogates, best first. The first that a row meets is what sends it on."""
-    first, n_tests = int(tree.nodes["first_test"][node]), int(tree.nodes["n_tests"][node])
+    first = int(tree.nodes["first_test"][node])
+    n_tests = int(tree.nodes["n_tests"][node])
     sides: list[Condition] = []
     for test in range(first + 1, first + n_tests):
         feature = int(tree.tests["feature"][test])
@@ -255,7 +260,7 @@ def surrogate_conditions(tree: Tree, schema: Schema, node: int) -> list[Conditio
 
 
 def cell_condition(schema: Schema, feature: int, value: float) -> Condition:
-    """Just what a cell holds, for a gap or a level that no branch takes."""
+    """Just what a cell holds, for a missing value or a level that no branch takes."""
     if math.isnan(value):
         return Condition(feature, schema.columns[feature], known=False, missing=Passes.ALWAYS)
     return Condition(feature, schema.columns[feature], levels=LevelSet([int(value)]))
@@ -390,11 +395,15 @@ def _interval_text(name: str, low: str | None, high: str | None) -> str:
 
 def _levels_text(name: str, condition: Condition, max_levels: int | None) -> str:
     """Empty if every known value passes."""
-    column, levels = condition.column, condition.levels
+    column = condition.column
+    levels = condition.levels
     if column.withheld:
         return f"{name} in {{{len(levels):,} of its levels}}"
-    verb, named = "in", sorted(levels)
-    first, last, n_levels = named[0], named[-1], len(column.levels)
+    verb = "in"
+    named = sorted(levels)
+    first = named[0]
+    last = named[-1]
+    n_levels = len(column.levels)
     if first == last:
         return f"{name} = {quote(column.levels[first])}"
     if len(levels) == n_levels:
@@ -405,11 +414,13 @@ def _levels_text(name: str, condition: Condition, max_levels: int | None) -> str
         return _interval_text(name, low, high)
     if condition.own_level is not None:
         named.remove(condition.own_level)
-        named, max_levels = [condition.own_level, *named], 1
+        named = [condition.own_level, *named]
+        max_levels = 1
     elif len(levels) > MAX_LEVELS:
         others = set(condition.possible or range(n_levels)).difference(named)
         if 0 < len(others) < len(levels):
-            verb, named = "not in", sorted(others)
+            verb = "not in"
+            named = sorted(others)
     words = [quote(column.levels[level]) for level in named[:max_levels]]
     if len(words) < len(named):
         words.append(f"... {len(named) - len(words):,} more")

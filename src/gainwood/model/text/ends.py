@@ -31,17 +31,18 @@ def ends_of(member: TreePredictor, has_rows: NDArray[np.bool_]) -> Iterator[End]
 
 
 def _stop_condition(member: TreePredictor, node: int, path: Path, rows_stopped: bool) -> Condition | None:
-    """What stops a row at an inner node: a level without a branch, or a gap that training met there."""
+    """What stops a row at an inner node: a level without a branch, or a missing value."""
     record = member.tree.nodes[node]
     test = member.tree.tests[record["first_test"]]
-    gaps_stop = record["missing"] == STOP
-    if not gaps_stop and not (test["n_levels"] and test["unlisted"] == STOP):
+    missing_stops = record["missing"] == STOP
+    if not missing_stops and not (test["n_levels"] and test["unlisted"] == STOP):
         return None
     edges = edge_conditions(member.tree, member.schema, node, path)
-    feature, column = edges[0].feature, edges[0].column
+    feature = edges[0].feature
+    column = edges[0].column
     possible = path[feature].levels if feature in path else frozenset(range(len(column.levels)))
     levels = possible.difference(*(edge.levels for edge in edges))
     if not levels and not rows_stopped:
         return None
-    missing = Passes.ALWAYS if gaps_stop else Passes.NEVER
+    missing = Passes.ALWAYS if missing_stops else Passes.NEVER
     return replace(edges[0], levels=levels, known=bool(levels), missing=missing)

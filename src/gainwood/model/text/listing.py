@@ -89,7 +89,8 @@ def ensemble_lines(noun: str, members: list[tuple[str, list[str]]]) -> list[str]
     note: list[str] = []
     for number, (size, own) in enumerate(members, 1):
         if own[-len(SHARED_ROWS) :] == SHARED_ROWS:
-            own, note = own[: -len(SHARED_ROWS)], SHARED_ROWS
+            own = own[: -len(SHARED_ROWS)]
+            note = SHARED_ROWS
         lines += ["", f"== {noun.capitalize()} {number} of {len(members)}: {size} ==", "", *own]
     return lines[1:] + note
 
@@ -103,7 +104,8 @@ def _indent(depth: int) -> str:
 def _band_text(low: float, high: float, column: Column) -> str:
     """The ends are rounded outward, by at most a hundredth of the width."""
     slack = (high - low) / 100
-    start, end = Cut(low, low - slack, math.nextafter(low, math.inf)), Cut(high, high, high + slack)
+    start = Cut(low, low - slack, math.nextafter(low, math.inf))
+    end = Cut(high, high, high + slack)
     ends = (cut.roundest(DATE_STEPS if column.kind == "date" else decimal_steps()) for cut in (start, end))
     return "from {} to {}".format(*(value_text(value, column) for value in ends))
 

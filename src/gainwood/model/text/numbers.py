@@ -1,4 +1,7 @@
-"""Counts, percentages, numbers and formulas as text."""
+"""Counts, percentages, predicted numbers and formulas as text.
+
+A value from a table is written exactly, by `conditions.value_text`, and a measure by `scores.figure_text`.
+"""
 
 from __future__ import annotations
 
@@ -13,6 +16,7 @@ from gainwood.model.text.conditions import quote, value_text
 from gainwood.model.tree import Tree
 
 DAY = 86400  # seconds
+_LIKE_ARITHMETIC = re.compile(r"[*\[\]]|(^|\s)[-+]|^[\d.]+$")
 
 
 def formula_text(constant: str, terms: Records, schema: Schema) -> str:
@@ -27,7 +31,7 @@ def formula_text(constant: str, terms: Records, schema: Schema) -> str:
 
 
 def stand_in_text(tree: Tree, schema: Schema, node: int | None = None) -> str:
-    """What gaps count as in a node's formula, or in all of them. Empty if no formula needs to say."""
+    """What a missing value counts as in a node's formula, or in all of them. Empty if none needs it."""
     if tree.formulas is None:
         return ""
     stand_ins = tree.formulas.stand_ins.tolist()
@@ -42,9 +46,7 @@ def _factor_text(column: Column, level: int, origin: float) -> str:
     name = quote(column.name)
     if level != NUMBER:
         return f"[{name} = {quote(column.levels[level])}]"
-    if name == column.name and re.search(
-        r"[*\[\]]|(^|\s)[-+]|^[\d.]+$", name
-    ):  # it could be read as arithmetic
+    if name == column.name and _LIKE_ARITHMETIC.search(name):
         name = json.dumps(name, ensure_ascii=False)
     if column.kind == "date":
         return f"(days from {value_text(origin, column)} to {name})"

@@ -1,6 +1,6 @@
 """The figures that people read of a node or a rule, worked out once for every text and picture.
 
-A count is of plain rows. A share has the sample weights in it, and not the class weights. A probability is
+A count is unweighted. A share has the sample weights in it, and not the class weights. A probability is
 what `predict_proba` gives. In a tree whose rates are smoothed, shrunk or bounded, it is stated wherever it
 would not read as the share does. Likewise the rows' mean is stated wherever it is not the node's answer.
 """
@@ -57,7 +57,7 @@ class Support:
 
     @property
     def is_weighted(self) -> bool:
-        """Whether weights make the share read differently from that of the plain rows."""
+        """Whether weights make the share read differently from that of the unweighted rows."""
         return self.rows > 0 and self._percent(self.share) != self._percent(self.right / self.rows)
 
     def phrases(self, short: bool = False) -> list[str]:
@@ -88,7 +88,8 @@ class Support:
     def fraction(self) -> str:
         """Such as "5 of 6 rows". Parts of rows get more decimals where 99% would read as 4 of 4."""
         for places in (1, 2, 3):
-            right, rows = count_text(self.right, places), count_text(self.rows, places)
+            right = count_text(self.right, places)
+            rows = count_text(self.rows, places)
             if right != rows:
                 return f"{right} of {rows} {'row' if rows == '1' else 'rows'}"
         return f"{count_text(self.right)} of {counted(self.rows)}"
@@ -107,6 +108,10 @@ def _in_proportion(first: Floats, second: Floats) -> bool:
 
 class NodeWording(ABC):
     """How a kind of target words a node. Read it through `NodeFigures.summary`."""
+
+    @abstractmethod
+    def answer_text(self, figures: NodeFigures, answer: Level) -> str:
+        """A prediction of the tree that has these figures."""
 
     @abstractmethod
     def outcome(self, figures: NodeFigures, node: int) -> str:
@@ -163,7 +168,7 @@ class NodeFigures:
 
     @property
     def amounts(self) -> Floats:
-        """The weights or, if those are not known, the plain rows."""
+        """The weights or, if those are not known, the unweighted rows."""
         return self.counts if np.isnan(self.weights[0]).any() else self.weights
 
     def rows(self, node: int) -> float:
@@ -189,7 +194,8 @@ class NodeFigures:
 
     def support(self, node: int) -> Support:
         label = self.decisions[node]
-        right, share = float(self.counts[node, label]), float(self.shares(node)[label])
+        right = float(self.counts[node, label])
+        share = float(self.shares(node)[label])
         probability = float(self.estimates[node, label]) if self._adjusts_rates else None
         support = Support(
             self.rows(node), right, share, probability, self._more_places(node), self.is_overruled(node)
@@ -224,8 +230,10 @@ class NodeFigures:
 
     def number_text(self, value: float) -> str:
         """A predicted number, with enough digits to tell it from the other leaves' numbers."""
-        numbers, noise = self._leaf_numbers, NOISE * abs(value)
-        first, end = numbers.searchsorted(value - noise), numbers.searchsorted(value + noise, "right")
+        numbers = self._leaf_numbers
+        noise = NOISE * abs(value)
+        first = numbers.searchsorted(value - noise)
+        end = numbers.searchsorted(value + noise, "right")
         neighbours = [*numbers[:first][-1:].tolist(), *numbers[end:][:1].tolist()]
         for more in range(MAX_MORE_DIGITS + 1):
             text = estimate_text(value, self.target, more)
@@ -315,12 +323,15 @@ def rule_supports(
     rule_set: RuleSet, class_weights: Floats | None, target: Column, positive: int | None = None
 ) -> list[Support]:
     rules = rule_set.rules
-    right, total = rules["correct"], rules["cover"]
+    right = rules["correct"]
+    total = rules["cover"]
     if class_weights is not None:
-        right, total = rules["correct_rows"], rules["rows"]
+        right = rules["correct_rows"]
+        total = rules["rows"]
         if rule_set.weights is not None:
             weights = rule_set.weights / class_weights
-            right, total = weights[np.arange(len(rules)), rules["label"]], weights.sum(axis=1)
+            right = weights[np.arange(len(rules)), rules["label"]]
+            total = weights.sum(axis=1)
     shares = right / np.where(total > 0, total, 1)
     figures = zip(rules["rows"].tolist(), rules["correct_rows"].tolist(), shares.tolist(), strict=True)
     supports = [Support(*each) for each in figures]

@@ -102,7 +102,8 @@ def report_of(
     progress: Progress | None = None,
 ) -> str:
     """The report of a new fit."""
-    training, trace = with_weights_stated(training), FitTrace()
+    training = with_weights_stated(training)
+    trace = FitTrace()
     model = training.fit(trace)
     member_of(model, member)
     subject = Subject(

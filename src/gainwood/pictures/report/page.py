@@ -34,7 +34,9 @@ SCRIPTS = ("table", "nodes", "layout", "drawing", "outline", "panel", "view", "m
 
 
 def page_of(subject: Subject, working: Working | None) -> str:
-    model, alone, groups = subject.model, subject.shown.only_tree, LongGroups()
+    model = subject.model
+    alone = subject.shown.only_tree
+    groups = LongGroups()
     sizes = Sizes.of(model)
     leaves = subject.leaves and _leaves(subject.leaves, subject, groups)
     return _render(
@@ -65,10 +67,8 @@ def _render(**parts: Any) -> str:
     environment.policies["json.dumps_kwargs"] = {"separators": (",", ":")}
     folder = files(__package__)
     modules = "".join((folder / "script" / f"{name}.js").read_text(encoding="utf-8") for name in SCRIPTS)
-    script, style = (
-        re.sub(r"(?m)^import .*\n|^export ", "", modules),
-        (folder / "templates" / "report.css").read_text(encoding="utf-8"),
-    )
+    script = re.sub(r"(?m)^import .*\n|^export ", "", modules)
+    style = (folder / "templates" / "report.css").read_text(encoding="utf-8")
     return environment.get_template("report.html").render(
         style=style, script=script, version=__version__, **parts
     )
@@ -81,11 +81,9 @@ def _digest(source: str) -> str:
 
 def _leaves(table: Leaves, subject: Subject, groups: LongGroups) -> dict[str, Any]:
     """Of too many, the largest."""
-    columns, numbers, sizes = (
-        _columns(table, subject),
-        table.columns["node"].tolist(),
-        table.columns["rows"],
-    )
+    columns = _columns(table, subject)
+    numbers = table.columns["node"].tolist()
+    sizes = table.columns["rows"]
     largest = np.sort(np.argsort(-sizes, kind="stable")[:MAX_GROUPS]).tolist()
     few = {numbers[place] for place in largest if sizes[place] < FEW_ROWS}
     # That note asks for rows, which the reader cannot give.
@@ -114,8 +112,9 @@ def _leaves(table: Leaves, subject: Subject, groups: LongGroups) -> dict[str, An
 def _columns(table: Leaves, subject: Subject) -> dict[str, list[str]]:
     """Quantiles are left out, since those of a small leaf are its rows' own targets."""
     columns = table.cells()
-    numbers, alone = table.columns["node"].tolist(), subject.shown.only_tree
-    for title in ("node", "rule", "q05", "median", "q95"):
+    numbers = table.columns["node"].tolist()
+    alone = subject.shown.only_tree
+    for title in ("node", "rule", *table.kind.private_titles):
         columns.pop(title, None)
     # What a narrow screen must show goes first.
     leading = ["predicts"]

@@ -31,9 +31,13 @@ class Measured(NamedTuple):
 
 class Subject:
     def __init__(self, model: Model, member: int, positive: Any, rows: HeldOut, test: HeldOut | None) -> None:
-        self.model, self.member, self.rows, self.test = model, member, rows, test
+        self.model = model
+        self.member = member
+        self.rows = rows
+        self.test = test
         self.shown = member_of(model, member)[0]
-        self.positive, self.is_ensemble = positive_if_any(model, positive), len(model.answers.members) > 1
+        self.positive = positive_if_any(model, positive)
+        self.is_ensemble = len(model.answers.members) > 1
         self.measured: list[Measured] = []
 
     def add(self, evaluation: Evaluation, rows: HeldOut | None) -> None:
@@ -65,7 +69,8 @@ class Subject:
     @cached_property
     def leaves(self) -> Leaves | None:
         """On new rows, if there are any."""
-        model, rows = self.model, self.test or self.rows
+        model = self.model
+        rows = self.test or self.rows
         if not self.shown.n_leaves:
             return None
         alone = (

@@ -21,11 +21,11 @@ def summary(subject: Subject) -> Iterator[str]:
     yield _what_it_predicts(subject)
     yield _how_well(subject.measured[-1]) if subject.measured else "It was not measured on new rows."
     shares = subject.model.importances
-    leaders = [k for k in np.argsort(-shares, kind="stable")[:3] if shares[k] > 0]
-    if not leaders:
+    top_columns = [k for k in np.argsort(-shares, kind="stable")[:3] if shares[k] > 0]
+    if not top_columns:
         yield "It tests no column, so it gives every row the same answer."
         return
-    first, *others = (f"{quote(subject.model.schema.names[k])} ({percent(shares[k])})" for k in leaders)
+    first, *others = (f"{quote(subject.model.schema.names[k])} ({percent(shares[k])})" for k in top_columns)
     then = f", then {' and '.join(others)}" if others else ""
     yield f"The column that decides most is {first}{then}."
     if subject.leaves is not None and not subject.is_ensemble:
@@ -55,7 +55,8 @@ def _how_well(measured: Measured) -> str:
 
 def _group(subject: Subject, table: Leaves, place: int) -> str:
     """Says whose rows they are, since the tree's counts are always of the training rows."""
-    kind, rows = "new" if table.is_of_new_rows else "training", table.columns["rows"][place]
+    kind = "new" if table.is_of_new_rows else "training"
+    rows = table.columns["rows"][place]
     name = f"{'node' if subject.shown.trees else 'rule'} {table.columns['node'][place]}"
     return (
         f"where {table.segments.rules()[place]} ({name}, of {counted(rows, f'{kind} row', f'{kind} rows')})"
@@ -92,7 +93,8 @@ def _extremes(subject: Subject, table: Leaves) -> Iterator[str]:
 
 def how_it_decides(subject: Subject) -> Iterator[str]:
     """What a reader could not tell from the tree or the rules."""
-    model, answers = subject.model, subject.model.answers
+    model = subject.model
+    answers = subject.model.answers
     if model.findings.get("edited"):
         yield "A person has edited this tree. Its counts and rates are those of the rows after the edits."
     if subject.is_ensemble:
@@ -113,7 +115,8 @@ def how_it_decides(subject: Subject) -> Iterator[str]:
         )
     if (alone := subject.shown.only_tree) is None:
         return
-    tree, inner = alone.tree, alone.tree.nodes[alone.tree.nodes["n_children"] > 0]
+    tree = alone.tree
+    inner = alone.tree.nodes[alone.tree.nodes["n_children"] > 0]
     if (tree.tests["soft_low"] < tree.tests["soft_high"]).any():
         yield (
             "Thresholds are soft: a row near one goes partly down each side, so it can get another"
@@ -136,7 +139,8 @@ def how_it_decides(subject: Subject) -> Iterator[str]:
 
 
 def _about_members(subject: Subject) -> str:
-    model, answers = subject.model, subject.model.answers
+    model = subject.model
+    answers = subject.model.answers
     values = model.reader.read(subject.rows.table, warns=False).values
     text = (
         f"The {answers.noun} shown is number {subject.member} of {len(answers.members):,}"
@@ -154,7 +158,8 @@ def _about_members(subject: Subject) -> str:
 
 
 def _about_costs(subject: Subject) -> str:
-    costs, classes = np.asarray(subject.model.costs), subject.model.target.levels
+    costs = np.asarray(subject.model.costs)
+    classes = subject.model.target.levels
     pairs = np.argwhere(costs != 1 - np.eye(len(classes))).tolist()
     errors = [
         f"answering {quote(classes[said])} when the truth is {quote(classes[true])} costs"

@@ -48,7 +48,8 @@ class LongGroups(dict[str, int]):
         if len(condition.levels) <= MAX_LEVELS or (whole := condition.text(None)) == short:
             return short, None
         if whole not in self and not self.is_full:
-            self[whole], self.size = len(self) + 1, self.size + len(whole)
+            self[whole] = len(self) + 1
+            self.size += len(whole)
             self.is_full = self.size > MAX_LEVEL_CHARACTERS
         return short, self.get(whole)
 
@@ -64,23 +65,25 @@ class _Colours:
     """By the rate of the positive class, if there is one; else by the class, or by the number."""
 
     def __init__(self, predictor: TreePredictor, positive: int | None) -> None:
-        figures, target = predictor.figures, predictor.target
+        figures = predictor.figures
+        target = predictor.target
         self.rates = None
         if positive is not None:
             self.rates = figures.rates(positive)
             scale = RateScale.over(self.rates)
-            self.fills, self.legend = list(map(scale, self.rates)), scale.steps()
+            self.fills = list(map(scale, self.rates))
+            self.legend = scale.steps()
             self.title = f"Rate of {class_text(target.levels[positive])}"
         elif predictor.has_classes:
             tints = [tint(colour, 0.35) for colour in class_colours(target)]
-            self.fills, self.title = [tints[label] for label in predictor.node_decisions], "Predicted class"
+            self.fills = [tints[label] for label in predictor.node_decisions]
+            self.title = "Predicted class"
             self.legend = list(zip(map(quote, target.levels), tints, strict=True))
         else:
-            values, scale = predictor.tree.values[:, 0], RateScale(1.3, PALETTE[0])
-            self.fills, self.title = (
-                list(map(scale, (values - values.min()) / (np.ptp(values) or 1))),
-                "Prediction",
-            )
+            values = predictor.tree.values[:, 0]
+            scale = RateScale(1.3, PALETTE[0])
+            self.fills = list(map(scale, (values - values.min()) / (np.ptp(values) or 1)))
+            self.title = "Prediction"
             self.legend = [
                 (figures.number_text(float(values[node])), self.fills[node])
                 for node in (values.argmin(), values.argmax())
@@ -90,7 +93,9 @@ class _Colours:
 def tree_data(
     predictor: TreePredictor, positive: int | None, working: Working | None, groups: LongGroups
 ) -> dict[str, Any]:
-    tree, colours, drawn = predictor.tree, _Colours(predictor, positive), _largest_nodes(predictor)
+    tree = predictor.tree
+    colours = _Colours(predictor, positive)
+    drawn = _largest_nodes(predictor)
     opened = {drawn[each.parent].node for each in drawn if each.parent is not None}
     # Tests come first, since a leaf's working says less.
     by_interest = sorted(
@@ -112,7 +117,8 @@ def tree_data(
 def _largest_nodes(predictor: TreePredictor) -> list[_Drawn]:
     """The top of the tree, opened where it has the most rows. Parents come before their children."""
     tree = predictor.tree
-    drawn, waiting = [_Drawn(0, None, None, {})], [(0.0, 0)]
+    drawn = [_Drawn(0, None, None, {})]
+    waiting = [(0.0, 0)]
     while waiting:
         position = heapq.heappop(waiting)[1]
         node, _, _, path = drawn[position]
@@ -180,11 +186,10 @@ def _rate_lines(summary: NodeSummary, rate: float, label: Level) -> list[str]:
 
 
 def _about_missing(predictor: TreePredictor, drawn: _Drawn) -> str:
-    tree, node = predictor.tree, drawn.node
-    edge, missing = (
-        edge_conditions(tree, predictor.schema, node, drawn.path)[0],
-        int(tree.nodes["missing"][node]),
-    )
+    tree = predictor.tree
+    node = drawn.node
+    edge = edge_conditions(tree, predictor.schema, node, drawn.path)[0]
+    missing = int(tree.nodes["missing"][node])
     where = "stops here, and gets this node's answer"
     if missing >= 0:
         where = f"goes to node {tree.children(node)[missing]}"
