@@ -30,3 +30,8 @@ def test_a_training_file_merges_spellings_that_look_the_same(other):
 def test_a_superscript_is_kept_apart_in_training_but_found_by_its_digit():
     assert merge_key("m²", keep_case=False) != merge_key("m2", keep_case=False)
     assert folded("m²") == folded("m2")
+
+
+@pytest.mark.parametrize("mark", ["\u200b", "\ufeff"])
+def test_a_mark_of_zero_width_is_ignored_in_prediction_as_in_training(mark):
+    assert folded(f"a{mark}") == folded("a") == merge_key(f"a{mark}", keep_case=True)

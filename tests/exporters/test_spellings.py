@@ -67,6 +67,8 @@ def test_another_case_or_spacing_gets_the_models_answer(target, levels, cells):
         (["strasse", "weg"], "Straße"),
         (["ガス", "水"], "ｶﾞｽ"),
         (["a b", "c"], "a\u2003b"),
+        (["temp", "fixed"], "temp\u200b"),
+        (["te\u200bmp", "fixed"], "Te\ufeffmp"),
         (["éé", "c"], "ée\u0301"),
         (["a", "A"], "A\t"),
         (["2024-01-01", "2024-06-01"], "2024-06-01T02:00+02:00"),

@@ -7,21 +7,24 @@ that fits two of them matches neither, so `folded` ignores more.
 
 from unicodedata import normalize
 
-# Full-width letters become ASCII, and the marks of zero width go.
-_VISIBLE_FORMS = {code: code - 0xFEE0 for code in range(0xFF01, 0xFF5F)} | dict.fromkeys([0x200B, 0xFEFF])
+_NO_ZERO_WIDTH = dict.fromkeys([0x200B, 0xFEFF])
+# Full-width letters become ASCII.
+_VISIBLE_FORMS = {code: code - 0xFEE0 for code in range(0xFF01, 0xFF5F)} | _NO_ZERO_WIDTH
 
 # The body of `folded`, for an exported module, which cannot import gainwood.
-FOLDED_SOURCE = '" ".join(normalize("NFKC", text).casefold().split())'
+FOLDED_SOURCE = f'" ".join(normalize("NFKC", text.translate({_NO_ZERO_WIDTH})).casefold().split())'
 
 
 def folded(text: str) -> str:
     """Return the text without its case, its spacing and its Unicode form."""
-    return " ".join(normalize("NFKC", text).casefold().split())
+    return " ".join(normalize("NFKC", text.translate(_NO_ZERO_WIDTH)).casefold().split())
 
 
 def folded_character(character: str) -> str:
     """Fold one character as `folded` does, but keep white space as a space."""
-    return " " if character.isspace() else normalize("NFKC", character).casefold()
+    if character.isspace():
+        return " "
+    return normalize("NFKC", character.translate(_NO_ZERO_WIDTH)).casefold()
 
 
 def composed(text: str) -> str:

@@ -99,7 +99,7 @@ def _doubtful_pattern(column: Column) -> str:
 
 
 def _irregular_characters(column: Column) -> list[str]:
-    return [each for each in own_characters(column) if not each.isspace() and not _is_capital(each)]
+    return [each for each in own_characters(column) if folded(each) and not _is_capital(each)]
 
 
 def _is_capital(character: str) -> bool:
