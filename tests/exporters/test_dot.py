@@ -29,7 +29,7 @@ def drawn(model, **options):
     return parts
 
 
-def test_a_stump():
+def test_dot_labels_the_nodes_and_edges_of_a_stump():
     parts = drawn(trees.model_of(trees.split(trees.cut(trees.AGE, 30), trees.leaf(3, 1), trees.leaf(0, 6))))
     assert parts == {
         "graph": [["status: 2 leaves, depth 1"]],

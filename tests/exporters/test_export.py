@@ -59,7 +59,7 @@ def test_a_leaf_gives_its_rates(format):
 
 
 @each_engine
-def test_dates(format):
+def test_an_export_splits_on_dates_as_the_model_does(format):
     days = pd.to_datetime(["2024-01-01"] * 10 + ["2024-06-01"] * 10)
     assert answers(fitted(CARTClassifier(), days, BLOCKS), format, days)[0] == BLOCKS
 
@@ -138,7 +138,7 @@ def test_the_command_passes_options_on(run):
 
 
 @each_engine
-def test_the_command_verifies(run, format):
+def test_export_verify_finds_no_difference_on_the_training_file(run, format):
     assert run(f"export m.json -f {format} --verify penguins.csv")[1].startswith("0 of 344 answers differ")
 
 

@@ -74,7 +74,7 @@ def session_of(model):
 
 @pytest.mark.parametrize("seed", range(4))
 @pytest.mark.parametrize("name", LEARNERS)
-def test_every_learner(name, seed):
+def test_onnx_gives_the_answers_of_every_learner(name, seed):
     data = random_data(seed, 60 if name == "auto" else 150, gaps=[0, 0.05, 0.25, 0.15][seed])
     model = data.fit(LEARNERS[name])
     if model.schema.formulas:  # the automatic choice may project
@@ -86,7 +86,7 @@ def test_every_learner(name, seed):
 
 @pytest.mark.parametrize("learner", [CART(), CART(missing="surrogate"), LEARNERS["forest"]])
 @pytest.mark.parametrize("seed", range(3))
-def test_regression(learner, seed):
+def test_onnx_gives_the_numbers_of_a_regression_tree(learner, seed):
     data = random_data(seed, 120, gaps=0.15)
     target = Target(Column("y"), data.labels + np.random.default_rng(seed).normal(size=120))
     model = learner.fit(data.table, target, data.weights)
@@ -143,7 +143,7 @@ def test_a_forest_whose_trees_share_rows_is_refused():
         gainwood.export(replace(model, predictor=Ensemble((model.predictor,) * 2, "mean")), "onnx")
 
 
-def test_no_rows():
+def test_onnx_answers_an_empty_batch():
     model = trees.model_of(trees.split(trees.cut(trees.AGE, 1), trees.leaf(1, 2), trees.leaf(2, 1)))
     assert_exact(model, trees.rows(age=[]))
     words = gainwood.CARTClassifier().fit(pd.DataFrame({"x": ["a", "b"]}), ["p", "q"])

@@ -30,7 +30,7 @@ def test_conditions_on_one_column_are_merged():
     ]
 
 
-def test_a_lone_leaf():
+def test_a_lone_leaf_is_one_rule_for_every_row():
     assert rules_of(model_of(leaf(4, value=2.5), trees.NUMBER)) == ["every row -> 2.5 (4 rows)"]
 
 

@@ -89,7 +89,7 @@ def probes(model, frame, rng):
 
 @everywhere
 @pytest.mark.parametrize("name", LEARNERS)
-def test_every_learner_agrees(name, target):
+def test_sql_and_python_give_the_answers_of_every_learner(name, target):
     for seed in range(2):
         assert_agrees(target, *fitted(name, seed))
 
@@ -102,7 +102,7 @@ def test_past_an_engines_limits_a_table_of_steps_gives_the_same_columns(name, di
     options = {"dialect": dialect, "reason": is_single, "node": is_single and name != "rules"}
     frame = frame | {"id": list(range(len(next(iter(frame.values())))))}
     names, rows = run_sql(dialect, to_sql(model, keys=["id"], **options), frame)
-    monkeypatch.setitem(engines.DIALECTS, dialect, replace(engines.DIALECTS[dialect], most_nodes=-1))
+    monkeypatch.setitem(engines.DIALECTS, dialect, replace(engines.DIALECTS[dialect], max_nodes=-1))
     query = to_sql(model, keys=["id"], **options)
     assert "RECURSIVE" in query or len(model.predictor.nodes) == 1
     walked_names, walked = run_sql(dialect, query, frame)
@@ -127,7 +127,7 @@ def sharing(model):
 
 
 def test_past_the_limits_of_an_engine_that_cannot_recurse(monkeypatch):
-    monkeypatch.setitem(engines.DIALECTS, "spark", replace(engines.DIALECTS["spark"], most_columns=9))
+    monkeypatch.setitem(engines.DIALECTS, "spark", replace(engines.DIALECTS["spark"], max_columns=9))
     with pytest.raises(gw.GainwoodError, match="too large, since Spark allows 9 columns"):
         to_sql(fitted("c50", 0)[0], dialect="spark")
 
@@ -182,7 +182,7 @@ def test_hostile_text_stays_text(target, kind):
 
 
 @everywhere
-def test_small_cases(target):
+def test_sql_and_python_agree_at_a_threshold_and_on_tiny_models(target):
     def answer(estimator, x, y, new):
         return answers(target, estimator.fit(pa.table({"x": x}), list(y)).model_, {"x": new})
 
@@ -203,18 +203,18 @@ def test_small_cases(target):
 
 @in_sql
 @pytest.mark.parametrize(
-    ("estimator", "of_a_gap"),
+    ("estimator", "of_missing"),
     [
         (gw.CARTClassifier(), "x <= 1; x is missing"),
         (gw.C45Classifier(), "shared, most of all to x <= 1; x is missing"),
         (gw.C50Classifier(rules=True), "no rule applies; x is missing"),
     ],
 )
-def test_reasons(dialect, estimator, of_a_gap):
+def test_a_sql_reason_gives_the_path_and_the_missing_values(dialect, estimator, of_missing):
     model = estimator.fit(pa.table({"x": [1.0] * 12 + [2.0] * 8}), ["p"] * 12 + ["q"] * 8).model_
     rows = run_sql(dialect, to_sql(model, dialect=dialect, reason=True), {"x": [2.0, None]})[1]
     assert rows[0][-1].startswith("x > 1")
-    assert rows[1][-1] == of_a_gap
+    assert rows[1][-1] == of_missing
 
 
 @pytest.mark.parametrize(

@@ -155,19 +155,19 @@ def test_a_threshold_on_a_column_of_4_byte_floats(dialect, values):
 
 
 @in_sql
-def test_numbers_as_text(dialect):
+def test_sql_reads_numbers_stored_as_text(dialect):
     assert said(dialect, stump(1, 30), [" 2 ", "3e1", "NA", "", "?", None]) == "pqrrrr"
     assert said(dialect, stump(0, 1), [False, True]) == "pq"
 
 
 @in_sql
-def test_dates_as_text(dialect):
+def test_sql_reads_dates_stored_as_text(dialect):
     model = stump(datetime(2020, 1, 1), datetime(2020, 1, 1, 1))  # parted at half past midnight
     texts = ["2020/01/01", "2020-01-01 01:30+01", "2020-01-01T01:30:01+0100", "2020-01-01 06:00:00.5 +05:30"]
     assert said(dialect, model, [*texts, "2019-12-31 21:00:00-03:30", "2020-01-01T00:31Z", "NA"]) == "ppqqpqr"
 
 
-def test_a_timestamp_with_a_zone():
+def test_sql_reads_a_timestamp_with_a_zone():
     model = stump(datetime(2020, 1, 1), datetime(2020, 1, 1, 1))
     for dialect in ("duckdb", "postgresql"):
         assert (
@@ -188,7 +188,7 @@ def test_spark_reads_a_zoned_timestamp_only_in_utc():
 
 
 @pytest.mark.parametrize("dialect", ["duckdb", "postgresql", "spark"])
-def test_an_interval(dialect):
+def test_sql_reads_an_interval_as_seconds(dialect):
     model = stump(timedelta(hours=1), timedelta(hours=49))  # parted at 25 hours
     if dialect == "spark":
         cells, kind = ["1 01:00:00", "1 01:00:01"], "interval day to second"

@@ -86,7 +86,7 @@ def test_a_regression_model_has_no_probabilities():
         model_of(leaf(3, value=1.5), NUMBER).predict_proba(rows(age=[1]))
 
 
-def test_size_and_importances():
+def test_a_tree_gives_its_size_and_importances():
     model = model_of(
         split(cut(AGE, 1), split(by_level(JOB, {0: 0, 1: 1}), leaf(4, 0), leaf(0, 1)), leaf(0, 10))
     )

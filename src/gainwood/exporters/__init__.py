@@ -9,7 +9,7 @@ from gainwood.errors import GainwoodError
 from gainwood.model.model import Model
 from gainwood.model.unwrapping import model_of
 
-# But for text, the module of a format such as a-b is a.b, and its function is to_a_b.
+# A format such as "sql-check" is written by `to_sql_check` in the module `sql.check`. Only "text" has none.
 FORMATS = ("text", "rules", "dot", "sql", "sql-check", "python", "onnx")
 
 
@@ -111,12 +111,13 @@ def export(model: Any, format: str, **options: Any) -> str | bytes:
     model = model_of(model)
     if format not in FORMATS:
         raise GainwoodError(f"there is no export format {format!r}; the formats are {quoted(FORMATS)}")
-    module, function = f"{__name__}.{format.replace('-', '.')}", f"to_{format.replace('-', '_')}"
+    module = f"{__name__}.{format.replace('-', '.')}"
+    function = f"to_{format.replace('-', '_')}"
     write = _to_text if format == "text" else getattr(import_module(module), function)
     _, *known = inspect.signature(write).parameters
     if unknown := [name for name in options if name not in known]:
-        offered = f"its options are {quoted(known)}" if known else "it takes none"
-        raise GainwoodError(f"the {format} export has no option {unknown[0]!r}; {offered}")
+        choices = f"its options are {quoted(known)}" if known else "it takes none"
+        raise GainwoodError(f"the {format} export has no option {unknown[0]!r}; {choices}")
     try:
         result: str | bytes = write(model, **options)
     except UnicodeEncodeError as error:  # half of a surrogate pair, which only Python's strings can hold

@@ -24,7 +24,7 @@ from gainwood.model.predict.voting import MIN_SHARE
 from gainwood.model.rule_set import RuleSet, narrowest_first
 from gainwood.model.tree import AS_MISSING, SHARE, STOP, HoldsTests, Tree
 
-MAX_NAMED = 16  # levels of a side; more are named by the others, if those are fewer
+MAX_NAMED = 16  # a side with more levels lists those that it does not take, if they are fewer
 NEGLIGIBLE = 1e-200  # of a row; PostgreSQL stops with an error if a product underflows
 
 Routes = tuple[int, ...]  # where each of a column's levels goes
@@ -58,19 +58,19 @@ class Side(NamedTuple):
 
 
 class Step(NamedTuple):
-    """A row in `state` whose cell is from `low` to `high`, or is missing if `gap`, moves to `target`.
+    """A row in `state` whose cell is from `low` to `high`, or is missing, moves to `target`.
 
-    Its share is multiplied by part + slope * (cell - origin) / width, and dropped if that is under `least`.
+    Its share is multiplied by part + slope * (cell - origin) / width, and dropped if under `min_share`.
     """
 
     state: int
     feature: int
-    gap: bool
+    is_missing: bool  # whether the step is for a missing value, and not for a range
     low: float
     high: float
     target: int
     part: float = 1.0
-    least: float = NEGLIGIBLE
+    min_share: float = NEGLIGIBLE
     slope: float = 0.0
     origin: float = 0.0
     width: float = 1.0
@@ -114,23 +114,30 @@ def whole_row_tree(model: Model) -> TreePredictor | None:
 def sides_of(holder: HoldsTests, test: int, schema: Schema) -> list[Side]:
     """Where a test sends each known value, taking a threshold as hard."""
     record = holder.tests[test]
-    feature, threshold, low = int(record["feature"]), float(record["threshold"]), int(record["low_branch"])
+    feature = int(record["feature"])
+    threshold = float(record["threshold"])
+    low = int(record["low_branch"])
     column = schema.columns[feature]
     if not column.has_levels:
         sides = [Side(feature, low, (), threshold), Side(feature, 1 - low, (), threshold, above=True)]
         return sides[:1] if threshold == math.inf else sides
-    n_levels, listed = len(column.levels), holder.level_map(test)
-    routes = np.full(n_levels, record["unlisted"]) if len(listed) else (np.arange(n_levels) > threshold) ^ low
-    routes[listed["level"]] = listed["branch"]
+    n_levels = len(column.levels)
+    listed = holder.level_map(test)
+    if len(listed):
+        routes = np.full(n_levels, record["unlisted"])
+        routes[listed["level"]] = listed["branch"]
+        order = [*listed["branch"].tolist(), int(record["unlisted"])]
+    else:  # a threshold on an ordered column
+        routes = np.where(np.arange(n_levels) > threshold, 1 - low, low)
+        order = [low, 1 - low]
     sides = []
-    for goes in dict.fromkeys(
-        [*listed["branch"].tolist(), int(record["unlisted"])] if len(listed) else (low, 1 - low)
-    ):
-        count = int(np.count_nonzero(is_own := routes == goes))
-        by_others = MAX_NAMED < count < n_levels < 2 * count
-        if count:
-            named = tuple(np.flatnonzero(is_own != by_others).tolist())
-            sides.append(Side(feature, goes, named, among=n_levels * by_others))
+    for goes in dict.fromkeys(order):
+        own = np.flatnonzero(routes == goes)
+        others = np.flatnonzero(routes != goes)
+        if len(own) > MAX_NAMED and 0 < len(others) < len(own):
+            sides.append(Side(feature, goes, tuple(others.tolist()), among=n_levels))
+        elif len(own):
+            sides.append(Side(feature, goes, tuple(own.tolist())))
     return sides
 
 
@@ -138,8 +145,9 @@ def level_routes(tree: Tree, node: int, n_levels: int) -> Routes:
     """Where each level goes at a node that has no surrogates."""
     test = tree.nodes["first_test"][node]
     if not tree.tests["n_levels"][test]:
-        return tuple((1 * (np.arange(n_levels) > tree.tests["threshold"][test])).tolist())
-    routes, listed = np.full(n_levels, tree.tests["unlisted"][test]), tree.level_map(test)
+        return tuple((np.arange(n_levels) > tree.tests["threshold"][test]).astype(int).tolist())
+    routes = np.full(n_levels, tree.tests["unlisted"][test])
+    listed = tree.level_map(test)
     routes[listed["level"]] = listed["branch"]
     return tuple(np.where(routes == AS_MISSING, tree.nodes["missing"][node], routes).tolist())
 
@@ -184,15 +192,19 @@ def _add_rules(flow: Flow, member: int, rule_set: RuleSet, schema: Schema) -> No
 
 
 class _TreeAdder:
-    """Gives each test of a node a state, so that a surrogate is where a gap in the test before it leads."""
+    """Gives each test of a node a state. A missing value leads from one to that of the next surrogate."""
 
     def __init__(self, flow: Flow, member: int, tree: Tree, model: Model, root: int) -> None:
-        self.flow, self.member, self.tree, self.root = flow, member, tree, root
+        self.flow = flow
+        self.member = member
+        self.tree = tree
+        self.root = root
         self.schema = model.schema
-        self.least = MIN_SHARE if model.answers.is_boosted else NEGLIGIBLE
+        self.min_share = MIN_SHARE if model.answers.is_boosted else NEGLIGIBLE
 
     def add(self, node: int) -> None:
-        state, tests = self.root + node, _tests_at(self.tree, node)
+        state = self.root + node
+        tests = _tests_at(self.tree, node)
         if not tests:
             self.flow.ends.append(End(state, self.member, node))
         for test in tests:
@@ -210,20 +222,20 @@ class _TreeAdder:
     ) -> Iterator[Step]:
         record = self.tree.tests[test]
         primary_cut = test == self.tree.nodes["first_test"][node] and not record["n_levels"]
-        least = self.least if primary_cut else NEGLIGIBLE
+        min_share = self.min_share if primary_cut else NEGLIGIBLE
         if primary_cut and record["soft_low"] < record["soft_high"]:
             yield from self._soft_steps(state, node, test)
             return
         for side in sides_of(self.tree, test, self.schema):
             for target, part in onward if side.goes == AS_MISSING else self._targets(node, side.goes):
                 for low, high in side.ranges():
-                    yield Step(state, side.feature, False, low, high, target, part, least)
+                    yield Step(state, side.feature, False, low, high, target, part, min_share)
 
     def _soft_steps(self, state: int, node: int, test: int) -> Iterator[Step]:
         record = self.tree.tests[test]
         start, centre, end = (float(record[name]) for name in ("soft_low", "threshold", "soft_high"))
         first = self.root + self.tree.children(node).start
-        whole = Step(state, int(record["feature"]), False, -math.inf, start, first, 1.0, self.least)
+        whole = Step(state, int(record["feature"]), False, -math.inf, start, first, 1.0, self.min_share)
         yield whole
         yield whole._replace(low=max(end, _after(centre)), high=math.inf, target=first + 1)
         last = math.nextafter(end, -math.inf)

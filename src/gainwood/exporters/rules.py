@@ -32,13 +32,14 @@ def _rule_listing(member: RulePredictor) -> list[str]:
 
 @_listing.register
 def _tree_listing(member: TreePredictor) -> list[str]:
-    lines, stopped = [], member.figures.stopped
+    lines = []
+    stopped = member.figures.stopped
     for number, (node, conditions, remarks) in enumerate(ends_of(member, stopped.with_rows), 1):
-        words = [*(condition.text(max_levels=None) for condition in conditions), *remarks]
+        clauses = [*(condition.text(max_levels=None) for condition in conditions), *remarks]
         lines.append(f"Rule {number} (node {node}):")
-        lines += [f"    {'and' if place else 'if'} {each}" for place, each in enumerate(words)] or [
-            "    every row"
-        ]
+        lines += [f"    {'and' if place else 'if'} {each}" for place, each in enumerate(clauses)]
+        if not clauses:
+            lines.append("    every row")
         figures = stopped if member.tree.children(node) else member.figures
         lines += [f"    -> {figures.summary(node)}", ""]
     return [*lines, note] if (note := stand_in_text(member.tree, member.schema)) else lines[:-1]

@@ -37,8 +37,8 @@ def folds_by_case(character: str) -> bool:
 
 def stand_ins(column: Column) -> list[str]:
     """The characters beyond ASCII that can stand for some part of a level, in order."""
-    words = [word for word in (*column.levels, *level_meanings(column)) if isinstance(word, str)]
-    keys = "\n".join(map(folded, words))
+    texts = [text for text in (*column.levels, *level_meanings(column)) if isinstance(text, str)]
+    keys = "\n".join(map(folded, texts))
     decomposed = unicodedata.normalize("NFD", keys)
     letters = set(decomposed)
     found = letters - set(keys)  # accents, and the parts of Korean syllables

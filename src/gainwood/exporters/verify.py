@@ -19,12 +19,12 @@ def differing_rows(model: Model, format: str, X: Any, **sql: Any) -> tuple[list[
     answers, probabilities, where = run_export(model, format, table, **sql)
     expected = model.predict(table)
     if not model.has_classes:
-        slack = TOLERANCE * np.abs(expected[np.isfinite(expected)]).max(initial=0)
-        same = np.isclose(np.array(answers, np.float64), expected, rtol=0, atol=slack, equal_nan=True)
+        tolerance = TOLERANCE * np.abs(expected[np.isfinite(expected)]).max(initial=0)
+        same = np.isclose(np.array(answers, np.float64), expected, rtol=0, atol=tolerance, equal_nan=True)
     else:
         same = np.array([a == b for a, b in zip(answers, expected.tolist(), strict=True)], bool)
-        gaps = np.abs(np.array(probabilities, np.float64) - model.predict_proba(table))
-        same &= (gaps <= TOLERANCE).all(axis=1)
+        differences = np.abs(np.array(probabilities, np.float64) - model.predict_proba(table))
+        same &= (differences <= TOLERANCE).all(axis=1)
     rows: list[int] = np.flatnonzero(~same).tolist()
     return rows, where
 
@@ -54,5 +54,5 @@ def _run_in_python(model: Model, table: Table) -> tuple[list[Any], Floats | None
     classes = model.target.levels
     if not classes:
         return answers, None
-    chances = [module["predict_proba"](row) for row in rows]
-    return answers, np.reshape(chances, (len(rows), len(classes)))
+    probabilities = [module["predict_proba"](row) for row in rows]
+    return answers, np.reshape(probabilities, (len(rows), len(classes)))

@@ -48,7 +48,8 @@ def path_totals(tree: Tree, amounts: Floats) -> Floats:
 
 def subtree_totals(tree: Tree, amounts: Floats) -> Floats:
     """For each node, the sum of its own amount and its descendants'."""
-    totals, parents = amounts.tolist(), tree.parents.tolist()
+    totals = amounts.tolist()
+    parents = tree.parents.tolist()
     for node in range(len(totals) - 1, 0, -1):
         totals[parents[node]] += totals[node]
     return np.array(totals, np.float64)

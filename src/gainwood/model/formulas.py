@@ -16,7 +16,7 @@ CONSTANT = -1  # in place of a feature
 NUMBER = -1  # in place of a level
 
 # A term is its coefficient times 1 (the constant), times (value - origin), or times whether the value is
-# its level. A gap, like an unseen level, is none of the levels.
+# its level. A missing value, like an unseen level, is none of the levels.
 TERM = np.dtype(
     [
         ("node", np.int32),
@@ -34,7 +34,7 @@ class Formulas:
     """The terms are sorted by node. Each formula has one constant, which comes first."""
 
     terms: NDArray[Any]
-    stand_ins: NDArray[np.float64]  # what a gap in each column counts as; 0 where no term needs one
+    stand_ins: NDArray[np.float64]  # for a missing value in each column; 0 where no term needs one
 
     def of(self, node: int) -> NDArray[Any]:
         first, end = np.searchsorted(self.terms["node"], [node, node + 1])
@@ -42,8 +42,8 @@ class Formulas:
 
     def of_nodes(self, nodes: NDArray[np.integer]) -> Formulas | None:
         """The formulas of a tree made from these nodes, in this order; -1 stands for a new node."""
-        firsts, ends = (np.searchsorted(self.terms["node"], nodes, side) for side in ("left", "right"))
-        sizes = ends - firsts
+        starts, ends = (np.searchsorted(self.terms["node"], nodes, side) for side in ("left", "right"))
+        sizes = ends - starts
         terms = self.terms[np.arange(sizes.sum()) + np.repeat(ends - np.cumsum(sizes), sizes)]
         terms["node"] = np.repeat(np.arange(len(nodes)), sizes)
         needed = np.isin(np.arange(len(self.stand_ins)), number_features(terms))
@@ -54,7 +54,8 @@ class Formulas:
     ) -> NDArray[np.float64]:
         """Each row's number at the node where it ends. `means` has each node's value."""
         bounds = np.searchsorted(self.terms["node"], np.arange(len(means) + 1))
-        first, n_terms = bounds[ends], np.diff(bounds)[ends]
+        first = bounds[ends]
+        n_terms = np.diff(bounds)[ends]
         totals = means[ends]
         rows = np.flatnonzero(n_terms)
         totals[rows] = self.terms["coefficient"][first[rows]]

@@ -30,13 +30,15 @@ def withhold_neighbours(tests: Records, schema: Schema) -> None:
 
     # Of two sides that a narrow float can tell apart, it means the one that rounds to it.
     nearest = threshold.astype(np.float16)
-    has_below, has_above = below.astype(np.float16) == nearest, above.astype(np.float16) == nearest
+    has_below = below.astype(np.float16) == nearest
+    has_above = above.astype(np.float16) == nearest
     is_finite = np.isfinite(nearest)
     _set_to_edge(new_below, is_finite & has_below & ~has_above, nearest, -np.inf)
     _set_to_edge(new_above, is_finite & has_above & ~has_below, nearest, np.inf)
 
     narrow = threshold.astype(np.float32)
-    has_below, has_above = below.astype(np.float32) == narrow, above.astype(np.float32) == narrow
+    has_below = below.astype(np.float32) == narrow
+    has_above = above.astype(np.float32) == narrow
     is_finite = np.isfinite(narrow)
     keeps_below |= is_finite & has_below & ~has_above
     keeps_above |= is_finite & has_above & ~has_below
@@ -70,10 +72,12 @@ def _shape_the_text(
     places = np.where(is_whole | (threshold == 0), 0, np.maximum(DIGITS - 1 - magnitudes, 0))
     scales = POWERS_OF_TEN[np.minimum(places, MAX_EXACT_POWER).astype(np.intp)]
     digits = _rounded_down(threshold, scales)
-    floor, ceiling = digits / scales, (digits + 1) / scales
+    floor = digits / scales
+    ceiling = (digits + 1) / scales
 
     # A step is a whole number, or one over a whole number.
-    sizes, scales = np.maximum(steps, 1), np.maximum(np.round(1 / steps), 1)
+    sizes = np.maximum(steps, 1)
+    scales = np.maximum(np.round(1 / steps), 1)
     on_step = _rounded_down(threshold / sizes, scales) * sizes / scales
     keeps_below = (below > np.where(np.isnan(steps), floor, on_step)) | (below == threshold)
     return keeps_below, keeps_below & (below > floor) & (above <= ceiling)

@@ -48,20 +48,21 @@ class Node:
     parent: int | None
     children: tuple[int, ...]
     feature: str | None
-    threshold: Any  # a number or a date: a value up to it takes the first child; None in a test on levels
-    groups: list[list[Level]] | None  # the levels that go to each child
-    missing: int | None  # the position of the child that a gap takes; None if it is shared, or stops here
-    condition: str  # on the branch that leads here; empty at the root
-    rows: float  # in training
-    value: float | tuple[float, ...]  # the number, or each class's probability
+    threshold: Any
+    groups: list[list[Level]] | None
+    missing: int | None
+    condition: str
+    rows: float
+    value: float | tuple[float, ...]
     prediction: Level
 
 
 class Nodes(Sequence[Node]):
-    """By number. Each is made when it is asked for."""
+    """A tree's nodes by number. Each is made when it is asked for."""
 
     def __init__(self, predictor: TreePredictor) -> None:
-        self._predictor, self._tree = predictor, predictor.tree
+        self._predictor = predictor
+        self._tree = predictor.tree
         self._known: dict[int, tuple[Path, list[Condition]]] = {}  # an inner node's path, and its branches
 
     def __len__(self) -> int:
@@ -80,7 +81,9 @@ class Nodes(Sequence[Node]):
 
     def _edges(self, node: int) -> list[Condition]:
         """The conditions on an inner node's branches. Each path is made once, from its parent's."""
-        tree, waiting, above = self._tree, [], node
+        tree = self._tree
+        waiting = []
+        above = node
         while above >= 0 and above not in self._known:
             waiting.append(above)
             above = int(tree.parents[above])
@@ -94,11 +97,11 @@ class Nodes(Sequence[Node]):
         return self._known[node][1]
 
     def _node(self, node: int) -> Node:
-        tree, classes, parent = self._tree, self._predictor.target.levels, int(self._tree.parents[node])
-        estimates, test = (
-            self._predictor.node_estimates[node].tolist(),
-            dict.fromkeys(("feature", "threshold", "groups", "missing")),
-        )
+        tree = self._tree
+        classes = self._predictor.target.levels
+        parent = int(self._tree.parents[node])
+        estimates = self._predictor.node_estimates[node].tolist()
+        test = dict.fromkeys(("feature", "threshold", "groups", "missing"))
         return Node(
             number=node,
             parent=parent if node else None,
@@ -111,8 +114,10 @@ class Nodes(Sequence[Node]):
         )
 
     def _test(self, node: int) -> dict[str, Any]:
-        edges, record = self._edges(node), self._tree.nodes[node]
-        column, threshold = edges[0].column, float(self._tree.tests["threshold"][record["first_test"]])
+        edges = self._edges(node)
+        record = self._tree.nodes[node]
+        column = edges[0].column
+        threshold = float(self._tree.tests["threshold"][record["first_test"]])
         test = {"feature": column.name, "missing": int(record["missing"]) if record["missing"] >= 0 else None}
         if column.has_levels:
             return test | {

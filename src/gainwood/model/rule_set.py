@@ -24,7 +24,7 @@ RULE = np.dtype(
         ("cover", np.float64),  # the training weight that meets its conditions
         ("correct", np.float64),  # the part of that which has its label
         ("lift", np.float64),  # its confidence over its label's share of all the weight
-        ("rows", np.float64),  # cover and correct again, as plain rows for people
+        ("rows", np.float64),  # cover and correct again, as unweighted rows for printing
         ("correct_rows", np.float64),
     ]
 )
@@ -73,7 +73,8 @@ def count_votes(rule_set: RuleSet, values: Floats, n_threads: int = 1) -> Votes:
         n_threads,
     )
     labels = first_best(totals, rule_set.default)
-    means, narrowest = totals / (1000 * np.maximum(n_matches, 1))[:, None], narrowest / 1000
+    means = totals / (1000 * np.maximum(n_matches, 1))[:, None]
+    narrowest = narrowest / 1000
     winners = np.arange(len(values)), labels
     scores = np.minimum(means, narrowest)
     scores[winners] = np.maximum(means[winners], narrowest[winners])

@@ -77,7 +77,7 @@ class Tree(HoldsTests):
     tests: Records
     levels: Records
     weights: Floats  # with sample and class weights, but not costs
-    counts: Floats  # plain rows, for people; a row that was shared among branches counts in part
+    counts: Floats  # unweighted rows, for printing; a row that was shared among branches counts in part
     values: Floats  # class rates, or the predicted number
     smoothed: bool = False  # whether probabilities are drawn toward the root's rates, as C5.0's are
     formulas: Formulas | None = None  # of linear leaves
@@ -137,7 +137,11 @@ class Tree(HoldsTests):
 
 def levels_of(left: Records, right: Records) -> list[NDArray[np.intp]]:
     """The nodes at each depth of a tree as scikit-learn holds it, where a leaf's children are negative."""
-    children, levels = np.column_stack([left, right]), [np.zeros(1, np.intp)]
-    while len(below := children[levels[-1]][children[levels[-1], 0] >= 0].ravel()):
+    children = np.column_stack([left, right])
+    levels = [np.zeros(1, np.intp)]
+    while True:
+        pairs = children[levels[-1]]
+        below = pairs[pairs[:, 0] >= 0].ravel()
+        if not len(below):
+            return levels
         levels.append(below)
-    return levels

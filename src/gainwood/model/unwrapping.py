@@ -40,10 +40,11 @@ def model_of(source: Any) -> Model:
     source = unwrapped(source)
     model = getattr(source, "model_", source)
     if not isinstance(model, Model):
-        is_theirs = type(source).__module__.startswith(("sklearn.tree", "sklearn.ensemble._forest"))
-        way_out = "; convert it with gainwood.from_sklearn" * is_theirs
+        way_out = ""
         if hasattr(source, "_new_learner") and not isinstance(source, type):
             way_out = "; fit it first"
+        elif type(source).__module__.startswith(("sklearn.tree", "sklearn.ensemble._forest")):
+            way_out = "; convert it with gainwood.from_sklearn"
         raise GainwoodError(
             f"expected a gainwood Model or a fitted estimator, not {type(source).__name__}{way_out}"
         )

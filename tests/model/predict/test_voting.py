@@ -112,7 +112,7 @@ def test_a_tied_total_goes_to_the_first_members_root():
     assert boosted(leaf(3, 1), leaf(1, 3)).predict(rows(age=[1])).tolist() == ["bad"]
 
 
-def test_sizes_and_importances():
+def test_rules_and_boosted_trees_give_their_size_and_importances():
     rules, trees = some_rules(), some_boosted_trees()
     assert (rules.n_leaves, rules.n_rules, rules.depth) == (3, 3, 5)
     np.testing.assert_allclose(rules.importances, np.array([3.5, 3.5, 11, 1]) / 19)

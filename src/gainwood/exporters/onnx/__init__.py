@@ -43,7 +43,8 @@ def class_labels(model: Model) -> NDArray[Any]:
 
 
 def _refuse_inexact(model: Model) -> None:
-    trees, n_inputs = trees_of(model), len(model.schema.inputs.columns)
+    trees = trees_of(model)
+    n_inputs = len(model.schema.inputs.columns)
     for present, what in (
         (model.answers.decides_by_vote, "rules or boosted trees that vote"),
         (any(tree.formulas is not None for tree in trees), "linear leaves"),

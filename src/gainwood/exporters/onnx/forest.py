@@ -115,9 +115,9 @@ def _chain(tree: Tree, node: int, n_levels: int, first_link: int) -> Records:
 
 def _refuse_other_trees(tree: Tree, inner: Records) -> None:
     """No learner grows such a forest, but a model file can hold one."""
-    is_plain = (inner["n_children"] == 2) & (inner["n_tests"] == 1) & (inner["missing"] >= 0)
+    is_simple = (inner["n_children"] == 2) & (inner["n_tests"] == 1) & (inner["missing"] >= 0)
     stops_rows = (tree.tests["unlisted"] == STOP).any() or (tree.levels["branch"] == STOP).any()
-    if not is_plain.all() or stops_rows or len(tree.nodes) > MAX_NODES:
+    if not is_simple.all() or stops_rows or len(tree.nodes) > MAX_NODES:
         raise GainwoodError(
             f"ONNX holds a forest only if each tree has at most {MAX_NODES:,} nodes, and each test sends"
             " every row down one of two branches; export this model as SQL or Python"

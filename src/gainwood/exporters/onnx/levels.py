@@ -26,15 +26,15 @@ DAY = "[0-9]{4}-[0-9]{2}-[0-9]{2}"
 
 
 def match_other_spellings(graph: Graph, column: Column, texts: str, found: str) -> str:
-    """Mend `found`, which has each text's position among the levels, or their number if it is none as spelt.
+    """Correct `found`, which has the position of each text among the levels, or else the number of levels.
 
     The graph fails on a text that it cannot match and that the model might.
     """
     unseen = len(column.levels)
     is_other = graph("Equal", found, unseen)
     others, places = graph.distinct(graph("Where", is_other, texts, np.array("", object)))
-    is_doubtful = _matches(graph, others, _doubtful_pattern(column))
-    positions = graph("Where", is_doubtful, unseen + 1, unseen)
+    is_ambiguous = _matches(graph, others, _ambiguous_pattern(column))
+    positions = graph("Where", is_ambiguous, unseen + 1, unseen)
     for patterns in (_folded_patterns(column), _padded_patterns(column)):  # the later overrule
         for batch in _batches(patterns):
             positions = _look_up(graph, others, batch, positions)
@@ -45,11 +45,11 @@ def match_other_spellings(graph: Graph, column: Column, texts: str, found: str) 
 
 
 def _folded_patterns(column: Column) -> dict[str, int]:
-    """The position for each word in any case and spacing, with its accents composed or not."""
-    words = {word: at for word, at in level_meanings(column).items() if isinstance(word, str)}
+    """The position for each text in any case and spacing, with its accents composed or not."""
+    texts = {text: at for text, at in level_meanings(column).items() if isinstance(text, str)}
     for truth in ("false", "true"):
         if (position := find_level(truth.title(), column)) is not None:
-            words[truth] = position
+            texts[truth] = position
     irregular: dict[str, str] = {}  # such as ß for ss
     for character in _irregular_characters(column):
         letters = folded_character(character)
@@ -64,7 +64,7 @@ def _folded_patterns(column: Column) -> dict[str, int]:
         )
         return _any_of([_literal(form) for form in forms])
 
-    return {f"(?i:{re.sub(pieces, pattern, word)})": position for word, position in words.items()}
+    return {f"(?i:{re.sub(pieces, pattern, text)})": position for text, position in texts.items()}
 
 
 def _padded_patterns(column: Column) -> dict[str, int]:
@@ -86,7 +86,7 @@ def _padded_patterns(column: Column) -> dict[str, int]:
     return patterns
 
 
-def _doubtful_pattern(column: Column) -> str:
+def _ambiguous_pattern(column: Column) -> str:
     """The texts that may be a level in a spelling that the other patterns lack."""
     own = _irregular_characters(column)
     characters = [each for each in stand_ins(column) if each not in own and not _is_capital(each)]

@@ -43,13 +43,16 @@ def run_in_onnxruntime(model: Model, table: Table) -> tuple[list[Any], Floats | 
 
 
 def _input(table: Table, index: int) -> NDArray[Any]:
-    column, values = table.schema.columns[index], table.values[:, index]
+    column = table.schema.columns[index]
+    values = table.values[:, index]
     if not column.has_levels:
         return np.ascontiguousarray(values)
     keys = level_keys(column)
     if keys.dtype == object:
-        gap = ""
-        while gap in column.positions:
-            gap += "?"
-        return np.array([gap if cell is None else str(cell) for cell in table.as_given(index)], object)
+        missing_text = ""
+        while missing_text in column.positions:
+            missing_text += "?"
+        return np.array(
+            [missing_text if cell is None else str(cell) for cell in table.as_given(index)], object
+        )
     return np.append(keys, np.nan)[np.nan_to_num(values, nan=-1).astype(np.intp)]

@@ -28,7 +28,7 @@ from gainwood.model.predict.voting import TreeVoter
 from gainwood.model.rule_set import VOTE_TIE
 from gainwood.model.tree import STOP, Tree
 
-DEEPEST_NESTING = 40  # Python allows 100 levels of indentation
+MAX_NESTING = 40  # Python allows 100 levels of indentation
 MAX_BRANCHES = 100  # at one node
 
 _HEADER = '''"""Exported by gainwood. A row is a dict by column name, with None for a missing value."""
@@ -53,11 +53,7 @@ def _sum(*terms):
 def to_python(model: Model) -> str:
     """The source of a module with `predict(row)` and `predict_proba(row)`."""
     predictor = whole_row_tree(model)
-    if (
-        predictor
-        and model.depth <= DEEPEST_NESTING
-        and predictor.tree.nodes["n_children"].max() <= MAX_BRANCHES
-    ):
+    if predictor and model.depth <= MAX_NESTING and predictor.tree.nodes["n_children"].max() <= MAX_BRANCHES:
         body = ["\n".join(["def _answer(x):", *_nested(predictor, 0, "    ")])]
     else:
         body = _walking(model)
@@ -111,9 +107,11 @@ def _reading(model: Model) -> list[str]:
             readers |= {"clock": f"CLOCK = {matching.CLOCK!a}", "time": parts.TIME, "number": parts.NUMBER}
         elif column.kind == "date":
             codes = f", {missing_codes(column)}" if missing_codes(column) else ""
-            value, readers["date"] = f"_seconds(row[{column.name!a}]{codes})", parts.DATE
+            value = f"_seconds(row[{column.name!a}]{codes})"
+            readers["date"] = parts.DATE
         else:
-            value, readers["number"] = f"_number(row[{column.name!a}])", parts.NUMBER
+            value = f"_number(row[{column.name!a}])"
+            readers["number"] = parts.NUMBER
         lines.append(f"    {_cell(model.schema, feature)} = {value}")
     return ["\n".join([*lines, "    return x"]), *readers.values()]
 
@@ -124,8 +122,10 @@ def _cell(schema: Schema, feature: int) -> str:
 
 def _nested(predictor: TreePredictor, node: int, indent: str) -> Iterator[str]:
     """A subtree as if statements. The branch for missing values comes last, and takes whatever is left."""
-    tree, schema = predictor.tree, predictor.schema
-    children, missing = tree.children(node), int(tree.nodes["missing"][node])
+    tree = predictor.tree
+    schema = predictor.schema
+    children = tree.children(node)
+    missing = int(tree.nodes["missing"][node])
     if not children:
         yield indent + _returned(predictor, node)
         return
@@ -144,11 +144,10 @@ def _nested(predictor: TreePredictor, node: int, indent: str) -> Iterator[str]:
         inner = indent + "    " if condition else indent
         if condition:
             yield f"{indent}if {condition}:"
-        yield from (
-            [inner + _returned(predictor, node)]
-            if goes == STOP
-            else _nested(predictor, children[goes], inner)
-        )
+        if goes == STOP:
+            yield inner + _returned(predictor, node)
+        else:
+            yield from _nested(predictor, children[goes], inner)
 
 
 def _meets(schema: Schema, side: Side) -> str:
@@ -185,11 +184,12 @@ def _leaf_number(tree: Tree, schema: Schema, node: int) -> str:
 
 def _walking(model: Model) -> list[str]:
     """The model as tables, and the functions that follow them."""
-    flow, has_rules = flow_of(model), bool(model.answers.rule_sets)
+    flow = flow_of(model)
+    has_rules = bool(model.answers.rule_sets)
     functions = [parts.WALK, parts.RULES if has_rules else parts.TREE]
     if model.answers.is_boosted:
         functions += [parts.RULE_VOTE if has_rules else parts.TREE_VOTE]
-        choice = parts.MAX_VOTES if model.answers.costs is None else parts.MIN_COST
+        choice = parts.CHOICE_BY_VOTES if model.answers.costs is None else parts.CHOICE_BY_COST
         functions.append(parts.BOOSTED_ANSWER.format(choice=choice))
     elif has_rules:
         functions.append(parts.RULE_ANSWER)
@@ -221,7 +221,8 @@ def _step_table(schema: Schema, flow: Flow) -> Iterator[str]:
 
 def _step_entry(step: Step) -> tuple[float | None, ...]:
     ramp = (step.slope, step.origin, step.width) if step.slope else ()
-    return (*((None, None) if step.gap else (step.low, step.high)), step.target, step.part, step.least, *ramp)
+    bounds = (None, None) if step.is_missing else (step.low, step.high)
+    return (*bounds, step.target, step.part, step.min_share, *ramp)
 
 
 def _tree_tables(model: Model, flow: Flow) -> Iterator[str]:

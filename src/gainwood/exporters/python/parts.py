@@ -166,8 +166,8 @@ def _answer(x):
     shares = [total / sum(totals) for total in totals]
     return CLASSES[{choice}], shares
 """
-MAX_VOTES = "_first_best(shares, MEMBERS[0][1])"
-MIN_COST = "_cheapest(shares)"
+CHOICE_BY_VOTES = "_first_best(shares, MEMBERS[0][1])"
+CHOICE_BY_COST = "_cheapest(shares)"
 
 MEAN_CLASS = """
 def _answer(x):

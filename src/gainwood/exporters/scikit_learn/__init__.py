@@ -9,7 +9,7 @@ from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
 
 from gainwood.errors import GainwoodError
 from gainwood.exporters.scikit_learn.encoding import Encoding, is_time
-from gainwood.exporters.scikit_learn.trees import as_theirs
+from gainwood.exporters.scikit_learn.trees import to_sklearn_tree
 from gainwood.model.model import Model
 from gainwood.model.predict.predictor import cheapest_class
 from gainwood.model.tree import SHARE
@@ -43,47 +43,51 @@ def to_sklearn(model: Any) -> Any:
     """
     model = model_of(model)
     _refuse_inexact(model)
-    encoding, has_classes = Encoding(model), model.has_classes
+    encoding = Encoding(model)
+    has_classes = model.has_classes
     usual = "entropy" if model.learner in ("id3", "c45", "c50") else "gini"
     criterion = model.settings.get("criterion") or (usual if has_classes else "squared_error")
     fitted = {"n_features_in_": encoding.width, "n_outputs_": 1}
     classes = {"classes_": model.classes, "n_classes_": len(model.classes)} if has_classes else {}
-    kind, members = DecisionTreeClassifier if has_classes else DecisionTreeRegressor, []
+    kind = DecisionTreeClassifier if has_classes else DecisionTreeRegressor
+    members = []
     for member in model.answers.trees:
-        arrays = as_theirs(model, member, encoding)
+        arrays = to_sklearn_tree(model, member, encoding)
         members.append(kind(criterion=criterion))
         vars(members[-1]).update(fitted | classes, max_features_=encoding.width, tree_=arrays)
-    made = members[0]
+    estimator = members[0]
     if not model.answers.only_tree:
         forest = RandomForestClassifier if has_classes else RandomForestRegressor
-        made = forest(len(members), criterion=criterion)
-        vars(made).update(fitted | classes, estimator_=kind(criterion=criterion), estimators_=members)
+        estimator = forest(len(members), criterion=criterion)
+        vars(estimator).update(fitted | classes, estimator_=kind(criterion=criterion), estimators_=members)
     if encoding.is_needed:
-        return Pipeline([("encoder", encoding.encoder()), ("model", made)])
+        return Pipeline([("encoder", encoding.encoder()), ("model", estimator)])
     if model.schema.named:
-        made.feature_names_in_ = np.array(model.schema.inputs.names, object)
-    return made
+        estimator.feature_names_in_ = np.array(model.schema.inputs.names, object)
+    return estimator
 
 
 def _refuse_inexact(model: Model) -> None:
-    answers, trees = model.answers, [each.tree for each in model.answers.trees]
+    answers = model.answers
+    trees = [each.tree for each in model.answers.trees]
     inner = [tree.nodes[tree.nodes["n_children"] > 0] for tree in trees]
-    tested, alone = [model.schema.columns[feature] for feature in model.used_features], answers.only_tree
+    tested = [model.schema.columns[feature] for feature in model.used_features]
+    alone = answers.only_tree
     is_shared = any((nodes["missing"] == SHARE).any() for nodes in inner)
-    is_soft = any((tree.tests["soft_low"] < tree.tests["soft_high"]).any() for tree in trees)
-    is_swayed = model.costs is not None
+    presentft = any((tree.tests["soft_low"] < tree.tests["soft_high"]).any() for tree in trees)
+    changes_decisions = model.costs is not None
     if alone is not None:
-        is_swayed = bool((alone.node_decisions != cheapest_class(alone.node_estimates, None)).any())
-    unsway = "undo the edit" if model.costs is None else "refit with class_weight in place of costs"
-    for is_so, what, way_out in (
+        changes_decisions = bool((alone.node_decisions != cheapest_class(alone.node_estimates, None)).any())
+    undo = "undo the edit" if model.costs is None else "refit with class_weight in place of costs"
+    for present, what, way_out in (
         (answers.decides_by_vote, "rules or boosted trees that vote", EXPORT),
         (any(tree.formulas for tree in trees), "linear leaves", EXPORT),
         (any(column.formula for column in tested), "tests on projected columns", EXPORT),
         (any(map(is_time, tested)), "tests on dates, times or durations", "refit with them as numbers"),
         (is_shared, "a row that is shared among branches", SETTLE),
         (any((nodes["n_tests"] > 1).any() for nodes in inner), "surrogates", SETTLE),
-        (is_soft, "soft thresholds", SETTLE),
-        (is_swayed, "a decision that is not the likeliest class", f"{unsway}, or {EXPORT}"),
+        (presentft, "soft thresholds", SETTLE),
+        (changes_decisions, "a decision that is not the likeliest class", f"{undo}, or {EXPORT}"),
     ):
-        if is_so:
+        if present:
             raise GainwoodError(f"scikit-learn's trees cannot represent {what}: {way_out}")

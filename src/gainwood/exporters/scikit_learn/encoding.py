@@ -27,7 +27,8 @@ class Encoding:
     can."""
 
     def __init__(self, model: Model) -> None:
-        self._schema, columns = model.schema.inputs, model.schema.inputs.columns
+        self._schema = model.schema.inputs
+        columns = model.schema.inputs.columns
         self.is_needed = any(column.has_levels or column.na or is_time(column) for column in columns)
         self._chains: list[list[set[int]]] = [[] for _ in columns]
         self._cuts: dict[tuple[int, Routes], tuple[int, list[tuple[int, int]]]] = {}
@@ -42,7 +43,8 @@ class Encoding:
             len(chains) if column.has_levels else not is_time(column)
             for column, chains in zip(columns, self._chains, strict=True)
         ]
-        self.firsts, self.width = np.cumsum([0, *sizes]), sum(sizes)
+        self.offsets = np.cumsum([0, *sizes])
+        self.width = sum(sizes)
         if not self.width:
             raise GainwoodError(
                 "this model tests nothing and has no column of numbers, so scikit-learn has nothing to read"
@@ -51,7 +53,8 @@ class Encoding:
     def _place(self, feature: int, routes: Routes) -> None:
         if (feature, routes) in self._cuts:
             return
-        chains, groups = self._chains[feature], dict.fromkeys(routes, 0)
+        chains = self._chains[feature]
+        groups = dict.fromkeys(routes, 0)
         for level, route in enumerate(routes):
             groups[route] |= 1 << level
         for place, chain in enumerate([*chains, set()]):
@@ -72,12 +75,12 @@ class Encoding:
     def cuts(self, feature: int, routes: Routes) -> tuple[int, list[tuple[int, float]]]:
         """Return the column that a test reads, and each route with the threshold at which it ends."""
         place, ends = self._cuts[feature, routes]
-        return int(self.firsts[feature]) + place, [(route, count - 0.5) for route, count in ends]
+        return int(self.offsets[feature]) + place, [(route, count - 0.5) for route, count in ends]
 
     def encoder(self) -> "ColumnEncoder":
         outputs = []
         for feature, column in enumerate(self._schema.columns):
-            for place in range(self.firsts[feature + 1] - self.firsts[feature]):
+            for place in range(self.offsets[feature + 1] - self.offsets[feature]):
                 name = f"{column.name} #{place + 1}" if place else column.name
                 ranks = _ranks(len(column.levels), self._chains[feature][place]) if column.has_levels else ()
                 outputs.append(EncodedColumn(name, feature, ranks))

@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 from sklearn.tree._tree import NODE_DTYPE, TREE_LEAF, TREE_UNDEFINED
-from sklearn.tree._tree import Tree as TheirTree
+from sklearn.tree._tree import Tree as SklearnTree
 
 from gainwood.arrays import Floats, Records
 from gainwood.data.schema import Schema
@@ -20,36 +20,42 @@ MIN_WEIGHT = 1e-12  # of the root's, since tools divide by a node's weight
 EVERY_NUMBER = float(np.finfo(np.float32).max)
 
 
-def as_theirs(model: Model, member: TreePredictor, encoding: Encoding) -> Any:
+def to_sklearn_tree(model: Model, member: TreePredictor, encoding: Encoding) -> Any:
     tree = member.tree
-    inner, nodes = np.flatnonzero(tree.nodes["n_children"]), np.zeros(len(tree.nodes), NODE_DTYPE)
-    own, features = tree.nodes[inner], tree.tests["feature"][tree.nodes["first_test"][inner]]
+    inner = np.flatnonzero(tree.nodes["n_children"])
+    nodes = np.zeros(len(tree.nodes), NODE_DTYPE)
+    own = tree.nodes[inner]
+    features = tree.tests["feature"][tree.nodes["first_test"][inner]]
     nodes["left_child"] = nodes["right_child"] = TREE_LEAF
     nodes["feature"] = nodes["threshold"] = TREE_UNDEFINED
-    nodes["left_child"][inner], nodes["right_child"][inner] = own["first_child"], own["first_child"] + 1
-    nodes["feature"][inner] = encoding.firsts[features]
+    nodes["left_child"][inner] = own["first_child"]
+    nodes["right_child"][inner] = own["first_child"] + 1
+    nodes["feature"][inner] = encoding.offsets[features]
     nodes["missing_go_to_left"][inner] = own["missing"] == 0
     thresholds = _thresholds(tree)
     _refuse_merged_values(tree, thresholds, model.schema)
     nodes["threshold"][inner] = thresholds[own["first_test"]]
     weights = np.maximum(tree.nodes["weight"], MIN_WEIGHT * tree.nodes["weight"][0])
-    nodes["impurity"], nodes["weighted_n_node_samples"] = tree.nodes["impurity"] / weights, weights
+    nodes["impurity"] = tree.nodes["impurity"] / weights
+    nodes["weighted_n_node_samples"] = weights
     nodes["n_node_samples"] = tree.counts.sum(axis=1).round()
-    chains, columns = _Chains(tree, nodes, member.node_estimates), model.schema.columns
+    chains = _Chains(tree, nodes, member.node_estimates)
+    columns = model.schema.columns
     has_levels = np.array([column.has_levels for column in columns])
     is_special = has_levels[features] | ~np.isin(own["missing"], (0, 1)) | (own["n_children"] > 2)
     for node, feature in zip(inner[is_special].tolist(), features[is_special].tolist(), strict=True):
         if has_levels[feature]:
             column, cuts = encoding.cuts(feature, level_routes(tree, node, len(columns[feature].levels)))
         else:
-            column, cuts = nodes["feature"][node], [(0, nodes["threshold"][node]), (1, EVERY_NUMBER)]
+            column = nodes["feature"][node]
+            cuts = [(0, nodes["threshold"][node]), (1, EVERY_NUMBER)]
         chains.add(node, column, cuts)
     nodes, values = chains.finished() if chains.more else (nodes, member.node_estimates)
-    theirs = TheirTree(encoding.width, np.array([values.shape[1]], np.intp), 1)
+    converted = SklearnTree(encoding.width, np.array([values.shape[1]], np.intp), 1)
     depth = len(levels_of(nodes["left_child"], nodes["right_child"])) - 1
     arrays = {"nodes": nodes, "values": values[:, None].copy()}
-    theirs.__setstate__({"max_depth": depth, "node_count": len(nodes), **arrays})
-    return theirs
+    converted.__setstate__({"max_depth": depth, "node_count": len(nodes), **arrays})
+    return converted
 
 
 def _thresholds(tree: Tree) -> Floats:
@@ -86,20 +92,26 @@ def _refuse_merged_values(tree: Tree, thresholds: Floats, schema: Schema) -> Non
 
 class _Chains:
     def __init__(self, tree: Tree, nodes: Records, values: Floats) -> None:
-        self._tree, self.nodes, self.values, self.more = tree, list(nodes), list(values), False
+        self._tree = tree
+        self.nodes = list(nodes)
+        self.values = list(values)
+        self.more = False
 
     def add(self, node: int, column: int, cuts: list[tuple[int, float]]) -> None:
-        """Each route takes the values up to its threshold. Any other branch is left for the gaps, or for no
-        row."""
-        missing, routes = int(self._tree.nodes["missing"][node]), [route for route, _ in cuts]
+        """Each route takes the values up to its threshold. Any other branch is left for missing values,
+        or for no row."""
+        missing = int(self._tree.nodes["missing"][node])
+        routes = [route for route, _ in cuts]
         others = sorted({missing, *range(self._tree.nodes["n_children"][node])} - set(routes))
         cuts = [*cuts[:-1], *((route, EVERY_NUMBER) for route in (routes[-1], *others))]
         ends = [self._stop(node) if route == STOP else self._tree.children(node)[route] for route, _ in cuts]
         links = [node, *(self._sum_of(node, ends[place:]) for place in range(1, len(ends) - 1)), ends[-1]]
         for place, (route, threshold) in enumerate(cuts[:-1]):
             record = self.nodes[links[place]]
-            record["left_child"], record["right_child"] = ends[place], links[place + 1]
-            record["feature"], record["threshold"] = column, threshold
+            record["left_child"] = ends[place]
+            record["right_child"] = links[place + 1]
+            record["feature"] = column
+            record["threshold"] = threshold
             record["missing_go_to_left"] = route == missing
 
     def finished(self) -> tuple[Records, Floats]:
@@ -120,7 +132,8 @@ class _Chains:
     def _stop(self, node: int) -> int:
         """A leaf for the rows that no branch takes."""
         leaf = self._copy(node)
-        record, children = self.nodes[leaf], [self.nodes[child] for child in self._tree.children(node)]
+        record = self.nodes[leaf]
+        children = [self.nodes[child] for child in self._tree.children(node)]
         record["left_child"] = record["right_child"] = TREE_LEAF
         record["feature"] = record["threshold"] = TREE_UNDEFINED
         for name, least in (
@@ -132,8 +145,10 @@ class _Chains:
 
     def _sum_of(self, node: int, ends: list[int]) -> int:
         """Its impurity is that of its parts, so the whole gain stays with the first test."""
-        link, parts = self._copy(node), np.array([self.nodes[end] for end in ends])
-        record, weights = self.nodes[link], parts["weighted_n_node_samples"]
+        link = self._copy(node)
+        parts = np.array([self.nodes[end] for end in ends])
+        record = self.nodes[link]
+        weights = parts["weighted_n_node_samples"]
         record["n_node_samples"] = parts["n_node_samples"].sum()
         record["weighted_n_node_samples"] = weights.sum()
         record["impurity"] = np.average(parts["impurity"], weights=weights)

@@ -32,7 +32,8 @@ def to_sql(
     """One row for each of the table's: its `keys`, `prediction`, each `p_CLASS`, then `node` and `reason`."""
     if node or (reason and (model.answers.trees or model.answers.is_boosted)):
         alone_in(model, "a node number" if node else "a reason in SQL")
-    engine, keys = dialect_named(dialect), [keys] if isinstance(keys, str) else list(keys)
+    engine = dialect_named(dialect)
+    keys = [keys] if isinstance(keys, str) else list(keys)
     n_nodes = sum(len(tree.nodes) for tree in trees_of(model))
     n_sharing = sum(len(tree.nodes) for tree in trees_of(model) if shares_rows(tree))
 
@@ -40,10 +41,10 @@ def to_sql(
         return _written(Inputs(model, Query(engine, table, schema)), keys, node, reason, walks)
 
     try:
-        if engine.most_nodes is None or n_nodes == len(trees_of(model)) > 0:  # leaves alone take no step
+        if engine.max_nodes is None or n_nodes == len(trees_of(model)) > 0:  # leaves alone take no step
             return written(walks=False)
         try:
-            return written(walks=n_nodes > engine.most_nodes or n_sharing > engine.most_sharing_nodes)
+            return written(walks=n_nodes > engine.max_nodes or n_sharing > engine.max_sharing_nodes)
         except PastLimitError:
             return written(walks=True)
     except PastLimitError as error:
@@ -53,10 +54,13 @@ def to_sql(
 
 
 def _written(inputs: Inputs, keys: list[str], node: bool, reason: bool, walks: bool) -> str:
-    model, query, dialect = inputs.model, inputs.query, inputs.dialect
+    model = inputs.model
+    query = inputs.query
+    dialect = inputs.dialect
     inputs.add(keys)
     kept = [f"key{index}" for index in range(len(keys))]
-    labels, is_tree = list(map(dialect.label, stored_levels(model.target))), len(trees_of(model)) == 1
+    labels = list(map(dialect.label, stored_levels(model.target)))
+    is_tree = len(trees_of(model)) == 1
     if not walks and (predictor := whole_row_tree(model)):
         answers = _looked_up(inputs, predictor, labels)
     else:
@@ -67,14 +71,12 @@ def _written(inputs: Inputs, keys: list[str], node: bool, reason: bool, walks: b
             add_members(inputs, is_tree and (node or reason))
         choice, answers = AnswerWriter(model, query).add()
         answers = [choice.among(labels), *answers] if choice else answers
-    names = [
-        "prediction",
-        *(f"p_{level}" for level in model.target.levels),
-        *["node"] * node,
-        *["reason"] * reason,
-    ]
-    answers += ["node"] * node
+    names = ["prediction", *(f"p_{level}" for level in model.target.levels)]
+    if node:
+        names.append("node")
+        answers.append("node")
     if reason:
+        names.append("reason")
         answers.append(reason_of(inputs, any(map(shares_rows, trees_of(model)))))
     for name in names:
         dialect.check_distinct([*keys, name])
@@ -82,7 +84,7 @@ def _written(inputs: Inputs, keys: list[str], node: bool, reason: bool, walks: b
         f"{value} AS {dialect.name(name)}"
         for value, name in zip([*kept, *answers], [*keys, *names], strict=True)
     ]
-    source = query.last + " ORDER BY row_id" * walks
+    source = f"{query.last} ORDER BY row_id" if walks else query.last
     return query.finish("SELECT\n  " + ",\n  ".join(packed(items)) + f"\nFROM {source}", walks)
 
 

@@ -1,4 +1,4 @@
-"""From what the members make of a row to the model's answer, in the stages that the predictors take."""
+"""Combines the members' answers into the model's, in the same steps as the predictors."""
 
 from __future__ import annotations
 
@@ -28,8 +28,11 @@ class Choice(NamedTuple):
 
 class AnswerWriter:
     def __init__(self, model: Model, query: Query) -> None:
-        self.model, self.query, self.dialect = model, query, query.dialect
-        self.classes, self.prefixes = range(len(model.target.levels)), prefixes(model)
+        self.model = model
+        self.query = query
+        self.dialect = query.dialect
+        self.classes = range(len(model.target.levels))
+        self.prefixes = prefixes(model)
 
     def add(self) -> tuple[Choice | None, list[str]]:
         """Return the class, if there are classes, and the probabilities or the number."""
@@ -45,8 +48,11 @@ class AnswerWriter:
             )
         if not self.classes:
             return None, estimates
-        (choice,), most = self._chosen("choice", [self._cheapest("", estimates)]), self.dialect.rate(MAJORITY)
-        choice.arms[:0] = [(f"overruled{k} > {most}", k) for k in trees_of(self.model)[0].overruling_classes]
+        (choice,) = self._chosen("choice", [self._cheapest("", estimates)])
+        majority = self.dialect.rate(MAJORITY)
+        choice.arms[:0] = [
+            (f"overruled{k} > {majority}", k) for k in trees_of(self.model)[0].overruling_classes
+        ]
         return choice, estimates
 
     def _names(self, prefix: str, letter: str) -> list[str]:
@@ -76,16 +82,17 @@ class AnswerWriter:
 
     def _best(self, prefix: str, scores: list[str], favourite: int = 0, tie: float = VOTE_TIE) -> Choice:
         """The highest score. Ties, within rounding, go to the favourite and then to the first."""
-        bar = f"{prefix}best_{scores[0].removeprefix(prefix)[0]}"
+        tie_floor = f"{prefix}best_{scores[0].removeprefix(prefix)[0]}"
         order = sorted(self.classes, key=lambda k: k != favourite)
         best = f"{self.dialect.extreme(scores)} * {self.dialect.rate(1 - tie)}"
-        return Choice([{bar: best}], [(f"{scores[k]} >= {bar}", k) for k in order])
+        return Choice([{tie_floor: best}], [(f"{scores[k]} >= {tie_floor}", k) for k in order])
 
     def _cheapest(self, prefix: str, rates: list[str], only_positive: bool = False) -> Choice:
         """The least expected cost. Ties go to the first."""
         if (costs := self.model.costs) is None:
             return self._best(prefix, rates, tie=TIE)
-        double, losses = self.dialect.double, {}
+        double = self.dialect.double
+        losses = {}
         for k, name in enumerate(self._names(prefix, "cost")):
             loss = total(
                 [f"{rate} * {double(cost)}" for rate, cost in zip(rates, costs[:, k], strict=True) if cost],
@@ -104,7 +111,9 @@ class AnswerWriter:
         choices = self._chosen(
             "tally", [self._best(p, self._names(p, "v"), int(each.default)) for p, each in pairs]
         )
-        labels, scores, rate = {}, {}, self.dialect.rate
+        labels = {}
+        scores = {}
+        rate = self.dialect.rate
         for (prefix, rule_set), choice in zip(pairs, choices, strict=True):
             labels[f"{prefix}label"] = choice.among(self.classes)
             for k in self.classes:
@@ -132,7 +141,8 @@ class AnswerWriter:
 
     def _boosted(self) -> tuple[Choice, list[str]]:
         """Each member votes for one class, with its confidence in that class."""
-        model, rate = self.model, self.dialect.rate
+        model = self.model
+        rate = self.dialect.rate
         if rule_sets := model.answers.rule_sets:
             self._add_rule_scores(rule_sets)
             favourite = int(rule_sets[0].default)
@@ -156,7 +166,8 @@ class AnswerWriter:
                 "the class that each tree votes for",
                 [{f"{p}label": own.among(self.classes)} for p, own in labels],
             )
-            favourite, votes = favourites[0], self._probabilities()
+            favourite = favourites[0]
+            votes = self._probabilities()
         by_class = [
             [
                 case([(f"{p}label = {k}", own[k])], rate(0))

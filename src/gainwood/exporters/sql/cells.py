@@ -32,7 +32,7 @@ class Reading:
 
     values: list[str]  # the first that is not NULL
     is_missing: str
-    is_unreadable: str  # of a cell that has no value; any other is a gap or an unseen level
+    is_unreadable: str  # of a cell that has no value; any other is missing or an unseen level
     text: str
     steps: list[dict[str, str]] = field(default_factory=list)
     shortcuts: list[tuple[str, str]] = field(default_factory=list)  # a condition, and the value under it
@@ -43,10 +43,12 @@ class Reading:
 
 class CellReader:
     def __init__(self, dialect: Dialect, column: Column, name: str) -> None:
-        self.dialect, self.column, self.name = dialect, column, name
+        self.dialect = dialect
+        self.column = column
+        self.name = name
         self.source = f"t.{dialect.name(column.name)}"
         self.text = dialect.as_text.format(x=self.source)
-        self.gaps = [dialect.text(text) for text in dict.fromkeys([*FILE_MISSING_TEXTS, *column.na])]
+        self.missing_texts = [dialect.text(text) for text in dict.fromkeys([*FILE_MISSING_TEXTS, *column.na])]
 
     def reading(self) -> Reading:
         if self.column.has_levels:
@@ -54,7 +56,7 @@ class CellReader:
         return self._moment() if self.column.kind == "date" or self.column.form == "time" else self._number()
 
     def value(self, reading: Reading) -> str:
-        """The cell, which is NULL for a gap or an unseen level. An unreadable one stops the query."""
+        """The cell; NULL for a missing value or an unseen level. An unreadable one stops the query."""
         dialect = self.dialect
         message = dialect.concatenated(dialect.text(f"cannot read {self.column.name}: "), reading.text)
         failure = dialect.fail.format(text=message)
@@ -68,12 +70,14 @@ class CellReader:
             number = f"NULLIF({number}, {self.dialect.compared(code)})"
         return number
 
-    def _plain(self, values: list[str], text: str, steps: list[dict[str, str]]) -> Reading:
+    def _reading(self, values: list[str], text: str, steps: list[dict[str, str]]) -> Reading:
         trimmed = self.dialect.exact.format(text=f"TRIM({text})")
-        is_missing = f"({text} IS NULL OR {among(trimmed, self.gaps)})"
+        is_missing = f"({text} IS NULL OR {among(trimmed, self.missing_texts)})"
         codes = list(map(self.dialect.text, self.column.na))  # which may look like a number or a date
         shortcuts = [(among(trimmed, codes), "NULL")] if codes else []
-        return Reading(values, is_missing, among(trimmed, self.gaps, negated=True), text, steps, shortcuts)
+        return Reading(
+            values, is_missing, among(trimmed, self.missing_texts, negated=True), text, steps, shortcuts
+        )
 
     def _as_number(self, text: str) -> str:
         return self.dialect.number.format(x=text, text=text)
@@ -82,7 +86,8 @@ class CellReader:
         return self.dialect.is_text.format(x=self.source)
 
     def _number(self) -> Reading:
-        dialect, column = self.dialect, self.column
+        dialect = self.dialect
+        column = self.column
         values = [dialect.number.format(x=self.source, text=self.text)]
         if column.is_flag:  # it may be stored as a boolean
             values.append(case([("'false'", 0), ("'true'", 1)], subject=f"LOWER({self.text})"))
@@ -90,33 +95,38 @@ class CellReader:
             values.append(dialect.interval.format(text=self.text))
         if column.written.startswith((".", ",")):
             values = self._written_number(values[0])
-        reading = self._plain(values, self.text, [])
+        reading = self._reading(values, self.text, [])
         if dialect.quick_number and not column.written:
             condition, number = (part.format(x=self.source) for part in dialect.quick_number)
             return replace(reading, shortcuts=[(condition, number), *reading.shortcuts])
         return reading
 
-    def _written_number(self, plain: str) -> list[str]:
+    def _written_number(self, as_stored: str) -> list[str]:
         """Take off the signs that the training file had, where they stand as they did there."""
-        mark, signs, literal = self.column.written[0], self.column.written[1:], self.dialect.text
-        group, text = "." if mark == "," else ",", self.text
+        mark = self.column.written[0]
+        signs = self.column.written[1:]
+        literal = self.dialect.text
+        group = "." if mark == "," else ","
+        text = self.text
         for sign in signs.replace(mark, ""):
             text = f"REPLACE({text}, {literal(sign)}, {literal(SIGNS.get(sign, ''))})"
         number = self._as_number(f"REPLACE({text}, ',', '.')" if mark == "," else text)
         if group in signs:
             number = case([(f"{self.text} NOT LIKE '%{group}%' OR {self.text} LIKE '%{group}___%'", number)])
         if group != "." or group not in signs:
-            return [plain, number]
+            return [as_stored, number]
         if self.column.step is not None and self.column.step >= 1:
             # The training values were whole, so a loader has probably taken 1.200 for a fraction.
-            plain = case([(f"ABS({plain}) >= 1000 OR {plain} = FLOOR({plain})", plain)])
-        return [case([(self._is_text(), number)], plain)]
+            as_stored = case([(f"ABS({as_stored}) >= 1000 OR {as_stored} = FLOOR({as_stored})", as_stored)])
+        return [case([(self._is_text(), number)], as_stored)]
 
     def _moment(self) -> Reading:
-        """It goes by its ISO text, whose zone is read here, so that the session's plays no part."""
-        dialect, joined = self.dialect, self.dialect.concatenated
+        """A date or time is read from its ISO text, zone included, so the session's zone plays no part."""
+        dialect = self.dialect
+        joined = self.dialect.concatenated
         text, iso, size, zone = (f"{self.name}_{part}" for part in ("text", "iso", "size", "zone"))
-        marked, length = f"REPLACE({iso}, '+', '-')", f"{dialect.length}({iso})"
+        marked = f"REPLACE({iso}, '+', '-')"
+        length = f"{dialect.length}({iso})"
         sizes = [
             (f"{marked} LIKE '%:%-{shape}'", f"{length} - {len(shape) + 1}")
             for shape in ("__:__", "____", "__")
@@ -129,7 +139,8 @@ class CellReader:
             {zone: offset},
         ]
         minutes = joined(f"SUBSTRING({zone}, 1, 1)", f"SUBSTRING({zone}, 4, 2)")
-        hours, minutes = self._as_number(f"SUBSTRING({zone}, 1, 3)"), self._as_number(f"({minutes})")
+        hours = self._as_number(f"SUBSTRING({zone}, 1, 3)")
+        minutes = self._as_number(f"({minutes})")
         local = f"TRIM(SUBSTRING({iso}, 1, {size}))"
         local = case(
             [
@@ -142,11 +153,11 @@ class CellReader:
         values = [f"{dialect.epoch.format(text=f'{self.name}_local')} - 3600 * {hours} - 60 * {minutes}"]
         if self.column.form == "time" and dialect.interval:  # for 24 hours and more
             values.append(case([(f"{text} LIKE '%:%'", dialect.interval.format(text=text))]))
-        return self._plain(values, text, steps)
+        return self._reading(values, text, steps)
 
     def _iso(self, text: str) -> str:
         joined = self.dialect.concatenated
-        plain = f"REPLACE(REPLACE(REPLACE({text}, '/', '-'), 'T', ' '), 'Z', '')"
+        dashed = f"REPLACE(REPLACE(REPLACE({text}, '/', '-'), 'T', ' '), 'Z', '')"
         if self.column.form == "time":  # a loader may put today's date in front
             clocks = [
                 (f"{text} LIKE {ISO_DAY}", "'1970-01-01 '", f"SUBSTRING({text}, 12, 20)"),
@@ -155,19 +166,21 @@ class CellReader:
             ]
             arms = [(condition, joined(day, clock)) for condition, day, clock in clocks]
             return case([(f"LOWER({text}) LIKE '%m'", "NULL"), *arms])
-        arms = [(f"{plain} LIKE {ISO_DAY}", plain)]
+        arms = [(f"{dashed} LIKE {ISO_DAY}", dashed)]
         if self.column.form == "month":
-            arms.append((f"{plain} LIKE '____-__'", joined(plain, "'-01'")))
+            arms.append((f"{dashed} LIKE '____-__'", joined(dashed, "'-01'")))
         if self.column.written in ("dmy", "mdy"):
             day, month = (f"SUBSTRING({text}, {1 + 3 * self.column.written.index(part)}, 2)" for part in "dm")
             parts = f"SUBSTRING({text}, 7, 4)", "'-'", month, "'-'", day, f"SUBSTRING({text}, 11, 30)"
-            arms.append((f"REPLACE({plain}, '.', '-') LIKE '__-__-____%'", joined(*parts)))
+            arms.append((f"REPLACE({dashed}, '.', '-') LIKE '__-__-____%'", joined(*parts)))
         return case(arms)
 
     def _level(self) -> Reading:
-        dialect, levels = self.dialect, level_texts(self.column)
-        literals, tidy = list(map(dialect.text, levels)), dialect.tidy.format(text=self.text)
-        spellings, numbers, doubtful = _spellings(self.column)
+        dialect = self.dialect
+        levels = level_texts(self.column)
+        literals = list(map(dialect.text, levels))
+        tidy = dialect.tidy.format(text=self.text)
+        spellings, numbers, ambiguous = _spellings(self.column)
         is_text = self._is_text()
         trimmed = f"TRIM({self.text})"
         lowered = self._lowered()
@@ -197,22 +210,27 @@ class CellReader:
             values.append(found(number, others, dialect.compared))
         unreadable = [f"NOT ({is_text})", f"LOWER({self.text}) <> 'nan'"]
         as_spelt = among(exact(self.text), literals)
-        if clashes := [dialect.compared(key) for key, is_merged in doubtful.items() if is_merged]:
+        if clashes := [dialect.compared(key) for key, is_merged in ambiguous.items() if is_merged]:
             is_clear = f"({is_text} OR {among(f'COALESCE({number}, 0.5)', clashes, negated=True)})"
-            values, as_spelt = [case([(is_clear, coalesce(*values))])], f"{is_clear} AND {as_spelt}"
-        if doubtful or any(type(_meaning(level)) in (int, float) for level in self.column.levels):
-            risky = [among(number, list(map(dialect.compared, doubtful)))] if doubtful else []
+            values = [case([(is_clear, coalesce(*values))])]
+            as_spelt = f"{is_clear} AND {as_spelt}"
+        if ambiguous or any(type(_meaning(level)) in (int, float) for level in self.column.levels):
+            risky = [among(number, list(map(dialect.compared, ambiguous)))] if ambiguous else []
             unreadable.append(f"({' OR '.join([f'{number} IS NULL', *risky])})")
         if any(isinstance(_meaning(level), datetime) for level in self.column.levels):
             unreadable.append(
                 f"{self.text} NOT LIKE '____-__-__' AND {self.text} NOT LIKE '____-__-__ __:__:__'"
             )
-        is_missing = f"({self.source} IS NULL OR {among(exact(tidy), self.gaps)})"
+        is_missing = f"({self.source} IS NULL OR {among(exact(tidy), self.missing_texts)})"
         is_unreadable = f"({' AND '.join(unreadable)} OR {self._may_be_level(lowered, tidy)})"
         shortcuts = [(as_spelt, self.text)]
-        gaps = [text for text in (*FILE_MISSING_TEXTS, *self.column.na) if folded(text) in spellings]
-        if gaps := [dialect.text(text) for text in gaps if text not in levels]:  # NA, beside the level na
-            shortcuts.append((among(exact(tidy), gaps), "NULL"))
+        missing_like_levels = [  # NA, beside the level na
+            dialect.text(text)
+            for text in (*FILE_MISSING_TEXTS, *self.column.na)
+            if folded(text) in spellings and text not in levels
+        ]
+        if missing_like_levels:
+            shortcuts.append((among(exact(tidy), missing_like_levels), "NULL"))
         letters = "\n".join(spellings)
         if "i" in letters and folded("İ") not in letters:  # LOWER may drop its dot, which folding keeps
             shortcuts.append((dialect.has_any(self.text, [("İ", "İ")]), "NULL"))
@@ -220,24 +238,26 @@ class CellReader:
 
     def _lowered(self) -> str:
         """The cell without its case and spacing. Not every engine's LOWER goes beyond ASCII."""
-        dialect, text = self.dialect, self.text
+        dialect = self.dialect
+        text = self.text
         for character in own_characters(self.column)[:MAX_REPLACEMENTS]:
             text = f"REPLACE({text}, {dialect.text(character)}, {dialect.text(folded_character(character))})"
         return f"LOWER({dialect.tidy.format(text=text)})"
 
     def _may_be_level(self, lowered: str, tidy: str) -> str:
         """Whether `predict` might still match a text that the query could not."""
-        dialect, exact = self.dialect, self.dialect.exact.format
+        dialect = self.dialect
+        exact = self.dialect.exact.format
         spaces = [character for character in white_space() if character not in TIDIED]
-        doubts = [dialect.has_any(lowered, as_ranges([*stand_ins(self.column), *spaces], loosely=True))]
+        conditions = [dialect.has_any(lowered, as_ranges([*stand_ins(self.column), *spaces], loosely=True))]
         counts = Counter(folded(level) for level in self.column.levels if isinstance(level, str))
         if shared := [dialect.text(key) for key, count in counts.items() if count > 1]:
             # Only the exact spelling tells these levels apart, and TRIM takes off nothing but spaces.
             is_respaced = f"{exact(text=tidy)} <> {exact(text=f'TRIM({self.text})')}"
-            doubts.append(f"{among(exact(text=lowered), shared)} AND {is_respaced}")
+            conditions.append(f"{among(exact(text=lowered), shared)} AND {is_respaced}")
         if any(isinstance(_meaning(level), datetime) for level in self.column.levels):
-            doubts.append(f"{tidy} LIKE '____-__-___%:%' AND {tidy} NOT LIKE '____-__-__ __:__:__'")
-        return " OR ".join(doubts)
+            conditions.append(f"{tidy} LIKE '____-__-___%:%' AND {tidy} NOT LIKE '____-__-__ __:__:__'")
+        return " OR ".join(conditions)
 
 
 def level_texts(column: Column) -> list[str]:
@@ -253,7 +273,7 @@ def _meaning(level: object) -> object:
 
 
 def _spellings(column: Column) -> tuple[dict[str, int], dict[float, int], dict[float, bool]]:
-    """Each level's position by its texts in lower case and by its number, and the numbers that tell no level.
+    """Each level's position by its texts in lower case and by its number, and the ambiguous numbers.
 
     Such a number is marked True if it is several levels' own, as 7 is of "7" and "007".
     """
@@ -264,8 +284,10 @@ def _spellings(column: Column) -> tuple[dict[str, int], dict[float, int], dict[f
         own = [folded(level)] if isinstance(level, str) else []
         if isinstance(meaning, str):
             own = [meaning, unicodedata.normalize("NFD", meaning)]
-            own += [f"{clock_text(seconds)}"] if (seconds := clock_seconds(meaning)) is not None else []
-            own += [f"{meaning}-01", f"{meaning}-01 00:00:00"] * bool(re.fullmatch(r"\d{4}-\d\d", meaning))
+            if (seconds := clock_seconds(meaning)) is not None:
+                own.append(clock_text(seconds))
+            if re.fullmatch(r"\d{4}-\d\d", meaning):
+                own += [f"{meaning}-01", f"{meaning}-01 00:00:00"]
         elif isinstance(meaning, datetime):
             moment = meaning.isoformat(" ")
             own += [
@@ -277,14 +299,15 @@ def _spellings(column: Column) -> tuple[dict[str, int], dict[float, int], dict[f
             ]
         elif meaning is not None:
             value = meaning[0] if isinstance(meaning, tuple) else meaning
-            own += [str(bool(value)).lower()] * (value in (0, 1))
+            if value in (0, 1):
+                own.append("true" if value else "false")
             if abs(value) <= LARGEST_EXACT_INTEGER:
                 numbers.setdefault(float(value), position)
         texts |= {text: position for text in own if text not in texts}
     counts = Counter(meaning for meaning in map(_meaning, column.levels) if isinstance(meaning, int | float))
-    doubtful = {
+    ambiguous = {
         float(key): count > 1
         for key, count in counts.items()
         if count > 1 or abs(key) > LARGEST_EXACT_INTEGER
     }
-    return texts, numbers, doubtful
+    return texts, numbers, ambiguous

@@ -9,8 +9,8 @@ from gainwood.exporters.sql.inputs import Inputs
 from gainwood.exporters.sql.query import Query, case, one_each
 from gainwood.model.model import Model
 
-GAP, UNSEEN, UNREADABLE, VALUE = range(4)
-COUNTS = {"gaps": GAP, "unseen": UNSEEN, "unreadable": UNREADABLE}
+MISSING, UNSEEN, UNREADABLE, VALUE = range(4)
+COUNTS = {"gaps": MISSING, "unseen": UNSEEN, "unreadable": UNREADABLE}
 
 
 def to_sql_check(
@@ -18,12 +18,15 @@ def to_sql_check(
 ) -> str:
     """A row for each column that the model reads: its name, `gaps`, `unseen` and `unreadable`."""
     query = Query(dialect_named(dialect), table, schema)
-    inputs, titles = Inputs(model, query), list(map(query.dialect.name, ("column", *COUNTS)))
-    ways, rows = [], []
+    inputs = Inputs(model, query)
+    titles = list(map(query.dialect.name, ("column", *COUNTS)))
+    steps = []
+    rows = []
     sums: dict[str, str] = {}
     for feature, reading in inputs.readings.items():
-        reader, cell = inputs.readers[feature], inputs.cell(feature)
-        ways.append([*reading.steps, {f"{cell}_state": _state(reader, reading)}])
+        reader = inputs.readers[feature]
+        cell = inputs.cell(feature)
+        steps.append([*reading.steps, {f"{cell}_state": _state(reader, reading)}])
         counts = {
             f"{cell}_{kind}": f"COUNT(CASE {cell}_state WHEN {state} THEN 1 END)"
             for kind, state in COUNTS.items()
@@ -31,7 +34,7 @@ def to_sql_check(
         sums |= counts
         items = map("{} AS {}".format, [query.dialect.text(reader.column.name), *counts], titles)
         rows.append(f"SELECT {', '.join(items)} FROM {query.name('counts')}")
-    source = inputs.add_steps(ways, "0 is a gap, 1 an unseen level, 2 an unreadable cell and 3 a value")
+    source = inputs.add_steps(steps, "0 is a gap, 1 an unseen level, 2 an unreadable cell and 3 a value")
     if not rows:
         items = map("NULL AS {}".format, titles)
         return query.finish(f"SELECT {', '.join(items)} FROM {source} WHERE 1 = 0")
@@ -43,7 +46,11 @@ def to_sql_check(
 
 def _state(reader: CellReader, reading: Reading) -> str:
     value = reading.value()
-    arms = [(f"{value} IS NOT NULL", VALUE), (reading.is_missing, GAP), (reading.is_unreadable, UNREADABLE)]
+    arms = [
+        (f"{value} IS NOT NULL", VALUE),
+        (reading.is_missing, MISSING),
+        (reading.is_unreadable, UNREADABLE),
+    ]
     if not reader.column.has_levels and (known := reader.without_codes(value)) != value:
-        arms[:1] = [(f"{known} IS NOT NULL", VALUE), (f"{value} IS NOT NULL", GAP)]
+        arms[:1] = [(f"{known} IS NOT NULL", VALUE), (f"{value} IS NOT NULL", MISSING)]
     return case(arms, UNSEEN)

@@ -22,7 +22,7 @@ def doubled_quotes(text: str) -> str:
 
 
 def with_exponent(value: float) -> str:
-    """Without one, most engines take a literal for a decimal."""
+    """Without an exponent, most engines take a literal for a decimal."""
     return text if "e" in (text := repr(value)) else f"{text.removesuffix('.0')}e0"
 
 
@@ -63,22 +63,23 @@ class Dialect:
 
     # Limits
     bad_name: str = "^$"  # a pattern
-    longest_name: int = 255  # in bytes
+    max_name_bytes: int = 255
     names_have_case: bool = False
     max_query_bytes: float = math.inf
-    most_columns: int = 10_000
-    deepest_case: int = 15
-    most_nodes: int | None = None  # beyond which a recursive query serves better; None if it has none
-    most_sharing_nodes: float = math.inf  # the same, for the nodes of trees that share rows
+    max_columns: int = 10_000
+    max_case_depth: int = 15
+    max_nodes: int | None = None  # beyond which a recursive query serves better; None if it has none
+    max_sharing_nodes: float = math.inf  # the same, for the nodes of trees that share rows
 
     def name(self, name: str) -> str:
         if re.search(f"{UNWRITABLE}|{self.bad_name}", name):
             raise GainwoodError(f"{self.title} cannot hold the name {name!r}; rename it")
-        if len(name.encode()) > self.longest_name:
+        if len(name.encode()) > self.max_name_bytes:
             raise GainwoodError(
-                f"{self.title} cannot hold the name {name!r}: it is over {self.longest_name} bytes long"
+                f"{self.title} cannot hold the name {name!r}: it is over {self.max_name_bytes} bytes long"
             )
-        opening, closing = self.quotes[0], self.quotes[1]
+        opening = self.quotes[0]
+        closing = self.quotes[1]
         return opening + name.replace(closing, 2 * closing) + closing
 
     def check_distinct(self, names: Iterable[str]) -> None:
@@ -95,11 +96,13 @@ class Dialect:
         return self.literal(text)
 
     def double(self, value: float) -> str:
-        """A literal that is this very double."""
-        return f"{'-' * (value < 0)}{self.infinity}" if math.isinf(value) else self.finite(float(value))
+        """A literal that the engine reads as exactly this double."""
+        if math.isinf(value):
+            return self.infinity if value > 0 else f"-{self.infinity}"
+        return self.finite(float(value))
 
     def compared(self, value: float) -> str:
-        """The same beside a double, where a whole number needs no type."""
+        """An exact literal to compare with a double, where a whole number needs no type."""
         return str(int(value)) if abs(value) < 2**31 and value == int(value) else self.double(value)
 
     def rate(self, value: float) -> str:
@@ -133,7 +136,7 @@ def groups(operands: Sequence[str]) -> list[Sequence[str]]:
 
 
 def without_misreading(value: float) -> str:
-    """SQLite can misread a decimal by one bit, so a doubtful one is written with powers of two."""
+    """SQLite can misread a decimal by one bit, so one at risk is written with powers of two."""
     if value == 0 or _is_safe_decimal(value):
         return repr(value)
     whole, denominator = value.as_integer_ratio()

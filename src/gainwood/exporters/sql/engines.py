@@ -1,4 +1,4 @@
-"""The dialects."""
+"""The `Dialect` of each SQL engine."""
 
 import re
 
@@ -21,12 +21,12 @@ def _backslashed(text: str) -> str:
 
 
 def _for_postgresql(text: str) -> str:
-    """It is the same whatever standard_conforming_strings is."""
+    """A literal that means the same whatever standard_conforming_strings is."""
     return "E" + doubled_quotes(text).replace("\\", "\\\\") if "\\" in text else doubled_quotes(text)
 
 
 def _for_mysql(text: str) -> str:
-    """It is the same with NO_BACKSLASH_ESCAPES and without."""
+    """A literal that means the same with NO_BACKSLASH_ESCAPES and without."""
     return f"_utf8mb4 X'{text.encode().hex()}'" if "\\" in text else doubled_quotes(text)
 
 
@@ -54,7 +54,7 @@ def _has_any_in_mysql(text: str, ranges: Ranges) -> str:
 
 
 def _has_any_in_snowflake(text: str, ranges: Ranges) -> str:
-    """Its patterns have no escapes for characters."""
+    """Snowflake's patterns have no escapes for characters."""
     parts = (" || '-' || ".join(f"CHR({ord(end)})" for end in dict.fromkeys(ends)) for ends in ranges)
     return f"REGEXP_LIKE({text}, '.*[' || {' || '.join(parts)} || '].*')"
 
@@ -71,7 +71,8 @@ def _has_any_in_sql_server(text: str, ranges: Ranges) -> str:
 
 def _single_spaced(text: str, pair: str) -> str:
     """For an engine without patterns: each space becomes two marks, and those within a run cancel."""
-    marks, within = pair.format(1, 2), pair.format(2, 1)
+    marks = pair.format(1, 2)
+    within = pair.format(2, 1)
     return f"TRIM(REPLACE(REPLACE(REPLACE({text}, ' ', {marks}), {within}, ''), {marks}, ' '))"
 
 
@@ -96,9 +97,9 @@ DIALECTS = {
         extremes=("MIN({})", "MAX({})"),
         barrier="LIMIT -1 OFFSET 0",
         bad_name="(?!)",
-        longest_name=10**6,
-        most_columns=2000,
-        most_nodes=50_000,
+        max_name_bytes=10**6,
+        max_columns=2000,
+        max_nodes=50_000,
     ),
     "duckdb": Dialect(
         title="DuckDB",
@@ -118,9 +119,9 @@ DIALECTS = {
         is_real="typeof({x}) = 'FLOAT'",
         reads_decimal=True,
         orders_nan=True,
-        longest_name=10**6,
-        most_nodes=20_000,
-        most_sharing_nodes=500,  # each takes a column, and planning 3,000 columns takes a minute
+        max_name_bytes=10**6,
+        max_nodes=20_000,
+        max_sharing_nodes=500,  # each takes a column, and planning 3,000 columns takes a minute
     ),
     "postgresql": Dialect(
         title="PostgreSQL",
@@ -143,10 +144,10 @@ DIALECTS = {
         finite=lambda value: f"{repr(value).removesuffix('.0')}::float8",
         infinity="'Infinity'::float8",
         barrier="OFFSET 0",
-        longest_name=63,
+        max_name_bytes=63,
         names_have_case=True,
-        most_columns=1600,
-        most_nodes=5000,
+        max_columns=1600,
+        max_nodes=5000,
     ),
     "mysql": Dialect(
         title="MySQL",
@@ -169,9 +170,9 @@ DIALECTS = {
         values=("SELECT {}", "\nUNION ALL SELECT "),
         barrier="LIMIT 18446744073709551615",
         bad_name=r"^$|^ | $|[\U00010000-\U0010ffff]",
-        longest_name=192,
-        most_columns=1000,
-        most_nodes=50_000,
+        max_name_bytes=192,
+        max_columns=1000,
+        max_nodes=50_000,
     ),
     "spark": Dialect(
         title="Spark",
@@ -209,7 +210,7 @@ DIALECTS = {
         literal=_backslashed,
         infinity="CAST('inf' AS FLOAT64)",
         bad_name=r'^$|[!"$()*,./;?@\[\\\]^`{}~\n\r]',
-        longest_name=300,
+        max_name_bytes=300,
         max_query_bytes=1_024_000,
     ),
     "snowflake": Dialect(
@@ -256,9 +257,9 @@ DIALECTS = {
         ),
         operand="({})",
         length="LEN",
-        longest_name=128,
-        most_columns=4096,
-        deepest_case=10,
+        max_name_bytes=128,
+        max_columns=4096,
+        max_case_depth=10,
     ),
 }
 ALIASES = {"postgres": "postgresql", "mariadb": "mysql"}

@@ -23,7 +23,9 @@ MAX_TERMS = 400  # a sum whose order matters cannot be bracketed, and engines li
 
 class Inputs:
     def __init__(self, model: Model, query: Query) -> None:
-        self.model, self.query, self.dialect = model, query, query.dialect
+        self.model = model
+        self.query = query
+        self.dialect = query.dialect
         self.columns = model.schema.columns
         self.features = model.used_features
         self.levels = cache(lambda feature: list(map(self.dialect.text, level_texts(self.columns[feature]))))
@@ -38,23 +40,24 @@ class Inputs:
 
     def add(self, keys: Sequence[str]) -> None:
         """Read the keys and the columns that the model uses, and derive any others."""
-        ways = [[{f"key{k}": f"t.{self.dialect.name(key)}" for k, key in enumerate(keys)}]]
+        steps = [[{f"key{k}": f"t.{self.dialect.name(key)}" for k, key in enumerate(keys)}]]
         for feature, reading in self.readings.items():
-            ways.append(self._steps(feature, reading))
-        self.add_steps(ways, "each cell, or NULL for a gap or an unseen level")
+            steps.append(self._steps(feature, reading))
+        self.add_steps(steps, "each cell, or NULL for a gap or an unseen level")
         derived = {self.cell(at): self._derived(at) for at in self.features if at not in self.readers}
         self.query.add("components", "", one_each(derived))
 
-    def add_steps(self, ways: list[list[dict[str, str]]], remark: str) -> str:
+    def add_steps(self, steps: list[list[dict[str, str]]], remark: str) -> str:
         """Take all the columns' first steps in one stage, their second steps in the next, and so on."""
-        first, *later = zip_longest(*ways, [{}], fillvalue={})
+        first, *later = zip_longest(*steps, [{}], fillvalue={})
         last = self.query.add("cells", remark, first if any(first) else [{"one": "1"}], self.query.table)
         for number, lines in enumerate(later, 2):
             last = self.query.add(f"cells{number}", "", lines)
         return last
 
     def _steps(self, feature: int, reading: Reading) -> list[dict[str, str]]:
-        reader, name = self.readers[feature], self.cell(feature)
+        reader = self.readers[feature]
+        name = self.cell(feature)
         value = reader.value(reading)
         if not self.dialect.is_real or reader.column.kind != "number" or reading.steps:
             return [*reading.steps, {name: value}]
@@ -91,7 +94,8 @@ class Inputs:
         return _ordered_sum(parts)
 
     def _derived(self, feature: int) -> str:
-        formula, double = self.columns[feature].formula, self.dialect.double
+        formula = self.columns[feature].formula
+        double = self.dialect.double
         assert formula is not None
         terms = [f"{double(term.coefficient)} * {self.cell(term.feature)}" for term in formula.terms]
         number = _ordered_sum([*terms, double(formula.intercept)])

@@ -1,4 +1,4 @@
-"""What each tree or rule set makes of a row, in a form that can be read against its picture.
+"""Each tree's or rule set's answer for a row, in SQL that follows the model's own structure.
 
 A tree gives its blended rates r0, r1 and so on, and for smoothing its `support`. A rule set gives each
 class's total of votes v0, v1, the position of the narrowest rule for each class n0, n1, and its `matches`.
@@ -18,14 +18,17 @@ from gainwood.model.tree import Tree
 
 
 def prefixes(model: Model) -> list[str]:
-    """What tells the members' columns apart."""
+    """For each member, the prefix of its columns' names."""
     n_members = len(model.answers.members)
     return [f"m{number}_" if n_members > 1 else "" for number in range(1, n_members + 1)]
 
 
 def blended_names(tree: Tree) -> list[str]:
-    rates = [f"r{k}" for k in range(tree.values.shape[1])]
-    return rates + [f"overruled{k}" for k in tree.overruling_classes] + ["support"] * tree.smoothed
+    names = [f"r{k}" for k in range(tree.values.shape[1])]
+    names += [f"overruled{k}" for k in tree.overruling_classes]
+    if tree.smoothed:
+        names.append("support")
+    return names
 
 
 def is_plain_mean(model: Model) -> bool:
@@ -35,7 +38,8 @@ def is_plain_mean(model: Model) -> bool:
 
 
 def add_members(inputs: Inputs, wants_node: bool) -> None:
-    answers, names = inputs.model.answers, prefixes(inputs.model)
+    answers = inputs.model.answers
+    names = prefixes(inputs.model)
     if answers.rule_sets:
         _add_rule_sets(inputs, dict(zip(names, answers.rule_sets, strict=True)))
     else:
@@ -43,14 +47,18 @@ def add_members(inputs: Inputs, wants_node: bool) -> None:
 
 
 def _add_trees(inputs: Inputs, trees: dict[str, TreePredictor], wants_node: bool) -> None:
-    model, query, rate = inputs.model, inputs.query, inputs.dialect.rate
+    model = inputs.model
+    query = inputs.query
+    rate = inputs.dialect.rate
     routes: list[dict[str, str]] = []
     shares: dict[str, str] = {}
     blends: dict[str, list[str]] = {}
     for prefix, member in trees.items():
-        tree, payload, writer = member.tree, member.payload, TreeWriter(inputs, member.tree, prefix)
+        tree = member.tree
+        payload = member.payload
+        writer = TreeWriter(inputs, member.tree, prefix)
         if shares_rows(tree):
-            edges, products = writer.shares(MIN_SHARE * model.answers.is_boosted)
+            edges, products = writer.shares(MIN_SHARE if model.answers.is_boosted else 0.0)
             routes += edges
             shares |= {f"{prefix}s{node}": product for node, product in products.items()}
         else:
@@ -74,14 +82,16 @@ def _add_trees(inputs: Inputs, trees: dict[str, TreePredictor], wants_node: bool
         query.add("shares", "sN: the part of a row that ends in node N", one_each(shares))
     else:
         query.add("ends", "the node where a row ends", routes)
-    top = {"top_share": inputs.dialect.extreme([*shares]) if shares else "1"} if wants_node else {}
-    query.add("blends", "rK: the rate of class K there" if model.target.levels else "", one_each(means | top))
+    if wants_node:
+        means["top_share"] = inputs.dialect.extreme([*shares]) if shares else "1"
+    query.add("blends", "rK: the rate of class K there" if model.target.levels else "", one_each(means))
     if wants_node and shares:
         query.add("nodes", "", [{"node": case((f"{name} = top_share", name[1:]) for name in shares)}])
 
 
 def _add_rule_sets(inputs: Inputs, rule_sets: dict[str, RuleSet]) -> None:
-    applies, tallies = {}, {}
+    applies = {}
+    tallies = {}
     for prefix, rule_set in rule_sets.items():
         names = [f"{prefix}rule{rule + 1}" for rule in range(len(rule_set.rules))]
         for rule, name in enumerate(names):

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 import re
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
@@ -62,7 +63,8 @@ class Query:
         written = [
             self._written(stage, kept) for stage, kept in zip(self._stages, self._kept(last), strict=True)
         ]
-        query = f"WITH {'RECURSIVE ' * recursive}" + ",\n".join(written) + f"\n{last}\n"
+        opening = "WITH RECURSIVE " if recursive else "WITH "
+        query = opening + ",\n".join(written) + f"\n{last}\n"
         size = len(query.encode())
         if size > self.dialect.max_query_bytes:
             raise PastLimitError(
@@ -86,8 +88,8 @@ class Query:
                 (stage.source or self._stages[position - 1].name, ["*"] if columns and keeps_all else columns)
             )
             columns = [*columns, *stage.columns]
-            if len(columns) > self.dialect.most_columns:
-                raise PastLimitError(f"{self.dialect.title} allows {self.dialect.most_columns:,} columns")
+            if len(columns) > self.dialect.max_columns:
+                raise PastLimitError(f"{self.dialect.title} allows {self.dialect.max_columns:,} columns")
         return passed
 
     def _written(self, stage: Stage, kept: tuple[str, list[str]]) -> str:
@@ -95,7 +97,9 @@ class Query:
         if stage.body:
             return f"{stage.name}({', '.join(stage.columns)}) AS ({remark}\n{stage.body}\n)"
         source, passed = kept
-        opening = f"{stage.name} AS (SELECT{' *,' * (passed == ['*'])}"
+        opening = f"{stage.name} AS (SELECT"
+        if passed == ["*"]:
+            opening += " *,"
         lines = packed(name for name in passed if name != "*")
         lines += [
             ", ".join(name if value == name else f"{value} AS {name}" for name, value in line.items())
@@ -124,11 +128,13 @@ def packed(items: Iterable[str]) -> list[str]:
 
 def case(arms: Iterable[tuple[object, object]], otherwise: object = None, subject: str = "") -> str:
     """A CASE on one line. Without `otherwise`, that is NULL."""
-    words = [f"WHEN {when} THEN {then}" for when, then in arms]
-    if not words:
+    clauses = [f"WHEN {when} THEN {then}" for when, then in arms]
+    if not clauses:
         return "NULL" if otherwise is None else str(otherwise)
-    ending = [] if otherwise is None else [f"ELSE {otherwise}"]
-    return " ".join(["CASE", *filter(None, [subject]), *words, *ending, "END"])
+    if otherwise is not None:
+        clauses.append(f"ELSE {otherwise}")
+    opening = f"CASE {subject}" if subject else "CASE"
+    return " ".join([opening, *clauses, "END"])
 
 
 def lookup(subject: str, values: Mapping[int, str]) -> str:
@@ -138,7 +144,7 @@ def lookup(subject: str, values: Mapping[int, str]) -> str:
     for key in keys:
         alike[values[key]].append(str(key))
     if len(alike) > MAX_ARMS:
-        size = max(MAX_ARMS, -(-len(keys) // MAX_ARMS))
+        size = max(MAX_ARMS, math.ceil(len(keys) / MAX_ARMS))
         parts = [keys[start : start + size] for start in range(0, len(keys), size)]
         arms = [
             (f"{subject} <= {part[-1]}", lookup(subject, {key: values[key] for key in part}) + "\n   ")
@@ -155,7 +161,7 @@ def among(subject: str, literals: Sequence[str], negated: bool = False) -> str:
     if not literals:
         return f"1 = {int(negated)}"
     if literals[1:]:
-        return f"{subject} {'NOT ' * negated}IN ({', '.join(literals)})"
+        return f"{subject} {'NOT IN' if negated else 'IN'} ({', '.join(literals)})"
     return f"{subject} {'<>' if negated else '='} {literals[0]}"
 
 

@@ -16,7 +16,8 @@ from gainwood.exporters.sql.query import case, lookup, one_each
 
 def add_walk(inputs: Inputs, kept: Sequence[str], wants_node: bool) -> None:
     """`kept` are the columns that each row must still have afterwards, beside its `row_id`."""
-    model, flow = inputs.model, flow_of(inputs.model)
+    model = inputs.model
+    flow = flow_of(inputs.model)
     formulas = any(tree.formulas for tree in trees_of(model))
     carried = list(dict.fromkeys([*kept, *map(inputs.cell, inputs.features if formulas else ())]))
     trail = _add_trail(inputs, flow, carried)
@@ -43,14 +44,16 @@ def _add_values(
 
 def _add_trail(inputs: Inputs, flow: Flow, kept: list[str]) -> str:
     """Every state that each row reaches, with its share there."""
-    query, double = inputs.query, inputs.dialect.double
+    query = inputs.query
+    double = inputs.dialect.double
     tested = sorted({step.feature for step in flow.steps})
     codes = {f"c{feature}": _code(inputs, feature) for feature in tested}
     rows = query.add("codes", "a level is its position", one_each({"row_id": "ROW_NUMBER() OVER ()"} | codes))
     starts = _add_values(inputs, "starts", "", ["state"], ([state] for state in flow.starts))
     soft = any(step.slope for step in flow.steps)
     columns = ["state", "feature", "gap", "low", "high", "target", "part", "smallest"]
-    columns += ["slope", "origin", "width", "flat_to"] if soft else []
+    if soft:
+        columns += ["slope", "origin", "width", "flat_to"]
     remark = "a row in a state whose cell is from low to high, or a gap, goes on to the target"
     steps = _add_values(
         inputs, "steps", remark, columns, (_step_row(inputs, step, soft) for step in flow.steps)
@@ -69,7 +72,8 @@ def _add_trail(inputs: Inputs, flow: Flow, kept: list[str]) -> str:
 
 
 def _code(inputs: Inputs, feature: int) -> str:
-    cell, double = inputs.cell(feature), inputs.dialect.double
+    cell = inputs.cell(feature)
+    double = inputs.dialect.double
     if not inputs.columns[feature].has_levels:
         return cell
     return case(
@@ -78,10 +82,18 @@ def _code(inputs: Inputs, feature: int) -> str:
 
 
 def _step_row(inputs: Inputs, step: Step, soft: bool) -> list[object]:
-    double, rate = inputs.dialect.double, inputs.dialect.rate
-    low, high = (1, 0) if step.gap else (step.low, step.high)  # no known cell is in an empty range
-    row: list[object] = [step.state, step.feature, int(step.gap), double(low), double(high), step.target]
-    row += [rate(step.part), rate(step.least)]
+    double = inputs.dialect.double
+    rate = inputs.dialect.rate
+    low, high = (1, 0) if step.is_missing else (step.low, step.high)  # no known cell is in an empty range
+    row: list[object] = [
+        step.state,
+        step.feature,
+        int(step.is_missing),
+        double(low),
+        double(high),
+        step.target,
+    ]
+    row += [rate(step.part), rate(step.min_share)]
     if soft:
         # The very foot of a ramp counts as flat, since PostgreSQL refuses a product that underflows.
         flat_to = step.origin + step.width * 1e-30 if step.slope else math.inf
@@ -90,13 +102,16 @@ def _step_row(inputs: Inputs, step: Step, soft: bool) -> list[object]:
 
 
 def _tree_blends(inputs: Inputs, flow: Flow) -> tuple[str, dict[str, str]]:
-    model, trees = inputs.model, trees_of(inputs.model)
+    model = inputs.model
+    trees = trees_of(inputs.model)
     names = max(map(blended_names, trees), key=len)
     payloads = [member.payload for member in model.answers.trees]
-    rows = (
-        [*end, *map(inputs.dialect.rate, [*payloads[end.member][end.place], 0][: len(names)])]
-        for end in flow.ends
-    )
+    rows = []
+    for end in flow.ends:
+        amounts = payloads[end.member][end.place].tolist()
+        if len(amounts) < len(names):  # another tree is smoothed, and this one is not
+            amounts.append(0)
+        rows.append([*end, *map(inputs.dialect.rate, amounts)])
     ends = _add_values(
         inputs, "ends", "", ["end_state", "voter", "place", *(f"own_{name}" for name in names)], rows
     )

@@ -5,7 +5,7 @@ from gainwood.model.predict._steps cimport FEATURE, SLOTS, Steps
 from gainwood.model.predict._walk cimport Index, SHARE
 
 cdef enum:
-    MIN_BATCH = 16
+    MIN_GROUP = 16
     BATCH = 512
     CELLS_A_LINE = 8  # of the processor's cache
     SHARED = -2147483647 - 1  # in place of a jump
@@ -31,7 +31,7 @@ cdef class BatchRouter:
     cdef void _partition(self, Index jump, Index start, Index end) noexcept nogil
     @cython.locals(least_end=Index, n_moving=Index, jump=Index)
     cdef void _finish(self, Index first_row, Index end_row) noexcept nogil
-    @cython.locals(under_gap=double, n_kept=Index, row=Index, place=Index, slot=Index, jump=Index)
+    @cython.locals(below_missing=double, n_kept=Index, row=Index, place=Index, slot=Index, jump=Index)
     cdef void _step(self, Index n_moving, bint has_levels) noexcept nogil
     cdef int _careful_jump(self, Index node, Index row) noexcept nogil
     @cython.locals(n_shared=Index, node=Index)

@@ -2,12 +2,12 @@
 
 Terms
     batch    a run of rows whose values fit in the processor's cache.
-    pile     the rows of a batch that have reached one step: a range of a list of rows.
-    loose    a row that has left the piles, and keeps its own jump.
+    group    the rows of a batch that have reached one step: a range of a list of rows.
+    loose    a row that has left the groups, and keeps its own jump.
 
 Steps
-    1. A large pile is dealt in two, so that its test is read once for all its rows.
-    2. The rows of small piles go loose, as do those that take neither side. Each in turn takes a step.
+    1. A large group is partitioned in two, so that its test is read once for all its rows.
+    2. The rows of small groups go loose, as do those that take neither side. Each in turn takes a step.
     3. The `Walker` takes a row past a node that needs a careful look, and the row goes on loose.
 
 In the first two, no row waits for another, so their reads of memory overlap. Nor does any branch of the code
@@ -29,20 +29,20 @@ if not cython.compiled:
     from gainwood.model.predict._steps import FEATURE, SLOTS, Steps
     from gainwood.model.tree import SHARE
 
-    MIN_BATCH, BATCH, CELLS_A_LINE = 16, 512, 8
+    MIN_GROUP, BATCH, CELLS_A_LINE = 16, 512, 8
     SHARED = -(2**31)
 
 
 def _clamped(value: float, least: float, most: float) -> int:
-    """A gap gives `least`."""
+    """A missing value gives `least`."""
     value = most if most < value else value
     return cython.cast(cython.Py_ssize_t, value if value > least else least)
 
 
 class BatchRouter:
-    """Finds the node where each row of `values` ends whole, in tree after tree. A dealer serves one thread.
+    """Finds the node where each row of `values` ends whole, in tree after tree. It serves one thread.
 
-    Piles are dealt from either half of `rows` to the other. During a descent, `ends` holds loose rows' jumps.
+    Groups move from either half of `rows` to the other. During a descent, `ends` holds loose rows' jumps.
     """
 
     def __init__(self, values: Any, ends: Any) -> None:
@@ -76,8 +76,8 @@ class BatchRouter:
         self.n_missing = n_missing  # only keeps the compiler from dropping those reads
 
     def _partition(self, jump: int, start: int, end: int) -> None:
-        """Take a pile down until its rows are loose. Only the smaller part recurses, so never deeply."""
-        while jump >= 0 and end - start >= MIN_BATCH:
+        """Take a group down until its rows are loose. Only the smaller part recurses, so never deeply."""
+        while jump >= 0 and end - start >= MIN_GROUP:
             threshold, top = self.steps.floats[jump], self.steps.floats[jump + 1]
             feature, slots = self.steps.integers[2 * jump + FEATURE], 2 * jump + SLOTS
             sides = slots + (cython.cast(cython.int, top) + 1 if top else 0)
@@ -141,7 +141,7 @@ class BatchRouter:
 
         `has_levels` is a constant in each call, so that the compiler makes a shorter loop for thresholds.
         """
-        under_gap = self.missing_slot - 1  # since a gap counts as over the threshold
+        below_missing = self.missing_slot - 1  # since a missing value counts as over the threshold
         while n_moving:
             n_kept = 0
             for k in range(n_moving):
@@ -150,7 +150,7 @@ class BatchRouter:
                 value = self.values[row, self.steps.integers[2 * place + FEATURE]]
                 slot: int = not value <= self.steps.floats[place]
                 if has_levels:
-                    slot += _clamped(fabs(value), under_gap, self.steps.floats[place + 1])
+                    slot += _clamped(fabs(value), below_missing, self.steps.floats[place + 1])
                 elif value != value:
                     slot = -1
                 self.ends[row] = jump = self.steps.integers[2 * place + SLOTS + slot]

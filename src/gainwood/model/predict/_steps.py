@@ -3,9 +3,9 @@
 Terms
     step     an inner node's first test, in a form that treats thresholds and levels alike. It holds two
              floats, `threshold` and `top`, and then integers: the feature, and a jump for each slot.
-    slot     min(|value|, top) + (value > threshold), or -1 for a gap. A threshold has a top of 0. A test of
-             levels has an infinite threshold, and its top is the first level past those that it lists. Its
-             slots are followed by the jumps of its first two branches.
+    slot     min(|value|, top) + (value > threshold), or -1 for a missing value. A threshold has a top of 0.
+             A test of levels has an infinite threshold, and its top is the first level past those that it
+             lists. Its slots are followed by the jumps of its first two branches.
     jump     where a row goes: the place of a step, counted in floats; ~node if it ends at that node; or
              ~(n_nodes + node) if that node needs a careful look at the row.
 

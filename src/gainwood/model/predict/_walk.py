@@ -149,11 +149,13 @@ class Trail:
         """Give each of these rows the end that has its largest share; the lowest node, of those that tie."""
         with cython.nogil:
             for k in range(rows.shape[0]):
-                best, most = -1, -1.0
+                best = -1
+                most = -1.0
                 for step in range(self.follow(rows[k], 0)):
                     share = self.shares[step]
                     if self.ends[step] and (share > most or (share == most and self.nodes[step] < best)):
-                        best, most = self.nodes[step], share
+                        best = self.nodes[step]
+                        most = share
                 ends[rows[k]] = best
 
     def measure(self, lengths: Array) -> None:

@@ -27,7 +27,7 @@ MAJORITY = 0.5 + TIE  # of a shared row, that must end in overruled leaves for t
 
 
 class Predictor(ABC):
-    """A tree, a rule set or an ensemble, with its columns. `values` has a row a case, in those columns.
+    """A tree, a rule set or an ensemble, with its columns. `values` is a matrix of rows in those columns.
 
     A caller that must present each kind in its own way registers a function for it with `singledispatch`.
     """
@@ -220,9 +220,8 @@ class TreePredictor(Predictor):
         whether it does here; and, for smoothing, their weight."""
         tree = self.tree
         columns = [tree.values, *(tree.overruled == label for label in tree.overruling_classes)]
-        if (
-            tree.smoothed
-        ):  # an empty leaf speaks for its parent, with the parent's weight as well as its rates
+        if tree.smoothed:
+            # An empty leaf takes its parent's weight, as well as its rates.
             weight = tree.nodes["weight"]
             columns.append(np.where(weight > 0, weight, weight[np.maximum(tree.parents, 0)]))
         return np.column_stack(columns) if columns[1:] else np.ascontiguousarray(tree.values)
@@ -238,9 +237,9 @@ class TreePredictor(Predictor):
 
     def _finish(self, blended: Floats) -> Floats:
         """Smoothing adds one row with the root's class rates to those behind the answer."""
-        rates, support = blended[:, : self.tree.values.shape[1]], blended[:, -1:]
-        return (
-            (support * rates + self.tree.values[0]) / (support + 1)
-            if self.tree.smoothed
-            else np.ascontiguousarray(rates)
-        )
+        rates = blended[:, : self.tree.values.shape[1]]
+        if not self.tree.smoothed:
+            return np.ascontiguousarray(rates)
+        support = blended[:, -1:]
+        smoothed: Floats = (support * rates + self.tree.values[0]) / (support + 1)
+        return smoothed

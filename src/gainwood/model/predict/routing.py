@@ -24,8 +24,13 @@ class Router:
         arrays = (
             np.require(array, requirements=["C", "W", "A"]) for array in (tree.nodes, tree.tests, tree.levels)
         )
-        self._tree, self.walker = tree, Walker(*arrays)
+        self._tree = tree
+        self.walker = Walker(*arrays)
         self._steps: Steps | None = None
+
+    @property
+    def is_packed(self) -> bool:
+        return self._steps is not None
 
     def steps(self) -> Steps:
         """The tree packed for whole rows. A `cached_property` would let only one thread pack at a time."""
@@ -35,7 +40,8 @@ class Router:
 
     def end_nodes(self, values: Floats, n_threads: int = 1) -> Indices:
         """Return the node where each row ends whole, or -1 for a row that is shared among branches."""
-        steps, ends = self.steps(), np.empty(len(values), np.int32)
+        steps = self.steps()
+        ends = np.empty(len(values), np.int32)
         in_batches(
             lambda first, end: BatchRouter(values[first:end], ends[first:end]).find_ends(steps),
             len(values),
@@ -58,20 +64,21 @@ class Router:
         """Return the weight that ends at each node. A row that is shared counts in part."""
         ends = self.end_nodes(values)
         totals = np.bincount(ends + 1, weights, len(self._tree.nodes) + 1)[1:].astype(np.float64)
-        shared, passing = np.flatnonzero(ends < 0), np.zeros(len(totals))
+        shared = np.flatnonzero(ends < 0)
+        passing = np.zeros(len(totals))
         for first in range(0, len(shared), ROWS_A_CALL):
             rows = shared[first : first + ROWS_A_CALL]
             starts, nodes, shares = self.visits(values[rows])
             passing += np.bincount(nodes, shares * np.repeat(weights[rows], np.diff(starts)), len(totals))
         ending = passing - np.bincount(self._tree.parents[1:], passing[1:], len(totals))
-        return np.asarray(totals + ending * (ending > 1e-9 * passing))
+        return totals + np.where(ending > 1e-9 * passing, ending, 0.0)
 
-    def blend(self, values: Floats, payload: Floats, n_threads: int = 1, least_share: float = 0.0) -> Floats:
+    def blend(self, values: Floats, payload: Floats, n_threads: int = 1, min_share: float = 0.0) -> Floats:
         """Return for each row the sum of share * payload[node] over the nodes where it ends."""
         payload = np.ascontiguousarray(payload, np.float64)
         out = np.zeros((len(values), payload.shape[1]))
         in_batches(
-            lambda first, end: Trail(self.walker, values, least_share).blend(first, end, payload, out),
+            lambda first, end: Trail(self.walker, values, min_share).blend(first, end, payload, out),
             len(values),
             n_threads,
         )
@@ -83,14 +90,15 @@ class Router:
         starts = np.zeros(len(values) + 1, np.int64)
         trail.measure(starts[1:])
         np.cumsum(starts, out=starts)
-        nodes, shares = np.empty(starts[-1], np.int32), np.empty(starts[-1])
+        nodes = np.empty(starts[-1], np.int32)
+        shares = np.empty(starts[-1])
         trail.record(starts, nodes, shares)
         return starts, nodes, shares
 
 
 def pack(routers: Sequence[Router], n_threads: int) -> None:
     """Pack on several threads the trees that each of them would otherwise pack for itself."""
-    if n_threads > 1 and (waiting := [router for router in routers if router._steps is None]):
+    if n_threads > 1 and (waiting := [router for router in routers if not router.is_packed]):
         with ThreadPoolExecutor(n_threads) as pool:
             list(pool.map(Router.steps, waiting))
 

@@ -19,12 +19,15 @@ from gainwood.model.usage import members_of, used_features
 
 
 class RowReader:
+    """Matches rows to a model's schema, and undoes any rounding to float32 that would change a test."""
+
     def __init__(self, schema: Schema, structure: Structure) -> None:
-        self._schema, self._structure = schema, structure
+        self._schema = schema
+        self._structure = structure
         self._crossings: dict[tuple[int, type], tuple[Floats, Floats]] = {}
 
     def read(self, X: Any, warns: bool = True) -> Table:
-        """Return the rows in the model's schema. Reading the result again costs nothing, and says nothing."""
+        """Return the rows in the model's schema. Reading the result again is free, and never warns."""
         if isinstance(X, Table) and X.reader is self:
             return X
         table = self._conformed(X, warns)
@@ -95,7 +98,8 @@ class RowReader:
         """Return the narrow float that is nearest to each threshold, and what it means."""
         with np.errstate(over="ignore"):
             rounded: Floats = threshold.astype(width)
-            is_below, is_above = below.astype(width) == rounded, above.astype(width) == rounded
+            is_below = below.astype(width) == rounded
+            is_above = above.astype(width) == rounded
         decimals = rounded.astype(str).astype(float)
         return rounded, np.select([is_below & ~is_above, is_above & ~is_below], [below, above], decimals)
 
@@ -126,7 +130,8 @@ def padded(table: Table, schema: Schema) -> Table:
 def _warn_of_unseen(table: Table) -> None:
     for feature, cells in table.unseen.items():
         if len(cells) > max(1, int((~np.isnan(table.values[:, feature])).sum())):
-            column, commonest = table.schema.columns[feature], Counter(cells.values()).most_common(3)
+            column = table.schema.columns[feature]
+            commonest = Counter(cells.values()).most_common(3)
             warn(
                 f"column {column.name!r} has a level unseen in training in {len(cells):,} of {len(table):,}"
                 f" rows, most often {quoted([level for level, _ in commonest])}; they are taken as missing,"

@@ -95,7 +95,7 @@ class RulePredictor(Predictor):
         return labels, np.where(own > 0, own, 0.5)
 
     def gains(self) -> Floats:
-        """Rules overlap, so they remove no impurity. Each shares what it gets right among its columns."""
+        """Rules overlap, so they remove no impurity. Each divides its correct weight among its columns."""
         gains = np.zeros(len(self.schema.columns))
         for rule, correct in enumerate(self.rule_set.rules["correct"]):
             features = np.unique(self.rule_set.tests["feature"][self.rule_set.tests_of(rule)])
@@ -143,7 +143,7 @@ class TreeVoter(TreePredictor):
 
 
 class EnsemblePredictor(Predictor):
-    """What is true of any set of members."""
+    """The base of boosted models and forests."""
 
     _members: Sequence[Predictor]
 
@@ -184,7 +184,7 @@ class EnsemblePredictor(Predictor):
 
     @abstractmethod
     def poll(self, values: Floats, answers: NDArray[Any]) -> Iterator[tuple[NDArray[Any], Floats]]:
-        """Each member's own answers, and how strongly it speaks. `answers` are the ensemble's."""
+        """Each member's own answers, and the strength of each. `answers` are the ensemble's."""
 
 
 class BoostedPredictor(EnsemblePredictor):
@@ -204,7 +204,9 @@ class BoostedPredictor(EnsemblePredictor):
         costs: Floats | None,
         class_weights: Floats | None,
     ) -> None:
-        self.schema, self.target, self.class_weights = schema, target, class_weights
+        self.schema = schema
+        self.target = target
+        self.class_weights = class_weights
         self._members = [
             RulePredictor(member, schema, target, class_weights)
             if isinstance(member, RuleSet)
@@ -215,7 +217,8 @@ class BoostedPredictor(EnsemblePredictor):
         self.costs = costs if ensemble.voting == "boosted_costs" else None
 
     def estimate(self, values: Floats, n_threads: int) -> Floats:
-        totals, rows = np.zeros((len(values), len(self.target.levels))), np.arange(len(values))
+        totals = np.zeros((len(values), len(self.target.levels)))
+        rows = np.arange(len(values))
         for member in self._members:
             labels, votes = member.vote(values, n_threads)
             totals[rows, labels] += votes
@@ -248,7 +251,10 @@ class ForestPredictor(EnsemblePredictor):
         class_weights: Floats | None,
         extras: Extras,
     ) -> None:
-        self.schema, self.target, self.costs, self.class_weights = schema, target, costs, class_weights
+        self.schema = schema
+        self.target = target
+        self.costs = costs
+        self.class_weights = class_weights
         trees = [member for member in ensemble.members if isinstance(member, Tree)]
         self.extras = extras
         self._members = [TreePredictor(tree, schema, target, costs, class_weights, extras) for tree in trees]
@@ -266,7 +272,7 @@ class ForestPredictor(EnsemblePredictor):
         return cheapest_class(self.estimate(values, n_threads), self.costs)
 
     def poll(self, values: Floats, answers: NDArray[Any]) -> Iterator[tuple[NDArray[Any], Floats]]:
-        """A tree speaks by its probability of the forest's class, or by nearness to the forest's number."""
+        """A tree's strength is its probability of the forest's class, or its nearness to the number."""
         for member in self.members:
             estimates = member.estimate(values, 1)
             if self.has_classes:
@@ -279,12 +285,13 @@ def _add_estimates(
     trees: Sequence[TreePredictor], values: Floats, totals: Floats, first: int, end: int
 ) -> None:
     """An ensemble's trees have no formulas, so a row that ends whole takes its node's estimate."""
-    values, totals = values[first:end], totals[first:end]
+    values = values[first:end]
+    totals = totals[first:end]
     ends = np.empty(len(values), np.int32)
-    dealer = BatchRouter(values, ends)
+    router = BatchRouter(values, ends)
     for tree in trees:
-        dealer.find_ends(tree.router.steps())
-        if dealer.add_payloads(tree.node_estimates, totals):
+        router.find_ends(tree.router.steps())
+        if router.add_payloads(tree.node_estimates, totals):
             shared = np.flatnonzero(ends < 0)
             totals[shared] += tree.blend(values[shared], 1)
 

@@ -123,12 +123,13 @@ def _check_member(member: object, schema: Schema, target: Column, n_levels: Posi
 
 
 def _check_tree(tree: Tree, schema: Schema, target: Column, n_levels: Positions) -> None:
-    """Each step relies on those before it, to index safely."""
+    """The order matters: each check indexes only by what the earlier ones have passed."""
+    has_classes = kind_of(target).has_classes
     _check_arrays(tree, max(len(target.levels), 1))
     walker = _walker(tree.nodes, tree)
     check_branches(walker, np.zeros(len(tree.nodes), np.int32))
-    check_numbers(walker, tree.weights, tree.counts, tree.values, kind_of(target).has_classes)
-    _require(kind_of(target).has_classes or not tree.smoothed, "only class rates can be smoothed")
+    check_numbers(walker, tree.weights, tree.counts, tree.values, has_classes)
+    _require(has_classes or not tree.smoothed, "only class rates can be smoothed")
     owners = _check_tests(walker, tree.nodes, tree.nodes["n_children"], len(tree.tests), n_levels)
     if tree.overruled is not None:
         _require(
@@ -138,7 +139,7 @@ def _check_tree(tree: Tree, schema: Schema, target: Column, n_levels: Positions)
         is_usable = _is_index(tree.overruled, len(target.levels)) & (tree.nodes["n_children"] == 0)
         _require_each(is_usable | (tree.overruled == -1), "only a leaf can be overruled, and by a class")
     if tree.formulas is not None:
-        _require(not kind_of(target).has_classes, "only a tree of numbers can have formulas")
+        _require(not has_classes, "only a tree of numbers can have formulas")
         shares = (tree.nodes["missing"] == SHARE) & (tree.nodes["n_children"] > 0)
         shares[owners[tree.tests["soft_low"] < tree.tests["soft_high"]]] = True
         _require_each(~shares, "a tree with formulas cannot share a row among branches")
@@ -153,13 +154,16 @@ def _check_formulas(formulas: Formulas, schema: Schema, n_nodes: int, n_levels: 
         "the formulas have an unknown layout",
     )
     _require(np.isfinite(formulas.stand_ins).all(), "the formulas' stand-ins must be finite")
-    terms, nodes = formulas.terms, formulas.terms["node"].astype(np.int64)
-    steps, constant = np.diff(nodes, prepend=-1), terms["feature"] == CONSTANT
+    terms = formulas.terms
+    nodes = formulas.terms["node"].astype(np.int64)
+    steps = np.diff(nodes, prepend=-1)
+    constant = terms["feature"] == CONSTANT
     _require((_is_index(nodes, n_nodes) & (steps >= 0)).all(), "the formulas must follow the nodes' order")
     _require_each(constant == (steps > 0), "its formula needs one constant, which comes first", nodes)
     finite = np.isfinite(terms["coefficient"]) & np.isfinite(terms["origin"]) & np.isfinite(terms["gain"])
     _require_each(finite, "the numbers in its formula must be finite", nodes)
-    terms, nodes = terms[~constant], nodes[~constant]
+    terms = terms[~constant]
+    nodes = nodes[~constant]
     _require_each(
         _is_index(terms["feature"], len(schema.columns)), "its formula has an unknown column", nodes
     )
@@ -171,7 +175,10 @@ def _check_formulas(formulas: Formulas, schema: Schema, n_nodes: int, n_levels: 
 
 def _check_rule_set(rule_set: RuleSet, n_levels: Positions, n_classes: int) -> None:
     _check_layouts(rule_set, rules=RULE, tests=TEST, levels=LEVEL)
-    rules, tests, default, rates = rule_set.rules, rule_set.tests, rule_set.default, rule_set.default_rates
+    rules = rule_set.rules
+    tests = rule_set.tests
+    default = rule_set.default
+    rates = rule_set.default_rates
     _require(isinstance(default, int | np.integer) and 0 <= default < n_classes, "the default is not a class")
     _require(
         _is_array(rates, np.float64, (n_classes,)) and _are_rates(rates[None]).all(),

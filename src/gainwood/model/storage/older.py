@@ -26,7 +26,7 @@ State = dict[str, Any]
 def from_older_pickle(state: State) -> Contents:
     """The model in a pickle of format 1 or 2. It still needs `checked_contents`."""
     if "version" not in state:
-        state = _as_plain_data(state)
+        state = _as_format_2(state)
     target = _column(state["target"])
     return Contents(
         schema=Schema(tuple(map(_column, state["columns"])), state["named"]),
@@ -68,7 +68,7 @@ def _predictor(state: State, n_outputs: int) -> Any:
     return replace(tree, formulas=formulas, overruled=state.get("overruled"))
 
 
-def _as_plain_data(state: State) -> State:
+def _as_format_2(state: State) -> State:
     """Turn the state of a Model that gainwood 0.1.0 pickled into the plain data of format 2.
 
     That state holds objects, of which only the pickled attributes are read here. Their classes may change,
@@ -82,23 +82,23 @@ def _as_plain_data(state: State) -> State:
     schema = vars(state["schema"])
     return {name: state[name] for name in ("learner", "settings", "findings", "costs")} | {
         "version": 1,
-        "target": _plain_column(vars(state["target"])),
+        "target": _column_state(state["target"].__dict__),
         "named": schema["named"],
-        "columns": [_plain_column(vars(column)) for column in schema["columns"]],
-        "predictor": _plain_predictor(vars(state["predictor"])),
+        "columns": [_column_state(vars(column)) for column in schema["columns"]],
+        "predictor": _predictor_state(state["predictor"].__dict__),
     }
 
 
-def _plain_column(old: State) -> State:
+def _column_state(old: State) -> State:
     column = {name: old[name] for name in ("name", "kind", "levels")}
     return column | {"formula": vars(old["formula"])} if old["formula"] else column
 
 
-def _plain_predictor(old: State) -> State:
+def _predictor_state(old: State) -> State:
     if "members" in old:
         return old | {
             "type": "ensemble",
-            "members": [_plain_predictor(vars(each)) for each in old["members"]],
+            "members": [_predictor_state(vars(each)) for each in old["members"]],
         }
     if "rules" in old:
         return old | {"type": "rules", "weights": None}

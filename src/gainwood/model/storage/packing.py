@@ -187,7 +187,8 @@ def _visit_fields(
     field("unlisted", n_tests, AS_MISSING)
     field("low_branch", n_tests, 0)
     if version < 3:
-        below, above = field("below", n_tests, 0), field("above", n_tests, 0)
+        below = field("below", n_tests, 0)
+        above = field("above", n_tests, 0)
         threshold = field("threshold", n_tests, below / 2 + above / 2)
     else:
         threshold = field("threshold", n_tests, 0)
@@ -204,7 +205,8 @@ def _visit_fields(
 
 def _starts(lengths: Numbers, first: int) -> Numbers:
     """Where ranges start if they follow one another; 0 for an empty one."""
-    starts: Numbers = (lengths.cumsum(dtype=np.int32) - lengths + first) * (lengths > 0)
+    starts: Numbers = lengths.cumsum(dtype=np.int32) - lengths + first
+    starts[lengths <= 0] = 0
     return starts
 
 
@@ -216,7 +218,8 @@ def _field_pieces(numbers: Numbers, guess: ArrayLike | None) -> Iterator[Any]:
         if n_different == 0:
             numbers = numbers[:0]
         elif n_different < len(numbers) * (0.75 if numbers.itemsize == 8 else 0.25):  # else little is saved
-            marks, numbers = np.packbits(differs).tobytes(), numbers.take(np.flatnonzero(differs))
+            marks = np.packbits(differs).tobytes()
+            numbers = numbers.take(np.flatnonzero(differs))
     code, narrow = _narrowest(numbers)
     yield from (_FIELD_HEAD.pack(code, len(narrow)), marks, narrow)
 
@@ -260,7 +263,8 @@ class _Reader:
 
     def read_field(self, name: str, size: int, guess: ArrayLike | None) -> Numbers:
         code, n_stored = _FIELD_HEAD.unpack(self.read(_FIELD_HEAD.size))
-        stored, wanted = _STORED_TYPES.get(code), _FIELD_TYPES[name]
+        stored = _STORED_TYPES.get(code)
+        wanted = _FIELD_TYPES[name]
         if stored is None or not np.can_cast(stored, wanted):
             raise GainwoodError(f"its array {name} has the wrong type")
         if n_stored > size or (guess is None and n_stored < size):

@@ -182,7 +182,9 @@ def _rule_set_to_record(rule_set: RuleSet, schema: Schema, target: Column) -> Ru
     rules = []
     for index, rule in enumerate(_as_dicts(rule_set.rules)):
         rule["weights"] = None if rule_set.weights is None else rule_set.weights[index].tolist()
-        first, n_tests, label = rule.pop("first_test"), rule.pop("n_tests"), rule.pop("label")
+        first = rule.pop("first_test")
+        n_tests = rule.pop("n_tests")
+        label = rule.pop("label")
         rules.append(
             RuleRecord(label=target.levels[label], tests=tuple(tests[first : first + n_tests]), **rule)
         )
@@ -241,7 +243,8 @@ def _tree_to_record(tree: Tree, schema: Schema, target: Column) -> TreeRecord:
     ]
     stand_ins: dict[str, float] | UnsetType = UNSET
     if tree.formulas:
-        names, values = schema.names, tree.formulas.stand_ins.tolist()
+        names = schema.names
+        values = tree.formulas.stand_ins.tolist()
         stand_ins = {names[feature]: values[feature] for feature in number_features(tree.formulas.terms)}
     return TreeRecord(bool(tree.smoothed), nodes, stand_ins)
 
@@ -260,7 +263,8 @@ def _formula_to_record(terms: Records, schema: Schema) -> FormulaRecord | None:
 
 
 def _tree_from_record(record: TreeRecord, reader: _Reader, target: Column) -> Tree:
-    n_outputs, labels = max(len(target.levels), 1), [node.overruled for node in record.nodes]
+    n_outputs = max(len(target.levels), 1)
+    labels = [node.overruled for node in record.nodes]
     overruled = np.array(
         [-1 if label is None else _class_position(label, target) for label in labels], np.int32
     )
