@@ -169,13 +169,13 @@ def _importances(
     max_rows = max(2000, MAX_SHUFFLED_CELLS // max(len(inputs.columns), len(model.target.levels)))
     rows = rng.permutation(np.flatnonzero(weights))[:max_rows]
     values = np.asfortranarray(table.values[rows, : len(inputs.columns)])
-    truth = targets[rows]
+    row_errors = model.target_kind.row_errors(targets[rows])
 
     def error() -> float:
         estimates = model.answers.estimate(
             with_derived(Table(inputs, values), model.schema).values, n_threads
         )
-        return float(np.average(model.target_kind.row_errors(truth, estimates), weights=weights[rows]))
+        return float(np.average(row_errors(estimates), weights=weights[rows]))
 
     unshuffled = error()
     rises = dict.fromkeys(inputs.names, 0.0)

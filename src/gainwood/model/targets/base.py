@@ -1,7 +1,7 @@
 """What the library asks of a kind of target."""
 
 from abc import abstractmethod
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any, ClassVar, Literal, Self
 
@@ -113,8 +113,8 @@ class TargetKind(NodeWording):
         """The measures for a lay reader, starting in mid-sentence: "it is right for 80% of rows, ..."."""
 
     @abstractmethod
-    def row_errors(self, truth: Floats, estimates: Floats) -> Floats:
-        """Each row's loss, for permutation importances."""
+    def row_errors(self, truth: Floats) -> Callable[[Floats], Floats]:
+        """A function from these rows' estimates to each one's loss. Permutation importances call it often."""
 
     # The leaf table
 

@@ -1,6 +1,6 @@
 """A target of classes. Each measure is as in scikit-learn."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from typing import Any, Self
 
@@ -263,10 +263,10 @@ class ClassTarget(TargetKind):
             )
         return text
 
-    def row_errors(self, truth: Floats, estimates: Floats) -> Floats:
+    def row_errors(self, truth: Floats) -> Callable[[Floats], Floats]:
         """With two classes it is the Brier score of either; with more, half the sum of theirs."""
-        is_class = truth[:, None] == np.arange(estimates.shape[1])
-        return np.asarray(((estimates - is_class) ** 2).sum(axis=1) / 2)
+        one_hot = (truth[:, None] == np.arange(len(self.column.levels))).astype(np.float64)
+        return lambda estimates: ((estimates - one_hot) ** 2).sum(axis=1) / 2
 
     # The leaf table
 

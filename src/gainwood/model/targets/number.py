@@ -1,6 +1,6 @@
 """A target that is a number."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import replace
 from typing import Any
 
@@ -122,8 +122,8 @@ class NumberTarget(TargetKind):
         trivial = estimate_text(baseline["mae"], self.column, -2)
         return f"it is off by {own} on average, against {trivial} for always answering the mean."
 
-    def row_errors(self, truth: Floats, estimates: Floats) -> Floats:
-        return (estimates[:, 0] - truth) ** 2
+    def row_errors(self, truth: Floats) -> Callable[[Floats], Floats]:
+        return lambda estimates: (estimates[:, 0] - truth) ** 2
 
     # The leaf table
 
