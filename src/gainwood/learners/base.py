@@ -105,11 +105,11 @@ class Learner(ABC):
             model = replace(model, roles=keys.roles())
             model.findings["training"] = training_set.record(model.used_features)
             model.findings["training"] |= end_statistics(model, table, training_set)
-            for doubt in filter(None, self.fit_warnings(training_set, model)):
-                warn(doubt)
+            for message in filter(None, self.fit_warnings(training_set, model)):
+                warn(message)
             if not model.used_features:
-                for doubt in one_leaf_warnings(*self._size_limits(training_set), model, pool):
-                    warn(doubt)
+                for message in one_leaf_warnings(*self.size_limits(training_set), model, pool):
+                    warn(message)
         return model
 
     def refit(self, whole: TrainingSet, fold: Fold, pool: WorkerPool) -> Model:
@@ -131,7 +131,7 @@ class Learner(ABC):
         """What was probably not meant about the rows and settings, to be said once for all folds."""
         return column_warnings(training_set, model)
 
-    def _size_limits(self, training_set: TrainingSet) -> tuple[TrainingSet, dict[str, float], list[str]]:
+    def size_limits(self, training_set: TrainingSet) -> tuple[TrainingSet, dict[str, float], list[str]]:
         """The rows as they are weighed, the engine's limits on a split, and the settings behind those."""
         return training_set, {}, []
 
@@ -183,7 +183,7 @@ class Learner(ABC):
             class_weights=training_set.class_weights if is_weighted else None,
         )
 
-    def _common_params(self, training_set: TrainingSet) -> dict[str, Any]:
+    def common_params(self, training_set: TrainingSet) -> dict[str, Any]:
         return {
             "max_depth": int(min(self.max_depth or engine.UNLIMITED, engine.UNLIMITED)),
             "first_split": -1

@@ -41,7 +41,7 @@ class C45(CaseLearner):
             POLICIES,
             placement=engine.OVER_MIDPOINT,
             min_cases=self.min_cases,
-            **self._common_params(training_set),
+            **self.common_params(training_set),
         )
         factors = training_set.cost_factors()
         return Growth(

@@ -1,4 +1,4 @@
-"""Fits that went as asked, but probably not as meant. Each doubt names the cause and the way out."""
+"""Fits that went as asked, but probably not as meant. Each warning names the cause and the way out."""
 
 from collections.abc import Iterator
 from dataclasses import replace

@@ -168,8 +168,8 @@ class Forest(Learner):
         size = training_set.n_rows if self.max_samples is None else self.max_samples
         return int(size) if isinstance(size, Integral) else max(1, round(size * training_set.n_rows))
 
-    def _size_limits(self, training_set: TrainingSet) -> tuple[TrainingSet, dict[str, float], list[str]]:
-        return replace(self._tree_learner(True), random_state=0)._size_limits(
+    def size_limits(self, training_set: TrainingSet) -> tuple[TrainingSet, dict[str, float], list[str]]:
+        return replace(self._tree_learner(True), random_state=0).size_limits(
             self._bag(training_set, self.draws(training_set, 0), 0)
         )
 

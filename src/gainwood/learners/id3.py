@@ -29,7 +29,7 @@ class ID3(Learner):
         training_set = as_counts(training_set)
         features = training_set.features(engine.THRESHOLD, engine.MULTIWAY, engine.MULTIWAY)
         settings = engine.GrowthParams(
-            POLICIES, missing=engine.OWN_BRANCH, **self._common_params(training_set)
+            POLICIES, missing=engine.OWN_BRANCH, **self.common_params(training_set)
         )
         factors = training_set.cost_factors()
         return Growth(training_set, training_set.task(features, settings, factors), 1 / factors)

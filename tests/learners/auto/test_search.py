@@ -7,7 +7,7 @@ import pytest
 
 from gainwood.engine import params as engine
 from gainwood.engine.columns._histograms import NodeHistograms, RowTargets
-from gainwood.engine.criteria import Gini
+from gainwood.engine.criteria import Gini, SquaredError
 from gainwood.engine.split._levels import Bins
 from gainwood.learners.auto import _tests
 from gainwood.learners.auto._search import Search
@@ -64,7 +64,8 @@ def test_looking_ahead_beats_greedy_growth_and_never_claims_less_than_the_least_
     histograms = NodeHistograms(rows, codes, 3 * np.arange(N_COLUMNS + 1), 2 * BUDGET + 2)
     features = np.zeros(N_COLUMNS, engine.FEATURE)
     features["role"] = engine.THRESHOLD, engine.GROUPED, engine.THRESHOLD
-    bins = Bins(Gini(n_sums), engine.GrowthParams(engine.Policies()), 4)
+    criterion = Gini(n_classes) if n_classes > 2 else SquaredError(0)
+    bins = Bins(criterion, engine.GrowthParams(engine.Policies()), 4)
     finder = _tests.TestFinder(histograms, features, bins, costs, BRIER_PART, MIN_ROWS)
     search = Search(finder, BUDGET, BUDGET, -1, lambda: None)
     everything = tuple(range(N_ROWS))

@@ -124,17 +124,24 @@ class NodeHistograms:
 
     def _add_totals(self, cell: int, start: int, end: int) -> None:
         total_weight = 0.0
+        total = 0.0  # of a single sum, which is quicker to keep out of memory
         squares = 0.0
         for position in range(start, end):
             row = self.order[position]
             weight = self.rows.weight(row)
             total_weight += weight
+            if self.width == 3:
+                target = self.rows.target(row, 0)
+                total += weight * target
+                squares += weight * (target * target)
+                continue
             for k in range(self.rows.n_parts):
                 target = self.rows.target(row, k)
                 self.cells[cell + 2 + self.rows.label(row, k)] += weight * target
                 squares += weight * (target * target)
         self.cells[cell] = end - start
         self.cells[cell + 1] = total_weight
+        self.cells[cell + 2] += total
         self.cells[cell + self.width] = squares
 
     def subtract(self, slot: int, parent: int, sibling: int, by_bin: bool) -> None:

@@ -64,7 +64,9 @@ def grow_counted(
 ) -> GrowingTree:
     """`factors` turn each class's counted weight into that of growth."""
     growth = _Growth(task, factors, counter)
-    level, is_open, depth = [growth.root], np.ones(1, bool), 0
+    level = [growth.root]
+    is_open = np.ones(1, bool)
+    depth = 0
     while True:
         tables = growth.serve(level, is_open)
         if max_leaves is not None:
@@ -73,7 +75,8 @@ def grow_counted(
         if not splitting:
             break
         counter.partition(growth.splits(level, tables))
-        level, depth = [child for node in splitting for child in growth.children(node)], depth + 1
+        level = [child for node in splitting for child in growth.children(node)]
+        depth = depth + 1
         is_open = np.array([growth.grower.may_split(node) for node in level])
         settled = 1 - growth.growing.arrays["nodes"]["weight"][level] @ is_open / task.weights.sum()
         pool.report(max(settled, depth / task.params.max_depth))
@@ -106,14 +109,16 @@ class _Growth:
         tables = {}
         ends = np.flatnonzero(is_open)[self._counter.nodes_a_batch :: self._counter.nodes_a_batch]
         for first, end in zip([0, *ends], [*ends, len(level)], strict=True):
-            nodes, opened = level[first:end], is_open[first:end]
+            nodes = level[first:end]
+            opened = is_open[first:end]
             slots = np.where(opened, np.cumsum(opened) - 1, -1).astype(np.int32)
             counts = self._counter.count(Batch(first, slots, self.growing.arrays["places"]["value"][nodes]))
             for node, slot, totals, extremes in zip(nodes, slots, *counts[:2], strict=True):
                 self.grower.describe(node, totals, extremes)
                 if slot >= 0 and self.grower.may_split(node):
                     if (gain := self.grower.propose(node, _as_cells(counts.histograms[slot]))) >= 0:
-                        self.gains[node], tables[node] = gain, self.grower.divide(node)
+                        self.gains[node] = gain
+                        tables[node] = self.grower.divide(node)
         return tables
 
     def keep_best(self, max_leaves: int) -> None:
@@ -124,7 +129,8 @@ class _Growth:
         self.gains = {node: self.gains[node] for node in kept}
 
     def splits(self, level: Sequence[int], tables: dict[int, NDArray[np.uint8]]) -> Splits:
-        arrays, splitting = self.growing.arrays, np.array([node in self.gains for node in level])
+        arrays = self.growing.arrays
+        splitting = np.array([node in self.gains for node in level])
         features = arrays["tests"]["feature"][arrays["nodes"]["first_test"][level]]
         sizes = np.array([len(tables[node]) if node in self.gains else 0 for node in level], np.int64)
         goes_high = np.concatenate([tables[node] for node in level if node in self.gains])

@@ -48,7 +48,7 @@ cdef class Search:
     cdef double _try(
         self, Index test, Index slot, Index start, Index end, bint looks_ahead, double lower, double upper
     ) except? -1 nogil
-    @cython.locals(size=Index, least=double)
+    @cython.locals(size=Index, least_loss=double)
     cdef double _priced_loss(self, Index slot) noexcept nogil
-    @cython.locals(best=Index, share=Index, size=Index, n_low=Index, n_high=Index, least=double, loss=double)
+    @cython.locals(best=Index, share=Index, size=Index, n_low=Index, n_high=Index, least_loss=double, loss=double)
     cdef int _join(self, Index test, Index slot, double charge) except -1 nogil

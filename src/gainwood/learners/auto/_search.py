@@ -1,10 +1,10 @@
-"""Finds the tree of least loss at every size, over a shortlist of tests at each node.
+"""Finds the tree of least_loss loss at every size, over a shortlist of tests at each node.
 
     best(rows, 1) = the loss of a leaf
-    best(rows, k) = the least best(low, i) + best(high, k - i), over the shortlist and over i
+    best(rows, k) = the least_loss best(low, i) + best(high, k - i), over the shortlist and over i
 
 Terms
-    frontier   a node's least loss, and the plan that has it, for each number of leaves.
+    frontier   a node's least_loss loss, and the plan that has it, for each number of leaves.
     plan       a test, and the plans of its two sides. -1 is a leaf. Plans share their parts and never change.
     width      how many tests are on a node's shortlist.
     price      of a leaf, in units of the loss. It lets subtrees of different sizes be compared.
@@ -151,11 +151,11 @@ class Search:
 
     def _best_column(self) -> int:
         best = -1
-        bar = -0.5
+        gain_to_beat = -0.5  # a column with no test has -1
         for column in range(self.gains.shape[0]):
-            if self.gains[column] > bar:
+            if self.gains[column] > gain_to_beat:
                 best = column
-                bar = self.gains[column] + ROUNDING * self.finder.error
+                gain_to_beat = self.gains[column] + ROUNDING * self.finder.error
         return best
 
     def _record(self, column: int, only_cut: int) -> int:
@@ -267,10 +267,10 @@ class Search:
         return self._priced_loss(low) + self._priced_loss(high) + charge
 
     def _priced_loss(self, slot: int) -> float:
-        least = INFINITY
+        least_loss = INFINITY
         for size in range(1, self.lengths[slot] + 1):
-            least = min(least, self.losses[slot, size] + self.price * size)
-        return least
+            least_loss = min(least_loss, self.losses[slot, size] + self.price * size)
+        return least_loss
 
     def _join(self, test: int, slot: int, charge: float) -> int:
         """Share each number of leaves between a test's sides in the best way, and keep what does better."""
@@ -281,14 +281,14 @@ class Search:
         max_size = min(n_low + n_high, self.budget - (slot >> 1))
         for size in range(2, max_size + 1):
             best = 0
-            least = self.losses[slot, size] if size <= self.lengths[slot] else INFINITY
+            least_loss = self.losses[slot, size] if size <= self.lengths[slot] else INFINITY
             for share in range(max(1, size - n_high), min(n_low, size - 1) + 1):
                 loss = self.losses[low, share] + self.losses[high, size - share] + charge
-                if loss + ROUNDING * abs(loss) < least:
+                if loss + ROUNDING * abs(loss) < least_loss:
                     best = share
-                    least = loss
+                    least_loss = loss
             if best:
-                self.losses[slot, size] = least
+                self.losses[slot, size] = least_loss
                 self.choices[slot, size] = self.n_plans
                 self.plans[self.n_plans, 0] = test
                 self.plans[self.n_plans, 1] = self.choices[low, best]

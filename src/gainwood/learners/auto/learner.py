@@ -101,8 +101,8 @@ class Auto(CountingLearner):
         yield from super().fit_warnings(training_set, model)
         yield far_values_warning(training_set)
 
-    def _size_limits(self, training_set: TrainingSet) -> tuple[TrainingSet, dict[str, float], list[str]]:
-        return self._grower(training_set)._size_limits(training_set)
+    def size_limits(self, training_set: TrainingSet) -> tuple[TrainingSet, dict[str, float], list[str]]:
+        return self._grower(training_set).size_limits(training_set)
 
     def _grower(self, training_set: TrainingSet) -> CART:
         return CART(

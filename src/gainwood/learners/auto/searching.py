@@ -9,7 +9,7 @@ from gainwood.arrays import Floats, Records
 from gainwood.engine import params as engine
 from gainwood.engine.columns._histograms import NodeHistograms, RowTargets
 from gainwood.engine.columns.binning import Codes, ColumnBins, LevelBins, RangeBins, bin_columns
-from gainwood.engine.criteria import Gini
+from gainwood.engine.criteria import Gini, SquaredError
 from gainwood.engine.growth.reopening import Split, skeleton
 from gainwood.engine.pool import WorkerPool
 from gainwood.engine.split._levels import Bins
@@ -168,9 +168,8 @@ class SearchedTrees:
         return SoftTargets(weights, np.ascontiguousarray(labels), np.ascontiguousarray(targets))
 
     def _finder(self, histograms: NodeHistograms, objective: Objective) -> TestFinder:
-        n_sums = _n_sums(self._set.n_classes)
-        evidence = engine.GrowthParams(engine.Policies(), level_noise=self._task.params.level_noise)
-        bins = Bins(Gini(n_sums), evidence, MAX_LEVELS + 1)
+        criterion = Gini(self._set.n_classes) if self._set.n_classes > 2 else SquaredError(0)
+        bins = Bins(criterion, self._task.params, MAX_LEVELS + 1)
         brier_part = 2.0 if self._set.n_classes == 2 else 1.0  # one sum stands for both classes
         features = self._task.features[self._features]
         return TestFinder(

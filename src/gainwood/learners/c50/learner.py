@@ -120,7 +120,7 @@ class C50(CaseLearner):
             min_cases=self.min_cases * max(factors.min(), MIN_COST_FACTOR),
             average_part=1 - large,
             mdl_part=large,
-            **self._common_params(training_set),
+            **self.common_params(training_set),
         )
         task = replace(
             training_set.task(self._features(training_set, total), settings, factors), plain=1 / factors

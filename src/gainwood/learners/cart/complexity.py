@@ -55,7 +55,10 @@ class RiskPath:
     def __init__(
         self, tree: Tree, training_set: TrainingSet, alpha: float, tolerance: float, keep_root: bool
     ) -> None:
-        self.tree, self.training_set, self.alpha, self.tolerance = tree, training_set, alpha, tolerance
+        self.tree = tree
+        self.training_set = training_set
+        self.alpha = alpha
+        self.tolerance = tolerance
         self.risks = node_risks(tree, training_set)
         self.seconds = _second_children(tree)
         self.complexities = np.empty(len(tree.nodes))

@@ -89,7 +89,8 @@ class Settings(Learner):
         return self.cp is not None or self.cp_rule is not None
 
     def growth_params(self, training_set: TrainingSet) -> engine.GrowthParams:
-        n_rows, n_features = training_set.n_rows, len(training_set.schema.columns)
+        n_rows = training_set.n_rows
+        n_features = len(training_set.schema.columns)
         total = float(training_set.weighted_by(training_set.class_weights).sum())
         by_surrogates = self.missing == "surrogate"
         max_features = self.features_a_node(n_features)
@@ -107,10 +108,10 @@ class Settings(Learner):
             max_surrogates=int(min(self.max_surrogates, n_features - 1)) if by_surrogates else 0,
             max_exhaustive_levels=int(self.max_exhaustive_levels),
             level_noise=self.level_noise,
-            **self._common_params(training_set),
+            **self.common_params(training_set),
         )
 
-    def _size_limits(self, training_set: TrainingSet) -> tuple[TrainingSet, dict[str, float], list[str]]:
+    def size_limits(self, training_set: TrainingSet) -> tuple[TrainingSet, dict[str, float], list[str]]:
         own = self.growth_params(training_set)
         names = [name for name in SIZE_LIMITS if getattr(self, name) != getattr(Settings, name)]
         return (
@@ -162,7 +163,8 @@ class Settings(Learner):
         if training_set.n_classes:
             return criterion
         targets = training_set.targets * (training_set.row_weights > 0)
-        least, most = targets.min(), targets.max()
+        least = targets.min()
+        most = targets.max()
         if problem := CRITERIA[criterion].target_problem(least, most):
             raise GainwoodError(f"{params.CRITERION} {name!r} needs {training_set.target.name!r} {problem}")
         if max(most, -least) > MAX_TARGET:

@@ -73,5 +73,5 @@ class CaseLearner(CountingLearner):
                 f" limits almost nothing; for that share of these rows, give {rows}"
             )
 
-    def _size_limits(self, training_set: TrainingSet) -> tuple[TrainingSet, dict[str, float], list[str]]:
+    def size_limits(self, training_set: TrainingSet) -> tuple[TrainingSet, dict[str, float], list[str]]:
         return as_counts(training_set, self.weights_are), {"min_leaf_weight": self.min_cases}, ["min_cases"]
