@@ -81,7 +81,7 @@ def test_it_prints_saves_explains_and_exports(data, tmp_path):
 def test_policies_that_cannot_work_together_are_refused(data):
     with pytest.raises(ValueError, match="any number of branches"):
         replace(PARAMS, policies=engine.Policies(grouping=engine.MERGED_PAIRS))
-    with pytest.raises(ValueError, match="gaps are left out"):
+    with pytest.raises(ValueError, match="missing values are left out"):
         engine.GrowthParams(engine.Policies(penalty=engine.CUT_BITS), missing=engine.LEARNED_SIDE)
     pool = WorkerPool()
     training_set = RatioTree().training_set(data.table, data.target, None, pool)

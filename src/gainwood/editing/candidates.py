@@ -90,12 +90,12 @@ def _ranked(context: EditContext, revision: Revision, node: int) -> Iterator[Can
     is_chosen = scoring.candidates["verdict"] == engine.CHOSEN
     if SELECTORS[task.params.policies.selector].by_gain_alone:
         # The engine's own choice wins a tie, whatever the rounding.
-        gains[is_chosen] = gains[list(scoring.offers)].max(initial=0)
+        gains[is_chosen] = gains[list(scoring.splits)].max(initial=0)
     place = revision.editable.below(0).index(node)
     rows = _NodeRows(context, entries)
     path = {each.feature: each for each in path_conditions(revision.editable.tree(), schema, place)}
-    for feature in sorted(scoring.offers, key=lambda each: (-gains[each], not is_chosen[each])):
-        best = scoring.offers[feature]
+    for feature in sorted(scoring.splits, key=lambda each: (-gains[each], not is_chosen[each])):
+        best = scoring.splits[feature]
         cells = task.presort.values[:, feature]
         sides = sides_of(best.test, best.levels, cells)
         n_branches = int(scoring.candidates["n_children"][feature])

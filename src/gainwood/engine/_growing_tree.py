@@ -40,17 +40,16 @@ class GrowingTree(Walker):
     """`sums` and `counts` hold `width` numbers a node. If they are sure to be `alike`, they are one array."""
 
     def __init__(self, width: int, alike: bool = False, n_nodes: int = 256, n_tests: int = 128) -> None:
-        self.width, self.alike = width, alike
+        self.width = width
+        self.alike = alike
         self.n_nodes = self.n_tests = self.n_levels = 0
         self.arrays: dict[str, Array] = {}
         layouts = (layout.NODE, n_nodes), (engine.NODE_STATE, n_nodes), (layout.TEST, n_tests)
         # One block, since the system hands over and takes back small ones a page at a time.
         block = np.empty(sum([dtype.itemsize * count for dtype, count in layouts]), np.uint8)
         for name, (dtype, count) in zip(("nodes", "places", "tests"), layouts, strict=True):
-            self.arrays[name], block = (
-                block[: dtype.itemsize * count].view(dtype),
-                block[dtype.itemsize * count :],
-            )
+            self.arrays[name] = block[: dtype.itemsize * count].view(dtype)
+            block = block[dtype.itemsize * count :]
         for name in ("sums",) if alike else ("sums", "counts"):
             self.arrays[name] = np.empty((n_nodes, width))
         self.arrays["levels"] = np.empty(n_tests, layout.LEVEL)
@@ -107,22 +106,27 @@ class GrowingTree(Walker):
             self.nodes[node].first_child = self.nodes[node].n_children = 0
             self.nodes[node].first_test = self.nodes[node].n_tests = self.nodes[node].saw_missing = 0
             self.nodes[node].missing = STOP
-            self.places[node].label, self.places[node].origin = 0, -1
+            self.places[node].label = 0
+            self.places[node].origin = -1
             self.places[node].estimate = 0.0
             self.empty_node(node)
         return first
 
     def add_root(self, size: int, depth: int, seed: int) -> int:
         node = self.add_nodes(1)
-        self.places[node].start, self.places[node].length = 0, size
-        self.places[node].depth, self.places[node].seed = depth, seed
+        self.places[node].start = 0
+        self.places[node].length = size
+        self.places[node].depth = depth
+        self.places[node].seed = seed
         self.places[node].unit = self.places[node].whole = False
-        self.places[node].lower, self.places[node].upper = -INFINITY, INFINITY
+        self.places[node].lower = -INFINITY
+        self.places[node].upper = INFINITY
         return node
 
     def add_children(self, node: int, count: int) -> int:
         first = self.add_nodes(count)
-        self.nodes[node].first_child, self.nodes[node].n_children = first, count
+        self.nodes[node].first_child = first
+        self.nodes[node].n_children = count
         for child in range(first, first + count):
             self.places[child] = self.places[node]
             self.places[child].depth += 1
@@ -167,7 +171,8 @@ class GrowingTree(Walker):
             threshold += ROUNDING * max(abs(below), abs(above))
         if not below <= threshold < above:
             threshold = below
-        self.tests[test].below, self.tests[test].above = below, above
+        self.tests[test].below = below
+        self.tests[test].above = above
         self.tests[test].threshold = self.tests[test].soft_low = self.tests[test].soft_high = threshold
 
     def copy_node(self, node: int, source: GrowingTree, original: int) -> None:
@@ -190,7 +195,8 @@ class GrowingTree(Walker):
         The leaves as grown must make MIN_ERRORS fewer errors or, if `relative`, the leaves that are left
         that part fewer. Return each node's errors as a leaf, and those of its leaves.
         """
-        errors, order = np.empty(self.n_nodes), breadth_first(self)
+        errors = np.empty(self.n_nodes)
+        order = breadth_first(self)
         compared = np.zeros((self.n_nodes, 2))
         for place in range(order.shape[0] - 1, -1, -1):
             node = order[place]
@@ -203,7 +209,8 @@ class GrowingTree(Walker):
             ):
                 if not relative or self.nodes[child].weight >= EMPTY_BRANCH:
                     errors[node] += errors[child]
-            compared[node, 0], compared[node, 1] = own, errors[node]
+            compared[node, 0] = own
+            compared[node, 1] = errors[node]
             if errors[node] >= ((1 - MIN_ERRORS) * own if relative else own - MIN_ERRORS):
                 self.nodes[node].n_children = 0
                 if relative:
@@ -239,7 +246,9 @@ class GrowingTree(Walker):
 def breadth_first(tree: Walker) -> Array:
     """Return the nodes that the root leads to, a level at a time."""
     order = np.empty(tree.nodes.shape[0], np.int64)
-    order[0], length, position = 0, 1, 0
+    order[0] = 0
+    length = 1
+    position = 0
     while position < length:
         node = order[position]
         for child in range(tree.nodes[node].n_children):
@@ -252,19 +261,27 @@ def breadth_first(tree: Walker) -> Array:
 def gather(tree: Walker, n_nodes: int, n_tests: int, n_levels: int) -> tuple[Array, Array, Array, Array]:
     """Return that order, and copies of its nodes with just their own tests and levels: at most so many."""
     arrays = np.empty(n_nodes, layout.NODE), np.empty(n_tests, layout.TEST), np.empty(n_levels, layout.LEVEL)
-    copy, order = Walker(*arrays), np.zeros(n_nodes, np.int64)
-    place, n_nodes, n_tests, n_levels = 0, 1, 0, 0
+    copy = Walker(*arrays)
+    order = np.zeros(n_nodes, np.int64)
+    place = 0
+    n_nodes = 1
+    n_tests = 0
+    n_levels = 0
     with cython.nogil:
         copy.nodes[0] = tree.nodes[0]
         while place < n_nodes:
-            first_child, first_test = copy.nodes[place].first_child, copy.nodes[place].first_test
+            first_child = copy.nodes[place].first_child
+            first_test = copy.nodes[place].first_test
             if copy.nodes[place].n_children == 0:
                 copy.nodes[place].first_child = copy.nodes[place].first_test = copy.nodes[place].n_tests = 0
-                copy.nodes[place].missing, copy.nodes[place].saw_missing = STOP, 0
+                copy.nodes[place].missing = STOP
+                copy.nodes[place].saw_missing = 0
             else:
-                copy.nodes[place].first_child, copy.nodes[place].first_test = n_nodes, n_tests
+                copy.nodes[place].first_child = n_nodes
+                copy.nodes[place].first_test = n_tests
             for child in range(first_child, first_child + copy.nodes[place].n_children):
-                copy.nodes[n_nodes], order[n_nodes] = tree.nodes[child], child
+                copy.nodes[n_nodes] = tree.nodes[child]
+                order[n_nodes] = child
                 n_nodes += 1
             for test in range(first_test, first_test + copy.nodes[place].n_tests):
                 copy.tests[n_tests] = tree.tests[test]

@@ -50,7 +50,7 @@ cdef struct Policies:
     int stopping, penalty, grouping
     double tie
     bint relative_slack, drops_light_rows, collapses_by_share, pools_light_branches
-    int heir
+    int raises
 
 cdef struct ParamsStruct:
     Policies policies

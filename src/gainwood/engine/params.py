@@ -17,7 +17,7 @@ RANK_SHIFT = 37
 ENTRY_MASK = (1 << ENTRY_BITS) - 1
 CLASS_MASK = (1 << (RANK_SHIFT - ENTRY_BITS)) - 1
 MISSING_RANK = (1 << 26) - 1  # so missing values sort last
-MAX_RANKS = (1 << 16) - 1  # of a column that is counted by rank, with the gaps'
+MAX_RANKS = (1 << 16) - 1  # of a column that is counted by rank, with that of missing values
 TWIG_ROWS = 64  # the bits of a word, so that it can hold any set of a small subtree's rows
 
 # When an impure node stays a leaf: under the limits on rows, weight and risk; under twice `min_cases`; or
@@ -102,11 +102,11 @@ class Policies:
     grouping: int = TWO_SUBSETS
     tie: float = ROUNDING  # gains tie within this share of the node's weight or, for a number, its impurity
     relative_slack: bool = False  # a branch may miss `min_cases` by a millionth of it, not of one case
-    drops_light_rows: bool = False  # rather than share them among many branches of a node that is mostly gaps
+    drops_light_rows: bool = False  # rather than share them among many branches of a node with few known
 
     collapses_by_share: bool = False  # a subtree must remove 0.1% of the errors, not 0.001 of one
     pools_light_branches: bool = False  # those under `min_cases` are estimated as one leaf
-    heir: int = HEAVIEST_CHILD
+    raises: int = HEAVIEST_CHILD
 
 
 @dataclass(frozen=True)
@@ -139,7 +139,7 @@ class GrowthParams:
 
     def __post_init__(self) -> None:
         if self.policies.penalty != NO_PENALTY and self.missing in (OWN_BRANCH, LEARNED_SIDE):
-            raise ValueError("a threshold is charged a penalty only where gaps are left out of its search")
+            raise ValueError("a threshold is charged a penalty only where missing values are left out")
         if self.policies.grouping == MERGED_PAIRS and self.needs_two_branches:
             raise ValueError("levels are merged into any number of branches")
 

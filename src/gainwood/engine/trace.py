@@ -42,7 +42,7 @@ class Scoring:
     rows: NDArray[np.integer]
     weights: Floats
     candidates: Records  # a CANDIDATE record for each column
-    offers: dict[int, CandidateSplit]  # by column, for those that have a test
+    splits: dict[int, CandidateSplit]  # by column, for those that have a test
     needed: float  # the gain, per unit of weight, that a contender had to reach
     figures: Floats  # the selector's own, a row for each column
     bettered_by: CandidateSplit | None = (
@@ -58,30 +58,33 @@ class PruningDecision:
     stage: Stage
     action: Action
     figures: dict[str, float]
-    heir: int = -1  # the child that was tried in its place
+    raised_child: int = -1  # the child that was tried in its place
 
 
 @dataclass
 class TreeTrace:
     """One tree. A node without a scoring was too small, too pure or too deep to be scored.
 
-    Once an heir is raised into a node's place, later rulings on that place name the heir.
+    Once a child is raised into a node's place, later decisions on that place name the child.
     """
 
     problem: Problem
     grown: Tree
     scorings: dict[int, Scoring]
-    rulings: list[PruningDecision] = field(default_factory=list)
+    decisions: list[PruningDecision] = field(default_factory=list)
     is_searched: bool = False  # then `grown` is the final tree, and gain alone chose none of its tests
 
     def origins(self, final: Tree) -> list[int]:
         """For each node of the final tree, its place in the tree as grown, or -1."""
-        raisings = {ruling.node: ruling for ruling in self.rulings if ruling.action in ("raised", "regrown")}
+        raised_at = {
+            decision.node: decision for decision in self.decisions if decision.action in ("raised", "regrown")
+        }
         origins = [0] + [-1] * (len(final.nodes) - 1)
         for node in final.nodes["n_children"].nonzero()[0].tolist():
             regrown = False
-            while ruling := raisings.get(origins[node]):
-                origins[node], regrown = ruling.heir, regrown or ruling.action == "regrown"
+            while decision := raised_at.get(origins[node]):
+                origins[node] = decision.raised_child
+                regrown = regrown or decision.action == "regrown"
             if origins[node] >= 0 and not regrown:
                 children = final.children(node)
                 origins[children.start : children.stop] = _same_children(
@@ -94,7 +97,8 @@ def _same_children(final: Tree, node: int, grown: Tree, origin: int) -> list[int
     """Pruning may add, drop or merge the leaves of a test on levels, so branches are matched by level."""
     now = dict(final.level_map(final.nodes["first_test"][node]).tolist())
     then = dict(grown.level_map(grown.nodes["first_test"][origin]).tolist())
-    children, old_children = final.children(node), grown.children(origin)
+    children = final.children(node)
+    old_children = grown.children(origin)
     if now == then and len(children) == len(old_children):
         return list(old_children)
     sources: list[set[int]] = [set() for _ in children]
@@ -105,11 +109,13 @@ def _same_children(final: Tree, node: int, grown: Tree, origin: int) -> list[int
 
 
 class FitTrace(list[TreeTrace]):
-    """A chapter for each tree that is, or is the source of, a part of the model."""
+    """A record for each tree that is, or is the source of, a part of the model."""
 
     schema: Schema  # with the levels of every column, of which the model keeps only those that it uses
 
-    def rule(self, node: int, stage: Stage, action: Action, heir: int = -1, **figures: float) -> None:
+    def record_decision(
+        self, node: int, stage: Stage, action: Action, raised: int = -1, **figures: float
+    ) -> None:
         if node >= 0:  # nodes that pruning grew afresh are not in the tree as grown
             figures = {name: float(figure) for name, figure in figures.items()}
-            self[-1].rulings.append(PruningDecision(int(node), stage, action, figures, int(heir)))
+            self[-1].decisions.append(PruningDecision(int(node), stage, action, figures, int(raised)))

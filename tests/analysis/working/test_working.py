@@ -195,7 +195,7 @@ def test_regression(criterion):
 def test_final_nodes_are_traced_through_pruning(learner, action):
     for seed in range(50):
         result = worked(random_data(seed, 150), learner)
-        if any(ruling.action == action for ruling in result._tree_trace.rulings):
+        if any(ruling.action == action for ruling in result._tree_trace.decisions):
             break
     assert action in [step.action for node in result.nodes for step in node.pruning]
     check_working(result)

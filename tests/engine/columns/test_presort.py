@@ -32,7 +32,7 @@ def assert_sorted(presort, index, column):
     ranks[known] = column[known] if presort.coded[index] else inverse
     lines = presort.arranged(np.ones(len(presort.coded), bool), WorkerPool())
     np.testing.assert_array_equal(presort.ranks[index], np.minimum(ranks, presort.n_values[index]))
-    np.testing.assert_array_equal(lines.values[lines.firsts[index] + presort.ranks[index]], column)
+    np.testing.assert_array_equal(lines.values[lines.offsets[index] + presort.ranks[index]], column)
     presort.arranged(np.zeros(len(presort.coded), bool), WorkerPool())
     np.testing.assert_array_equal(presort.words[index] & ENTRY_MASK, order)
     np.testing.assert_array_equal(presort.words[index] >> RANK_SHIFT, ranks[order])

@@ -22,7 +22,7 @@ def test_levels_are_grouped_as_by_trying_every_pair(seed):
 
     trace = FitTrace()
     data.fit(C50(max_depth=1), trace=trace)
-    branches = trace[0].scorings[0].offers[0].levels["branch"]
+    branches = trace[0].scorings[0].splits[0].levels["branch"]
     assert [np.flatnonzero(branches == branch).tolist() for branch in np.unique(branches)] == best_grouping(
         sums
     )

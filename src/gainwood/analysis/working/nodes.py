@@ -1,4 +1,4 @@
-"""Reads a trace's chapter into the working at each node. Every figure is the engine's own."""
+"""Turns the trace of one tree into the working at each node. Every figure is the engine's own."""
 
 from __future__ import annotations
 
@@ -32,16 +32,18 @@ from gainwood.model.tree import AS_MISSING, NODE, Tree
 class Nodes(Sequence[NodeWorking]):
     """The nodes of a tree as grown, breadth first. Each is worked out when it is first asked for."""
 
-    def __init__(self, chapter: TreeTrace, schema: Schema, target: Column, origins: list[int]) -> None:
+    def __init__(self, tree_trace: TreeTrace, schema: Schema, target: Column, origins: list[int]) -> None:
         self._finals = {origin: node for node, origin in enumerate(origins) if origin >= 0}
-        self._tree_trace, self._task = chapter, GrowthTask.of(chapter.problem)
+        self._tree_trace = tree_trace
+        self._task = GrowthTask.of(tree_trace.problem)
         self._selector = SELECTORS[self._task.params.policies.selector]
-        self._schema, self._classes = schema, target.levels
-        self._grown = self._as_shown(chapter.grown)
+        self._schema = schema
+        self._classes = target.levels
+        self._grown = self._as_shown(tree_trace.grown)
         self._built: dict[int, NodeWorking] = {}
         self._decisions: dict[int, list[PruningDecision]] = defaultdict(list)
-        for ruling in chapter.rulings:
-            self._decisions[ruling.node].append(ruling)
+        for decision in tree_trace.decisions:
+            self._decisions[decision.node].append(decision)
 
     def __len__(self) -> int:
         return len(self._grown.nodes)
@@ -63,9 +65,11 @@ class Nodes(Sequence[NodeWorking]):
 
     def gain_curve(self, node: int, feature: int) -> tuple[Floats, Floats]:
         """Thresholds placed as the learner places them, the column's best among them, and their gains."""
-        scoring, task = self._tree_trace.scorings[node], self._task
-        best, offer = self[node].candidates[feature].threshold, scoring.offers.get(feature)
-        missing_go_to = offer.missing if offer else AS_MISSING
+        scoring = self._tree_trace.scorings[node]
+        task = self._task
+        best = self[node].candidates[feature].threshold
+        split = scoring.splits.get(feature)
+        missing_go_to = split.missing if split else AS_MISSING
         thresholds, gains = self._probe.gain_curve(
             scoring.rows, scoring.weights, feature, best, missing_go_to
         )
@@ -95,15 +99,18 @@ class Nodes(Sequence[NodeWorking]):
         return tuple(sums.tolist()) if self._classes else ()
 
     def _node(self, node: int) -> NodeWorking:
-        tree, settings = self._grown, self._task.params
+        tree = self._grown
+        settings = self._task.params
         path = {edge.feature: edge for edge in path_conditions(tree, self._schema, node)}
         weight = float(tree.nodes["weight"][node])
-        impurity = _each(tree.nodes["impurity"][node], weight)
+        impurity = _per_weight(tree.nodes["impurity"][node], weight)
         bits = impurity if self._classes else None
         if self._classes and weight and not self._task.criterion.in_bits:
             bits = float(entropy(tree.weights[node]))
-        columns = range(len(self._schema.columns) if node in self._tree_trace.scorings else 0)
-        candidates = tuple(self._candidate(node, feature, path) for feature in columns)
+        candidates: tuple[Candidate, ...] = ()
+        if node in self._tree_trace.scorings:
+            columns = range(len(self._schema.columns))
+            candidates = tuple(self._candidate(node, feature, path) for feature in columns)
         return NodeWorking(
             index=node,
             path=tuple(map(str, path.values())),
@@ -140,13 +147,16 @@ class Nodes(Sequence[NodeWorking]):
         return f"Split on {chosen[0].test}, giving nodes {children[0]} {joint} {children[-1]}."
 
     def _candidate(self, node: int, feature: int, path: Path) -> Candidate:
-        scoring, settings = self._tree_trace.scorings[node], self._task.params
-        record, weight = scoring.candidates[feature], float(self._grown.nodes["weight"][node])
-        verdict, offered = int(record["verdict"]), feature in scoring.offers
-        penalty = _each(record["penalty"], weight) if offered else 0.0
+        scoring = self._tree_trace.scorings[node]
+        settings = self._task.params
+        record = scoring.candidates[feature]
+        weight = float(self._grown.nodes["weight"][node])
+        verdict = int(record["verdict"])
+        has_test = feature in scoring.splits
+        penalty = _per_weight(record["penalty"], weight) if has_test else 0.0
         forced = node == 0 and settings.first_split >= 0
         reason = reasons.verdict_reason(verdict, settings, scoring.needed, forced, penalty)
-        if self._tree_trace.is_searched and offered and not forced:
+        if self._tree_trace.is_searched and has_test and not forced:
             reason = self._search_reason(node, feature, path)
             verdict = verdict if self._grown.children(node) else engine.OUTSCORED
         figures = {}
@@ -156,10 +166,12 @@ class Nodes(Sequence[NodeWorking]):
         blank = Candidate(
             self._schema.columns[feature].name, reasons.VERDICTS[verdict], reason, figures=figures
         )
-        if not offered:
+        if not has_test:
             return blank
-        gains = record["gain"] > ROUNDING * self._grown.nodes["impurity"][node]
-        gain, split_info = _each(record["gain"] * gains, weight), _each(record["split_info"], weight)
+        gain = 0.0
+        if record["gain"] > ROUNDING * self._grown.nodes["impurity"][node]:
+            gain = _per_weight(record["gain"], weight)
+        split_info = _per_weight(record["split_info"], weight)
         return replace(
             self._with_branches(blank, scoring, feature, path),
             gain=gain,
@@ -179,32 +191,35 @@ class Nodes(Sequence[NodeWorking]):
         if scoring.bettered_by is None:
             return "chosen by the search"
         best = edge_conditions(_stump(scoring.bettered_by, 2, False), self._schema, 0, path)[0]
-        gain = _each(scoring.bettered_by.test["gain"][0], self._grown.nodes["weight"][node])
+        gain = _per_weight(scoring.bettered_by.test["gain"][0], self._grown.nodes["weight"][node])
         return f"chosen by the search, over {best}, which gains {figure(gain)}"
 
     def _with_branches(self, blank: Candidate, scoring: Scoring, feature: int, path: Path) -> Candidate:
-        offer, column = scoring.offers[feature], self._schema.columns[feature]
+        split = scoring.splits[feature]
+        column = self._schema.columns[feature]
         values = self._task.presort.values[scoring.rows, feature]
         n_branches = int(scoring.candidates["n_children"][feature])
-        stump = self._as_shown(_stump(offer, n_branches, bool(np.isnan(values).any())))
-        sides = _sides(offer, values)
+        stump = self._as_shown(_stump(split, n_branches, bool(np.isnan(values).any())))
+        sides = _sides(split, values)
         branches = tuple(
             self._branch(str(edge), scoring.rows[sides == side], scoring.weights[sides == side])
             for side, edge in enumerate(edge_conditions(stump, self._schema, 0, path))
         )
         known = self._branch("", scoring.rows[sides >= 0], scoring.weights[sides >= 0])
         threshold = float(stump.tests["threshold"][0])
-        one_a_level = len(offer.levels) > 0 and len(offer.levels) == len(set(offer.levels["branch"]))
+        one_a_level = len(split.levels) > 0 and len(split.levels) == len(set(split.levels["branch"]))
         return replace(
             blank,
             test=quote(column.name)
-            if one_a_level or (len(offer.levels) and n_branches > 2)
+            if one_a_level or (len(split.levels) and n_branches > 2)
             else branches[0].condition,
             threshold=threshold if math.isfinite(threshold) and not column.has_levels else None,
             branches=branches,
             known_share=1.0 if sides.min() >= 0 else known.weight / float(scoring.weights.sum()),
             impurity_before=known.impurity,
-            impurity_after=_each(sum(branch.weight * branch.impurity for branch in branches), known.weight),
+            impurity_after=_per_weight(
+                sum(branch.weight * branch.impurity for branch in branches), known.weight
+            ),
         )
 
     def _branch(self, condition: str, rows: Rows, weights: Floats) -> Branch:
@@ -212,7 +227,7 @@ class Nodes(Sequence[NodeWorking]):
             return Branch(condition, 0.0, (0.0,) * len(self._classes), 0.0)
         sums, impurity = self._probe.describe(rows, weights)
         weight = float(sums.sum())
-        return Branch(condition, weight, self._by_class(sums), _each(impurity, weight))
+        return Branch(condition, weight, self._by_class(sums), _per_weight(impurity, weight))
 
     def _lineage(self, node: int) -> list[int]:
         """The node and those above it, root first."""
@@ -225,39 +240,43 @@ class Nodes(Sequence[NodeWorking]):
     def _removed_by(self, node: int) -> int | None:
         lineage = self._lineage(node)
         for above in lineage[:-1]:
-            for ruling in self._decisions[above]:
-                raised = node in self._lineage(ruling.heir)
-                spared = {"kept": True, "leaf": False, "regrown": raised}
-                if not spared.get(ruling.action, raised or ruling.heir in lineage):
+            for decision in self._decisions[above]:
+                is_raised = node in self._lineage(decision.raised_child)
+                spared = {"kept": True, "leaf": False, "regrown": is_raised}
+                if not spared.get(decision.action, is_raised or decision.raised_child in lineage):
                     return above
         return None
 
 
-def _each(total: float, weight: float) -> float:
+def _per_weight(total: float, weight: float) -> float:
     """A total per unit of weight, without the specks below 0 that rounding leaves."""
     return max(0.0, float(total) / weight) if weight else 0.0
 
 
-def _step(ruling: PruningDecision) -> PruningStep:
-    finite = {name: value for name, value in ruling.figures.items() if math.isfinite(value)}
-    reason = reasons.decision_reason(replace(ruling, figures=finite))
-    return PruningStep(ruling.stage, ruling.action, finite, reason)
+def _step(decision: PruningDecision) -> PruningStep:
+    finite = {name: value for name, value in decision.figures.items() if math.isfinite(value)}
+    reason = reasons.decision_reason(replace(decision, figures=finite))
+    return PruningStep(decision.stage, decision.action, finite, reason)
 
 
-def _stump(offer: CandidateSplit, n_branches: int, saw_missing: bool) -> Tree:
-    """As much of a tree as it takes to word the offer's branches."""
-    root, empty = np.zeros(1, NODE), np.zeros((1, 1))
-    root["first_child"], root["n_children"], root["n_tests"] = 1, n_branches, 1
-    root["missing"], root["saw_missing"] = offer.missing, saw_missing
-    return Tree(root, offer.test, offer.levels, empty, empty, empty)
+def _stump(split: CandidateSplit, n_branches: int, saw_missing: bool) -> Tree:
+    """As much of a tree as it takes to word the split's branches."""
+    root = np.zeros(1, NODE)
+    empty = np.zeros((1, 1))
+    root["first_child"] = 1
+    root["n_children"] = n_branches
+    root["n_tests"] = 1
+    root["missing"] = split.missing
+    root["saw_missing"] = saw_missing
+    return Tree(root, split.test, split.levels, empty, empty, empty)
 
 
-def _sides(offer: CandidateSplit, values: Floats) -> Rows:
+def _sides(split: CandidateSplit, values: Floats) -> Rows:
     """The branch in which each value was scored; negative if it was left out."""
-    if len(offer.levels):
-        levels = offer.levels["level"]
+    if len(split.levels):
+        levels = split.levels["level"]
         places = np.searchsorted(levels, values).clip(max=len(levels) - 1)
-        sides = np.where(levels[places] == values, offer.levels["branch"][places], -1)
+        sides = np.where(levels[places] == values, split.levels["branch"][places], -1)
     else:
-        sides = (values > offer.test["threshold"][0]).astype(np.int32)
-    return np.where(np.isnan(values), offer.missing, sides)
+        sides = (values > split.test["threshold"][0]).astype(np.int32)
+    return np.where(np.isnan(values), split.missing, sides)

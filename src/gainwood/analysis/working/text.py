@@ -114,19 +114,19 @@ def title(node: NodeSteps) -> str:
 
 def node_blocks(node: NodeSteps) -> Iterator[Block]:
     yield Heading("N" + title(node)[1:])
-    yield Sums([*_census(node), *_impurity_lines(node)])
+    yield Sums([*_row_counts(node), *_impurity_lines(node)])
     for candidate in node.candidates:
         if candidate.branches:
             yield Sums(list(_candidate_lines(node, candidate)))
     if node.candidates:
-        yield _ballot(node)
+        yield _candidate_table(node)
     yield node.outcome
     yield from (step.reason for step in node.pruning)
     if node.removed_by is not None:
         yield f"This node is not in the final tree: it went when node {node.removed_by} was pruned."
 
 
-def _tally(node: NodeSteps, weights: Sequence[float]) -> str:
+def _class_amounts(node: NodeSteps, weights: Sequence[float]) -> str:
     pairs = zip(node.classes, weights, strict=True)
     return ", ".join(f"{amount(weight)} {_of_class(label)}" for label, weight in pairs if weight > 0)
 
@@ -136,9 +136,10 @@ def _of_class(label: Level) -> str:
     return name if name == quote(label) else f"of {name}"
 
 
-def _census(node: NodeSteps) -> Iterator[str]:
+def _row_counts(node: NodeSteps) -> Iterator[str]:
     if node.value is None:
-        plain_rows, weighted = _tally(node, node.counts), _tally(node, node.class_weights)
+        plain_rows = _class_amounts(node, node.counts)
+        weighted = _class_amounts(node, node.class_weights)
         yield f"{counted(node.rows)}: {plain_rows or 'none'}"
         if weighted != plain_rows:
             yield f"weighted, as in the sums below: {weighted}"
@@ -157,15 +158,18 @@ def _impurity_lines(node: NodeSteps) -> Iterator[str]:
 
 
 def _candidate_lines(node: NodeSteps, candidate: Candidate) -> Iterator[str]:
-    measure, branches = CRITERIA[node.criterion].title, candidate.branches
+    measure = CRITERIA[node.criterion].title
+    branches = candidate.branches
     known = sum(branch.weight for branch in branches)
-    before, after = figure(candidate.impurity_before or 0), figure(candidate.impurity_after or 0)
-    gain, split_info = figure(candidate.gain or 0), figure(candidate.split_info or 0)
+    before = figure(candidate.impurity_before or 0)
+    after = figure(candidate.impurity_after or 0)
+    gain = figure(candidate.gain or 0)
+    split_info = figure(candidate.split_info or 0)
     yield f"Try {quote(candidate.feature)}:"
     rows = [
         [
             branch.condition,
-            _tally(node, branch.class_weights) or f"weight {amount(branch.weight)}",
+            _class_amounts(node, branch.class_weights) or f"weight {amount(branch.weight)}",
             f"{measure} {figure(branch.impurity)}",
         ]
         for branch in branches
@@ -173,7 +177,8 @@ def _candidate_lines(node: NodeSteps, candidate: Candidate) -> Iterator[str]:
     yield from (f"  {line}" for line in _aligned(rows))
     terms = [f"({amount(branch.weight)}/{amount(known)}) x {figure(branch.impurity)}" for branch in branches]
     yield f"  weighted average = {written_sum(terms, '+')} = {after}"
-    parts, difference = [branch.weight for branch in branches], f"{before} - {after}"
+    parts = [branch.weight for branch in branches]
+    difference = f"{before} - {after}"
     if candidate.known_share != 1:
         parts.append(node.weight - known)
         difference = f"({amount(known)}/{amount(node.weight)}) x ({difference})"
@@ -186,7 +191,7 @@ def _candidate_lines(node: NodeSteps, candidate: Candidate) -> Iterator[str]:
         yield f"  gain ratio = {net} / {split_info} = {figure(candidate.gain_ratio or 0)}"
 
 
-def _ballot(node: NodeSteps) -> Grid:
+def _candidate_table(node: NodeSteps) -> Grid:
     headers = {"gain": "gain"}
     if any(candidate.penalty for candidate in node.candidates):
         headers["penalty"] = "penalty"

@@ -82,13 +82,14 @@ class Working:
         With boosting, which tree this is, counted from 1.
     """
 
-    def __init__(self, model: Model, chapter: TreeTrace, trial: int, schema: Schema) -> None:
-        self.model, self.trial = model, trial
+    def __init__(self, model: Model, tree_trace: TreeTrace, trial: int, schema: Schema) -> None:
+        self.model = model
+        self.trial = trial
         trees = model.answers.trees
-        self._origins = chapter.origins(trees[trial - 1].tree) if trees else []
-        self._nodes = Nodes(chapter, schema, model.target, self._origins)
+        self._origins = tree_trace.origins(trees[trial - 1].tree) if trees else []
+        self._nodes = Nodes(tree_trace, schema, model.target, self._origins)
         self.nodes: Sequence[NodeWorking] = self._nodes
-        self._tree_trace = chapter
+        self._tree_trace = tree_trace
 
     def gain_curve(self, node: int, column: str | int) -> tuple[Floats, Floats]:
         """Return the gain at each threshold of a numeric column, at one node.
@@ -166,10 +167,8 @@ class Working:
         members = self.model.answers.members
         tree = "tree" if len(members) == 1 else f"tree {self.trial} of {len(members)}"
         source = "" if self.model.answers.trees else " behind the rules"
-        size, grown = (
-            counted(len(self.nodes), "node", "nodes"),
-            " as grown" * (not self._tree_trace.is_searched),
-        )
+        size = counted(len(self.nodes), "node", "nodes")
+        grown = "" if self._tree_trace.is_searched else " as grown"
         return f"the {self.model.learner} {tree}{source} for {quote(self.model.target.name)}: {size}{grown}"
 
     def _remarks(self) -> Iterator[str]:

@@ -1,4 +1,4 @@
-"""The engine's verdicts and pruning's rulings, in words."""
+"""The engine's verdicts and pruning's decisions, in words."""
 
 from gainwood.analysis.working.text import amount, figure
 from gainwood.engine import params as engine
@@ -64,20 +64,20 @@ def unscored_reason(settings: GrowthParams, pure: bool, depth: int, weight: floa
     return "A leaf: too little of its weight is in other classes for a test to help."
 
 
-def decision_reason(ruling: PruningDecision) -> str:
-    if ruling.stage == "local":
-        return _pessimistic_reason(ruling)
-    figures = ruling.figures
-    if ruling.stage == "complexity":
+def decision_reason(decision: PruningDecision) -> str:
+    if decision.stage == "local":
+        return _pessimistic_reason(decision)
+    figures = decision.figures
+    if decision.stage == "complexity":
         if "complexity" not in figures:
             return f"Cost-complexity pruning keeps the test that {FIRST_SPLIT} forced."
-        verdict = "so the test is kept" if ruling.action == "kept" else "so the node becomes a leaf"
+        verdict = "so the test is kept" if decision.action == "kept" else "so the node becomes a leaf"
         return (
             f"Cost-complexity pruning: this subtree saves {figures['complexity']:.4g} for each extra leaf,"
             f" and must save more than {figures['limit']:.4g}, {verdict}."
         )
     errors = f"{amount(figures['as_leaf'])} as a leaf and {amount(figures['as_tree'])} as a subtree"
-    if ruling.stage == "collapse":
+    if decision.stage == "collapse":
         return f"Collapsed to a leaf, because the test removes no error. Training errors: {errors}."
     return (
         f"Global pruning made it a leaf. Training errors: {errors}. The rise fits in the"
@@ -85,16 +85,16 @@ def decision_reason(ruling: PruningDecision) -> str:
     )
 
 
-def _pessimistic_reason(ruling: PruningDecision) -> str:
-    figures = ruling.figures
-    heir = f"node {ruling.heir}" if ruling.heir >= 0 else "a regrown branch"
+def _pessimistic_reason(decision: PruningDecision) -> str:
+    figures = decision.figures
+    raised = f"node {decision.raised_child}" if decision.raised_child >= 0 else "a regrown branch"
     errors = f"{figures['as_leaf']:.2f} as a leaf, {figures['as_tree']:.2f} as a subtree"
     if "as_raised_child" in figures:
-        errors += f", {figures['as_raised_child']:.2f} with {heir} raised into its place"
+        errors += f", {figures['as_raised_child']:.2f} with {raised} raised into its place"
     verdict = {
         "kept": "The subtree is best by more than 0.1, so it is kept.",
         "leaf": "Nothing beats a leaf by more than 0.1, so it becomes one.",
-        "raised": f"So {heir} is raised, and pruned again on all these rows.",
-        "regrown": f"So the test of {heir} is raised, and its branches are grown afresh.",
-    }[ruling.action]
+        "raised": f"So {raised} is raised, and pruned again on all these rows.",
+        "regrown": f"So the test of {raised} is raised, and its branches are grown afresh.",
+    }[decision.action]
     return f"Pruning estimates the errors on new rows: {errors}. {verdict}"

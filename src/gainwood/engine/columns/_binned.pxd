@@ -7,7 +7,7 @@ from gainwood.model.predict._walk cimport Index
 
 cdef class BinnedColumns(ColumnSource):
     cdef const double[::1] lows, highs
-    cdef const long long[::1] firsts
+    cdef const long long[::1] offsets
     cdef Index feature, n_values, length
     cdef bint counts_rows, missing_low
 
@@ -22,7 +22,7 @@ cdef class BinnedColumns(ColumnSource):
     @cython.locals(n_cuts=Index, cut=Index)
     cdef Index count_cuts(self) noexcept nogil
     @cython.locals(cut=Index)
-    cdef void best_cut(self, double lead, double floor) noexcept nogil
+    cdef void best_cut(self, double best_gain, double floor) noexcept nogil
     @cython.locals(bin=Index)
     cdef inline Index _bins_below(self, Index cut) noexcept nogil
     cdef Index rank_below(self, Index cut) noexcept nogil

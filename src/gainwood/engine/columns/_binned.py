@@ -1,7 +1,7 @@
 """The search for a threshold among a column's bins, whoever counted them.
 
 Terms
-    line     one value, or range of values, of a column. Column c's start at `firsts[c]`; its last is gaps.
+    line     a value, or range of values. Column c's start at `offsets[c]`; its last is for missing values.
     bin      the sums of a line that holds some of the node's rows.
 
 Steps for one column
@@ -23,22 +23,25 @@ if not cython.compiled:
 
 
 class BinnedColumns(ColumnSource):
-    """`lows` and `highs` are the least and the greatest training value of each line; NaN for gaps.
+    """`lows` and `highs` are the least and the greatest training value of each line; NaN for missing values.
 
     Unless it `counts_rows`, every bin stands for one row, which is enough to tell cuts apart.
     """
 
-    def __init__(self, bins: Bins, firsts: Array, lows: Array, highs: Array, counts_rows: bool) -> None:
+    def __init__(self, bins: Bins, offsets: Array, lows: Array, highs: Array, counts_rows: bool) -> None:
         super().__init__(bins)
-        self.firsts, self.lows, self.highs = firsts, lows, highs
+        self.offsets = offsets
+        self.lows = lows
+        self.highs = highs
         self.counts_rows = counts_rows
 
     def close_bins(self, feature: int, count: int, size: int) -> None:
         """Take note of the bins that `select` has filled, each with its line's place as its level."""
-        self.feature, self.bins.count = feature, count
+        self.feature = feature
+        self.bins.count = count
         self.size = self.n_known = size if self.counts_rows else count
         self.n_values = count
-        if count and self.bins.levels[count - 1] == self.firsts[feature + 1] - self.firsts[feature] - 1:
+        if count and self.bins.levels[count - 1] == self.offsets[feature + 1] - self.offsets[feature] - 1:
             self.bins.levels[count - 1] = MISSING_RANK
             self.n_known -= self.bins.rows[count - 1]
             self.n_values -= 1
@@ -46,8 +49,8 @@ class BinnedColumns(ColumnSource):
 
     def line_of(self, bin: int) -> int:
         if bin == self.n_values:
-            return self.firsts[self.feature + 1] - 1
-        return self.firsts[self.feature] + self.bins.levels[bin]
+            return self.offsets[self.feature + 1] - 1
+        return self.offsets[self.feature] + self.bins.levels[bin]
 
     def sum_missing(self) -> None:
         self.bins.load(self.n_values)
@@ -57,7 +60,8 @@ class BinnedColumns(ColumnSource):
             self.bins.count = self.n_values
 
     def line_up(self, count: int, missing_low: bool, least_weight: float) -> int:
-        self.length, self.missing_low = self.n_values + (1 if count > self.n_known else 0), missing_low
+        self.length = self.n_values + (1 if count > self.n_known else 0)
+        self.missing_low = missing_low
         self.criterion.first_cut = self._rows_to_reach(least_weight, 0, 1)
         self.criterion.last_cut = count - self._rows_to_reach(least_weight, self.length - 1, -1)
         return 0
@@ -66,7 +70,8 @@ class BinnedColumns(ColumnSource):
         return place if not self.missing_low else place - 1 if place else self.n_values
 
     def _rows_to_reach(self, least_weight: float, place: int, step: int) -> int:
-        n_rows, weight = 0, 0.0
+        n_rows = 0
+        weight = 0.0
         while weight < least_weight and 0 <= place < self.length:
             n_rows += self.bins.rows[self._bin_at(place)]
             weight += self.bins.weights[self._bin_at(place)]
@@ -80,12 +85,14 @@ class BinnedColumns(ColumnSource):
             n_cuts += (self.criterion.first_cut <= cut) & (cut <= self.criterion.last_cut)
         return n_cuts
 
-    def best_cut(self, lead: float, floor: float) -> None:
-        self.criterion.start_search(lead)
-        cut, end = 0, self.length - 1
+    def best_cut(self, best_gain: float, floor: float) -> None:
+        self.criterion.start_search(best_gain)
+        cut = 0
+        end = self.length - 1
         if self.missing_low:  # they are never alone on their side
             self.bins.load(self.n_values)
-            cut, end = self.bins.rows[self.n_values], end - 1
+            cut = self.bins.rows[self.n_values]
+            end = end - 1
         else:
             self.criterion.clear()
         self.criterion.scan_bins(self.bins, cut, end)

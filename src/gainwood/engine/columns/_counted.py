@@ -20,8 +20,8 @@ class CountedColumns(BinnedColumns):
     The node's mean is `shift` above its centre.
     """
 
-    def __init__(self, bins: Bins, factors: Array, firsts: Array, lows: Array, highs: Array) -> None:
-        super().__init__(bins, firsts, lows, highs, True)
+    def __init__(self, bins: Bins, factors: Array, offsets: Array, lows: Array, highs: Array) -> None:
+        super().__init__(bins, offsets, lows, highs, True)
         self.factors = factors
         self.shift = 0.0
 
@@ -33,10 +33,10 @@ class CountedColumns(BinnedColumns):
         return 0
 
     def select(self, feature: int) -> None:
-        first = self.firsts[feature]
+        first = self.offsets[feature]
         width = self.bins.width
         bin = 0
-        for cell in range(first, self.firsts[feature + 1]):
+        for cell in range(first, self.offsets[feature + 1]):
             if self.histogram[cell, 0] == 0:
                 continue
             if self.criterion.regression:

@@ -1,4 +1,4 @@
-"""Where the rows of open nodes live, and how a node's rows are dealt to its children.
+"""Where the rows of open nodes live, and how a node's rows are divided among its children.
 
 Terms
     entry    a row, its weight at a node, and its target. A node owns a range of entries.
@@ -10,7 +10,7 @@ Terms
 Steps to divide a node
     1. The grower gives each entry a branch, and `count` finds the children's sizes.
     2. `move_rows` writes the children's entries, the shared ones first, and notes each entry's move.
-    3. A `ColumnMover` deals each column's words in order, so the children's need no sort.
+    3. A `ColumnMover` moves each column's words in order, so the children's need no sort.
 
 Take five rows, and a test on x that sends B and E low, sends A and D high, and shares C equally:
 
@@ -61,16 +61,17 @@ class RowStore:
         # A filter writes one word past those that it keeps. Pages that are never touched cost nothing.
         capacity = max(capacity, min(2 * self.capacity, self.limit)) + 1
         words = np.empty((self.n_columns, capacity), np.int64)
-        rows, numbers = np.empty(2 * capacity, np.intc), np.empty(5 * capacity)
-        weights, targets, moments = (
-            numbers[: 2 * capacity],
-            numbers[2 * capacity : 4 * capacity],
-            numbers[4 * capacity :],
-        )
+        rows = np.empty(2 * capacity, np.intc)
+        numbers = np.empty(5 * capacity)
+        weights = numbers[: 2 * capacity]
+        targets = numbers[2 * capacity : 4 * capacity]
+        moments = numbers[4 * capacity :]
         if used:
             words[:, :used] = np.asarray(self.words).reshape(self.n_columns, self.capacity)[:, :used]
-            rows[:used], weights[:used] = self.rows[:used], self.weights[:used]
-            targets[:used], moments[:used] = self.targets[:used], self.moments[:used]
+            rows[:used] = self.rows[:used]
+            weights[:used] = self.weights[:used]
+            targets[:used] = self.targets[:used]
+            moments[:used] = self.moments[:used]
         self.capacity = capacity
         self.words: Array = words.ravel()
         self.rows: Array = rows
@@ -82,7 +83,8 @@ class RowStore:
         """`targets` are by row of the table."""
         with cython.nogil:
             for entry in range(rows.shape[0]):
-                self.rows[entry], self.weights[entry] = rows[entry], weights[entry]
+                self.rows[entry] = rows[entry]
+                self.weights[entry] = weights[entry]
                 self.targets[entry] = targets[rows[entry]]
 
     def entries(self, start: int, size: int) -> tuple[Array, Array]:
@@ -96,7 +98,8 @@ class RowStore:
         """Copy presorted columns, giving each row its tag (class and entry); a negative tag leaves it out."""
         with cython.nogil:
             for slot in range(first, end):
-                position, column = slot * self.capacity, columns[slot]
+                position = slot * self.capacity
+                column = columns[slot]
                 for k in range(sorted_words.shape[1]):
                     word = sorted_words[column, k]
                     tag = tags[word & ENTRY_MASK]
@@ -107,7 +110,8 @@ class RowStore:
         """The same where every row's tag is its number."""
         with cython.nogil:
             for slot in range(first, end):
-                position, column = slot * self.capacity, columns[slot]
+                position = slot * self.capacity
+                column = columns[slot]
                 for k in range(sorted_words.shape[1]):
                     self.words[position + k] = sorted_words[column, k]
 
@@ -132,7 +136,7 @@ class RowStore:
 
 
 class Partitioner:
-    """The plan for dealing out one node's entries: each goes to a branch, to all (SHARE) or to none.
+    """The plan for moving one node's entries: each goes to a branch, to all (SHARE) or to none.
 
     Shared entries come first in every child, so they have one new number in all of them. An entry's
     *move* is the bits to flip in its number, above two flags: goes to branch 1, goes to branch 0. In a
@@ -156,7 +160,9 @@ class Partitioner:
         if size > self.capacity:
             with cython.gil:
                 self._grow(2 * size)
-        self.start, self.size, self.n_branches = start, size, n_branches
+        self.start = start
+        self.size = size
+        self.n_branches = n_branches
         self.skip_high = False
         return 0
 
@@ -169,7 +175,8 @@ class Partitioner:
                 n_low += self.branches[entry] == 0
                 n_high += self.branches[entry] == 1
                 n_shared += self.branches[entry] == SHARE
-            self.sizes[0], self.sizes[1] = n_low, n_high
+            self.sizes[0] = n_low
+            self.sizes[1] = n_high
         else:
             for branch in range(self.n_branches):
                 self.sizes[branch] = 0
@@ -192,7 +199,10 @@ class Partitioner:
         for entry in range(self.size):
             n_high += self.branches[entry]
         self.sizes[0] = self.starts[1] = self.size - n_high
-        self.sizes[1], self.starts[0], self.n_shared, self.clean = n_high, 0, 0, True
+        self.sizes[1] = n_high
+        self.starts[0] = 0
+        self.n_shared = 0
+        self.clean = True
         return self.size
 
     def _number_entries(self) -> None:
@@ -200,7 +210,8 @@ class Partitioner:
         if self.n_branches == 2:
             n_low = n_high = self.n_shared
             for entry in range(self.size):
-                low, high = self.branches[entry] == 0, self.branches[entry] == 1
+                low = self.branches[entry] == 0
+                high = self.branches[entry] == 1
                 shared = self.branches[entry] == SHARE
                 number = n_low * low + n_high * high + n_shared * shared
                 self.moves[entry] = (entry ^ number) << 2 | (2 * high + 1 * low + 3 * shared)
@@ -221,9 +232,12 @@ class Partitioner:
 
     def _move_rows_cleanly(self, unit: bool, renumbers: bool) -> None:
         """The node's own range holds its children, so weights that are all 1 can stay."""
-        start, spare, n_high = self.start, self.store.capacity, 0
+        start = self.start
+        spare = self.store.capacity
+        n_high = 0
         for entry in range(self.size):
-            high, n_low = self.branches[entry], entry - n_high
+            high = self.branches[entry]
+            n_low = entry - n_high
             target = start + n_low + (-high & (spare + n_high - start - n_low))  # with no jump to guess
             self._copy(start + entry, target, unit)
             if renumbers:
@@ -234,10 +248,8 @@ class Partitioner:
             self._copy(spare + entry, start + entry, unit)
 
     def _copy(self, source: int, target: int, unit: bool) -> None:
-        self.store.rows[target], self.store.targets[target] = (
-            self.store.rows[source],
-            self.store.targets[source],
-        )
+        self.store.rows[target] = self.store.rows[source]
+        self.store.targets[target] = self.store.targets[source]
         if not unit:
             self.store.weights[target] = self.store.weights[source]
 
@@ -252,7 +264,8 @@ class Partitioner:
         for entry in range(self.size):
             self._copy(self.start + entry, spare + entry, False)
         for entry in range(self.size):
-            branch, number = self.branches[entry], entry ^ self.moves[entry] >> 2
+            branch = self.branches[entry]
+            number = entry ^ self.moves[entry] >> 2
             if branch >= 0:
                 self._copy(spare + entry, target + self.starts[branch] + number, False)
             elif branch == SHARE:
@@ -271,11 +284,17 @@ def _move_cleanly(
     """
     for column in range(first, first + n):
         position = column * partitioner.store.capacity + partitioner.start
-        n_high, end = 0, position + partitioner.size
+        n_high = 0
+        end = position + partitioner.size
         while position + 4 <= end:
-            a, b, c, d = words[position], words[position + 1], words[position + 2], words[position + 3]
-            a, b = a ^ moves[a & ENTRY_MASK], b ^ moves[b & ENTRY_MASK]
-            c, d = c ^ moves[c & ENTRY_MASK], d ^ moves[d & ENTRY_MASK]
+            a = words[position]
+            b = words[position + 1]
+            c = words[position + 2]
+            d = words[position + 3]
+            a = a ^ moves[a & ENTRY_MASK]
+            b = b ^ moves[b & ENTRY_MASK]
+            c = c ^ moves[c & ENTRY_MASK]
+            d = d ^ moves[d & ENTRY_MASK]
             words[position - n_high] = spare[n_high] = a
             n_high -= a >> 63
             words[position + 1 - n_high] = spare[n_high] = b
@@ -289,30 +308,42 @@ def _move_cleanly(
             a = words[last] ^ moves[words[last] & ENTRY_MASK]
             words[last - n_high] = spare[n_high] = a
             n_high -= a >> 63
-        for k in range(0 if partitioner.skip_high else n_high):
-            words[end - n_high + k] = ~spare[k]
+        if not partitioner.skip_high:
+            for k in range(n_high):
+                words[end - n_high + k] = ~spare[k]
 
 
 def _move_two_ways(words: Array, spare: Array, moves: Array, source: int, size: int, target: int) -> int:
     """The same where a word may go to both sides or to neither."""
-    n_high, end = 0, source + size
+    n_high = 0
+    end = source + size
     while source + 4 <= end:
-        a, b, c, d = words[source], words[source + 1], words[source + 2], words[source + 3]
-        move_a, move_b = moves[a & ENTRY_MASK], moves[b & ENTRY_MASK]
-        move_c, move_d = moves[c & ENTRY_MASK], moves[d & ENTRY_MASK]
+        a = words[source]
+        b = words[source + 1]
+        c = words[source + 2]
+        d = words[source + 3]
+        move_a = moves[a & ENTRY_MASK]
+        move_b = moves[b & ENTRY_MASK]
+        move_c = moves[c & ENTRY_MASK]
+        move_d = moves[d & ENTRY_MASK]
         words[target] = spare[n_high] = a ^ move_a >> 2
-        target, n_high = target + (move_a & 1), n_high + (move_a >> 1 & 1)
+        target = target + (move_a & 1)
+        n_high = n_high + (move_a >> 1 & 1)
         words[target] = spare[n_high] = b ^ move_b >> 2
-        target, n_high = target + (move_b & 1), n_high + (move_b >> 1 & 1)
+        target = target + (move_b & 1)
+        n_high = n_high + (move_b >> 1 & 1)
         words[target] = spare[n_high] = c ^ move_c >> 2
-        target, n_high = target + (move_c & 1), n_high + (move_c >> 1 & 1)
+        target = target + (move_c & 1)
+        n_high = n_high + (move_c >> 1 & 1)
         words[target] = spare[n_high] = d ^ move_d >> 2
-        target, n_high = target + (move_d & 1), n_high + (move_d >> 1 & 1)
+        target = target + (move_d & 1)
+        n_high = n_high + (move_d >> 1 & 1)
         source += 4
     for position in range(source, end):
         move_a = moves[words[position] & ENTRY_MASK]
         words[target] = spare[n_high] = words[position] ^ move_a >> 2
-        target, n_high = target + (move_a & 1), n_high + (move_a >> 1 & 1)
+        target = target + (move_a & 1)
+        n_high = n_high + (move_a >> 1 & 1)
     return n_high
 
 

@@ -1,7 +1,7 @@
 """The passes around the one sort of each column, which leave it as packed words.
 
 Terms
-    rank   a value's place among its column's distinct values. A gap has the highest rank there is.
+    rank   a value's place among its column's distinct values. A missing value has the highest rank.
     word   one cell in 64 bits: from the top, a spare sign bit, 26 bits of rank, 11 of class, and 26 of entry.
     key    37 bits that never decrease with the value, which stand in for the rank until it is known.
 
@@ -14,12 +14,12 @@ Steps for one column
 Take five rows, and their words after step 4:
 
     row     A    B    C    D    E            word    B    E    A    D    C
-    value  7.5  2.0   ?   7.5  3.1           rank    0    1    2    2   gap
+    value  7.5  2.0   ?   7.5  3.1           rank    0    1    2    2  last
     class   1    0    1    0    0            class   0    0    1    0    1
     entry   0    1    2    3    4            entry   1    4    0    3    2
 
 A scan reads the words from left to right, and never the values. There is a cut after B and after E, where
-the rank changes, but none between A and D. The class is at hand to be counted, and the gaps are at the end.
+the rank changes, but none between A and D. The class is at hand, and the missing values are at the end.
 The entry leads to the row's weight and, for the one cut that wins, to the values on either side.
 """
 
@@ -47,11 +47,13 @@ def write_keys(values: Array, coded: Array, words: Array, columns: Array) -> Non
     with cython.nogil:
         for k in range(columns.shape[0]):
             column = columns[k]
-            least, most = INFINITY, -INFINITY
-            for row in range(0 if coded[column] else values.shape[0]):
-                value = values[row, column]
-                least = value if value < least else least
-                most = value if value > most else most
+            least = INFINITY
+            most = -INFINITY
+            if not coded[column]:
+                for row in range(values.shape[0]):
+                    value = values[row, column]
+                    least = value if value < least else least
+                    most = value if value > most else most
             half_range = 0.5 * most - 0.5 * least  # halved, so that it cannot overflow
             scale = KEY_RANGE / half_range if half_range > MIN_RANGE else 0.0
             for row in range(values.shape[0]):
@@ -136,7 +138,8 @@ def measure(words: Array, columns: Array) -> Array:
         while n_known and words[columns[k], n_known - 1] >> RANK_SHIFT == MISSING_RANK:
             n_known -= 1
         if n_known:
-            sizes[0, k], sizes[1, k] = (words[columns[k], n_known - 1] >> RANK_SHIFT) + 1, n_known
+            sizes[0, k] = (words[columns[k], n_known - 1] >> RANK_SHIFT) + 1
+            sizes[1, k] = n_known
     return sizes
 
 
@@ -144,7 +147,8 @@ def snap(values: Array, words: Array, used: Array, below: Array, above: Array) -
     """Replace each threshold in `below` by the last used value up to it; put the next in `above`."""
     with cython.nogil:
         for k in range(below.shape[0]):
-            low, high = 0, words.shape[0]
+            low = 0
+            high = words.shape[0]
             while low < high:
                 middle = (low + high) >> 1
                 if values[words[middle] & ENTRY_MASK] <= below[k]:
@@ -165,7 +169,9 @@ def survey_decimals(values: Array, used: Array, epsilon: float) -> tuple[float, 
 
     The power is 0 if the values have about as many digits as floats with this epsilon can hold.
     """
-    scale, least, most = 1.0, INFINITY, -INFINITY
+    scale = 1.0
+    least = INFINITY
+    most = -INFINITY
     with cython.nogil:
         for row in range(values.shape[0]):
             value = values[row]

@@ -30,7 +30,7 @@ cdef class RankedColumns(BinnedColumns):
     cdef double[::1] counters
     cdef Bits[::1] marks
     cdef double[::1] scales
-    cdef long long[::1] sheets, owners, together
+    cdef long long[::1] histograms, owners, together
     cdef Index n_rows, stride, start, end, most_together, n_together, n_kept, least_kept
     cdef bint is_counted
 
@@ -46,9 +46,9 @@ cdef class RankedColumns(BinnedColumns):
     @cython.locals(place=Index)
     cdef void _subtract(self, Index at, double shift, double small_shift) noexcept nogil
     @cython.locals(first=Index)
-    cdef void _count_histogram(self, Index sheet, Index start, Index end) noexcept nogil
-    cdef inline void _count_next(self, Index first, Index sheet, Index start, Index end, Index stride, bint regression) noexcept nogil
-    cdef inline void _count(self, Index first, Index count, Index sheet, Index start, Index end, Index stride, bint regression) noexcept nogil
+    cdef void _count_histogram(self, Index histogram, Index start, Index end) noexcept nogil
+    cdef inline void _count_next(self, Index first, Index histogram, Index start, Index end, Index stride, bint regression) noexcept nogil
+    cdef inline void _count(self, Index first, Index count, Index histogram, Index start, Index end, Index stride, bint regression) noexcept nogil
     cdef inline Index rank(self, Index feature, Index row) noexcept nogil
     cdef inline void _add(self, Index at, double weight, double target, Index stride, bint regression) noexcept nogil
     cdef void select(self, Index feature) noexcept nogil

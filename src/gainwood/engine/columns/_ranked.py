@@ -1,14 +1,14 @@
 """The source that counts a node's rows by their ranks. Its columns are never sorted, and never move.
 
 Terms
-    rank      a value's place among its column's distinct values, in 16 bits. A gap's is the last.
+    rank      a value's place among its column's distinct values, in 16 bits. A missing value's is the last.
     counter   the sums of one rank: a weight for each class, or a weight and a moment; then rows, if counted.
-    sheet     room for the counters of every column at one node.
+    histogram room for the counters of every column at one node.
     mark      a bit that says that a rank's counter holds something.
 
 A column with few ranks for the node's rows is counted *together* with the others like it, in one pass over
 the rows, so that no addition waits for the one before it. Then all its counters are read. With whole weights,
-only the smaller of two children is counted: the other has its parent's sheet less its sibling's.
+only the smaller of two children is counted: the other has its parent's histogram less its sibling's.
 
 Any other column is counted *alone*. Each row sets its rank's mark, and a bit in `top` for that stretch of
 marks. Walking the bits that are set finds the ranks in order, and clears them for the next column. That costs
@@ -40,41 +40,44 @@ if not cython.compiled:
 MIN_TOGETHER = 24  # rows
 MAX_HISTOGRAMS = 32
 HISTOGRAMS_ROOM = 1 << 22  # counters, which is 32 MB
-MIN_SCALE = 1 / 64  # of the impurity when a sheet was counted; under this, rounding in it could matter
+MIN_SCALE = 1 / 64  # of the impurity when a histogram was counted; under this, rounding in it could matter
 
 
 @cython.final
 @cython.cclass
 class RankedColumns(BinnedColumns):
-    """Column c's ranks start at c times the table's rows. `values` has each line's value.
+    """Column c's ranks start at c times the table's rows. `values` has each rank's value.
 
-    The first `n_kept` sheets wait for the open nodes that are their `owners`. The next is the current node's.
+    The first `n_kept` histograms wait for their `owners`, which are open nodes. The next is this node's.
     """
 
     def __init__(
-        self, bins: Bins, store: RowStore, ranks: Array, firsts: Array, values: Array, counts_rows: bool
+        self, bins: Bins, store: RowStore, ranks: Array, offsets: Array, values: Array, counts_rows: bool
     ) -> None:
-        super().__init__(bins, firsts, values, values, counts_rows)
+        super().__init__(bins, offsets, values, values, counts_rows)
         self.store = store
-        self.ranks, self.n_rows = ranks.ravel(), ranks.shape[1]
+        self.ranks = ranks.ravel()
+        self.n_rows = ranks.shape[1]
         self.stride = self.bins.width + self.counts_rows
-        most_ranks, sheet = int(np.diff(firsts).max()), max(1, int(np.max(firsts)) * self.stride)
-        n_sheets = min(MAX_HISTOGRAMS, max(2, HISTOGRAMS_ROOM // sheet))
+        most_ranks = int(np.diff(offsets).max())
+        histogram = max(1, int(np.max(offsets)) * self.stride)
+        n_histograms = min(MAX_HISTOGRAMS, max(2, HISTOGRAMS_ROOM // histogram))
         # Memory that is not written to is not used.
-        self.counters: Array = np.empty(most_ranks * self.stride + n_sheets * sheet)
+        self.counters: Array = np.empty(most_ranks * self.stride + n_histograms * histogram)
         np.asarray(self.counters)[: most_ranks * self.stride] = 0
-        self.sheets: Array = most_ranks * self.stride + sheet * np.arange(n_sheets)
-        self.owners: Array = np.empty(n_sheets, np.int64)
-        self.scales: Array = np.empty(n_sheets)
+        self.histograms: Array = most_ranks * self.stride + histogram * np.arange(n_histograms)
+        self.owners: Array = np.empty(n_histograms, np.int64)
+        self.scales: Array = np.empty(n_histograms)
         self.marks: Array = np.zeros(most_ranks // 64 + 16, np.uint64)
-        self.together: Array = np.empty(len(firsts), np.int64)
+        self.together: Array = np.empty(len(offsets), np.int64)
         self.n_together = self.n_kept = self.least_kept = 0
 
     def open(self, growing: GrowingTree, node: int) -> int:
         self.start = growing.places[node].start
         self.end = self.start + growing.places[node].length
         self.most_together = self._most_together(growing.places[node].length)
-        self.batches, self.n_together = self.most_together > 0, 0
+        self.batches = self.most_together > 0
+        self.n_together = 0
         self.is_counted = self.n_kept > 0 and self.owners[self.n_kept - 1] == node
         if self.is_counted:
             self.n_kept -= 1
@@ -87,7 +90,7 @@ class RankedColumns(BinnedColumns):
         return 2 * size // self.stride if size >= MIN_TOGETHER else 0
 
     def _n_ranks(self, feature: int) -> int:
-        return self.firsts[feature + 1] - self.firsts[feature]
+        return self.offsets[feature + 1] - self.offsets[feature]
 
     def expect(self, feature: int) -> None:
         self.together[self.n_together] = feature
@@ -95,47 +98,50 @@ class RankedColumns(BinnedColumns):
 
     def count_expected(self) -> None:
         if not self.is_counted:
-            self._count_histogram(self.sheets[self.n_kept], self.start, self.end)
+            self._count_histogram(self.histograms[self.n_kept], self.start, self.end)
 
     def pass_on(self, growing: GrowingTree, node: int, low_is_open: bool, high_is_open: bool) -> None:
-        """After a node has dealt each row to one of two children, keep a sheet for each that is open.
+        """After a node has sent each row to one of two children, keep a histogram for each open one.
 
         The next nodes must come depth first, the high child before the low, and expect no other columns.
         """
-        low, at = growing.nodes[node].first_child, self.n_kept
+        low = growing.nodes[node].first_child
+        at = self.n_kept
         high_is_large = growing.places[low + 1].length > growing.places[low].length
-        large, small = low + high_is_large, low + 1 - high_is_large
-        most, count = self._most_together(growing.places[large].length), 0
+        large = low + high_is_large
+        small = low + 1 - high_is_large
+        most = self._most_together(growing.places[large].length)
+        count = 0
         for k in range(self.n_together):
             self.together[count] = self.together[k]
             count += self._n_ranks(self.together[k]) <= most
         if (
             count == 0
             or growing.places[large].length < self.least_kept
-            or at + 2 >= self.sheets.shape[0]
+            or at + 2 >= self.histograms.shape[0]
             or not (high_is_open if high_is_large else low_is_open)
         ):
             return
         if self.criterion.regression and growing.nodes[large].impurity < MIN_SCALE * self.scales[at]:
             return
-        self.n_together, start = count, growing.places[small].start
-        self._count_histogram(self.sheets[at + 1], start, start + growing.places[small].length)
+        self.n_together = count
+        start = growing.places[small].start
+        self._count_histogram(self.histograms[at + 1], start, start + growing.places[small].length)
         mean = growing.places[large].value
         self._subtract(at, growing.places[node].value - mean, growing.places[small].value - mean)
-        self.owners[at], self.n_kept = large, at + 1
+        self.owners[at] = large
+        self.n_kept = at + 1
         if (low_is_open if high_is_large else high_is_open) and growing.places[small].length >= max(
             MIN_TOGETHER, self.least_kept
         ):
-            self.owners[at + 1], self.scales[at + 1], self.n_kept = (
-                small,
-                growing.nodes[small].impurity,
-                at + 2,
-            )
+            self.owners[at + 1] = small
+            self.scales[at + 1] = growing.nodes[small].impurity
+            self.n_kept = at + 2
             if high_is_large:
                 self._swap(at)
 
     def drop_histogram(self, node: int) -> None:
-        """Free the sheet of the open node that has waited longest, if it has one."""
+        """Free the histogram of the open node that has waited longest, if it has one."""
         if self.n_kept and self.owners[0] == node:
             self.n_kept -= 1
             for at in range(self.n_kept):
@@ -143,14 +149,17 @@ class RankedColumns(BinnedColumns):
 
     def _swap(self, at: int) -> None:
         self.owners[at], self.owners[at + 1] = self.owners[at + 1], self.owners[at]
-        self.sheets[at], self.sheets[at + 1] = self.sheets[at + 1], self.sheets[at]
+        self.histograms[at], self.histograms[at + 1] = self.histograms[at + 1], self.histograms[at]
         self.scales[at], self.scales[at + 1] = self.scales[at + 1], self.scales[at]
 
     def _subtract(self, at: int, shift: float, small_shift: float) -> None:
-        """Take the next sheet from this one. Their means are so far above that of the rows that are left."""
-        whole, small, stride = self.sheets[at], self.sheets[at + 1], self.stride
+        """Take the next histogram from this one. The shifts are their means, less that of the rest."""
+        whole = self.histograms[at]
+        small = self.histograms[at + 1]
+        stride = self.stride
         for k in range(self.n_together):
-            first, end = self.firsts[self.together[k]] * stride, self.firsts[self.together[k] + 1] * stride
+            first = self.offsets[self.together[k]] * stride
+            end = self.offsets[self.together[k] + 1] * stride
             place = first if self.criterion.regression else end
             while place < end:
                 moved = shift * self.counters[whole + place] - small_shift * self.counters[small + place]
@@ -159,42 +168,48 @@ class RankedColumns(BinnedColumns):
             for place in range(first, end):
                 self.counters[whole + place] -= self.counters[small + place]
 
-    def _count_histogram(self, sheet: int, start: int, end: int) -> None:
+    def _count_histogram(self, histogram: int, start: int, end: int) -> None:
         for k in range(self.n_together):
-            first, last = self.firsts[self.together[k]], self.firsts[self.together[k] + 1]
-            for at in range(sheet + first * self.stride, sheet + last * self.stride):
+            first = self.offsets[self.together[k]]
+            last = self.offsets[self.together[k] + 1]
+            for at in range(histogram + first * self.stride, histogram + last * self.stride):
                 self.counters[at] = 0.0
         for first in range(0, self.n_together, 4):
             # Each call has constants of its own, so the compiler makes a tight loop for each.
             if self.stride != 2:
-                self._count_next(first, sheet, start, end, self.stride, self.criterion.regression)
+                self._count_next(first, histogram, start, end, self.stride, self.criterion.regression)
             elif self.criterion.regression:
-                self._count_next(first, sheet, start, end, 2, True)
+                self._count_next(first, histogram, start, end, 2, True)
             else:
-                self._count_next(first, sheet, start, end, 2, False)
+                self._count_next(first, histogram, start, end, 2, False)
 
     def _count_next(
-        self, first: int, sheet: int, start: int, end: int, stride: int, regression: bool
+        self, first: int, histogram: int, start: int, end: int, stride: int, regression: bool
     ) -> None:
         if self.n_together - first >= 4:
-            self._count(first, 4, sheet, start, end, stride, regression)
+            self._count(first, 4, histogram, start, end, stride, regression)
         elif self.n_together - first == 3:
-            self._count(first, 3, sheet, start, end, stride, regression)
+            self._count(first, 3, histogram, start, end, stride, regression)
         elif self.n_together - first == 2:
-            self._count(first, 2, sheet, start, end, stride, regression)
+            self._count(first, 2, histogram, start, end, stride, regression)
         else:
-            self._count(first, 1, sheet, start, end, stride, regression)
+            self._count(first, 1, histogram, start, end, stride, regression)
 
     def _count(
-        self, first: int, count: int, sheet: int, start: int, end: int, stride: int, regression: bool
+        self, first: int, count: int, histogram: int, start: int, end: int, stride: int, regression: bool
     ) -> None:
         """Count up to four of the columns, from this one on."""
-        a, b = self.together[first], self.together[first + min(1, count - 1)]
-        c, d = self.together[first + min(2, count - 1)], self.together[first + count - 1]
-        at_a, at_b = sheet + self.firsts[a] * stride, sheet + self.firsts[b] * stride
-        at_c, at_d = sheet + self.firsts[c] * stride, sheet + self.firsts[d] * stride
+        a = self.together[first]
+        b = self.together[first + min(1, count - 1)]
+        c = self.together[first + min(2, count - 1)]
+        d = self.together[first + count - 1]
+        at_a = histogram + self.offsets[a] * stride
+        at_b = histogram + self.offsets[b] * stride
+        at_c = histogram + self.offsets[c] * stride
+        at_d = histogram + self.offsets[d] * stride
         for entry in range(start, end):
-            row, weight = self.store.rows[entry], self.store.weights[entry]
+            row = self.store.rows[entry]
+            weight = self.store.weights[entry]
             target = self.store.moments[entry] if regression else self.store.targets[entry]
             self._add(at_a + stride * self.rank(a, row), weight, target, stride, regression)
             if count > 1:
@@ -230,9 +245,10 @@ class RankedColumns(BinnedColumns):
 
     def _fill(self, feature: int, stride: int, regression: bool) -> int:
         """Fill the bins, and return how many there are."""
-        n_ranks, bin = self._n_ranks(feature), 0
+        n_ranks = self._n_ranks(feature)
+        bin = 0
         if n_ranks <= self.most_together:
-            at = self.sheets[self.n_kept] + self.firsts[feature] * stride
+            at = self.histograms[self.n_kept] + self.offsets[feature] * stride
             for rank in range(n_ranks):
                 bin += self._take(at + rank * stride, rank, bin, stride, regression, False) > 0
             return bin
@@ -250,7 +266,8 @@ class RankedColumns(BinnedColumns):
 
     def _count_alone(self, feature: int, shift: int, stride: int, regression: bool) -> int:
         """Return `top`, which has a bit for each 2 ** `shift` ranks. With no shift, it is the marks."""
-        top, one = 0, 1
+        top = 0
+        one = 1
         for entry in range(self.start, self.end):
             rank = self.rank(feature, self.store.rows[entry])
             top |= one << (rank >> shift)
@@ -270,10 +287,13 @@ class RankedColumns(BinnedColumns):
 
     def _take(self, at: int, rank: int, bin: int, stride: int, regression: bool, clears: bool) -> float:
         """Make a bin of a counter, and return its weight."""
-        self.bins.levels[bin], self.bins.rows[bin] = rank, 1
+        self.bins.levels[bin] = rank
+        self.bins.rows[bin] = 1
         if stride == 2 or regression:
-            weight, other = self.counters[at], self.counters[at + 1]
-            self.bins.sums[2 * bin], self.bins.sums[2 * bin + 1] = weight, other
+            weight = self.counters[at]
+            other = self.counters[at + 1]
+            self.bins.sums[2 * bin] = weight
+            self.bins.sums[2 * bin + 1] = other
             weight += 0.0 if regression else other
             if clears:
                 self.counters[at] = self.counters[at + 1] = 0.0

@@ -8,8 +8,8 @@ cpdef Index number_values(const Word[:] bits, unsigned short[::1] numbers, Word[
 
 cpdef renumber(const unsigned short[::1] numbers, const unsigned short[::1] rank_of, unsigned short[::1] ranks)
 
-@cython.locals(rank=Word, gap=Word)
+@cython.locals(rank=Word, missing_rank=Word)
 cpdef rank_words(
     const double[:, :] values, const Word[:, ::1] words, const long long[::1] columns, unsigned short[:, ::1] ranks,
-    const long long[::1] firsts, double[::1] lines
+    const long long[::1] offsets, double[::1] rank_values
 )

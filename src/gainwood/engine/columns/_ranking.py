@@ -1,4 +1,4 @@
-"""The passes that give columns their ranks in 16 bits, for counting. A gap's rank is the last.
+"""The passes that give columns their ranks in 16 bits, for counting. A missing value's rank is the last.
 
 There are three ways to a column's ranks.
     1. The position of a level is its rank.
@@ -25,7 +25,8 @@ def number_values(bits: Array, numbers: Array, found: Array) -> int:
     """
     n_bits = len(bin(found.shape[0]))  # the table is at most a quarter full
     table = np.full(1 << n_bits, MAX_RANKS, np.uint16)
-    count, last = 0, table.shape[0] - 1
+    count = 0
+    last = table.shape[0] - 1
     with cython.nogil:
         for row in range(bits.shape[0]):
             key = cython.cast(cython.longlong, bits[row])
@@ -35,7 +36,8 @@ def number_values(bits: Array, numbers: Array, found: Array) -> int:
             if table[slot] == MAX_RANKS:
                 if count == found.shape[0]:
                     return 0
-                table[slot], found[count] = count, key
+                table[slot] = count
+                found[count] = key
                 count += 1
             numbers[row] = table[slot]
     return count
@@ -48,14 +50,16 @@ def renumber(numbers: Array, rank_of: Array, ranks: Array) -> None:
 
 
 def rank_words(
-    values: Array, words: Array, columns: Array, ranks: Array, firsts: Array, lines: Array
+    values: Array, words: Array, columns: Array, ranks: Array, offsets: Array, rank_values: Array
 ) -> None:
-    """Give sorted columns their ranks, and write each rank's value in `lines`, from the column's first."""
+    """Give sorted columns their ranks, and write each rank's value in `rank_values`."""
     with cython.nogil:
         for k in range(columns.shape[0]):
             column = columns[k]
-            gap = firsts[column + 1] - firsts[column] - 1
+            missing_rank = offsets[column + 1] - offsets[column] - 1
             for position in range(words.shape[1]):
-                rank, row = words[column, position] >> RANK_SHIFT, words[column, position] & ENTRY_MASK
-                rank = gap if rank == MISSING_RANK else rank
-                ranks[column, row], lines[firsts[column] + rank] = rank, values[row, column]
+                rank = words[column, position] >> RANK_SHIFT
+                row = words[column, position] & ENTRY_MASK
+                rank = missing_rank if rank == MISSING_RANK else rank
+                ranks[column, row] = rank
+                rank_values[offsets[column] + rank] = values[row, column]

@@ -32,6 +32,6 @@ cdef class SortedColumns(ColumnSource):
     cdef inline double _weight_at(self, Index offset) noexcept nogil
     @cython.locals(n_cuts=Index)
     cdef Index count_cuts(self) noexcept nogil
-    cdef void best_cut(self, double lead, double floor) noexcept nogil
+    cdef void best_cut(self, double best_gain, double floor) noexcept nogil
     cdef double below(self, Index cut) noexcept nogil
     cdef double above(self, Index cut) noexcept nogil

@@ -3,10 +3,10 @@
 Terms
     first   where the selected column's words start in the store.
     line    the `length` words from `head` that a search runs over. It is the column itself or, to put the
-            gaps first or the levels in another order, a copy in `reordered`.
+            missing values first or the levels in another order, a copy in `reordered`.
 
 Steps for one column
-    1. `select` finds its words, and the gaps at their end.
+    1. `select` finds its words, and missing values at their end.
     2. `fill_bins` sums each run of equal ranks; or `line_up` weighs rows from both ends to limit the cuts.
     3. `best_cut` hands the line to the criterion's own scan.
 """
@@ -41,11 +41,14 @@ class SortedColumns(ColumnSource):
         self.features: Array = records(features)
         self.values = values
         self.reordered: Array = np.empty(1, np.int64)
-        self.is_reordered, self.capacity = False, 0
+        self.is_reordered = False
+        self.capacity = 0
 
     def open(self, growing: GrowingTree, node: int) -> int:
-        self.size, self.criterion.start = growing.places[node].length, growing.places[node].start
-        self.criterion.label, self.criterion.unit = growing.places[node].label, growing.places[node].unit
+        self.size = growing.places[node].length
+        self.criterion.start = growing.places[node].start
+        self.criterion.label = growing.places[node].label
+        self.criterion.unit = growing.places[node].unit
         self._read_store()
         self.criterion.prepare(self.size)
         return 0
@@ -53,16 +56,16 @@ class SortedColumns(ColumnSource):
     def _read_store(self) -> None:
         """Point the criterion at the store's words, only if it must be: a view is slow to copy."""
         if self.is_reordered or self.capacity != self.store.capacity:
-            self.criterion.words, self.is_reordered, self.capacity = (
-                self.store.words,
-                False,
-                self.store.capacity,
-            )
+            self.criterion.words = self.store.words
+            self.is_reordered = False
+            self.capacity = self.store.capacity
 
     def select(self, feature: int) -> None:
         self._read_store()
         first = self.features[feature].slot * self.store.capacity + self.criterion.start
-        self.feature, self.first, self.n_known = feature, first, self.size
+        self.feature = feature
+        self.first = first
+        self.n_known = self.size
         if self.store.words[first + self.size - 1] >> RANK_SHIFT == MISSING_RANK:
             self.n_known = self.store.count_known(first, self.size)
         last = first + max(self.n_known - 1, 0)
@@ -73,7 +76,8 @@ class SortedColumns(ColumnSource):
         self.criterion.add(self.first + self.n_known, self.first + self.size)
 
     def fill_bins(self, count: int) -> None:
-        bin, position = 0, self.first
+        bin = 0
+        position = self.first
         while position < self.first + count:
             end = self.criterion.run_end(position, self.first + count)
             self.criterion.clear()
@@ -83,11 +87,13 @@ class SortedColumns(ColumnSource):
                 self.bins.sums[bin * self.bins.width + k] = self.criterion.left[k]
             self.bins.levels[bin] = self.store.words[position] >> RANK_SHIFT
             self.bins.rows[bin], self.bins.weights[bin] = end - position, self.criterion.left_weight()
-            bin, position = bin + 1, end
+            bin = bin + 1
+            position = end
         self.bins.count = bin
 
     def line_up(self, count: int, missing_low: bool, least_weight: float) -> int:
-        self.head, self.length = self.first, count
+        self.head = self.first
+        self.length = count
         if missing_low:
             self._start_copy()
             self._copy(self.n_known, count - self.n_known)
@@ -110,12 +116,14 @@ class SortedColumns(ColumnSource):
         if self.reordered.shape[0] < self.size:
             with cython.gil:
                 self.reordered = np.empty(self.size, np.int64)
-        self.criterion.words, self.is_reordered = self.reordered, True
+        self.criterion.words = self.reordered
+        self.is_reordered = True
         self.head = self.length = 0
         return 0
 
     def _copy(self, offset: int, count: int) -> None:
-        source, target = self.first + offset, self.length
+        source = self.first + offset
+        target = self.length
         for k in range(count):
             self.reordered[target + k] = self.store.words[source + k]
         self.length += count
@@ -133,7 +141,8 @@ class SortedColumns(ColumnSource):
             while high < self.length and weight < least_weight:
                 high += 1
                 weight += self._weight_at(self.length - high)
-        self.criterion.first_cut, self.criterion.last_cut = low, self.length - high
+        self.criterion.first_cut = low
+        self.criterion.last_cut = self.length - high
 
     def _weight_at(self, offset: int) -> float:
         return self.store.weights[
@@ -153,16 +162,16 @@ class SortedColumns(ColumnSource):
             n_cuts += ((change >> RANK_SHIFT) + MISSING_RANK) >> ENTRY_BITS  # 1 unless the ranks are equal
         return n_cuts
 
-    def best_cut(self, lead: float, floor: float) -> None:
-        """The winner can depend on cuts that are far from the best, since each must beat the last leader.
+    def best_cut(self, best_gain: float, floor: float) -> None:
+        """The winner can depend on cuts that are far from the best, since each must beat the best before it.
 
         A scan may skip those under a floor all the same: once one cut has clearly beaten all before it, the
         history no longer matters. If that never happens, the scan is run again in full.
         """
         self.criterion.may_skip = True
         while True:
-            self.criterion.start_search(lead)
-            if self.criterion.may_skip and floor > lead:
+            self.criterion.start_search(best_gain)
+            if self.criterion.may_skip and floor > best_gain:
                 self.criterion.raise_floor(floor)
             self.criterion.scan_sorted(self.head, self.length)
             if self.criterion.in_step or self.criterion.cut == 0:

@@ -14,13 +14,13 @@ cdef class ColumnSource:
     cdef void expect(self, Index feature) noexcept nogil
     cdef void count_expected(self) noexcept nogil
     cdef void select(self, Index feature) noexcept nogil
-    cdef bint varies(self, bint with_gaps) noexcept nogil
+    cdef bint varies(self, bint with_missing) noexcept nogil
     cdef void sum_missing(self) noexcept nogil
     cdef void fill_bins(self, Index count) noexcept nogil
     cdef int line_up(self, Index count, bint missing_low, double least_weight) except -1 nogil
     cdef int line_up_bins(self, double least_weight) except -1 nogil
     cdef Index count_cuts(self) noexcept nogil
-    cdef void best_cut(self, double lead, double floor) noexcept nogil
+    cdef void best_cut(self, double best_gain, double floor) noexcept nogil
     cdef Index rank_below(self, Index cut) noexcept nogil
     cdef double below(self, Index cut) noexcept nogil
     cdef double above(self, Index cut) noexcept nogil

@@ -1,13 +1,13 @@
 """What the search asks of a node's columns, however they are stored.
 
 Terms
-    source   shows one column of one node at a time, as its rows in order of value, with the gaps last.
+    source   shows one column of one node at a time, as its rows in order of value, with missing values last.
     cut      is known by the number of rows on its low side.
 
 Steps of the search
     1. Set up the criterion's sums for a node, and `open` it.
     2. If the source `batches`, tell it which columns to `expect`. Then `select` one.
-       If its gaps are left out, take their sums from `sum_missing`.
+       If its missing values are left out, take their sums from `sum_missing`.
     3. For levels, `fill_bins`, and search those.
     4. For numbers, `line_up` the rows, and ask for the `best_cut`.
     5. Read the values `below` and `above` the cut that won.
@@ -28,7 +28,7 @@ if not cython.compiled:
 class ColumnSource:
     """Answers go into the `bins` and their `criterion`. Each thread has its own.
 
-    A `count` is the node's `size`, to take the gaps in, or the column's `n_known`, to leave them out.
+    A `count` is the node's `size`, to take missing values in, or the column's `n_known`, to leave them out.
     """
 
     def __init__(self, bins: Bins) -> None:
@@ -50,19 +50,19 @@ class ColumnSource:
     def select(self, feature: int) -> None:
         """Set `size` and `n_known`, and whether any value `differs` from another."""
 
-    def varies(self, with_gaps: bool) -> bool:
-        return self.differs or (with_gaps and 0 < self.n_known < self.size)
+    def varies(self, with_missing: bool) -> bool:
+        return self.differs or (with_missing and 0 < self.n_known < self.size)
 
     def sum_missing(self) -> None:
         """Put the sums of the rows without a value, of which there are some, on the criterion's left."""
 
     def fill_bins(self, count: int) -> None:
-        """Give each level among the rows a bin, and the gaps the last."""
+        """Give each level among the rows a bin, and missing values the last."""
 
     def line_up(self, count: int, missing_low: bool, least_weight: float) -> int:
         """Set the criterion's `first_cut` and `last_cut` to those that leave this weight on each side.
 
-        With `missing_low` the gaps come first. Only `best_cut` may follow that, until a column is selected.
+        `missing_low` puts missing values first. Only `best_cut` may follow that, until a column is selected.
         """
         return 0
 
@@ -74,8 +74,8 @@ class ColumnSource:
         """Return how many of the cuts from `first_cut` to `last_cut` part two different values."""
         return 0
 
-    def best_cut(self, lead: float, floor: float) -> None:
-        """Offer the criterion every cut that may beat `lead`. Those under `floor` may be left out."""
+    def best_cut(self, best_gain: float, floor: float) -> None:
+        """Offer the criterion every cut that may beat `best_gain`. Those under `floor` may be left out."""
 
     def rank_below(self, cut: int) -> int:
         """Return the last rank on the low side, by which a counted column's rows are routed."""
@@ -85,5 +85,5 @@ class ColumnSource:
         return 0.0
 
     def above(self, cut: int) -> float:
-        """It is NaN where only gaps are above."""
+        """It is NaN where only missing values are above."""
         return 0.0

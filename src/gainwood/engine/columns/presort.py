@@ -24,10 +24,10 @@ MAX_HASHED = 1 << 14  # values; a larger table would leave the cache
 
 
 @dataclass(frozen=True)
-class Lines:
-    """The value of each rank of the counted columns, end to end. Column c's start at `firsts[c]`."""
+class RankValues:
+    """The value of each rank of the counted columns, end to end. Column c's start at `offsets[c]`."""
 
-    firsts: Positions
+    offsets: Positions
     values: Floats
 
 
@@ -35,22 +35,24 @@ class Presort:
     """A column is held as words, as ranks, or as both: at first as is quickest, and then as trees need it.
 
     `words[c]` holds each row's rank in column c above its row number, ascending, missing values last.
-    `ranks[c]` holds each row's rank, where a gap's is `n_values[c]`. A `coded` column holds level positions,
-    which serve as its ranks. The memory of a column that is never written is never used.
+    `ranks[c]` holds each row's rank, where a missing value's is `n_values[c]`. A `coded` column holds level
+    positions, which serve as its ranks. The memory of a column that is never written is never used.
     """
 
     def __init__(self, cells: Any, coded: Flags, pool: WorkerPool) -> None:
         """`cells` are the table's values, or a sparse matrix of them by column."""
         n_rows, n_columns = cells.shape
         self.n_rows: int = n_rows
-        self._cells, self.coded, self.is_sparse = cells, coded, not isinstance(cells, np.ndarray)
+        self._cells = cells
+        self.coded = coded
+        self.is_sparse = not isinstance(cells, np.ndarray)
         self.words = np.empty((n_columns, n_rows), np.int64)
         self.ranks = np.empty((n_columns, n_rows), np.uint16)
         self.n_values = np.zeros(n_columns, np.int64)
         # `has_ties` is only sure where it is false.
         self.has_ties, self.has_missing, self._is_sorted = np.zeros((3, n_columns), bool)
         self.distinct: dict[int, Floats] = {}  # the values of each column that has its ranks
-        self._lines: dict[bytes, Lines] = {}
+        self._rank_values: dict[bytes, RankValues] = {}
         self._lock = threading.Lock()
         self._in_parts(np.arange(n_columns), pool, self._put_in_order)
         self.has_ties |= coded
@@ -64,13 +66,13 @@ class Presort:
             return np.append(self.distinct[column], np.nan).take(self.ranks[column])
         return self.values[:, column]
 
-    def arranged(self, counted: Flags, pool: WorkerPool) -> Lines:
+    def arranged(self, counted: Flags, pool: WorkerPool) -> RankValues:
         """See that the `counted` columns have their ranks, and the others their words."""
         with self._lock:
-            if (key := counted.tobytes()) not in self._lines:
+            if (key := counted.tobytes()) not in self._rank_values:
                 self._in_parts(np.flatnonzero(~counted & ~self._is_sorted), pool, self._sort)
-                self._lines[key] = self._ranked(counted, pool)
-            return self._lines[key]
+                self._rank_values[key] = self._ranked(counted, pool)
+            return self._rank_values[key]
 
     def snap(self, column: int, thresholds: Floats, used: Flags) -> tuple[Floats, Floats]:
         """Return the last value up to each threshold among the `used` rows, and the first beyond it."""
@@ -78,7 +80,8 @@ class Presort:
             values = self.used_values(column, used)
             places = values.searchsorted(thresholds, "right")
             return values[places - 1], values[places]
-        below, above = thresholds.copy(), np.empty(len(thresholds))
+        below = thresholds.copy()
+        above = np.empty(len(thresholds))
         _presort.snap(self.values[:, column], self.words[column], used.view(np.uint8), below, above)
         return below, above
 
@@ -108,7 +111,8 @@ class Presort:
             if count >= MAX_RANKS:
                 return False
             np.fmin(self.values[:, column], count, out=ranks, casting="unsafe")
-            values, has_missing = np.arange(count, dtype=np.float64), bool(ranks.max() == count)
+            values = np.arange(count, dtype=np.float64)
+            has_missing = bool(ranks.max() == count)
         else:
             numbers = np.empty(self.n_rows, np.uint16)
             found = (self._number_sparse if self.is_sparse else self._number)(column, numbers)
@@ -117,9 +121,12 @@ class Presort:
             values, own_ranks = np.unique(found, return_inverse=True)
             _ranking.renumber(numbers, own_ranks.astype(np.uint16), ranks)
             has_missing = math.isnan(values[-1])
-            values = values[: len(values) - has_missing]
-        self.distinct[column], self.n_values[column] = values, len(values)
-        self.has_missing[column], self.has_ties[column] = has_missing, len(values) > 0
+            if has_missing:
+                values = values[:-1]
+        self.distinct[column] = values
+        self.n_values[column] = len(values)
+        self.has_missing[column] = has_missing
+        self.has_ties[column] = len(values) > 0
         return True
 
     def _number(self, column: int, numbers: NDArray[np.uint16]) -> Floats:
@@ -133,27 +140,34 @@ class Presort:
         found, places = np.unique(self._cells.data[own], return_inverse=True)
         numbers[:] = min(len(found), MAX_RANKS)
         numbers[self._cells.indices[own]] = places
-        return np.append(found, [0.0] * (len(places) < self.n_rows)).astype(np.float64)
+        if len(places) < self.n_rows:
+            found = np.append(found, 0.0)
+        return found.astype(np.float64)
 
     def _sort(self, columns: Positions) -> None:
         if len(columns):
             n_values, n_known = sort_columns(self.values, self.coded, columns, self.words)
-            self.n_values[columns], self._is_sorted[columns] = n_values, True
+            self.n_values[columns] = n_values
+            self._is_sorted[columns] = True
             self.has_ties[columns] |= n_values < n_known
             self.has_missing[columns] = n_known < self.n_rows
 
-    def _ranked(self, counted: Flags, pool: WorkerPool) -> Lines:
-        firsts = np.append(0, np.cumsum(counted * (self.n_values + 1)))
-        values, from_words = np.full(firsts[-1], np.nan), counted.copy()
+    def _ranked(self, counted: Flags, pool: WorkerPool) -> RankValues:
+        offsets = np.append(0, np.cumsum(counted * (self.n_values + 1)))
+        values = np.full(offsets[-1], np.nan)
+        from_words = counted.copy()
         for column, own in self.distinct.items():
             if counted[column]:
-                values[firsts[column] :][: len(own)], from_words[column] = own, False
+                values[offsets[column] :][: len(own)] = own
+                from_words[column] = False
         self._in_parts(
             np.flatnonzero(from_words),
             pool,
-            lambda columns: _ranking.rank_words(self.values, self.words, columns, self.ranks, firsts, values),
+            lambda columns: _ranking.rank_words(
+                self.values, self.words, columns, self.ranks, offsets, values
+            ),
         )
-        return Lines(firsts, values)
+        return RankValues(offsets, values)
 
 
 def sort_columns(values: Floats, coded: Flags, columns: Positions, words: Positions) -> NDArray[np.int64]:

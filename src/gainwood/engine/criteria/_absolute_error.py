@@ -48,10 +48,13 @@ class AbsoluteError(Criterion):
         return 0  # the median must wait for `describe_sorted`
 
     def describe_sorted(self, store: RowStore, growing: GrowingTree, node: int) -> None:
-        start, size = growing.places[node].start, growing.places[node].length
+        start = growing.places[node].start
+        size = growing.places[node].length
         first = (store.n_columns - 1) * store.capacity + start
         half = 0.5 * growing.nodes[node].weight
-        weight, lower, upper = 0.0, INFINITY, 0.0
+        weight = 0.0
+        lower = INFINITY
+        upper = 0.0
         for position in range(first, first + size):
             entry = start + (store.words[position] & ENTRY_MASK)
             weight += store.weights[entry]
@@ -64,7 +67,8 @@ class AbsoluteError(Criterion):
         error = 0.0
         for entry in range(start, start + size):
             error += store.weights[entry] * abs(store.targets[entry] - median)
-        growing.places[node].value, growing.nodes[node].impurity = median, error
+        growing.places[node].value = median
+        growing.nodes[node].impurity = error
 
     def _grow(self, size: int) -> None:
         self.ranks: Array = np.empty(size + 1, np.intc)
@@ -104,7 +108,8 @@ class AbsoluteError(Criterion):
 
     def _error(self, half: float) -> float:
         """Set `median` to the first target at which the held weight reaches `half`; return its error."""
-        rank, step = 0, 1
+        rank = 0
+        step = 1
         weight = moment = 0.0
         while 2 * step < self.size:
             step *= 2

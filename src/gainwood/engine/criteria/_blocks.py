@@ -11,7 +11,7 @@ Steps for one column
     2. Take the best mark as the floor.
     3. Within a block the sums stay in a box, between those at its marks. Gain is convex in the sums, so the
        box's best corner is a ceiling. With over two classes, a looser one is quicker.
-    4. Scan row by row only a block whose ceiling is above the floor and the leader.
+    4. Scan row by row only a block whose ceiling is above the floor and the best gain so far.
 
 Take twelve rows of the classes o and x, in blocks of four, with Gini gains:
 
@@ -22,7 +22,7 @@ Take twelve rows of the classes o and x, in blocks of four, with Gini gains:
 
 The floor is 4.08. In A to D the sums run from 0,0 to 4,0, so the ceiling is 2.08, and they are skipped. The
 box of E to H has the corners 4,0 4,1 7,0 and 7,1. At 7,0 the gain would be 5.83, so they are scanned, and the
-cut after F leads with 4.17. The ceiling of I to L is 4.08, under the leader, so they are skipped too.
+cut after F is best, with 4.17. The ceiling of I to L is 4.08, under that, so they are skipped too.
 
 Ceilings only rule blocks out. `gain` decides between cuts.
 """
@@ -80,14 +80,15 @@ class BlockCriterion(Criterion):
             self.scan_rows(first, 0, count - 1)
             return
         for mark in range(self._mark(first, count, block)):
-            start, end = self.marks[mark], self.marks[mark + 1]
+            start = self.marks[mark]
+            end = self.marks[mark + 1]
             # A block is stretched to the end of a run of equal values, which holds no cut.
             last = min(start + block, end) - 1
             varies = self.words[first + start] >> RANK_SHIFT != self.words[first + last] >> RANK_SHIFT
-            if varies and self.block_ceiling(mark) > self.bar:
+            if varies and self.block_ceiling(mark) > self.gain_to_beat:
                 self._load(mark)
                 self.scan_rows(first, start, last)
-            if self.ceilings[mark + 1] > self.bar:
+            if self.ceilings[mark + 1] > self.gain_to_beat:
                 self._load(mark + 1)
                 self.offer_left(end)
 
@@ -99,18 +100,20 @@ class BlockCriterion(Criterion):
             for slot in range(self.n_present):
                 self.mark_sums[n_marks * self.n_present + slot] = self.left[self.present[slot]]
                 low += self.left[self.present[slot]]
-            self.marks[n_marks], self.mark_weights[n_marks] = end, low
+            self.marks[n_marks] = end
+            self.mark_weights[n_marks] = low
             self.ceilings[n_marks] = self.left_ceiling(low)
             if self.ceilings[n_marks] > self.ceilings[best] and self.first_cut <= end <= self.last_cut:
                 best = n_marks
             if end == count:
                 break
-            start, end = end, min(end + block, count)
+            start = end
+            end = min(end + block, count)
             if end < count and (self.words[first + end - 1] ^ self.words[first + end]) >> RANK_SHIFT == 0:
                 end = self.run_end(first + end, first + count) - first
             self.add(first + start, first + end)
             n_marks += 1
-        if best and self.may_skip and not self.direction and self.ceilings[best] > self.bar:
+        if best and self.may_skip and not self.direction and self.ceilings[best] > self.gain_to_beat:
             self._load(best)
             self.raise_floor(self.gain())
         return n_marks

@@ -20,7 +20,7 @@ cdef class Criterion:
     cdef int direction
     cdef bint regression, quadratic, sorts_targets, whole, unit, in_step, may_skip
     cdef Index width, n_present, first_cut, last_cut, cut, start, label
-    cdef double weight, impurity, base, mean, lower, upper, tolerance, bar, lead, low_weight
+    cdef double weight, impurity, base, mean, lower, upper, tolerance, gain_to_beat, best_gain, low_weight
     cdef const double[::1] terms, low_terms
     cdef int[::1] present
     cdef double[::1] total, left
@@ -41,7 +41,7 @@ cdef class Criterion:
     cdef double left_entropy(self) noexcept nogil
     cdef void settle_total(self) noexcept nogil
     cdef double ceiling(self) noexcept nogil
-    cdef void start_search(self, double lead) noexcept nogil
+    cdef void start_search(self, double best_gain) noexcept nogil
     cdef void raise_floor(self, double gain) noexcept nogil
     cdef bint in_order(self, double low_value, double high_value) noexcept nogil
     cdef void offer_left(self, Index cut) noexcept nogil

@@ -5,13 +5,14 @@ Terms
     sums     a weight for each class or, in regression, a weight and a moment about the node's value.
     moment   a row's weight times its target less the node's value.
     gain     F(all) - F(left) - F(rest), where F is impurity times weight.
-    bar      `tolerance` more than the best gain so far, so that a tie goes to the lowest cut.
+
+`gain_to_beat` is `tolerance` more than the best gain so far, so that a tie goes to the lowest cut.
 
 Steps of a search
     1. Put the sums of all the rows in `total`, and call `settle_total`.
     2. Set `first_cut` and `last_cut`, and call `start_search`.
     3. `scan_sorted` or `scan_bins` goes through one column from low to high, and offers its cuts.
-    4. Read the winner from `cut`, `lead` and `low_weight`.
+    4. Read the winner from `cut`, `best_gain` and `low_weight`.
 """
 
 from __future__ import annotations
@@ -122,7 +123,8 @@ class Criterion:
         impurity = 0.0
         for entry in range(start, start + growing.places[node].length):
             impurity += self.loss(store.targets[entry], value, store.weights[entry])
-            store.moments[entry] = store.weights[entry] * (store.targets[entry] - value)
+            if value != mean:
+                store.moments[entry] = store.weights[entry] * (store.targets[entry] - value)
         growing.places[node].residue += weight * (mean - value)
         growing.places[node].value = value
         growing.nodes[node].impurity = impurity
@@ -149,8 +151,10 @@ class Criterion:
             self.left[self.present[slot]] = 0.0
 
     def left_weight(self) -> float:
+        if self.regression:
+            return self.left[0]
         weight = 0.0
-        for slot in range(1 if self.regression else self.n_present):
+        for slot in range(self.n_present):
             weight += self.left[self.present[slot]]
         return weight
 
@@ -163,22 +167,29 @@ class Criterion:
     def settle_total(self) -> None:
         """Work out `weight` after `total` has changed. A criterion in bits also sets `base` to F(all)."""
         self.weight = self.base = 0.0
-        for slot in range(1 if self.regression else self.n_present):
+        if self.regression:
+            self.weight = self.total[0]
+            return
+        for slot in range(self.n_present):
             self.weight += self.total[self.present[slot]]
 
     def ceiling(self) -> float:
-        """Return at least the gain, if that passes `bar`. A subclass may know a quicker way."""
+        """Return at least the gain, if that passes `gain_to_beat`. A subclass may know a quicker way."""
         return self.gain()
 
-    def start_search(self, lead: float) -> None:
-        """Look for the first best cut from `first_cut` to `last_cut`. `cut` stays 0 if none beats `lead`."""
-        self.cut, self.lead, self.bar, self.in_step = 0, lead, lead + self.tolerance, True
+    def start_search(self, best_gain: float) -> None:
+        """Start on the cuts from `first_cut` to `last_cut`. `cut` stays 0 if none beats `best_gain`."""
+        self.cut = 0
+        self.best_gain = best_gain
+        self.gain_to_beat = best_gain + self.tolerance
+        self.in_step = True
 
     def raise_floor(self, gain: float) -> None:
         """Before any offer, note that cuts well under this gain cannot win."""
         floor = gain - FLOOR_MARGIN * self.tolerance
-        if floor > self.bar:
-            self.bar, self.in_step = floor, False
+        if floor > self.gain_to_beat:
+            self.gain_to_beat = floor
+            self.in_step = False
 
     def in_order(self, low_value: float, high_value: float) -> bool:
         """Say whether two sides' values meet the column's monotonic constraint."""
@@ -202,19 +213,21 @@ class Criterion:
         self.offer(cut, self.gain(), low)
 
     def offer(self, cut: int, gain: float, low_weight: float) -> None:
-        if gain > self.bar and self.first_cut <= cut <= self.last_cut:
-            self.in_step = self.in_step or gain > self.bar + self.tolerance
-            self.cut, self.lead, self.low_weight = cut, gain, low_weight
-            self.bar = gain + self.tolerance
+        if gain > self.gain_to_beat and self.first_cut <= cut <= self.last_cut:
+            self.in_step = self.in_step or gain > self.gain_to_beat + self.tolerance
+            self.cut = cut
+            self.best_gain = gain
+            self.low_weight = low_weight
+            self.gain_to_beat = gain + self.tolerance
 
     def scan_bins(self, bins: BinSums, cut: int, end: int) -> None:
-        """With `left` at `cut`, offer the cut after each bin before `end` that may pass `bar`."""
+        """With `left` at `cut`, offer the cut after each bin before `end` that may pass `gain_to_beat`."""
         for bin in range(end):
             for slot in range(self.n_present):
                 k = self.present[slot]
                 self.left[k] += bins.sums[bin * bins.width + k]
             cut += bins.rows[bin]
-            if self.ceiling() > self.bar:
+            if self.ceiling() > self.gain_to_beat:
                 self.offer_left(cut)
 
     def attach(self, store: RowStore) -> None:
@@ -227,7 +240,7 @@ class Criterion:
         return 0
 
     def scan_sorted(self, first: int, count: int) -> None:
-        """Offer, from low to high, every cut among these words that may pass `bar`."""
+        """Offer, from low to high, every cut among these words that may pass `gain_to_beat`."""
         self.clear()
         for cut in range(1, min(self.last_cut, count - 1) + 1):
             word = self.words[first + cut - 1]
@@ -293,8 +306,10 @@ class Criterion:
                 balance += one + two
             if (end - first) & 1:
                 one = self.store.moments[self.start + (self.words[end - 1] & ENTRY_MASK)]
-                weight, balance = weight + fabs(one), balance + one
+                weight = weight + fabs(one)
+                balance = balance + one
             balance = balance if self.label == self.present[0] else -balance
-            one, two = 0.5 * (weight + balance), 0.5 * (weight - balance)
+            one = 0.5 * (weight + balance)
+            two = 0.5 * (weight - balance)
         self.left[self.present[0]] += one
         self.left[self.present[1]] += two

@@ -104,8 +104,8 @@ class Entropy(BlockCriterion):
             all_two = self.total[self.present[1]]
             excess = two * all_one - one * all_two
             spread = low * (self.weight - low)
-            if BITS_A_NAT * excess * excess * self.weight < self.bar * spread * all_one * all_two:
-                return self.bar
+            if BITS_A_NAT * excess * excess * self.weight < self.gain_to_beat * spread * all_one * all_two:
+                return self.gain_to_beat
         parts = self._class_part(self.present[0], one) + self._class_part(self.present[1], two)
         return self.base + (parts - self._side_part(low)) * self.unscale
 
@@ -131,7 +131,8 @@ class Entropy(BlockCriterion):
     def _many_ceiling(self, mark: int) -> float:
         """Gain is a convex part for each class, less a convex part for the sides' weights. Replace each by
         its chord, allow for how far the last can sag, and what is left is linear: take each class or not."""
-        low, end = self.mark_weights[mark], self.mark_weights[mark + 1]
+        low = self.mark_weights[mark]
+        end = self.mark_weights[mark + 1]
         moved = end - low
         if moved <= 0:
             return max(self.ceilings[mark], self.ceilings[mark + 1])
@@ -159,7 +160,7 @@ class Entropy(BlockCriterion):
         two = cython.cast(cython.Py_ssize_t, self.left[second])
         all_one = cython.cast(cython.Py_ssize_t, self.total[self.present[0]])
         all_two = cython.cast(cython.Py_ssize_t, self.total[second])
-        needed = self.bar - self.base
+        needed = self.gain_to_beat - self.base
         for cut in range(low + 1, high + 1):
             word = self.words[first + cut - 1]
             two += (word >> ENTRY_BITS & CLASS_MASK) == second
@@ -170,11 +171,12 @@ class Entropy(BlockCriterion):
             parts -= self.terms[cut] + self.terms[all_one + all_two - cut]
             if parts > needed and word >> RANK_SHIFT != self.words[first + cut] >> RANK_SHIFT:
                 if self.direction:
-                    self.left[self.present[0]], self.left[second] = one, two
+                    self.left[self.present[0]] = one
+                    self.left[second] = two
                     self.offer_left(cut)
                 else:
                     self.offer(cut, self.base + parts, cut)
-                needed = self.bar - self.base
+                needed = self.gain_to_beat - self.base
 
     def _scan_weighted(self, first: int, low: int, high: int) -> None:
         parts = low_weight = 0.0
@@ -183,7 +185,7 @@ class Entropy(BlockCriterion):
             self.parts[k] = self._class_part(k, self.left[k])
             parts += self.parts[k]
             low_weight += self.left[k]
-        needed = (self.bar - self.base) * self.scale
+        needed = (self.gain_to_beat - self.base) * self.scale
         for cut in range(low + 1, high + 1):
             word = self.words[first + cut - 1]
             moved = word >> ENTRY_BITS & CLASS_MASK
@@ -196,7 +198,7 @@ class Entropy(BlockCriterion):
             promising = parts - self._side_part(low_weight) > needed
             if promising and word >> RANK_SHIFT != self.words[first + cut] >> RANK_SHIFT:
                 self.offer_left(cut)
-                needed = (self.bar - self.base) * self.scale
+                needed = (self.gain_to_beat - self.base) * self.scale
 
     def scan_bins(self, bins: BinSums, cut: int, end: int) -> None:
         if self.n_present == 2 and self.whole and not self.direction:
@@ -205,7 +207,9 @@ class Entropy(BlockCriterion):
             Criterion.scan_bins(self, bins, cut, end)
 
     def _scan_bins_of_pair(self, bins: BinSums, cut: int, end: int) -> None:
-        width, first, second = bins.width, self.present[0], self.present[1]
+        width = bins.width
+        first = self.present[0]
+        second = self.present[1]
         one = cython.cast(cython.Py_ssize_t, self.left[first])
         two = cython.cast(cython.Py_ssize_t, self.left[second])
         all_one = cython.cast(cython.Py_ssize_t, self.total[first])
@@ -217,5 +221,5 @@ class Entropy(BlockCriterion):
             parts = self.terms[one] + self.terms[all_one - one]
             parts += self.terms[two] + self.terms[all_two - two]
             parts -= self.terms[one + two] + self.terms[all_one + all_two - one - two]
-            if self.base + parts > self.bar:
+            if self.base + parts > self.gain_to_beat:
                 self.offer(cut, self.base + parts, one + two)

@@ -61,7 +61,8 @@ class Gini(BlockCriterion):
             one_corner = self._pair_ceiling(self.mark_sums[at], self.mark_sums[at + 3])
             other_corner = self._pair_ceiling(self.mark_sums[at + 2], self.mark_sums[at + 1])
             return max(self.ceilings[mark], self.ceilings[mark + 1], one_corner, other_corner)
-        low, end = self.mark_weights[mark], self.mark_weights[mark + 1]
+        low = self.mark_weights[mark]
+        end = self.mark_weights[mark + 1]
         spread = min(low * (self.weight - low), end * (self.weight - end))
         if spread <= 0:
             return self.weight
@@ -84,9 +85,11 @@ class Gini(BlockCriterion):
 
     def _scan_pair(self, first: int, low: int, high: int) -> None:
         second = self.present[1]
-        one, two = self.left[self.present[0]], self.left[second]
-        all_one, all_two = self.total[self.present[0]], self.total[second]
-        needed = 0.5 * self.bar * self.weight
+        one = self.left[self.present[0]]
+        two = self.left[second]
+        all_one = self.total[self.present[0]]
+        all_two = self.total[second]
+        needed = 0.5 * self.gain_to_beat * self.weight
         for cut in range(low + 1, high + 1):
             word = self.words[first + cut - 1]
             weight = self.store.weights[self.start + (word & ENTRY_MASK)]
@@ -96,19 +99,21 @@ class Gini(BlockCriterion):
             excess = two * all_one - one * all_two
             promising = excess * excess >= needed * (one + two) * (self.weight - (one + two))
             if promising and word >> RANK_SHIFT != self.words[first + cut] >> RANK_SHIFT:
-                self.left[self.present[0]], self.left[second] = one, two
+                self.left[self.present[0]] = one
+                self.left[second] = two
                 self.offer_left(cut)
-                needed = 0.5 * self.bar * self.weight
+                needed = 0.5 * self.gain_to_beat * self.weight
 
     def _scan_many(self, first: int, low: int, high: int) -> None:
         low_squares = high_squares = all_squares = low_weight = 0.0
         for slot in range(self.n_present):
-            left, total = self.left[self.present[slot]], self.total[self.present[slot]]
+            left = self.left[self.present[slot]]
+            total = self.total[self.present[slot]]
             low_weight += left
             low_squares += left * left
             high_squares += (total - left) * (total - left)
             all_squares += total * total
-        needed = self.bar + all_squares / self.weight
+        needed = self.gain_to_beat + all_squares / self.weight
         for cut in range(low + 1, high + 1):
             word = self.words[first + cut - 1]
             moved = word >> ENTRY_BITS & CLASS_MASK
@@ -124,7 +129,7 @@ class Gini(BlockCriterion):
             )
             if promising and word >> RANK_SHIFT != self.words[first + cut] >> RANK_SHIFT:
                 self.offer_left(cut)
-                needed = self.bar + all_squares / self.weight
+                needed = self.gain_to_beat + all_squares / self.weight
 
     def scan_bins(self, bins: BinSums, cut: int, end: int) -> None:
         if self.direction:
@@ -136,11 +141,14 @@ class Gini(BlockCriterion):
             self._scan_bins_of_many(bins, cut, end)
 
     def _scan_bins_of_many(self, bins: BinSums, cut: int, end: int) -> None:
-        width, total, low = bins.width, self.weight, self.left_weight()
+        width = bins.width
+        total = self.weight
+        low = self.left_weight()
         for bin in range(end):
             cut += bins.rows[bin]
             low += bins.weights[bin]
-            squares, share = 0.0, low / total
+            squares = 0.0
+            share = low / total
             for slot in range(self.n_present):
                 k = self.present[slot]
                 left = self.left[k] + bins.sums[bin * width + k]
@@ -148,5 +156,5 @@ class Gini(BlockCriterion):
                 excess = left - share * self.total[k]
                 squares += excess * excess
             spread = low * (total - low)
-            if squares * total > self.bar * spread:
+            if squares * total > self.gain_to_beat * spread:
                 self.offer(cut, squares_gain(squares, total, spread), low)

@@ -30,12 +30,14 @@ class Poisson(Criterion):
         return log_term - weight * (target - value)
 
     def gain(self) -> float:
-        low, high = self.left[0], self.weight - self.left[0]
+        low = self.left[0]
+        high = self.weight - self.left[0]
         if low <= 0 or high <= 0:
             return 0.0
         excess = self.left[1] - low * self.total[1] / self.weight
         mean = self.mean + self.total[1] / self.weight
-        low_sum, high_sum = low * mean + excess, high * mean - excess
+        low_sum = low * mean + excess
+        high_sum = high * mean - excess
         if min(low_sum, high_sum) <= MIN_SUM * self.weight * self.mean:
             return -INFINITY  # a side would predict 0, which has no Poisson deviance
         return low_sum * log1p(excess / (low * mean)) + high_sum * log1p(-excess / (high * mean))

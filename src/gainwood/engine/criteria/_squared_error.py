@@ -73,20 +73,23 @@ class SquaredError(Criterion):
             return
         drift = self.total[1] / self.weight
         for mark in range(self._mark(first, count, block)):
-            low, end = self.marks[mark, 0], self.marks[mark + 1, 0]
+            low = self.marks[mark, 0]
+            end = self.marks[mark + 1, 0]
             excess = abs(self.marks[mark, 1] + self.marks[mark + 1, 1] - (low + end) * drift)
             excess = 0.5 * (excess + self.marks[mark + 1, 2] + (end - low) * abs(drift))
             spread = min(low * (self.weight - low), end * (self.weight - end))
-            if excess * excess * self.weight >= self.bar * spread:
+            if excess * excess * self.weight >= self.gain_to_beat * spread:
                 self._scan(first, mark * block, min((mark + 1) * block, count - 1), low, self.marks[mark, 1])
 
     def _mark(self, first: int, count: int, block: int) -> int:
         """Note the weight and moment after each block, and its absolute moment; raise the floor."""
         n_marks = cut = 0
         low = moment = self.marks[0, 0] = self.marks[0, 1] = 0.0
-        best, drift = self.bar / self.weight, self.total[1] / self.weight
+        best = self.gain_to_beat / self.weight
+        drift = self.total[1] / self.weight
         while cut < count:
-            start, cut = cut, min(cut + block, count)
+            start = cut
+            cut = min(cut + block, count)
             weight = part = absolute = 0.0
             for position in range(first + start, first + cut - 1, 2):  # in pairs, to halve the chain of sums
                 one = self.store.moments[self.start + (self.words[position] & ENTRY_MASK)]
@@ -105,8 +108,11 @@ class SquaredError(Criterion):
             low += weight
             moment += part
             n_marks += 1
-            self.marks[n_marks, 0], self.marks[n_marks, 1], self.marks[n_marks, 2] = low, moment, absolute
-            excess, spread = moment - low * drift, low * (self.weight - low)
+            self.marks[n_marks, 0] = low
+            self.marks[n_marks, 1] = moment
+            self.marks[n_marks, 2] = absolute
+            excess = moment - low * drift
+            spread = low * (self.weight - low)
             if excess * excess > best * spread and spread > 0 and self.first_cut <= cut <= self.last_cut:
                 if self.words[first + cut - 1] >> RANK_SHIFT != self.words[first + cut] >> RANK_SHIFT:
                     best = excess * excess / spread
@@ -116,8 +122,9 @@ class SquaredError(Criterion):
 
     def _scan(self, first: int, start: int, last: int, low: float, moment: float) -> None:
         """From the weight and moment at the cut `start`, try the cuts after it up to `last`."""
-        total, drift = self.weight, self.total[1] / self.weight
-        needed = self.bar / total
+        total = self.weight
+        drift = self.total[1] / self.weight
+        needed = self.gain_to_beat / total
         for cut in range(start + 1, last + 1):
             word = self.words[first + cut - 1]
             entry = self.start + (word & ENTRY_MASK)
@@ -126,9 +133,10 @@ class SquaredError(Criterion):
             excess = moment - low * drift
             if excess * excess > needed * (low * (total - low)):
                 if word >> RANK_SHIFT != self.words[first + cut] >> RANK_SHIFT:
-                    self.left[0], self.left[1] = low, moment
+                    self.left[0] = low
+                    self.left[1] = moment
                     self.offer_left(cut)
-                    needed = self.bar / total
+                    needed = self.gain_to_beat / total
 
 
 def scan_bins_by_squares(criterion: Criterion, bins: BinSums, cut: int, end: int, scale: float) -> None:
@@ -139,13 +147,13 @@ def scan_bins_by_squares(criterion: Criterion, bins: BinSums, cut: int, end: int
     low = criterion.left_weight() if cut else 0.0
     part = criterion.left[second]
     rate = criterion.total[second] / total
-    bar = criterion.bar
+    gain_to_beat = criterion.gain_to_beat
     for bin in range(end):
         cut += bins.rows[bin]
         low += bins.weights[bin]
         part += bins.sums[bin * width + second]
         excess = part - low * rate
         spread = low * (total - low)
-        if excess * excess * scale > bar * spread:
+        if excess * excess * scale > gain_to_beat * spread:
             criterion.offer(cut, squares_gain(excess * excess, scale, spread), low)
-            bar = criterion.bar
+            gain_to_beat = criterion.gain_to_beat

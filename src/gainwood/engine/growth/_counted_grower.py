@@ -1,4 +1,4 @@
-"""Grows two-way tests, with a learned side for gaps, from sums that are counted elsewhere.
+"""Grows two-way tests, with a learned side for missing values, from sums that are counted elsewhere.
 
 Terms
     centre   a value near a node's mean, from which its rows' targets are measured.
@@ -32,7 +32,8 @@ if not cython.compiled:
 
 class CountedGrower:
     def __init__(self, splitter: Splitter, summariser: Summariser) -> None:
-        self.splitter, self.summariser = splitter, summariser
+        self.splitter = splitter
+        self.summariser = summariser
         self.source = cython.cast(CountedColumns, self.splitter.counted, typecheck=True)
         self.candidates: SplitCandidates = self.splitter.candidates
         self.bins: Bins = self.splitter.bins
@@ -55,7 +56,8 @@ class CountedGrower:
                 self.growing.places[node].length += cython.cast(cython.int, totals[width + k])
             self.summariser.describe_classes(self.growing, node)
             return
-        centre, is_pure = self.growing.places[node].value, -extremes[0] == extremes[1]
+        centre = self.growing.places[node].value
+        is_pure = -extremes[0] == extremes[1]
         self.growing.places[node].value = extremes[1] if is_pure else centre + totals[1] / totals[0]
         self.source.shift = self.growing.places[node].value - centre
         self.growing.places[node].residue = totals[1] - totals[0] * self.source.shift
@@ -81,15 +83,16 @@ class CountedGrower:
 
     def divide(self, node: int) -> Array:
         """Make the children of the node last proposed. Return for each bin whether its rows go high."""
-        test, first = self.growing.nodes[node].first_test, self.growing.add_children(node, 2)
+        test = self.growing.nodes[node].first_test
+        first = self.growing.add_children(node, 2)
         feature = self.growing.tests[test].feature
         self.source.select(feature)
-        goes_high = np.zeros(self.source.firsts[feature + 1] - self.source.firsts[feature], np.uint8)
+        goes_high = np.zeros(self.source.offsets[feature + 1] - self.source.offsets[feature], np.uint8)
         for bin in range(self.bins.count):
             line = self.source.line_of(bin)
             branch = self.growing.test_branch(test, self.source.highs[line])
             self.bins.branches[bin] = self.growing.nodes[node].missing if branch == AS_MISSING else branch
-            goes_high[line - self.source.firsts[feature]] = self.bins.branches[bin]
+            goes_high[line - self.source.offsets[feature]] = self.bins.branches[bin]
         for branch in range(2):
             self._sketch_child(node, branch)
         self.growing.nodes[node].saw_missing = self.source.n_known < self.source.size
@@ -101,7 +104,8 @@ class CountedGrower:
 
     def _sketch_child(self, node: int, branch: int) -> None:
         """Tell enough to know whether the child may split, and a centre to measure its targets from."""
-        child, length = self.growing.nodes[node].first_child + branch, 0
+        child = self.growing.nodes[node].first_child + branch
+        length = 0
         self.criterion.clear()
         for bin in range(self.bins.count):
             if self.bins.branches[bin] == branch:

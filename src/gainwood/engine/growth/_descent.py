@@ -8,9 +8,9 @@ Terms
 
 Steps at a visit
     1. Look up each row's key. A level that the test has not met before gets an empty leaf.
-    2. Sort the range by key, keeping the order within a key, so that the gaps come last.
+    2. Sort the range by key, keeping the order within a key, so that missing values come last.
     3. Weigh the branches. A branch's share is its part of the known weight, as in growth.
-    4. Open a visit to each child in turn: on its own part of the range or, if there are gaps, on a copy
+    4. Open a visit to each child in turn: on its own part of the range or, if values are missing, on a copy
        above `top` that has them too, at its share of their weight.
 
 A visit keeps all its rows while its children are visited, so they can be sent down another subtree after.
@@ -62,8 +62,11 @@ class Descent:
         self.params: GrowthParams = as_struct(params)
         self.growing = growing
         self.features: Array = records(features)
-        self.values, self.ranks, self.n_values = presort.values, presort.ranks, presort.n_values
-        self.classes, self.plain = classes, plain
+        self.values = presort.values
+        self.ranks = presort.ranks
+        self.n_values = presort.n_values
+        self.classes = classes
+        self.plain = plain
         self.costed = bool((plain != 1).any())
         self.level_branches: Array = np.empty(features["n_levels"].max() + 1, np.intc)
         self.visits: Array = records(np.empty(64, VISIT))
@@ -87,8 +90,11 @@ class Descent:
                 self.visits = records(np.resize(np.asarray(self.visits).view(VISIT), 2 * self.n_visits))
         visit = self.n_visits
         self.n_visits += 1
-        self.visits[visit].node, self.visits[visit].start, self.visits[visit].length = node, start, size
-        self.visits[visit].top, self.visits[visit].first_branch = top, first_branch
+        self.visits[visit].node = node
+        self.visits[visit].start = start
+        self.visits[visit].length = size
+        self.visits[visit].top = top
+        self.visits[visit].first_branch = first_branch
         self.visits[visit].stage = ARRIVING
         self.visits[visit].second_pass = visit > 0 and self.visits[visit - 1].second_pass != 0
         self.visits[visit].unit = visit > 0 and self.visits[visit - 1].unit != 0
@@ -123,22 +129,27 @@ class Descent:
 
     def _look_up(self, visit: int) -> bool:
         """Set the rows aside, each with its branch as its key (one more, if missing). Say if all have one."""
-        node, start, size = self.visits[visit].node, self.visits[visit].start, self.visits[visit].length
-        test, missing = self.growing.nodes[node].first_test, self.growing.nodes[node].n_children
-        feature, threshold = self.growing.tests[test].feature, self.growing.tests[test].threshold
+        node = self.visits[visit].node
+        start = self.visits[visit].start
+        size = self.visits[visit].length
+        test = self.growing.nodes[node].first_test
+        missing = self.growing.nodes[node].n_children
+        feature = self.growing.tests[test].feature
+        threshold = self.growing.tests[test].threshold
         n_levels = self.features[feature].n_levels
         for k in range(size):
-            self.spare_rows[k], self.spare_weights[k] = self.rows[start + k], self.weights[start + k]
+            self.spare_rows[k] = self.rows[start + k]
+            self.spare_weights[k] = self.weights[start + k]
         lowest = 0
         if self.growing.tests[test].n_levels == 0:
             for k in range(size):  # with no jump that depends on a value, many loads can be under way at once
                 value = self.values[self.spare_rows[k], feature]
                 self.keys[k] = 1 * (value > threshold) + 2 * (value != value)
         elif n_levels <= size and self.features[feature].slot < 0:
-            gap = self.n_values[feature]
-            for level in range(gap):
+            missing_rank = self.n_values[feature]
+            for level in range(missing_rank):
                 self.level_branches[level] = self.growing.test_branch(test, level)
-            self.level_branches[gap] = missing
+            self.level_branches[missing_rank] = missing
             for k in range(size):
                 self.keys[k] = self.level_branches[self.ranks[feature, self.spare_rows[k]]]
                 lowest = min(lowest, self.keys[k])
@@ -150,31 +161,35 @@ class Descent:
         return lowest == 0
 
     def _partition_two_ways(self, visit: int) -> None:
-        start, size, first = (
-            self.visits[visit].start,
-            self.visits[visit].length,
-            self.visits[visit].first_branch,
-        )
+        start = self.visits[visit].start
+        size = self.visits[visit].length
+        first = self.visits[visit].first_branch
         n_high = n_missing = 0
         for k in range(size):
             n_high += self.keys[k] & 1
             n_missing += self.keys[k] >> 1
-        low, high, missing = start, start + size - n_high - n_missing, start + size - n_missing
-        self.branches[first].start, self.branches[first].length = low, high - low
-        self.branches[first + 1].start, self.branches[first + 1].length = high, n_high
+        low = start
+        high = start + size - n_high - n_missing
+        missing = start + size - n_missing
+        self.branches[first].start = low
+        self.branches[first].length = high - low
+        self.branches[first + 1].start = high
+        self.branches[first + 1].length = n_high
         self.visits[visit].n_missing = n_missing
         for k in range(size):
-            is_high, is_missing = self.keys[k] & 1, self.keys[k] >> 1
+            is_high = self.keys[k] & 1
+            is_missing = self.keys[k] >> 1
             entry = low + (high - low) * is_high + (missing - low) * is_missing
-            self.rows[entry], self.weights[entry] = self.spare_rows[k], self.spare_weights[k]
-            low, high, missing = low + 1 - is_high - is_missing, high + is_high, missing + is_missing
+            self.rows[entry] = self.spare_rows[k]
+            self.weights[entry] = self.spare_weights[k]
+            low = low + 1 - is_high - is_missing
+            high = high + is_high
+            missing = missing + is_missing
 
     def _partition_many_ways(self, visit: int) -> None:
-        start, size, first = (
-            self.visits[visit].start,
-            self.visits[visit].length,
-            self.visits[visit].first_branch,
-        )
+        start = self.visits[visit].start
+        size = self.visits[visit].length
+        first = self.visits[visit].first_branch
         n_children = self.growing.nodes[self.visits[visit].node].n_children
         for branch in range(first, first + n_children + 1):
             self.branches[branch].length = 0
@@ -186,7 +201,8 @@ class Descent:
         for k in range(size):
             entry = self.branches[first + self.keys[k]].start
             self.branches[first + self.keys[k]].start = entry + 1
-            self.rows[entry], self.weights[entry] = self.spare_rows[k], self.spare_weights[k]
+            self.rows[entry] = self.spare_rows[k]
+            self.weights[entry] = self.spare_weights[k]
         for branch in range(first, first + n_children + 1):
             self.branches[branch].start -= self.branches[branch].length
         self.visits[visit].n_missing = self.branches[first + n_children].length
@@ -194,14 +210,17 @@ class Descent:
     def _add_leaves(self, visit: int) -> int:
         """Give empty leaves to the levels that reach a test for the first time: one each, or one for all."""
         node = self.visits[visit].node
-        test, old_first = self.growing.nodes[node].first_test, self.growing.nodes[node].first_child
-        feature, n_children = self.growing.tests[test].feature, self.growing.nodes[node].n_children
+        test = self.growing.nodes[node].first_test
+        old_first = self.growing.nodes[node].first_child
+        feature = self.growing.tests[test].feature
+        n_children = self.growing.nodes[node].n_children
         if self.features[feature].role == GROUPED:
             first = self.growing.add_nodes(n_children + 1)
             for branch in range(n_children):
                 self.growing.copy_node(first + branch, self.growing, old_first + branch)
             self.growing.tests[test].unlisted = n_children
-            self.growing.nodes[node].first_child, self.growing.nodes[node].n_children = first, n_children + 1
+            self.growing.nodes[node].first_child = first
+            self.growing.nodes[node].n_children = n_children + 1
             return 0
         for level in range(self.features[feature].n_levels):
             self.level_branches[level] = self.growing.test_branch(test, level)
@@ -211,7 +230,8 @@ class Descent:
             if value == value and self.level_branches[cython.cast(cython.Py_ssize_t, value)] == STOP:
                 self.level_branches[cython.cast(cython.Py_ssize_t, value)] = n_children
                 count += 1
-        first, first_level = self.growing.add_nodes(count), self.growing.add_levels(count)
+        first = self.growing.add_nodes(count)
+        first_level = self.growing.add_levels(count)
         count = 0
         for level in range(self.features[feature].n_levels):
             if self.level_branches[level] != STOP:
@@ -222,31 +242,32 @@ class Descent:
                 self.growing.levels[first_level + count].level = level
                 self.growing.levels[first_level + count].branch = count
                 count += 1
-        self.growing.tests[test].first_level, self.growing.tests[test].n_levels = first_level, count
-        self.growing.nodes[node].first_child, self.growing.nodes[node].n_children = first, count
+        self.growing.tests[test].first_level = first_level
+        self.growing.tests[test].n_levels = count
+        self.growing.nodes[node].first_child = first
+        self.growing.nodes[node].n_children = count
         return 0
 
     def _weigh(self, visit: int) -> None:
         """Shares go by plain weights, and so does the missing weight that a branch is credited with."""
-        first, n_children = (
-            self.visits[visit].first_branch,
-            self.growing.nodes[self.visits[visit].node].n_children,
-        )
-        n_missing, end = self.visits[visit].n_missing, self.visits[visit].start + self.visits[visit].length
+        first = self.visits[visit].first_branch
+        n_children = self.growing.nodes[self.visits[visit].node].n_children
+        n_missing = self.visits[visit].n_missing
+        end = self.visits[visit].start + self.visits[visit].length
         if n_missing == 0 and not self.params.policies.pools_light_branches:
             return
         known = unknown = 0.0
         for branch in range(first, first + n_children):
-            first_entry, length = self.branches[branch].start, self.branches[branch].length
-            weight, plain = length if self.visits[visit].unit else 0.0, 0.0
+            first_entry = self.branches[branch].start
+            length = self.branches[branch].length
+            weight = length if self.visits[visit].unit else 0.0
+            plain = 0.0
             for entry in range(first_entry, first_entry if self.visits[visit].unit else first_entry + length):
                 weight += self.weights[entry]
                 if self.costed:
                     plain += self.weights[entry] * self.plain[self.classes[self.rows[entry]]]
-            self.branches[branch].weight, self.branches[branch].share = (
-                weight,
-                plain if self.costed else weight,
-            )
+            self.branches[branch].weight = weight
+            self.branches[branch].share = plain if self.costed else weight
             known += self.branches[branch].share
         for entry in range(end - n_missing, end):
             unknown += self.weights[entry] * (
@@ -263,17 +284,21 @@ class Descent:
 
     def _descend(self, visit: int) -> int:
         """Open a visit to the next child."""
-        node, top, n_missing = self.visits[visit].node, self.visits[visit].top, self.visits[visit].n_missing
+        node = self.visits[visit].node
+        top = self.visits[visit].top
+        n_missing = self.visits[visit].n_missing
         child = self.growing.nodes[node].first_child + self.visits[visit].next_branch
         branch = self.visits[visit].first_branch + self.visits[visit].next_branch
         free_branch = self.visits[visit].first_branch + self.growing.nodes[node].n_children
-        start, size = self.branches[branch].start, self.branches[branch].length
+        start = self.branches[branch].start
+        size = self.branches[branch].length
         self.visits[visit].next_branch += 1
         if n_missing == 0 or self.branches[branch].share == 0:
             return self._open(child, start, size, top, free_branch)
         self._reserve(top + size + n_missing)
         for k in range(size):
-            self.rows[top + k], self.weights[top + k] = self.rows[start + k], self.weights[start + k]
+            self.rows[top + k] = self.rows[start + k]
+            self.weights[top + k] = self.weights[start + k]
         start = self.visits[visit].start + self.visits[visit].length - n_missing
         for k in range(n_missing):
             self.rows[top + size + k] = self.rows[start + k]

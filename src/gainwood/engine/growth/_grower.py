@@ -2,7 +2,7 @@
 
 Terms
     open    of a node that may yet be split.
-    route   to give an entry its branch: by the test, or if it lacks the value, by the policy for gaps.
+    route   to give an entry its branch: by the test, or by the policy for missing values.
 
 Steps for one node, which from_rows.py may also spread over threads
     1. Score its columns.
@@ -40,7 +40,7 @@ if not cython.compiled:
     from gainwood.engine.split._twigs import TwigSplitter
     from gainwood.model.tree import AS_MISSING, SHARE, STOP
 
-# Light rows are dropped, not shared, at a test this wide in a node this large that is mostly gaps.
+# Light rows are dropped, not shared, at a test this wide in a node this large that is mostly missing values.
 WIDE_TEST = 10
 LARGE_NODE = 1000
 LIGHT_ROW = 0.1
@@ -78,12 +78,14 @@ class Grower:
         self.subtracts = params.max_features >= len(features) and (len(plain) > 1 or self.restates_gain)
         if self.splitter.screens:  # it counts the chosen column again, over the node's histogram
             self.subtracts = False
-        self.values, self.sorted_columns = values, np.flatnonzero(features["slot"] >= 0)
+        self.values = values
+        self.sorted_columns = np.flatnonzero(features["slot"] >= 0)
         self.store: RowStore = self.ranked.store
         self.level_branches: Array = np.full(features["n_levels"].max() + 1, STOP, np.intc)
         self.candidates: SplitCandidates = self.splitter.candidates
         self.twigs = TwigSplitter(params, self.candidates, self.ranked, values)
-        self.twig_rows, self.in_twig = twig_rows, False
+        self.twig_rows = twig_rows
+        self.in_twig = False
         self.ranked.least_kept = twig_rows + 1
         self.growing = growing
         self.partitioner = Partitioner(self.store, features["n_levels"].max() + 3)
@@ -97,7 +99,8 @@ class Grower:
     def add_root(self, size: int, depth: int, seed: int = 0) -> int:
         """Make a node of the entries that have been loaded into the store."""
         node = self.growing.add_root(size, depth, seed)
-        self.top, self.twigs.end = size, 0
+        self.top = size
+        self.twigs.end = 0
         self.candidates.forget()
         self.summariser.summarise(self.store, self.growing, node)
         if self.sorts_targets:
@@ -107,7 +110,8 @@ class Grower:
 
     def restart(self, summariser: Summariser) -> None:
         """Get ready for another tree, whose rows have other weights."""
-        self.summariser, self.settled = summariser, 0.0
+        self.summariser = summariser
+        self.settled = 0.0
         self.growing.clear()
 
     def spare_rows(self) -> int:
@@ -120,7 +124,8 @@ class Grower:
 
     def hand_over(self, other: Grower) -> tuple[int, int]:
         """Move that node to a grower that has nothing to do. Return its numbers here and there."""
-        node, size = self.stack[0], self.growing.places[self.stack[0]].length
+        node = self.stack[0]
+        size = self.growing.places[self.stack[0]].length
         self.n_open -= 1
         for k in range(self.n_open):
             self.stack[k] = self.stack[k + 1]
@@ -191,7 +196,8 @@ class Grower:
     def _pass_on_counts(self, node: int) -> None:
         """Let the children make their counts from the node's, where a difference of counts is good enough."""
         if self.subtracts and self.partitioner.clean and self.growing.places[node].whole and self.n_open:
-            low, top = self.growing.nodes[node].first_child, self.stack[self.n_open - 1]
+            low = self.growing.nodes[node].first_child
+            top = self.stack[self.n_open - 1]
             low_is_open = top == low or (self.n_open > 1 and self.stack[self.n_open - 2] == low)
             self.ranked.pass_on(self.growing, node, low_is_open, top == low + 1)
 
@@ -247,7 +253,8 @@ class Grower:
             for k in range(n_known):
                 self.partitioner.branches[self.store.words[first + k] & ENTRY_MASK] = k >= cut
         else:
-            level, branch = -1, 0
+            level = -1
+            branch = 0
             for k in range(n_known):
                 if self.store.words[first + k] >> RANK_SHIFT != level:
                     level = self.store.words[first + k] >> RANK_SHIFT
@@ -258,7 +265,8 @@ class Grower:
         return n_known
 
     def _route_by_value(self, test: int) -> int:
-        feature, n_known = self.growing.tests[test].feature, 0
+        feature = self.growing.tests[test].feature
+        n_known = 0
         for entry in range(self.partitioner.size):
             value = self.values[self.store.rows[self.partitioner.start + entry], feature]
             self.partitioner.branches[entry] = self.growing.test_branch(test, value)
@@ -266,9 +274,12 @@ class Grower:
         return n_known
 
     def _route_by_rank(self, test: int, last_low: int) -> int:
-        feature, size = self.growing.tests[test].feature, self.partitioner.size
-        first, start = feature * self.ranked.n_rows, self.partitioner.start
-        gap, n_missing = self.ranked.firsts[feature + 1] - self.ranked.firsts[feature] - 1, 0
+        feature = self.growing.tests[test].feature
+        size = self.partitioner.size
+        first = feature * self.ranked.n_rows
+        start = self.partitioner.start
+        missing_rank = self.ranked.offsets[feature + 1] - self.ranked.offsets[feature] - 1
+        n_missing = 0
         first_level = self.growing.tests[test].first_level
         end_level = first_level + self.growing.tests[test].n_levels
         if end_level == first_level:
@@ -285,10 +296,13 @@ class Grower:
                 ]
             for k in range(first_level, end_level):
                 self.level_branches[self.growing.levels[k].level] = STOP
-        for entry in range(size if self.candidates.features[feature].has_missing else 0):
-            is_missing = 1 * (self.ranked.ranks[first + self.store.rows[start + entry]] == gap)
-            self.partitioner.branches[entry] += is_missing * (AS_MISSING - self.partitioner.branches[entry])
-            n_missing += is_missing
+        if self.candidates.features[feature].has_missing:
+            for entry in range(size):
+                is_missing = 1 * (self.ranked.ranks[first + self.store.rows[start + entry]] == missing_rank)
+                self.partitioner.branches[entry] += is_missing * (
+                    AS_MISSING - self.partitioner.branches[entry]
+                )
+                n_missing += is_missing
         return size - n_missing
 
     def _route_missing(self, node: int, n_known: int) -> int:
@@ -301,7 +315,8 @@ class Grower:
             self.growing.nodes[node].missing = STOP
         if n_known == self.partitioner.size:
             return 0
-        missing, has_surrogates = self.growing.nodes[node].missing, self.growing.nodes[node].n_tests > 1
+        missing = self.growing.nodes[node].missing
+        has_surrogates = self.growing.nodes[node].n_tests > 1
         for entry in range(self.partitioner.size):
             branch = self.partitioner.branches[entry]
             self.partitioner.branches[entry] = missing if branch == AS_MISSING else branch
@@ -337,14 +352,16 @@ class Grower:
 
     def _count_branches(self, node: int) -> int:
         """The test itself must tell: in best-first growth, the candidates are by now another node's."""
-        test, last = self.growing.nodes[node].first_test, max(1, self.growing.nodes[node].missing)
+        test = self.growing.nodes[node].first_test
+        last = max(1, self.growing.nodes[node].missing)
         for k in range(self.growing.tests[test].n_levels):
             last = max(last, self.growing.levels[self.growing.tests[test].first_level + k].branch)
         return last + 1
 
     def _divide_rows(self, node: int) -> bool:
         """Make the node's children. Say whether any of them needs the sorted columns."""
-        start, size = self.growing.places[node].start, self.growing.places[node].length
+        start = self.growing.places[node].start
+        size = self.growing.places[node].length
         n_children = self._count_branches(node)
         self.partitioner.open(start, size, n_children)
         self._route_missing(node, self._route_known(node))
@@ -382,11 +399,12 @@ class Grower:
         if largest >= 0:
             self.summariser.summarise_rest(self.store, self.growing, node, first + largest)
         needed = False
-        for child in range(first, first + n_children if self.store.n_columns and not self.in_twig else first):
-            self.partitioner.skip_high = not (
-                self.sorts_targets or self.summariser.may_split(self.growing, child)
-            )
-            needed = needed or not self.partitioner.skip_high
+        if self.store.n_columns and not self.in_twig:
+            for child in range(first, first + n_children):
+                self.partitioner.skip_high = not (
+                    self.sorts_targets or self.summariser.may_split(self.growing, child)
+                )
+                needed = needed or not self.partitioner.skip_high
         return needed
 
     def _finish(self, node: int) -> int:
@@ -403,7 +421,8 @@ class Grower:
 
     def _restate_gain(self, node: int, low: int, high: int) -> None:
         """The search's last digits depend on how its sums were made, and so on the threads. These do not."""
-        low_weight, high_weight = self.growing.nodes[low].weight, self.growing.nodes[high].weight
+        low_weight = self.growing.nodes[low].weight
+        high_weight = self.growing.nodes[high].weight
         step = self.growing.places[high].value - self.growing.places[low].value
         step += (
             self.growing.places[high].residue / high_weight - self.growing.places[low].residue / low_weight

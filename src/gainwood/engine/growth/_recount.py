@@ -2,14 +2,13 @@
 
 Terms
     entry      a row and its weight at one node. A node's entries are one range of the row store.
-    dealing    moving a node's entries into ranges for its children, the last child's highest.
     share      the part of a row without the tested value that a branch gets, where a node shares such rows.
 
 Steps, from the root and always with the highest open node, so that the store is free above it
     1. Summarise the node's entries, with the code that growth uses.
     2. Give each entry a branch: by the test, else by a surrogate, else by the node's `missing` rule.
     3. Find each branch's share, which is its part of the weight that has a branch.
-    4. Deal the entries, and open the children. An entry that stops at the node goes to none of them.
+    4. Move the entries, and open the children. An entry that stops at the node goes to none of them.
 
 As in growth, and unlike in prediction, a soft threshold is hard and the shares are those of the rows at hand.
 """
@@ -44,19 +43,24 @@ class Recounter:
         plain: Array,
         medians: bool,
     ) -> None:
-        self.growing, self.store, self.summariser = growing, store, summariser
-        self.values, self.plain, self.medians = values, plain, medians
+        self.growing = growing
+        self.store = store
+        self.summariser = summariser
+        self.values = values
+        self.plain = plain
+        self.medians = medians
         self.partitioner = Partitioner(
             store, growing.arrays["nodes"]["n_children"][: growing.n_nodes].max() + 1
         )
         self.mover = ColumnMover(self.partitioner)
         self.stack: Array = np.zeros(growing.n_nodes, np.int64)
         self.n_open = 1
-        self.growing.places[0].start, self.growing.places[0].length = 0, size
+        self.growing.places[0].start = 0
+        self.growing.places[0].length = size
         self.growing.places[0].unit = self.growing.places[0].whole = False
 
     def run(self, work: int) -> bool:
-        """Go on until about `work` entries have been dealt. Say if any node remains."""
+        """Go on until about `work` entries have been moved. Say if any node remains."""
         with cython.nogil:
             while self.n_open and work > 0:
                 self.n_open -= 1
@@ -80,7 +84,8 @@ class Recounter:
 
     def partition(self, node: int) -> int:
         """Give an inner node's entries to its children. Those of any higher node are lost."""
-        start, size = self.growing.places[node].start, self.growing.places[node].length
+        start = self.growing.places[node].start
+        size = self.growing.places[node].length
         self.partitioner.open(start, size, self.growing.nodes[node].n_children)
         self._route(node)
         self._share()
@@ -114,7 +119,8 @@ class Recounter:
         """If no entry has a branch of its own, the branches share alike."""
         for branch in range(self.partitioner.n_branches):
             self.partitioner.shares[branch] = 0.0
-        known, any_shared = 0.0, False
+        known = 0.0
+        any_shared = False
         for entry in range(self.partitioner.size):
             if self.partitioner.branches[entry] == SHARE:
                 any_shared = True
@@ -126,7 +132,10 @@ class Recounter:
                 weight *= self.plain[cython.cast(cython.Py_ssize_t, target)]
                 self.partitioner.shares[self.partitioner.branches[entry]] += weight
                 known += weight
-        for branch in range(self.partitioner.n_branches if any_shared else 0):
-            self.partitioner.shares[branch] = (
-                self.partitioner.shares[branch] / known if known > 0 else 1.0 / self.partitioner.n_branches
-            )
+        if any_shared:
+            for branch in range(self.partitioner.n_branches):
+                self.partitioner.shares[branch] = (
+                    self.partitioner.shares[branch] / known
+                    if known > 0
+                    else 1.0 / self.partitioner.n_branches
+                )

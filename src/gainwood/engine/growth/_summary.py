@@ -52,7 +52,8 @@ class Summariser:
 
     def summarise(self, store: RowStore, growing: GrowingTree, node: int) -> int:
         """Fill in a new node from its entries. Its `unit` and `whole` say what is known of them already."""
-        start, end = growing.places[node].start, growing.places[node].start + growing.places[node].length
+        start = growing.places[node].start
+        end = growing.places[node].start + growing.places[node].length
         if not growing.places[node].whole:
             unit = whole = True
             for entry in range(start, end):
@@ -62,7 +63,8 @@ class Summariser:
                 ):
                     whole = False
                     break
-            growing.places[node].unit, growing.places[node].whole = unit, whole
+            growing.places[node].unit = unit
+            growing.places[node].whole = whole
         if self.criterion.regression:
             self._describe_numbers(store, growing, node)
             return self.criterion.describe(store, growing, node)
@@ -80,26 +82,33 @@ class Summariser:
             or (self.params.missing == SHARED and not self.counted)
         ):
             return self.summarise(store, growing, node)
-        first, width = growing.nodes[parent].first_child, growing.width
+        first = growing.nodes[parent].first_child
+        width = growing.width
         for k in range(width):
-            weight, count = growing.sums[parent * width + k], growing.counts[parent * width + k]
+            weight = growing.sums[parent * width + k]
+            count = growing.counts[parent * width + k]
             for child in range(first, first + growing.nodes[parent].n_children):
                 weight -= growing.sums[child * width + k]
                 count -= growing.counts[child * width + k]
-            growing.sums[node * width + k], growing.counts[node * width + k] = weight, count
+            growing.sums[node * width + k] = weight
+            growing.counts[node * width + k] = count
         return self._close_classes(store, growing, node)
 
     def _add_up_classes(self, store: RowStore, growing: GrowingTree, node: int) -> None:
-        start, end = growing.places[node].start, growing.places[node].start + growing.places[node].length
-        at, in_parts = node * growing.width, self.params.missing == SHARED and not self.counted
+        start = growing.places[node].start
+        end = growing.places[node].start + growing.places[node].length
+        at = node * growing.width
+        in_parts = self.params.missing == SHARED and not self.counted
         if growing.places[node].whole and growing.width == 2 and not in_parts:
             weight = second = n_second = 0.0
             for entry in range(start, end):
                 weight += store.weights[entry]
                 second += store.weights[entry] * store.targets[entry]
                 n_second += store.targets[entry]
-            growing.sums[at], growing.sums[at + 1] = weight - second, second
-            growing.counts[at], growing.counts[at + 1] = end - start - n_second, n_second
+            growing.sums[at] = weight - second
+            growing.sums[at + 1] = second
+            growing.counts[at] = end - start - n_second
+            growing.counts[at + 1] = n_second
             return
         for entry in range(start, end):
             growing.sums[at + cython.cast(cython.Py_ssize_t, store.targets[entry])] += store.weights[entry]
@@ -114,7 +123,8 @@ class Summariser:
     def _close_classes(self, store: RowStore, growing: GrowingTree, node: int) -> int:
         self.describe_classes(growing, node)
         if store.n_columns and not growing.places[node].unit:  # only a scan reads them
-            label, start = growing.places[node].label, growing.places[node].start
+            label = growing.places[node].label
+            start = growing.places[node].start
             for entry in range(start, start + growing.places[node].length):
                 store.moments[entry] = store.weights[entry] * (2 * (store.targets[entry] == label) - 1)
         return 0
@@ -136,28 +146,40 @@ class Summariser:
 
     def _describe_numbers(self, store: RowStore, growing: GrowingTree, node: int) -> None:
         """Everything is measured from one of the node's own targets, so a large offset costs no precision."""
-        start, end = growing.places[node].start, growing.places[node].start + growing.places[node].length
+        start = growing.places[node].start
+        end = growing.places[node].start + growing.places[node].length
         origin = store.targets[start]
         if end == start + 1 and self.params.missing != SHARED:  # as in half the nodes of a full tree
             growing.sums[node] = growing.nodes[node].weight = store.weights[start]
-            growing.counts[node], growing.places[node].value, growing.nodes[node].impurity = 1.0, origin, 0.0
+            growing.counts[node] = 1.0
+            growing.places[node].value = origin
+            growing.nodes[node].impurity = 0.0
             store.moments[start] = growing.places[node].residue = 0.0
             return
-        weight, moment, other_weight, other_moment = store.weights[start] * ((end - start) & 1), 0.0, 0.0, 0.0
+        weight = store.weights[start] * ((end - start) & 1)
+        moment = 0.0
+        other_weight = 0.0
+        other_moment = 0.0
         for entry in range(start + ((end - start) & 1), end, 2):  # in pairs, to halve the chain of sums
             weight += store.weights[entry]
             moment += store.weights[entry] * (store.targets[entry] - origin)
             other_weight += store.weights[entry + 1]
             other_moment += store.weights[entry + 1] * (store.targets[entry + 1] - origin)
-        weight, moment = weight + other_weight, moment + other_moment
+        weight = weight + other_weight
+        moment = moment + other_moment
         mean = origin + moment / weight
         store.moments[start] = store.weights[start] * (origin - mean)
-        impurity, other_impurity = store.moments[start] * (origin - mean) * ((end - start) & 1), 0.0
+        impurity = store.moments[start] * (origin - mean) * ((end - start) & 1)
+        other_impurity = 0.0
         for entry in range(start + ((end - start) & 1), end, 2):
-            a, b = store.targets[entry] - mean, store.targets[entry + 1] - mean
-            moment_a, moment_b = store.weights[entry] * a, store.weights[entry + 1] * b
-            store.moments[entry], store.moments[entry + 1] = moment_a, moment_b
-            impurity, other_impurity = impurity + moment_a * a, other_impurity + moment_b * b
+            a = store.targets[entry] - mean
+            b = store.targets[entry + 1] - mean
+            moment_a = store.weights[entry] * a
+            moment_b = store.weights[entry + 1] * b
+            store.moments[entry] = moment_a
+            store.moments[entry + 1] = moment_b
+            impurity = impurity + moment_a * a
+            other_impurity = other_impurity + moment_b * b
         impurity += other_impurity
         growing.places[node].residue = moment - weight * (mean - origin)
         growing.sums[node] = growing.nodes[node].weight = weight
@@ -181,7 +203,8 @@ class Summariser:
         return least
 
     def may_split(self, growing: GrowingTree, node: int) -> bool:
-        weight, size = growing.nodes[node].weight, growing.places[node].length
+        weight = growing.nodes[node].weight
+        size = growing.places[node].length
         if growing.places[node].depth >= self.params.max_depth or not growing.nodes[node].impurity > 0:
             return False
         if self.params.policies.stopping == FEW_CASES:

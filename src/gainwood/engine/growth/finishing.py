@@ -29,7 +29,8 @@ def finish(
     def place(field: str) -> Records:
         return places[field][order]
 
-    weights, is_plain = growing.arrays["sums"].take(order, axis=0), (factors == 1).all()
+    weights = growing.arrays["sums"].take(order, axis=0)
+    is_plain = (factors == 1).all()
     counts = weights if frugal and growing.alike and is_plain else growing.node_counts().take(order, axis=0)
     if frugal:
         growing.drop_sums()
@@ -56,7 +57,9 @@ def compacted(tree: Tree) -> tuple[Tree, Positions]:
     """Return the tree without the nodes that cannot be reached, and where its nodes were before."""
     arrays = tree.nodes, tree.tests, tree.levels
     order, nodes, tests, levels = gather(Walker(*arrays), *map(len, arrays))
-    weights, counts, values = tree.weights[order], tree.counts[order], tree.values[order]
+    weights = tree.weights[order]
+    counts = tree.counts[order]
+    values = tree.values[order]
     formulas = tree.formulas and tree.formulas.of_nodes(order)
     return Tree(nodes, tests, levels, weights, counts, values, tree.smoothed, formulas), order
 
@@ -67,7 +70,9 @@ def reroute(tree: Tree, hosts: Positions) -> Tree:
     kept = hosts == np.arange(len(hosts))
     if kept.all():
         return tree
-    nodes, tests, levels = tree.nodes.copy(), tree.tests.copy(), tree.levels.copy()
+    nodes = tree.nodes.copy()
+    tests = tree.tests.copy()
+    levels = tree.levels.copy()
     kept_before = np.append(0, np.cumsum(kept))
 
     def moved(parents: Positions, branches: Records) -> Records:
@@ -82,22 +87,25 @@ def reroute(tree: Tree, hosts: Positions) -> Tree:
     levels["branch"] = moved(np.repeat(owners, tests["n_levels"]), levels["branch"])
     # Which empty leaves pruning added depends on how far its trials ran, so they must leave no trace.
     listed = (levels["branch"] != STOP) | np.repeat(tests["unlisted"] != STOP, tests["n_levels"])
-    listed_before, ends = np.append(0, np.cumsum(listed)), np.cumsum(tests["n_levels"])
-    levels, tests["first_level"] = levels[listed], listed_before[ends - tests["n_levels"]]
+    listed_before = np.append(0, np.cumsum(listed))
+    ends = np.cumsum(tests["n_levels"])
+    levels = levels[listed]
+    tests["first_level"] = listed_before[ends - tests["n_levels"]]
     tests["n_levels"] = listed_before[ends] - tests["first_level"]
     n_children = kept_before[nodes["first_child"] + nodes["n_children"]] - kept_before[nodes["first_child"]]
-    nodes["first_child"], nodes["n_children"] = (
-        kept_before[nodes["first_child"]],
-        n_children * (n_children > 1),
-    )
-    weights, counts, values = tree.weights[kept], tree.counts[kept], tree.values[kept]
+    nodes["first_child"] = kept_before[nodes["first_child"]]
+    nodes["n_children"] = n_children * (n_children > 1)
+    weights = tree.weights[kept]
+    counts = tree.counts[kept]
+    values = tree.values[kept]
     return compacted(Tree(nodes[kept], tests, levels, weights, counts, values, tree.smoothed))[0]
 
 
 def send_unforeseen_missing(tree: Tree) -> None:
-    """Where a two-way test saw no gap in training, send one with most rows, as growth does."""
+    """Where a two-way test saw no missing value in training, send one with most rows, as growth does."""
     complete = np.flatnonzero((tree.nodes["n_children"] == 2) & (tree.nodes["saw_missing"] == 0))
-    rows, low = tree.counts.sum(axis=1), tree.nodes["first_child"][complete]
+    rows = tree.counts.sum(axis=1)
+    low = tree.nodes["first_child"][complete]
     tree.nodes["missing"][complete] = rows[low + 1] >= rows[low]
 
 
@@ -110,7 +118,8 @@ def light_leaves(tree: Tree, least: float) -> NDArray[np.bool_]:
 
 def snap_thresholds(task: GrowthTask, tree: Tree) -> None:
     """Move each numeric threshold down to a training value, as C4.5 and C5.0 do. No training row moves."""
-    tests, used = tree.tests, task.weights > 0
+    tests = tree.tests
+    used = task.weights > 0
     for column in np.unique(tests["feature"][~task.presort.coded[tests["feature"]]]):
         own = np.flatnonzero(tests["feature"] == column)
         below, tests["above"][own] = task.presort.snap(column, tests["threshold"][own], used)

@@ -81,7 +81,8 @@ class _Team:
     """Takes one node at a time through the grower's steps, with its columns shared among the pool."""
 
     def __init__(self, task: GrowthTask, grower: Grower, pool: WorkerPool) -> None:
-        self.grower, self.pool = grower, pool
+        self.grower = grower
+        self.pool = pool
         helpers = range(1, pool.size)
         self._scorers = [grower.splitter, *(task.splitter(grower.store, grower.candidates) for _ in helpers)]
         self._movers = [grower.mover, *(ColumnMover(grower.partitioner) for _ in helpers)]
@@ -136,7 +137,8 @@ def _grow_on_record(task: GrowthTask, team: _RecordingTeam, max_leaves: int | No
 
 def _grow_down_to(team: _Team, small: int) -> list[int]:
     """Grow until the open nodes have no more than `small` rows. Return them."""
-    stack, left = team.grower.take_open(), []
+    stack = team.grower.take_open()
+    left = []
     while stack:
         node, size = stack.pop()
         if size <= small:

@@ -75,7 +75,9 @@ class Probe:
     def _impurity_after(
         self, rows: Rows, weights: Floats, cells: Floats, last_low: float, missing_go_to: int
     ) -> float:
-        """Gaps keep any branch of their own, and otherwise join the side that suits them better."""
-        low, high, gaps = cells <= last_low, cells > last_low, np.isnan(cells)
-        ways = [(low, high, gaps)] if missing_go_to > 1 else [(low | gaps, high), (low, high | gaps)]
+        """Missing values keep any branch of their own, and otherwise join the better side."""
+        low = cells <= last_low
+        high = cells > last_low
+        missing = np.isnan(cells)
+        ways = [(low, high, missing)] if missing_go_to > 1 else [(low | missing, high), (low, high | missing)]
         return min(sum(self.describe(rows[side], weights[side])[1] for side in way) for way in ways)

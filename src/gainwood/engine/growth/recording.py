@@ -9,13 +9,16 @@ from gainwood.engine.trace import CandidateSplit, Scoring
 def scoring_at(grower: Grower, node: int, size: int) -> Scoring:
     """The grower's candidates must be exhaustive, and have just been scored at this node."""
     entries = grower.candidates.entries.copy()
-    offers = {int(feature): _offer(grower, node, feature) for feature in entries["n_children"].nonzero()[0]}
+    splits = {
+        int(feature): _split_of(grower, node, feature) for feature in entries["n_children"].nonzero()[0]
+    }
     rows, weights = grower.store.entries(grower.growing.arrays["places"]["start"][node], size)
     return Scoring(
-        rows, weights, entries, offers, grower.candidates.needed, figures=np.array(grower.candidates.figures)
+        rows, weights, entries, splits, grower.candidates.needed, figures=np.array(grower.candidates.figures)
     )
 
 
-def _offer(grower: Grower, node: int, feature: int) -> CandidateSplit:
-    copy, arrays = grower.try_test(node, feature), grower.growing.arrays
+def _split_of(grower: Grower, node: int, feature: int) -> CandidateSplit:
+    copy = grower.try_test(node, feature)
+    arrays = grower.growing.arrays
     return CandidateSplit.at(copy, arrays["nodes"], arrays["tests"], arrays["levels"])

@@ -41,7 +41,8 @@ class Split:
         """Cut halfway between two values. With both infinite, only `missing` sends a row high."""
         test = _blank_test(feature)
         middle = 0.5 * below + 0.5 * above
-        test["below"], test["above"] = below, above
+        test["below"] = below
+        test["above"] = above
         test["threshold"] = test["soft_low"] = test["soft_high"] = (
             middle if below <= middle < above else below
         )
@@ -49,35 +50,45 @@ class Split:
 
     @staticmethod
     def on_levels(feature: int, levels: Records, branches: Records, missing: int) -> Split:
-        """The levels ascend. One that is not among them goes as a gap does."""
-        test, listed = _blank_test(feature), np.empty(len(levels), LEVEL)
-        test["n_levels"], listed["level"], listed["branch"] = len(levels), levels, branches
+        """The levels ascend. One that is not among them goes as a missing value does."""
+        test = _blank_test(feature)
+        listed = np.empty(len(levels), LEVEL)
+        test["n_levels"] = len(levels)
+        listed["level"] = levels
+        listed["branch"] = branches
         return Split(test, listed, missing)
 
     @staticmethod
     def at_level(feature: int, level: int) -> Split:
-        """One level against all others and the gaps."""
+        """One level against all others and missing values."""
         test = _blank_test(feature)
-        test["n_levels"], test["unlisted"] = 1, 1
+        test["n_levels"] = 1
+        test["unlisted"] = 1
         return Split(test, np.array([(level, 0)], LEVEL), 1)
 
 
 def _blank_test(feature: int) -> Records:
     test = np.zeros(1, TEST)
-    test["feature"], test["unlisted"], test["agreement"], test["gain"] = feature, AS_MISSING, 1, np.nan
+    test["feature"] = feature
+    test["unlisted"] = AS_MISSING
+    test["agreement"] = 1
+    test["gain"] = np.nan
     return test
 
 
 def skeleton(splits: Sequence[Split | None], width: int) -> Tree:
     """Return a tree with no rows yet, from its nodes' tests in breadth-first order. None is a leaf."""
-    nodes, inner = np.zeros(len(splits), NODE), [node for node, split in enumerate(splits) if split]
+    nodes = np.zeros(len(splits), NODE)
+    inner = [node for node, split in enumerate(splits) if split]
     own = [split for split in splits if split]
     # As bytes, since NumPy would compare the fields of every pair of record arrays.
     tests = np.frombuffer(bytearray().join(split.test.tobytes() for split in own), TEST)
     levels = np.frombuffer(bytearray().join(split.levels.tobytes() for split in own), LEVEL)
     tests["first_level"] = np.cumsum(tests["n_levels"]) - tests["n_levels"]
-    nodes["n_children"][inner], nodes["n_tests"][inner] = 2, 1
-    nodes["first_test"][inner], nodes["first_child"][inner] = range(len(own)), range(1, len(splits), 2)
+    nodes["n_children"][inner] = 2
+    nodes["n_tests"][inner] = 1
+    nodes["first_test"][inner] = range(len(own))
+    nodes["first_child"][inner] = range(1, len(splits), 2)
     nodes["missing"][inner] = [split.missing for split in own]
     return Tree(nodes, tests, levels, *np.zeros((3, len(splits), width)))
 
@@ -94,7 +105,9 @@ class OpenTree:
     ) -> None:
         if tree.weights.shape[1] != len(task.plain):
             raise GainwoodError("the tree and the rows have different numbers of classes")
-        self._fitted, self._task, self._factors = tree, task, factors
+        self._fitted = tree
+        self._task = task
+        self._factors = factors
         self._entries = entries or (task.rows, task.weights[task.rows])
         self._growing = self._growing_of(tree.nodes, tree.tests, tree.levels)
         # A node's origin is the fitted node that it still is, or -1.
@@ -112,7 +125,10 @@ class OpenTree:
         for node in wanted:
             while (node := int(parents[self._checked(node)])) >= 0 and node not in on_the_way:
                 on_the_way.add(node)
-        recounter, places, found, stack = self._recounter(), self._growing.arrays["places"], {}, [0]
+        recounter = self._recounter()
+        places = self._growing.arrays["places"]
+        found = {}
+        stack = [0]
         while stack:
             if (node := stack.pop()) in wanted:
                 found[node] = recounter.store.entries(places["start"][node], places["length"][node])
@@ -144,8 +160,11 @@ class OpenTree:
         if not len(rows):
             self.cut(node)
             return
-        weights, params, parents = np.zeros(len(self._task.weights)), self._task.params, self._parents()
-        weights[rows], above = own, node
+        weights = np.zeros(len(self._task.weights))
+        params = self._task.params
+        parents = self._parents()
+        weights[rows] = own
+        above = node
         while (above := parents[above]) >= 0:
             params = replace(params, max_depth=params.max_depth - 1, first_split=-1)
         task = replace(self._task, weights=weights, params=params, trace=None)
@@ -165,7 +184,8 @@ class OpenTree:
             recounter = self._recounter()
             while recounter.run(CELLS_A_CALL):
                 pass  # between calls, Ctrl-C is felt
-        tree, fitted = finish(self._task, self._growing, self._factors)[0], self._fitted
+        tree = finish(self._task, self._growing, self._factors)[0]
+        fitted = self._fitted
         for name in ("weights", "counts", "values"):
             getattr(tree, name)[kept] = getattr(fitted, name)[origins[kept]]
         for name in ("weight", "impurity", "saw_missing"):
@@ -197,9 +217,10 @@ class OpenTree:
         return growing
 
     def _recounter(self) -> Recounter:
-        # Whatever the task would do with a gap, the tree may share it, and it then counts in part.
+        # Whatever the task would do with a missing value, the tree may share it, and it then counts in part.
         task = replace(self._task, params=replace(self._task.params, missing=SHARED))
-        (rows, weights), medians = self._entries, task.criterion.needs_sorted_targets
+        (rows, weights) = self._entries
+        medians = task.criterion.needs_sorted_targets
         store = RowStore(1, len(rows), max(MAX_SHARED_WORDS // 5, 16 * len(rows)))  # five words an entry
         store.load_rows(rows.astype(np.int64, copy=False), weights, task.targets)
         if medians:
@@ -235,8 +256,9 @@ def recompute_gains(tree: Tree) -> None:
 
 
 def _answer_for_empty_nodes(tree: Tree, counted: Records) -> None:
-    """Give the `counted` ones their parents' values, and stop a gap where no branch has weight."""
-    nodes, sources = tree.nodes, np.arange(len(tree.nodes))
+    """Give the `counted` ones their parents' values, and stop a missing value where no branch has weight."""
+    nodes = tree.nodes
+    sources = np.arange(len(tree.nodes))
     empty = counted & (nodes["weight"] == 0)
     sources[empty] = tree.parents[empty]
     while empty[sources].any():

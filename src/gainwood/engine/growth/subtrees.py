@@ -21,9 +21,13 @@ class _Move(NamedTuple):
 
 def grow_subtrees(task: GrowthTask, main: Grower, pool: WorkerPool, most_rows: int) -> None:
     """Grow all that is open in `main`. No open node has over `most_rows`."""
-    growers, moves = {0: main}, list[_Move]()
-    busy, idle, changed = {0}, list[int](), threading.Condition()
-    total, least_rows = task.weights.sum(), max(1, MIN_CELLS // len(task.features))
+    growers = {0: main}
+    moves = list[_Move]()
+    busy = {0}
+    idle = list[int]()
+    changed = threading.Condition()
+    total = task.weights.sum()
+    least_rows = max(1, MIN_CELLS // len(task.features))
 
     def hand_over(giver: int) -> None:
         with changed:
@@ -57,8 +61,8 @@ def grow_subtrees(task: GrowthTask, main: Grower, pool: WorkerPool, most_rows: i
                 return
 
     pool.share(range(pool.size), work)
-    firsts = {0: 0}
+    offsets = {0: 0}
     for number in sorted(growers)[1:]:
-        firsts[number] = main.growing.append(growers.pop(number).growing)
+        offsets[number] = main.growing.append(growers.pop(number).growing)
     for move in moves:
-        main.growing.replace(firsts[move.giver] + move.node, firsts[move.taker] + move.root)
+        main.growing.replace(offsets[move.giver] + move.node, offsets[move.taker] + move.root)

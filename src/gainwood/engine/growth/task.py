@@ -13,7 +13,7 @@ from gainwood.engine._growing_tree import GrowingTree
 from gainwood.engine.columns._partitioner import RowStore
 from gainwood.engine.columns._ranked import RankedColumns
 from gainwood.engine.columns._sorted import SortedColumns
-from gainwood.engine.columns.presort import Flags, Lines, sort_columns
+from gainwood.engine.columns.presort import Flags, RankValues, sort_columns
 from gainwood.engine.criteria import Criterion
 from gainwood.engine.criteria.entropy_table import EntropyTable, entropy_table
 from gainwood.engine.growth import ways
@@ -70,14 +70,15 @@ class GrowthTask(Problem):
         ):
             raise ValueError(f"the {self.params.criterion} criterion scores only two-way tests")
         if self.params.needs_two_branches and has_multiway:
-            raise ValueError("surrogates and a learned side for gaps need two-way tests")
+            raise ValueError("surrogates and a learned side for missing values need two-way tests")
         features = self.features.copy()
         features["first_level"] = np.cumsum(features["n_levels"]) - features["n_levels"]
-        features["has_ties"], features["has_missing"] = self.presort.has_ties, self.presort.has_missing
+        features["has_ties"] = self.presort.has_ties
+        features["has_missing"] = self.presort.has_missing
         features["slot"] = np.where(counted, -1, np.cumsum(~counted) - 1)
         return features
 
-    def arrange(self, pool: WorkerPool) -> Lines:
+    def arrange(self, pool: WorkerPool) -> RankValues:
         return self.presort.arranged(self.counted, pool)
 
     @property
@@ -138,11 +139,13 @@ class GrowthTask(Problem):
         )
 
     def splitter(self, store: RowStore, candidates: SplitCandidates) -> Splitter:
-        lines = self.arrange(WorkerPool())
-        n_lines = max(self.features["n_levels"].max(), np.diff(lines.firsts).max())
-        bins = self.bins(self.new_criterion(self._entropy_table), int(min(n_lines, len(self.weights))) + 2)
+        rank_values = self.arrange(WorkerPool())
+        max_bins = max(self.features["n_levels"].max(), np.diff(rank_values.offsets).max())
+        bins = self.bins(self.new_criterion(self._entropy_table), int(min(max_bins, len(self.weights))) + 2)
         counts_rows = candidates.exhaustive or self.params.min_leaf_rows > 1
-        ranked = RankedColumns(bins, store, self.presort.ranks, lines.firsts, lines.values, counts_rows)
+        ranked = RankedColumns(
+            bins, store, self.presort.ranks, rank_values.offsets, rank_values.values, counts_rows
+        )
         splitter = Splitter(
             self.params, candidates, ranked, SortedColumns(bins, store, self.columns, self._values)
         )
@@ -171,19 +174,24 @@ class GrowthTask(Problem):
     def load(self, grower: Grower, rows: Rows, weights: Floats, pool: WorkerPool) -> None:
         """Load the rows and their sorted columns."""
         self.load_rows(grower, rows, weights)
-        store, words, columns = grower.store, self.presort.words, grower.sorted_columns
+        store = grower.store
+        words = self.presort.words
+        columns = grower.sorted_columns
         if not len(columns):
             return
         pool = pool.for_cells(len(columns) * len(self.weights))
-        spans, tags = pool.spans(len(columns)), np.arange(len(rows))
+        spans = pool.spans(len(columns))
+        tags = np.arange(len(rows))
         if not self.criterion.for_numbers:
             tags |= self.targets[rows].astype(np.int64) << engine.ENTRY_BITS
         elif np.array_equal(rows, np.arange(len(self.weights))):
             pool.share(spans, lambda _, span: store.copy_columns(words, columns, *span))
             return
         if 8 * len(rows) < len(self.weights):  # so few that sorting them is quicker than picking them out
-            values, coded = self.presort.values[rows[:, None], columns], self.presort.coded[columns]
-            words, columns = np.empty((len(columns), len(rows)), np.int64), np.arange(len(columns))
+            values = self.presort.values[rows[:, None], columns]
+            coded = self.presort.coded[columns]
+            words = np.empty((len(columns), len(rows)), np.int64)
+            columns = np.arange(len(columns))
             sort_columns(values, coded, columns, words)
         else:
             tags, own_tags = np.full(len(self.weights), -1), tags

@@ -15,7 +15,8 @@ MAX_COUNTERS = 1 << 20  # of one column
 
 def worth_counting(problem: Problem) -> Flags:
     """Mark the columns to be counted by rank. The others are kept sorted, and scanned."""
-    presort, params = problem.presort, problem.params
+    presort = problem.presort
+    params = problem.params
     if problem.criterion.needs_sorted_targets or params.max_surrogates:  # these walk the rows in order
         return np.zeros(len(problem.features), bool)
     n_counters = presort.n_values * max(len(problem.plain), 2)

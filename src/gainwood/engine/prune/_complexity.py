@@ -3,14 +3,14 @@
 Terms
     risk         a node's loss as a leaf: its errors, their cost, or its impurity.
     rate         the risk that a subtree saves over a leaf, for each split (or extra leaf) that it takes.
-    complexity   the price of a split at which a node is pruned: its rate, or an ancestor's if that is lower.
+    complexity   the penalty for a split at which a node is pruned: its rate, or an ancestor's if lower.
 
 Steps of cost-complexity pruning (Breiman, Friedman, Olshen and Stone, 1984)
     1. From the leaves up, give each split its rate: `exact_rates`, or `rpart_rates` for rpart's estimate.
-    2. From the root down, `cap_at_parents` makes them complexities. Any price now gives its pruned tree.
-    3. To choose a price, `add_errors` charges held-out rows to every node that they pass.
+    2. From the root down, `cap_at_parents` makes them complexities. Any penalty now gives its pruned tree.
+    3. To choose a penalty, `add_errors` charges held-out rows to every node that they pass.
 
-`prune_within_budget` has no price. It cuts the lowest rates again and again, and tied ones together.
+`prune_within_budget` has no penalty. It cuts the lowest rates again and again, and tied ones together.
 """
 
 from __future__ import annotations
@@ -46,7 +46,8 @@ def _meld(heap: Array, rates: Array, one: int, other: int) -> int:
             heap[last, 0] = one
         if other < 0:
             break
-        last, one = one, heap[one, 1]
+        last = one
+        one = heap[one, 1]
         heap[last, 1] = heap[last, 0]
     return top
 
@@ -64,11 +65,13 @@ def exact_rates(nodes: Array, risks: Array, rates: Array, savings: Array) -> Non
         rates[node] = savings[node] = -1.0
         if nodes[node].n_children == 0:
             continue
-        saving, top = risks[node], -1
+        saving = risks[node]
+        top = -1
         for child in range(nodes[node].first_child, nodes[node].first_child + nodes[node].n_children):
             saving -= risks[child]
             top = _meld(heap, rates, top, tops[child])
-        savings[node], splits[node] = max(0.0, saving), nodes[node].n_children - 1
+        savings[node] = max(0.0, saving)
+        splits[node] = nodes[node].n_children - 1
         rates[node] = savings[node] / splits[node]
         while top >= 0 and rates[top] >= rates[node]:
             savings[node] += savings[top]
@@ -91,7 +94,8 @@ def rpart_rates(
             continue
         second = nodes[node].first_child + seconds[node]
         first = nodes[node].first_child + 1 - seconds[node]
-        risk, count = kept[first] + kept[second], 1 + splits[first] + splits[second]
+        risk = kept[first] + kept[second]
+        count = 1 + splits[first] + splits[second]
         swap = rates[first] < rates[second] - tolerance
         for turn in range(2):
             child = first if swap == (turn == 0) else second
@@ -99,7 +103,9 @@ def rpart_rates(
                 risk += risks[child] - kept[child]
                 count -= splits[child]
         if (risks[node] - risk) / count > alpha + tolerance:
-            rates[node], kept[node], splits[node] = (risks[node] - risk) / count, risk, count
+            rates[node] = (risks[node] - risk) / count
+            kept[node] = risk
+            splits[node] = count
 
 
 def add_errors(
@@ -115,7 +121,8 @@ def add_errors(
     """Add to each node's sums the weighted error, and squared error, of the rows that pass it as a leaf."""
     with cython.nogil:
         for row in range(ends.shape[0]):
-            node, target = ends[row], targets[row]
+            node = ends[row]
+            target = targets[row]
             while node >= 0:
                 if criterion.regression:
                     error = criterion.loss(target, answers[node], 1.0)
@@ -136,11 +143,9 @@ def prune_within_budget(nodes: Array, errors: Array, budget: float, first: int) 
     while budget > 0:
         lowest = INFINITY
         for node in range(nodes.shape[0] - 1, -1, -1):
-            below[node, 0], below[node, 1], below[node, 2] = (
-                errors[node],
-                nodes[node].weight > EMPTY_LEAF,
-                INFINITY,
-            )
+            below[node, 0] = errors[node]
+            below[node, 1] = nodes[node].weight > EMPTY_LEAF
+            below[node, 2] = INFINITY
             if doomed[node] or nodes[node].n_children == 0:
                 continue
             below[node, 0] = below[node, 1] = 0.0

@@ -30,7 +30,7 @@ cdef class Pruner(Descent):
 
     cdef void _add(self, Index start, Index size, double share) noexcept nogil
     cdef void _add_held(self, Index node) noexcept nogil
-    cdef int _open_trial(self, Index visit, Index heir) except -1 nogil
+    cdef int _open_trial(self, Index visit, Index raised) except -1 nogil
     cdef void _clear(self) noexcept nogil
     @cython.locals(label=Index)
     cdef double _estimate(self, double weight) noexcept nogil
@@ -38,10 +38,10 @@ cdef class Pruner(Descent):
     cdef void _refill(self, Index visit) noexcept nogil
     cdef double _pool(self, Index visit) noexcept nogil
     cdef inline bint _is_pooled(self, Index branch) noexcept nogil
-    cdef double _try(self, Index visit, Index heir, double limit) except? -1 nogil
-    @cython.locals(heir=Index)
+    cdef double _try(self, Index visit, Index raised, double limit) except? -1 nogil
+    @cython.locals(raised=Index)
     cdef Index _raised_child(self, Index node) noexcept nogil
-    cpdef _tell(self, str action, Index visit, Index heir, double as_raised_child)
+    cpdef _tell(self, str action, Index visit, Index raised, double as_raised_child)
     @cython.locals(regrows=bint, cuts=bint, as_raised_child=double)
     cdef int _decide(self, Index visit) except -1 nogil
     cdef void _close(self, double estimate) noexcept nogil

@@ -2,14 +2,14 @@
 
 Terms
     estimate   of errors on new rows: for a leaf, an upper confidence limit; for a subtree, its leaves' sum.
-    heir       a heavy child that may be raised into its parent's place.
+    raised     of a heavy child that is tried in its parent's place.
     pooled     of the light branches of a node, where the policy estimates them as one leaf.
 
 Steps for one node
-    1. On the way down, describe it by the training rows that now reach it, and deal them to its children.
-    2. On the way up, compare three estimates: as a leaf, as it is, and with all its rows sent to its heir.
-    3. Take the leaf, or else the heir, unless a larger tree beats it by a margin.
-    4. If that is the heir, raise it, regrow its branches if asked to, and prune the node again.
+    1. On the way down, describe it by the training rows that now reach it, and send them to its children.
+    2. On the way up, compare three estimates: as a leaf, as it is, and with all its rows in that child.
+    3. Take the leaf, or else the child, unless a larger tree beats it by a margin.
+    4. If that is the child, raise it, regrow its branches if asked to, and prune the node again.
 """
 
 from __future__ import annotations
@@ -34,8 +34,8 @@ if not cython.compiled:
 NEARLY_ONE = 0.9999  # shared rows that add up to this many errors are one error
 DOUBTED_SHARE = 0.67  # of the right rows in a very small leaf, what a tempered estimate counts as errors
 MARGIN = 0.1  # errors by which a larger tree must beat a smaller one
-RAISED_CHILD_SHARE = 0.1  # of its parent's weight, what an heir with a new test must hold
-REGROWN_UNDER = 0.95  # of its parent's weight: a heavier heir has seen nearly all the rows already
+RAISED_CHILD_SHARE = 0.1  # of its parent's weight, what a child with a new test must hold
+REGROWN_UNDER = 0.95  # of its parent's weight: a heavier child has seen nearly all the rows already
 
 
 class Pessimism:
@@ -46,7 +46,9 @@ class Pessimism:
     """
 
     def __init__(self, confidence: float, z: float, tempered: bool) -> None:
-        self.confidence, self.z, self.tempered = confidence, z, tempered
+        self.confidence = confidence
+        self.z = z
+        self.tempered = tempered
 
     def charge(self, weight: float, errors: float) -> float:
         if weight < WEIGHT_SLACK:
@@ -82,14 +84,17 @@ class Pruner(Descent):
         plain: Array,
     ) -> None:
         super().__init__(params, growing, features, presort, classes, plain)
-        self.summariser, self.pessimism = summariser, pessimism
+        self.summariser = summariser
+        self.pessimism = pessimism
         self.sums: Array = np.empty(growing.width)
         self.telling = False  # whether to work every estimate out in full, and list the decisions in `told`
         self.told: list[Array] = []
 
     def start(self, rows: Array, weights: Array, raising: bool, regrowing: bool, complete: bool) -> None:
         """The table is `complete` if no value is missing."""
-        self.raising, self.regrowing, self.complete = raising, regrowing, complete
+        self.raising = raising
+        self.regrowing = regrowing
+        self.complete = complete
         self.regrow_at = -1
         self.load(rows, weights)
 
@@ -116,23 +121,28 @@ class Pruner(Descent):
 
     def _add(self, start: int, size: int, share: float) -> None:
         if self.growing.width == 2:  # in registers, where no addition waits for memory
-            one, two = self.sums[0], self.sums[1]
+            one = self.sums[0]
+            two = self.sums[1]
             for entry in range(start, start + size):
                 weight = share * self.weights[entry]
                 second = weight * self.classes[self.rows[entry]]
-                one, two = one + (weight - second), two + second
-            self.sums[0], self.sums[1] = one, two
+                one = one + (weight - second)
+                two = two + second
+            self.sums[0] = one
+            self.sums[1] = two
             return
         for entry in range(start, start + size):
             self.sums[self.classes[self.rows[entry]]] += share * self.weights[entry]
 
     def _add_held(self, node: int) -> None:
-        for k in range(self.growing.width if self.adding else 0):
-            self.sums[k] += self.growing.sums[node * self.growing.width + k]
+        if self.adding:
+            for k in range(self.growing.width):
+                self.sums[k] += self.growing.sums[node * self.growing.width + k]
 
     def _estimate(self, weight: float) -> float:
         """Estimate the errors of a leaf with these `sums` and this weight (their total, if negative)."""
-        label, total = 0, 0.0
+        label = 0
+        total = 0.0
         for k in range(self.growing.width):
             total += self.sums[k]
             if self.sums[k] > self.sums[label] * (1 + WEIGHT_SLACK):
@@ -157,7 +167,8 @@ class Pruner(Descent):
     def _refill(self, visit: int) -> None:
         """Describe the node by the rows that now reach it, which `sums` holds. It keeps its first label."""
         node = self.visits[visit].node
-        at, label = node * self.growing.width, self.growing.places[node].label
+        at = node * self.growing.width
+        label = self.growing.places[node].label
         for k in range(self.growing.width):
             self.growing.sums[at + k] = self.sums[k]
             self.growing.counts[at + k] = self.sums[k] if self.summariser.counted else 0.0
@@ -181,7 +192,8 @@ class Pruner(Descent):
 
     def _pool(self, visit: int) -> float:
         """Estimate all the pooled branches as one leaf."""
-        first, n_missing = self.visits[visit].first_branch, self.visits[visit].n_missing
+        first = self.visits[visit].first_branch
+        n_missing = self.visits[visit].n_missing
         weight = share = 0.0
         for branch in range(first, first + self.growing.nodes[self.visits[visit].node].n_children):
             if self._is_pooled(branch) and self.branches[branch].weight >= EMPTY_BRANCH:
@@ -196,24 +208,27 @@ class Pruner(Descent):
         self._add(self.visits[visit].start + self.visits[visit].length - n_missing, n_missing, share)
         return self._estimate(weight)
 
-    def _open_trial(self, visit: int, heir: int) -> int:
-        """With no shares to work out again, only the siblings' rows are sent, `adding` to the heir's own."""
-        start, size, top = self.visits[visit].start, self.visits[visit].length, self.visits[visit].top
+    def _open_trial(self, visit: int, raised: int) -> int:
+        """With no shares to work out again, only the siblings' rows are sent, `adding` to the child's own."""
+        start = self.visits[visit].start
+        size = self.visits[visit].length
+        top = self.visits[visit].top
         first_branch = self.visits[visit].first_branch
         self.adding = self.complete
         if not self.adding:
-            return self._open(heir, start, size, top, first_branch)
-        own = first_branch + heir - self.growing.nodes[self.visits[visit].node].first_child
+            return self._open(raised, start, size, top, first_branch)
+        own = first_branch + raised - self.growing.nodes[self.visits[visit].node].first_child
         size -= self.branches[own].length
         self._reserve(top + size)
         for k in range(size):
             entry = start + k + (self.branches[own].length if start + k >= self.branches[own].start else 0)
-            self.rows[top + k], self.weights[top + k] = self.rows[entry], self.weights[entry]
-        return self._open(heir, top, size, top + size, first_branch)
+            self.rows[top + k] = self.rows[entry]
+            self.weights[top + k] = self.weights[entry]
+        return self._open(raised, top, size, top + size, first_branch)
 
-    def _try(self, visit: int, heir: int, limit: float) -> float:
-        """Return the heir's estimate on all the visit's rows, or any number over `limit` if it is."""
-        self._open_trial(visit, heir)
+    def _try(self, visit: int, raised: int, limit: float) -> float:
+        """Return the child's estimate on all the visit's rows, or any number over `limit` if it is."""
+        self._open_trial(visit, raised)
         estimate = 0.0
         while self.n_visits > visit + 1 and estimate <= limit:
             last = self.n_visits - 1
@@ -234,19 +249,22 @@ class Pruner(Descent):
                 self.visits[last].next_branch += 1
             else:
                 self._descend(last)
-        self.n_visits, self.adding = visit + 1, False
+        self.n_visits = visit + 1
+        self.adding = False
         return estimate
 
     def _raised_child(self, node: int) -> int:
         """Return the child to try in the node's place, or -1."""
         feature = self.growing.tests[self.growing.nodes[node].first_test].feature
-        heir, most = -1, 0.0
+        raised = -1
+        most = 0.0
         first = self.growing.nodes[node].first_child
         for child in range(first, first + self.growing.nodes[node].n_children):
             weight = self.growing.nodes[child].weight
-            if self.params.policies.heir == HEAVIEST_CHILD:
+            if self.params.policies.raises == HEAVIEST_CHILD:
                 if weight > most - WEIGHT_SLACK:
-                    heir, most = child, weight
+                    raised = child
+                    most = weight
             elif (
                 self.growing.nodes[child].n_children
                 and weight > most * (1 + WEIGHT_SLACK)
@@ -256,27 +274,26 @@ class Pruner(Descent):
                     and self.growing.tests[self.growing.nodes[child].first_test].feature == feature
                 )
             ):
-                heir, most = child, weight
-        return heir if heir >= 0 and self.growing.nodes[heir].n_children else -1
+                raised = child
+                most = weight
+        return raised if raised >= 0 and self.growing.nodes[raised].n_children else -1
 
     def _decide(self, visit: int) -> int:
-        node, as_leaf, as_tree = (
-            self.visits[visit].node,
-            self.visits[visit].as_leaf,
-            self.visits[visit].as_tree,
-        )
+        node = self.visits[visit].node
+        as_leaf = self.visits[visit].as_leaf
+        as_tree = self.visits[visit].as_tree
         if visit == 0 and self.params.first_split >= 0:
             self._close(as_tree)
             return 0
         margin = MARGIN + WEIGHT_SLACK
-        heir = self._raised_child(node) if self.raising else -1
+        raised = self._raised_child(node) if self.raising else -1
         limit = as_leaf - margin if as_leaf <= as_tree + margin else as_tree + margin
         as_raised_child = (
-            self._try(visit, heir, INFINITY if self.telling else limit) if heir >= 0 else INFINITY
+            self._try(visit, raised, INFINITY if self.telling else limit) if raised >= 0 else INFINITY
         )
         regrows = as_raised_child <= limit and self.regrowing and not self.visits[visit].second_pass
         regrows = (
-            regrows and self.growing.nodes[heir].weight < REGROWN_UNDER * self.growing.nodes[node].weight
+            regrows and self.growing.nodes[raised].weight < REGROWN_UNDER * self.growing.nodes[node].weight
         )
         cuts = as_raised_child > limit and as_leaf <= as_tree + margin
         if self.telling:
@@ -290,7 +307,7 @@ class Pruner(Descent):
                     if cuts
                     else "kept",
                     visit,
-                    heir,
+                    raised,
                     as_raised_child,
                 )
         if as_raised_child > limit:
@@ -300,7 +317,7 @@ class Pruner(Descent):
             return 0
         self.visits[visit].stage = ARRIVING
         label = self.growing.places[node].label
-        self.growing.copy_node(node, self.growing, heir)
+        self.growing.copy_node(node, self.growing, raised)
         if regrows:
             self.growing.places[node].label = label
             self._partition(visit)
@@ -308,9 +325,9 @@ class Pruner(Descent):
         self.visits[visit].second_pass = True
         return 0
 
-    def _tell(self, action: str, visit: int, heir: int, as_raised_child: float) -> None:
+    def _tell(self, action: str, visit: int, raised: int, as_raised_child: float) -> None:
         origin = self.growing.places[self.visits[visit].node].origin
-        raised_origin = self.growing.places[heir].origin if heir >= 0 else -1
+        raised_origin = self.growing.places[raised].origin if raised >= 0 else -1
         self.told.append(
             (
                 origin,

@@ -49,9 +49,11 @@ def prune(
         grower.growing.collapse(task.params.policies.collapses_by_share, False)
         growing.graft(grower.growing, pruner.regrow_at)
     if task.trace is not None:
-        for node, action, heir, as_leaf, as_tree, as_raised_child in pruner.told:
+        for node, action, raised, as_leaf, as_tree, as_raised_child in pruner.told:
             tried = {"as_raised_child": as_raised_child} if as_raised_child < np.inf else {}
-            task.trace.rule(node, "local", action, heir, as_leaf=as_leaf, as_tree=as_tree, **tried)
+            task.trace.record_decision(
+                node, "local", action, raised, as_leaf=as_leaf, as_tree=as_tree, **tried
+            )
 
 
 def collapse(task: GrowthTask, growing: GrowingTree) -> None:
@@ -61,6 +63,6 @@ def collapse(task: GrowthTask, growing: GrowingTree) -> None:
     if task.trace is not None:
         for node in inner[growing.arrays["nodes"]["n_children"][inner] == 0]:
             as_leaf, as_tree = compared[node]
-            task.trace.rule(
+            task.trace.record_decision(
                 growing.arrays["places"]["origin"][node], "collapse", "leaf", as_leaf=as_leaf, as_tree=as_tree
             )

@@ -46,7 +46,8 @@ class RatioAboveAverage(GainRatio):
     name = "ratio_above_average"
 
     def choose(self, weight: float, tolerance: float) -> int:
-        total, count = 0.0, 0
+        total = 0.0
+        count = 0
         for k in range(self.candidates.n_entered):
             feature = self.candidates.entered[k]
             if (
@@ -56,7 +57,8 @@ class RatioAboveAverage(GainRatio):
                 total += self.candidates.net_gain(feature) / weight
                 count += 1
         self.candidates.needed = total / count - AVERAGE_SLACK if count else NO_AVERAGE
-        chosen, best_ratio = -1, 0.0
+        chosen = -1
+        best_ratio = 0.0
         for k in range(self.candidates.n_entered):
             feature = self.candidates.entered[k]
             if self.candidates.best[feature].verdict != OUTSCORED:
@@ -66,7 +68,8 @@ class RatioAboveAverage(GainRatio):
             if self.candidates.net_gain(feature) / weight < self.candidates.needed:
                 self.candidates.best[feature].verdict = BELOW_AVERAGE
             elif ratio > best_ratio + RATIO_TIE:
-                chosen, best_ratio = feature, ratio
+                chosen = feature
+                best_ratio = ratio
             elif ratio <= RATIO_TIE:
                 self.candidates.best[feature].verdict = NO_GAIN
             elif ratio >= best_ratio - RATIO_TIE:
@@ -90,7 +93,8 @@ class RatioAboveFloor(GainRatio):
         return GainRatio.reason(verdict, params, needed, penalty)
 
     def choose(self, weight: float, tolerance: float) -> int:
-        total, count = 0.0, 0
+        total = 0.0
+        count = 0
         for k in range(self.candidates.n_entered):
             feature = self.candidates.entered[k]
             if self.candidates.best[feature].verdict != OUTSCORED:
@@ -104,7 +108,8 @@ class RatioAboveFloor(GainRatio):
             return -1
         floor = self.params.average_part * total / count + self.params.mdl_part * NAMING_SHARE * log2(count)
         self.candidates.needed = NEARLY * floor / weight
-        chosen, best_ratio = -1, 0.0
+        chosen = -1
+        best_ratio = 0.0
         for k in range(self.candidates.n_entered):
             feature = self.candidates.entered[k]
             if (
@@ -116,7 +121,8 @@ class RatioAboveFloor(GainRatio):
             if self.candidates.net_gain(feature) < NEARLY * floor:
                 self.candidates.best[feature].verdict = BELOW_AVERAGE
             elif chosen < 0 or ratio > best_ratio * (1 + CLEARLY):
-                chosen, best_ratio = feature, ratio
+                chosen = feature
+                best_ratio = ratio
             elif ratio > NEARLY * best_ratio:
                 narrower = self.candidates.best[feature].width < self.candidates.best[chosen].width
                 if narrower or (
@@ -124,7 +130,8 @@ class RatioAboveFloor(GainRatio):
                     and self.candidates.net_gain(feature) > self.candidates.net_gain(chosen) * (1 + CLEARLY)
                 ):
                     self.candidates.best[chosen].verdict = TIED
-                    chosen, best_ratio = feature, ratio
+                    chosen = feature
+                    best_ratio = ratio
                 else:
                     self.candidates.best[feature].verdict = TIED
         return chosen

@@ -76,19 +76,23 @@ class SplitCandidates:
     def forget(self) -> None:
         """Start afresh, as any order of nodes but depth first must at each."""
         for feature in range(self.features.shape[0]):
-            self.best[feature].n_children, self.best[feature].verdict = 0, NOT_TRIED
+            self.best[feature].n_children = 0
+            self.best[feature].verdict = NOT_TRIED
             self.constant_from[feature] = 0 if self.features[feature].role == UNUSED else UNLIMITED
 
     def open(self, growing: GrowingTree, node: int) -> None:
         """Enter the columns that are to be scored at a node, in order."""
-        n_features, count = self.features.shape[0], 0
+        n_features = self.features.shape[0]
+        count = 0
         forced = self.params.first_split if growing.places[node].depth == 0 else -1
         draws = self.params.max_features < n_features
-        self.n_opened, self.n_drawn = self.n_opened + 1, n_features
+        self.n_opened = self.n_opened + 1
+        self.n_drawn = n_features
         if draws:
             for k in range(n_features):
                 self.shuffled[k] = k
-            self.seed, self.n_drawn = growing.places[node].seed, 0
+            self.seed = growing.places[node].seed
+            self.n_drawn = 0
             for _ in range(self.params.max_features):
                 self.drawn_at[self._draw()] = self.n_opened
         opened = self.n_opened
@@ -97,12 +101,14 @@ class SplitCandidates:
             self.constant_from[feature] = UNLIMITED if may_vary else self.constant_from[feature]
             self.entered[count] = feature
             count += (may_vary & (not draws or self.drawn_at[feature] == opened)) | (feature == forced)
-        self.n_entered, self.next_node = count, growing.n_nodes
+        self.n_entered = count
+        self.next_node = growing.n_nodes
         self.any_varies = forced >= 0
 
     def _draw(self) -> int:
         k = self.n_drawn
-        self.seed, self.n_drawn = next_seed(self.seed, -7), k + 1
+        self.seed = next_seed(self.seed, -7)
+        self.n_drawn = k + 1
         other = k + (self.seed * (self.features.shape[0] - k) >> 31)
         feature = self.shuffled[other]
         self.shuffled[other] = self.shuffled[k]
@@ -113,7 +119,8 @@ class SplitCandidates:
         while not self.any_varies and self.n_drawn < self.features.shape[0]:
             feature = self._draw()
             if self.constant_from[feature] == UNLIMITED:
-                self.entered[0], self.n_entered = feature, 1
+                self.entered[0] = feature
+                self.n_entered = 1
                 return True
         return False
 
@@ -123,7 +130,8 @@ class SplitCandidates:
 
     def list_levels(self, feature: int, bins: Bins) -> None:
         """Make a column's test the one that a search has left in the bins."""
-        first, n_listed = self.features[feature].first_level, 0
+        first = self.features[feature].first_level
+        n_listed = 0
         self.best[feature].missing = AS_MISSING
         for bin in range(bins.count):
             if bins.levels[bin] == MISSING_RANK:
@@ -132,37 +140,46 @@ class SplitCandidates:
                 self.levels[first + n_listed].level = bins.levels[bin]
                 self.levels[first + n_listed].branch = bins.branches[bin]
                 n_listed += 1
-        self.best[feature].n_levels, self.best[feature].n_children = n_listed, bins.n_children
-        self.best[feature].gain, self.best[feature].penalty = bins.gain, bins.penalty
+        self.best[feature].n_levels = n_listed
+        self.best[feature].n_children = bins.n_children
+        self.best[feature].gain = bins.gain
+        self.best[feature].penalty = bins.penalty
 
     def write_test(self, growing: GrowingTree, node: int, feature: int) -> int:
         """Give a node the column's test."""
-        test, count = growing.add_tests(1 + self.params.max_surrogates), self.best[feature].n_levels
-        growing.nodes[node].first_test, growing.nodes[node].n_tests = test, 1
+        test = growing.add_tests(1 + self.params.max_surrogates)
+        count = self.best[feature].n_levels
+        growing.nodes[node].first_test = test
+        growing.nodes[node].n_tests = 1
         growing.nodes[node].missing = self.best[feature].missing
         growing.places[node].cut = self.best[feature].cut
-        growing.tests[test].feature, growing.tests[test].gain = feature, max(0.0, self.best[feature].gain)
+        growing.tests[test].feature = feature
+        growing.tests[test].gain = max(0.0, self.best[feature].gain)
         if count == 0:
             self._place_threshold(growing, test, feature)
             return 0
-        own, n_low = self.features[feature].first_level, 0
+        own = self.features[feature].first_level
+        n_low = 0
         for k in range(count):
             n_low += self.levels[own + k].branch == 0
-        if self.params.missing == LEARNED_SIDE and n_low in (0, count):  # all levels against the gaps
-            growing.nodes[node].missing, growing.places[node].cut = 1, UNLIMITED
+        if self.params.missing == LEARNED_SIDE and n_low in (0, count):  # all levels against missing values
+            growing.nodes[node].missing = 1
+            growing.places[node].cut = UNLIMITED
             growing.set_threshold(test, INFINITY, INFINITY, self.params.placement)
             return 0
         first = growing.add_levels(count)
         for k in range(count):
             growing.levels[first + k] = self.levels[own + k]
-        growing.tests[test].first_level, growing.tests[test].n_levels = first, count
+        growing.tests[test].first_level = first
+        growing.tests[test].n_levels = count
         two_way = self.features[feature].role == GROUPED and self.params.policies.grouping == TWO_SUBSETS
         growing.tests[test].unlisted = AS_MISSING if two_way else STOP
         return 0
 
     def _place_threshold(self, growing: GrowingTree, test: int, feature: int) -> None:
         """If no value is above the cut, the test asks whether the value is missing."""
-        below, above = self.best[feature].below, self.best[feature].above
+        below = self.best[feature].below
+        above = self.best[feature].above
         if above != above:
             below = above = INFINITY
         elif self.features[feature].role == ORDERED_CUT:

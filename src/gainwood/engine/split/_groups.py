@@ -59,7 +59,9 @@ class Groups(Bins):
         self.is_exact: Array = np.empty(self.most * self.most, np.uint8)
 
     def group(self, node_weight: float) -> int:
-        self.node_weight, self.current_gain, self.best_score = node_weight, self.criterion.base, -INFINITY
+        self.node_weight = node_weight
+        self.current_gain = self.criterion.base
+        self.best_score = -INFINITY
         self.n_groups = self.n_merges = n_large = 0
         for bin in range(self.count):
             self.hosts[bin] = -1
@@ -108,7 +110,8 @@ class Groups(Bins):
             self.sums[host * self.width + k] += self.sums[guest * self.width + k]
         self.weights[host] += self.weights[guest]
         self.weight_terms[host] = self.criterion.term(self.weights[host])
-        self.hosts[guest], self.merged_at[guest] = host, self.n_merges
+        self.hosts[guest] = host
+        self.merged_at[guest] = self.n_merges
         self.n_merges += 1
 
     def _drop_merged(self) -> None:
@@ -143,8 +146,10 @@ class Groups(Bins):
             split_terms += self.weight_terms[self.groups[k]]
         score = (self.current_gain - bits) / (self.known_term - split_terms)
         if score >= self.best_score - SCORE_TIE:
-            self.best_score, self.best_merges = score, self.n_merges
-            self.gain, self.split_terms = self.current_gain, split_terms
+            self.best_score = score
+            self.best_merges = self.n_merges
+            self.gain = self.current_gain
+            self.split_terms = split_terms
             self.penalty = bits * self.node_weight / self.criterion.weight
 
     def _are_equal(self, host: int, guest: int) -> bool:
@@ -185,11 +190,13 @@ class Groups(Bins):
             for slot in range(self.criterion.n_present):
                 share = self.sums[bin * self.width + self.criterion.present[slot]] / self.weights[bin]
                 if share > most:
-                    most, self.keys[bin] = share, slot + share
+                    most = share
+                    self.keys[bin] = slot + share
         self.sort(self.n_groups, 0.0)
         self.current_gain = self.criterion.base
         for part in range(self.most):
-            first, end = part * self.n_groups // self.most, (part + 1) * self.n_groups // self.most
+            first = part * self.n_groups // self.most
+            end = (part + 1) * self.n_groups // self.most
             host = self.order[first]
             for k in range(first, end):
                 host = min(host, self.order[k])
@@ -221,17 +228,20 @@ class Groups(Bins):
 
     def _bound_pair(self, one: int, other: int) -> None:
         at = self.order[one] * self.most + self.order[other]
-        self.losses[at], self.is_exact[at] = self._least_loss(self.groups[one], self.groups[other]), False
+        self.losses[at] = self._least_loss(self.groups[one], self.groups[other])
+        self.is_exact[at] = False
         self.row_least[self.order[one]] = min(self.row_least[self.order[one]], self.losses[at])
 
     def _cheapest_pair(self) -> int:
         """Return the places of the first pair that clearly loses least, as one * most + other; or -1."""
         guarded = self._count_large() == 2
-        pair, bar = -1, self.current_gain
+        pair = -1
+        bar = self.current_gain
         for one in range(self.n_groups):
             if self.row_least[self.order[one]] >= bar:
                 continue
-            row, least = self.order[one] * self.most, INFINITY
+            row = self.order[one] * self.most
+            least = INFINITY
             for other in range(one + 1, self.n_groups):
                 at = row + self.order[other]
                 if self.losses[at] < bar and not (
@@ -241,7 +251,8 @@ class Groups(Bins):
                         self.losses[at] = self._loss(self.groups[one], self.groups[other])
                         self.is_exact[at] = True
                     if self.losses[at] < bar:
-                        pair, bar = one * self.most + other, self.losses[at] - LOSS_TIE * self.node_weight
+                        pair = one * self.most + other
+                        bar = self.losses[at] - LOSS_TIE * self.node_weight
                 least = min(least, self.losses[at])
             self.row_least[self.order[one]] = least
         return pair
@@ -252,23 +263,28 @@ class Groups(Bins):
         It holds a pair's least loss until that is too low to rule the pair out. No loss in a row of the
         table is under its `row_least`.
         """
-        for k in range(self.n_groups if self.n_groups > 2 else 0):
-            self.order[k], self.row_least[k] = k, INFINITY
-            for earlier in range(k):
-                self._bound_pair(earlier, k)
+        if self.n_groups > 2:
+            for k in range(self.n_groups):
+                self.order[k] = k
+                self.row_least[k] = INFINITY
+                for earlier in range(k):
+                    self._bound_pair(earlier, k)
         while self.n_groups > 2:
             pair = self._cheapest_pair()
             if pair < 0:
                 return
-            host, guest = pair // self.most, pair % self.most
+            host = pair // self.most
+            guest = pair % self.most
             loss = self.losses[self.order[host] * self.most + self.order[guest]]
             self.current_gain -= loss
             self.entropies[self.groups[host]] += self.entropies[self.groups[guest]] + loss
             self._merge(self.groups[host], self.groups[guest])
             self.n_groups -= 1
             for k in range(guest, self.n_groups):
-                self.groups[k], self.order[k] = self.groups[k + 1], self.order[k + 1]
-            for k in range(self.n_groups if self.n_groups > 2 else 0):
-                if k != host:
-                    self._bound_pair(min(k, host), max(k, host))
+                self.groups[k] = self.groups[k + 1]
+                self.order[k] = self.order[k + 1]
+            if self.n_groups > 2:
+                for k in range(self.n_groups):
+                    if k != host:
+                        self._bound_pair(min(k, host), max(k, host))
             self._score(0)

@@ -1,7 +1,7 @@
 """A column at a node as sums by level, and the test with a branch for each.
 
 Terms
-    bin      the sums, weight and rows of one level that is present. Gaps may have the last.
+    bin      the sums, weight and rows of one level that is present. Missing values may have the last.
     branch   the child that a bin's rows go to.
 
 Steps
@@ -69,14 +69,18 @@ class Bins(BinSums):
         difference, so a rare level counts for little, and so does a column of many levels. The totals stay as
         they are.
         """
-        count, width, unit = self.count, self.width, self.params.level_noise
+        count = self.count
+        width = self.width
+        unit = self.params.level_noise
         if count <= 2 or error <= 0:
             return
         weight = squares = between = 0.0
         for bin in range(count):
-            weight, squares = weight + self.weights[bin], squares + self.weights[bin] * self.weights[bin]
+            weight = weight + self.weights[bin]
+            squares = squares + self.weights[bin] * self.weights[bin]
         for slot in range(self.criterion.n_present):
-            k, total = self.criterion.present[slot], 0.0
+            k = self.criterion.present[slot]
+            total = 0.0
             for bin in range(count):
                 total += self.sums[bin * width + k]
             for bin in range(count):
@@ -90,7 +94,8 @@ class Bins(BinSums):
             self.keys[bin] = chance / (self.weights[bin] * real + chance)  # the part that the level gives up
             pulled += self.keys[bin] * self.weights[bin]
         for slot in range(self.criterion.n_present):
-            k, centre = self.criterion.present[slot], 0.0
+            k = self.criterion.present[slot]
+            centre = 0.0
             for bin in range(count):
                 centre += self.keys[bin] * self.sums[bin * width + k] / pulled
             for bin in range(count):
@@ -100,7 +105,8 @@ class Bins(BinSums):
     def sort(self, count: int, slack: float) -> None:
         """Sort the first bins listed in `order` by their `keys`. Those within `slack` keep their order."""
         for k in range(1, count):  # by insertion within short runs, which are then merged
-            bin, hole = self.order[k], k
+            bin = self.order[k]
+            hole = k
             while hole & (SHORT_RUN - 1) and self.keys[self.order[hole - 1]] > self.keys[bin] + slack:
                 self.order[hole] = self.order[hole - 1]
                 hole -= 1
@@ -111,8 +117,10 @@ class Bins(BinSums):
                 self.spare[k] = self.order[k]
             start = 0
             while start + run < count:
-                low, high = start, start + run
-                middle, end = high, min(high + run, count)
+                low = start
+                high = start + run
+                middle = high
+                end = min(high + run, count)
                 for k in range(start, end):
                     if high == end or (
                         low < middle and self.keys[self.spare[low]] <= self.keys[self.spare[high]] + slack
@@ -127,7 +135,9 @@ class Bins(BinSums):
 
     def keep_apart(self) -> None:
         """Score the test that gives each bin a branch."""
-        self.gain, self.penalty, self.split_terms = self.criterion.base, 0.0, 0.0
+        self.gain = self.criterion.base
+        self.penalty = 0.0
+        self.split_terms = 0.0
         self.n_children = self.count
         for bin in range(self.count):
             self.branches[bin] = bin

@@ -2,13 +2,13 @@
 
 Terms
     candidate    a column's best test. Its *verdict* says why there is none, or is OUTSCORED for now.
-    known        of a row that has a value in the column. The others are *gaps*.
+    known        of a row that has a value in the column.
     penalty      the bits that it takes to name a test, which come off its gain.
     split info   the entropy of the branches' weights, by which a gain ratio divides.
 
 Steps for one node
     1. `open` takes the node's sums.
-    2. Each column is searched for a threshold or a test on its levels, with or without its gaps.
+    2. Each column is searched for a threshold or a test on its levels, with or without its missing values.
     3. The test is written among the candidates, and the selector chooses one.
 
 If the selector screens, step 2 only has it test each column. The search waits until a column is chosen.
@@ -77,7 +77,8 @@ class Splitter:
     ) -> None:
         self.params: GrowthParams = as_struct(params)
         self.candidates = candidates
-        self.counted, self.scanned = counted, scanned
+        self.counted = counted
+        self.scanned = scanned
         self.bins: Bins = self.counted.bins
         self.criterion: Criterion = self.counted.criterion
         selector = SELECTORS[params.policies.selector]
@@ -95,7 +96,8 @@ class Splitter:
         return self.params.policies.tie * growing.nodes[node].weight
 
     def open(self, growing: GrowingTree, node: int) -> int:
-        self.weight, self.impurity = growing.nodes[node].weight, growing.nodes[node].impurity
+        self.weight = growing.nodes[node].weight
+        self.impurity = growing.nodes[node].impurity
         self.criterion.tolerance = self.tolerance = self.tolerance_at(growing, node)
         self.best = -self.impurity - 4 * self.tolerance
         self.thorough = self.candidates.exhaustive or (
@@ -109,10 +111,12 @@ class Splitter:
         )
         self.bins.needs_split_terms = not self.racing
         self.criterion.whole = growing.places[node].whole and self.weight < self.criterion.terms.shape[0]
-        self.criterion.lower, self.criterion.upper = growing.places[node].lower, growing.places[node].upper
+        self.criterion.lower = growing.places[node].lower
+        self.criterion.upper = growing.places[node].upper
         if self.criterion.regression:
             self.criterion.mean = growing.places[node].value
-            self.node_sums[0], self.node_sums[1] = self.weight, growing.places[node].residue
+            self.node_sums[0] = self.weight
+            self.node_sums[1] = growing.places[node].residue
         else:
             self.criterion.n_present = 0
             for k in range(growing.width):
@@ -120,7 +124,8 @@ class Splitter:
                 if self.node_sums[k] > 0:
                     self.criterion.present[self.criterion.n_present] = k
                     self.criterion.n_present += 1
-        self.partial, self.criterion.impurity = True, self.impurity
+        self.partial = True
+        self.criterion.impurity = self.impurity
         self._count_all()
         self.counted.open(growing, node)
         return self.scanned.open(growing, node)
@@ -139,7 +144,8 @@ class Splitter:
             self.counted.count_expected()
         for k in range(first, end):
             feature = self.candidates.entered[k]
-            self.candidates.best[feature].n_children, self.candidates.best[feature].verdict = 0, OUTSCORED
+            self.candidates.best[feature].n_children = 0
+            self.candidates.best[feature].verdict = OUTSCORED
             if self.best + self.tolerance >= self.impurity:
                 continue  # nothing beats a perfect test
             if self.screens:
@@ -263,7 +269,7 @@ class Splitter:
         self.criterion.first_cut = self.criterion.last_cut = cut
         source.best_cut(self.best, -INFINITY)
         self.criterion.raise_failure()
-        return max(self.criterion.lead, 0.0)
+        return max(self.criterion.best_gain, 0.0)
 
     def _count_all(self) -> None:
         """Make the criterion's total that of all the node's rows."""
@@ -300,7 +306,7 @@ class Splitter:
         self.candidates.best[feature].n_levels = 0
         self.candidates.best[feature].cut = cut
         self.candidates.best[feature].missing = missing
-        self.candidates.best[feature].gain = self.criterion.lead
+        self.candidates.best[feature].gain = self.criterion.best_gain
         self.candidates.best[feature].penalty = 0.0
         if not self.racing:
             self.candidates.best[feature].split_info = (
@@ -320,7 +326,7 @@ class Splitter:
         return OUTSCORED if self.racing or self.candidates.best[feature].n_children else TOO_FEW
 
     def _try_side(self, source: ColumnSource, feature: int, count: int, side: int) -> int:
-        """Search with the gaps low (side 0) or high, which they may fill. The first tried wins a tie."""
+        """Search with missing values low (side 0), or high and perhaps alone. The first tried wins a tie."""
         n_missing = count - source.n_known
         n_before = 0 if side else n_missing
         source.line_up(count, side == 0, self.params.least_branch)
@@ -345,7 +351,8 @@ class Splitter:
                 return TOO_FEW
             self._record_cut(feature, self.criterion.cut, AS_MISSING)
         elif self.criterion.cut == 0:
-            self.criterion.lead, self.criterion.low_weight = 0.0, self.criterion.weight
+            self.criterion.best_gain = 0.0
+            self.criterion.low_weight = self.criterion.weight
             self._record_cut(feature, n_known, 1)
         else:
             self._record_cut(feature, self.criterion.cut, 2)
@@ -386,7 +393,7 @@ class Splitter:
             if span < gap * n_cuts:
                 penalty = log2(span / gap)
         self.candidates.best[feature].penalty = penalty
-        return PENALISED if self.criterion.lead - penalty < self.tolerance else OUTSCORED
+        return PENALISED if self.criterion.best_gain - penalty < self.tolerance else OUTSCORED
 
     def _level_test(self, source: ColumnSource, feature: int) -> int:
         count = source.size if self.scores_missing else source.n_known
@@ -429,7 +436,8 @@ class Splitter:
         source.line_up_bins(self.params.least_branch)
         self._limit_rows(count)
         source.best_cut(-self.impurity - 4 * self.tolerance, -INFINITY)
-        self.bins.gain, self.bins.n_children = self.criterion.lead, 2
+        self.bins.gain = self.criterion.best_gain
+        self.bins.n_children = 2
         length = 0
         for k in range(self.bins.count):
             self.bins.branches[self.bins.order[k]] = length >= self.criterion.cut

@@ -44,7 +44,10 @@ class Subsets(Bins):
         self.next_axis: Array = np.empty(self.width)
 
     def group(self, node_weight: float) -> int:
-        self.gain, self.penalty, self.split_terms, self.n_children = -INFINITY, 0.0, 0.0, 2
+        self.gain = -INFINITY
+        self.penalty = 0.0
+        self.split_terms = 0.0
+        self.n_children = 2
         self.n_rows = 0
         for bin in range(self.count):
             self.n_rows += self.rows[bin]
@@ -52,7 +55,8 @@ class Subsets(Bins):
             total = self.criterion.total[1]
             self.group_pair(self.criterion.weight, total, self.criterion.impurity, self.criterion.tolerance)
         elif self.params.level_noise > 0 and not self.criterion.regression:
-            error, whole = self.criterion.weight, self.criterion.whole
+            error = self.criterion.weight
+            whole = self.criterion.whole
             for slot in range(self.criterion.n_present):
                 error -= self.criterion.total[self.criterion.present[slot]] ** 2 / self.criterion.weight
             self.shrink(error)
@@ -81,7 +85,10 @@ class Subsets(Bins):
             self._search_many()
 
     def group_pair(self, weight: float, part: float, impurity: float, tolerance: float) -> int:
-        self.gain, self.penalty, self.n_children, self.n_rows = -INFINITY, 0.0, 2, 0
+        self.gain = -INFINITY
+        self.penalty = 0.0
+        self.n_children = 2
+        self.n_rows = 0
         for bin in range(self.count):
             self.order[bin] = bin
             self.n_rows += self.rows[bin]
@@ -98,19 +105,28 @@ class Subsets(Bins):
 
     def _pair_prefix(self, weight: float, part: float, tolerance: float) -> None:
         """Keep the best prefix of the order, if it beats the division so far."""
-        scale, rate = weight if self.criterion.regression else 2 * weight, part / weight
-        best, length, low_rows, low, low_part = self.gain, 0, 0, 0.0, 0.0
+        scale = weight if self.criterion.regression else 2 * weight
+        rate = part / weight
+        best = self.gain
+        length = 0
+        low_rows = 0
+        low = 0.0
+        low_part = 0.0
         for k in range(self.count - 1):
             bin = self.order[k]
-            low, low_part = low + self.weights[bin], low_part + self.sums[2 * bin + 1]
+            low = low + self.weights[bin]
+            low_part = low_part + self.sums[2 * bin + 1]
             low_rows += self.rows[bin]
-            excess, spread = low_part - low * rate, low * (weight - low)
+            excess = low_part - low * rate
+            spread = low * (weight - low)
             gain = squares_gain(excess * excess, scale, spread)
             if gain > best + tolerance and min(low_rows, self.n_rows - low_rows) >= self.params.min_leaf_rows:
                 if self.params.least_branch <= 0 or min(low, weight - low) >= self.params.least_branch:
-                    best, length = gain, k + 1
-        for k in range(self.count if length else 0):
-            self.branches[self.order[k]] = k >= length
+                    best = gain
+                    length = k + 1
+        if length:
+            for k in range(self.count):
+                self.branches[self.order[k]] = k >= length
         self.gain = best
 
     def _empty(self) -> None:
@@ -145,20 +161,23 @@ class Subsets(Bins):
         for bin in range(self.count):
             self.order[bin] = bin
             self.keys[bin] = self.sums[bin * self.width + k] / self.weights[bin] if k >= 0 else 0.0
-            for slot in range(self.criterion.n_present if k < 0 else 0):
-                part = self.sums[bin * self.width + self.criterion.present[slot]]
-                self.keys[bin] += self.axis[slot] * part / self.weights[bin]
+            if k < 0:
+                for slot in range(self.criterion.n_present):
+                    part = self.sums[bin * self.width + self.criterion.present[slot]]
+                    self.keys[bin] += self.axis[slot] * part / self.weights[bin]
         self.sort(self.count, self.criterion.mean_slack(self.criterion.weight, self.criterion.impurity))
 
     def _best_prefix(self) -> float:
         """Put the best prefix of the order on the low side, and return its gain."""
         self._empty()
-        best, length = -INFINITY, 0
+        best = -INFINITY
+        length = 0
         for k in range(self.count - 1):
             self._move(self.order[k])
             gain = self._score()
             if gain > best + self.criterion.tolerance:
-                best, length = gain, k + 1
+                best = gain
+                length = k + 1
         self._empty()
         for k in range(length):
             self._move(self.order[k])
@@ -198,7 +217,8 @@ class Subsets(Bins):
                 moved = self._score()
                 self._move(bin)
                 if moved > gain + self.criterion.tolerance:
-                    best, gain = bin, moved
+                    best = bin
+                    gain = moved
             if best < 0:
                 break
             self._move(best)

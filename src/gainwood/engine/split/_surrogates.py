@@ -131,7 +131,9 @@ class Surrogates:
             agreement = max(high + balance, low - balance)
             if agreement > best + self.tolerance and 2 <= n_left <= n_sent - 2:
                 if word >> RANK_SHIFT != self.store.words[position] >> RANK_SHIFT:
-                    best, cut, reverse = agreement, position, low - balance > high + balance
+                    best = agreement
+                    cut = position
+                    reverse = low - balance > high + balance
         if test >= 0:
             below = self.store.rows[self.partitioner.start + (self.store.words[cut - 1] & ENTRY_MASK)]
             above = self.store.rows[self.partitioner.start + (self.store.words[cut] & ENTRY_MASK)]
@@ -166,6 +168,7 @@ class Surrogates:
             n_high += n_rows * branch
             if test >= 0 and n_rows:
                 slot = self.growing.add_levels(1)
-                self.growing.levels[slot].level, self.growing.levels[slot].branch = level, branch
+                self.growing.levels[slot].level = level
+                self.growing.levels[slot].branch = branch
                 self.growing.tests[test].n_levels += 1
         return agreement if min(n_low, n_high) >= 2 else 0.0

@@ -29,7 +29,7 @@ cdef class TwigSplitter:
     cdef double weights[TWIG_ROWS]
     cdef double parts[TWIG_ROWS]
     cdef Index first, end, size, chosen, last_low, first_high
-    cdef double total, part, rate, impurity, tolerance, bar
+    cdef double total, part, rate, impurity, tolerance, gain_to_beat
 
     cdef int settle(self, GrowingTree growing, Index node) except -1 nogil
     @cython.locals(rows=Bits, one=Bits, size=Index)
@@ -46,7 +46,7 @@ cdef class TwigSplitter:
     @cython.locals(n_missing=Index, left=Bits)
     cdef void _scan_missing_low(self, Index feature, Bits places) noexcept nogil
     cdef inline bint _is_allowed(self, Index n_low, double low) noexcept nogil
-    cdef inline void _lead(self, Index feature, double gain) noexcept nogil
+    cdef inline void _note_best(self, Index feature, double gain) noexcept nogil
     @cython.locals(bin=Index, last=Word, n_rows=Index, goes_on=Index)
     cdef Word _group(self, Index feature, Bits places) noexcept nogil
     cdef inline double _value(self, Word cell) noexcept nogil

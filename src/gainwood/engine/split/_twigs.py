@@ -1,4 +1,4 @@
-"""The best two-way test at a node of a few rows, by squared error or the Gini index of two classes.
+"""The best two-way test at a node of a few rows, by squared error.
 
 Most nodes of a full tree are that small, and there the splitter's calls cost more than the search. This finds
 the very test that the splitter would, ties included, with no call for a column.
@@ -44,7 +44,9 @@ class TwigSplitter:
         self, params: GrowthParams, candidates: SplitCandidates, ranked: RankedColumns, values: Array
     ) -> None:
         self.params: GrowthParams = as_struct(params)
-        self.candidates, self.ranked, self.values = candidates, ranked, values
+        self.candidates = candidates
+        self.ranked = ranked
+        self.values = values
         self.store: RowStore = self.ranked.store
         self.bins: Bins = self.ranked.bins
         n_features = self.candidates.features.shape[0]
@@ -59,11 +61,13 @@ class TwigSplitter:
 
     def settle(self, growing: GrowingTree, node: int) -> bool:
         """Give a node whose candidates are open its best test, and say if there is one."""
-        rows, impurity = self._open(growing, node), growing.nodes[node].impurity
-        self.chosen, self.bar = -1, -impurity - 3 * self.tolerance
+        rows = self._open(growing, node)
+        impurity = growing.nodes[node].impurity
+        self.chosen = -1
+        self.gain_to_beat = -impurity - 3 * self.tolerance
         while True:
             for k in range(self.candidates.n_entered):
-                if self.bar >= impurity:
+                if self.gain_to_beat >= impurity:
                     break  # nothing beats a perfect test
                 self._search(self.candidates.entered[k], rows)
             if not self.candidates.draw_another():
@@ -81,23 +85,27 @@ class TwigSplitter:
 
     def _open(self, growing: GrowingTree, node: int) -> int:
         """Note the node's sums and each of its rows', and return the set of those."""
-        start, size = growing.places[node].start, growing.places[node].length
+        start = growing.places[node].start
+        size = growing.places[node].length
         if not self.first <= start < self.end:
-            self.first, self.end = start, start + size
+            self.first = start
+            self.end = start + size
             for k in range(size):
-                self.rows[k], self.ids[self.store.rows[start + k]] = self.store.rows[start + k], k
+                self.rows[k] = self.store.rows[start + k]
+                self.ids[self.store.rows[start + k]] = k
             for feature in range(self.covered.shape[0]):
                 self.covered[feature] = 0
-        rows, one = 0, 1
+        rows = 0
+        one = 1
         for k in range(size):
-            own, weight = (
-                cython.cast(cython.int, self.ids[self.store.rows[start + k]]),
-                self.store.weights[start + k],
-            )
-            self.members[k], self.weights[own] = own, weight
+            own = cython.cast(cython.int, self.ids[self.store.rows[start + k]])
+            weight = self.store.weights[start + k]
+            self.members[k] = own
+            self.weights[own] = weight
             self.parts[own] = self.store.moments[start + k]
             rows |= one << own
-        self.size, self.total = size, growing.nodes[node].weight
+        self.size = size
+        self.total = growing.nodes[node].weight
         self.part = growing.places[node].residue
         self.rate = self.part / self.total
         self.impurity = growing.nodes[node].impurity
@@ -105,7 +113,9 @@ class TwigSplitter:
         return rows
 
     def _search(self, feature: int, rows: int) -> None:
-        base, places, one = feature * TWIG_ROWS, 0, 1
+        base = feature * TWIG_ROWS
+        places = 0
+        one = 1
         if rows & ~cython.cast(Bits, self.covered[feature]):
             self._sort(feature, rows)
         for k in range(self.size):
@@ -123,7 +133,8 @@ class TwigSplitter:
             self.candidates.any_varies = True
 
     def _sort(self, feature: int, rows: int) -> None:
-        base, slot = feature * TWIG_ROWS, self.candidates.features[feature].slot
+        base = feature * TWIG_ROWS
+        slot = self.candidates.features[feature].slot
         if slot >= 0:
             self.covered[feature] = ~cython.cast(Bits, 0) if cython.compiled else (1 << TWIG_ROWS) - 1
             for place in range(self.end - self.first):
@@ -131,21 +142,24 @@ class TwigSplitter:
                 self.cells[base + place] = word >> RANK_SHIFT << 6 | (word & ENTRY_MASK)
                 self.places[base + (word & ENTRY_MASK)] = place
             return
-        self.covered[feature], size = rows, self.size
-        gap = self.ranked.firsts[feature + 1] - self.ranked.firsts[feature] - 1
+        self.covered[feature] = rows
+        size = self.size
+        missing_rank = self.ranked.offsets[feature + 1] - self.ranked.offsets[feature] - 1
         for k in range(size):
             rank = self.ranked.ranks[feature * self.ranked.n_rows + self.rows[self.members[k]]]
             self.keys[k] = cython.cast(cython.int, rank) << 6 | self.members[k]
-        if gap < min(size, TWIG_ROWS - 1):
-            self._place_by_counting(base, gap)
+        if missing_rank < min(size, TWIG_ROWS - 1):
+            self._place_by_counting(base, missing_rank)
         else:
             self._place_by_comparing(base)
-        for place in range(size if self.candidates.features[feature].has_missing else 0):
-            if self.cells[base + place] >> 6 == gap:
-                self.cells[base + place] |= cython.cast(cython.longlong, MISSING_RANK) << 6
+        if self.candidates.features[feature].has_missing:
+            for place in range(size):
+                if self.cells[base + place] >> 6 == missing_rank:
+                    self.cells[base + place] |= cython.cast(cython.longlong, MISSING_RANK) << 6
 
     def _place_by_counting(self, base: int, last_rank: int) -> None:
-        size, total = self.size, 0
+        size = self.size
+        total = 0
         for rank in range(last_rank + 1):
             self.tallies[rank] = 0
         for k in range(size):
@@ -156,11 +170,13 @@ class TwigSplitter:
             key = self.keys[k]
             place = self.tallies[key >> 6]
             self.tallies[key >> 6] = place + 1
-            self.cells[base + place], self.places[base + (key & 63)] = key, place
+            self.cells[base + place] = key
+            self.places[base + (key & 63)] = place
 
     def _place_by_comparing(self, base: int) -> None:
         """Count the lesser keys, for eight keys at once. That takes no jump that depends on them."""
-        size, first = self.size, 0
+        size = self.size
+        first = 0
         while first < size:
             for lane in range(8):
                 self.tallies[first + lane] = 0
@@ -170,41 +186,52 @@ class TwigSplitter:
                     self.tallies[first + lane] += key < self.keys[first + lane]
             first += 8
         for k in range(size):
-            key, place = self.keys[k], self.tallies[k]
-            self.cells[base + place], self.places[base + (key & 63)] = key, place
+            key = self.keys[k]
+            place = self.tallies[k]
+            self.cells[base + place] = key
+            self.places[base + (key & 63)] = place
 
     def _scan(self, feature: int, places: int, low: float, part: float, n_before: int) -> int:
-        """Try the cuts among these places, with some gaps before them. Return the last rank."""
-        base, total, rate = feature * TWIG_ROWS, self.total, self.rate
-        needed, cut, last = self.bar / self.total, n_before, self.cells[base + lowest_bit(places)]
+        """Try the cuts among these places, with some missing values before them. Return the last rank."""
+        base = feature * TWIG_ROWS
+        total = self.total
+        rate = self.rate
+        needed = self.gain_to_beat / self.total
+        cut = n_before
+        last = self.cells[base + lowest_bit(places)]
         while places:
             cell = self.cells[base + lowest_bit(places)]
             places &= places - 1
-            excess, spread = part - low * rate, low * (total - low)
+            excess = part - low * rate
+            spread = low * (total - low)
             if (excess * excess > needed * spread) & (cell ^ last > 63):
                 if self._is_allowed(cut, low):
-                    self._lead(feature, squares_gain(excess * excess, total, spread))
+                    self._note_best(feature, squares_gain(excess * excess, total, spread))
                     self.candidates.best[feature].n_levels = 0
                     self.candidates.best[feature].missing = 0 if n_before else AS_MISSING
-                    self.last_low, self.first_high, needed = last, cell, self.bar / self.total
-            low, part = low + self.weights[cell & 63], part + self.parts[cell & 63]
-            cut, last = cut + 1, cell
+                    self.last_low = last
+                    self.first_high = cell
+                    needed = self.gain_to_beat / self.total
+            low = low + self.weights[cell & 63]
+            part = part + self.parts[cell & 63]
+            cut = cut + 1
+            last = cell
         return last >> 6
 
     def _scan_missing_low(self, feature: int, places: int) -> None:
         """The scan before had them high, which wins a tie."""
         if self.chosen == feature:
             self.candidates.best[feature].missing = 1
-        base, left, n_missing = feature * TWIG_ROWS, places, 0
+        base = feature * TWIG_ROWS
+        left = places
+        n_missing = 0
         low = part = 0.0
         while left:
             cell = self.cells[base + lowest_bit(left)]
             if cell >> 6 == MISSING_RANK:
-                low, part, n_missing = (
-                    low + self.weights[cell & 63],
-                    part + self.parts[cell & 63],
-                    n_missing + 1,
-                )
+                low = low + self.weights[cell & 63]
+                part = part + self.parts[cell & 63]
+                n_missing = n_missing + 1
                 places &= ~left
             left &= left - 1
         self._scan(feature, places, low, part, n_missing)
@@ -214,31 +241,43 @@ class TwigSplitter:
             self.params.least_branch <= 0 or min(low, self.total - low) >= self.params.least_branch
         )
 
-    def _lead(self, feature: int, gain: float) -> None:
-        self.chosen, self.bar, self.candidates.best[feature].gain = feature, gain + self.tolerance, gain
+    def _note_best(self, feature: int, gain: float) -> None:
+        self.chosen = feature
+        self.gain_to_beat = gain + self.tolerance
+        self.candidates.best[feature].gain = gain
 
     def _group(self, feature: int, places: int) -> int:
-        """Try the best two subsets of the levels, if a branch for each would lead. Return the last rank."""
-        base, bin, last, n_rows = feature * TWIG_ROWS, -1, -1, 0
+        """Try two subsets of the levels, if a branch for each would gain enough. Return the last rank."""
+        base = feature * TWIG_ROWS
+        bin = -1
+        last = -1
+        n_rows = 0
         weight = part = 0.0
         while places:
             cell = self.cells[base + lowest_bit(places)]
             places &= places - 1
             goes_on = 1 * (cell >> 6 == last)
-            bin, last, n_rows = bin + 1 - goes_on, cell >> 6, n_rows * goes_on + 1
-            weight, part = weight * goes_on + self.weights[cell & 63], part * goes_on + self.parts[cell & 63]
-            self.bins.levels[bin], self.bins.rows[bin] = last, n_rows
-            self.bins.weights[bin], self.bins.sums[2 * bin + 1] = weight, part
+            bin = bin + 1 - goes_on
+            last = cell >> 6
+            n_rows = n_rows * goes_on + 1
+            weight = weight * goes_on + self.weights[cell & 63]
+            part = part * goes_on + self.parts[cell & 63]
+            self.bins.levels[bin] = last
+            self.bins.rows[bin] = n_rows
+            self.bins.weights[bin] = weight
+            self.bins.sums[2 * bin + 1] = part
         most = 0.0
-        for each in range(bin + 1 if bin else 0):
-            weight, part = self.bins.weights[each], self.bins.sums[2 * each + 1]
-            self.bins.sums[2 * each] = weight
-            most += (part - weight * self.rate) * (part - weight * self.rate) / weight
-        if bin and most > self.bar - 0.5 * self.tolerance:
+        if bin:
+            for each in range(bin + 1):
+                weight = self.bins.weights[each]
+                part = self.bins.sums[2 * each + 1]
+                self.bins.sums[2 * each] = weight
+                most += (part - weight * self.rate) * (part - weight * self.rate) / weight
+        if bin and most > self.gain_to_beat - 0.5 * self.tolerance:
             self.bins.count = bin + 1
             if self.bins.group_pair(self.total, self.part, self.impurity, self.tolerance) == OUTSCORED:
-                if self.bins.gain > self.bar:
-                    self._lead(feature, self.bins.gain)
+                if self.bins.gain > self.gain_to_beat:
+                    self._note_best(feature, self.bins.gain)
                     self.candidates.list_levels(feature, self.bins)
         return last
 
@@ -247,4 +286,4 @@ class TwigSplitter:
             return NAN
         if self.candidates.features[self.chosen].slot >= 0:
             return self.values[self.rows[cell & 63], self.chosen]
-        return self.ranked.highs[self.ranked.firsts[self.chosen] + (cell >> 6)]
+        return self.ranked.highs[self.ranked.offsets[self.chosen] + (cell >> 6)]

@@ -38,10 +38,10 @@ def _with_own_test(scoring: Scoring, tree: Tree, node: int) -> Scoring:
     own = candidates[feature]
     weights = tree.nodes["weight"][tree.children(node)]
     is_bettered = own["gain"] > gain + ROUNDING * tree.nodes["impurity"][node]
-    bettered_by = scoring.offers.get(feature) if is_bettered else None
+    bettered_by = scoring.splits.get(feature) if is_bettered else None
     candidates["verdict"][np.isin(candidates["verdict"], (engine.CHOSEN, engine.TIED))] = engine.OUTSCORED
     own["verdict"] = engine.CHOSEN
     own["n_children"] = 2
     own["gain"] = gain
     own["split_info"] = entropy(weights / weights.sum()) * weights.sum()
-    return replace(scoring, offers=scoring.offers | {feature: offer}, bettered_by=bettered_by)
+    return replace(scoring, splits=scoring.splits | {feature: offer}, bettered_by=bettered_by)

@@ -33,6 +33,6 @@ def prune_globally(tree: Tree, origins: Records, task: GrowthTask, total: float,
         below[parents[node]] += below[node]
     cut = before["n_children"] > tree.nodes["n_children"]
     for node in np.flatnonzero(cut & ~np.append(False, cut[parents[1:]])).tolist():
-        task.trace.rule(
+        task.trace.record_decision(
             origins[node], "global", "leaf", as_leaf=errors[node], as_tree=below[node], budget=budget
         )

@@ -38,7 +38,7 @@ POLICIES = engine.Policies(
     drops_light_rows=True,
     collapses_by_share=True,
     pools_light_branches=True,
-    heir=engine.HEAVIEST_NEW_TEST,
+    raises=engine.HEAVIEST_NEW_TEST,
 )
 
 

@@ -207,7 +207,9 @@ def _record_pruning(task: GrowthTask, tree: Tree, complexities: Floats, limit: f
     if task.trace is not None:
         for node in np.flatnonzero(tree.nodes["n_children"]):
             action: Action = "leaf" if complexities[node] <= limit else "kept"
-            task.trace.rule(int(node), "complexity", action, complexity=complexities[node], limit=limit)
+            task.trace.record_decision(
+                int(node), "complexity", action, complexity=complexities[node], limit=limit
+            )
 
 
 def _send_the_rest_with_most_rows(tree: Tree) -> None:

@@ -84,7 +84,7 @@ class _Candidate:
             if self.trace is not None:
                 action: Action = "kept" if self.splits[node] else "leaf"
                 saving = (as_leaf - as_split) * self.design.spread**2 / len(self.design.rows) / extra_leaves
-                self.trace.rule(node, "complexity", action, complexity=saving, limit=0)
+                self.trace.record_decision(node, "complexity", action, complexity=saving, limit=0)
         return float(estimated_error(squares[0], freedom[0], len(self.design.rows)))
 
     def finished(self, task: GrowthTask) -> Tree:
