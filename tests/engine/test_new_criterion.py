@@ -36,6 +36,7 @@ class ShrunkMean(PlainCriterion):
     name = "shrunk_mean"
     title = "squared error"
     value_name = "shrunk mean"
+    own_score = "variance between the unshrunk means"
     for_numbers = True
 
     def start_tree(self, params, targets, weights):
@@ -120,7 +121,9 @@ def test_a_new_criterion_for_numbers_gives_its_own_leaf_values_and_loss(seed):
     np.testing.assert_allclose(tree.values[:, 0], values)
     losses = unshrunk.nodes["impurity"] + weights * (values - means) ** 2
     np.testing.assert_allclose(tree.nodes["impurity"], losses)
-    assert "with shrunk mean" in str(working_of(Training(learner, *rows)))
+    text = str(working_of(Training(learner, *rows)))
+    assert "with shrunk mean" in text
+    assert f"gain = variance between the unshrunk means = {tree.tests['gain'][0] / 70:.4f}" in text
 
 
 def test_an_exception_in_a_plain_criterion_stops_the_fit():

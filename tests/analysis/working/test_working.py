@@ -124,7 +124,7 @@ def check_working(result):
         ),
     ],
 )
-def test_weather_figures(weather, estimator, path, entropy, figures):
+def test_the_weather_working_has_the_textbook_figures(weather, estimator, path, entropy, figures):
     (node,) = (node for node in gainwood.working(estimator, *weather).nodes if node.path == path)
     assert node.entropy == pytest.approx(entropy, abs=5e-5)
     assert [candidate.feature for candidate in node.candidates] == list(DAYS)[:4]
@@ -135,7 +135,7 @@ def test_weather_figures(weather, estimator, path, entropy, figures):
     assert not hasattr(estimator, "model_")
 
 
-def test_weather_is_written_out(weather):
+def test_the_weather_working_is_written_out(weather):
     result = gainwood.working(gainwood.C45Classifier(), *weather)
     root = result.nodes[0]
     assert verdicts(root) == ["chosen", "below_average", "outscored", "below_average"]
@@ -148,14 +148,14 @@ def test_weather_is_written_out(weather):
 
 
 @pytest.mark.parametrize("learner", [ID3(), C45(), C50(), CART()])
-def test_identical_columns_tie(learner):
+def test_the_working_says_that_identical_columns_tie(learner):
     column = [0] * 6 + [1] * 6
     root = worked(data_of([column, column], [2, 2], column), learner).nodes[0]
     assert verdicts(root) == ["chosen", "tied"]
     assert "earlier column" in root.candidates[1].reason
 
 
-def test_first_split(weather):
+def test_the_working_says_that_first_split_forced_the_root(weather):
     result = gainwood.working(gainwood.ID3Classifier(first_split="windy"), *weather)
     root = result.nodes[0]
     assert root.winner.feature == "windy"
@@ -183,7 +183,7 @@ def test_working_is_that_of_the_model(learner, seed):
 
 
 @pytest.mark.parametrize("criterion", ["squared_error", "poisson", "absolute_error"])
-def test_regression(criterion):
+def test_the_working_of_a_regression_tree(criterion):
     data = random_data(1, 50, "ntc", gaps=0.1, weights="whole")
     target = Target(Column("y", "number"), data.labels + np.linspace(1, 2, 50))
     result = working_of(Training(CART(criterion=criterion, max_depth=3), data.table, target, data.weights))
@@ -223,7 +223,7 @@ def test_gain_curve_matches_the_measure():
             result.gain_curve(node, column)
 
 
-def test_boosting_and_rules():
+def test_the_working_of_boosted_trees_and_rule_sets():
     data = random_data(3, 120, "nnc", 2, 0, "unit")
     learner = C50(trials=3, early_stopping=False)
     first, second = (worked(data, learner, trial=trial) for trial in (1, 2))
@@ -254,7 +254,7 @@ def test_names_stay_text_in_markdown(tmp_path, capsys):
     assert not any("<b>|" in line or "[a](b)" in line for line in prose)
 
 
-def test_command(weather_file, tmp_path, capsys):
+def test_the_command_prints_the_working(weather_file, tmp_path, capsys):
     output = tmp_path / "root.json"
     assert run(weather_file, "-t", "play", "--node", 0, "--format", "json", "-o", output) == 0
     assert json.loads(output.read_text())["entropy"] == pytest.approx(0.9403, abs=5e-5)
@@ -263,7 +263,7 @@ def test_command(weather_file, tmp_path, capsys):
     assert run(weather_file, "-t", "play", "--plot", tmp_path / "gain.svg") == 2
 
 
-def test_command_plots_gain(tmp_path):
+def test_the_command_plots_the_gain_curve(tmp_path):
     path, picture = tmp_path / "numbers.csv", tmp_path / "gain.svg"
     path.write_text("x,y\n" + "".join(f"{x},{'pq'[x > 4]}\n" for x in range(10)))
     assert run(path, "-t", "y", "--plot", picture, "--column", "x") == 0

@@ -83,7 +83,7 @@ def with_numbers(data, seed, offset=0.0):
 @pytest.mark.filterwarnings("ignore::UserWarning")
 @pytest.mark.parametrize(("seed", "n_rows"), SIZES)
 @pytest.mark.parametrize("name", FOR_CLASSES)
-def test_classes(monkeypatch, name, seed, n_rows):
+def test_every_way_of_searching_grows_one_tree_of_classes(monkeypatch, name, seed, n_rows):
     data = random_data(seed, n_rows, "tcntc", n_classes=[2, 2, 3, 9][seed % 4])
     assert_every_way_agrees(monkeypatch, lambda: data.fit(FOR_CLASSES[name]))
 
@@ -91,13 +91,13 @@ def test_classes(monkeypatch, name, seed, n_rows):
 @pytest.mark.filterwarnings("ignore::UserWarning")
 @pytest.mark.parametrize(("seed", "n_rows"), SIZES)
 @pytest.mark.parametrize("name", FOR_NUMBERS)
-def test_numbers(monkeypatch, name, seed, n_rows):
+def test_every_way_of_searching_grows_one_tree_of_numbers(monkeypatch, name, seed, n_rows):
     rows = with_numbers(random_data(seed, n_rows, "tcntc"), seed, 1e9 * (seed % 5 == 1 and name != "poisson"))
     assert_every_way_agrees(monkeypatch, lambda: FOR_NUMBERS[name].fit(*rows))
 
 
 @pytest.mark.parametrize("seed", range(3))
-def test_a_monotonic_constraint(monkeypatch, seed):
+def test_every_way_of_searching_keeps_a_monotonic_constraint(monkeypatch, seed):
     rows = with_numbers(random_data(seed, 200, "tnt"), seed)
     assert_every_way_agrees(monkeypatch, lambda: CART(monotonic_cst=[1, 0, -1]).fit(*rows))
 

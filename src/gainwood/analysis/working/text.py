@@ -183,7 +183,10 @@ def _candidate_lines(node: NodeSteps, candidate: Candidate) -> Iterator[str]:
         parts.append(node.weight - known)
         difference = f"({amount(known)}/{amount(node.weight)}) x ({difference})"
         yield f"  no value: {amount(parts[-1])} of {amount(node.weight)}; the rest have {measure} {before}"
-    yield f"  gain = {difference} = {gain}"
+    if own_score := CRITERIA[node.criterion].own_score:
+        yield f"  gain = {own_score} = {gain}"
+    else:
+        yield f"  gain = {difference} = {gain}"
     if node.chosen_by == "gain_ratio":
         sizes = written_sum(list(map(amount, parts)), ":")
         yield f"  split information = entropy of the sizes {sizes} = {split_info}"

@@ -66,6 +66,7 @@ class Criterion:
     name = ""  # its key in CRITERIA
     title = ""  # what people call its impurity
     value_name = "mean"  # and a leaf's value, in regression
+    own_score = ""  # and its gain, if that is not the fall in impurity
     for_numbers = False
     in_bits = False  # it can be charged a penalty in bits, and can score tests of over two branches
     is_quadratic = False  # its gain is `squares_gain`, which some searches work out from the sums themselves
