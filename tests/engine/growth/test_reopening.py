@@ -69,7 +69,7 @@ def rows_of(data, criterion, **settings):
 
 
 def reloaded(model, path, tree=None):
-    (model if tree is None else replace(model, predictor=tree)).save(path)
+    (model if tree is None else replace(model, predictor=tree, findings={})).save(path)
     return gainwood.load(path)
 
 
