@@ -31,10 +31,10 @@ def trace_of(tree: Tree, task: GrowthTask, pool: WorkerPool) -> TreeTrace:
 
 
 def _with_own_test(scoring: Scoring, tree: Tree, node: int) -> Scoring:
-    offer = CandidateSplit.at(node, tree.nodes, tree.tests, tree.levels)
+    split = CandidateSplit.at(node, tree.nodes, tree.tests, tree.levels)
     candidates = scoring.candidates
-    feature = int(offer.test["feature"][0])
-    gain = float(offer.test["gain"][0])
+    feature = int(split.test["feature"][0])
+    gain = float(split.test["gain"][0])
     own = candidates[feature]
     weights = tree.nodes["weight"][tree.children(node)]
     is_bettered = own["gain"] > gain + ROUNDING * tree.nodes["impurity"][node]
@@ -44,4 +44,4 @@ def _with_own_test(scoring: Scoring, tree: Tree, node: int) -> Scoring:
     own["n_children"] = 2
     own["gain"] = gain
     own["split_info"] = entropy(weights / weights.sum()) * weights.sum()
-    return replace(scoring, splits=scoring.splits | {feature: offer}, bettered_by=bettered_by)
+    return replace(scoring, splits=scoring.splits | {feature: split}, bettered_by=bettered_by)

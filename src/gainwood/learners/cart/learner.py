@@ -169,7 +169,8 @@ class CART(Settings):
             with pool.stage(first_share, 1.0):
                 by_fold = for_each_fold(folds, partial(self._fold_errors, path, task), pool)
             errors, spreads = complexity.cross_validated(training_set, by_fold)
-            table["xerror"], table["xstd"] = errors / scale, spreads / scale
+            table["xerror"] = errors / scale
+            table["xstd"] = spreads / scale
             chosen = int(np.argmax(errors <= errors.min() + tolerance))
             if self.cp_rule == "1se":
                 chosen = int(np.argmax(errors <= errors[chosen] + spreads[chosen] + tolerance))
@@ -215,5 +216,6 @@ def _record_pruning(task: GrowthTask, tree: Tree, complexities: Floats, limit: f
 def _send_the_rest_with_most_rows(tree: Tree) -> None:
     """In training, a row that no surrogate can send follows the weight; in prediction, the rows."""
     inner = np.flatnonzero(tree.nodes["n_children"])
-    rows, low = tree.counts.sum(axis=1), tree.nodes["first_child"][inner]
+    rows = tree.counts.sum(axis=1)
+    low = tree.nodes["first_child"][inner]
     tree.nodes["missing"][inner] = np.where(rows[low] == rows[low + 1], STOP, rows[low] < rows[low + 1])

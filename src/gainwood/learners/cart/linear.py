@@ -34,8 +34,8 @@ def linear_tree(
 ) -> Learned:
     """The finding "grown_on" names the tree that was kept: "target", "residuals" or "bend"."""
     design = Design(training_set)
-    least = max(task.params.min_leaf_rows, MIN_LEAF_ROWS, math.ceil(len(design.rows) / MAX_LEAVES))
-    task = replace(task, params=replace(task.params, min_leaf_rows=least))
+    min_rows = max(task.params.min_leaf_rows, MIN_LEAF_ROWS, math.ceil(len(design.rows) / MAX_LEAVES))
+    task = replace(task, params=replace(task.params, min_leaf_rows=min_rows))
 
     def candidate(goal: Floats, turn: int) -> _Candidate:
         targets = np.zeros(len(task.targets))
@@ -48,7 +48,7 @@ def linear_tree(
     root = candidates["target"].fits[0]
     residuals = design.spread * (design.matrix @ np.append(-root.moments.coefficients(root.slopes), 1.0))
     candidates["residuals"] = candidate(residuals, 1)
-    if (stepped := with_bend_as_step(design, residuals, least)) is not None:
+    if (stepped := with_bend_as_step(design, residuals, min_rows)) is not None:
         candidates["bend"] = candidate(stepped, 2)
     name, best = min(candidates.items(), key=lambda item: item[1].error)
     if task.trace is not None:
@@ -60,7 +60,9 @@ class _Candidate:
     """A grown tree with a linear model at every node, and the splits that are worth keeping."""
 
     def __init__(self, tree: Tree, task: GrowthTask, design: Design, pool: WorkerPool) -> None:
-        self.tree, self.design, self.trace = tree, design, task.trace
+        self.tree = tree
+        self.design = design
+        self.trace = task.trace
         self.fits = _fits(tree, design, pool)
         self.splits = tree.nodes["n_children"] > 0
         self.error = self._prune(keep_root=task.params.first_split >= 0)
@@ -71,7 +73,8 @@ class _Candidate:
         freedom = np.array([fit.freedom for fit in self.fits])
         leaves = np.ones(len(self.fits))
         for node in np.flatnonzero(self.splits)[::-1].tolist():
-            n_rows, children = max(self.fits[node].moments.n_rows, 1), self.tree.children(node)
+            n_rows = max(self.fits[node].moments.n_rows, 1)
+            children = self.tree.children(node)
             # The best of many tests fits noise, by about the logarithm of their number.
             search = CAUTION * math.log(n_rows * self.design.values.shape[1])
             below = squares[children].sum(), freedom[children].sum() + search
@@ -122,7 +125,8 @@ def _with_terms(tree: Tree, fits: list[Ridge], design: Design) -> Tree:
 def _moments(tree: Tree, design: Design) -> list[Moments | None]:
     """One pass over the rows gives the sums where they end, and a parent's are its children's."""
     ends = Router(tree).end_nodes(design.values)
-    n_rows, size = np.bincount(ends, minlength=len(tree.nodes)), design.matrix.shape[1]
+    n_rows = np.bincount(ends, minlength=len(tree.nodes))
+    size = design.matrix.shape[1]
     grams = np.zeros((len(tree.nodes), size, size))
     for node, rows in enumerate(np.split(np.argsort(ends, kind="stable"), np.cumsum(n_rows)[:-1])):
         block = design.matrix[rows] * np.sqrt(design.weights[rows, None])
@@ -140,7 +144,8 @@ def _describing_target(tree: Tree, task: GrowthTask) -> Tree:
     counted = recounted(
         tree, replace(task, params=replace(task.params, criterion="squared_error")), np.ones(1)
     )
-    nodes, tests = tree.nodes.copy(), tree.tests.copy()
+    nodes = tree.nodes.copy()
+    tests = tree.tests.copy()
     nodes["impurity"] = counted.nodes["impurity"]
     described = replace(tree, nodes=nodes, tests=tests, values=counted.values)
     recompute_gains(described)

@@ -462,7 +462,7 @@ FOREST_RANDOM_STATE = replace(
     for_numbers={"default": None},
 )
 
-MAX_CODES = (1 << 16) - 1  # bins or levels on a cluster; codes have 16 bits, and one is for gaps
+MAX_CODES = (1 << 16) - 1  # bins or levels on a cluster; codes have 16 bits, and one is for missing
 MAX_BINS = _cluster(
     "max_bins",
     255,

@@ -115,7 +115,7 @@ class TrainingSet:
 
     def record(self, features: Iterable[int]) -> TrainingRecord:
         """What a model keeps of these rows, to set new ones beside."""
-        gaps = {
+        missing = {
             self.schema.columns[feature].name: self.row_weights[np.isnan(self.presort.column(feature))].sum()
             for feature in features
             if self.presort.has_missing[feature]
@@ -124,7 +124,7 @@ class TrainingSet:
         return {
             "rows": self.n_rows,
             "answer": self.plain_answer().tolist(),
-            "gaps": {name: float(weight / total) for name, weight in gaps.items() if weight},
+            "gaps": {name: float(weight / total) for name, weight in missing.items() if weight},
         }
 
     def plain_answer(self) -> Floats:
