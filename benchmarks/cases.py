@@ -28,7 +28,9 @@ SCIKIT_LEARN_FOREST = Peer("scikit-learn", programs.ScikitLearnForest)
 YDF = Peer("YDF", programs.YDF)
 BINNED = [Peer("LightGBM", programs.LightGBM), Peer("XGBoost", programs.XGBoost)]
 
-ENTROPY, DEPTH_8 = {"criterion": "entropy"}, {"max_depth": 8}
+ENTROPY = {"criterion": "entropy"}
+DEPTH_8 = {"max_depth": 8}
+STUMP = {"max_depth": 1}
 
 
 def _yardstick(name, program=None, task=None):
@@ -49,9 +51,10 @@ def groups(real, most_rows):
     real = {name: table.at_most(most_rows) for name, table in real.items()}
     tables = {name: table.at_most(most_rows) for name, table in TABLES.items()}
     with_classes = {name: table for name, table in real.items() if not table.is_regression}
-    forests = [SCIKIT_LEARN_FOREST, Peer("ranger", programs.Ranger), YDF]
+    forests = [Peer("oneDAL", programs.OneDAL), SCIKIT_LEARN_FOREST, Peer("ranger", programs.Ranger), YDF]
     return {
         "real-default": {name: _default(table) for name, table in real.items()},
+        "real-stump": {name: Case(Task(table, settings=STUMP), [OLDER]) for name, table in real.items()},
         "real-tree": {name: Case(Task(table), [SCIKIT_LEARN]) for name, table in real.items()},
         "real-forest": {
             name: Case(_forest(table, steps=("fit", "predict")), forests) for name, table in real.items()

@@ -14,6 +14,7 @@ from contextlib import ExitStack, closing, contextmanager, suppress
 from dataclasses import dataclass, replace
 from multiprocessing import get_context
 from pathlib import Path
+from statistics import median
 
 from workloads import load
 
@@ -30,7 +31,7 @@ class Entrant:
 
 
 def measure(entrants, repeats, budget):
-    """Return for each entrant and step its least seconds, its size and its peak megabytes beyond the input.
+    """Return for each entrant and step its turns' seconds and their median, its size and its peak megabytes.
 
     They take turns, so a slow spell of the machine falls on all. One whose next turn would pass the budget
     drops out. One that fails prints its error, and is left out of the result.
@@ -48,7 +49,8 @@ def measure(entrants, repeats, budget):
                         del results[each], spent[each]
                         continue
                     first = results[each].setdefault(step, figures)
-                    first["seconds"] = min(first["seconds"], figures["seconds"])
+                    first.setdefault("turns", []).append(figures["seconds"])
+                    first["seconds"] = median(first["turns"])
                     spent[each] += time.perf_counter() - start
                     if spent[each] * (turn + 2) / (turn + 1) > budget:
                         del spent[each]

@@ -242,6 +242,19 @@ class ScikitLearnForest(ScikitLearn):
             pickle.load(file)
 
 
+class OneDAL(ScikitLearn):
+    """Intel's forest, from scikit-learn-intelex. It bins each column, and takes no missing values."""
+
+    module, is_threaded = "sklearnex", True
+
+    def prepare(self, frame):
+        return super().prepare(frame).fillna(-1)
+
+    def fit(self):
+        estimator = getattr(import_module("sklearnex.ensemble"), "RandomForest" + self.kind)
+        self.model = estimator(n_jobs=self.n_threads, **self.task.settings).fit(self.frame, self.target)
+
+
 class Contributions(ScikitLearnForest):
     """Of scikit-learn's own forest, so that shap can be given the very same one."""
 

@@ -51,6 +51,14 @@ def _each(form, values):
     return ", ".join(form(value) for value in values if value is not None)
 
 
+def _seconds(figures):
+    """The median of the turns, and half of their range."""
+    turns = figures["turns"]
+    if len(turns) == 1:
+        return f"{turns[0]:.3g}"
+    return f"{figures['seconds']:.3g} ±{(max(turns) - min(turns)) / 2 / figures['seconds']:.0%}"
+
+
 def print_heading(group):
     print(f"\n## {group}")
     _header(
@@ -65,7 +73,7 @@ def print_figures(case, step, program, figures, ratios=()):
         case,
         step,
         program,
-        _each("{:.3g}".format, [each["seconds"] for each in figures]),
+        _each(_seconds, figures),
         _each("{:.0f}".format, [each["megabytes"] for each in figures]),
         "" if size is None else f"{size:,.0f} {UNITS[step]}",
         _each(_times, [ratio.speed for ratio in ratios]),

@@ -53,8 +53,10 @@ def _copies_of_target(table: Table, target: Target) -> Iterator[int]:
     # A few rows rule out nearly every column, so a wide table is not read whole.
     probed = rows[[targets.argmin(), targets.argmax(), *range(0, len(rows), len(rows) // N_PROBED_ROWS)]]
     probe = _cells_at(table, probed, slice(None))
-    is_candidate = np.array([column.has_levels for column in table.schema.columns], bool)
-    is_candidate |= (probe == _as_cells_of(Column(""), target, probed)[:, None]).all(axis=0)
+    is_candidate = (probe == _as_cells_of(Column(""), target, probed)[:, None]).all(axis=0)
+    is_tie = target.values[probed] == target.values[probed[0]]
+    ties_alike = ((probe == probe[0]) == is_tie[:, None]).all(axis=0)  # whatever its levels are called
+    is_candidate |= ties_alike & [column.has_levels for column in table.schema.columns]
     for feature in np.flatnonzero(is_candidate).tolist():
         column = table.schema.columns[feature]
         if np.array_equal(probe[:, feature], _as_cells_of(column, target, probed)):

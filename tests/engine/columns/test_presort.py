@@ -11,6 +11,9 @@ LARGEST = np.finfo(float).max
 COLUMNS = {
     "normal": lambda rng, n: rng.normal(size=n),
     "tied": lambda rng, n: rng.integers(-3, 4, n) / 10,
+    "whole": lambda rng, n: rng.integers(-40, 40, n).astype(float),
+    "whole and far from 0": lambda rng, n: 2.0**52 + rng.integers(-40, 40, n),
+    "whole but for one": lambda rng, n: np.append(rng.integers(0, 9, n - 1), 4 + 2.0**-50),
     "constant": lambda rng, n: np.full(n, 7.0),
     "skewed": lambda rng, n: np.exp(rng.normal(size=n) * 40),
     "one outlier": lambda rng, n: np.append(rng.random(n - 1), 1e300),

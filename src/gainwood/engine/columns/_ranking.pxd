@@ -1,7 +1,13 @@
 cimport cython
+from libc.math cimport NAN
 
 from gainwood.engine._params cimport *
 from gainwood.model.predict._walk cimport Index
+
+cdef double MAX_WHOLE
+
+@cython.locals(rank_of=cython.ushort[::1], origin=double, count=Index, place=Index, last_place=Index)
+cpdef Index rank_whole_numbers(const double[:] values, unsigned short[::1] ranks, double[::1] found) except -1
 
 @cython.locals(table=cython.ushort[::1], n_bits=int, count=Index, slot=Word, last=Word)
 cpdef Index number_values(const Word[:] bits, unsigned short[::1] numbers, Word[::1] found) except -1

@@ -1,10 +1,11 @@
 """The passes that give columns their ranks in 16 bits, for counting. A missing value's rank is the last.
 
-There are three ways to a column's ranks.
+There are four ways to a column's ranks.
     1. The position of a level is its rank.
-    2. A column of few values is numbered through a hash table. Only those values are sorted, and the numbers
-       are then replaced by their ranks.
-    3. A column of more values has been sorted, and its words hold its ranks.
+    2. Whole numbers in a small range mark their places in a table, and the marks are counted off.
+    3. Another column of few values is numbered through a hash table. Only those values are sorted, and the
+       numbers are then replaced by their ranks.
+    4. A column of more values has been sorted, and its words hold its ranks.
 """
 
 from __future__ import annotations
@@ -15,7 +16,44 @@ import numpy as np
 from gainwood.arrays import Array
 
 if not cython.compiled:
+    from math import nan as NAN
+
     from gainwood.engine.params import ENTRY_MASK, MAX_RANKS, MISSING_RANK, RANK_SHIFT
+
+MAX_WHOLE = 2.0**52  # beyond it, a float's neighbours are not all whole numbers
+
+
+def rank_whole_numbers(values: Array, ranks: Array, found: Array) -> int:
+    """Write each row's rank, and list the values in `found`, ascending, with NaN last if any is missing.
+
+    Return how many there are, or 0 as soon as a value is not whole or is far from the first one.
+    """
+    last_place = found.shape[0] - 1  # for a missing value
+    origin = 0.0
+    if abs(values[0]) < MAX_WHOLE:
+        origin = cython.cast(cython.double, cython.cast(cython.longlong, values[0]))
+    origin -= last_place >> 1
+    rank_of = np.zeros(found.shape[0], np.uint16)
+    count = 0
+    with cython.nogil:
+        for row in range(values.shape[0]):
+            place = last_place
+            if origin <= values[row] < origin + last_place:
+                place = cython.cast(cython.Py_ssize_t, values[row] - origin)
+                if origin + place != values[row]:
+                    return 0
+            elif values[row] == values[row]:
+                return 0
+            rank_of[place] = 1
+            ranks[row] = place
+        for place in range(last_place + 1):
+            if rank_of[place]:
+                rank_of[place] = count
+                found[count] = origin + place if place < last_place else NAN
+                count += 1
+        for row in range(values.shape[0]):
+            ranks[row] = rank_of[ranks[row]]
+    return count
 
 
 def number_values(bits: Array, numbers: Array, found: Array) -> int:

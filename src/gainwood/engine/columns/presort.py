@@ -114,12 +114,11 @@ class Presort:
             values = np.arange(count, dtype=np.float64)
             has_missing = bool(ranks.max() == count)
         else:
-            numbers = np.empty(self.n_rows, np.uint16)
-            found = (self._number_sparse if self.is_sparse else self._number)(column, numbers)
-            if not 0 < len(found) < MAX_RANKS:
+            values = self._rank_whole_numbers(column)
+            if not len(values):
+                values = self._rank_by_hashing(column)
+            if not len(values):
                 return False
-            values, own_ranks = np.unique(found, return_inverse=True)
-            _ranking.renumber(numbers, own_ranks.astype(np.uint16), ranks)
             has_missing = math.isnan(values[-1])
             if has_missing:
                 values = values[:-1]
@@ -128,6 +127,24 @@ class Presort:
         self.has_missing[column] = has_missing
         self.has_ties[column] = len(values) > 0
         return True
+
+    def _rank_whole_numbers(self, column: int) -> Floats:
+        """Write a column's ranks and return its values; none if they are not whole and close together."""
+        if self.is_sparse:
+            return np.empty(0)
+        found = np.empty(min(self.n_rows // 2, MAX_HASHED))
+        count = _ranking.rank_whole_numbers(self.values[:, column], self.ranks[column], found)
+        return found[:count].copy()
+
+    def _rank_by_hashing(self, column: int) -> Floats:
+        """Write a column's ranks and return its values; none if they are many."""
+        numbers = np.empty(self.n_rows, np.uint16)
+        found = (self._number_sparse if self.is_sparse else self._number)(column, numbers)
+        if not 0 < len(found) < MAX_RANKS:
+            return np.empty(0)
+        values, own_ranks = np.unique(found, return_inverse=True)
+        _ranking.renumber(numbers, own_ranks.astype(np.uint16), self.ranks[column])
+        return values
 
     def _number(self, column: int, numbers: NDArray[np.uint16]) -> Floats:
         """Return a list of values, or none if it would be long. `numbers` gets each row's place in it."""
