@@ -103,7 +103,9 @@ class DistributedCART(CART):
         return RangeBins(survey.sketch.thinned(self.max_bins).values[:-1])
 
     def _growing(self, training_set: TrainingSet, task: GrowthTask, pool: WorkerPool) -> GrowingTree:
-        return grow_counted(task, 1 / task.plain, _counter_of(training_set), pool, self.max_leaf_nodes)
+        return grow_counted(
+            task, 1 / task.inverse_class_weight, _counter_of(training_set), pool, self.max_leaf_nodes
+        )
 
     def _root_impurity(self, training_set: TrainingSet, task: GrowthTask) -> float:
         return root_impurity(task, _counter_of(training_set))

@@ -15,7 +15,7 @@ class Problem:
     presort: Presort
     targets: Floats  # class positions, or numbers
     weights: Floats  # with any class factors
-    plain: Floats  # for each class, what takes its factor back out; [1] in regression
+    inverse_class_weight: Floats  # for each class, what takes its factor back out; [1] in regression
     features: Records  # FEATURE records
     params: GrowthParams
     losses: Floats | None = None  # for `params.min_risk`

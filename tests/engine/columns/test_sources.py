@@ -43,7 +43,7 @@ def from_sorted_rows(task):
 
 
 def from_counts(task):
-    width, weights = len(task.plain), task.weights[task.rows]
+    width, weights = len(task.inverse_class_weight), task.weights[task.rows]
     members = np.eye(width)[task.targets[task.rows].astype(int)]
     lines, values, firsts = [], [], [0]
     for column, n_levels in zip(task.presort.values[task.rows].T, task.features["n_levels"], strict=True):

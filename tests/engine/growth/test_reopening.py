@@ -65,7 +65,7 @@ def rows_of(data, criterion, **settings):
     learner = CART(criterion=criterion, **settings)
     training_set = CART().training_set(data.table, data.target, data.weights, WorkerPool())
     task = learner.task(training_set)
-    return task, task.plain * training_set.class_weights
+    return task, task.inverse_class_weight * training_set.class_weights
 
 
 def reloaded(model, path, tree=None):

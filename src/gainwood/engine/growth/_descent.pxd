@@ -23,7 +23,7 @@ cdef class Descent:
     cdef const unsigned short[:, ::1] ranks
     cdef const long long[::1] n_values
     cdef const int[::1] classes
-    cdef const double[::1] plain
+    cdef const double[::1] inverse_class_weight
     cdef bint adding, costed
     cdef Visit[::1] visits
     cdef Branch[::1] branches

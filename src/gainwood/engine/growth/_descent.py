@@ -57,7 +57,7 @@ class Descent:
         features: Array,
         presort: Presort,
         classes: Array,
-        plain: Array,
+        inverse_class_weight: Array,
     ) -> None:
         self.params: GrowthParams = as_struct(params)
         self.growing = growing
@@ -66,8 +66,8 @@ class Descent:
         self.ranks = presort.ranks
         self.n_values = presort.n_values
         self.classes = classes
-        self.plain = plain
-        self.costed = bool((plain != 1).any())
+        self.inverse_class_weight = inverse_class_weight
+        self.costed = bool((inverse_class_weight != 1).any())
         self.level_branches: Array = np.empty(features["n_levels"].max() + 1, np.intc)
         self.visits: Array = records(np.empty(64, VISIT))
         self.branches: Array = records(np.empty(256, BRANCH))
@@ -261,17 +261,19 @@ class Descent:
             first_entry = self.branches[branch].start
             length = self.branches[branch].length
             weight = length if self.visits[visit].unit else 0.0
-            plain = 0.0
+            inverse_class_weight = 0.0
             for entry in range(first_entry, first_entry if self.visits[visit].unit else first_entry + length):
                 weight += self.weights[entry]
                 if self.costed:
-                    plain += self.weights[entry] * self.plain[self.classes[self.rows[entry]]]
+                    inverse_class_weight += (
+                        self.weights[entry] * self.inverse_class_weight[self.classes[self.rows[entry]]]
+                    )
             self.branches[branch].weight = weight
-            self.branches[branch].share = plain if self.costed else weight
+            self.branches[branch].share = inverse_class_weight if self.costed else weight
             known += self.branches[branch].share
         for entry in range(end - n_missing, end):
             unknown += self.weights[entry] * (
-                self.plain[self.classes[self.rows[entry]]] if self.costed else 1.0
+                self.inverse_class_weight[self.classes[self.rows[entry]]] if self.costed else 1.0
             )
         for branch in range(first, first + n_children):
             self.branches[branch].share = (

@@ -28,7 +28,7 @@ cdef class Grower:
     cdef Summariser summariser
     cdef Surrogates surrogates
     cdef const double[:, :] values
-    cdef const double[::1] plain
+    cdef const double[::1] inverse_class_weight
     cdef long long[::1] stack
     cdef Index n_open, top
     cdef Index twig_rows

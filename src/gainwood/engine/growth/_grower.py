@@ -50,7 +50,8 @@ LOPSIDED = 8  # a node that is handed over loses its counts, so one this much la
 class Grower:
     """Open nodes wait on a stack, the last of them highest in the store; all above `top` is free.
 
-    `plain` takes each class's factor back out of a weight. `settled` is the weight that has reached leaves.
+    `inverse_class_weight` takes each class's factor back out of a weight.
+    `settled` is the weight that has reached leaves.
     """
 
     def __init__(
@@ -61,13 +62,13 @@ class Grower:
         growing: GrowingTree,
         features: Array,
         values: Array,
-        plain: Array,
+        inverse_class_weight: Array,
         twig_rows: int,
     ) -> None:
         self.params: GrowthParams = as_struct(params)
         self.splitter = splitter
         self.summariser = summariser
-        self.plain = plain
+        self.inverse_class_weight = inverse_class_weight
         self.ranked = cython.cast(RankedColumns, self.splitter.counted, typecheck=True)
         self.restates_gain = (
             self.splitter.criterion.regression
@@ -75,7 +76,9 @@ class Grower:
             and params.missing == LEARNED_SIDE
         )
         self.sorts_targets = self.splitter.criterion.sorts_targets
-        self.subtracts = params.max_features >= len(features) and (len(plain) > 1 or self.restates_gain)
+        self.subtracts = params.max_features >= len(features) and (
+            len(inverse_class_weight) > 1 or self.restates_gain
+        )
         if self.splitter.screens:  # it counts the chosen column again, over the node's histogram
             self.subtracts = False
         self.values = values
@@ -91,7 +94,9 @@ class Grower:
         self.partitioner = Partitioner(self.store, features["n_levels"].max() + 3)
         self.mover = ColumnMover(self.partitioner)
         if self.params.missing == SURROGATES:
-            self.surrogates = Surrogates(params, features, self.values, plain, self.partitioner, self.growing)
+            self.surrogates = Surrogates(
+                params, features, self.values, inverse_class_weight, self.partitioner, self.growing
+            )
         self.stack: Array = np.empty(64, np.int64)
         self.n_open = self.top = 0
         self.settled = 0.0
@@ -340,7 +345,7 @@ class Grower:
         for entry in range(self.partitioner.size):
             weight = self.store.weights[self.partitioner.start + entry]
             if self.partitioner.branches[entry] >= 0:
-                weight *= self.plain[
+                weight *= self.inverse_class_weight[
                     cython.cast(cython.Py_ssize_t, self.store.targets[self.partitioner.start + entry])
                 ]
                 self.partitioner.shares[self.partitioner.branches[entry]] += weight

@@ -13,7 +13,7 @@ cdef class Recounter:
     cdef Partitioner partitioner
     cdef ColumnMover mover
     cdef const double[:, :] values
-    cdef const double[::1] plain
+    cdef const double[::1] inverse_class_weight
     cdef long long[::1] stack
     cdef Index n_open
     cdef bint medians

@@ -30,7 +30,7 @@ if not cython.compiled:
 class Recounter:
     """The root's `size` entries are in the store. For `medians`, its one column holds them by target.
 
-    `plain` takes each class's factor back out of a weight.
+    `inverse_class_weight` takes each class's factor back out of a weight.
     """
 
     def __init__(
@@ -40,14 +40,14 @@ class Recounter:
         size: int,
         summariser: Summariser,
         values: Array,
-        plain: Array,
+        inverse_class_weight: Array,
         medians: bool,
     ) -> None:
         self.growing = growing
         self.store = store
         self.summariser = summariser
         self.values = values
-        self.plain = plain
+        self.inverse_class_weight = inverse_class_weight
         self.medians = medians
         self.partitioner = Partitioner(
             store, growing.arrays["nodes"]["n_children"][: growing.n_nodes].max() + 1
@@ -126,10 +126,12 @@ class Recounter:
                 any_shared = True
             elif self.partitioner.branches[entry] >= 0:
                 target = (
-                    self.store.targets[self.partitioner.start + entry] if self.plain.shape[0] > 1 else 0.0
+                    self.store.targets[self.partitioner.start + entry]
+                    if self.inverse_class_weight.shape[0] > 1
+                    else 0.0
                 )
                 weight = self.store.weights[self.partitioner.start + entry]
-                weight *= self.plain[cython.cast(cython.Py_ssize_t, target)]
+                weight *= self.inverse_class_weight[cython.cast(cython.Py_ssize_t, target)]
                 self.partitioner.shares[self.partitioner.branches[entry]] += weight
                 known += weight
         if any_shared:

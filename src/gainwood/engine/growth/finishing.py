@@ -30,11 +30,13 @@ def finish(
         return places[field][order]
 
     weights = growing.arrays["sums"].take(order, axis=0)
-    is_plain = (factors == 1).all()
-    counts = weights if frugal and growing.alike and is_plain else growing.node_counts().take(order, axis=0)
+    is_unscaled = (factors == 1).all()
+    counts = (
+        weights if frugal and growing.alike and is_unscaled else growing.node_counts().take(order, axis=0)
+    )
     if frugal:
         growing.drop_sums()
-    if not is_plain:
+    if not is_unscaled:
         weights *= factors
     if not task.criterion.for_numbers:
         # Not a matrix product, after which BLAS threads would spin on the cores that growth needs.

@@ -54,7 +54,7 @@ class Counter(Protocol):
 
 
 def root_impurity(task: GrowthTask, counter: Counter) -> float:
-    growth = _Growth(task, np.ones(len(task.plain)), counter)
+    growth = _Growth(task, np.ones(len(task.inverse_class_weight)), counter)
     growth.serve([growth.root], np.zeros(1, bool))
     return float(growth.growing.arrays["nodes"]["impurity"][growth.root])
 

@@ -132,7 +132,7 @@ def _grow_on_record(task: GrowthTask, team: _RecordingTeam, max_leaves: int | No
     order = breadth_first(growing)
     growing.arrays["places"]["origin"][order] = range(len(order))
     scorings = {place: team.scorings[node] for place, node in enumerate(order) if node in team.scorings}
-    return TreeTrace(task, finish(task, growing, np.ones(len(task.plain)))[0], scorings)
+    return TreeTrace(task, finish(task, growing, np.ones(len(task.inverse_class_weight)))[0], scorings)
 
 
 def _grow_down_to(team: _Team, small: int) -> list[int]:

@@ -103,7 +103,7 @@ class OpenTree:
     def __init__(
         self, tree: Tree, task: GrowthTask, factors: Floats, entries: tuple[Rows, Floats] | None = None
     ) -> None:
-        if tree.weights.shape[1] != len(task.plain):
+        if tree.weights.shape[1] != len(task.inverse_class_weight):
             raise GainwoodError("the tree and the rows have different numbers of classes")
         self._fitted = tree
         self._task = task
@@ -212,7 +212,7 @@ class OpenTree:
     def _growing_of(self, nodes: Records, tests: Records, levels: Records) -> GrowingTree:
         if not np.isin(tests["feature"], range(len(self._task.features))).all():
             raise GainwoodError("the tree tests a column that the rows lack")
-        growing = GrowingTree(len(self._task.plain))
+        growing = GrowingTree(len(self._task.inverse_class_weight))
         growing.load(nodes, tests, levels)
         return growing
 
@@ -226,7 +226,13 @@ class OpenTree:
         if medians:
             store.load_last_column(np.argsort(task.targets[rows], kind="stable"))
         return Recounter(
-            self._growing, store, len(rows), task.summariser, task.presort.values, task.plain, medians
+            self._growing,
+            store,
+            len(rows),
+            task.summariser,
+            task.presort.values,
+            task.inverse_class_weight,
+            medians,
         )
 
 

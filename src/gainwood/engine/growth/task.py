@@ -99,13 +99,13 @@ class GrowthTask(Problem):
         return entropy_table(max(n_rows, min(self.weights.sum(), 4 * n_rows)) + 4)
 
     def new_criterion(self, table: EntropyTable | None = None) -> Criterion:
-        criterion = self.criterion(len(self.plain), table)
+        criterion = self.criterion(len(self.inverse_class_weight), table)
         criterion.start_tree(self.params, self.targets, self.weights)
         return criterion
 
     def first_grower(self, pool: WorkerPool) -> Grower:
         """Return the grower that the root goes into."""
-        key = self.params, self.plain.tobytes(), self.summariser.counted
+        key = self.params, self.inverse_class_weight.tobytes(), self.summariser.counted
         if self.kept and key in self.kept:
             self.kept[key].restart(self.summariser)
             return self.kept[key]
@@ -122,11 +122,13 @@ class GrowthTask(Problem):
         store = RowStore(n_columns, min(4 * n_rows, limit) if is_shared else n_rows, limit)
         splitter = self.splitter(store, SplitCandidates(self.params, self.columns, exhaustive))
         # A full tree of a number has a leaf a row, and one of classes seldom more than one in eight.
-        n_leaves = n_rows // 8 if len(self.plain) > 1 else n_rows
+        n_leaves = n_rows // 8 if len(self.inverse_class_weight) > 1 else n_rows
         n_tests = 64 + min(
-            n_leaves, 1 << min(self.params.max_depth, 30), MAX_RESERVED // (len(self.plain) + 8)
+            n_leaves,
+            1 << min(self.params.max_depth, 30),
+            MAX_RESERVED // (len(self.inverse_class_weight) + 8),
         )
-        growing = GrowingTree(len(self.plain), self.summariser.counted, 2 * n_tests, n_tests)
+        growing = GrowingTree(len(self.inverse_class_weight), self.summariser.counted, 2 * n_tests, n_tests)
         return Grower(
             self.params,
             splitter,
@@ -134,7 +136,7 @@ class GrowthTask(Problem):
             growing,
             self.columns,
             self._values,
-            self.plain,
+            self.inverse_class_weight,
             ways.twig_rows(self),
         )
 

@@ -19,7 +19,7 @@ def worth_counting(problem: Problem) -> Flags:
     params = problem.params
     if problem.criterion.needs_sorted_targets or params.max_surrogates:  # these walk the rows in order
         return np.zeros(len(problem.features), bool)
-    n_counters = presort.n_values * max(len(problem.plain), 2)
+    n_counters = presort.n_values * max(len(problem.inverse_class_weight), 2)
     searched = min(1.0, params.max_features / len(problem.features))
     is_cheaper = (
         presort.is_sparse | presort.coded | (n_counters * searched <= COUNTERS_A_ROW * presort.n_rows)

@@ -81,9 +81,9 @@ class Pruner(Descent):
         features: Array,
         presort: Presort,
         classes: Array,
-        plain: Array,
+        inverse_class_weight: Array,
     ) -> None:
-        super().__init__(params, growing, features, presort, classes, plain)
+        super().__init__(params, growing, features, presort, classes, inverse_class_weight)
         self.summariser = summariser
         self.pessimism = pessimism
         self.sums: Array = np.empty(growing.width)
@@ -152,10 +152,10 @@ class Pruner(Descent):
         if not self.costed:
             return self.pessimism.charge(weight, errors)
         # With costs on two classes, the doubt is about plain rows, and each doubtful one has its cost.
-        errors *= self.plain[1 - label]
+        errors *= self.inverse_class_weight[1 - label]
         return (
-            self.pessimism.charge(self.sums[label] * self.plain[label] + errors, errors)
-            / self.plain[1 - label]
+            self.pessimism.charge(self.sums[label] * self.inverse_class_weight[label] + errors, errors)
+            / self.inverse_class_weight[1 - label]
         )
 
     def _leaf_estimate(self, visit: int) -> float:

@@ -29,7 +29,7 @@ def prune(
         task.columns,
         task.presort,
         classes,
-        task.plain,
+        task.inverse_class_weight,
     )
     pruner.start(task.rows, task.weights[task.rows], raising, regrowing, not task.presort.has_missing.any())
     pruner.telling = task.trace is not None

@@ -39,14 +39,14 @@ class Surrogates:
         params: GrowthParams,
         features: Array,
         values: Array,
-        plain: Array,
+        inverse_class_weight: Array,
         partitioner: Partitioner,
         growing: GrowingTree,
     ) -> None:
         self.params: GrowthParams = as_struct(params)
         self.features: Array = records(features)
         self.values = values
-        self.plain = plain
+        self.inverse_class_weight = inverse_class_weight
         self.partitioner = partitioner
         self.store: RowStore = self.partitioner.store
         self.growing = growing
@@ -90,15 +90,15 @@ class Surrogates:
         for entry in range(self.partitioner.size):
             weight = self.store.weights[self.partitioner.start + entry]
             target = self.store.targets[self.partitioner.start + entry]
-            label = cython.cast(cython.Py_ssize_t, target) if self.plain.shape[0] > 1 else 0
+            label = cython.cast(cython.Py_ssize_t, target) if self.inverse_class_weight.shape[0] > 1 else 0
             self.pulls[entry] = 0.0
             if self.partitioner.branches[entry] == 0:
-                self.pulls[entry] = weight * self.plain[label]
+                self.pulls[entry] = weight * self.inverse_class_weight[label]
                 self.low += self.pulls[entry]
                 low_sum += weight * target
                 low_weight += weight
             elif self.partitioner.branches[entry] == 1:
-                self.pulls[entry] = -weight * self.plain[label]
+                self.pulls[entry] = -weight * self.inverse_class_weight[label]
                 self.high -= self.pulls[entry]
                 high_sum += weight * target
                 high_weight += weight

@@ -71,7 +71,7 @@ def without_pooled_splits(tree: Tree, task: GrowthTask) -> Tree:
 def settled(tree: Tree, task: GrowthTask, schema: Schema) -> Tree:
     """Return the tree with each threshold at the roundest number that parts the same rows."""
     inner = np.flatnonzero(tree.nodes["n_children"]).tolist()
-    rows_at = OpenTree(tree, task, task.plain).rows_at(inner)
+    rows_at = OpenTree(tree, task, task.inverse_class_weight).rows_at(inner)
     tests = tree.tests.copy()
     places = np.arange(len(tree.nodes))
     for node, test in zip(inner, tests, strict=True):

@@ -83,7 +83,7 @@ class Auto(CountingLearner):
                 searched = SearchedTrees(greedy, objective, teacher, choice.size, width, pool)
                 tree = searched.of_size(choice.size)
         tree = self._trimmed(tree, greedy)
-        tree = recounted(tree, task, task.plain * rows.class_weights)
+        tree = recounted(tree, task, task.inverse_class_weight * rows.class_weights)
         tree = without_pooled_splits(settled(tree, task, rows.schema), task)
         if trace is not None:
             trace.append(trace_of(tree, task, pool))
@@ -185,5 +185,5 @@ class Auto(CountingLearner):
         """By default, a tree loses the splits that the rows which it was chosen on do not bear out."""
         if self.max_leaves is not None:
             return tree
-        factors = greedy.task.plain * greedy.training_set.class_weights
+        factors = greedy.task.inverse_class_weight * greedy.training_set.class_weights
         return without_chance_splits(recounted(tree, greedy.task, factors), greedy.task)

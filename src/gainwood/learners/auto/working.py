@@ -18,7 +18,7 @@ from gainwood.model.tree import Tree
 def trace_of(tree: Tree, task: GrowthTask, pool: WorkerPool) -> TreeTrace:
     """The gains are plain ones, which can be checked by hand: no level is shrunk."""
     task = replace(task, params=replace(task.params, level_noise=0.0))
-    opened = OpenTree(tree, task, np.ones(len(task.plain)))
+    opened = OpenTree(tree, task, np.ones(len(task.inverse_class_weight)))
     probe = Probe(task)
     scorings = {}
     tree = opened.close(recount=True)[0]

@@ -35,8 +35,8 @@ def boost(
     task = first.task
     trial = first
     unit = task.weights.sum() / len(task.rows)
-    lightest = unit * (1 / task.plain).min()  # the weight of a row that has always been right
-    votes = np.zeros((len(task.weights), len(task.plain)))
+    lightest = unit * (1 / task.inverse_class_weight).min()  # the weight of a row that has always been right
+    votes = np.zeros((len(task.weights), len(task.inverse_class_weight)))
     rows = np.arange(len(votes))
     classes = task.targets.astype(np.intp)
     members: list[Member] = []

@@ -89,10 +89,10 @@ def candidates(
     task = trial.task
     costs = trial.costs
     classes = task.targets.astype(np.intc)
-    own_weights = task.weights * task.plain[classes]
-    weigh = _weigher(own_weights, classes, len(task.plain))
-    totals = np.bincount(classes, task.weights, len(task.plain))
-    base_rates = totals * task.plain / (own_weights.sum() + trial.dropped)
+    own_weights = task.weights * task.inverse_class_weight[classes]
+    weigh = _weigher(own_weights, classes, len(task.inverse_class_weight))
+    totals = np.bincount(classes, task.weights, len(task.inverse_class_weight))
+    base_rates = totals * task.inverse_class_weight / (own_weights.sum() + trial.dropped)
     labels = labels_of(tree.values, costs)
     order = _alike_together(tree, task, classes)
     row_sets = RowSets(trial.sorted_rows, order)

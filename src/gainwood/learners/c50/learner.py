@@ -90,7 +90,7 @@ class C50(CaseLearner):
     def growth(self, training_set: TrainingSet) -> Growth:
         rows = as_counts(training_set, self.weights_are)
         task = self._first_trial(rows).task
-        return Growth(rows, task, task.plain)
+        return Growth(rows, task, task.inverse_class_weight)
 
     def _members(
         self, first: Trial, bits_of: ConditionBits, pool: WorkerPool
@@ -123,7 +123,8 @@ class C50(CaseLearner):
             **self.common_params(training_set),
         )
         task = replace(
-            training_set.task(self._features(training_set, total), settings, factors), plain=1 / factors
+            training_set.task(self._features(training_set, total), settings, factors),
+            inverse_class_weight=1 / factors,
         )
         return Trial(
             task,

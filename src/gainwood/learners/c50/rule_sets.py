@@ -24,7 +24,7 @@ def make_rules(tree: Tree, trial: Trial, bits_of: ConditionBits, narrows: bool, 
     task = trial.task
     costs = trial.costs
     classes = task.targets.astype(np.intc)
-    n_classes = len(task.plain)
+    n_classes = len(task.inverse_class_weight)
     priors = np.bincount(classes, task.weights, n_classes) / trial.total
     many_costs = costs if n_classes > 2 else None  # the costs of two classes are in the weights already
     losses = _losses(many_costs, priors)
@@ -45,7 +45,7 @@ def make_rules(tree: Tree, trial: Trial, bits_of: ConditionBits, narrows: bool, 
         uncovered[rule.rows] = 0
     left = np.bincount(classes, uncovered, n_classes)
     default = labels_of(((left + 1) / (left.sum() + 2.001) + priors)[None], many_costs)[0]
-    default_rates = left * task.plain + tree.values[0]
+    default_rates = left * task.inverse_class_weight + tree.values[0]
     return _rule_set(found, classes, tree.values[0], int(default), default_rates / default_rates.sum())
 
 
@@ -69,7 +69,7 @@ def _length(rule: Candidate, bits_of: ConditionBits) -> float:
 def _error_rate(tree: Tree, trial: Trial) -> float:
     """The chance of an error that the description length assumes. With costs, C5.0 takes the root's."""
     costs = trial.costs
-    n_classes = len(trial.task.plain)
+    n_classes = len(trial.task.inverse_class_weight)
     errors = node_errors(tree, costs)
     total = errors[tree.nodes["n_children"] == 0].sum() if costs is None else errors[0]
     rate = (total + n_classes - 1) / (trial.total + n_classes)
@@ -81,7 +81,7 @@ def _cover_each_class(found: list[Candidate], task: GrowthTask) -> NDArray[np.ui
     chosen = np.zeros(len(found), np.uint8)
     min_cases = task.params.min_cases
     by_vote = sorted(range(len(found)), key=lambda k: -_vote(found[k]))
-    for label in range(len(task.plain)):
+    for label in range(len(task.inverse_class_weight)):
         uncovered_gains = np.where(task.targets == label, task.weights, -task.weights)
         uncovered = uncovered_gains[uncovered_gains > 0].sum()
         wrong = 0.0

@@ -26,9 +26,9 @@ def soften(tree: Tree, task: GrowthTask, costs: Floats | None) -> Tree:
     tests = tree.tests.copy()
     starts, nodes, shares = router.visits(values)
     rows = np.repeat(np.arange(len(values), dtype=np.intc), np.diff(starts))
-    weights = shares * (task.weights * task.plain[task.targets.astype(np.intp)])[rows]
+    weights = shares * (task.weights * task.inverse_class_weight[task.targets.astype(np.intp)])[rows]
     errors = _errors_below(tree, costs)
-    losses = 1 - np.eye(len(task.plain)) if costs is None else costs
+    losses = 1 - np.eye(len(task.inverse_class_weight)) if costs is None else costs
     trail = Trail(router.walker, values, MIN_SHARE)
     entry_features = np.where(weights > 0, tested[nodes], -1)
     for feature in np.unique(tested[inner & ~task.presort.coded[tested]]):

@@ -66,7 +66,7 @@ class Trial:
         """Return the finished tree, but for its thresholds, which are still midpoints."""
         pessimism = Pessimism(self.confidence, float(np.interp(self.confidence, CONFIDENCES, DEVIATES)), True)
         prune(self.task, growing, pessimism, pool, raising=True, regrowing=self.regrows)
-        tree, place = finish(self.task, growing, self.task.plain)
+        tree, place = finish(self.task, growing, self.task.inverse_class_weight)
         empty = light_leaves(tree, EMPTY_BRANCH)
         tree.weights[empty] = tree.nodes["weight"][empty] = 0
         tree.values[empty] = tree.values[tree.parents[empty]]

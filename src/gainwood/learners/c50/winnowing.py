@@ -30,14 +30,14 @@ def winnow(trial: Trial, pool: WorkerPool) -> Mask:
     )
     values = task.presort.values[checking]
     classes = task.targets[checking].astype(np.intp)
-    losses = 1 - np.eye(len(task.plain)) if trial.costs is None else trial.costs
+    losses = 1 - np.eye(len(task.inverse_class_weight)) if trial.costs is None else trial.costs
 
     def loss(tree: Tree) -> float:
         return float(losses[classes, classify(tree, values, trial.costs, pool)[0]].sum())
 
     with pool.stage(0.0, 0.5):
         growing = half.grown(pool)
-    dropped[finish(half.task, growing, task.plain)[0].tests["feature"]] = False
+    dropped[finish(half.task, growing, task.inverse_class_weight)[0].tests["feature"]] = False
     tree = half.pruned(growing, pool)
     base = loss(tree)
     harmful = np.zeros(len(dropped), bool)

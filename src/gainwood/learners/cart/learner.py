@@ -76,7 +76,7 @@ class CART(Settings):
 
     def growth(self, training_set: TrainingSet) -> Growth:
         task = self.task_on(training_set, self.engine_features(training_set), 0)
-        return Growth(training_set, task, task.plain * training_set.class_weights)
+        return Growth(training_set, task, task.inverse_class_weight * training_set.class_weights)
 
     def with_answers(self, tree: Tree, training_set: TrainingSet, task: GrowthTask) -> Tree:
         directions = task.features["direction"]
@@ -118,7 +118,7 @@ class CART(Settings):
         return self._root_impurity(training_set, task)
 
     def _grow(self, training_set: TrainingSet, task: GrowthTask, pool: WorkerPool) -> Tree:
-        factors = task.plain * training_set.class_weights
+        factors = task.inverse_class_weight * training_set.class_weights
         tree, place = finish(task, self._growing(training_set, task, pool), factors, frugal=True)
         if not task.features["direction"].any() or training_set.n_classes == 1:
             return tree

@@ -40,7 +40,7 @@ class Optimal(Learner):
         starts = []
         for learner in greedy:
             tree = learner.learn(training_set, pool.alone()).predictor
-            opened = OpenTree(tree, task, task.plain * training_set.class_weights)
+            opened = OpenTree(tree, task, task.inverse_class_weight * training_set.class_weights)
             found = opened.rows_at(range(len(tree.nodes)))
             starts.append((opened, {node: rows for node, (rows, _) in found.items()}))
         opened, rows = min(starts, key=lambda pair: solver.errors(pair[0], 0, pair[1]))
