@@ -7,7 +7,7 @@ from gainwood.engine.criteria._gini import Gini
 from gainwood.engine.criteria._poisson import Poisson
 from gainwood.engine.criteria._squared_error import SquaredError
 
-__all__ = ["CRITERIA", "Criterion", "SquaredError"]
+__all__ = ["CRITERIA", "Criterion", "Gini", "SquaredError"]
 
 CRITERIA: dict[str, type[Criterion]] = {
     criterion.name: criterion for criterion in (Entropy, Gini, SquaredError, Poisson, AbsoluteError)
