@@ -11,12 +11,14 @@ from gainwood.data.cells import Cells
 from gainwood.data.matching import Unseen, match_cells
 from gainwood.data.pairing import warn_if_misaligned
 from gainwood.data.table import quoted
-from gainwood.data.target import weights_of
+from gainwood.data.target import target_cells, weights_of
 from gainwood.errors import GainwoodError
+from gainwood.learners.training.folds import group_codes
 from gainwood.model.model import Model
 from gainwood.model.predict.lazy import is_lazy
-from gainwood.model.roles import weights_for
+from gainwood.model.roles import column_named, weights_for
 from gainwood.model.targets import kind_of
+from gainwood.model.targets.tally import Positions
 
 
 class HeldOut(NamedTuple):
@@ -25,12 +27,21 @@ class HeldOut(NamedTuple):
     table: Table
     target: Target
     weights: Floats | None = None
+    groups: Positions | None = None  # a code for each row; rows that share one err together
+
+    def take(self, rows: Positions) -> "HeldOut":
+        weights = None if self.weights is None else self.weights[rows]
+        groups = None if self.groups is None else self.groups[rows]
+        target = replace(self.target, values=self.target.values[rows])
+        return self._replace(table=self.table.take(rows), target=target, weights=weights, groups=groups)
 
     def checked(self) -> "HeldOut":
         if len(self.table) != len(self.target):
             raise GainwoodError(
                 f"the test table has {len(self.table):,} rows but {len(self.target):,} targets"
             )
+        if self.groups is not None and len(self.groups) != len(self.table):
+            raise GainwoodError(f"groups has {len(self.groups):,} values for {len(self.table):,} rows")
         if np.isinf(self.target.values).any():
             raise GainwoodError(f"the test table's {self.target.column.name!r} holds infinity")
         if not weights_of(self.target, self.weights).any():
@@ -45,17 +56,34 @@ def rows_for(model: Model, X: Any) -> Table:
     return table
 
 
-def held_out_for(model: Model, X: Any, y: Any, sample_weight: Any = None) -> HeldOut:
+def held_out_for(model: Model, X: Any, y: Any, sample_weight: Any = None, groups: Any = None) -> HeldOut:
     table = rows_for(model, X)
-    warn_if_misaligned(X, y=y, sample_weight=sample_weight)
+    warn_if_misaligned(X, y=y, sample_weight=sample_weight, groups=groups)
     sample_weight = weights_for(model.roles, X, sample_weight)
-    return HeldOut(table, target_for(model.target, y), as_weights(sample_weight, len(table))).checked()
+    target = target_for(model.target, y)
+    weights = as_weights(sample_weight, len(table))
+    return HeldOut(table, target, weights, _groups_for(X, model.roles.group, groups)).checked()
 
 
-def pair_for(schema: Schema, target: Column, test: Any) -> HeldOut:
+def _groups_for(X: Any, name: str | None, groups: Any = None) -> Positions | None:
+    """Those given, or else the column of that name, if `X` has it."""
+    if np.isscalar(groups):
+        raise GainwoodError(f"groups needs a value for each row, such as a column of X, not {groups!r}")
+    if groups is not None:
+        return group_codes(target_cells(groups, "groups"))
+    cells = None if name is None else column_named(X, name)
+    return None if cells is None else group_codes(cells)
+
+
+def weights_are_of(model: Model) -> object:
+    """What the fit was told of its weights."""
+    return model.settings.get("weights_are") if model.roles.weights_are == "auto" else model.roles.weights_are
+
+
+def pair_for(schema: Schema, target: Column, test: Any, group: str | None = None) -> HeldOut:
     X, y = as_pair(test)
     warn_if_misaligned(X, y=y)
-    return HeldOut(conform(X, schema.inputs), target_for(target, y)).checked()
+    return HeldOut(conform(X, schema.inputs), target_for(target, y), groups=_groups_for(X, group)).checked()
 
 
 def as_pair(test: Any) -> tuple[Any, Any]:

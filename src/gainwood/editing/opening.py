@@ -146,7 +146,7 @@ def _has_same_counts(model: Model, tree: Tree) -> bool:
 
 def _training(model: Model, X: Any, y: Any, sample_weight: Any) -> Training:
     alone_in(model, "the editor")
-    read, target, weights = held_out_for(model, X, y, 1 if sample_weight is None else sample_weight)
+    read, target, weights, _ = held_out_for(model, X, y, 1 if sample_weight is None else sample_weight)
     if others := target.column.levels[len(model.target.levels) :]:
         raise GainwoodError(f"{model.target.name!r} has classes that the model lacks: {quoted(others)}")
     table = _with_every_column(model, _with_new_levels(read), X)

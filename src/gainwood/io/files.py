@@ -160,17 +160,47 @@ def read_whole(
     with naming(local_path(path)):
         whole = joined(list(read_sheets(path, reading)))
         if schema is not None:
-            absent = {name for name in optional if folded(name) not in map(folded, whole.names)}
-            if absent:
-                schema = replace(
-                    schema, columns=tuple(each for each in schema.columns if each.name not in absent)
-                )
+            schema = _present(schema, whole, optional)
             return _follow(whole, TypeInference(whole, reading), reading, schema, unused)
         whole = _without_nameless(whole)
         for name in reading.not_na:
             find_column(name, whole.names)
         table = _infer(whole, reading, categorical, ignore, numeric, orders or {}, deferred)
         return replace(table, schema=reading.remembered_by(table.schema))
+
+
+def read_with_labels(
+    path: Path, reading: Reading, schema: Schema, optional: Collection[str], group: str | None, by: str | None
+) -> tuple[Table, Cells | None, Cells | None]:
+    """Read a file by a model's schema, and in the same pass two columns of labels, as categories.
+
+    The file may lack the `group` column, and the schema's `optional` ones, which are then not in the table.
+    """
+    from gainwood.io.formats import read_sheets
+    from gainwood.io.inference.columns import TypeInference
+    from gainwood.io.sheet import joined
+
+    reading = reading.following(schema)
+    with naming(local_path(path)):
+        whole = joined(list(read_sheets(path, reading)))
+        table = _follow(whole, TypeInference(whole, reading), reading, _present(schema, whole, optional), ())
+
+        def labels(name: str, deferred: dict[str, GainwoodError] | None) -> Cells:
+            alone = whole.with_columns([find_column(name, whole.names)])
+            return _infer(alone, reading, alone.names, (), (), {}, deferred).cells(0)
+
+        groups = None
+        if group is not None and folded(group) in map(folded, whole.names):
+            groups = labels(group, deferred={})  # identifiers are read as typed, and never refused
+        return table, groups, None if by is None else labels(by, deferred=None)
+
+
+def _present(schema: Schema, sheet: "Sheet", optional: Collection[str]) -> Schema:
+    """The schema without those of its `optional` columns that the sheet lacks."""
+    absent = {name for name in optional if folded(name) not in map(folded, sheet.names)}
+    if not absent:
+        return schema
+    return replace(schema, columns=tuple(each for each in schema.columns if each.name not in absent))
 
 
 def read_batches(

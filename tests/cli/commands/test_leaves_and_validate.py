@@ -46,3 +46,28 @@ def test_a_node_has_one_number_everywhere(run, loans):
     for k, node in scored.node.drop_duplicates().items():
         assert f"node {node}" in str(gw.explain(model, loans[k : k + 1])).lower()
         assert f"node {node}" in gw.export(model, "rules").lower()
+
+
+@pytest.mark.parametrize("column", ["home", "records", "time", "status"])
+def test_validate_by_a_column_gives_what_python_does(run, loans, column):
+    expected = gw.validate(gw.load("model.json"), loans, loans.status, by=column).to_dict()["by"]
+    got = data_of(run, f"validate model.json new.csv --by {column}")["by"]
+    assert list(got) == list(expected)
+    assert [own["rates"] for own in got.values()] == [own["rates"] for own in expected.values()]
+
+
+def test_validate_by_keeps_labels_as_typed_and_names_an_absent_column(run, loans):
+    loans.assign(branch=["007", "010", "", "007"] * 25).to_csv("branches.csv", index=False)
+    by = data_of(run, "validate model.json branches.csv --by branch")["by"]
+    assert {label: own["n_rows"] for label, own in by.items()} == {"007": 50, "010": 25, "(missing)": 25}
+    assert "did you mean 'branch'" in run("validate model.json branches.csv --by brunch", 1).err
+
+
+def test_intervals_use_the_column_of_groups_in_a_file(run, loans):
+    loans = loans[["seniority", "status"]].assign(customer=np.arange(100) // 4)
+    loans.to_csv("grouped.csv", index=False)
+    options = "grouped.csv -t status --group customer -a cart --max-depth 1"
+    run(f"fit {options} -o grouped.json")
+    expected = gw.validate(gw.load("grouped.json"), loans, loans.status, groups=loans.customer).to_dict()
+    assert data_of(run, "validate grouped.json grouped.csv")["intervals"] == expected["intervals"]
+    assert data_of(run, f"evaluate {options} --test grouped.csv")["intervals"] == expected["intervals"]

@@ -64,7 +64,7 @@ def evaluate(
     Returns
     -------
     evaluation : Evaluation
-        The measures, beside those of a baseline that gives every row the same answer.
+        The measures and their 95% intervals, beside those of a baseline that gives every row the same answer.
 
     Notes
     -----
@@ -83,7 +83,7 @@ def evaluate(
     training = replace(training, weights_are=weights_are, keys=FoldKeys.of(X, groups, time))
     if test is None:
         return evaluation_of(training, cv, positive=positive)
-    held_out = pair_for(training.table.schema, training.target.column, test)
+    held_out = pair_for(training.table.schema, training.target.column, test, training.keys.roles().group)
     return evaluation_of(training, test=held_out, positive=positive)
 
 
@@ -114,9 +114,8 @@ def evaluation_of(
             plan = single_test(as_given, test, training.weights_are)
         with pool.stage(0.02, 1.0):
             rounds = _rounds(learner, training_set, plan, held_out, position, pool)
-    # In folds, each of two rows helps to predict the other, which doubles the variance.
-    row_worth = plan.distinct_share / (1 if test else 2)
-    figures = figures_of(rounds, training.weights_are == "counts", row_worth)
+    row_worth = plan.distinct_share / plan.sampling.inflation
+    figures = figures_of(rounds, plan.sampling, training.weights_are == "counts", row_worth)
     figures["warnings"][:0] = [*plan.warnings, *count_warnings(training)]
     return Evaluation(learner=learner.name, n_folds=0 if test else len(rounds), **figures)
 

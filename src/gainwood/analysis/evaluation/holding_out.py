@@ -10,6 +10,7 @@ import numpy as np
 from gainwood.analysis.inputs import Training
 from gainwood.analysis.new_rows import HeldOut
 from gainwood.arrays import Floats
+from gainwood.data.effective_rows import count_rows
 from gainwood.data.target import are_whole, weights_of
 from gainwood.errors import GainwoodError, advice
 from gainwood.learners.params import WEIGHTS_ARE
@@ -17,13 +18,16 @@ from gainwood.learners.training.duplicates import copy_groups, row_keys
 from gainwood.learners.training.folds import Fold, HoldOut, is_number_of_folds, separates
 from gainwood.learners.training.training_set import TrainingSet
 from gainwood.learners.training.weights import MAX_COUNTED
+from gainwood.model.targets.sampling import Sampling
 from gainwood.model.text.numbers import counted, percent
 
 MAX_SHARED = 0.5  # of the test rows that chance would not have put in the training table too
+FOLD_INFLATION = 2.0  # in folds, each of two rows helps to predict the other, which doubles the variance
 
 
 class Plan(NamedTuple):
     folds: Sequence[Fold]  # with a test table, one whose test weights are of that table's rows
+    sampling: Sampling  # of the tested rows, one fold after another
     warnings: list[str]
     distinct_share: float = 1.0  # of the test rows, those that are not copies of others
 
@@ -51,6 +55,7 @@ def cross_validation(training_set: TrainingSet, cv: Any, weights_are: str | None
     hold_out = HoldOut(training_set, weights_are)
     folds = hold_out.folds(cv)
     is_shuffled = is_number_of_folds(cv) and training_set.times is None
+    sampling = _fold_sampling(training_set, hold_out, folds, cv, weights_are)
     warnings = []
     if hold_out.copies is None:
         if hold_out.has_counts and not is_shuffled:
@@ -58,7 +63,7 @@ def cross_validation(training_set: TrainingSet, cv: Any, weights_are: str | None
                 "These splits hold out whole rows; give a number of folds to spread each row's count over"
                 " them."
             )
-        return Plan(folds, warnings)
+        return Plan(folds, sampling, warnings)
 
     n_distinct = len(np.unique(hold_out.copies[weights > 0]))
     total = float(weights.sum() if hold_out.has_counts else np.count_nonzero(weights))
@@ -67,7 +72,22 @@ def cross_validation(training_set: TrainingSet, cv: Any, weights_are: str | None
         warnings.append(f"{copies}, so each row shares a fold with its copies.")
     elif not is_shuffled and separates(folds, hold_out.copies):
         warnings.append(f"{copies}, and these splits separate them, so the scores are too optimistic.")
-    return Plan(folds, warnings, n_distinct / total)
+    return Plan(folds, sampling, warnings, n_distinct / total)
+
+
+def _fold_sampling(
+    training_set: TrainingSet, hold_out: HoldOut, folds: Sequence[Fold], cv: Any, weights_are: str | None
+) -> Sampling:
+    rows = np.concatenate([np.flatnonzero(fold.test) for fold in folds])
+    tested = np.concatenate([fold.test[fold.test > 0] for fold in folds])
+    if hold_out.spreads_counts(cv):
+        sampling = Sampling.of(tested, are_counts=True)
+    else:
+        weights = training_set.row_weights
+        has_units = training_set.groups is not None or hold_out.copies is not None
+        are_counts = count_rows(weights[weights > 0], weights_are)
+        sampling = Sampling.of(weights, are_counts, hold_out.units if has_units else None).take(rows)
+    return replace(sampling, inflation=FOLD_INFLATION if len(folds) > 1 else 1.0)
 
 
 def _check_weights(weights: Floats, weights_are: str | None) -> None:
@@ -83,7 +103,10 @@ def _check_weights(weights: Floats, weights_are: str | None) -> None:
 def single_test(training_set: TrainingSet, test: HeldOut, weights_are: str | None) -> Plan:
     weights = weights_of(test.target, test.weights)
     warnings = list(_overlap_warnings(training_set, test, weights, weights_are))
-    return Plan([Fold(training_set.row_weights, weights)], warnings)
+    if training_set.groups is not None and test.groups is None:
+        warnings.append("The test rows have no column of groups, so the intervals take them as independent.")
+    sampling = Sampling.of(weights, count_rows(weights[weights > 0], weights_are), test.groups)
+    return Plan([Fold(training_set.row_weights, weights)], sampling.take(np.flatnonzero(weights)), warnings)
 
 
 def _overlap_warnings(

@@ -8,9 +8,10 @@ from gainwood.arrays import Floats
 from gainwood.data.schema import Level
 from gainwood.model.targets import TargetKind
 from gainwood.model.targets.ranking import Ranking
+from gainwood.model.targets.sampling import Intervals
 from gainwood.model.targets.scores import MEASURES, Scores, figure_text
 from gainwood.model.text.conditions import class_text, quote
-from gainwood.model.text.numbers import counted
+from gainwood.model.text.numbers import counted, table_percent
 from gainwood.model.text.tables import Grid, as_data, as_html, as_text
 
 MAX_CLASSES = 30  # in the tables that are printed
@@ -61,6 +62,9 @@ class Evaluation:
         Rows are true classes and columns are predicted ones. It is printed for up to 30 classes.
     rmse, mae, r2 : float
         In regression: the root mean squared error, the mean absolute error and R².
+    intervals : dict
+        The 95% interval, as (low, high), of "accuracy" and "auc", or of "rmse", "mae" and "r2". It is absent
+        if the rows cannot give it, as when they are one group.
     fold_scores : list of dict
         Each fold's measures, by name.
     spread : dict
@@ -75,6 +79,13 @@ class Evaluation:
 
     Notes
     -----
+    Accuracy has Wilson's interval, on the effective number of rows. The AUC has DeLong's, on the scale of log
+    odds, and the regression measures have the delta method's, on a log scale. The rows of a group, and the
+    copies of a row, count as erring together. Whole weights with a median of at most 5 count as that many
+    rows, unless `weights_are` says otherwise. In cross-validation each row also helps to predict the others,
+    so the variance is doubled, which errs on the wide side. No interval allows for rare, huge errors that the
+    rows happen to lack.
+
     The result warns in these cases:
 
     - The model does not beat the baseline. They are compared by cost if there are costs, by balanced accuracy
@@ -113,6 +124,7 @@ class Evaluation:
     rmse: float | None = None
     mae: float | None = None
     r2: float | None = None
+    intervals: Intervals
     spread: Scores  # the standard deviation over the folds, for the measures that have one
     fold_scores: list[Scores]
     baseline: Scores  # the same measures for one answer to every row, learned on the same folds
@@ -169,13 +181,20 @@ def heading(evaluation: Evaluation) -> str:
 
 def measure_grid(evaluation: Evaluation) -> Grid:
     """A row for each measure and for the size, with the baseline beside the model."""
-    grid = [["", "model", "spread over folds", "baseline"]]
+    grid = [["", "model", "95% interval", "spread over folds", "baseline"]]
     for name in _shown(evaluation):
-        figures = (getattr(evaluation, name), evaluation.spread.get(name), evaluation.baseline.get(name))
-        grid.append([MEASURES[name].title, *(figure_text(name, figure) for figure in figures)])
-    grid.append(["leaves", figure_text("n_leaves", evaluation.n_leaves), "", "1"])
-    grid.append(["depth", figure_text("depth", evaluation.depth), "", "0"])
-    return grid if evaluation.spread else [[title, own, baseline] for title, own, _, baseline in grid]
+        own = figure_text(name, getattr(evaluation, name))
+        spread = figure_text(name, evaluation.spread.get(name))
+        baseline = figure_text(name, evaluation.baseline.get(name))
+        grid.append([MEASURES[name].title, own, interval_text(evaluation, name), spread, baseline])
+    grid.append(["leaves", figure_text("n_leaves", evaluation.n_leaves), "", "", "1"])
+    grid.append(["depth", figure_text("depth", evaluation.depth), "", "", "0"])
+    filled = [column for column in zip(*grid, strict=True) if any(column[1:])]
+    return [list(row) for row in zip(*filled, strict=True)]
+
+
+def interval_text(evaluation: Evaluation, name: str) -> str:
+    return " to ".join(figure_text(name, end) for end in evaluation.intervals.get(name, ()))
 
 
 def confusion_grid(evaluation: Evaluation) -> Grid:
@@ -194,7 +213,7 @@ def class_grid(evaluation: Evaluation) -> Grid:
     if not 0 < len(evaluation.classes) <= MAX_CLASSES:
         return []
     figures = [each or {} for each in (evaluation.precision, evaluation.recall, evaluation.f1)]
-    rows = ([quote(label), *(f"{each[label]:.1%}" for each in figures)] for label in evaluation.classes)
+    rows = ([quote(label), *(table_percent(each[label]) for each in figures)] for label in evaluation.classes)
     return [["class", "precision", "recall", "F1"], *rows]
 
 
@@ -208,7 +227,7 @@ def cut_off_grid(evaluation: Evaluation) -> Grid:
         cut_off = "never" if row["cut_off"] is None else str(row["cut_off"])
         if row["cheapest"]:
             cut_off += " (cheapest)"
-        figures = ["" if share is None else f"{share:.1%}" for share in shares]
+        figures = ["" if share is None else table_percent(share) for share in shares]
         grid.append([cut_off, *figures, f"{row['cost']:.4f}"])
     return grid
 

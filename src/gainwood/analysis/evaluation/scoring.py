@@ -16,6 +16,7 @@ from gainwood.data.derived import with_derived
 from gainwood.model.model import Model
 from gainwood.model.predict.predictor import TIE, cheapest_class
 from gainwood.model.targets import TargetKind
+from gainwood.model.targets.sampling import Intervals, Sampling
 from gainwood.model.targets.scores import MEASURES, Outcomes, Scores, figure_text
 
 # Settings that count rows whatever their weights, each with the value at which it does nothing.
@@ -44,6 +45,7 @@ class Round(NamedTuple):
     depth: int
     root: str | None  # the column that it tests first; None unless the model is one tree
     main_measure: str
+    influences: dict[str, Floats]  # of each row, on those of `own.scores` that have an interval
 
     def scores(self) -> Scores:
         return _pooled(self.kind, [self.own])
@@ -72,9 +74,9 @@ def round_of(
     else:
         own = fold(estimates, estimates[:, 0])
         trivial = fold(constants, constants[:, 0])
-    return Round(
-        kind, own, trivial, model.n_leaves, model.depth, _root(model), kind.main_measure(model.settings)
-    )
+    main_measure = kind.main_measure(model.settings)
+    influences = kind.fold_influences(own.outcomes, estimates)
+    return Round(kind, own, trivial, model.n_leaves, model.depth, _root(model), main_measure, influences)
 
 
 def _root(model: Model) -> str | None:
@@ -83,7 +85,7 @@ def _root(model: Model) -> str | None:
     return alone.figures.summary(0).test or "no test"
 
 
-def figures_of(rounds: list[Round], are_counts: bool, row_worth: float) -> dict[str, Any]:
+def figures_of(rounds: list[Round], sampling: Sampling, are_counts: bool, row_worth: float) -> dict[str, Any]:
     """Return most of an Evaluation's fields. A held-out row says as much as `row_worth` independent ones."""
     kind = rounds[0].kind
     outcomes = Outcomes.pooled([each.own.outcomes for each in rounds])
@@ -103,6 +105,7 @@ def figures_of(rounds: list[Round], are_counts: bool, row_worth: float) -> dict[
         **kind.details(outcomes),
         "target": kind.column.name,
         "n_rows": round(counts.sum()),
+        "intervals": _intervals(rounds, scores, outcomes, sampling),
         "spread": _spread(fold_scores),
         "fold_scores": fold_scores,
         "baseline": baseline,
@@ -119,6 +122,17 @@ def _pooled(kind: TargetKind, folds: list[Fold]) -> Scores:
     for name, figures in _by_measure([fold.scores for fold in folds]).items():
         scores[name] = float(np.mean(figures))
     return scores
+
+
+def _intervals(rounds: list[Round], scores: Scores, outcomes: Outcomes, sampling: Sampling) -> Intervals:
+    """`sampling` is that of the rounds' rows, one round after another."""
+    if sampling.cases.sum() < 2:
+        return {}
+    influences = {}
+    for name, n_rounds in Counter(name for each in rounds for name in each.influences).items():
+        parts = [each.influences.get(name, np.zeros(len(each.own.outcomes.truth))) for each in rounds]
+        influences[name] = np.concatenate(parts) / n_rounds
+    return rounds[0].kind.intervals(scores, outcomes, influences, sampling)
 
 
 def _by_measure(fold_scores: list[Scores]) -> dict[str, list[float]]:

@@ -1,11 +1,21 @@
 """Measures a fitted model on new rows, and what has changed since its training rows."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
 
+from gainwood.analysis.evaluation.by_label import (
+    SMALL_GROUP,
+    Line,
+    keyed_by_text,
+    label_grids,
+    label_notes,
+    label_text,
+    labels_of,
+    rows_by_label,
+)
 from gainwood.analysis.evaluation.results import Evaluation
 from gainwood.analysis.evaluation.scoring import figures_of, round_of
 from gainwood.analysis.new_rows import (
@@ -13,13 +23,18 @@ from gainwood.analysis.new_rows import (
     held_out_for,
     positive_if_any,
     training_answer,
+    weights_are_of,
 )
 from gainwood.arrays import Floats
 from gainwood.data import Table
+from gainwood.data.cells import Cells
 from gainwood.data.derived import with_derived
+from gainwood.data.effective_rows import count_rows
+from gainwood.data.schema import Level
 from gainwood.data.table import quoted
 from gainwood.data.target import weights_of
 from gainwood.model.model import Model
+from gainwood.model.targets.sampling import Sampling
 from gainwood.model.text.conditions import quote
 from gainwood.model.text.numbers import counted, percent
 from gainwood.model.text.tables import Grid
@@ -49,11 +64,43 @@ class Validation(Evaluation):
         Each column that the model uses and that has more missing values than in training, or unseen levels.
         The keys are `column` and three shares of the rows: `train_gaps` (missing in training), `gaps`
         (missing now) and `unseen`.
+    rates : dict
+        With a positive class: the shares of the rows that are of it (`actual`) and that are predicted to be
+        (`flagged`), `false_positive_rate`, `false_negative_rate` and `precision`. One that would divide by
+        zero is None. For a number: the means `actual` and `predicted`, and `error`, predicted less actual.
+    is_small : bool
+        Whether the rows are worth under 30 independent cases, given their weights and groups.
+    by : dict
+        With `by`, a `Validation` for each label, and one under None for any rows without a label.
+    by_column : str or None
+        The name of those labels.
     """
 
     psi: float | None  # of the leaves' shares; None unless the model is one tree
     importances: dict[str, float]  # by column, highest first: how much shuffling it raises the squared error
     drift: list[dict[str, Any]]  # each column with more missing values, or with unseen levels
+    rates: dict[str, float | None]
+    is_small: bool
+    by: "dict[Level | None, Validation]" = field(default_factory=dict)
+    by_column: str | None = None
+    _remarks: list[str]  # for when these rows are one group among others
+
+    def to_dict(self) -> dict[str, Any]:
+        """Return every attribute in a form that strict JSON can hold. In `by`, None becomes "(missing)"."""
+        by = keyed_by_text({label: own.to_dict() for label, own in self.by.items()})
+        return super().to_dict() | {"by": by}
+
+    def _lines(self) -> list[Line]:
+        lines = []
+        for label, own in self.by.items():
+            remarks = own._remarks
+            if own.is_small:
+                remarks = [f"there are under {SMALL_GROUP} independent cases, so chance moves every figure"]
+                remarks += own._remarks
+            lines.append(
+                Line(label_text(label), own, self._kind.rate_cells(own.rates), remarks, own.is_small)
+            )
+        return [*lines, Line("all rows", self, self._kind.rate_cells(self.rates), [], False)]
 
     def _grids(self) -> list[Grid]:
         used = [(name, rise) for name, rise in self.importances.items() if rise][:MAX_IMPORTANCES]
@@ -67,18 +114,38 @@ class Validation(Evaluation):
             drift.append(
                 [quote(each["column"]), *("unknown" if share is None else percent(share) for share in shares)]
             )
-        return [*super()._grids(), *(grid for grid in (importances, drift) if grid[1:])]
+        grids = [*super()._grids(), *(grid for grid in (importances, drift) if grid[1:])]
+        if self.by_column is not None:
+            grids += label_grids(self.by_column, self._lines(), self._kind.group_measures())
+        return grids
 
     def _notes(self) -> list[str]:
+        notes = []
+        if self.by_column is not None:
+            notes += label_notes(self.by_column, self._lines())
+            if self.classes and self.positive is None:
+                notes.append("Name a positive class to see each group's rates of flagging and of errors.")
+        return [*notes, self._stability_note(), *super()._notes()]
+
+    def _stability_note(self) -> str:
         if self.psi is None:
-            return ["Only a single tree has a stability index (PSI).", *super()._notes()]
+            return "Only a single tree has a stability index (PSI)."
         moved = next(
             (f"have shifted {how}" for limit, how in SHIFTED.items() if self.psi >= limit), "are stable"
         )
-        return [f"The leaves' shares of the rows {moved}: PSI {self.psi:.3f}.", *super()._notes()]
+        return f"The leaves' shares of the rows {moved}: PSI {self.psi:.3f}."
 
 
-def validate(model: Any, X: Any, y: Any, *, positive: Any = None, sample_weight: Any = None) -> Validation:
+def validate(
+    model: Any,
+    X: Any,
+    y: Any,
+    *,
+    positive: Any = None,
+    sample_weight: Any = None,
+    groups: Any = None,
+    by: Any = None,
+) -> Validation:
     """Measure a fitted model on new rows, without refitting it.
 
     Parameters
@@ -93,6 +160,12 @@ def validate(model: Any, X: Any, y: Any, *, positive: Any = None, sample_weight:
         The class of interest. None picks the rarer of two classes in training.
     sample_weight : array-like of shape (n_samples,), default=None
         Row weights. None takes the column of `X` that the model was weighted by.
+    groups : array-like of shape (n_samples,), default=None
+        A label for each row, such as its customer. The intervals allow for the rows of a group erring
+        together. None takes the column of `X` that the model was grouped by, if `X` has it.
+    by : str or array-like of shape (n_samples,), default=None
+        The name of a column of `X`, which need not be one of the model's, or a label for each row. The rows
+        of each label are also measured alone, and shown side by side. There may be up to 100 labels.
 
     Returns
     -------
@@ -100,15 +173,43 @@ def validate(model: Any, X: Any, y: Any, *, positive: Any = None, sample_weight:
         The measures that `evaluate` gives, with a stability index, column drift and permutation importances.
     """
     model = model_of(model)
-    return validation_of(model, held_out_for(model, X, y, sample_weight), positive)
+    rows = held_out_for(model, X, y, sample_weight, groups)
+    return validation_of(model, rows, positive, labels=None if by is None else labels_of(X, by))
 
 
-def validation_of(model: Model, rows: HeldOut, positive: Any = None, n_threads: int = 1) -> Validation:
+def validation_of(
+    model: Model, rows: HeldOut, positive: Any = None, n_threads: int = 1, labels: Cells | None = None
+) -> Validation:
     position = positive_if_any(model, positive)
     weights = weights_of(rows.target, rows.weights)
-    table = model.reader.read(rows.table)
-    own = round_of(model, training_answer(model), rows._replace(weights=weights), position, n_threads)
-    figures = figures_of([own], are_counts=False, row_worth=1.0)
+    rows = rows._replace(table=model.reader.read(rows.table), weights=weights)
+    are_counts = count_rows(weights[weights > 0], weights_are_of(model))
+    parts = {} if labels is None else rows_by_label(labels, weights)
+    whole = _validation(model, rows, position, are_counts, n_threads)
+    if labels is None:
+        return whole
+    by = {
+        label: _validation(model, rows.take(own), position, are_counts, n_threads)
+        for label, own in parts.items()
+    }
+    return replace(whole, by=by, by_column=labels.column.name)
+
+
+def _validation(
+    model: Model, rows: HeldOut, positive: int | None, are_counts: bool, n_threads: int
+) -> Validation:
+    """The model has read the rows, and each has a weight."""
+    table = rows.table
+    weights = np.asarray(rows.weights)
+    tested = np.flatnonzero(weights)
+    sampling = Sampling.of(weights, are_counts, rows.groups).take(tested)
+    own = round_of(model, training_answer(model), rows, positive, n_threads)
+    figures = figures_of([own], sampling, are_counts=False, row_worth=1.0)
+    if model.roles.group is not None and rows.groups is None:
+        figures["warnings"].append(
+            f"The model was fitted with groups, but these rows have no column {quote(model.roles.group)}, so"
+            " the intervals take them as independent."
+        )
     drift = list(_drift(model, table, weights))
     if n_unlabelled := np.isnan(rows.target.values).sum():
         figures["warnings"].append(
@@ -124,6 +225,9 @@ def validation_of(model: Model, rows: HeldOut, positive: Any = None, n_threads: 
         psi=_stability(model, table.values, weights),
         importances=_importances(model, table, rows.target.values, weights, n_threads),
         drift=drift,
+        rates=own.kind.rates(own.own.outcomes),
+        is_small=sampling.effective_cases() < SMALL_GROUP - 1e-9,
+        _remarks=list(own.kind.group_remarks(own.own.outcomes, sampling)),
         **figures,
     )
 

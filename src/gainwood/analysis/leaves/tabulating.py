@@ -9,7 +9,7 @@ from gainwood.analysis.leaves.intervals import SelectionBias, intervals, rule_bi
 from gainwood.analysis.leaves.recognising import is_training_table, taking_part
 from gainwood.analysis.leaves.segments import Segments, rule_segments, tree_segments
 from gainwood.analysis.leaves.table import LeafTable, Leaves, as_result
-from gainwood.analysis.new_rows import held_out_for, positive_of, rows_for, training_answer
+from gainwood.analysis.new_rows import held_out_for, positive_of, rows_for, training_answer, weights_are_of
 from gainwood.arrays import Floats
 from gainwood.data import Table, Target, as_weights
 from gainwood.data.cells import Array
@@ -66,7 +66,8 @@ def leaf_table(
             raise GainwoodError("y and sample_weight describe new rows, so they need X")
         return table_of(model, positive=positive)
     if y is not None:
-        return table_of(model, *held_out_for(model, X, y, sample_weight), positive)
+        rows = held_out_for(model, X, y, sample_weight)
+        return table_of(model, rows.table, rows.target, rows.weights, positive)
     table = rows_for(model, X)
     sample_weight = weights_for(model.roles, X, sample_weight)
     return table_of(model, table, None, as_weights(sample_weight, len(table)), positive)
@@ -139,13 +140,9 @@ def _given_rows(
 ) -> tuple[GivenRows, bool]:
     """Return the rows that take part, and whether they are new to the model."""
     values, target, weights = taking_part(model.reader.read(table).values, target, weights)
-    are_counts = weights is not None and count_rows(weights, _weights_are(model))
+    are_counts = weights is not None and count_rows(weights, weights_are_of(model))
     given = GivenRows(values, None if target is None else target.values, weights, are_counts)
     return given, not is_training_table(model, values, target, weights)
-
-
-def _weights_are(model: Model) -> object:
-    return model.settings.get("weights_are") if model.roles.weights_are == "auto" else model.roles.weights_are
 
 
 def _selection_bias(

@@ -53,7 +53,10 @@ def evaluate(
     settings = read.with_positive(settings)
     rivals = _rivals(settings, read.target.column) if compare else [settings]
     trainings = [read.training(each, thread_count(jobs)) for each in rivals]
-    held_out = read_test(folding.test, file.options, read.table.schema, read.target.column, read.weight_name)
+    group = read.keys.roles().group
+    held_out = read_test(
+        folding.test, file.options, read.table.schema, read.target.column, read.weight_name, group
+    )
     evaluations = []
     for training in trainings:
         with naming(file.data), progress_bar(f"Evaluating {training.learner.name}") as progress:

@@ -60,7 +60,10 @@ def report(
         read = file.read()
         settings = read.with_positive(settings)
         training = read.training(settings, thread_count(jobs))
-        test = read_test(folding.test, file.options, read.table.schema, read.target.column, read.weight_name)
+        group = read.keys.roles().group
+        test = read_test(
+            folding.test, file.options, read.table.schema, read.target.column, read.weight_name, group
+        )
         n_folds = folding.n_folds(read.keys) if evaluation else None
         with naming(file.data), progress_bar("Evaluating") as progress:
             page = report_of(training, n_folds, test, settings.positive, member, progress)

@@ -3,30 +3,55 @@
 from collections.abc import Collection
 from dataclasses import replace
 from pathlib import Path
+from typing import NamedTuple
 
 from gainwood.analysis.new_rows import HeldOut, widened
 from gainwood.arrays import Floats
 from gainwood.cli.options.files import FileOptions
 from gainwood.data import Column, Schema, Table, Target, as_weights
+from gainwood.data.cells import Cells
 from gainwood.errors import GainwoodError
-from gainwood.io.files import naming, read_whole
+from gainwood.io.files import naming, read_with_labels
+from gainwood.learners.training.folds import group_codes
 from gainwood.model.model import Model
 from gainwood.model.predict.rows import padded
 from gainwood.model.roles import warn_of_no_weights
 
-NewRows = tuple[Table, Target | None, Floats | None]
+
+class NewRows(NamedTuple):
+    table: Table
+    target: Target | None
+    weights: Floats | None
+    groups: Cells | None
+    labels: Cells | None  # of the column that --by names
+
+    def held_out(self) -> HeldOut:
+        assert self.target is not None
+        groups = None if self.groups is None else group_codes(self.groups)
+        return HeldOut(self.table, self.target, self.weights, groups)
 
 
-def read_new_rows(path: Path, options: FileOptions, model: Model, weight: str | None) -> NewRows:
+def read_new_rows(
+    path: Path, options: FileOptions, model: Model, weight: str | None
+) -> tuple[Table, Target | None, Floats | None]:
     """The file may lack the target, and any column that the model does not use."""
     optional = {*model.unused_names, model.target.name}
-    return _read(path, options, model.schema, model.target, weight, model.roles.weight, optional)
+    rows = _read(path, options, model.schema, model.target, weight, model.roles.weight, optional)
+    return rows.table, rows.target, rows.weights
 
 
 def read_for_model(path: Path, options: FileOptions, model: Model, weight: str | None) -> HeldOut:
     """The same, for a file that must have the target."""
-    return read_held_out(
-        path, options, model.schema, model.target, weight, model.roles.weight, model.unused_names
+    return read_labelled(path, options, model, weight, None).held_out()
+
+
+def read_labelled(
+    path: Path, options: FileOptions, model: Model, weight: str | None, by: str | None
+) -> NewRows:
+    """The same, with the labels in the column `by`."""
+    roles = model.roles
+    return _read(
+        path, options, model.schema, model.target, weight, roles.weight, model.unused_names, roles.group, by
     )
 
 
@@ -39,15 +64,20 @@ def read_held_out(
     fitted_weight: str | None = None,
     optional: Collection[str] = (),
 ) -> HeldOut:
-    table, labels, weights = _read(path, options, schema, target, weight, fitted_weight, optional)
-    assert labels is not None
-    return HeldOut(table, labels, weights)
+    return _read(path, options, schema, target, weight, fitted_weight, optional).held_out()
 
 
 def read_test(
-    path: Path | None, options: FileOptions, schema: Schema, target: Column, weight: str | None
+    path: Path | None,
+    options: FileOptions,
+    schema: Schema,
+    target: Column,
+    weight: str | None,
+    group: str | None = None,
 ) -> HeldOut | None:
-    return None if path is None else read_held_out(path, options, schema, target, weight)
+    if path is None:
+        return None
+    return _read(path, options, schema, target, weight, None, (), group).held_out()
 
 
 def check_weight(weight: str | None, schema: Schema, target: Column) -> None:
@@ -63,6 +93,8 @@ def _read(
     weight: str | None,
     fitted_weight: str | None,
     optional: Collection[str],
+    group: str | None = None,
+    by: str | None = None,
 ) -> NewRows:
     """The file must have the `weight` that the user names. It may lack the one that the fit had."""
     check_weight(weight, schema, target)
@@ -73,7 +105,7 @@ def _read(
             optional = {*optional, weight}
     if weight is not None and weight not in schema.names:
         columns += (Column(weight),)
-    table = read_whole(path, options.reading(), Schema(columns), optional=optional)
+    table, groups, labels = read_with_labels(path, options.reading(), Schema(columns), optional, group, by)
     names = table.schema.names
     with naming(path):
         if len(table) == 0:
@@ -86,7 +118,8 @@ def _read(
         rows = table.drop(name for name in names if name not in schema.names)
         rows = padded(replace(rows, spelling=None), schema.inputs)
         if target.name not in names:
-            return rows, None, weights
+            return NewRows(rows, None, weights, groups, labels)
         position = names.index(target.name)
-        labels = widened(target, table.values[:, position], dict(table.unseen.get(position, {})))
-        return HeldOut(rows, labels, weights).checked()
+        truth = widened(target, table.values[:, position], dict(table.unseen.get(position, {})))
+        HeldOut(rows, truth, weights).checked()
+        return NewRows(rows, truth, weights, groups, labels)

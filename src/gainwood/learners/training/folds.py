@@ -291,7 +291,7 @@ class FoldKeys:
             if cells is not None and len(cells) != n_rows:
                 raise GainwoodError(f"{name} has {len(cells):,} values for {n_rows:,} rows")
         if self.groups is not None:
-            return replace(training_set, groups=_group_codes(self.groups))
+            return replace(training_set, groups=_groups_to_hold_out(self.groups))
         if self.times is not None:
             return replace(training_set, times=_moments(self.times))
         return training_set
@@ -309,12 +309,17 @@ def _key_cells(values: Any, parameter: str) -> Cells | None:
     return target_cells(values, parameter)
 
 
-def _group_codes(groups: Cells) -> Rows:
+def group_codes(groups: Cells) -> Rows:
     """Number the groups in the order of their labels, as a splitter would. An unlabelled row is a group."""
     values, codes = groups.distinct()
-    if len(values) == 1 and (codes >= 0).all():
-        raise GainwoodError("all the rows are of one group, so none can be held out")
     return np.where(codes < 0, len(values) + np.arange(len(codes)), codes)
+
+
+def _groups_to_hold_out(groups: Cells) -> Rows:
+    codes = group_codes(groups)
+    if not np.ptp(codes):
+        raise GainwoodError("all the rows are of one group, so none can be held out")
+    return codes
 
 
 def _moments(times: Cells) -> Floats:

@@ -10,6 +10,7 @@ from gainwood.data.cells import Array
 from gainwood.data.schema import Column, Level
 from gainwood.model.findings import TrainingRecord
 from gainwood.model.roles import Roles
+from gainwood.model.targets.sampling import Intervals, Sampling
 from gainwood.model.targets.scores import Outcomes, Scores
 from gainwood.model.targets.tally import GroupedRows, LeafColumns, LeafSums, Positions, Tally
 from gainwood.model.text.summary import Extras, NodeFigures, NodeWording
@@ -90,6 +91,32 @@ class TargetKind(NodeWording):
     def fold_scores(self, outcomes: Outcomes, estimates: Floats) -> Scores:
         """The measures that rank rows, which are averaged over folds since two models do not rank alike."""
         return {}
+
+    def fold_influences(self, outcomes: Outcomes, estimates: Floats) -> dict[str, Floats]:
+        """Each row's influence (see `sampling`) on those of the `fold_scores` that have an interval."""
+        return {}
+
+    def intervals(
+        self, scores: Scores, outcomes: Outcomes, influences: dict[str, Floats], sampling: Sampling
+    ) -> Intervals:
+        """The 95% intervals of the main `scores`. `influences` are those on the means of the folds."""
+        return {}
+
+    def group_measures(self) -> list[str]:
+        """The measures that are set side by side for groups of rows."""
+        return [self.main_measure({})]
+
+    def rates(self, outcomes: Outcomes) -> dict[str, float | None]:
+        """How the answers lean, for comparing groups of rows. None is a rate that these rows cannot give."""
+        return {}
+
+    def rate_cells(self, rates: dict[str, float | None]) -> dict[str, str]:
+        """Those as they print, by title."""
+        return {}
+
+    def group_remarks(self, outcomes: Outcomes, sampling: Sampling) -> Iterator[str]:
+        """Clauses on why a figure of a group is absent, or rests on few rows."""
+        yield from ()
 
     def details(self, outcomes: Outcomes) -> dict[str, Any]:
         """The further fields of an `Evaluation`."""

@@ -15,6 +15,7 @@ from gainwood.errors import advice, option
 from gainwood.model.findings import TrainingRecord
 from gainwood.model.targets.base import Settings, TargetKind
 from gainwood.model.targets.ranking import Ranking
+from gainwood.model.targets.sampling import Intervals, Sampling, wilson
 from gainwood.model.targets.scores import Outcomes, Scores, figure_text
 from gainwood.model.targets.tally import (
     GroupedRows,
@@ -33,6 +34,7 @@ from gainwood.model.text.summary import Extras, NodeFigures
 MAX_NAMED_CLASSES = 6  # in a sentence
 DOMINANT_SHARE = 0.8  # of the weight; from here on accuracy flatters any model
 BEYOND_CHANCE = 2.33  # standard errors of the AUC, which noise passes once in a hundred times
+FEW_OF_A_CLASS = 10  # effective rows
 ROUNDING = 1e-9
 
 
@@ -176,6 +178,76 @@ class ClassTarget(TargetKind):
                 scores["average_precision"] = float((np.diff(curve.recalls) * curve.precisions[1:]).sum())
         return {"auc": float(np.mean(areas)), **scores}
 
+    def fold_influences(self, outcomes: Outcomes, estimates: Floats) -> dict[str, Floats]:
+        present = np.unique(outcomes.truth.astype(np.intp)).tolist()
+        if len(present) < 2:
+            return {}
+        probabilities = self._with_unseen(estimates)
+        total = np.zeros(len(outcomes.truth))
+        for label in present:
+            ranking = Ranking(outcomes.truth == label, probabilities[:, label], outcomes.weights)
+            total += ranking.area_influences()
+        return {"auc": total / len(present)}
+
+    def intervals(
+        self, scores: Scores, outcomes: Outcomes, influences: dict[str, Floats], sampling: Sampling
+    ) -> Intervals:
+        intervals = {"accuracy": sampling.share_interval(outcomes.truth == outcomes.predicted)}
+        if "auc" in scores:
+            n_rarest = min(
+                sampling.effective_cases(outcomes.truth == label) for label in np.unique(outcomes.truth)
+            )
+            # A lone case of one of two classes shows nothing of how that class varies.
+            if n_rarest > 1 + ROUNDING or len(self.column.levels) > 2:
+                intervals["auc"] = sampling.area_interval(scores["auc"], influences["auc"], n_rarest)
+        return intervals
+
+    def group_measures(self) -> list[str]:
+        measures = ["accuracy", "auc", "balanced_accuracy" if self.positive is None else "brier"]
+        return measures if self.costs is None else [*measures, "cost"]
+
+    def rates(self, outcomes: Outcomes) -> dict[str, float | None]:
+        if self.positive is None:
+            return {}
+        is_event = outcomes.truth == self.positive
+        is_flagged = outcomes.predicted == self.positive
+
+        def share(holds: Array, among: Array | bool = True) -> float | None:
+            weights = outcomes.weights * among
+            return float(np.average(holds, weights=weights)) if weights.any() else None
+
+        return {
+            "actual": share(is_event),
+            "flagged": share(is_flagged),
+            "false_positive_rate": share(is_flagged, ~is_event),
+            "false_negative_rate": share(~is_flagged, is_event),
+            "precision": share(is_event, is_flagged),
+        }
+
+    def rate_cells(self, rates: dict[str, float | None]) -> dict[str, str]:
+        titles = {name: name.replace("_", " ") for name in rates}
+        if rates:
+            titles["actual"] = self.figure_title()
+        return {titles[name]: "n/a" if rate is None else table_percent(rate) for name, rate in rates.items()}
+
+    def group_remarks(self, outcomes: Outcomes, sampling: Sampling) -> Iterator[str]:
+        if not np.ptp(outcomes.truth):
+            yield "the rows are all of one class, so there is no AUC"
+        if self.positive is None:
+            return
+        label = class_text(self._positive_label)
+        is_event = outcomes.truth == self.positive
+        for among, words, rate in (
+            (is_event, label, "negative"),
+            (~is_event, f"other than {label}", "positive"),
+        ):
+            if not among.any():
+                yield f"no row is {words}, so there is no false {rate} rate"
+            elif sampling.effective_cases(among) < FEW_OF_A_CLASS - ROUNDING:
+                yield f"the false {rate} rate rests on under {FEW_OF_A_CLASS} cases"
+        if self.positive not in outcomes.predicted:
+            yield "no row is flagged, so there is no precision"
+
     def details(self, outcomes: Outcomes) -> dict[str, Any]:
         classes = self.column.levels
         n_classes = len(classes)
@@ -298,12 +370,7 @@ class ClassTarget(TargetKind):
 
     def interval(self, tally: Tally, centres: Floats, z: Floats | float) -> tuple[Floats, Floats]:
         """Wilson's."""
-        rates = np.clip(centres, 0, 1)
-        pull = z**2 / tally.effective_rows
-        middles = (rates + pull / 2) / (1 + pull)
-        margins = np.sqrt(pull * rates * (1 - rates) + pull**2 / 4) / (1 + pull)
-        # Rounding must not leave a rate of 0 or 1 outside its own interval.
-        return np.clip(middles - margins, 0, rates), np.clip(middles + margins, rates, 1)
+        return wilson(centres, z**2 / tally.effective_rows)
 
     def step_variances(self, means: Floats, parent_means: Floats, parent_variances: Floats) -> Floats:
         """The variance under which the step has the z of its likelihood ratio.

@@ -13,6 +13,7 @@ from gainwood.errors import GainwoodError, option
 from gainwood.model.end_statistics import end_means, recorded
 from gainwood.model.findings import TrainingRecord
 from gainwood.model.targets.base import Settings, TargetKind
+from gainwood.model.targets.sampling import Intervals, Sampling
 from gainwood.model.targets.scores import Outcomes, Scores
 from gainwood.model.targets.tally import (
     Z_95,
@@ -113,6 +114,39 @@ class NumberTarget(TargetKind):
             scores["r2"] = 1 - squared_error / variance
         return scores
 
+    def intervals(
+        self, scores: Scores, outcomes: Outcomes, influences: dict[str, Floats], sampling: Sampling
+    ) -> Intervals:
+        """Each is symmetric in the logarithm: of the RMSE, of the MAE, and of 1 - R²."""
+        truth = outcomes.truth
+        weights = outcomes.weights
+        errors = truth - outcomes.predicted
+        of_squares = _log_mean_influences(errors**2, weights)
+        intervals = {
+            "rmse": sampling.ratio_interval(scores["rmse"], of_squares / 2),
+            "mae": sampling.ratio_interval(scores["mae"], _log_mean_influences(abs(errors), weights)),
+        }
+        if "r2" in scores:
+            of_variance = _log_mean_influences((truth - np.average(truth, weights=weights)) ** 2, weights)
+            low, high = sampling.ratio_interval(1 - scores["r2"], of_squares - of_variance)
+            intervals["r2"] = (1 - high, 1 - low)
+        return intervals
+
+    def group_measures(self) -> list[str]:
+        return ["rmse", "mae", "r2"]
+
+    def rates(self, outcomes: Outcomes) -> dict[str, float | None]:
+        actual = float(np.average(outcomes.truth, weights=outcomes.weights))
+        predicted = float(np.average(outcomes.predicted, weights=outcomes.weights))
+        return {"actual": actual, "predicted": predicted, "error": predicted - actual}
+
+    def rate_cells(self, rates: dict[str, float | None]) -> dict[str, str]:
+        return {f"mean {name}": self.figure_text(mean) for name, mean in rates.items() if mean is not None}
+
+    def group_remarks(self, outcomes: Outcomes, sampling: Sampling) -> Iterator[str]:
+        if not np.ptp(outcomes.truth):
+            yield "the rows all have the same target, so there is no R²"
+
     def score_warnings(self, outcomes: Outcomes, counts: Floats) -> Iterator[str]:
         if not np.ptp(outcomes.truth):
             yield "The test rows all have the same target, so there is no R²."
@@ -188,6 +222,14 @@ class NumberTarget(TargetKind):
     def leaf_notes(self, columns: LeafColumns, targets: Floats) -> Iterator[str]:
         if (columns["rows"] == 1).any():
             yield "A leaf of one row has no spread."
+
+
+def _log_mean_influences(amounts: Floats, weights: Floats) -> Floats:
+    """Each row's influence on the logarithm of the weighted mean of some amounts, none of them negative."""
+    weighted = weights * amounts
+    if not weighted.any():
+        return np.zeros(len(amounts))
+    return np.asarray(weighted / weighted.sum() - weights / weights.sum())
 
 
 def _end_variances(tree: Tree, settings: Settings, training: TrainingRecord) -> Floats:

@@ -53,6 +53,19 @@ class Ranking:
             cut_offs, shares, recalls, false_alarms, np.append(np.nan, self.rate * recalls[1:] / shares[1:])
         )
 
+    def area_influences(self) -> Floats:
+        """Each row's influence on the AUC, from the share of its pairs that are in order (DeLong 1988)."""
+        ranks = np.unique(self.probabilities, return_inverse=True)[1]
+        event_weight = self.weights[self.is_event].sum()
+        other_weight = self.weights[~self.is_event].sum()
+        shares = self.weights / np.where(self.is_event, event_weight, other_weight)
+        events = np.bincount(ranks, shares * self.is_event)
+        others = np.bincount(ranks, shares * ~self.is_event)
+        others_below = np.cumsum(others) - others / 2
+        events_above = 1 - np.cumsum(events) + events / 2
+        in_order = np.where(self.is_event, others_below[ranks], events_above[ranks])
+        return np.asarray(shares * (in_order - np.sum(events * others_below)))
+
     def cut_offs(self, miss: float, false_alarm: float) -> list[dict[str, Any]]:
         """A row is flagged from the cut-off upward. The arguments are the costs of the two errors."""
         curve = self.curve

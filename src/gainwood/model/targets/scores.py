@@ -6,9 +6,12 @@ from typing import NamedTuple
 import numpy as np
 
 from gainwood.arrays import Floats
-from gainwood.model.text.numbers import count_text
+from gainwood.model.text.numbers import count_text, table_percent
 
 Scores = dict[str, float]  # by the names in MEASURES; one that the rows cannot give is left out
+
+
+PERCENT = "{:.1%}"
 
 
 class Measure(NamedTuple):
@@ -18,8 +21,8 @@ class Measure(NamedTuple):
 
 
 MEASURES = {
-    "accuracy": Measure("accuracy", "{:.1%}", True),
-    "balanced_accuracy": Measure("balanced accuracy", "{:.1%}", True),
+    "accuracy": Measure("accuracy", PERCENT, True),
+    "balanced_accuracy": Measure("balanced accuracy", PERCENT, True),
     "cross_entropy": Measure("cross-entropy (nats)", "{:.3f}", False),
     "auc": Measure("AUC", "{:.3f}", True),
     "ks": Measure("KS", "{:.3f}", True),
@@ -56,6 +59,11 @@ def figure_text(name: str, figure: float | None) -> str:
         return "infinite"
     if name not in MEASURES:
         return count_text(figure)
+    measure = MEASURES[name]
+    if measure.pattern == PERCENT:
+        return table_percent(figure)
     if 1e4 <= figure < 1e15:
         return f"{figure:,.0f}"
-    return MEASURES[name].pattern.format(figure)
+    if measure.higher_is_better and 1e-9 < 1 - figure <= 0.0005:  # it must not read as a perfect score
+        return f"{figure:.{-math.floor(math.log10(round(1 - figure, 12)))}f}"
+    return measure.pattern.format(figure)

@@ -76,7 +76,10 @@ def report(
     else:
         training = training_of(estimator, X, y, sample_weight)
         training = replace(training, weights_are=weights_are, keys=FoldKeys.of(X, groups, time))
-        held_out = None if test is None else pair_for(training.table.schema, training.target.column, test)
+        group = training.keys.roles().group
+        held_out = (
+            None if test is None else pair_for(training.table.schema, training.target.column, test, group)
+        )
         page = report_of(training, cv, held_out, positive, member)
     if path is not None:
         write_atomically(path, page.encode())
