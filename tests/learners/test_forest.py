@@ -19,7 +19,9 @@ pytestmark = pytest.mark.slow
 def test_a_forest_is_the_mean_of_its_trees_on_any_threads(seed):
     data = random_data(seed, 150)
     model, rows = data.fit(Forest(n_estimators=7)), data.shuffled_cells(seed)
-    trees = [TreePredictor(tree, model.schema, model.target, None) for tree in model.predictor.members]
+    trees = [
+        TreePredictor(tree.widened(), model.schema, model.target, None) for tree in model.predictor.members
+    ]
     mean = np.mean([tree.estimate(rows.values, 1) for tree in trees], axis=0)
     for copy in (model, from_json(to_json(model)), pickle.loads(pickle.dumps(model))):
         np.testing.assert_allclose(copy.predict_proba(rows), mean)

@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from everyone import CLASSIFIERS, LABELS, blocks
+from naive import neighbours as naive_neighbours
 
 import gainwood
 from gainwood.data import Column, Schema
@@ -97,6 +98,29 @@ def test_a_threshold_prints_as_it_did_with_both_neighbours(seed):
     assert (
         np.abs(kept["above"] - kept["threshold"]) <= np.maximum(1e-6 * np.abs(kept["threshold"]), 1)
     ).all()
+
+
+@pytest.mark.parametrize("width", [np.float16, np.float32])
+@pytest.mark.parametrize("seed", range(3))
+def test_sides_are_withheld_as_numpys_own_rounding_would_have_it(seed, width):
+    random = np.random.default_rng(seed)
+    schema = Schema((Column("a"), Column("b", step=0.01), Column("c", step=1.0), Column("d", "date")))
+    size = 2000
+    digits = random.choice([0, 1, 1, 1.25, 1.999, *random.uniform(1, 2, 3)], size) * random.choice(
+        [-1, 1], size
+    )
+    centres = (digits * 2.0 ** random.integers(np.finfo(width).minexp - 12, 15, size)).astype(width)
+    # Quarters of the narrow spacing meet its ties, on both sides of a power of two.
+    quarters = np.abs(np.spacing(centres).astype(np.float64)) / 4
+    tests = np.zeros(size, TEST)
+    tests["feature"] = random.integers(len(schema.columns), size=size)
+    tests["threshold"] = centres + quarters * random.integers(-3, 4, size)
+    tests["below"] = tests["threshold"] - quarters * random.choice([0, 0.5, 1, 2, 3, 5, 1e4], size)
+    tests["above"] = tests["threshold"] + quarters * random.choice([0.5, 1, 2, 3, 5, 1e4], size)
+    expected = tests.copy()
+    naive_neighbours.withhold_neighbours(expected, schema)
+    withhold_neighbours(tests, schema)
+    np.testing.assert_array_equal(tests, expected)
 
 
 @pytest.mark.parametrize("width", [np.float64, np.float32])

@@ -36,6 +36,7 @@ class Learned:
     predictor: Any
     findings: Findings = field(default_factory=Findings)
     holds_class_weights: bool = True  # whether they are factors of the predictor's weights
+    has_final_thresholds: bool = False  # whether its tests have been through `finish_thresholds`
 
 
 class Growth(NamedTuple):
@@ -170,7 +171,9 @@ class Learner(ABC):
         if training_set.trace is not None:
             training_set.trace.schema = described(training_set, range(len(training_set.schema.columns)))
         schema = described(training_set, set(used_features(learned.predictor, training_set.schema)))
-        finish_thresholds([member.tests for member in members_of(learned.predictor)], training_set, schema)
+        if not learned.has_final_thresholds:
+            members = members_of(learned.predictor)
+            finish_thresholds([member.tests for member in members], training_set, schema)
         is_weighted = learned.holds_class_weights and (training_set.class_weights != 1).any()
         return Model(
             schema=schema,

@@ -16,9 +16,11 @@ from gainwood.learners import params
 from gainwood.learners.base import Learned, Learner
 from gainwood.learners.cart import CART
 from gainwood.learners.cart.settings import seed_of
+from gainwood.learners.training.columns import described, finish_thresholds
 from gainwood.learners.training.duplicates import Rows, copy_groups
 from gainwood.learners.training.folds import Mask
 from gainwood.learners.training.training_set import TrainingSet
+from gainwood.model.compact import CompactTree, at_rest, in_full
 from gainwood.model.ensemble import Ensemble
 from gainwood.model.findings import Findings
 from gainwood.model.predict.predictor import TreePredictor, cheapest_class
@@ -101,10 +103,13 @@ class Forest(Learner):
             )
         draws = self.draws(training_set, seed_of(self.random_state))
         grow = self._tree_grower(training_set, draws, pool)
-        trees: dict[int, Tree] = {}
+        schema = described(training_set, range(len(training_set.schema.columns)))
+        trees: dict[int, Tree | CompactTree] = {}
 
         def keep(member: int, number: int) -> None:
-            trees[number] = grow(member, number)[0]
+            tree = grow(member, number)[0]
+            finish_thresholds([tree.tests], training_set, schema)
+            trees[number] = at_rest(tree)
             if member == 0:
                 pool.report(len(trees) / self.n_estimators)
 
@@ -113,7 +118,12 @@ class Forest(Learner):
         findings = self._out_of_bag(training_set, draws, members, pool) if self.oob_score else Findings()
         if self.by_row:
             findings["draws"] = tuple(draws)
-        return Learned(Ensemble(members, "mean"), findings, holds_class_weights=not self.bootstrap)
+        return Learned(
+            Ensemble(members, "mean"),
+            findings,
+            holds_class_weights=not self.bootstrap,
+            has_final_thresholds=True,
+        )
 
     def trees_in_turn(self, training_set: TrainingSet, pool: WorkerPool) -> Iterator[tuple[Tree, Floats]]:
         """Yield each tree with its rows' weights, in order. Only a few are held at a time."""
@@ -196,7 +206,7 @@ class Forest(Learner):
         )
 
     def _out_of_bag(
-        self, training_set: TrainingSet, draws: Draws, trees: tuple[Tree, ...], pool: WorkerPool
+        self, training_set: TrainingSet, draws: Draws, trees: tuple[Tree | CompactTree, ...], pool: WorkerPool
     ) -> Findings:
         totals = np.zeros((len(training_set.targets), len(training_set.class_weights)))
         counts = np.zeros(len(training_set.targets))
@@ -205,7 +215,7 @@ class Forest(Learner):
             pool.check()
             seen = self._bag(training_set, draws, number).row_weights
             unseen = np.flatnonzero((seen if groups is None else np.bincount(groups, seen)[groups]) == 0)
-            predictor = TreePredictor(tree, training_set.schema, training_set.target, None)
+            predictor = TreePredictor(in_full(tree), training_set.schema, training_set.target, None)
             totals[unseen] += predictor.estimate(training_set.presort.values[unseen], pool.size)
             counts[unseen] += 1
         estimates = totals / np.where(counts > 0, counts, np.nan)[:, None]

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from typing import Literal
 
+from gainwood.model.compact import CompactTree
 from gainwood.model.rule_set import RuleSet
 from gainwood.model.tree import Tree
 
@@ -15,8 +16,9 @@ class Ensemble:
     The class with most votes wins. With "boosted_costs" it is the class of least expected cost, taking the
     shares of the vote as probabilities.
 
-    With "mean" voting the members are trees, and their probabilities or numbers are averaged.
+    With "mean" voting the members are trees, and their probabilities or numbers are averaged. They are
+    compact where they can be, so read one through `in_full`.
     """
 
-    members: tuple[Tree, ...] | tuple[RuleSet, ...]
+    members: tuple[Tree | CompactTree, ...] | tuple[RuleSet, ...]
     voting: Voting = "boosted"

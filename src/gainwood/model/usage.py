@@ -3,13 +3,14 @@
 import numpy as np
 
 from gainwood.data.schema import Schema
+from gainwood.model.compact import CompactTree
 from gainwood.model.ensemble import Ensemble
 from gainwood.model.formulas import CONSTANT
 from gainwood.model.rule_set import RuleSet
 from gainwood.model.tree import Tree
 
 
-def members_of(structure: Tree | RuleSet | Ensemble) -> tuple[Tree | RuleSet, ...]:
+def members_of(structure: Tree | RuleSet | Ensemble) -> tuple[Tree | CompactTree | RuleSet, ...]:
     return structure.members if isinstance(structure, Ensemble) else (structure,)
 
 

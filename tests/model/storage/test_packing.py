@@ -101,7 +101,7 @@ def test_a_large_forest_is_packed_small(tmp_path, kind):
     assert any(len(tree.levels) for tree in trees)
     forest.model_.save(path)
     joblib.dump(forest, tmp_path / "forest")
-    assert path.stat().st_size < 40 * sum(len(tree.nodes) for tree in trees)
+    assert path.stat().st_size < 40 * sum(len(tree.weights) for tree in trees)
     assert (
         json.loads(path.read_bytes().partition(b"\0")[0])["predictor"]["members"][0]["type"] == "packed_tree"
     )

@@ -94,7 +94,7 @@ def test_an_ensemble_shows_the_member_asked_for(estimator):
     assert not hasattr(estimator, "model_")
     assert "tree 2 of 3" in html
     assert ("a sample of the rows" in html) == isinstance(estimator, gw.ForestClassifier)
-    assert len(nodes_in(html)) == len(estimator.fit(X, y).model_.predictor.members[1].nodes)
+    assert len(nodes_in(html)) == len(estimator.fit(X, y).model_.predictor.members[1].weights)
     with pytest.raises(gw.GainwoodError, match="member must be from 1 to 3"):
         gw.report(estimator, X, y, member=4)
 

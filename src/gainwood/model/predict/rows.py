@@ -105,10 +105,12 @@ class RowReader:
 
     @cached_property
     def _cuts(self) -> Floats:
-        tests = np.concatenate([member.tests for member in members_of(self._structure)])
-        return np.array([tests[name] for name in ("feature", "threshold", "below", "above")])[
-            :, tests["n_levels"] == 0
+        names = ("feature", "threshold", "below", "above")
+        by_member = [
+            np.array([member.tests[name] for name in names])[:, member.tests["n_levels"] == 0]
+            for member in members_of(self._structure)
         ]
+        return np.concatenate(by_member, axis=1)
 
 
 def padded(table: Table, schema: Schema) -> Table:

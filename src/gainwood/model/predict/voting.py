@@ -13,6 +13,7 @@ from numpy.typing import NDArray
 from gainwood.arrays import Floats
 from gainwood.caching import cached_property
 from gainwood.data.schema import Column, Schema
+from gainwood.model.compact import in_full
 from gainwood.model.ensemble import Ensemble
 from gainwood.model.predict._batches import BatchRouter
 from gainwood.model.predict.predictor import Classes, Predictor, TreePredictor, cheapest_class
@@ -210,7 +211,7 @@ class BoostedPredictor(EnsemblePredictor):
         self._members = [
             RulePredictor(member, schema, target, class_weights)
             if isinstance(member, RuleSet)
-            else TreeVoter(member, schema, target, costs, class_weights)
+            else TreeVoter(in_full(member), schema, target, costs, class_weights)
             for member in ensemble.members
         ]
         self.noun = self._members[0].noun
@@ -255,7 +256,7 @@ class ForestPredictor(EnsemblePredictor):
         self.target = target
         self.costs = costs
         self.class_weights = class_weights
-        trees = [member for member in ensemble.members if isinstance(member, Tree)]
+        trees = [member for member in map(in_full, ensemble.members) if isinstance(member, Tree)]
         self.extras = extras
         self._members = [TreePredictor(tree, schema, target, costs, class_weights, extras) for tree in trees]
 

@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 from gainwood.arrays import Floats, Indices, Records
 from gainwood.data.schema import Column, Formula, Schema
 from gainwood.errors import GainwoodError
+from gainwood.model.compact import CompactTree, in_full
 from gainwood.model.ensemble import Ensemble, Voting
 from gainwood.model.formulas import CONSTANT, NUMBER, TERM, Formulas
 from gainwood.model.predict._walk import Walker
@@ -97,14 +98,13 @@ def _check_component(formula: Formula, number_columns: set[int]) -> None:
 
 def _check_ensemble(ensemble: Ensemble, schema: Schema, target: Column, n_levels: Positions) -> None:
     _require(ensemble.voting in get_args(Voting), "the ensemble votes in an unknown way")
+    kinds = {Tree if isinstance(member, CompactTree) else type(member) for member in ensemble.members}
     if ensemble.voting != "mean":
         _require(kind_of(target).has_classes, "boosted members need classes to vote for")
     else:
-        _require(all(isinstance(member, Tree) for member in ensemble.members), "only trees can be averaged")
-    _require(
-        len({type(member) for member in ensemble.members}) == 1, "an ensemble needs members, all of one kind"
-    )
-    for index, member in enumerate(ensemble.members):
+        _require(kinds <= {Tree}, "only trees can be averaged")
+    _require(len(kinds) == 1, "an ensemble needs members, all of one kind")
+    for index, member in enumerate(map(in_full, ensemble.members)):
         with within(f"member {index}: "):
             _check_member(member, schema, target, n_levels)
             _require(getattr(member, "formulas", None) is None, "only a single tree can have formulas")
@@ -125,7 +125,7 @@ def _check_member(member: object, schema: Schema, target: Column, n_levels: Posi
 def _check_tree(tree: Tree, schema: Schema, target: Column, n_levels: Positions) -> None:
     """The order matters: each check indexes only by what the earlier ones have passed."""
     has_classes = kind_of(target).has_classes
-    _check_arrays(tree, max(len(target.levels), 1))
+    check_arrays(tree, max(len(target.levels), 1))
     walker = _walker(tree.nodes, tree)
     check_branches(walker, np.zeros(len(tree.nodes), np.int32))
     check_numbers(walker, tree.weights, tree.counts, tree.values, has_classes)
@@ -225,7 +225,7 @@ def _check_layouts(holder: HoldsTests, **layouts: np.dtype[Any]) -> None:
         _require(_is_array(array, dtype, (np.size(array),)), f"the {name} have an unknown layout")
 
 
-def _check_arrays(tree: Tree, n_outputs: int) -> None:
+def check_arrays(tree: Tree, n_outputs: int) -> None:
     _check_layouts(tree, nodes=NODE, tests=TEST, levels=LEVEL)
     _require(len(tree.nodes) > 0, "the tree has no nodes")
     for name in ("weights", "counts", "values"):

@@ -59,6 +59,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from gainwood.data.limits import check_model_size
 from gainwood.errors import GainwoodError
+from gainwood.model.compact import CompactTree
 from gainwood.model.predict.voting import Structure
 from gainwood.model.storage.records import VERSION
 from gainwood.model.tree import AS_MISSING, LEVEL, NODE, STOP, TEST, Tree
@@ -80,19 +81,20 @@ _FIELD_HEAD = struct.Struct("<2sQ")  # the type, and how many numbers are stored
 _CHECKSUM = struct.Struct("<I")
 
 
-def packable_trees(predictor: Structure) -> list[Tree]:
+def packable_trees(predictor: Structure) -> list[Tree | CompactTree]:
     """The model's trees, unless they have linear or overruled leaves."""
     return [
         member
         for member in members_of(predictor)
-        if isinstance(member, Tree) and member.formulas is None and member.overruled is None
+        if isinstance(member, CompactTree)
+        or (isinstance(member, Tree) and member.formulas is None and member.overruled is None)
     ]
 
 
-def trees_to_pack(predictor: Structure) -> list[Tree]:
+def trees_to_pack(predictor: Structure) -> list[Tree | CompactTree]:
     """All the trees of a large model, and none of a small one."""
     trees = packable_trees(predictor)
-    return trees if sum(len(tree.nodes) for tree in trees) > MAX_READABLE_NODES else []
+    return trees if sum(sizes_of(tree)[0] for tree in trees) > MAX_READABLE_NODES else []
 
 
 def tree_arrays(tree: Tree) -> dict[str, Numbers]:
@@ -115,8 +117,8 @@ def in_layout(records: Numbers, layout: np.dtype[Any]) -> Numbers:
     return records[names].astype(layout)
 
 
-def sizes_of(tree: Tree) -> Sizes:
-    return len(tree.nodes), len(tree.tests), len(tree.levels)
+def sizes_of(tree: Tree | CompactTree) -> Sizes:
+    return len(tree.weights), len(tree.tests), len(tree.levels)
 
 
 def pack(tree: Tree) -> bytes:

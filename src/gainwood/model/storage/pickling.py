@@ -10,6 +10,7 @@ from typing import Any
 import msgspec
 
 from gainwood.errors import GainwoodError
+from gainwood.model.compact import in_full
 from gainwood.model.contents import Contents
 from gainwood.model.storage.older import from_older_pickle
 from gainwood.model.storage.packing import (
@@ -34,7 +35,11 @@ def to_state(model: Contents) -> dict[str, Any]:
     fields = msgspec.to_builtins(
         msgspec.structs.replace(record, settings={}, findings={}), enc_hook=as_builtin
     )
-    return {"version": VERSION, "record": fields | as_given, "trees": [encode(tree) for tree in trees]}
+    return {
+        "version": VERSION,
+        "record": fields | as_given,
+        "trees": [encode(in_full(tree)) for tree in trees],
+    }
 
 
 def from_state(state: dict[str, Any]) -> Contents:

@@ -14,6 +14,7 @@ from msgspec.structs import asdict
 from gainwood.arrays import Floats, Records
 from gainwood.data.schema import Column, Formula, Level, Schema, Term
 from gainwood.errors import GainwoodError
+from gainwood.model.compact import CompactTree, at_rest, in_full
 from gainwood.model.contents import Contents
 from gainwood.model.ensemble import Ensemble
 from gainwood.model.findings import Findings
@@ -21,7 +22,7 @@ from gainwood.model.formulas import CONSTANT, NUMBER, TERM, Formulas, number_fea
 from gainwood.model.predict.voting import Structure
 from gainwood.model.roles import Roles
 from gainwood.model.rule_set import RULE, RuleSet
-from gainwood.model.storage.checks import check_columns, check_model, check_roles, within
+from gainwood.model.storage.checks import check_arrays, check_columns, check_model, check_roles, within
 from gainwood.model.storage.finding_checks import check_findings
 from gainwood.model.storage.older import migrate
 from gainwood.model.storage.packing import sizes_of
@@ -140,12 +141,12 @@ def _column_from_record(record: ColumnRecord, features: dict[str, int]) -> Colum
 
 
 def _predictor_to_record(model: Contents, trees_follow: bool) -> PredictorRecord:
-    def member_record(member: Tree | RuleSet) -> MemberRecord:
+    def member_record(member: Tree | CompactTree | RuleSet) -> MemberRecord:
         if isinstance(member, RuleSet):
             return _rule_set_to_record(member, model.schema, model.target)
         if trees_follow:
-            return PackedTreeRecord(bool(member.smoothed), *sizes_of(member))
-        return _tree_to_record(member, model.schema, model.target)
+            return PackedTreeRecord(isinstance(member, Tree) and bool(member.smoothed), *sizes_of(member))
+        return _tree_to_record(in_full(member), model.schema, model.target)
 
     predictor = model.predictor
     if isinstance(predictor, Ensemble):
@@ -170,10 +171,15 @@ def _predictor_from_record(
     members: list[Any] = []
     for index, member in enumerate(record.members):
         with within(f"member {index}: "):
-            members.append(read_member(member))
+            read = read_member(member)
             # Refused at once, since formulas take memory for every column.
-            if getattr(members[-1], "formulas", None):
+            if getattr(read, "formulas", None):
                 raise GainwoodError("only a single tree can have formulas")
+            if record.voting == "mean" and isinstance(read, Tree):
+                check_arrays(read, max(len(target.levels), 1))
+                members.append(at_rest(read))
+            else:
+                members.append(read)
     return Ensemble(tuple(members), record.voting)
 
 

@@ -9,6 +9,7 @@ import msgspec
 
 from gainwood.data.limits import check_model_size
 from gainwood.errors import GainwoodError
+from gainwood.model.compact import in_full
 from gainwood.model.contents import Contents
 from gainwood.model.storage.packing import pack, trees_to_pack
 from gainwood.model.storage.recording import to_record
@@ -32,7 +33,9 @@ def file_pieces(model: Contents) -> Iterator[bytes]:
     """The file, a tree at a time, so that saving takes little memory."""
     trees = trees_to_pack(model.predictor)
     n_bytes = 0
-    for piece in chain([_text(model, bool(trees)), ARRAYS_FOLLOW if trees else b""], map(pack, trees)):
+    for piece in chain(
+        [_text(model, bool(trees)), ARRAYS_FOLLOW if trees else b""], map(pack, map(in_full, trees))
+    ):
         n_bytes += len(piece)
         check_model_size(n_bytes)
         yield piece

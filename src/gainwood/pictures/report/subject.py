@@ -12,6 +12,7 @@ from gainwood.analysis.leaves.tabulating import tabulate
 from gainwood.analysis.new_rows import HeldOut, positive_if_any, training_answer
 from gainwood.caching import cached_property
 from gainwood.data.target import weights_of
+from gainwood.model.compact import in_full
 from gainwood.model.model import Model
 from gainwood.model.text.labels import member_of
 from gainwood.model.text.numbers import counted
@@ -74,7 +75,7 @@ class Subject:
         if not self.shown.n_leaves:
             return None
         alone = (
-            replace(model, predictor=members_of(model.predictor)[self.member - 1])
+            replace(model, predictor=in_full(members_of(model.predictor)[self.member - 1]))
             if self.is_ensemble
             else model
         )

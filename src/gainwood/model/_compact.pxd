@@ -1,0 +1,28 @@
+cimport cython
+
+from gainwood.model.predict._walk cimport AS_MISSING, Index, Level, STOP, Walker
+
+cdef enum:
+    LEAF = -1
+
+cdef struct Split:
+    int feature, first_level, n_levels
+    short missing, saw_missing
+    double threshold, below, above, gain
+
+@cython.final
+cdef class CompactWalker:
+    cdef int[::1] links
+    cdef Split[::1] tests
+    cdef Level[::1] levels
+
+    @cython.locals(n_inner=Index, fits=bint)
+    cpdef bint copy_from(self, Walker tree, double[::1] totals, double[::1] impurities)
+    cdef inline bint _copy_test(self, Walker tree, Index node, Index test) noexcept nogil
+    cpdef copy_to(self, Walker tree, const double[::1] totals, const double[::1] impurities)
+    @cython.locals(node=Index, depth=Index)
+    cpdef Index depth(self)
+    @cython.locals(test=Index)
+    cdef Index leaf_of(self, Index node, const double[:, :] values, Index row) noexcept nogil
+    @cython.locals(low=Index, high=Index, end=Index, middle=Index)
+    cdef inline int _branch(self, Index test, double value) noexcept nogil

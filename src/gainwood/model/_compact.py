@@ -1,0 +1,131 @@
+"""Passes over the records of a `CompactTree` (see compact.py): to and from a tree's, and down them."""
+
+from __future__ import annotations
+
+import cython
+
+from gainwood._compiled import records
+from gainwood.arrays import Array
+
+if not cython.compiled:
+    from gainwood.model.predict._walk import Walker
+    from gainwood.model.tree import AS_MISSING, STOP
+
+    LEAF = -1
+
+
+class CompactWalker:
+    """`totals` and `impurities` are the nodes' weights and impurities."""
+
+    def __init__(self, links: Array, tests: Array, levels: Array) -> None:
+        self.links = links
+        self.tests: Array = records(tests)
+        self.levels: Array = records(levels)
+
+    def copy_from(self, tree: Walker, totals: Array, impurities: Array) -> bool:
+        """Fill the arrays from a tree of their sizes, which may be unchecked. Say if they hold all of it."""
+        n_inner = 0
+        fits = True
+        with cython.nogil:
+            for node in range(self.links.shape[0]):
+                own = tree.nodes[node]
+                totals[node] = own.weight
+                impurities[node] = own.impurity
+                if own.n_children == 0:
+                    self.links[node] = LEAF
+                    fits &= (own.first_child | own.first_test | own.n_tests | own.saw_missing) == 0
+                    fits &= own.missing == STOP
+                elif n_inner < self.tests.shape[0]:
+                    self.links[node] = n_inner
+                    fits &= self._copy_test(tree, node, n_inner)
+                    n_inner += 1
+                else:
+                    fits = False
+        return fits and n_inner == self.tests.shape[0]
+
+    def _copy_test(self, tree: Walker, node: int, test: int) -> bool:
+        owner = tree.nodes[node]
+        own = tree.tests[test]
+        self.tests[test].feature = own.feature
+        self.tests[test].first_level = own.first_level
+        self.tests[test].n_levels = own.n_levels
+        self.tests[test].missing = owner.missing & 1
+        self.tests[test].saw_missing = owner.saw_missing & 1
+        self.tests[test].threshold = own.threshold
+        self.tests[test].below = own.below
+        self.tests[test].above = own.above
+        self.tests[test].gain = own.gain
+        return bool(
+            owner.n_children == 2
+            and owner.first_child == 2 * test + 1
+            and owner.n_tests == 1
+            and owner.first_test == test
+            and 0 <= (owner.missing | owner.saw_missing) <= 1
+            and own.unlisted == AS_MISSING
+            and own.low_branch == 0
+            and own.soft_low == own.threshold == own.soft_high
+            and own.agreement == 1
+        )
+
+    def copy_to(self, tree: Walker, totals: Array, impurities: Array) -> None:
+        """Fill a tree's nodes and tests, which start as zeros."""
+        with cython.nogil:
+            for node in range(self.links.shape[0]):
+                tree.nodes[node].weight = totals[node]
+                tree.nodes[node].impurity = impurities[node]
+                test = self.links[node]
+                if test == LEAF:
+                    tree.nodes[node].missing = STOP
+                    continue
+                own = self.tests[test]
+                tree.nodes[node].first_child = 2 * test + 1
+                tree.nodes[node].n_children = 2
+                tree.nodes[node].first_test = test
+                tree.nodes[node].n_tests = 1
+                tree.nodes[node].missing = own.missing
+                tree.nodes[node].saw_missing = own.saw_missing
+                tree.tests[test].feature = own.feature
+                tree.tests[test].first_level = own.first_level
+                tree.tests[test].n_levels = own.n_levels
+                tree.tests[test].unlisted = AS_MISSING
+                tree.tests[test].threshold = own.threshold
+                tree.tests[test].below = own.below
+                tree.tests[test].above = own.above
+                tree.tests[test].soft_low = own.threshold
+                tree.tests[test].soft_high = own.threshold
+                tree.tests[test].gain = own.gain
+                tree.tests[test].agreement = 1.0
+
+    def depth(self) -> int:
+        """The last node is among the deepest, and going back from it meets its ancestors in turn."""
+        depth = 0
+        node = self.links.shape[0] - 1
+        for earlier in range(node - 1, -1, -1):
+            if self.links[earlier] == (node - 1) >> 1:
+                node = earlier
+                depth += 1
+        return depth
+
+    def leaf_of(self, node: int, values: Array, row: int) -> int:
+        """Return the leaf that a row reaches from this node."""
+        while self.links[node] != LEAF:
+            test = self.links[node]
+            node = 2 * test + 1 + self._branch(test, values[row, self.tests[test].feature])
+        return node
+
+    def _branch(self, test: int, value: float) -> int:
+        if value != value:
+            return self.tests[test].missing
+        if self.tests[test].n_levels == 0:
+            return 1 if value > self.tests[test].threshold else 0
+        low = self.tests[test].first_level
+        high = end = low + self.tests[test].n_levels
+        while low < high:
+            middle = (low + high) >> 1
+            if self.levels[middle].level < value:
+                low = middle + 1
+            else:
+                high = middle
+        if low < end and self.levels[low].level == value:
+            return self.levels[low].branch
+        return self.tests[test].missing
