@@ -80,7 +80,9 @@ class Subject:
             else model
         )
         label = None if self.positive is None else model.target.levels[self.positive]
-        return tabulate(alone, positive=label) if self._trained_on(rows) else tabulate(alone, *rows, label)
+        if self._trained_on(rows):
+            return tabulate(alone, positive=label)
+        return tabulate(alone, rows.table, rows.target, rows.weights, label)
 
     def _trained_on(self, rows: HeldOut) -> bool:
         """By the leaves' counts; without those, by the number of rows and their classes or their mean."""
