@@ -48,11 +48,16 @@ def accuracy_interval(is_right, weights, units, inflation=1):
     return np.sort(np.roots([1 + pull, -2 * rate - pull, rate**2]))
 
 
-def auc_interval(area_of, weights, units, inflation=1):
+def auc_interval(area_of, truth, weights, units, inflation=1):
     def log_odds(own):
         return np.log(area_of(own) / (1 - area_of(own)))
 
-    return 1 / (1 + np.exp(-normal_interval(log_odds, weights, units, inflation)))
+    low, high = 1 / (1 + np.exp(-normal_interval(log_odds, weights, units, inflation)))
+    sizes = np.array([kish(weights[truth == label], units[truth == label]) for label in np.unique(truth)])
+    missed = 1 / (1 + sizes / stats.norm.ppf(0.975) ** 2)
+    share = missed.max() if len(sizes) == 2 else missed.mean()
+    diluted = (1 - share) * area_of(weights) + share / 2
+    return min(low, diluted), max(high, diluted)
 
 
 def regression_intervals(truth, predicted, weights, units, inflation=1):

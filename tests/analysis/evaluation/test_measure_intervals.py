@@ -50,7 +50,7 @@ def test_validation_intervals_equal_their_twins(cuts, group_size, is_weighted):
     probabilities = classifier.predict_proba(X)
     expected = {
         "accuracy": naive.accuracy_interval(classifier.predict(X) == labels, weights, units),
-        "auc": naive.auc_interval(lambda own: naive.auc(own, labels, probabilities), weights, units),
+        "auc": naive.auc_interval(lambda own: naive.auc(own, labels, probabilities), labels, weights, units),
     }
     assert_same(gw.validate(classifier, X, labels, **given).intervals, expected)
     expected = naive.regression_intervals(number, regressor.predict(X), weights, units)
@@ -76,7 +76,7 @@ def test_cross_validation_intervals_equal_their_twins(group_size):
 
     expected = {
         "accuracy": naive.accuracy_interval(predicted == labels, weights, units, FOLD_INFLATION),
-        "auc": naive.auc_interval(area_of, weights, units, FOLD_INFLATION),
+        "auc": naive.auc_interval(area_of, labels, weights, units, FOLD_INFLATION),
     }
     groups = units if group_size > 1 else None
     assert_same(
@@ -138,7 +138,7 @@ def test_a_perfect_score_on_few_rows_is_not_certain():
     labels = X[:, 0] > 9
     intervals = gw.validate(gw.CARTClassifier().fit(X, labels), X, labels).intervals
     assert intervals["accuracy"] == pytest.approx((20 / 23.84146, 1))
-    assert intervals["auc"] == pytest.approx((10 / 13.84146, 1))
+    assert intervals["auc"] == pytest.approx((0.5 + 0.5 * 10 / 13.84146, 1))
 
 
 @pytest.mark.parametrize(
@@ -178,6 +178,15 @@ def test_validation_intervals_hold_about_95_percent(n_rows, group_size, spread):
             held.update(holding(result, truth))
     assert len(held) == 5
     assert all(0.92 <= count / 400 <= 0.98 for count in held.values()), held
+
+
+@pytest.mark.slow
+def test_the_interval_of_the_auc_holds_with_about_ten_events():
+    rng = np.random.default_rng(1)
+    tree = trees()[0].fit(*draw(rng, 3000, cuts=(2.4,))[:2])
+    truth = gw.validate(tree, *draw(rng, 200_000, cuts=(2.4,))[:2])
+    results = [gw.validate(tree, *draw(rng, 200, cuts=(2.4,))[:2]) for _ in range(500)]
+    assert 0.92 <= np.mean(["auc" in holding(result, truth) for result in results]) <= 0.99
 
 
 @pytest.mark.slow

@@ -80,11 +80,11 @@ class Evaluation:
     Notes
     -----
     Accuracy has Wilson's interval, on the effective number of rows. The AUC has DeLong's, on the scale of log
-    odds, and the regression measures have the delta method's, on a log scale. The rows of a group, and the
-    copies of a row, count as erring together. Whole weights with a median of at most 5 count as that many
-    rows, unless `weights_are` says otherwise. In cross-validation each row also helps to predict the others,
-    so the variance is doubled, which errs on the wide side. No interval allows for rare, huge errors that the
-    rows happen to lack.
+    odds, widened if a class has few rows. The regression measures have the delta method's, on a log scale.
+    The rows of a group, and the copies of a row, count as erring together. Whole weights with a median of at
+    most 5 count as that many rows, unless `weights_are` says otherwise. In cross-validation each row also
+    helps to predict the others, so the variance is doubled, which errs on the wide side. No interval allows
+    for rare, huge errors that the rows happen to lack.
 
     The result warns in these cases:
 

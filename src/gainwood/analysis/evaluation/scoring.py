@@ -126,7 +126,7 @@ def _pooled(kind: TargetKind, folds: list[Fold]) -> Scores:
 
 def _intervals(rounds: list[Round], scores: Scores, outcomes: Outcomes, sampling: Sampling) -> Intervals:
     """`sampling` is that of the rounds' rows, one round after another."""
-    if sampling.cases.sum() < 2:
+    if round(sampling.effective_cases()) < 2:
         return {}
     influences = {}
     for name, n_rounds in Counter(name for each in rounds for name in each.influences).items():

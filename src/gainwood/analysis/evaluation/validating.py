@@ -120,7 +120,7 @@ class Validation(Evaluation):
         return grids
 
     def _notes(self) -> list[str]:
-        notes = []
+        notes: list[str] = []
         if self.by_column is not None:
             notes += label_notes(self.by_column, self._lines())
             if self.classes and self.positive is None:

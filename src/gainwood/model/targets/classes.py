@@ -194,12 +194,10 @@ class ClassTarget(TargetKind):
     ) -> Intervals:
         intervals = {"accuracy": sampling.share_interval(outcomes.truth == outcomes.predicted)}
         if "auc" in scores:
-            n_rarest = min(
-                sampling.effective_cases(outcomes.truth == label) for label in np.unique(outcomes.truth)
-            )
+            sizes = [sampling.effective_cases(outcomes.truth == label) for label in np.unique(outcomes.truth)]
             # A lone case of one of two classes shows nothing of how that class varies.
-            if n_rarest > 1 + ROUNDING or len(self.column.levels) > 2:
-                intervals["auc"] = sampling.area_interval(scores["auc"], influences["auc"], n_rarest)
+            if len(sizes) > 2 or min(sizes) > 1 + ROUNDING:
+                intervals["auc"] = sampling.area_interval(scores["auc"], influences["auc"], sizes)
         return intervals
 
     def group_measures(self) -> list[str]:

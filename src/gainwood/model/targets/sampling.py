@@ -98,16 +98,20 @@ class Sampling:
         low, high = wilson(np.array(rate), quantile**2 * self.inflation / n_cases)
         return float(low), float(high)
 
-    def area_interval(self, area: float, influences: Floats, n_rarest: float) -> Interval:
-        """DeLong's for an AUC, on the scale of log odds.
+    def area_interval(self, area: float, influences: Floats, class_sizes: list[float]) -> Interval:
+        """DeLong's for an AUC, on the scale of log odds. The sizes are in effective cases.
 
-        A perfect ranking shows no variance, so it gets the most that `n_rarest` cases of a class can have.
+        A few cases of a class that all rank well show almost no variance. So the interval also reaches the
+        AUC that would hold if as much of the class as they could have missed (by Wilson) ranked by chance.
         """
-        if min(area, 1 - area) < 1e-12:
-            low, high = wilson(np.array(area), Z_95**2 * self.inflation / n_rarest)
-            return float(low), float(high)
-        factor = math.exp(-self.margin(influences) / (area * (1 - area)))
-        return area * factor / (area * factor + 1 - area), area / (area + (1 - area) * factor)
+        missed = [Z_95**2 / (size + Z_95**2) for size in class_sizes]
+        share = max(missed) if len(missed) == 2 else float(np.mean(missed))  # two classes have one AUC
+        ends = [area, area + share * (0.5 - area)]
+        margin = self.margin(influences)
+        if margin and 0 < area < 1:
+            factor = math.exp(-margin / (area * (1 - area)))
+            ends += [area * factor / (area * factor + 1 - area), area / (area + (1 - area) * factor)]
+        return min(ends), max(ends)
 
 
 def wilson(rates: Floats, pull: Floats | float) -> tuple[Floats, Floats]:
