@@ -7,6 +7,8 @@ from pathlib import Path
 
 import pytest
 
+import gainwood as gw
+
 
 @pytest.mark.slow
 def test_explain_and_predict_give_the_same_reasons(run):
@@ -23,3 +25,11 @@ def test_explain_and_predict_give_the_same_reasons(run):
     )
     assert json.loads(run("explain model.json train.csv --format json").out)[1]["conditions"] == ["x = b"]
     assert "has 10 rows" in run("explain model.json train.csv --row 11", 1).err
+
+
+def test_top_gives_the_factors_that_python_does(run, loans):
+    reasons = gw.explain(gw.load("model.json"), loans, top=2, positive="good")
+    got = json.loads(run("explain model.json new.csv --top 2 --positive good --format json").out)
+    assert [each["factors"] for each in got] == [reason.to_dict()["factors"] for reason in reasons]
+    assert run("explain model.json new.csv --top 2 --positive good --row 3").out == f"row 3 -> {reasons[2]}\n"
+    assert "--top must be" in run("explain model.json new.csv --top 0", 1).err

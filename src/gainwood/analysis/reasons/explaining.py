@@ -3,20 +3,22 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from html import escape
 from typing import Any, overload
 
 import numpy as np
 
 from gainwood.analysis.reasons.accounts import Account, Answer, answer_of
+from gainwood.analysis.reasons.factors import Factor, TopFactors
 from gainwood.analysis.reasons.votes import explainer_for
 from gainwood.data import Table
 from gainwood.data.schema import Level
+from gainwood.errors import GainwoodError, option
 from gainwood.model.model import Model
 from gainwood.model.text.conditions import class_text, quote
 from gainwood.model.text.numbers import percent
-from gainwood.model.unwrapping import model_of
+from gainwood.model.unwrapping import model_of, threads_of
 
 ROWS_SHOWN = 20  # when a whole sequence is displayed
 
@@ -45,6 +47,10 @@ class Reason:
         The reasons of the rules that voted, or of an ensemble's strongest members.
     source : str or None
         In one of `parts`, the rule or member that it describes.
+    factors : list of Factor or None
+        With `top`, the columns that pushed the row furthest, most first.
+    toward : class label or None
+        The class that the `factors` pushed the row toward.
 
     Notes
     -----
@@ -72,6 +78,8 @@ class Reason:
     probabilities: dict[Level, float] = field(default_factory=dict)
     expected_costs: dict[Level, float] = field(default_factory=dict)  # of each decision, if costs decide
     node: int | None = None  # in a single tree, the one that `apply` gives
+    factors: list[Factor] | None = None
+    toward: Level | None = None
 
     @property
     def prediction(self) -> Level:
@@ -109,6 +117,10 @@ class Reason:
         }
         if self.node is not None:
             always["node"] = self.node
+        if self.toward is not None:
+            always["toward"] = self.toward
+        if self.factors is not None:
+            always["factors"] = [factor.to_dict() for factor in self.factors]
         return always | {name: value for name, value in others.items() if value} | {"text": str(self)}
 
     def __str__(self) -> str:
@@ -120,6 +132,9 @@ class Reason:
             words.append(f"expected cost {', '.join(costs)}")
         if self.node is not None:
             words.append(f"node {self.node}")
+        if self.factors is not None:
+            direction = "moved" if self.toward is None else f"pushed toward {class_text(self.toward)}"
+            words.append(f"{direction} by {', '.join(map(str, self.factors)) or 'no column'}")
         return "; ".join(words)
 
     def __repr__(self) -> str:
@@ -133,8 +148,15 @@ class Reasons(Sequence[Reason]):
     Printing the sequence shows the first 20, numbered from 1.
     """
 
-    def __init__(self, model: Model, table: Table, n_threads: int = 1) -> None:
+    def __init__(
+        self, model: Model, table: Table, n_threads: int = 1, top: int | None = None, positive: Any = None
+    ) -> None:
+        if top is None and positive is not None:
+            raise GainwoodError(
+                f"{option('positive')} is the class of the factors, so it needs {option('top')}"
+            )
         table = model.reader.read(table)
+        self._factors = None if top is None else TopFactors(model, table, top, positive, n_threads)
         self._target = model.target
         self._columns = model.schema.columns
         self._unseen = table.unseen
@@ -174,7 +196,10 @@ class Reasons(Sequence[Reason]):
         )
         answer = answer_of(self._predictions[row], self._predictor)
         node = None if self._nodes is None else int(self._nodes[row])
-        return Reason(answer, self._explainer.account(row), unseen, None, probabilities, costs, node)
+        reason = Reason(answer, self._explainer.account(row), unseen, None, probabilities, costs, node)
+        if self._factors is None:
+            return reason
+        return replace(reason, factors=self._factors.of(row), toward=self._factors.toward(row))
 
     def _lines(self) -> list[str]:
         lines = [f"row {row} -> {reason}" for row, reason in enumerate(self[:ROWS_SHOWN], 1)]
@@ -189,7 +214,7 @@ class Reasons(Sequence[Reason]):
         return "".join(f"<div>{escape(line)}</div>" for line in self._lines())
 
 
-def explain(model: Any, X: Any) -> Reasons:
+def explain(model: Any, X: Any, top: int | None = None, *, positive: Any = None) -> Reasons:
     """Explain why each row gets its prediction.
 
     Parameters
@@ -198,6 +223,13 @@ def explain(model: Any, X: Any) -> Reasons:
         A tree, a rule set or an ensemble.
     X : array-like or data frame of shape (n_samples, n_features)
         The rows, as for `predict`.
+    top : int, default=None
+        Give each reason up to this many `factors`: the columns whose `contributions` pushed the row furthest
+        toward the positive class. A column that pushed it away is never one, so a row may have fewer. Among
+        three or more classes with no positive one, they push toward the row's predicted class. For a number,
+        they are the largest pushes up or down. A model with no exact contributions is refused.
+    positive : class label, default=None
+        The class of interest, for `top`. None takes the one named at the fit, or else the rarer of two.
 
     Returns
     -------
@@ -217,4 +249,4 @@ def explain(model: Any, X: Any) -> Reasons:
     yes: age > 40 (2 of 2 rows, 100%); node 2
     """
     fitted = model_of(model)
-    return Reasons(fitted, fitted.reader.read(X))
+    return Reasons(fitted, fitted.reader.read(X), threads_of(model), top, positive)
