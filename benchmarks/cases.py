@@ -65,6 +65,7 @@ def groups(real, most_rows):
         "made-up": _beside_older(_made_up(tables)),
         "hard": _beside_older(_hard_and_real(real.values()) | _hard_and_made_up(tables)),
         "files": _beside_older(_files(tables)),
+        "stability": _stability(tables),
     }
 
 
@@ -166,6 +167,24 @@ def _hard_and_made_up(tables):
             [_yardstick("two classes", task=Task(tables["2-of-5000"], "AutoTree"))],
         )
         for count in CLASS_COUNTS[1:]
+    }
+
+
+def _stability(tables):
+    def beside_its_fit(fit, *steps):
+        return Case(replace(fit, steps=steps), [_yardstick("one fit", task=fit)])
+
+    def command(*words):
+        fit = Task(tables["loans"], steps=("run",), command=("fit",))
+        return Case(replace(fit, command=words), [_yardstick("gainwood fit", task=fit)], programs.Command)
+
+    eight_leaves = {"max_leaf_nodes": 8}
+    return {
+        "8-leaves": beside_its_fit(Task(tables["numeric"], settings=eight_leaves), "stability"),
+        "8-leaves-loans": beside_its_fit(Task(tables["loans"], settings=eight_leaves), "stability"),
+        "default-loans": beside_its_fit(Task(tables["loans"], "AutoTree"), "stability", "alternatives"),
+        "stability-command": command("stability"),
+        "alternatives-command": command("stability", "--alternatives"),
     }
 
 

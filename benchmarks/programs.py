@@ -110,6 +110,12 @@ class Gainwood(Program):
     def load(self):
         self.library.load(self.path.with_name("model.json"))
 
+    def stability(self):
+        self.library.stability(self.model, self.frame, self.target)
+
+    def alternatives(self):
+        self.library.alternatives(self.model, self.frame, self.target)
+
     def explain(self):
         for reason in self.library.explain(self.model, self.rows):
             str(reason)  # a reason is worded only when it is asked for

@@ -11,7 +11,7 @@ from cases import OLDER, groups
 from measure import Entrant, measure
 from workloads import real_tables
 
-UNLIKE_CASES = ("hard", "files")  # groups whose mean would say nothing
+UNLIKE_CASES = ("hard", "files", "stability")  # groups whose mean would say nothing
 
 
 def _entrants(program, task, source, threads):

@@ -11,6 +11,8 @@ if TYPE_CHECKING:
     from gainwood.analysis.leaves.tabulating import leaf_table
     from gainwood.analysis.reasons.explaining import explain
     from gainwood.analysis.shapley.contributing import contributions
+    from gainwood.analysis.stability.comparing import alternatives
+    from gainwood.analysis.stability.resampling import stability
     from gainwood.analysis.working.tree import working
     from gainwood.editing.editor import edit
     from gainwood.estimators import (
@@ -62,6 +64,7 @@ __all__ = [
     "ID3Classifier",
     "Model",
     "OptimalTreeClassifier",
+    "alternatives",
     "binary_cross_entropy",
     "binary_entropy",
     "conditional_entropy",
@@ -83,6 +86,7 @@ __all__ = [
     "plot_curve",
     "read_table",
     "report",
+    "stability",
     "to_sklearn",
     "validate",
     "working",
@@ -94,6 +98,8 @@ _NAMES_BY_MODULE = {
     "analysis.evaluation.evaluating": "evaluate",
     "analysis.evaluation.validating": "validate",
     "analysis.leaves.tabulating": "leaf_table",
+    "analysis.stability.comparing": "alternatives",
+    "analysis.stability.resampling": "stability",
     "analysis.working.tree": "working",
     "editing.editor": "edit",
     "analysis.shapley.contributing": "contributions",

@@ -23,6 +23,7 @@ COMMANDS = (
     "explain",
     "evaluate",
     "validate",
+    "stability",
     "leaves",
     "edit",
     "working",

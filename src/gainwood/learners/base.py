@@ -124,6 +124,10 @@ class Learner(ABC):
             part = part.balanced(np.sign(weights))
         return self.as_model(part, self.learn(part, pool))
 
+    def sized_as(self, model: Model) -> "Learner":
+        """Return a learner for many refits. One whose search for a size is slow keeps this model's."""
+        return self
+
     def inner_fold_set(self, whole: TrainingSet, fold: Fold, pool: WorkerPool) -> TrainingSet:
         """Return what a fold within a fit learns from. It keeps the fit's class weights and any PCA."""
         return fold.training_set(whole, "lda" if self.projection == "lda" else None, pool)

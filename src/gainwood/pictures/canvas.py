@@ -93,6 +93,12 @@ def encoded(figure: Figure, kind: str) -> bytes:
     return buffer.getvalue()
 
 
+def inline_svg(figure: Figure) -> str:
+    """The picture as HTML, which shrinks to fit its page."""
+    picture = encoded(figure, "svg").decode()
+    return picture[picture.index("<svg") :].replace("<svg", '<svg style="max-width: 100%; height: auto"', 1)
+
+
 def inches_of(size: str | Point | None) -> Point | None:
     if size is None:
         return None

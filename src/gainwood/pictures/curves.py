@@ -14,8 +14,9 @@ from numpy.typing import ArrayLike
 from gainwood.analysis.evaluation.results import Evaluation, ranking_of
 from gainwood.analysis.new_rows import positive_of
 from gainwood.analysis.sizes import Sizes
+from gainwood.analysis.stability.results import Stability
 from gainwood.data.table import quoted
-from gainwood.errors import GainwoodError
+from gainwood.errors import GainwoodError, advice
 from gainwood.measures import binary_cross_entropy, binary_entropy, gini
 from gainwood.model.model import Model
 from gainwood.model.targets.ranking import Ranking
@@ -41,6 +42,7 @@ from gainwood.pictures.inputs import chosen_colours, labelled
 from gainwood.pictures.performance import CHARTS, Chart, chart_of
 from gainwood.pictures.regions import draw_regions
 from gainwood.pictures.response import draw_response
+from gainwood.pictures.thresholds import draw_thresholds
 
 # What each curve takes beyond the options of them all. It needs any model and data that it takes.
 CURVES = {
@@ -48,6 +50,7 @@ CURVES = {
     "cross_entropy": (),
     "pruning": ("model",),
     "importances": ("model",),
+    "thresholds": ("model",),
     "regions": ("model", "data", "columns", "colours"),
     "response": ("model", "data", "columns", "positive"),
     **dict.fromkeys(CHARTS, ("model", "data", "positive")),
@@ -81,6 +84,7 @@ def plot_curve(
           columns) need a `model` and `data`. Other columns are held at their median or commonest value, so a
           row's dot can lie off the prediction and still be predicted right.
         - "roc", "precision_recall", "gains", "lift" and "calibration" need both too, or an evaluation.
+        - "thresholds" (where refits cut the top 8 columns) needs the result of `stability` as `model`.
     path : path, default=None
         A .svg, .png or .pdf file to write.
     model : Model, fitted estimator or evaluation, default=None
@@ -111,6 +115,8 @@ def plot_curve(
             (_entropy if name == "entropy" else _cross_entropy)(axes)
         elif name in CHARTS:
             _performance(axes, chart_of(name, *_ranking(model, data, positive)))
+        elif name == "thresholds":
+            draw_thresholds(axes, model)
         elif name == "regions":
             model = model_of(model)
             draw_regions(axes, model, labelled(model, data), columns, chosen_colours(model, colours))
@@ -127,6 +133,9 @@ def plot_curve(
 def _check_options(name: str, given: dict[str, Any]) -> None:
     if name not in CURVES:
         raise GainwoodError(f"there is no curve {name!r}; the curves are {quoted(list(CURVES), len(CURVES))}")
+    if name == "thresholds" and not isinstance(given["model"], Stability):
+        way_out = advice("give the result of stability as the model", "run stability with -o FILE.html")
+        raise GainwoodError(f"the curve 'thresholds' is of many refits: {way_out}")
     taken = ("model",) if name in CHARTS and isinstance(given["model"], Evaluation) else CURVES[name]
     for key, value in given.items():
         if value is None and key in taken and key in ("model", "data"):

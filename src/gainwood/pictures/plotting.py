@@ -9,15 +9,17 @@ from typing import Any
 from matplotlib.figure import Figure
 
 from gainwood.analysis.new_rows import positive_of
+from gainwood.analysis.stability.results import Stability
 from gainwood.errors import GainwoodError, option
 from gainwood.model.model import Model, alone_in
 from gainwood.model.text.labels import member_of
 from gainwood.model.unwrapping import model_of
-from gainwood.pictures.canvas import Destination, Frame, check_destination, encoded, house_style, saved
+from gainwood.pictures.canvas import Destination, Frame, check_destination, house_style, inline_svg, saved
 from gainwood.pictures.cards import Cards, RateCards
 from gainwood.pictures.histograms import Histograms
 from gainwood.pictures.inputs import chosen_colours, labelled, one_row
 from gainwood.pictures.rule_table import draw_rules
+from gainwood.pictures.support import SupportCards
 from gainwood.pictures.tree_picture import draw_tree
 
 
@@ -39,8 +41,8 @@ def plot(
 
     Parameters
     ----------
-    model : Model or fitted estimator
-        What to draw.
+    model : Model, fitted estimator or Stability
+        What to draw. The result of `stability` gives its tree, with each test's support.
     path : str or path, default=None
         A .svg, .png or .pdf file to write. Leave it out to show the picture in a notebook.
     max_depth : int, default=None
@@ -78,7 +80,10 @@ def plot(
     For Chinese, Japanese or Korean names in PNG and PDF, install a font such as Noto Sans CJK. SVG keeps text
     as text, so the browser supplies those characters.
     """
-    model = model_of(model)
+    stability = model if isinstance(model, Stability) else None
+    model = model_of(model) if stability is None else stability.model
+    if stability is not None and positive is not None:
+        raise GainwoodError("the picture of a tree's support takes no positive class")
     check_destination(path)
     if max_depth is not None and not (isinstance(max_depth, Integral) and max_depth >= 0):
         raise GainwoodError(f"{option('max_depth')} must be a whole number, 0 or more, not {max_depth!r}")
@@ -96,11 +101,13 @@ def plot(
         charts = None if data is None else Histograms(tree, labelled(model, data), palette)
         parts = tree, palette, charts, None if row is None else one_row(model, row, data)
         position = None if positive is None else positive_of(model, positive)
-        cards = (
-            Cards(*parts)
-            if position is None
-            else RateCards(position, palette[position] if colours else None, *parts)
-        )
+        cards: Cards
+        if stability is not None:
+            cards = SupportCards(stability, *parts)
+        elif position is None:
+            cards = Cards(*parts)
+        else:
+            cards = RateCards(position, palette[position] if colours else None, *parts)
         return saved(draw_tree(cards, title, max_depth, frame), path)
 
 
@@ -114,5 +121,4 @@ def numbered_svg(model: Model, numbers: list[int]) -> str:
             else Cards(*parts)
         )
         cards.numbers = numbers
-        picture = encoded(draw_tree(cards, model.headline(), None, Frame()), "svg").decode()
-    return picture[picture.index("<svg") :].replace("<svg", '<svg style="max-width: 100%; height: auto"', 1)
+        return inline_svg(draw_tree(cards, model.headline(), None, Frame()))

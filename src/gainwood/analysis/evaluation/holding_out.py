@@ -51,7 +51,7 @@ def with_weights_stated(training: Training) -> Training:
 def cross_validation(training_set: TrainingSet, cv: Any, weights_are: str | None) -> Plan:
     """The training set's weights are the user's own."""
     weights = training_set.row_weights
-    _check_weights(weights, weights_are)
+    check_weights(weights, weights_are)
     hold_out = HoldOut(training_set, weights_are)
     folds = hold_out.folds(cv)
     is_shuffled = is_number_of_folds(cv) and training_set.times is None
@@ -90,7 +90,7 @@ def _fold_sampling(
     return replace(sampling, inflation=FOLD_INFLATION if len(folds) > 1 else 1.0)
 
 
-def _check_weights(weights: Floats, weights_are: str | None) -> None:
+def check_weights(weights: Floats, weights_are: str | None) -> None:
     if weights_are == "auto" and are_whole(weights) and (mean := weights[weights > 0].mean()) > MAX_COUNTED:
         counts = advice("weights_are='counts'", "--weights-are counts")
         relative = advice("weights_are='relative'", "--weights-are relative")

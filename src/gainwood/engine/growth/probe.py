@@ -19,7 +19,7 @@ class Probe:
         self._task = task = replace(task, params=replace(task.params, max_depth=UNLIMITED))
         self._grower = task.grower(len(task.rows), exhaustive=True)
 
-    def scoring(self, rows: Rows, weights: Floats) -> Scoring | None:
+    def scoring(self, rows: Rows, weights: Floats, only: int | None = None) -> Scoring | None:
         """Return each column's best test on these rows, unless they are too few or too alike to be split."""
         grower = self._grower
         self._task.load(grower, rows, weights, WorkerPool())
@@ -30,7 +30,7 @@ class Probe:
         grower.open_candidates(node)
         grower.splitter.score_columns(grower.growing, node, 0, grower.candidates.n_entered)
         grower.propose(node)
-        return scoring_at(grower, node, len(rows))
+        return scoring_at(grower, node, len(rows), only)
 
     def _root(self, n_rows: int) -> int:
         self._grower.growing.clear()

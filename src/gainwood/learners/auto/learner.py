@@ -30,12 +30,14 @@ from gainwood.learners.training.duplicates import Rows
 from gainwood.learners.training.folds import Fold, HoldOut, for_each_fold, is_number_of_folds
 from gainwood.learners.training.training_set import TrainingSet
 from gainwood.learners.training.weights import CountingLearner, as_counts
+from gainwood.model.findings import Findings
 from gainwood.model.model import Model
 from gainwood.model.tree import Tree
 
 MIN_LEAF_ROWS = 3  # by default; a search would spend its last leaves on single odd rows
 ENOUGH_TEST_ROWS = 5000  # the standard error of an error rate is then under one point
 FOLDS_SHARE = 0.25  # of the last search's work, which matters more
+USUAL_FOLDS = params.AUTO_CV.default
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -51,6 +53,10 @@ class Auto(CountingLearner):
     min_samples_leaf: float | None = params.AUTO_MIN_SAMPLES_LEAF.field
     monotonic_cst: Any = params.MONOTONIC_CST.field
     cv: Any = params.AUTO_CV.field
+    known_size: int | None = None  # a number of leaves that was chosen before, which spares the folds
+
+    def sized_as(self, model: Model) -> "Auto":
+        return replace(self, known_size=model.n_leaves)
 
     def learn(self, training_set: TrainingSet, pool: WorkerPool) -> Learned:
         trace = training_set.trace
@@ -58,6 +64,20 @@ class Auto(CountingLearner):
         task = replace(self.growth(training_set).task, trace=None)
         prepared = for_choosing_tests(rows, pool)
         objective = Objective.of(self.objective, rows)
+        if self.known_size is None:
+            tree, findings = self._of_best_size(rows, prepared, objective, pool)
+        else:
+            tree = self._of_known_size(self.known_size, rows, prepared, objective, pool)
+            findings = Findings()
+        tree = recounted(tree, task, task.inverse_class_weight * rows.class_weights)
+        tree = without_pooled_splits(settled(tree, task, rows.schema), task)
+        if trace is not None:
+            trace.append(trace_of(tree, task, pool))
+        return Learned(self.with_answers(tree, rows, task), findings)
+
+    def _of_best_size(
+        self, rows: TrainingSet, prepared: TrainingSet, objective: Objective, pool: WorkerPool
+    ) -> tuple[Tree, Findings]:
         max_leaves = int(self.max_leaves or default_max_leaves(rows.n_classes))
         sizes = sizes_up_to(max_leaves)
         if self.max_leaves is None:
@@ -82,12 +102,20 @@ class Auto(CountingLearner):
                 teacher = Teacher.joined(teachers, len(rows.targets))
                 searched = SearchedTrees(greedy, objective, teacher, choice.size, width, pool)
                 tree = searched.of_size(choice.size)
-        tree = self._trimmed(tree, greedy)
-        tree = recounted(tree, task, task.inverse_class_weight * rows.class_weights)
-        tree = without_pooled_splits(settled(tree, task, rows.schema), task)
-        if trace is not None:
-            trace.append(trace_of(tree, task, pool))
-        return Learned(self.with_answers(tree, rows, task), choice.findings())
+        return self._trimmed(tree, greedy), choice.findings()
+
+    def _of_known_size(
+        self, size: int, rows: TrainingSet, prepared: TrainingSet, objective: Objective, pool: WorkerPool
+    ) -> Tree:
+        """Search with the teacher and the effort of one fold."""
+        if self.first_split is not None:
+            size = max(size, 2)
+        greedy = GreedyTrees(prepared, self._grower(rows), objective, max([size, *larger_sizes(size)]), pool)
+        width = search_width(greedy, size, share=FOLDS_SHARE / USUAL_FOLDS)
+        if not width:
+            return greedy.of_size(size)
+        teacher = Teacher.of(prepared, np.flatnonzero(rows.row_weights), USUAL_FOLDS, pool)
+        return SearchedTrees(greedy, objective, teacher, size, width, pool).of_size(size)
 
     def with_answers(self, tree: Tree, training_set: TrainingSet, task: GrowthTask) -> Tree:
         return with_answers(tree, training_set.costs, task.features["direction"])

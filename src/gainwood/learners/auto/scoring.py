@@ -14,7 +14,7 @@ from gainwood.learners.auto.smoothing import tempered
 from gainwood.learners.auto.teacher import Teacher
 from gainwood.learners.cart.complexity import loss_matrix
 from gainwood.learners.training.duplicates import Rows
-from gainwood.learners.training.folds import Fold
+from gainwood.learners.training.folds import Fold, standard_error
 from gainwood.learners.training.training_set import TrainingSet
 from gainwood.model.predict.predictor import cheapest_class
 from gainwood.model.predict.routing import Router
@@ -171,8 +171,4 @@ class CVScorer:
         return float(np.einsum("i,i->", self._shares, by_row))
 
     def standard_error(self, by_row: Floats) -> float:
-        """That of the mean. The rows of one unit are one piece of evidence, and a count of 2 is two."""
-        deviations = self._shares * (by_row - self.mean(by_row))
-        if self._units is None:
-            return float(np.sqrt((deviations**2 / self._counts).sum()))
-        return float(np.sqrt((np.bincount(self._units, deviations) ** 2).sum()))
+        return standard_error(by_row, self._shares, self._counts, self._units)

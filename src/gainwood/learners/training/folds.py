@@ -128,7 +128,7 @@ class HoldOut:
             masks = _later_periods(times, self._used, int(cv))
         else:
             masks = self._shuffled_units(int(cv))
-        return _WholeRowFolds(self._weights, [(train, test) for train, test in masks if test.any()])
+        return WholeRowFolds(self._weights, [(train, test) for train, test in masks if test.any()])
 
     def _shuffled_units(self, n_folds: int) -> list[tuple[Mask, Mask]]:
         """Shuffle the units, always alike, and assign them class by class so that each fold has its share."""
@@ -146,7 +146,7 @@ class HoldOut:
         ]
 
 
-class _WholeRowFolds(Sequence[Fold]):
+class WholeRowFolds(Sequence[Fold]):
     """Keeps masks, which take an eighth of the memory of weights."""
 
     def __init__(self, weights: Floats, masks: list[tuple[Mask, Mask]]) -> None:
@@ -170,6 +170,17 @@ def separates(folds: Sequence[Fold], labels: Rows) -> bool:
     return any(np.isin(labels[fold.test > 0], labels[fold.train > 0]).any() for fold in folds)
 
 
+def standard_error(by_row: Floats, shares: Floats, counts: Floats, units: Rows | None) -> float:
+    """That of a mean over held-out rows, each of which has its share in it.
+
+    The rows of one unit are one piece of evidence. Without units, a count of 2 is two.
+    """
+    deviations = shares * (by_row - np.einsum("i,i->", shares, by_row))
+    if units is None:
+        return float(np.sqrt((deviations**2 / counts).sum()))
+    return float(np.sqrt((np.bincount(units, deviations) ** 2).sum()))
+
+
 def _given_splits(cv: Any, training_set: TrainingSet) -> list[tuple[Mask, Mask]]:
     if training_set.times is not None:
         raise GainwoodError(f"{option('time')} makes the splits, so {params.CV} must be a number of them")
@@ -181,7 +192,7 @@ def _given_splits(cv: Any, training_set: TrainingSet) -> list[tuple[Mask, Mask]]
     if not masks or not all(train.any() for train, _ in masks) or not any(test.any() for _, test in masks):
         raise GainwoodError(f"{params.CV} must give training rows in every split, and some test rows")
     groups = training_set.groups
-    if groups is not None and separates(_WholeRowFolds(training_set.row_weights, masks), groups):
+    if groups is not None and separates(WholeRowFolds(training_set.row_weights, masks), groups):
         raise GainwoodError(
             "these splits separate the rows of a group: give a number of folds, or a group splitter"
         )
