@@ -1,38 +1,46 @@
 cimport cython
-from libc.math cimport fabs
 
-from gainwood.model.predict._steps cimport FEATURE, SLOTS, Steps
-from gainwood.model.predict._walk cimport Index, SHARE
+from gainwood.model.predict._steps cimport Bits, CAREFUL, Cell, FIRST_COLUMN, MAX_FIELD, Step, Steps, write_cells
+from gainwood.model.predict._walk cimport AS_MISSING, Index, SHARE, STOP
+
+cdef extern from *:
+    bint unlikely(bint condition) noexcept nogil  # Cython's own hint to the compiler
 
 cdef enum:
-    MIN_GROUP = 16
-    BATCH = 512
-    CELLS_A_LINE = 8  # of the processor's cache
-    SHARED = -2147483647 - 1  # in place of a jump
+    TILE = 256
+    LANES = 8
+    STEPS_A_TURN = 6
 
-cdef Index _clamped(double value, double least, double most) noexcept nogil
+ctypedef Index[LANES] NodeByLane
+ctypedef Cell* Cells
+ctypedef Cells[LANES] CellsByLane
 
 @cython.final
 cdef class BatchRouter:
     cdef Steps steps
     cdef const double[:, :] values
-    cdef int[::1] ends, rows
-    cdef Index n_rows, n_missing
-    cdef double missing_slot
+    cdef int[::1] ends
+    cdef Cell[::1] cells
+    cdef unsigned char[::1] kinds
+    cdef bint keeps_cells
+    cdef Index n_rows, width, first_row, first_cell, n_waiting
+    cdef Index[TILE + LANES] rows, nodes, distances, waiting, waiting_at
 
-    @cython.locals(batch=Index, first_row=Index, n_rows=Index)
+    @cython.locals(tile=Index, n_moving=Index)
     cpdef find_ends(self, Steps steps)
-    @cython.locals(n_missing=Index, line=Index)
-    cdef void _fetch(self, Index first_row, Index n_rows) noexcept nogil
+    @cython.locals(column=Index, place=Index)
+    cdef void _read(self, Index n_rows) noexcept nogil
     @cython.locals(
-        feature=Index, slots=Index, sides=Index, low_start=Index, high_end=Index, low=Index, high=Index,
-        row=Index, is_high=Index, k=Index,
+        nodes=NodeByLane, cells=CellsByLane, k=Index, group=Index, first=Index, lane=Index, place=Index
     )
-    cdef void _partition(self, Index jump, Index start, Index end) noexcept nogil
-    @cython.locals(least_end=Index, n_moving=Index, jump=Index)
-    cdef void _finish(self, Index first_row, Index end_row) noexcept nogil
-    @cython.locals(below_missing=double, n_kept=Index, row=Index, place=Index, slot=Index, jump=Index)
-    cdef void _step(self, Index n_moving, bint has_levels) noexcept nogil
-    cdef int _careful_jump(self, Index node, Index row) noexcept nogil
+    cdef void _step(self, Index n_moving) noexcept nogil
+    @cython.locals(bits=Bits, key=Bits)
+    cdef inline Index _next(self, const Step* steps, Index node, const Cell* cells, Index k) noexcept nogil
+    @cython.locals(step=Step, table=Index, key=Index, branch=Index)
+    cdef Index _look_up(self, Index node, const Cell* cells, Index k) noexcept nogil
+    @cython.locals(row=Index)
+    cdef void _look_carefully(self) noexcept nogil
+    @cython.locals(n_kept=Index, goes_on=Index)
+    cdef Index _sift(self, Index n_moving) noexcept nogil
     @cython.locals(n_shared=Index, node=Index)
     cpdef Index add_payloads(self, const double[:, ::1] payload, double[:, ::1] totals)

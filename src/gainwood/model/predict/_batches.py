@@ -1,17 +1,13 @@
 """Compiled descent of whole rows, many at once, by a tree's `Steps`.
 
 Terms
-    batch    a run of rows whose values fit in the processor's cache.
-    group    the rows of a batch that have reached one step: a range of a list of rows.
-    loose    a row that has left the groups, and keeps its own jump.
+    tile     a run of rows whose keys, a column after another, fit in the processor's nearest cache.
+    lane     one of the few rows that take their steps in turn, so that their reads of memory overlap.
 
-Steps
-    1. A large group is partitioned in two, so that its test is read once for all its rows.
-    2. The rows of small groups go loose, as do those that take neither side. Each in turn takes a step.
-    3. The `Walker` takes a row past a node that needs a careful look, and the row goes on loose.
-
-In the first two, no row waits for another, so their reads of memory overlap. Nor does any branch of the code
-depend on the side that a row takes, which the processor would guess wrong.
+Steps for one tile
+    1. The cells that the tree reads become keys, unless an earlier tree has left them.
+    2. Each row of the list takes a few steps. No branch of the code depends on the side that it takes.
+    3. The rows that are in a leaf leave the list, and the others go on.
 """
 
 from __future__ import annotations
@@ -21,150 +17,153 @@ from typing import Any
 import cython
 import numpy as np
 
+from gainwood._compiled import records
 from gainwood.arrays import Array
+from gainwood.model.predict._steps import CELL
 
 if not cython.compiled:
-    from math import fabs
+    from gainwood.model.predict._steps import CAREFUL, FIRST_COLUMN, MAX_FIELD, Steps, write_cells
+    from gainwood.model.tree import AS_MISSING, SHARE, STOP
 
-    from gainwood.model.predict._steps import FEATURE, SLOTS, Steps
-    from gainwood.model.tree import SHARE
-
-    MIN_GROUP, BATCH, CELLS_A_LINE = 16, 512, 8
-    SHARED = -(2**31)
-
-
-def _clamped(value: float, least: float, most: float) -> int:
-    """A missing value gives `least`."""
-    value = most if most < value else value
-    return cython.cast(cython.Py_ssize_t, value if value > least else least)
+    TILE, LANES, STEPS_A_TURN = 256, 8, 6
+    unlikely = bool
 
 
 class BatchRouter:
     """Finds the node where each row of `values` ends whole, in tree after tree. It serves one thread.
 
-    Groups move from either half of `rows` to the other. During a descent, `ends` holds loose rows' jumps.
+    With `keeps_cells`, each tile has its own cells, which serve all the trees. Without, the tiles take turns.
     """
 
-    def __init__(self, values: Any, ends: Any) -> None:
+    def __init__(self, values: Any, ends: Any, keeps_cells: bool = False) -> None:
         self.values = values
         self.ends = ends
         self.n_rows = len(ends)
-        self.rows: Array = np.empty(2 * BATCH, np.intc)
-        self.n_missing = 0
-        self.missing_slot = -1.0  # as a constant, it would let the compiler turn a maximum into a branch
+        self.keeps_cells = keeps_cells
+        self.width = min(FIRST_COLUMN + self.values.shape[1], MAX_FIELD + 1)
+        height = self.n_rows if keeps_cells else min(self.n_rows, TILE)
+        self.cells = records(np.empty(height * self.width, CELL))
+        self.kinds: Array = np.zeros(self.width, np.uint8)  # of the cells that each column holds
+        self.n_waiting = 0
+        if not cython.compiled:
+            self.rows, self.nodes, self.distances, self.waiting, self.waiting_at = np.zeros(
+                (5, TILE + LANES), np.intp
+            )
 
     def find_ends(self, steps: Steps) -> None:
         """Fill `ends` with each row's node, or with -1 if it is shared among branches."""
         self.steps = steps
         with cython.nogil:
-            for batch in range((self.n_rows + BATCH - 1) // BATCH):
-                first_row = batch * BATCH
-                n_rows = min(BATCH, self.n_rows - first_row)
-                self._fetch(first_row, n_rows)
-                for k in range(n_rows):
-                    self.rows[k] = first_row + k
-                self._partition(steps.entries[0], 0, n_rows)
-                self._finish(first_row, first_row + n_rows)
+            for tile in range((self.n_rows + TILE - 1) // TILE):
+                self.first_row = tile * TILE
+                self.first_cell = self.first_row * self.width if self.keeps_cells else 0
+                n_moving = min(TILE, self.n_rows - self.first_row)
+                self._read(n_moving)
+                for row in range(n_moving):
+                    self.rows[row] = row
+                    self.nodes[row] = 0
+                while n_moving:
+                    self._step(n_moving)
+                    self._look_carefully()
+                    n_moving = self._sift(n_moving)
+            if self.keeps_cells:
+                for k in range(steps.columns.shape[0]):
+                    self.kinds[steps.columns[k]] = steps.kinds[k]
 
-    def _fetch(self, first_row: int, n_rows: int) -> None:
-        """Read the busy columns in order, which brings them to the cache faster than the descent would."""
-        n_missing = 0
-        for column in range(self.steps.busy_columns.shape[0]):
-            for line in range(n_rows // CELLS_A_LINE):
-                value = self.values[first_row + line * CELLS_A_LINE, self.steps.busy_columns[column]]
-                n_missing += value != value
-        self.n_missing = n_missing  # only keeps the compiler from dropping those reads
+    def _read(self, n_rows: int) -> None:
+        for k in range(self.steps.columns.shape[0]):
+            column = self.steps.columns[k]
+            kind = self.steps.kinds[k]
+            if self.kinds[column] != kind:
+                place = self.first_cell + column
+                cells = cython.address(self.cells[place]) if cython.compiled else self.cells[place:]
+                write_cells(self.values, self.first_row, n_rows, column, kind, cells, self.width)
 
-    def _partition(self, jump: int, start: int, end: int) -> None:
-        """Take a group down until its rows are loose. Only the smaller part recurses, so never deeply."""
-        while jump >= 0 and end - start >= MIN_GROUP:
-            threshold, top = self.steps.floats[jump], self.steps.floats[jump + 1]
-            feature, slots = self.steps.integers[2 * jump + FEATURE], 2 * jump + SLOTS
-            sides = slots + (cython.cast(cython.int, top) + 1 if top else 0)
-            low_jump, high_jump = self.steps.integers[sides], self.steps.integers[sides + 1]
-            if low_jump == high_jump:
-                break
-            low_start = start + BATCH if start < BATCH else start - BATCH
-            high_end = low_start + end - start
-            # The new range fills from both ends. Each row is written at both, and kept at one or goes loose.
-            low, high, missing_slot = low_start, high_end - 1, self.missing_slot
-            if top:
-                for k in range(start, end):
-                    row = self.rows[k]
-                    own = self.steps.integers[slots + _clamped(self.values[row, feature], missing_slot, top)]
-                    self.ends[row] = own
-                    self.rows[low] = self.rows[high] = row
-                    low += own == low_jump
-                    high -= own == high_jump
+    def _step(self, n_moving: int) -> None:
+        """Move the rows of the list on. One that needs a careful look waits for it in the sink."""
+        steps = cython.address(self.steps.steps[0]) if cython.compiled else self.steps.steps
+        if not cython.compiled:
+            nodes: list[Any] = [0] * LANES
+            cells: list[Any] = [0] * LANES
+        for k in range(n_moving, n_moving + LANES - 1):  # any spare lanes
+            self.rows[k] = 0
+            self.nodes[k] = self.steps.sink
+        for group in range((n_moving + LANES - 1) // LANES):
+            first = group * LANES
+            for lane in range(LANES):
+                nodes[lane] = self.nodes[first + lane]
+                place = self.first_cell + self.rows[first + lane] * self.width
+                cells[lane] = cython.address(self.cells[place]) if cython.compiled else self.cells[place:]
+            for _ in range(STEPS_A_TURN):
+                # Written out, or the compiler would keep the lanes in memory and not in registers.
+                nodes[0] = self._next(steps, nodes[0], cells[0], first + 0)
+                nodes[1] = self._next(steps, nodes[1], cells[1], first + 1)
+                nodes[2] = self._next(steps, nodes[2], cells[2], first + 2)
+                nodes[3] = self._next(steps, nodes[3], cells[3], first + 3)
+                nodes[4] = self._next(steps, nodes[4], cells[4], first + 4)
+                nodes[5] = self._next(steps, nodes[5], cells[5], first + 5)
+                nodes[6] = self._next(steps, nodes[6], cells[6], first + 6)
+                nodes[7] = self._next(steps, nodes[7], cells[7], first + 7)
+            for lane in range(LANES):
+                self.nodes[first + lane] = nodes[lane]
+                self.distances[first + lane] = steps[nodes[lane]].distance
+
+    def _next(self, steps: Array, node: int, cells: Array, k: int) -> int:
+        bits = steps[node].word & cells[steps[node].column].mask
+        key = cells[steps[node].column].key
+        if unlikely(bits == key):
+            return self._look_up(node, cells, k)
+        return node + cython.cast(cython.Py_ssize_t, steps[node].distance) + (bits > key)
+
+    def _look_up(self, node: int, cells: Array, k: int) -> int:
+        """Return the next node of a row whose step's word cannot decide, or leave the row waiting."""
+        step = self.steps.steps[node]
+        table = 0 if step.column else step.word >> 2
+        key = cells[self.steps.tables[table]].key
+        branch = self.steps.tables[table + 1 + min(key, self.steps.tables[table + 1])]
+        if branch != CAREFUL:
+            return node + step.distance + branch
+        self.waiting[self.n_waiting] = k
+        self.waiting_at[self.n_waiting] = node
+        self.n_waiting += 1
+        return self.steps.sink
+
+    def _look_carefully(self) -> None:
+        """Move each waiting row by the tree itself."""
+        for place in range(self.n_waiting):
+            k = self.waiting[place]
+            node = self.waiting_at[place]
+            row = self.first_row + self.rows[k]
+            test = self.steps.tree.nodes[node].first_test
+            value = self.values[row, self.steps.tree.tests[test].feature]
+            branch = self.steps.tree.test_branch(test, value)
+            if branch == AS_MISSING:  # only then, because passing the table is costly
+                branch = self.steps.tree.node_branch(node, self.values, row)
+            if branch == SHARE or self.steps.tree.low_share(test, value) >= 0:
+                self.nodes[k] = -1
+            elif branch == STOP:
+                self.nodes[k] = node
             else:
-                for k in range(start, end):
-                    row = self.rows[k]
-                    value = self.values[row, feature]
-                    if value != value:
-                        self.ends[row] = self.steps.integers[slots - 1]
-                        continue
-                    is_high = not value <= threshold
-                    self.rows[low] = self.rows[high] = row
-                    low += 1 - is_high
-                    high -= is_high
-            if low - low_start < high_end - high:
-                self._partition(low_jump, low_start, low)
-                jump, start, end = high_jump, high + 1, high_end
-            else:
-                self._partition(high_jump, high + 1, high_end)
-                jump, start, end = low_jump, low_start, low
-        for k in range(start, end):
-            self.ends[self.rows[k]] = jump
+                self.nodes[k] = self.steps.tree.nodes[node].first_child + branch
+                self.distances[k] = self.steps.steps[self.nodes[k]].distance
+        self.n_waiting = 0
 
-    def _finish(self, first_row: int, end_row: int) -> None:
-        """Take a batch of loose rows to their ends."""
-        least_end = -self.steps.n_nodes
-        while True:
-            n_moving = 0
-            for row in range(first_row, end_row):
-                jump = self.ends[row]
-                if jump < least_end and jump != SHARED:
-                    self.ends[row] = jump = self._careful_jump(least_end + ~jump, row)
-                self.rows[n_moving] = row
-                n_moving += jump >= 0
-            if not n_moving:
-                break
-            if self.steps.has_levels:
-                self._step(n_moving, True)
-            else:
-                self._step(n_moving, False)
-        for row in range(first_row, end_row):
-            self.ends[row] = -1 if self.ends[row] == SHARED else ~self.ends[row]
+    def _sift(self, n_moving: int) -> int:
+        """Keep in the list the rows that have further to go, and return their number.
 
-    def _step(self, n_moving: int, has_levels: bool) -> None:
-        """Move the rows that `rows` starts with, until none has a jump to a step.
-
-        `has_levels` is a constant in each call, so that the compiler makes a shorter loop for thresholds.
+        This is a loop of its own, since some processors hold a read until they know where all writes go.
         """
-        below_missing = self.missing_slot - 1  # since a missing value counts as over the threshold
-        while n_moving:
-            n_kept = 0
-            for k in range(n_moving):
-                row = self.rows[k]
-                place = self.ends[row]
-                value = self.values[row, self.steps.integers[2 * place + FEATURE]]
-                slot: int = not value <= self.steps.floats[place]
-                if has_levels:
-                    slot += _clamped(fabs(value), below_missing, self.steps.floats[place + 1])
-                elif value != value:
-                    slot = -1
-                self.ends[row] = jump = self.steps.integers[2 * place + SLOTS + slot]
-                self.rows[n_kept] = row
-                n_kept += jump >= 0
-            n_moving = n_kept
-
-    def _careful_jump(self, node: int, row: int) -> int:
-        test = self.steps.tree.nodes[node].first_test
-        branch = self.steps.tree.node_branch(node, self.values, row)
-        value = self.values[row, self.steps.tree.tests[test].feature]
-        if branch == SHARE or self.steps.tree.low_share(test, value) >= 0:
-            return SHARED
-        return self.steps.jump(node, branch)
+        ends = cython.address(self.ends[self.first_row]) if cython.compiled else self.ends[self.first_row :]
+        n_kept = 0
+        for k in range(n_moving):
+            row = self.rows[k]
+            node = self.nodes[k]
+            goes_on = self.distances[k] != 0
+            self.rows[n_kept] = row
+            self.nodes[n_kept] = node
+            ends[row] = node
+            n_kept += goes_on
+        return n_kept
 
     def add_payloads(self, payload: Array, totals: Array) -> int:
         """Add to each row of `totals` the payload of the node where it ended. Return how many are shared."""

@@ -1,36 +1,62 @@
 cimport cython
-from libc.math cimport INFINITY
+from libc.limits cimport LLONG_MAX, UINT_MAX
+from libc.string cimport memcpy
 
-from gainwood.model.predict._walk cimport AS_MISSING, Index, STOP, Test, Walker
+from gainwood.model.predict._walk cimport AS_MISSING, Index, Test, Walker
+
+ctypedef unsigned int Bits
 
 cdef enum:
-    FEATURE = 4  # places in a step, counted in integers
-    SLOTS = 6
-    CUT_SIZE = 4  # of a threshold's step, in floats
-    BUSY = 8  # if one row in this many meets a column's tests, most of its cache lines are needed
-    FREE_SLOTS = 64
-    SLOTS_A_LEVEL = 4
-    MAX_JUMPS = 2147483647
+    MAX_FIELD = 65535  # of a step's column and distance
+    CAREFUL = 65535  # in place of a branch
+    RULE_BITS = 3
+    UNDECIDED = 1  # a missing value's key, between the rules for the first child, 0, and the second, 2
+    IS_ROUND = 4
+    FIRST_LEVEL = 2  # the key of level 0, and the place of its bit
+    LAST_LEVEL = 31
+    FIRST_COLUMN = 1  # that of feature 0
+    FREE_KEYS = 64
+    KEYS_A_LEVEL = 4
+    MAX_TABLES = 1073741824  # so that a table's place fits in a word
+
+cdef enum:  # the kinds of a column's cells
+    MISSING = 1
+    NUMBERS = 2
+    LEVELS = 3
+
+cdef struct Step:
+    Bits word
+    unsigned short column, distance
+
+cdef struct Cell:
+    Bits mask, key
+
+@cython.locals(bits=cython.longlong, sign=cython.longlong, rising=cython.longlong, leading=cython.longlong)
+cdef Bits _key_of(double value) noexcept nogil
+cdef Bits _bit_of(Bits key) noexcept nogil
+@cython.locals(value=double, mask=Bits, key=Bits)
+cdef void write_cells(
+    const double[:, :] values, Index first_row, Index n_rows, Index column, Index kind, Cell* cells, Index width
+) noexcept nogil
 
 @cython.final
 cdef class Steps:
     cdef Walker tree
-    cdef Index n_nodes
-    cdef bint has_levels
-    cdef int[::1] entries, integers
-    cdef Index[::1] busy_columns
-    cdef double[::1] floats
+    cdef Index sink, tables_size
+    cdef Step[::1] steps
+    cdef unsigned short[::1] tables
+    cdef Index[::1] columns
+    cdef unsigned char[::1] kinds
 
-    cdef int jump(self, Index node, Index branch) noexcept nogil
-    @cython.locals(n_inner=Index, node=Index)
-    cdef Index _list_inner(self, int[::1] inner)
-    @cython.locals(n_levels=Index, top=Index)
-    cdef inline Index _top(self, Index test) noexcept nogil
-    cdef inline bint _is_soft(self, Index test) noexcept nogil
-    @cython.locals(size=Index, top=Index, n_features=Index)
-    cdef tuple _place(self, const int[::1] inner)
-    @cython.locals(own=Test, node=Index, place=Index, careful=int, top=Index, low=int, high=int)
-    cdef _pack(self, const int[::1] inner, double[::1] traffic)
-    cdef inline void _write(self, Index node, Index place, double threshold, int low, int high) noexcept nogil
-    @cython.locals(slots=Index, slot=Index, listed=Index)
-    cdef inline void _write_levels(self, Index node, Index place, Index test, Index top) noexcept nogil
+    @cython.locals(
+        test=Test, node=Index, column=Index, distance=Index, kind=Index, rule=Bits, word=Bits, last=Index
+    )
+    cdef _write_steps(self, unsigned char[::1] kinds)
+    cdef inline void _write(self, Index node, Bits word, Index column, Index distance) noexcept nogil
+    @cython.locals(test=Test, word=Bits, key=Index, listed=Index)
+    cdef inline Bits _levels_word(self, Index node) noexcept nogil
+    @cython.locals(test=Test, level=Index, is_dense=bint)
+    cdef inline Index _last_key(self, Index node) noexcept nogil
+    @cython.locals(test=Test, node=Index, table=Index, key=Index, listed=Index)
+    cdef _write_tables(self)
+    cdef inline Index _branch(self, Index node, Index branch) noexcept nogil

@@ -1,15 +1,21 @@
 """A tree packed for the descent of whole rows. Indices are trusted: a tree is checked before it gets here.
 
 Terms
-    step     an inner node's first test, in a form that treats thresholds and levels alike. It holds two
-             floats, `threshold` and `top`, and then integers: the feature, and a jump for each slot.
-    slot     min(|value|, top) + (value > threshold), or -1 for a missing value. A threshold has a top of 0.
-             A test of levels has an infinite threshold, and its top is the first level past those that it
-             lists. Its slots are followed by the jumps of its first two branches.
-    jump     where a row goes: the place of a step, counted in floats; ~node if it ends at that node; or
-             ~(n_nodes + node) if that node needs a careful look at the row.
+    step     a node in 8 bytes: a word, a column, and the distance to its first child. A leaf leads to itself.
+    cell     a value as steps read it: a mask and a key.
+    column   a feature's place in a row of cells. Column 0 is always missing, for the steps that read nothing.
+    table    for a test of levels that fits in no word: its column, its last key, and a branch for each key.
+    sink     one more leaf, after the nodes.
 
-A careful look is for surrogates, shares, the band of a soft threshold, and a few levels out of very many.
+Every step compares `word & mask` with the key. Less leads to the first child, and more to the second.
+
+    value      the bits of the word that its mask keeps
+    missing    the lowest 2, which hold the node's rule.
+    number     the other 30, which hold the threshold's leading bits.
+    level      one of those 30, which is set for the second child. The highest serves all further levels.
+
+If they are equal, the step's table decides, or else a careful look at the tree itself. That is for the numbers
+next to a threshold, surrogates, shares, soft thresholds, and whatever is too large for a step's fields.
 """
 
 from __future__ import annotations
@@ -19,114 +25,150 @@ from typing import Any
 import cython
 import numpy as np
 
+from gainwood._compiled import records
 from gainwood.arrays import Array
 
 if not cython.compiled:
-    from math import inf as INFINITY
-
     from gainwood.model.predict._walk import Walker
-    from gainwood.model.tree import AS_MISSING, STOP
+    from gainwood.model.tree import AS_MISSING
 
-    FEATURE, SLOTS, CUT_SIZE, BUSY = 4, 6, 4, 8
-    FREE_SLOTS, SLOTS_A_LEVEL, MAX_JUMPS = 64, 4, 2**31 - 1
+    LLONG_MAX, UINT_MAX, MAX_FIELD, CAREFUL = 2**63 - 1, 2**32 - 1, 2**16 - 1, 2**16 - 1
+    RULE_BITS, UNDECIDED, IS_ROUND, FIRST_LEVEL, LAST_LEVEL, FIRST_COLUMN = 3, 1, 4, 2, 31, 1
+    MISSING, NUMBERS, LEVELS = 1, 2, 3
+    FREE_KEYS, KEYS_A_LEVEL, MAX_TABLES = 64, 4, 2**30
+
+STEP = np.dtype([("word", np.uint32), ("column", np.uint16), ("distance", np.uint16)])
+CELL = np.dtype([("mask", np.uint32), ("key", np.uint32)])
+
+
+def _key_of(value: float) -> int:
+    """Return a number's leading 29 bits, in falling order, and IS_ROUND if it has no others."""
+    bits = 0
+    if cython.compiled:
+        memcpy(cython.address(bits), cython.address(value), 8)  # type: ignore[name-defined]  # noqa: F821
+    else:
+        bits = int(np.float64(value).view(np.int64))
+    sign = bits >> 63
+    rising = ((bits & LLONG_MAX) ^ sign) - sign
+    leading = rising >> 35
+    return (((1 << 28) - 1 - leading) << 3) + IS_ROUND * (leading << 35 == rising)
+
+
+def _bit_of(key: int) -> int:
+    return cython.cast(cython.uint, 1) << min(key, LAST_LEVEL)
+
+
+def write_cells(
+    values: Array, first_row: int, n_rows: int, column: int, kind: int, cells: Array, width: int
+) -> None:
+    """Write one column's cells for a run of rows, `width` places apart."""
+    for k in range(n_rows):
+        mask = RULE_BITS
+        key = UNDECIDED
+        if kind != MISSING and (value := values[first_row + k, column - FIRST_COLUMN]) == value:
+            if kind == NUMBERS:
+                mask = UINT_MAX - RULE_BITS
+                key = _key_of(value)
+            else:
+                key = FIRST_LEVEL + cython.cast(cython.int, value)
+                mask = _bit_of(key)
+        cells[k * width].mask = mask
+        cells[k * width].key = key
 
 
 class Steps:
-    """A tree's steps, as `floats` and `integers` over the same memory. Threads may share them."""
+    """A tree's steps, numbered as its nodes are, and the `columns` that they read, with the `kinds` of those.
+
+    Threads may share them.
+    """
 
     def __init__(self, tree: Any) -> None:
         self.tree: Walker = tree
-        self.n_nodes = self.tree.nodes.shape[0]
-        self.has_levels = self.tree.levels.shape[0] > 0
-        self.entries: Array = np.empty(self.n_nodes, np.intc)  # the jump that leads to each node
-        inner = np.empty(self.n_nodes, np.intc)
-        inner = inner[: self._list_inner(inner)]
-        size, n_features = self._place(inner)
-        if max(size, 2 * self.n_nodes) > MAX_JUMPS:
-            raise MemoryError("the tree is too large to walk")
-        packed, traffic = np.empty(size), np.zeros(n_features)
-        self.floats: Array = packed
-        self.integers: Array = packed.view(np.intc)
-        self._pack(inner, traffic)
-        self.busy_columns: Array = np.flatnonzero(traffic > self.tree.nodes[0].weight / BUSY)
+        self.sink = self.tree.nodes.shape[0]
+        self.steps = records(np.zeros(self.sink + 1, STEP))
+        self.tables_size = 3  # the first table reads column 0, and leads to a careful look
+        kinds = np.zeros(MAX_FIELD + 1, np.uint8)
+        kinds[0] = MISSING
+        self._write_steps(kinds)
+        columns = np.flatnonzero(kinds != 0)
+        self.columns: Array = columns
+        self.kinds: Array = kinds[columns]
+        self.tables: Array = np.full(self.tables_size, CAREFUL, np.uint16)
+        self.tables[0] = 0
+        self.tables[1] = UNDECIDED
+        self._write_tables()
 
-    def jump(self, node: int, branch: int) -> int:
+    def _write_steps(self, kinds: Array) -> None:
+        with cython.nogil:
+            for node in range(self.sink):
+                if self.tree.nodes[node].n_children == 0:
+                    continue
+                self._write(node, UNDECIDED, 0, 1)
+                test = self.tree.tests[self.tree.nodes[node].first_test]
+                column = FIRST_COLUMN + test.feature
+                distance = self.tree.nodes[node].first_child - node
+                kind = LEVELS if test.n_levels else NUMBERS
+                if max(column, distance) > MAX_FIELD or (kinds[column] and kinds[column] != kind):
+                    continue
+                kinds[column] = kind
+                missing = self._branch(node, AS_MISSING)
+                rule = 2 * missing if missing <= 1 else UNDECIDED
+                if kind == NUMBERS:
+                    if test.low_branch == 0 and not test.soft_low < test.soft_high:
+                        # Without IS_ROUND, a round threshold's word is less than its own key.
+                        self._write(node, _key_of(test.threshold) & ~IS_ROUND | rule, column, distance)
+                elif (word := self._levels_word(node)) != UNDECIDED:
+                    self._write(node, word | rule, column, distance)
+                elif (last := self._last_key(node)) and self.tables_size + last < MAX_TABLES:
+                    self._write(node, self.tables_size << 2 | UNDECIDED, 0, distance)
+                    self.tables_size += last + 2
+
+    def _write(self, node: int, word: int, column: int, distance: int) -> None:
+        self.steps[node].word = word
+        self.steps[node].column = column
+        self.steps[node].distance = distance
+
+    def _levels_word(self, node: int) -> int:
+        """Return the bits of the levels that take the second branch, or UNDECIDED if bits cannot tell."""
+        test = self.tree.tests[self.tree.nodes[node].first_test]
+        unlisted = self._branch(node, test.unlisted)
+        if unlisted > 1:
+            return UNDECIDED
+        word = (UINT_MAX - RULE_BITS) * unlisted
+        for listed in range(test.first_level, test.first_level + test.n_levels):
+            key = FIRST_LEVEL + self.tree.levels[listed].level
+            branch = self._branch(node, self.tree.levels[listed].branch)
+            if branch > 1 or (key >= LAST_LEVEL and branch != unlisted):
+                return UNDECIDED
+            word ^= _bit_of(key) * (branch ^ unlisted)
+        return word
+
+    def _last_key(self, node: int) -> int:
+        """Return the key past the listed levels', or 0 if they are so sparse that a table wastes memory."""
+        test = self.tree.tests[self.tree.nodes[node].first_test]
+        level = self.tree.levels[test.first_level + test.n_levels - 1].level
+        is_dense = level < min(FREE_KEYS + KEYS_A_LEVEL * test.n_levels, MAX_FIELD - FIRST_LEVEL)
+        return FIRST_LEVEL + level + 1 if is_dense else 0
+
+    def _write_tables(self) -> None:
+        with cython.nogil:
+            for node in range(self.sink):
+                table = self.steps[node].word >> 2
+                if self.steps[node].column or not table:
+                    continue
+                test = self.tree.tests[self.tree.nodes[node].first_test]
+                last = self._last_key(node)
+                self.tables[table] = FIRST_COLUMN + test.feature
+                self.tables[table + 1] = last
+                self.tables[table + 1 + UNDECIDED] = self._branch(node, AS_MISSING)
+                unlisted = self._branch(node, test.unlisted)
+                for key in range(FIRST_LEVEL, last + 1):
+                    self.tables[table + 1 + key] = unlisted
+                for listed in range(test.first_level, test.first_level + test.n_levels):
+                    key = FIRST_LEVEL + self.tree.levels[listed].level
+                    self.tables[table + 1 + key] = self._branch(node, self.tree.levels[listed].branch)
+
+    def _branch(self, node: int, branch: int) -> int:
         if branch == AS_MISSING and self.tree.nodes[node].n_tests == 1:
             branch = self.tree.nodes[node].missing
-        if branch >= 0:
-            return self.entries[self.tree.nodes[node].first_child + branch]
-        return ~node if branch == STOP else ~(self.n_nodes + node)
-
-    def _list_inner(self, inner: Array) -> int:
-        """List the inner nodes and return their number. Until they are placed, all nodes are ends."""
-        n_inner = 0
-        with cython.nogil:
-            for node in range(self.n_nodes):
-                self.entries[node] = ~node
-                inner[n_inner] = node
-                n_inner += self.tree.nodes[node].n_children > 0
-        return n_inner
-
-    def _top(self, test: int) -> int:
-        """Return 0 for a threshold, and for levels so sparse that their slots would waste memory."""
-        n_levels = self.tree.tests[test].n_levels
-        if n_levels == 0:
-            return 0
-        top = self.tree.levels[self.tree.tests[test].first_level + n_levels - 1].level + 1
-        return top if top <= FREE_SLOTS + SLOTS_A_LEVEL * n_levels else 0
-
-    def _is_soft(self, test: int) -> bool:
-        return self.tree.tests[test].soft_low < self.tree.tests[test].soft_high
-
-    def _place(self, inner: Array) -> tuple[int, int]:
-        """Give each inner node its place. Return how many floats and how many columns that takes."""
-        size = n_features = 0
-        with cython.nogil:
-            for k in range(inner.shape[0]):
-                test = self.tree.nodes[inner[k]].first_test
-                self.entries[inner[k]] = size
-                top = self._top(test)
-                size += CUT_SIZE + (top // 2 + 1 if top else CUT_SIZE * self._is_soft(test))
-                n_features = max(n_features, self.tree.tests[test].feature + 1)
-        return size, n_features
-
-    def _pack(self, inner: Array, traffic: Array) -> None:
-        """Write the steps, and add up the training weight that meets each column's tests."""
-        with cython.nogil:
-            for k in range(inner.shape[0]):
-                node = inner[k]
-                place, careful = self.entries[node], ~(self.n_nodes + node)
-                test = self.tree.nodes[node].first_test
-                own = self.tree.tests[test]
-                traffic[own.feature] += self.tree.nodes[node].weight
-                if top := self._top(test):
-                    self._write_levels(node, place, test, top)
-                elif own.n_levels:
-                    self._write(node, place, INFINITY, careful, careful)
-                elif self._is_soft(test):  # a step for each end of the band
-                    self._write(node, place, own.soft_low, self.jump(node, 0), place + CUT_SIZE)
-                    self._write(node, place + CUT_SIZE, own.soft_high, careful, self.jump(node, 1))
-                else:
-                    low, high = self.jump(node, own.low_branch), self.jump(node, 1 - own.low_branch)
-                    self._write(node, place, own.threshold, low, high)
-
-    def _write(self, node: int, place: int, threshold: float, low: int, high: int) -> None:
-        self.floats[place] = threshold
-        self.floats[place + 1] = 0
-        self.integers[2 * place + FEATURE] = self.tree.tests[self.tree.nodes[node].first_test].feature
-        self.integers[2 * place + SLOTS - 1] = self.jump(node, AS_MISSING)
-        self.integers[2 * place + SLOTS] = low
-        self.integers[2 * place + SLOTS + 1] = high
-
-    def _write_levels(self, node: int, place: int, test: int, top: int) -> None:
-        unlisted, slots = self.jump(node, self.tree.tests[test].unlisted), 2 * place + SLOTS
-        self._write(node, place, INFINITY, unlisted, unlisted)
-        self.floats[place + 1] = top
-        for slot in range(slots + 2, slots + top + 1):
-            self.integers[slot] = unlisted
-        first = self.tree.tests[test].first_level
-        for listed in range(first, first + self.tree.tests[test].n_levels):
-            slot = slots + self.tree.levels[listed].level
-            self.integers[slot] = self.jump(node, self.tree.levels[listed].branch)
-        self.integers[slots + top + 1] = self.jump(node, 0)
-        self.integers[slots + top + 2] = self.jump(node, min(1, self.tree.nodes[node].n_children - 1))
+        return branch if 0 <= branch < CAREFUL else CAREFUL

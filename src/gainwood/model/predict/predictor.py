@@ -117,6 +117,7 @@ def cheapest_class(
     loss = -probabilities if costs is None else probabilities @ costs
     if eligible is not None:
         loss = np.where(eligible, loss, np.inf)
+    loss = np.asfortranarray(loss)  # NumPy is slow along short rows
     least = loss.min(axis=1, keepdims=True)
     classes: Classes = np.argmax(loss <= least + TIE * np.abs(least), axis=1)
     return classes
