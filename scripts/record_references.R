@@ -1,5 +1,5 @@
-# Fits C5.0 and rpart for record_references.py, which appends the calls. Each prints one line of JSON.
-suppressMessages({library(C50); library(rpart); library(jsonlite)})
+# Fits C5.0, rpart and ctree for record_references.py, which appends the calls. Each prints one line of JSON.
+suppressMessages(library(jsonlite))
 
 # A file holds the training rows and then the new ones, which have no y.
 read_rows <- function(path) {
@@ -7,7 +7,7 @@ read_rows <- function(path) {
   list(train = rows[!is.na(rows$y), ], new = rows[is.na(rows$y), names(rows) != "y"])
 }
 
-say <- function(result) cat(toJSON(result, digits = 6, auto_unbox = TRUE), "\n", sep = "")
+say <- function(result, digits = 6) cat(toJSON(result, digits = digits, auto_unbox = TRUE), "\n", sep = "")
 
 lines_of <- function(text, pattern) grep(pattern, strsplit(text, "\n")[[1]], value = TRUE)
 
@@ -39,4 +39,23 @@ fit_rpart <- function(path, standard_errors = NULL, ...) {
   }
   answers <- unname(round(predict(model, rows$new), 4))
   say(list(size = sum(model$frame$var == "<leaf>"), answers = answers, cp_table = unname(steps)))
+}
+
+# `weighted` counts the rows 1, 2, 3, 1, ... times, by repeating them. `ordered` puts each category in order.
+fit_ctree <- function(path, weighted = FALSE, ordered = FALSE, ...) {
+  rows <- read_rows(path)
+  if (weighted) rows$train <- rows$train[rep(seq_len(nrow(rows$train)), (seq_len(nrow(rows$train)) - 1) %% 3 + 1), ]
+  if (ordered) for (name in names(Filter(is.factor, rows$new))) {
+    rows$train[[name]] <- as.ordered(rows$train[[name]])
+    rows$new[[name]] <- as.ordered(rows$new[[name]])
+  }
+  model <- ctree(y ~ ., rows$train, control = ctree_control(majority = TRUE, ...))
+  inner <- setdiff(nodeids(model), nodeids(model, terminal = TRUE)) # depth first
+  splits <- unname(nodeapply(model, inner, function(node) {
+    column <- names(model$data)[varid_split(split_node(node))]
+    test <- info_node(node)$criterion[, column]
+    list(column = column, statistic = test[["statistic"]], p_value = test[["p.value"]])
+  }))
+  answers <- predict(model, rows$new, type = if (is.factor(rows$train$y)) "prob" else "response")
+  say(list(size = width(model), splits = splits, answers = unname(round(answers, 4))), digits = I(10))
 }

@@ -1,7 +1,7 @@
-"""Runs Weka's J48 and R's C50 and rpart on the tests' tables, and writes their answers to tests/reference.
+"""Runs Weka's J48 and R's C50, rpart and partykit on the tests' tables, for tests/reference.
 
-It needs pandas, Java with Weka (Debian's weka), and Rscript with C50, rpart and jsonlite (conda-forge's
-r-c50, r-rpart and r-jsonlite). It does not use gainwood.
+It needs pandas, Java with Weka (Debian's weka), and Rscript with C50, rpart, partykit and jsonlite
+(conda-forge's r-c50, r-rpart, r-partykit and r-jsonlite). It does not use gainwood.
 """
 
 import argparse
@@ -19,7 +19,7 @@ sys.path.insert(0, str(Path(__file__).parents[1] / "tests"))
 from reference.problems import problem
 from reference.runs import N_FOLDS, SETTINGS, answers_file, runs
 
-R_PACKAGES = {"c50": "C50", "rpart": "rpart"}
+R_PACKAGES = {"c50": "C50", "rpart": "rpart", "ctree": "partykit"}
 
 
 def output(*command):
@@ -62,6 +62,7 @@ def run_r(program, rscript, folder):
     """Return the R package's version and its result for each run."""
     package = R_PACKAGES[program]
     lines = [Path(__file__).with_suffix(".R").read_text(encoding="utf-8"), f"n_folds <- {N_FOLDS}"]
+    lines.append(f"suppressMessages(library({package}))")
     lines.append(f"say(paste('{package}', packageVersion('{package}')))")
     for setting, table in runs(program):
         path = folder / f"{table}.csv"

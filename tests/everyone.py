@@ -14,6 +14,7 @@ CLASSIFIERS = {
     "boosted": lambda: gainwood.C50Classifier(trials=3, early_stopping=False),
     "cart": gainwood.CARTClassifier,
     "rpart": lambda: gainwood.CARTClassifier.rpart(min_samples_split=4, min_samples_leaf=2),
+    "ctree": lambda: gainwood.CTreeClassifier(min_samples_split=4, min_samples_leaf=2),
     "forest": lambda: gainwood.ForestClassifier(n_estimators=3, max_features=None, random_state=0),
     "optimal": lambda: gainwood.OptimalTreeClassifier(max_depth=2),
     "auto": lambda: gainwood.AutoTreeClassifier(cv=2, max_leaves=3),

@@ -22,6 +22,8 @@ if TYPE_CHECKING:
         C50Classifier,
         CARTClassifier,
         CARTRegressor,
+        CTreeClassifier,
+        CTreeRegressor,
         ForestClassifier,
         ForestRegressor,
         ID3Classifier,
@@ -57,6 +59,8 @@ __all__ = [
     "C50Classifier",
     "CARTClassifier",
     "CARTRegressor",
+    "CTreeClassifier",
+    "CTreeRegressor",
     "ForestClassifier",
     "ForestRegressor",
     "GainwoodError",
@@ -106,7 +110,8 @@ _NAMES_BY_MODULE = {
     "estimators.importing": "from_sklearn",
     "exporters.scikit_learn": "to_sklearn",
     "io.files": "read_table",
-    "estimators": "AutoTreeClassifier AutoTreeRegressor ForestClassifier ForestRegressor "
+    "estimators": "AutoTreeClassifier AutoTreeRegressor CTreeClassifier CTreeRegressor "
+    "ForestClassifier ForestRegressor "
     "OptimalTreeClassifier C45Classifier C50Classifier CARTClassifier CARTRegressor ID3Classifier",
     "exporters": "export",
     "measures": "binary_cross_entropy binary_entropy conditional_entropy cross_entropy entropy gain_ratio "

@@ -46,6 +46,18 @@ SETTINGS = {
         "least_error": Setting((*SMALL, "complete_number"), {"cp_rule": "min"}, "standard_errors = 0"),
         "one_standard_error": Setting((*SMALL, "complete_number"), {"cp_rule": "1se"}, "standard_errors = 1"),
     },
+    "ctree": {
+        "default": Setting((*SMALL, "number", "complete_number", "penguins", "large")),
+        "loose": Setting(
+            (*SMALL, "number"),
+            {"alpha": 0.5, "min_samples_split": 10, "min_samples_leaf": 3},
+            "alpha = 0.5, minsplit = 10, minbucket = 3",
+        ),
+        "wide_branches": Setting((*SMALL, "number"), {"min_weight_fraction_node": 0.35}, "minprob = 0.35"),
+        "shallow": Setting((*SMALL, "number"), {"max_depth": 1}, "maxdepth = 1"),
+        "weighted": Setting((*SMALL, "number"), {}, "weighted = TRUE"),
+        "ordered": Setting((*SMALL, "number"), {}, "ordered = TRUE"),
+    },
 }
 
 

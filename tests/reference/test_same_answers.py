@@ -1,12 +1,21 @@
-"""C4.5, C5.0 and CART give the reference programs' sizes and answers, which every stage of a fit shapes."""
+"""Each algorithm gives its reference program's sizes and answers, which every stage of a fit shapes."""
 
 from itertools import combinations
 
 import numpy as np
 import pytest
+from naive.ctree import depth_first
 from numpy.lib.recfunctions import structured_to_unstructured
 
-from gainwood import C45Classifier, C50Classifier, CARTClassifier, CARTRegressor
+from gainwood import (
+    C45Classifier,
+    C50Classifier,
+    CARTClassifier,
+    CARTRegressor,
+    CTreeClassifier,
+    CTreeRegressor,
+    working,
+)
 from reference.problems import problem
 from reference.runs import N_FOLDS, SETTINGS, recorded, runs
 
@@ -56,6 +65,32 @@ def test_cart_is_rpart(setting, table):
     assert tree.get_n_leaves() == expected["size"]
     answers = getattr(tree, "predict_proba", tree.predict)(rows.new_rows)
     np.testing.assert_allclose(answers, expected["answers"], atol=1e-4)
+
+
+def in_order(rows):
+    return rows.assign(**{name: rows[name].cat.as_ordered() for name in rows.select_dtypes("category")})
+
+
+@each_run("ctree")
+def test_ctree_is_partykits(setting, table):
+    rows, expected = problem(table), recorded("ctree")[f"{setting} {table}"]
+    X, new_rows = rows.X, rows.new_rows
+    if setting == "ordered":
+        X, new_rows = in_order(X), in_order(new_rows)
+    weights = 1 + np.arange(len(X)) % 3 if setting == "weighted" else None
+    kind = CTreeClassifier if rows.y.dtype == "category" else CTreeRegressor
+    tree = kind(**SETTINGS["ctree"][setting].ours).fit(X, rows.y, weights)
+    assert tree.get_n_leaves() == expected["size"]
+    answers = getattr(tree, "predict_proba", tree.predict)(new_rows)
+    np.testing.assert_allclose(answers, expected["answers"], atol=1e-4)
+
+    steps = working(tree, X, rows.y, weights)
+    splits = [node for node in depth_first(tree.model_.nodes) if node.children]
+    for node, theirs in zip(splits, expected["splits"], strict=True):
+        assert node.feature == theirs["column"]
+        assert node.p_value == pytest.approx(theirs["p_value"], rel=1e-6, abs=0)
+        figures = steps.node_for(node.number).winner.figures
+        assert figures["statistic"] == pytest.approx(theirs["statistic"], rel=1e-6)
 
 
 @pytest.mark.parametrize("program", SETTINGS)

@@ -35,6 +35,7 @@ class Candidate:
     feature: str
     gain: float  # by the learner's criterion, for each unit of weight
     branches: tuple[Branch, ...]
+    p_value: float | None = None  # the column's, adjusted, if the learner ranks by that
 
 
 class Candidates(list[Candidate]):
@@ -48,15 +49,27 @@ class Candidates(list[Candidate]):
 
     def _grid(self) -> Grid:
         labels = self.shown_classes
-        grid = [["column", "gain", "rows", *(list(map(class_text, labels)) or ["mean"]), "branch"]]
+        has_p_values = any(candidate.p_value is not None for candidate in self)
+        grid = [
+            [
+                "column",
+                "p-value" if has_p_values else "gain",
+                "rows",
+                *(list(map(class_text, labels)) or ["mean"]),
+                "branch",
+            ]
+        ]
         for candidate in self:
+            score = f"{candidate.gain:.4g}"
+            if has_p_values:
+                score = "-" if candidate.p_value is None else f"{candidate.p_value:.3g}"
             for place, branch in enumerate(candidate.branches[:MAX_BRANCHES]):
-                column_and_gain = ["", ""] if place else [quote(candidate.feature), f"{candidate.gain:.4g}"]
+                column_and_score = ["", ""] if place else [quote(candidate.feature), score]
                 if isinstance(branch.value, dict):
                     values = [percent(branch.value[label]) for label in labels]
                 else:
                     values = [f"{branch.value:.5g}"]
-                grid.append([*column_and_gain, count_text(branch.rows), *values, branch.condition])
+                grid.append([*column_and_score, count_text(branch.rows), *values, branch.condition])
             if n_more := len(candidate.branches[MAX_BRANCHES:]):
                 grid.append([*[""] * (len(grid[0]) - 1), f"and {n_more:,} more"])
         return grid if self else []
@@ -88,13 +101,15 @@ def _ranked(context: EditContext, revision: Revision, node: int) -> Iterator[Can
     gains = scoring.candidates["gain"].clip(min=0) / entries.weights.sum()
     schema = context.described
     is_chosen = scoring.candidates["verdict"] == engine.CHOSEN
-    if SELECTORS[task.params.policies.selector].by_gain_alone:
+    selector = SELECTORS[task.params.policies.selector]
+    if selector.by_gain_alone:
         # The engine's own choice wins a tie, whatever the rounding.
         gains[is_chosen] = gains[list(scoring.splits)].max(initial=0)
     place = revision.editable.below(0).index(node)
     rows = _NodeRows(context, entries)
     path = {each.feature: each for each in path_conditions(revision.editable.tree(), schema, place)}
-    for feature in sorted(scoring.splits, key=lambda each: (-gains[each], not is_chosen[each])):
+    keys = {each: selector.sort_key(gains[each], scoring.figures[each]) for each in scoring.splits}
+    for feature in sorted(keys, key=lambda each: (keys[each], not is_chosen[each])):
         best = scoring.splits[feature]
         cells = task.presort.values[:, feature]
         sides = sides_of(best.test, best.levels, cells)
@@ -102,11 +117,18 @@ def _ranked(context: EditContext, revision: Revision, node: int) -> Iterator[Can
         has_missing = bool(np.isnan(cells).any())
         part = Part(tuple(range(n_branches)), best.test, best.levels, best.missing, has_missing)
         stump = tree_of([part, *[Part()] * n_branches], 1)
-        if task.params.placement == engine.OVER_MIDPOINT:
+        if task.params.snaps:
             snap_thresholds(task, stump)
         sides[sides < 0] = best.missing
         edges = list(map(str, edge_conditions(stump, schema, 0, path)))
-        yield Candidate(schema.names[feature], float(gains[feature]), rows.branches(edges, sides))
+        figures = dict(zip(selector.figure_names, scoring.figures[feature].tolist(), strict=True))
+        p_value = figures.get("p_value", np.nan)
+        yield Candidate(
+            schema.names[feature],
+            float(gains[feature]),
+            rows.branches(edges, sides),
+            None if np.isnan(p_value) else p_value,
+        )
 
 
 class _NodeRows:

@@ -54,6 +54,12 @@ class EditContext:
         """With each column's precision, for the wording of a test."""
         return described(self.given, range(len(self.schema.columns)))
 
+    @cached_property
+    def _positions(self) -> dict[int, Floats]:
+        """Those of each ordered column's levels, which a node's own rows could not tell."""
+        ordered = [feature for feature, column in enumerate(self.schema.columns) if column.kind == "ordered"]
+        return {feature: self.task.level_positions(feature) for feature in ordered}
+
     def opened(self, tree: Tree) -> Revision:
         """Return the tree as a revision, with the figures of these rows."""
         editable = EditableTree(
@@ -118,6 +124,9 @@ class EditContext:
             targets=self.task.targets[entries.rows],
             weights=entries.weights,
             features=self.task.features[features],
+            positions={
+                place: self._positions[own] for place, own in enumerate(features) if own in self._positions
+            },
             params=replace(free, min_gain=0.0, max_surrogates=min(free.max_surrogates, len(features) - 1)),
         )
 

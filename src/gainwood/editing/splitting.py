@@ -106,6 +106,10 @@ def _missing_branch(context: EditContext, entries: Entries, sides: Sides, n_bran
     way = context.task.params.missing
     if way == engine.OWN_BRANCH:
         return n_branches if (sides < 0).any() else STOP
+    if way == engine.HEAVIER_BRANCH:
+        known = sides >= 0
+        weights = np.bincount(sides[known], entries.weights[known], n_branches)
+        return int(np.flatnonzero(weights == weights.max())[-1])
     return SHARE if way == engine.SHARED else best_side(context, entries, sides, n_branches)
 
 
@@ -129,7 +133,7 @@ def _best_test(context: EditContext, entries: Entries, feature: int) -> Part:
                 " all alike, or the learner's limits on a branch's size allow none; give a threshold or"
                 " groups"
             ) from None
-    if task.params.placement == engine.OVER_MIDPOINT:
+    if task.params.snaps:
         snap_thresholds(task, stump)
     stump.tests["feature"] = np.take(features, stump.tests["feature"])
     return parts_of(stump, list(range(len(stump.nodes))))[0]

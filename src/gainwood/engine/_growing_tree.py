@@ -35,6 +35,8 @@ if not cython.compiled:
     from gainwood.model.predict._walk import Walker
     from gainwood.model.tree import AS_MISSING, STOP
 
+ON_LOWER_VALUE = cython.declare(cython.int, engine.ON_LOWER_VALUE)
+
 
 class GrowingTree(Walker):
     """`sums` and `counts` hold `width` numbers a node. If they are sure to be `alike`, they are one array."""
@@ -169,7 +171,7 @@ class GrowingTree(Walker):
         elif placement == OVER_MIDPOINT:
             # In decimal data a value often is the midpoint, and rounding must not decide its side.
             threshold += ROUNDING * max(abs(below), abs(above))
-        if not below <= threshold < above:
+        if placement == ON_LOWER_VALUE or not below <= threshold < above:
             threshold = below
         self.tests[test].below = below
         self.tests[test].above = above

@@ -1,6 +1,6 @@
 """What a learner tells the engine, and the records that the kernels share.
 
-Everything here is repeated for the compiler in _params.pxd.
+What the kernels share is repeated for the compiler in _params.pxd. What only one needs, it reads from here.
 """
 
 import math
@@ -33,13 +33,16 @@ TWO_SUBSETS, MERGED_PAIRS = range(2)
 HEAVIEST_CHILD, HEAVIEST_NEW_TEST = range(2)
 # What becomes of a row that lacks the tested value.
 SHARED, OWN_BRANCH, LEARNED_SIDE, SURROGATES = range(4)
+HEAVIER_BRANCH = 4  # it is left out of the search, and then goes with most weight; on a tie, to the second
 # Where a threshold lies between two values: on the midpoint, just under it, or over it by rounding's worth.
 # The last is for a learner that snaps its finished tree's thresholds down to training values.
 MIDPOINT, UNDER_MIDPOINT, OVER_MIDPOINT = range(3)
+ON_LOWER_VALUE = 3  # or on the lower of the two
 # Roles: the kind of test that a column offers.
 UNUSED, THRESHOLD, ORDERED_CUT, MULTIWAY, GROUPED = range(5)
 # Verdicts on a column's best test.
 NOT_TRIED, CONSTANT, TOO_FEW, PENALISED, NO_GAIN, TOO_WIDE, BELOW_AVERAGE, OUTSCORED, TIED, CHOSEN = range(10)
+NOT_SIGNIFICANT = 10
 
 UNLIMITED = 1 << 30
 
@@ -87,7 +90,7 @@ NODE_STATE = np.dtype(
         ("residue", np.float64),  # the moment about the mean, which rounding leaves a little off 0
         ("lower", np.float64),  # monotonic bounds on the value
         ("upper", np.float64),
-        ("estimate", np.float64),  # of the subtree's errors, once it is pruned
+        ("estimate", np.float64),  # the chosen column's last figure; once pruned, the subtree's errors
     ]
 )
 
@@ -100,6 +103,7 @@ class Policies:
     stopping: int = UNDER_LIMITS
     penalty: int = NO_PENALTY
     grouping: int = TWO_SUBSETS
+    tries_every_subset: bool = False  # of few levels, for any target; the first level is then always low
     tie: float = ROUNDING  # gains tie within this share of the node's weight or, for a number, its impurity
     relative_slack: bool = False  # a branch may miss `min_cases` by a millionth of it, not of one case
     drops_light_rows: bool = False  # rather than share them among many branches of a node with few known
@@ -125,10 +129,14 @@ class GrowthParams:
     average_part: float = 1.0  # of the gain floor, the part that is the average gain
     mdl_part: float = 0.0  # and the part that is the cost of naming a column
 
+    alpha: float = 0.05  # for LeastPValue
+
     leaves_per_weight: float = math.inf  # boosting's cap on size
     min_split_rows: int = 2
     min_leaf_rows: int = 1
     min_leaf_weight: float = 0.0
+    min_split_weight: float = 0.0
+    min_branch_share: float = 0.0  # of a node's weight, rounded up, that each side of its cut must have
     min_gain: float = 0.0  # for BestGain
     needs_gain: bool = True  # refuse a test that improves nothing
     min_risk: float = -1.0  # a node whose risk is no more than this stays a leaf
@@ -145,7 +153,12 @@ class GrowthParams:
 
     @property
     def needs_two_branches(self) -> bool:
-        return self.missing in (LEARNED_SIDE, SURROGATES)
+        return self.missing in (LEARNED_SIDE, SURROGATES, HEAVIER_BRANCH)
+
+    @property
+    def snaps(self) -> bool:
+        """Whether the finished tree's thresholds are training values."""
+        return self.placement in (OVER_MIDPOINT, ON_LOWER_VALUE)
 
     @property
     def least_branch(self) -> float:

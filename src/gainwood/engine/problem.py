@@ -1,6 +1,8 @@
 """What one tree is grown from: the rows, their columns and the parameters."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+
+import numpy as np
 
 from gainwood.arrays import Floats, Records
 from gainwood.engine.columns.presort import Presort
@@ -20,7 +22,17 @@ class Problem:
     params: GrowthParams
     losses: Floats | None = None  # for `params.min_risk`
     seed: int = 0  # of the columns that are drawn
+    # By ordered column, each level's position among those of a larger table that these rows are a part of.
+    positions: dict[int, Floats] | None = field(default=None, kw_only=True)
 
     @property
     def criterion(self) -> type[Criterion]:
         return CRITERIA[self.params.criterion]
+
+    def level_positions(self, feature: int) -> Floats:
+        """Return the position of each of a column's levels among those that the rows have."""
+        if self.positions is not None:
+            return self.positions[feature]
+        cells = self.presort.column(feature)[self.weights > 0]
+        codes = cells[~np.isnan(cells)].astype(np.intp)
+        return np.cumsum(np.bincount(codes, minlength=self.features["n_levels"][feature]) > 0, dtype=float)

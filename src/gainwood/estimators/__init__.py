@@ -4,6 +4,7 @@ from gainwood.estimators.auto import AutoTreeClassifier, AutoTreeRegressor
 from gainwood.estimators.c50 import C50Classifier
 from gainwood.estimators.cart import CARTClassifier, CARTRegressor
 from gainwood.estimators.classifiers import C45Classifier, ID3Classifier
+from gainwood.estimators.ctree import CTreeClassifier, CTreeRegressor
 from gainwood.estimators.forest import ForestClassifier, ForestRegressor
 from gainwood.estimators.optimal import OptimalTreeClassifier
 
@@ -14,6 +15,8 @@ __all__ = [
     "C50Classifier",
     "CARTClassifier",
     "CARTRegressor",
+    "CTreeClassifier",
+    "CTreeRegressor",
     "ForestClassifier",
     "ForestRegressor",
     "ID3Classifier",

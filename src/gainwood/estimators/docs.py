@@ -41,6 +41,20 @@ count for little. The same data gives the same tree.""",
 Each node looks ahead: it grows a greedy subtree under each of up to 8 tests, and keeps the best. The search
 uses the 48 features that a small forest gains most from, and up to 64 bins for each numeric one. It narrows
 on large tables. Each fold fits that forest and searches, so a fit takes much longer than one greedy tree.""",
+    "ctree": """\
+Each node tests every feature for dependence on the target, adjusts the p-values for their number, and splits
+the most significant feature in two. Growth stops where none is significant, and features with many values
+are not favoured. Missing values take the heavier branch. The trees are those of `ctree` in R's partykit.""",
+    "ctree_notes": """\
+`model_.nodes[k].p_value` is the adjusted p-value. It tests the feature at that node, and not the threshold,
+and it takes no account of the splits above. It rests on the chi-square approximation, so it is rough where
+classes or levels have few rows. A number is tested for a shift in its mean, so a U-shaped effect can be
+missed. An ordered category is tested as a number: its position among the levels in training.
+
+After an edit, each split's feature is tested again on the rows that then reach it.""",
+    "ctree_references": """\
+- T. Hothorn, K. Hornik and A. Zeileis, "Unbiased Recursive Partitioning: A Conditional Inference Framework",
+  Journal of Computational and Graphical Statistics 15, 2006.""",
     "cluster_attributes": """\
 model_ : gainwood.Model
     An ordinary model. Its `findings["binned"]` names the columns that had more values than bins.""",

@@ -35,7 +35,7 @@ def _node(node: int, figures: NodeFigures, colours: list[str]) -> str:
         support = summary.support_lines[0]
         if summary.decision is not None:
             support = f"{summary.outcome_beside_figure}: {support}"
-        return f"{node} [label={_label(number, summary.test, support)}]"
+        return f"{node} [label={_label(number, summary.test, *summary.significance, support)}]"
     colour = PALETTE[0] if summary.decision is None else colours[summary.decision]
     label = _label(number, summary.outcome, *summary.support_lines)
     return f'{node} [label={label}, fillcolor="{colour}{LEAF_OPACITY}"]'

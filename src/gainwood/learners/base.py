@@ -167,7 +167,7 @@ class Learner(ABC):
         raise NotImplementedError(self.name)
 
     def with_answers(self, tree: Tree, training_set: TrainingSet, task: GrowthTask) -> Tree:
-        """Turn the rates or means of a recounted tree's own rows into what this learner's nodes answer."""
+        """Turn the rates or means of a recounted tree's own rows into what this learner's nodes say."""
         return tree
 
     def as_model(self, training_set: TrainingSet, learned: Learned) -> Model:

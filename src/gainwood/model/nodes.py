@@ -42,6 +42,9 @@ class Node:
         The predicted number, or each class's probability.
     prediction : class label or float
         What the node predicts.
+    p_value : float or None
+        In a conditional inference tree, the adjusted p-value of `feature` at this node. None in a leaf, and
+        for other learners.
     """
 
     number: int
@@ -55,6 +58,7 @@ class Node:
     rows: float
     value: float | tuple[float, ...]
     prediction: Level
+    p_value: float | None = None
 
 
 class Nodes(Sequence[Node]):
@@ -110,6 +114,7 @@ class Nodes(Sequence[Node]):
             rows=float(tree.counts[node].sum()),
             value=tuple(estimates) if classes else estimates[0],
             prediction=classes[self._predictor.node_decisions[node]] if classes else estimates[0],
+            p_value=tree.p_value(node),
             **test | (self._test(node) if tree.children(node) else {}),
         )
 

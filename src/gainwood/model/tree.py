@@ -9,7 +9,7 @@ test, then any surrogates. If none has, the node's `missing` rule applies.
 
 from __future__ import annotations
 
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, fields, replace
 from typing import Any
 
 import numpy as np
@@ -82,6 +82,7 @@ class Tree(HoldsTests):
     smoothed: bool = False  # whether probabilities are drawn toward the root's rates, as C5.0's are
     formulas: Formulas | None = None  # of linear leaves
     overruled: Indices | None = None  # for each node, the class that a person gave it, or -1
+    p_values: Floats | None = None  # of each node's column, adjusted; NaN in a leaf, or if it has none
 
     def __getstate__(self) -> dict[str, Any]:
         # Caches are left out, since loading could not check them.
@@ -128,6 +129,16 @@ class Tree(HoldsTests):
     def children(self, node: int) -> range:
         first = int(self.nodes["first_child"][node])
         return range(first, first + int(self.nodes["n_children"][node]))
+
+    def p_value(self, node: int) -> float | None:
+        if self.p_values is None or np.isnan(self.p_values[node]):
+            return None
+        return float(self.p_values[node])
+
+    def with_p_values(self, p_values: Floats) -> Tree:
+        """Return the tree with those of its inner nodes. It stores none if none has one."""
+        own = np.where(self.nodes["n_children"] > 0, p_values, np.nan)
+        return replace(self, p_values=None if np.isnan(own).all() else own)
 
     def gains_by_feature(self, n_features: int) -> Floats:
         """The impurity that each column's tests remove, surrogates included, and what its terms explain."""

@@ -75,7 +75,7 @@ class Cards:
 
     def _lines(self, summary: NodeSummary, is_test: bool) -> list[Line]:
         if is_test:
-            lines = wrapped(summary.test, NAME_ROOM, 12, bold=True)
+            lines = wrapped(summary.test, NAME_ROOM, 12, bold=True) + self._small(summary.significance, INK)
             support = [counted(summary.rows)]
         else:
             lines = self._outcome_lines(summary.outcome)
@@ -204,7 +204,8 @@ class RateCards(Cards):
         size = f"#{self.numbers[node]} · {percent(self.shares[node])} of rows"
         lines += self._small([size, *self._remarks(summary, is_test)], INK)
         if is_test:
-            return lines + wrapped(summary.test, NAME_ROOM, 11, bold=True)
+            lines += wrapped(summary.test, NAME_ROOM, 11, bold=True)
+            return lines + self._small(summary.significance, INK)
         return lines + self._small([summary.verdict], INK)
 
     def _fill(self, card: Card) -> tuple[str, str]:

@@ -82,7 +82,7 @@ class Nodes(Sequence[NodeWorking]):
 
     @property
     def _snaps(self) -> bool:
-        return self._task.params.placement == engine.OVER_MIDPOINT
+        return self._task.params.snaps
 
     @cached_property
     def _probe(self) -> Probe:
@@ -140,7 +140,8 @@ class Nodes(Sequence[NodeWorking]):
         if self._tree_trace.is_searched and not children and any(each.branches for each in candidates):
             return "A leaf: no test here earns its place in a tree of the size that was chosen."
         if not chosen:
-            return f"A leaf: {self._selector.no_choice_reason}."
+            figures = self._tree_trace.scorings[node].figures
+            return f"A leaf: {self._selector.why_no_choice(self._task.params, figures)}."
         if not children:
             return f"A leaf: {MAX_LEAF_NODES} was used up by nodes that gain more."
         joint = "and" if len(children) == 2 else "to"

@@ -62,19 +62,21 @@ class Candidate:
     impurity_after : float or None
         The weighted average of the branches' impurities.
     figures : dict
-        Any other figures by which the learner chooses among columns, by name.
+        Any other figures by which the learner chooses among columns, by name. A conditional inference
+        tree has "statistic", "df", "unadjusted_p" and "p_value", which is adjusted.
 
     Notes
     -----
     The verdicts are:
 
-    - "chosen": it has the best gain (ID3, CART) or gain ratio (C4.5, C5.0), the automatic tree's search chose
-      it, or `first_split` forced it.
+    - "chosen": it has the best gain (ID3, CART), gain ratio (C4.5, C5.0) or p-value, the automatic tree's
+      search chose it, or `first_split` forced it.
     - "outscored": another column scored higher. In an automatic tree, the search preferred another split, or
       a leaf.
     - "tied": another column scored the same, and won the tie.
     - "below_average": C4.5 and C5.0 compare ratios only among columns with about average gain or more. On
       large tables, C5.0 uses an MDL floor instead.
+    - "not_significant": its p-value is not below `alpha`.
     - "penalised": the MDL penalty is larger than the gain.
     - "no_gain": it gains nothing, or less than `min_impurity_decrease`.
     - "constant": the column has only one value here.

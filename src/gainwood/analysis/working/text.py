@@ -65,11 +65,11 @@ class NodeWorking(NodeSteps):
     entropy : float or None
         In bits; None in regression.
     criterion : str
-        "entropy", "gini", "squared_error", "poisson" or "absolute_error".
+        "entropy", "gini", "chi_square", "squared_error", "poisson" or "absolute_error".
     impurity : float
         The impurity by that criterion.
     chosen_by : str
-        "gain" or "gain_ratio".
+        "gain", "gain_ratio" or "p_value".
     candidates : tuple of Candidate
         One for each column, in the table's order. Empty if the node was too pure, small or deep to score.
     winner : Candidate or None
@@ -201,12 +201,18 @@ def _candidate_table(node: NodeSteps) -> Grid:
     own_names = list(dict.fromkeys(name for candidate in node.candidates for name in candidate.figures))
     if CRITERIA[node.criterion].in_bits and not own_names:
         headers |= {"split_info": "split info", "gain_ratio": "gain ratio"}
-    rows = [["test", *headers.values(), *own_names, "verdict"]]
+    rows = [["test", *headers.values(), *(name.replace("_", " ") for name in own_names), "verdict"]]
     for candidate in node.candidates:
         cells = [figure(getattr(candidate, name)) if candidate.branches else "-" for name in headers]
-        cells += [figure(candidate.figures[name]) if name in candidate.figures else "-" for name in own_names]
+        cells += [_own_figure(candidate.figures.get(name)) for name in own_names]
         rows.append([candidate.test or quote(candidate.feature), *cells, candidate.reason])
     return Grid(rows)
+
+
+def _own_figure(value: float | None) -> str:
+    if value is None:
+        return "-"
+    return f"{value:.0f}" if value.is_integer() else figure(value)
 
 
 def _aligned(rows: list[list[str]]) -> list[str]:

@@ -28,8 +28,8 @@ def working(estimator: Any, X: Any, y: Any, sample_weight: Any = None, *, trial:
     Parameters
     ----------
     estimator : gainwood estimator
-        An ID3, C4.5, C5.0, CART or automatic tree. Optimal trees and forests have no working. Only its
-        parameters are used, and it is not changed.
+        An ID3, C4.5, C5.0, CART, conditional inference or automatic tree. Optimal trees and forests have no
+        working. Only its parameters are used, and it is not changed.
     X : array-like or data frame of shape (n_samples, n_features)
         The rows, as for `fit`.
     y : array-like of shape (n_samples,)
@@ -62,7 +62,8 @@ def working_of(training: Training, *, trial: int = 1) -> Working:
     model = training.fit(trace)
     if not trace:
         raise GainwoodError(
-            f"the {model.learner} learner has no working to show: only auto, id3, c45, c50 and cart keep one"
+            f"the {model.learner} learner has no working to show:"
+            " only auto, id3, c45, c50, cart and ctree keep one"
         )
     _check_between("trial", trial, 1, len(model.answers.members))
     return Working(model, trace[trial - 1], int(trial), trace.schema)

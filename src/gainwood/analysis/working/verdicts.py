@@ -5,7 +5,13 @@ from gainwood.engine import params as engine
 from gainwood.engine.params import GrowthParams
 from gainwood.engine.selectors import SELECTORS
 from gainwood.engine.trace import PruningDecision
-from gainwood.learners.params import FIRST_SPLIT, MAX_DEPTH, MAX_FEATURES, MIN_IMPURITY_DECREASE
+from gainwood.learners.params import (
+    FIRST_SPLIT,
+    MAX_DEPTH,
+    MAX_FEATURES,
+    MIN_IMPURITY_DECREASE,
+    MIN_SAMPLES_SPLIT,
+)
 
 VERDICTS = {
     engine.NOT_TRIED: "not_tried",
@@ -18,6 +24,7 @@ VERDICTS = {
     engine.OUTSCORED: "outscored",
     engine.TIED: "tied",
     engine.CHOSEN: "chosen",
+    engine.NOT_SIGNIFICANT: "not_significant",
 }
 _PLAIN_REASONS = {
     engine.CONSTANT: "no test: its values here are all the same",
@@ -56,6 +63,8 @@ def unscored_reason(settings: GrowthParams, pure: bool, depth: int, weight: floa
         return f"A leaf: it is at {MAX_DEPTH}."
     if weight < 2 * settings.min_cases:
         return f"A leaf: too few cases to put {amount(settings.min_cases)} in each of two branches."
+    if weight < settings.min_split_weight:
+        return f"A leaf: {MIN_SAMPLES_SPLIT} asks for {amount(settings.min_split_weight)} rows in a node."
     if settings.policies.stopping == engine.UNDER_LIMITS:
         limits = "cp, or " if settings.min_risk >= 0 else ""
         return (

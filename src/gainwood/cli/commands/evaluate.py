@@ -43,8 +43,8 @@ def evaluate(
 
     Comparing algorithms
     --------------------
-    --compare runs id3, c45, c50, cart, forest and auto on the same folds, or the last three for a numeric
-    target. Each gets those of your options that it takes. --algorithm adds another to the list. With
+    --compare runs id3, c45, c50, cart, ctree, forest and auto on the same folds, or the last four for a
+    numeric target. Each gets those of your options that it takes. --algorithm adds another to the list. With
     --format json, the result is a list.
     """
     if folding.test is not None and folding.folds is not None:

@@ -54,8 +54,8 @@ def fit(
     repeat is left out and taken as the group.
 
     Some options list the algorithms that take them. If auto does not take an option that you give, the
-    first of c50, cart, c45, forest and optimal that takes them all is used. With --algorithm, an option
-    that it does not take is an error.
+    first of c50, cart, c45, forest, optimal and ctree that takes them all is used. With --algorithm, an
+    option    that it does not take is an error.
 
     How cart is pruned
     ------------------

@@ -70,6 +70,7 @@ class Criterion:
     for_numbers = False
     in_bits = False  # it can be charged a penalty in bits, and can score tests of over two branches
     is_quadratic = False  # its gain is `squares_gain`, which some searches work out from the sums themselves
+    divides_by_class_share = False  # each class's term, so a search among many levels should scale likewise
     needs_sorted_targets = False  # sums are not enough, so the store keeps the targets as a last column
 
     def __init__(self, n_classes: int, table: EntropyTable | None = None) -> None:

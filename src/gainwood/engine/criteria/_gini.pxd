@@ -8,6 +8,8 @@ from gainwood.engine.criteria._criterion cimport BinSums, Criterion, squares_gai
 from gainwood.engine.criteria._squared_error cimport scan_bins_by_squares
 from gainwood.model.predict._walk cimport Index
 
+cdef double gini_impurity(GrowingTree growing, Index node) noexcept nogil
+
 cdef class Gini(BlockCriterion):
     cdef double gain(self) noexcept nogil
     cdef double class_impurity(self, GrowingTree growing, Index node) except? -1 nogil

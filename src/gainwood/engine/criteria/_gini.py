@@ -14,6 +14,17 @@ if not cython.compiled:
     from gainwood.engine.params import CLASS_MASK, ENTRY_BITS, ENTRY_MASK, RANK_SHIFT
 
 
+def gini_impurity(growing: GrowingTree, node: int) -> float:
+    """Return a node's impurity times its weight."""
+    weight = growing.nodes[node].weight
+    impurity = 0.0
+    for k in range(growing.width):
+        part = growing.sums[node * growing.width + k]
+        if 0 < part < weight:
+            impurity += part * (1 - part / weight)
+    return impurity
+
+
 @cython.final
 @cython.cclass
 class Gini(BlockCriterion):
@@ -26,13 +37,7 @@ class Gini(BlockCriterion):
         return f"Gini impurity = 1 - {written_sum([f'{share}^2' for share in shares], '-')} = {result}"
 
     def class_impurity(self, growing: GrowingTree, node: int) -> float:
-        weight = growing.nodes[node].weight
-        impurity = 0.0
-        for k in range(growing.width):
-            part = growing.sums[node * growing.width + k]
-            if 0 < part < weight:
-                impurity += part * (1 - part / weight)
-        return impurity
+        return gini_impurity(growing, node)
 
     def gain(self) -> float:
         low = self.left_weight()

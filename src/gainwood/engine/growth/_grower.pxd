@@ -13,6 +13,8 @@ from gainwood.model.predict._walk cimport AS_MISSING, Index, SHARE, STOP
 
 cdef const Index WIDE_TEST, LARGE_NODE, LOPSIDED
 cdef const double LIGHT_ROW
+cdef double ROUNDING
+cdef int HEAVIER_BRANCH
 
 @cython.final
 cdef class Grower:
@@ -62,6 +64,8 @@ cdef class Grower:
     cdef Index _route_by_rank(self, Index test, int last_low) noexcept nogil
     @cython.locals(has_surrogates=bint)
     cdef int _route_missing(self, Index node, Index n_known) except -1 nogil
+    @cython.locals(low=double, high=double)
+    cdef int _heavier_branch(self) noexcept nogil
     @cython.locals(drops_light=bint)
     cdef void _share(self, Index node, Index n_known) noexcept nogil
     @cython.locals(last=Index)

@@ -17,8 +17,9 @@ import cython
 import numpy as np
 
 from gainwood.arrays import Array
-from gainwood.engine.params import GrowthParams
+from gainwood.engine.params import HEAVIER_BRANCH, GrowthParams
 from gainwood.engine.split._levels import as_struct
+from gainwood.engine.tolerances import ROUNDING
 
 if not cython.compiled:
     from math import inf as INFINITY
@@ -316,6 +317,8 @@ class Grower:
             self.growing.nodes[node].missing = SHARE
         elif self.params.missing == SURROGATES:
             self.surrogates.attach(node)
+        elif self.params.missing == HEAVIER_BRANCH:
+            self.growing.nodes[node].missing = self._heavier_branch()
         elif self.growing.nodes[node].missing == AS_MISSING:
             self.growing.nodes[node].missing = STOP
         if n_known == self.partitioner.size:
@@ -331,6 +334,15 @@ class Grower:
         if self.params.missing == SHARED:
             self._share(node, n_known)
         return 0
+
+    def _heavier_branch(self) -> int:
+        """Of the two that the entries with a value have been given. A tie goes to the second."""
+        low = high = 0.0
+        for entry in range(self.partitioner.size):
+            weight = self.store.weights[self.partitioner.start + entry]
+            low += weight * (self.partitioner.branches[entry] == 0)
+            high += weight * (self.partitioner.branches[entry] == 1)
+        return 0 if low > high * (1 + ROUNDING) else 1
 
     def _share(self, node: int, n_known: int) -> None:
         """Find each branch's share of the known weight. Light rows may go, where copies would swamp it."""

@@ -13,6 +13,7 @@ cdef const double MAX_WHOLE
 @cython.final
 cdef class Summariser:
     cdef ParamsStruct params
+    cdef double min_split_weight
     cdef Criterion criterion
     cdef const double[::1] row_weights
     cdef const double[:, ::1] losses

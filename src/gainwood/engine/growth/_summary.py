@@ -45,6 +45,7 @@ class Summariser:
 
     def __init__(self, params: GrowthParams, criterion: Criterion, row_weights: Array, losses: Array) -> None:
         self.params: GrowthParams = as_struct(params)
+        self.min_split_weight = params.min_split_weight
         self.criterion = criterion
         self.row_weights = row_weights
         self.losses = losses
@@ -217,6 +218,6 @@ class Summariser:
             )
         return (
             size >= max(self.params.min_split_rows, 2 * self.params.min_leaf_rows)
-            and weight >= 2 * self.params.min_leaf_weight * (1 - ROUNDING)
+            and weight >= max(self.min_split_weight, 2 * self.params.min_leaf_weight) * (1 - ROUNDING)
             and (self.params.min_risk < 0 or self._risk(growing, node) > self.params.min_risk)
         )

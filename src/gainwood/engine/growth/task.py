@@ -47,7 +47,7 @@ class GrowthTask(Problem):
 
     @staticmethod
     def of(problem: Problem) -> "GrowthTask":
-        return GrowthTask(*(getattr(problem, item.name) for item in fields(Problem)))
+        return GrowthTask(**{item.name: getattr(problem, item.name) for item in fields(Problem)})
 
     @cached_property
     def rows(self) -> Rows:

@@ -8,6 +8,7 @@ from __future__ import annotations
 
 import cython
 
+from gainwood.arrays import Array
 from gainwood.engine.params import GrowthParams
 from gainwood.engine.problem import Problem
 from gainwood.engine.split._levels import as_struct
@@ -25,7 +26,7 @@ class Selector:
 
     name = ""  # its key in SELECTORS
     score = "gain"  # what it compares, as the working's `chosen_by`
-    # The names of its own figures, in the candidates' `figures`.
+    # The names of its own figures, in the candidates' `figures`. A node's `estimate` keeps its column's last.
     figure_names = ()  # type: tuple[str, ...]
     by_gain_alone = False  # so the search may skip a column that cannot beat an earlier one
     screens = False
@@ -44,6 +45,16 @@ class Selector:
         if verdict == TIED:
             return "a tie, which goes to the earlier column"
         return f"lower {score}"
+
+    @classmethod
+    def why_no_choice(cls, params: GrowthParams, figures: Array) -> str:
+        """Say why it chose no column at a node with these figures, which have a row for each."""
+        return cls.no_choice_reason
+
+    @classmethod
+    def sort_key(cls, gain: float, figures: Array) -> tuple[float, ...]:
+        """Return what puts a column in its place in a list for people, best first."""
+        return (-gain,)
 
     def attach(self, problem: Problem, store: RowStore) -> None:
         """Take note of where the nodes' rows are, if they will be needed."""

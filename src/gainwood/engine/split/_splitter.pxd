@@ -4,6 +4,7 @@ from libc.math cimport NAN, log2, rint
 from gainwood.engine.split._candidates cimport SplitCandidates
 from gainwood.engine._growing_tree cimport GrowingTree
 from gainwood.engine.split._levels cimport Bins
+from gainwood.engine.split._subsets cimport least_branch_at
 from gainwood.engine._params cimport *
 from gainwood.engine.columns._source cimport ColumnSource
 from gainwood.engine.criteria._criterion cimport Criterion
@@ -22,7 +23,7 @@ cdef class Splitter:
     cdef Bins bins
     cdef readonly Selector selector
     cdef double[::1] node_sums
-    cdef double weight, impurity, tolerance, best
+    cdef double weight, impurity, tolerance, best, least_branch, min_branch_share
     cdef bint partial, thorough, racing, scores_missing, screens, by_gain_alone
 
     cdef double tolerance_at(self, GrowingTree growing, Index node) noexcept nogil

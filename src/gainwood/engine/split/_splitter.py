@@ -55,6 +55,7 @@ if not cython.compiled:
     )
     from gainwood.engine.split._candidates import SplitCandidates
     from gainwood.engine.split._levels import Bins
+    from gainwood.engine.split._subsets import least_branch_at
     from gainwood.model.tree import AS_MISSING
 
 # A penalised threshold leaves each side this share of the weight for each class, up to so many cases.
@@ -76,6 +77,8 @@ class Splitter:
         self, params: GrowthParams, candidates: SplitCandidates, counted: ColumnSource, scanned: ColumnSource
     ) -> None:
         self.params: GrowthParams = as_struct(params)
+        self.least_branch = params.least_branch
+        self.min_branch_share = params.min_branch_share
         self.candidates = candidates
         self.counted = counted
         self.scanned = scanned
@@ -98,6 +101,8 @@ class Splitter:
     def open(self, growing: GrowingTree, node: int) -> int:
         self.weight = growing.nodes[node].weight
         self.impurity = growing.nodes[node].impurity
+        if self.min_branch_share > 0:
+            self.least_branch = least_branch_at(self.weight, self.min_branch_share, self.params.least_branch)
         self.criterion.tolerance = self.tolerance = self.tolerance_at(growing, node)
         self.best = -self.impurity - 4 * self.tolerance
         self.thorough = self.candidates.exhaustive or (
@@ -170,6 +175,9 @@ class Splitter:
         if feature < 0:
             return False
         self.candidates.best[feature].verdict = CHOSEN
+        n_figures = self.candidates.figures.shape[1]
+        if n_figures:
+            growing.places[node].estimate = self.candidates.figures[feature, n_figures - 1]
         self.write_test(growing, node, feature)
         return True
 
@@ -329,7 +337,7 @@ class Splitter:
         """Search with missing values low (side 0), or high and perhaps alone. The first tried wins a tie."""
         n_missing = count - source.n_known
         n_before = 0 if side else n_missing
-        source.line_up(count, side == 0, self.params.least_branch)
+        source.line_up(count, side == 0, self.least_branch)
         self.criterion.first_cut = max(self.criterion.first_cut, n_before + 1)
         if self._limit_rows(count):
             offered = self.candidates.best[feature].n_children
@@ -343,7 +351,7 @@ class Splitter:
         n_known = source.n_known
         unknown = self._count(source, n_known)
         parting = self.impurity - self.criterion.base - self.criterion.left_entropy() if unknown > 0 else 0.0
-        source.line_up(n_known, False, self.params.least_branch)
+        source.line_up(n_known, False, self.least_branch)
         self._limit_rows(n_known)
         source.best_cut(0.0 if unknown > 0 else self.best, -INFINITY)
         if n_known == source.size:
@@ -370,7 +378,7 @@ class Splitter:
             least = (
                 least * (1 - WEIGHT_SLACK) if self.params.policies.relative_slack else least - WEIGHT_SLACK
             )
-        source.line_up(n_known, False, max(least, self.params.least_branch))
+        source.line_up(n_known, False, max(least, self.least_branch))
         n_cuts = source.count_cuts() if self._limit_rows(n_known) else 0
         if n_cuts == 0:
             return TOO_FEW
@@ -403,7 +411,7 @@ class Splitter:
         if self.candidates.features[feature].role == MULTIWAY:
             n_large = n_branches = 0
             for bin in range(self.bins.count):
-                n_large += self.bins.weights[bin] >= self.params.least_branch
+                n_large += self.bins.weights[bin] >= self.least_branch
                 n_branches += self.bins.weights[bin] > MIN_BRANCH
             if n_large < 2:
                 return TOO_FEW
@@ -433,7 +441,7 @@ class Splitter:
 
     def _median_subset(self, source: ColumnSource, count: int) -> int:
         """Medians need rows: lay the levels' rows out in the order of the bins, and find the best cut."""
-        source.line_up_bins(self.params.least_branch)
+        source.line_up_bins(self.least_branch)
         self._limit_rows(count)
         source.best_cut(-self.impurity - 4 * self.tolerance, -INFINITY)
         self.bins.gain = self.criterion.best_gain

@@ -8,6 +8,8 @@ Steps, after the levels' means have been shrunk if the learner asks for evidence
     1. With two classes or a number, order the bins by their means and take the best prefix, which is exact.
     2. With more classes and few levels, try every division.
     3. Otherwise take the best prefix of several orders, and improve each by moving one level at a time.
+
+A limit on a side's size can rule the best prefix out, so a learner may ask for step 2 with any target.
 """
 
 from __future__ import annotations
@@ -17,10 +19,11 @@ import numpy as np
 
 from gainwood.arrays import Array
 from gainwood.engine.params import GrowthParams
+from gainwood.engine.tolerances import ROUNDING
 
 if not cython.compiled:
+    from math import ceil, sqrt
     from math import inf as INFINITY
-    from math import sqrt
 
     from gainwood.engine.criteria._criterion import Criterion, squares_gain
     from gainwood.engine.params import OUTSCORED, TOO_FEW
@@ -32,6 +35,11 @@ ORDER_CHARGE = 2.0  # times what one cut gains by chance
 AXIS_ROUNDS = 20  # of power iteration: the axis only has to give a good start
 
 
+def least_branch_at(node_weight: float, share: float, least: float) -> float:
+    """Return the weight that each side needs: a share of the node's, rounded up, and at least `least`."""
+    return max(least, ceil(share * node_weight) * (1 - ROUNDING))
+
+
 @cython.final
 @cython.cclass
 class Subsets(Bins):
@@ -39,11 +47,17 @@ class Subsets(Bins):
 
     def __init__(self, criterion: Criterion, params: GrowthParams, max_bins: int) -> None:
         super().__init__(criterion, params, max_bins)
+        self.least_branch = params.least_branch
+        self.min_branch_share = params.min_branch_share
+        self.tries_every_subset = params.policies.tries_every_subset
+        self.divides_by_class_share = criterion.divides_by_class_share
         self.is_low: Array = np.empty(max_bins, np.uint8)
         self.axis: Array = np.empty(self.width)
         self.next_axis: Array = np.empty(self.width)
 
     def group(self, node_weight: float) -> int:
+        if self.min_branch_share > 0:
+            self.least_branch = least_branch_at(node_weight, self.min_branch_share, self.params.least_branch)
         self.gain = -INFINITY
         self.penalty = 0.0
         self.split_terms = 0.0
@@ -51,7 +65,9 @@ class Subsets(Bins):
         self.n_rows = 0
         for bin in range(self.count):
             self.n_rows += self.rows[bin]
-        if self.width == 2 and self.criterion.quadratic:
+        if self.tries_every_subset:
+            self._divide_with_first_low()
+        elif self.width == 2 and self.criterion.quadratic:
             total = self.criterion.total[1]
             self.group_pair(self.criterion.weight, total, self.criterion.impurity, self.criterion.tolerance)
         elif self.params.level_noise > 0 and not self.criterion.regression:
@@ -73,6 +89,37 @@ class Subsets(Bins):
                 low += self.weights[bin] * (1 - self.branches[bin])
             self.split_terms = self.criterion.term(low) + self.criterion.term(self.criterion.weight - low)
         return OUTSCORED
+
+    def _divide_with_first_low(self) -> None:
+        if self.count <= self.params.max_exhaustive_levels:
+            self._try_all_beside_first()
+        elif self.width == 2:
+            self._order_by(1 if self.criterion.regression else self.criterion.present[0])
+            self._improve()
+        else:
+            self._search_many()
+        if self.gain > -INFINITY and self.branches[0]:
+            for bin in range(self.count):
+                self.branches[bin] = 1 - self.branches[bin]
+
+    def _try_all_beside_first(self) -> None:
+        """Move each set of the other bins away from the first. As bits, the lowest set wins a tie."""
+        self._empty()
+        best_moved = 0
+        for step in range(1, 1 << (self.count - 1)):
+            bin = 0
+            while not step >> bin & 1:
+                bin += 1
+            self._move(bin + 1)
+            moved = step ^ (step >> 1)
+            gain = self._score()
+            if gain > self.gain + self.criterion.tolerance or (
+                moved < best_moved and gain >= self.gain - self.criterion.tolerance
+            ):
+                self.gain = gain
+                best_moved = moved
+        for bin in range(self.count):
+            self.branches[bin] = (2 * best_moved) >> bin & 1
 
     def _divide(self) -> None:
         if self.width == 2:
@@ -121,7 +168,7 @@ class Subsets(Bins):
             spread = low * (weight - low)
             gain = squares_gain(excess * excess, scale, spread)
             if gain > best + tolerance and min(low_rows, self.n_rows - low_rows) >= self.params.min_leaf_rows:
-                if self.params.least_branch <= 0 or min(low, weight - low) >= self.params.least_branch:
+                if self.least_branch <= 0 or min(low, weight - low) >= self.least_branch:
                     best = gain
                     length = k + 1
         if length:
@@ -144,9 +191,9 @@ class Subsets(Bins):
     def _score(self) -> float:
         if min(self.low_rows, self.n_rows - self.low_rows) < self.params.min_leaf_rows:
             return -INFINITY
-        if self.params.least_branch > 0:
+        if self.least_branch > 0:
             low = self.criterion.left_weight()
-            if min(low, self.criterion.weight - low) < self.params.least_branch:
+            if min(low, self.criterion.weight - low) < self.least_branch:
                 return -INFINITY
         return self.criterion.gain()
 
@@ -245,6 +292,9 @@ class Subsets(Bins):
                 for slot in range(self.criterion.n_present):
                     self.next_axis[slot] += score * self.sums[bin * self.width + self.criterion.present[slot]]
             for slot in range(self.criterion.n_present):
+                if self.divides_by_class_share:
+                    share = self.criterion.total[self.criterion.present[slot]] / self.criterion.weight
+                    self.next_axis[slot] = self.next_axis[slot] / share if share > ROUNDING else 0.0
                 length += self.next_axis[slot] * self.next_axis[slot]
             if length == 0:
                 return

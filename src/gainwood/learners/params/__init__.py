@@ -24,6 +24,7 @@ def _declare(panel: str, name: str, default: Any, values: Any, doc: str, *flags:
 
 _tree, _c50, _cart = (partial(_declare, panel) for panel in ("Tree", "C5.0", "CART"))
 _beyond, _cluster = (partial(_declare, panel) for panel in ("Beyond one greedy tree", "Cluster"))
+_ctree = partial(_declare, "Conditional inference")
 _SWITCH = (True, False)
 
 
@@ -223,6 +224,7 @@ MIN_SAMPLES_SPLIT = _cart(
     "The fewest rows in a node that may be split. A float is a fraction of all the rows.",
     Flag(
         "Split only nodes with at least this many rows, or this fraction of the rows; {default} by default."
+        " For ctree it is a count, 20 by default."
     ),
 )
 MIN_SAMPLES_LEAF = _cart(
@@ -232,7 +234,7 @@ MIN_SAMPLES_LEAF = _cart(
     "The fewest rows on each side of a split. A float is a fraction of all the rows.",
     Flag(
         "The fewest rows in a leaf, or a fraction of the rows; {default} by default, or 3 for"
-        " auto (fewer under 100 rows a class)."
+        " auto (fewer under 100 rows a class). For ctree it is a count, 7 by default."
     ),
 )
 MIN_WEIGHT_FRACTION_LEAF = _cart(
@@ -470,4 +472,31 @@ MAX_BINS = _cluster(
     """The most bins for a column of numbers or dates. If no column has more distinct values than this, the
     tree is the same as on one machine. Each level of a category is its own bin.""",
     Flag("The most bins for a column; {default} by default."),
+)
+
+ALPHA = _ctree(
+    "alpha",
+    0.05,
+    (Number(0, 1, open_below=True),),
+    "A node is split only if some feature's p-value, adjusted for the number of features, is below this.",
+    Flag("Split only where a column's adjusted p-value is below this; {default} by default."),
+)
+CTREE_MIN_SAMPLES_SPLIT = replace(
+    MIN_SAMPLES_SPLIT,
+    default=20,
+    values=(Whole(2),),
+    doc="The fewest rows, counted by weight, in a node that may be split.",
+)
+CTREE_MIN_SAMPLES_LEAF = replace(
+    MIN_SAMPLES_LEAF,
+    default=7,
+    values=(Whole(1),),
+    doc="The fewest rows with a value, counted by weight, on each side of a split.",
+)
+MIN_WEIGHT_FRACTION_NODE = _ctree(
+    "min_weight_fraction_node",
+    0.01,
+    (Number(0, 0.5),),
+    "The smallest share of a node's own weight on each side of its split. It is rounded up to whole rows.",
+    Flag("The smallest fraction of a node's weight on each side of its split; {default} by default."),
 )

@@ -1,4 +1,4 @@
-"""Weights as the counts of rows that ID3, C4.5 and C5.0 take them for."""
+"""Weights as the counts of rows that ID3, C4.5, C5.0 and conditional inference trees take them for."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace

@@ -109,6 +109,7 @@ def _check_ensemble(ensemble: Ensemble, schema: Schema, target: Column, n_levels
             _check_member(member, schema, target, n_levels)
             _require(getattr(member, "formulas", None) is None, "only a single tree can have formulas")
             _require(getattr(member, "overruled", None) is None, "only a single tree can be overruled")
+            _require(getattr(member, "p_values", None) is None, "only a single tree can have p-values")
 
 
 def _check_member(member: object, schema: Schema, target: Column, n_levels: Positions) -> None:
@@ -138,6 +139,9 @@ def _check_tree(tree: Tree, schema: Schema, target: Column, n_levels: Positions)
         )
         is_usable = _is_index(tree.overruled, len(target.levels)) & (tree.nodes["n_children"] == 0)
         _require_each(is_usable | (tree.overruled == -1), "only a leaf can be overruled, and by a class")
+    if tree.p_values is not None:
+        is_usable = (tree.p_values >= 0) & (tree.p_values <= 1) & (tree.nodes["n_children"] > 0)
+        _require_each(is_usable | np.isnan(tree.p_values), "only a split can have a p-value, from 0 to 1")
     if tree.formulas is not None:
         _require(not has_classes, "only a tree of numbers can have formulas")
         shares = (tree.nodes["missing"] == SHARE) & (tree.nodes["n_children"] > 0)

@@ -2,8 +2,8 @@
 
 If a model's trees have over 10,000 nodes in all, each is a `PackedTreeRecord` in the JSON. A zero byte
 ends the JSON, and the trees follow in order, at about 30 bytes a node in a regression forest. Rule sets,
-and trees with linear or overruled leaves, are never packed. `tests/model/version-3-packed.bin` in the
-repository is an example.
+and trees with p-values or with linear or overruled leaves, are never packed.
+`tests/model/version-3-packed.bin` in the repository is an example.
 
 Such a file is not JSON as a whole, whatever its name. Copy it as binary, since a text editor will damage
 it. To read only its JSON::
@@ -82,12 +82,17 @@ _CHECKSUM = struct.Struct("<I")
 
 
 def packable_trees(predictor: Structure) -> list[Tree | CompactTree]:
-    """The model's trees, unless they have linear or overruled leaves."""
+    """The model's trees, unless they have p-values, or linear or overruled leaves."""
     return [
         member
         for member in members_of(predictor)
         if isinstance(member, CompactTree)
-        or (isinstance(member, Tree) and member.formulas is None and member.overruled is None)
+        or (
+            isinstance(member, Tree)
+            and member.formulas is None
+            and member.overruled is None
+            and member.p_values is None
+        )
     ]
 
 

@@ -242,6 +242,7 @@ def _tree_to_record(tree: Tree, schema: Schema, target: Column) -> TreeRecord:
             overruled=None
             if tree.overruled is None or tree.overruled[index] < 0
             else target.levels[tree.overruled[index]],
+            p_value=tree.p_value(index),
         )
         for index, (node, (counts, values, weights)) in enumerate(
             zip(_as_dicts(tree.nodes), amounts, strict=True)
@@ -274,6 +275,7 @@ def _tree_from_record(record: TreeRecord, reader: _Reader, target: Column) -> Tr
     overruled = np.array(
         [-1 if label is None else _class_position(label, target) for label in labels], np.int32
     )
+    p_values = np.array([np.nan if node.p_value is None else node.p_value for node in record.nodes])
     for index, node in enumerate(record.nodes):
         with within(f"node {index}: "):
             reader.add_node(node, n_outputs)
@@ -291,6 +293,7 @@ def _tree_from_record(record: TreeRecord, reader: _Reader, target: Column) -> Tr
         smoothed=record.smoothed,
         formulas=reader.formulas(record.stand_ins or {}),
         overruled=overruled if (overruled >= 0).any() else None,
+        p_values=None if np.isnan(p_values).all() else p_values,
     )
 
 

@@ -314,6 +314,8 @@ class NodeRecord(Record, kw_only=True):
         In a linear leaf, what it predicts instead of `values`.
     overruled : str, number or bool
         The class that a person assigned to this leaf in the editor.
+    p_value : float
+        In a conditional inference tree, the adjusted p-value of the column tested. It is new in version 3.
     """
 
     id: Index
@@ -328,6 +330,7 @@ class NodeRecord(Record, kw_only=True):
     impurity: float
     formula: FormulaRecord | None = None
     overruled: Level | None = None
+    p_value: float | None = None
 
 
 class TreeRecord(Record, tag="tree"):

@@ -45,6 +45,8 @@ def tree_lines(figures: NodeFigures, max_depth: float = math.inf, numbers: Seque
         line += str(edge)
         if is_first:
             line += test_notes(tree, schema, parent, edge)
+            for text in figures.summary(parent).significance:
+                line += f" [{text}]"
         if not tree.children(node):
             line += f" -> {figures.summary(node)}"
         else:

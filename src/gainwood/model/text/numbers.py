@@ -16,6 +16,7 @@ from gainwood.model.text.conditions import quote, value_text
 from gainwood.model.tree import Tree
 
 DAY = 86400  # seconds
+USUAL_ALPHAS = (0.01, 0.05, 0.1)
 _LIKE_ARITHMETIC = re.compile(r"[*\[\]]|(^|\s)[-+]|^[\d.]+$")
 
 
@@ -75,6 +76,16 @@ def percent(rate: float, more_places: int = 0) -> str:
 def table_percent(rate: float) -> str:
     """One decimal; but within a point of 0 or 100, as many as give two digits of how far from it."""
     return percent(rate, 1) if 1e-9 < min(rate, 1 - rate) < 0.0095 else f"{rate:.1%}"
+
+
+def p_value_text(p_value: float) -> str:
+    """Such as "p = 0.012" or "p < 0.001". It has more decimals where three would round up to 0.05."""
+    if p_value < 0.001:
+        return "p < 0.001"
+    places = 3
+    while places < 6 and round(p_value, places) in USUAL_ALPHAS and round(p_value, places) > p_value:
+        places += 1
+    return f"p = {p_value:.{places}f}"
 
 
 def estimate_text(value: float, target: Column, more_digits: int = 0) -> str:

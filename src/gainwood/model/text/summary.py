@@ -23,7 +23,7 @@ from gainwood.model.formulas import CONSTANT
 from gainwood.model.roles import Roles
 from gainwood.model.rule_set import RuleSet
 from gainwood.model.text.conditions import class_text, quote
-from gainwood.model.text.numbers import count_text, counted, estimate_text, percent
+from gainwood.model.text.numbers import count_text, counted, estimate_text, p_value_text, percent
 from gainwood.model.tree import Tree
 
 MIN_COUNT = 0.05  # less prints as no rows
@@ -282,6 +282,12 @@ class NodeSummary:
             return ""
         feature = tree.tests["feature"][tree.nodes["first_test"][self.node]]
         return quote(self.figures.schema.columns[feature].name)
+
+    @property
+    def significance(self) -> list[str]:
+        """A line with the test's p-value, such as "p < 0.001", if it has one."""
+        p_value = self.figures.tree.p_value(self.node)
+        return [] if p_value is None else [p_value_text(p_value)]
 
     @property
     def outcome(self) -> str:

@@ -132,6 +132,11 @@ def how_it_decides(subject: Subject) -> Iterator[str]:
         yield text
     elif len(inner):
         yield "The tree says, for each test, where a row with a blank goes."
+    if tree.p_values is not None:
+        yield (
+            "Each p-value tests a column at its node, and is adjusted for the number of columns. It does not"
+            " test the threshold, and it takes no account of the splits above."
+        )
     if tree.overruled is not None:
         yield "A leaf that is marked as overruled gives the class that a person chose, whatever its rates."
     if tree.formulas:

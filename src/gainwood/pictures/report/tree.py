@@ -150,6 +150,8 @@ def _node(
             lines.append(summary.verdict)
     if summary.test and not is_opened:
         lines.append("branches left out")
+    if is_opened:
+        lines += summary.significance
     return {
         "id": node,
         "parent": drawn.parent,
