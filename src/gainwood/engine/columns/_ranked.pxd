@@ -21,6 +21,9 @@ cdef extern from *:
     """
     int lowest_bit(Bits word) noexcept nogil
 
+cdef enum:
+    BATCH = 256  # entries
+
 cdef const Index MIN_TOGETHER
 cdef const double MIN_SCALE
 
@@ -33,6 +36,7 @@ cdef class RankedColumns(BinnedColumns):
     cdef long long[::1] histograms, owners, together
     cdef Index n_rows, stride, start, end, most_together, n_together, n_kept, least_kept
     cdef bint is_counted
+    cdef Index batch[BATCH]
 
     cdef int open(self, GrowingTree growing, Index node) except -1 nogil
     cdef inline Index _most_together(self, Index size) noexcept nogil
@@ -54,7 +58,7 @@ cdef class RankedColumns(BinnedColumns):
     cdef void select(self, Index feature) noexcept nogil
     @cython.locals(bin=Index, top=Bits, first=Index)
     cdef inline Index _fill(self, Index feature, Index stride, bint regression) noexcept nogil
-    @cython.locals(top=Bits, one=Bits)
+    @cython.locals(top=Bits, one=Bits, first=Index, size=Index)
     cdef inline Bits _count_alone(self, Index feature, int shift, Index stride, bint regression) noexcept nogil
     cdef inline Index _walk(self, Bits marks, Index first_rank, Index bin, Index stride, bint regression) noexcept nogil
     cdef inline double _take(self, Index at, Index rank, Index bin, Index stride, bint regression, bint clears) noexcept nogil

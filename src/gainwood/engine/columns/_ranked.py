@@ -32,6 +32,7 @@ if not cython.compiled:
     from gainwood.engine.split._levels import Bins
 
     Bits = int
+    BATCH = 256
 
     def lowest_bit(word: int) -> int:
         return (word & -word).bit_length() - 1
@@ -71,6 +72,8 @@ class RankedColumns(BinnedColumns):
         self.marks: Array = np.zeros(most_ranks // 64 + 16, np.uint64)
         self.together: Array = np.empty(len(offsets), np.int64)
         self.n_together = self.n_kept = self.least_kept = 0
+        if not cython.compiled:
+            self.batch = np.zeros(BATCH, np.intp)
 
     def open(self, growing: GrowingTree, node: int) -> int:
         self.start = growing.places[node].start
@@ -211,13 +214,18 @@ class RankedColumns(BinnedColumns):
             row = self.store.rows[entry]
             weight = self.store.weights[entry]
             target = self.store.moments[entry] if regression else self.store.targets[entry]
-            self._add(at_a + stride * self.rank(a, row), weight, target, stride, regression)
+            # Some processors hold a read until they know where all earlier writes go, so reads come first.
+            rank_a = self.rank(a, row)
+            rank_b = self.rank(b, row)
+            rank_c = self.rank(c, row)
+            rank_d = self.rank(d, row)
+            self._add(at_a + stride * rank_a, weight, target, stride, regression)
             if count > 1:
-                self._add(at_b + stride * self.rank(b, row), weight, target, stride, regression)
+                self._add(at_b + stride * rank_b, weight, target, stride, regression)
             if count > 2:
-                self._add(at_c + stride * self.rank(c, row), weight, target, stride, regression)
+                self._add(at_c + stride * rank_c, weight, target, stride, regression)
             if count > 3:
-                self._add(at_d + stride * self.rank(d, row), weight, target, stride, regression)
+                self._add(at_d + stride * rank_d, weight, target, stride, regression)
 
     def rank(self, feature: int, row: int) -> int:
         return cython.cast(cython.Py_ssize_t, self.ranks[feature * self.n_rows + row])
@@ -268,13 +276,20 @@ class RankedColumns(BinnedColumns):
         """Return `top`, which has a bit for each 2 ** `shift` ranks. With no shift, it is the marks."""
         top = 0
         one = 1
-        for entry in range(self.start, self.end):
-            rank = self.rank(feature, self.store.rows[entry])
-            top |= one << (rank >> shift)
-            if shift:
-                self.marks[rank >> 6] |= one << (rank & 63)
-            target = self.store.moments[entry] if regression else self.store.targets[entry]
-            self._add(rank * stride, self.store.weights[entry], target, stride, regression)
+        first = self.start
+        while first < self.end:
+            size = min(self.end - first, BATCH)
+            for k in range(size):  # a loop of its own, so that its cache misses overlap
+                self.batch[k] = self.rank(feature, self.store.rows[first + k])
+            for k in range(size):
+                rank = self.batch[k]
+                weight = self.store.weights[first + k]
+                target = self.store.moments[first + k] if regression else self.store.targets[first + k]
+                top |= one << (rank >> shift)
+                if shift:
+                    self.marks[rank >> 6] |= one << (rank & 63)
+                self._add(rank * stride, weight, target, stride, regression)
+            first += size
         return top
 
     def _walk(self, marks: int, first_rank: int, bin: int, stride: int, regression: bool) -> int:
