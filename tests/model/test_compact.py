@@ -1,5 +1,6 @@
 """A forest's trees rest in compact form, and widen to just what was grown."""
 
+import gc
 import pickle
 from dataclasses import replace
 
@@ -10,6 +11,7 @@ import pytest
 from gainwood import C45Classifier, CARTClassifier, CARTRegressor, ForestClassifier, ForestRegressor, load
 from gainwood.learners import forest
 from gainwood.model.compact import CompactTree, at_rest
+from gainwood.model.predict.resting import RestingRouter, RestingTree
 from gainwood.model.storage import packing
 from gainwood.model.storage.file import to_json
 from gainwood.model.tree import SHARE, Tree
@@ -67,6 +69,38 @@ def test_a_tree_that_would_lose_something_stays_as_it_is(part, field, value):
     changed[field][0] = value
     tree = replace(tree, **{part: changed})
     assert at_rest(tree) is tree
+
+
+@pytest.mark.parametrize("kind", [ForestClassifier, ForestRegressor])
+def test_a_forest_keeps_no_wide_tree_after_use(kind):
+    def n_wide_trees():
+        gc.collect()
+        return sum(type(each) is Tree for each in gc.get_objects())
+
+    X, y = table(5)
+    before = n_wide_trees()
+    fitted = kind(n_estimators=3, random_state=0).fit(X, y > 0)
+    for use in (fitted.predict, fitted.apply, fitted.decision_path):
+        use(X)
+    assert str(fitted.model_)
+    assert pickle.dumps(fitted)
+    assert n_wide_trees() <= before
+
+
+@pytest.mark.parametrize("kind", [CARTClassifier, CARTRegressor])
+def test_a_compact_tree_sends_rows_beside_its_thresholds_as_a_wide_one(kind):
+    X, y = table(6)
+    model = kind().fit(X, y if kind is CARTRegressor else y > 0).model_
+    random = np.random.default_rng(0)
+    values = model.reader.read(X).values.copy()
+    tests = model.predictor.tests
+    for feature in (0, 1):
+        thresholds = tests["threshold"][(tests["feature"] == feature) & np.isfinite(tests["threshold"])]
+        values[:, feature] = random.choice([*thresholds, np.nan], len(X)) + random.choice(
+            [-1e-12, 0, 1e-12], len(X)
+        )
+    resting = RestingRouter(RestingTree(at_rest(model.predictor)))
+    np.testing.assert_array_equal(resting.apply(values), model.answers.router.apply(values))
 
 
 def test_a_tree_that_shares_rows_stays_as_it_is():

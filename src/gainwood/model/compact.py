@@ -64,14 +64,18 @@ class CompactTree:
     def gains_by_feature(self, n_features: int) -> Floats:
         return np.bincount(self.tests["feature"], self.tests["gain"], n_features).astype(np.float64)
 
-    def widened(self) -> Tree:
+    def wide_records(self) -> tuple[Records, Records, Records]:
+        """Return a `Tree`'s nodes, tests and levels."""
         nodes = np.zeros(len(self.links), NODE)
         tests = np.zeros(len(self.tests), TEST)
         totals = np.asarray(self.totals, np.float64)
         self.walker.copy_to(Walker(nodes, tests, self.levels), totals, self.impurities)
+        return nodes, tests, self.levels
+
+    def widened(self) -> Tree:
         weights = np.asarray(self.weights, np.float64)
         counts = np.asarray(self.counts, np.float64)
-        return Tree(nodes, tests, self.levels, weights, counts, self.values)
+        return Tree(*self.wide_records(), weights, counts, self.values)
 
 
 def at_rest(tree: Tree) -> CompactTree | Tree:

@@ -134,6 +134,9 @@ class BatchRouter:
             k = self.waiting[place]
             node = self.waiting_at[place]
             row = self.first_row + self.rows[k]
+            if self.steps.is_compact:
+                self.nodes[k] = self.steps.compact.leaf_of(node, self.values, row)
+                continue
             test = self.steps.tree.nodes[node].first_test
             value = self.values[row, self.steps.tree.tests[test].feature]
             branch = self.steps.tree.test_branch(test, value)
@@ -174,6 +177,8 @@ class BatchRouter:
                 if node < 0:
                     n_shared += 1
                 else:
+                    if self.steps.has_places:
+                        node = self.steps.places[node]
                     for k in range(payload.shape[1]):
                         totals[row, k] += payload[node, k]
         return n_shared

@@ -2,6 +2,7 @@ cimport cython
 from libc.limits cimport LLONG_MAX, UINT_MAX
 from libc.string cimport memcpy
 
+from gainwood.model._compact cimport CompactWalker
 from gainwood.model.predict._walk cimport AS_MISSING, Index, Test, Walker
 
 ctypedef unsigned int Bits
@@ -42,6 +43,9 @@ cdef void write_cells(
 @cython.final
 cdef class Steps:
     cdef Walker tree
+    cdef CompactWalker compact
+    cdef const int[::1] places
+    cdef bint is_compact, has_places
     cdef Index sink, tables_size
     cdef Step[::1] steps
     cdef unsigned short[::1] tables

@@ -29,6 +29,7 @@ from gainwood._compiled import records
 from gainwood.arrays import Array
 
 if not cython.compiled:
+    from gainwood.model._compact import CompactWalker
     from gainwood.model.predict._walk import Walker
     from gainwood.model.tree import AS_MISSING
 
@@ -84,6 +85,7 @@ class Steps:
 
     def __init__(self, tree: Any) -> None:
         self.tree: Walker = tree
+        self.is_compact = self.has_places = False
         self.sink = self.tree.nodes.shape[0]
         self.steps = records(np.zeros(self.sink + 1, STEP))
         self.tables_size = 3  # the first table reads column 0, and leads to a careful look
@@ -97,6 +99,14 @@ class Steps:
         self.tables[0] = 0
         self.tables[1] = UNDECIDED
         self._write_tables()
+
+    def rest_on(self, compact: Any, places: Any) -> None:
+        """Let the tree go, and look at its compact form instead. Any `places` are the nodes' in a payload."""
+        self.tree = None  # type: ignore[assignment]
+        self.compact: CompactWalker = compact
+        self.places: Array = places
+        self.is_compact = True
+        self.has_places = places is not None
 
     def _write_steps(self, kinds: Array) -> None:
         with cython.nogil:

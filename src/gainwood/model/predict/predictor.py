@@ -168,6 +168,11 @@ class TreePredictor(Predictor):
         return self._finish(self.payload)
 
     @cached_property
+    def end_estimates(self) -> Floats:
+        """The same, as the router's steps look them up."""
+        return self.node_estimates
+
+    @cached_property
     def node_decisions(self) -> Classes:
         """The class of a row that ends whole at each node."""
         return self._decided(self.payload)

@@ -24,7 +24,7 @@ class Router:
         arrays = (
             np.require(array, requirements=["C", "W", "A"]) for array in (tree.nodes, tree.tests, tree.levels)
         )
-        self._tree = tree
+        self.tree = tree
         self.walker = Walker(*arrays)
         self._steps: Steps | None = None
 
@@ -63,14 +63,14 @@ class Router:
     def totals(self, values: Floats, weights: Floats) -> Floats:
         """Return the weight that ends at each node. A row that is shared counts in part."""
         ends = self.end_nodes(values)
-        totals = np.bincount(ends + 1, weights, len(self._tree.nodes) + 1)[1:].astype(np.float64)
+        totals = np.bincount(ends + 1, weights, len(self.tree.nodes) + 1)[1:].astype(np.float64)
         shared = np.flatnonzero(ends < 0)
         passing = np.zeros(len(totals))
         for first in range(0, len(shared), ROWS_A_CALL):
             rows = shared[first : first + ROWS_A_CALL]
             starts, nodes, shares = self.visits(values[rows])
             passing += np.bincount(nodes, shares * np.repeat(weights[rows], np.diff(starts)), len(totals))
-        ending = passing - np.bincount(self._tree.parents[1:], passing[1:], len(totals))
+        ending = passing - np.bincount(self.tree.parents[1:], passing[1:], len(totals))
         return totals + np.where(ending > 1e-9 * passing, ending, 0.0)
 
     def blend(self, values: Floats, payload: Floats, n_threads: int = 1, min_share: float = 0.0) -> Floats:
@@ -100,7 +100,7 @@ def pack(routers: Sequence[Router], n_threads: int) -> None:
     """Pack on several threads the trees that each of them would otherwise pack for itself."""
     if n_threads > 1 and (waiting := [router for router in routers if not router.is_packed]):
         with ThreadPoolExecutor(n_threads) as pool:
-            list(pool.map(Router.steps, waiting))
+            list(pool.map(lambda router: router.steps(), waiting))
 
 
 def in_batches(work: Callable[[int, int], object], n_rows: int, n_threads: int, n_trees: int = 1) -> None:

@@ -12,11 +12,12 @@ from numpy.typing import NDArray
 
 from gainwood.arrays import Floats
 from gainwood.caching import cached_property
-from gainwood.data.schema import Column, Schema
+from gainwood.data.schema import Column, Level, Schema
 from gainwood.model.compact import in_full
 from gainwood.model.ensemble import Ensemble
 from gainwood.model.predict._batches import BatchRouter
 from gainwood.model.predict.predictor import Classes, Predictor, TreePredictor, cheapest_class
+from gainwood.model.predict.resting import RestingPredictor, RestingTree
 from gainwood.model.predict.routing import in_batches, pack
 from gainwood.model.rule_set import RuleSet, count_votes, first_best
 from gainwood.model.text.conditions import MAX_LEVELS
@@ -152,7 +153,7 @@ class EnsemblePredictor(Predictor):
     def members(self) -> Sequence[Predictor]:
         return self._members
 
-    @cached_property
+    @property
     def trees(self) -> Sequence[TreePredictor]:
         return [tree for member in self.members for tree in member.trees]
 
@@ -256,12 +257,26 @@ class ForestPredictor(EnsemblePredictor):
         self.target = target
         self.costs = costs
         self.class_weights = class_weights
-        trees = [member for member in map(in_full, ensemble.members) if isinstance(member, Tree)]
         self.extras = extras
-        self._members = [TreePredictor(tree, schema, target, costs, class_weights, extras) for tree in trees]
+        shared = schema, target, costs, class_weights, extras
+        self._members = [
+            TreePredictor(tree, *shared)
+            if isinstance(tree, Tree)
+            else RestingPredictor(RestingTree(tree), *shared)
+            for tree in ensemble.members
+            if not isinstance(tree, RuleSet)
+        ]
+
+    @property
+    def members(self) -> Sequence[TreePredictor]:
+        """A compact tree that is widened to be looked at stays so only while the caller holds it."""
+        return [tree.fresh() if isinstance(tree, RestingPredictor) else tree for tree in self._members]
+
+    def answer_text(self, answer: Level) -> str:
+        return self._members[0].answer_text(answer)
 
     def estimate(self, values: Floats, n_threads: int) -> Floats:
-        totals = np.full((len(values), self._members[0].tree.values.shape[1]), -0.0)  # adds nothing to -0.0
+        totals = np.full((len(values), max(len(self.target.levels), 1)), -0.0)  # adds nothing to -0.0
         for first in range(0, len(self._members), TREES_A_CALL):
             trees = self._members[first : first + TREES_A_CALL]
             pack([tree.router for tree in trees], n_threads)
@@ -292,7 +307,7 @@ def _add_estimates(
     router = BatchRouter(values, ends, keeps_cells=True)
     for tree in trees:
         router.find_ends(tree.router.steps())
-        if router.add_payloads(tree.node_estimates, totals):
+        if router.add_payloads(tree.end_estimates, totals):
             shared = np.flatnonzero(ends < 0)
             totals[shared] += tree.blend(values[shared], 1)
 
