@@ -146,12 +146,18 @@ def test_threads_change_no_p_value():
     assert list(one.nodes) == list(three.nodes)
 
 
-def test_costs_change_no_p_value():
+@pytest.mark.parametrize("setting", ["costs", "class_weight"])
+def test_costs_and_class_weights_change_answers_and_no_p_value(setting):
     X, y = patients()
-    costly = CTreeClassifier(costs={"ill": 20}).fit(X, y)
+    costly = CTreeClassifier(**{setting: {"ill": 20}}).fit(X, y)
     plain = CTreeClassifier().fit(X, y)
     assert p_values(costly.model_) == p_values(plain.model_)
     assert (costly.predict(X) == "ill").sum() > (plain.predict(X) == "ill").sum()
+
+
+def test_a_projection_that_is_fitted_to_the_target_is_refused():
+    with pytest.raises(GainwoodError, match="p-values would be false"):
+        CTreeClassifier(projection="lda").fit(*patients())
 
 
 def test_only_the_splits_of_such_a_tree_have_p_values(tmp_path):

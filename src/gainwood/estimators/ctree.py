@@ -44,7 +44,8 @@ class CTreeClassifier(Classifier, _CTreeEstimator):
     -----
     {ctree_notes}
 
-    `costs` change only the predicted class. `class_weight` changes the weights that the tests count.
+    The tests count the rows as they are, so `costs` and `class_weight` change no split or p-value. They
+    change only what the leaves answer. `projection="lda"` is refused, since it is fitted to the target.
 
     References
     ----------

@@ -11,6 +11,7 @@ from gainwood.engine.growth.probe import Probe
 from gainwood.engine.growth.reopening import OpenTree, recompute_gains
 from gainwood.engine.growth.task import GrowthTask
 from gainwood.engine.pool import WorkerPool
+from gainwood.errors import GainwoodError
 from gainwood.learners import params
 from gainwood.learners.base import Growth, Learned
 from gainwood.learners.training.training_set import TrainingSet
@@ -22,7 +23,7 @@ POLICIES = engine.Policies(selector="least_p_value", tries_every_subset=True)
 
 @dataclass(frozen=True, kw_only=True)
 class CTree(CountingLearner):
-    """Costs change only the decisions, since weighing rows by them would falsify the p-values."""
+    """Costs and class weights change only the answers: weighing rows by them would falsify the p-values."""
 
     name = "ctree"
     title = "A conditional inference tree"
@@ -32,6 +33,14 @@ class CTree(CountingLearner):
     min_samples_split: int = params.CTREE_MIN_SAMPLES_SPLIT.field
     min_samples_leaf: int = params.CTREE_MIN_SAMPLES_LEAF.field
     min_weight_fraction_node: float = params.MIN_WEIGHT_FRACTION_NODE.field
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if self.projection == "lda":
+            raise GainwoodError(
+                f"{params.PROJECTION.given('lda')} is fitted to the target, so its p-values would be false;"
+                f" give {params.PROJECTION.given('pca')}, or use CART"
+            )
 
     def growth(self, training_set: TrainingSet) -> Growth:
         training_set = as_counts(training_set, self.weights_are)
@@ -48,8 +57,9 @@ class CTree(CountingLearner):
             **self.common_params(training_set),
         )
         features = training_set.features(engine.THRESHOLD, engine.THRESHOLD, engine.GROUPED)
-        factors = np.ones(len(training_set.class_weights))
-        return Growth(training_set, training_set.task(features, settings, factors), factors)
+        ones = np.ones(len(training_set.class_weights))
+        task = replace(training_set, class_weights=ones).task(features, settings, ones)
+        return Growth(training_set, task, training_set.class_weights)
 
     def learn(self, training_set: TrainingSet, pool: WorkerPool) -> Learned:
         _, task, factors = self.growth(training_set)
@@ -61,7 +71,7 @@ class CTree(CountingLearner):
     def with_answers(self, tree: Tree, training_set: TrainingSet, task: GrowthTask) -> Tree:
         """Test each node's column on the rows that reach it now, whoever chose the column."""
         inner = np.flatnonzero(tree.nodes["n_children"]).tolist()
-        reaching = OpenTree(tree, task, np.ones(len(training_set.class_weights))).rows_at(inner)
+        reaching = OpenTree(tree, task, training_set.class_weights).rows_at(inner)
         unlimited = replace(task.params, min_split_weight=0.0, min_leaf_weight=0.0)
         probe = Probe(replace(task, params=unlimited))
         p_values = np.full(len(tree.nodes), np.nan)
