@@ -77,7 +77,7 @@ def test_batches_are_short_and_hold_each_row_once(monkeypatch, n_rows, n_threads
 @pytest.mark.parametrize("seed", SEEDS[:4])
 def test_a_row_ends_alike_wherever_it_is_in_a_long_table(seed):
     router, values = Router(random_model(seed).predictor), random_rows(seed).values
-    rows = np.random.default_rng(seed).integers(len(values), size=1301)  # over two of the kernel's batches
+    rows = np.random.default_rng(seed).integers(len(values), size=1301)  # many tiles
     np.testing.assert_array_equal(router.end_nodes(values[rows]), router.end_nodes(values)[rows])
 
 
@@ -125,3 +125,41 @@ def test_the_kernel_shares_a_missing_row_by_the_missing_shares_of_the_tree(seed)
     assert sorted(by_node) == list(range(len(tree.nodes)))
     for node in range(1, len(tree.nodes)):
         np.testing.assert_equal(by_node[node], by_node[tree.parents[node]] * tree.missing_shares[node])
+
+
+@pytest.mark.parametrize("threshold", [-0.3, -3.0, 0.0, 0.1, 7.0, 1.7e9 + 0.5, 5e-324, 1e308])
+def test_the_numbers_next_to_a_threshold_take_their_side(threshold):
+    tree = build(split(cut(AGE, threshold), leaf(1, 0), leaf(0, 1)))
+    ages = [threshold * (1 + sign * 2.0**-power) for sign in (-1, 0, 1) for power in (16, 17, 18, 19, 52)]
+    ages += [np.nextafter(threshold, -np.inf), np.nextafter(threshold, np.inf)]
+    assert_ends_as_a_naive_walk(tree, rows(age=ages).values)
+
+
+@pytest.mark.parametrize("unlisted", [0, 1])
+@pytest.mark.parametrize("last", [27, 28, 29, 30, 31, 32])
+def test_levels_end_alike_on_either_side_of_a_words_last_bit(last, unlisted):
+    tree = build(split(by_level(JOB, {0: 0, 1: 1, last: 1}, unlisted), leaf(1, 2), leaf(2, 1), missing=0))
+    assert_ends_as_a_naive_walk(tree, rows(job=[0, 1, 2, *range(26, 35), np.nan]).values)
+
+
+@pytest.mark.parametrize("threshold", [1.5, np.inf])
+@pytest.mark.parametrize("is_level_first", [False, True])
+def test_one_column_may_have_both_a_threshold_and_levels(is_level_first, threshold):
+    tests = [cut(JOB, threshold), by_level(JOB, {0: 1, 1: 0, 2: 1}, 0)]
+    upper, lower = reversed(tests) if is_level_first else tests
+    tree = build(split(upper, split(lower, leaf(1, 2), leaf(2, 1), missing=0), leaf(3, 1), missing=1))
+    assert_ends_as_a_naive_walk(tree, rows(job=[0, 1, 2, 3, np.nan]).values)
+
+
+def test_a_child_may_be_too_far_for_a_step_of_a_very_wide_table():
+    def grown(low, high):
+        middle = (low + high) // 2
+        if middle == low:
+            return leaf(1, 1)
+        return split(cut(AGE, middle), grown(low, middle), grown(middle, high))
+
+    narrow, wide = build(grown(0, 600)), build(grown(0, 600))
+    wide.tests["feature"] = 2**23  # which leaves 8 bits for the distance
+    ages = [0.5, 300.5, 599.5]
+    values = np.broadcast_to(np.array(ages)[:, None], (len(ages), 2**23 + 1))
+    assert Router(wide).end_nodes(values).tolist() == Router(narrow).end_nodes(rows(age=ages).values).tolist()

@@ -1,13 +1,13 @@
 cimport cython
 
-from gainwood.model.predict._steps cimport Bits, CAREFUL, Cell, FIRST_COLUMN, MAX_FIELD, Step, Steps, write_cells
+from gainwood.model.predict._steps cimport Bits, CAREFUL, Cell, FIRST_COLUMN, Step, Steps, write_cells
 from gainwood.model.predict._walk cimport AS_MISSING, Index, SHARE, STOP
 
 cdef extern from *:
     bint unlikely(bint condition) noexcept nogil  # Cython's own hint to the compiler
 
 cdef enum:
-    TILE = 256
+    TILE = 128
     LANES = 8
     STEPS_A_TURN = 6
 
@@ -23,18 +23,19 @@ cdef class BatchRouter:
     cdef Cell[::1] cells
     cdef unsigned char[::1] kinds
     cdef bint keeps_cells
-    cdef Index n_rows, width, first_row, first_cell, n_waiting
-    cdef Index[TILE + LANES] rows, nodes, distances, waiting, waiting_at
+    cdef Index n_rows, width, first_row, first_cell, n_waiting, column_bits, column_mask
+    cdef Index[TILE + LANES] rows, nodes, links, waiting, waiting_at
 
     @cython.locals(tile=Index, n_moving=Index)
     cpdef find_ends(self, Steps steps)
+    cdef inline bint _lacks(self, Index k) noexcept nogil
     @cython.locals(column=Index, place=Index)
     cdef void _read(self, Index n_rows) noexcept nogil
     @cython.locals(
         nodes=NodeByLane, cells=CellsByLane, k=Index, group=Index, first=Index, lane=Index, place=Index
     )
     cdef void _step(self, Index n_moving) noexcept nogil
-    @cython.locals(bits=Bits, key=Bits)
+    @cython.locals(link=Index, bits=Bits, key=Bits)
     cdef inline Index _next(self, const Step* steps, Index node, const Cell* cells, Index k) noexcept nogil
     @cython.locals(step=Step, table=Index, key=Index, branch=Index)
     cdef Index _look_up(self, Index node, const Cell* cells, Index k) noexcept nogil
@@ -42,5 +43,6 @@ cdef class BatchRouter:
     cdef void _look_carefully(self) noexcept nogil
     @cython.locals(n_kept=Index, goes_on=Index)
     cdef Index _sift(self, Index n_moving) noexcept nogil
-    @cython.locals(n_shared=Index, node=Index)
     cpdef Index add_payloads(self, const double[:, ::1] payload, double[:, ::1] totals)
+    @cython.locals(n_shared=Index, node=Index)
+    cdef inline Index _add(self, const double[:, ::1] payload, double[:, ::1] totals, Index width) noexcept nogil

@@ -1,13 +1,14 @@
 """Compiled descent of whole rows, many at once, by a tree's `Steps`.
 
 Terms
-    tile     a run of rows whose keys, a column after another, fit in the processor's nearest cache.
+    tile     a run of rows whose cells fit in the processor's nearest cache.
     lane     one of the few rows that take their steps in turn, so that their reads of memory overlap.
 
 Steps for one tile
-    1. The cells that the tree reads become keys, unless an earlier tree has left them.
+    1. The values that the tree reads become cells, unless an earlier tree has left them.
     2. Each row of the list takes a few steps. No branch of the code depends on the side that it takes.
-    3. The rows that are in a leaf leave the list, and the others go on.
+    3. The rows that wait get their careful look.
+    4. Those that have ended leave the list, and the others go on from 2.
 """
 
 from __future__ import annotations
@@ -22,10 +23,10 @@ from gainwood.arrays import Array
 from gainwood.model.predict._steps import CELL
 
 if not cython.compiled:
-    from gainwood.model.predict._steps import CAREFUL, FIRST_COLUMN, MAX_FIELD, Steps, write_cells
+    from gainwood.model.predict._steps import CAREFUL, FIRST_COLUMN, Steps, write_cells
     from gainwood.model.tree import AS_MISSING, SHARE, STOP
 
-    TILE, LANES, STEPS_A_TURN = 256, 8, 6
+    TILE, LANES, STEPS_A_TURN = 128, 8, 6
     unlikely = bool
 
 
@@ -40,19 +41,21 @@ class BatchRouter:
         self.ends = ends
         self.n_rows = len(ends)
         self.keeps_cells = keeps_cells
-        self.width = min(FIRST_COLUMN + self.values.shape[1], MAX_FIELD + 1)
+        self.width = FIRST_COLUMN + self.values.shape[1]
         height = self.n_rows if keeps_cells else min(self.n_rows, TILE)
         self.cells = records(np.empty(height * self.width, CELL))
         self.kinds: Array = np.zeros(self.width, np.uint8)  # of the cells that each column holds
         self.n_waiting = 0
         if not cython.compiled:
-            self.rows, self.nodes, self.distances, self.waiting, self.waiting_at = np.zeros(
+            self.rows, self.nodes, self.links, self.waiting, self.waiting_at = np.zeros(
                 (5, TILE + LANES), np.intp
             )
 
     def find_ends(self, steps: Steps) -> None:
         """Fill `ends` with each row's node, or with -1 if it is shared among branches."""
         self.steps = steps
+        self.column_bits = steps.column_bits
+        self.column_mask = (1 << steps.column_bits) - 1
         with cython.nogil:
             for tile in range((self.n_rows + TILE - 1) // TILE):
                 self.first_row = tile * TILE
@@ -68,16 +71,22 @@ class BatchRouter:
                     n_moving = self._sift(n_moving)
             if self.keeps_cells:
                 for k in range(steps.columns.shape[0]):
-                    self.kinds[steps.columns[k]] = steps.kinds[k]
+                    if self._lacks(k):
+                        self.kinds[steps.columns[k]] = steps.kinds[k]
+
+    def _lacks(self, k: int) -> bool:
+        """Whether the cells of the tree's k-th column are yet to be written."""
+        return self.steps.kinds[k] & ~self.kinds[self.steps.columns[k]] != 0
 
     def _read(self, n_rows: int) -> None:
         for k in range(self.steps.columns.shape[0]):
-            column = self.steps.columns[k]
-            kind = self.steps.kinds[k]
-            if self.kinds[column] != kind:
+            if self._lacks(k):
+                column = self.steps.columns[k]
                 place = self.first_cell + column
                 cells = cython.address(self.cells[place]) if cython.compiled else self.cells[place:]
-                write_cells(self.values, self.first_row, n_rows, column, kind, cells, self.width)
+                write_cells(
+                    self.values, self.first_row, n_rows, column, self.steps.kinds[k], cells, self.width
+                )
 
     def _step(self, n_moving: int) -> None:
         """Move the rows of the list on. One that needs a careful look waits for it in the sink."""
@@ -106,23 +115,24 @@ class BatchRouter:
                 nodes[7] = self._next(steps, nodes[7], cells[7], first + 7)
             for lane in range(LANES):
                 self.nodes[first + lane] = nodes[lane]
-                self.distances[first + lane] = steps[nodes[lane]].distance
+                self.links[first + lane] = steps[nodes[lane]].link
 
     def _next(self, steps: Array, node: int, cells: Array, k: int) -> int:
-        bits = steps[node].word & cells[steps[node].column].mask
-        key = cells[steps[node].column].key
+        link = steps[node].link
+        bits = steps[node].word & cells[link & self.column_mask].mask
+        key = cells[link & self.column_mask].key
         if unlikely(bits == key):
             return self._look_up(node, cells, k)
-        return node + cython.cast(cython.Py_ssize_t, steps[node].distance) + (bits > key)
+        return node + (link >> self.column_bits) + (bits > key)
 
     def _look_up(self, node: int, cells: Array, k: int) -> int:
         """Return the next node of a row whose step's word cannot decide, or leave the row waiting."""
         step = self.steps.steps[node]
-        table = 0 if step.column else step.word >> 2
+        table = 0 if step.link & self.column_mask else step.word >> 2
         key = cells[self.steps.tables[table]].key
         branch = self.steps.tables[table + 1 + min(key, self.steps.tables[table + 1])]
         if branch != CAREFUL:
-            return node + step.distance + branch
+            return node + (step.link >> self.column_bits) + branch
         self.waiting[self.n_waiting] = k
         self.waiting_at[self.n_waiting] = node
         self.n_waiting += 1
@@ -148,7 +158,7 @@ class BatchRouter:
                 self.nodes[k] = node
             else:
                 self.nodes[k] = self.steps.tree.nodes[node].first_child + branch
-                self.distances[k] = self.steps.steps[self.nodes[k]].distance
+                self.links[k] = self.steps.steps[self.nodes[k]].link
         self.n_waiting = 0
 
     def _sift(self, n_moving: int) -> int:
@@ -161,7 +171,7 @@ class BatchRouter:
         for k in range(n_moving):
             row = self.rows[k]
             node = self.nodes[k]
-            goes_on = self.distances[k] != 0
+            goes_on = self.links[k] != 0
             self.rows[n_kept] = row
             self.nodes[n_kept] = node
             ends[row] = node
@@ -170,15 +180,25 @@ class BatchRouter:
 
     def add_payloads(self, payload: Array, totals: Array) -> int:
         """Add to each row of `totals` the payload of the node where it ended. Return how many are shared."""
-        n_shared = 0
         with cython.nogil:
-            for row in range(self.n_rows):
-                node = self.ends[row]
-                if node < 0:
-                    n_shared += 1
-                else:
-                    if self.steps.has_places:
-                        node = self.steps.places[node]
-                    for k in range(payload.shape[1]):
-                        totals[row, k] += payload[node, k]
+            # With a constant width, the loop is short enough for many of its reads to overlap.
+            if payload.shape[1] == 1:
+                n_shared = self._add(payload, totals, 1)
+            elif payload.shape[1] == 2:
+                n_shared = self._add(payload, totals, 2)
+            else:
+                n_shared = self._add(payload, totals, payload.shape[1])
+        return n_shared
+
+    def _add(self, payload: Array, totals: Array, width: int) -> int:
+        n_shared = 0
+        for row in range(self.n_rows):
+            node = self.ends[row]
+            if node < 0:
+                n_shared += 1
+            else:
+                if self.steps.has_places:
+                    node = self.steps.places[node]
+                for k in range(width):
+                    totals[row, k] += payload[node, k]
         return n_shared

@@ -1,5 +1,6 @@
 cimport cython
 from libc.limits cimport LLONG_MAX, UINT_MAX
+from libc.math cimport INFINITY, NAN
 from libc.string cimport memcpy
 
 from gainwood.model._compact cimport CompactWalker
@@ -8,7 +9,6 @@ from gainwood.model.predict._walk cimport AS_MISSING, Index, Test, Walker
 ctypedef unsigned int Bits
 
 cdef enum:
-    MAX_FIELD = 65535  # of a step's column and distance
     CAREFUL = 65535  # in place of a branch
     RULE_BITS = 3
     UNDECIDED = 1  # a missing value's key, between the rules for the first child, 0, and the second, 2
@@ -21,13 +21,13 @@ cdef enum:
     MAX_TABLES = 1073741824  # so that a table's place fits in a word
 
 cdef enum:  # the kinds of a column's cells
-    MISSING = 1
-    NUMBERS = 2
-    LEVELS = 3
+    PRESENCE = 1  # for "is missing" tests, which either of the next two kinds serves: they hold this bit
+    NUMBERS = 3
+    LEVELS = 5
+    MISSING = 8
 
 cdef struct Step:
-    Bits word
-    unsigned short column, distance
+    Bits word, link
 
 cdef struct Cell:
     Bits mask, key
@@ -46,12 +46,14 @@ cdef class Steps:
     cdef CompactWalker compact
     cdef const int[::1] places
     cdef bint is_compact, has_places
-    cdef Index sink, tables_size
+    cdef Index sink, tables_size, column_bits
     cdef Step[::1] steps
     cdef unsigned short[::1] tables
     cdef Index[::1] columns
     cdef unsigned char[::1] kinds
 
+    @cython.locals(n_features=Index)
+    cdef Index _n_features(self) noexcept nogil
     @cython.locals(
         test=Test, node=Index, column=Index, distance=Index, kind=Index, rule=Bits, word=Bits, last=Index
     )

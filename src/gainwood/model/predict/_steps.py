@@ -1,7 +1,8 @@
 """A tree packed for the descent of whole rows. Indices are trusted: a tree is checked before it gets here.
 
 Terms
-    step     a node in 8 bytes: a word, a column, and the distance to its first child. A leaf leads to itself.
+    step     a node in 8 bytes: a word and a link. A leaf has zeros, which lead to itself.
+    link     the step's column in its low `column_bits`, and above those the distance to the first child.
     cell     a value as steps read it: a mask and a key.
     column   a feature's place in a row of cells. Column 0 is always missing, for the steps that read nothing.
     table    for a test of levels that fits in no word: its column, its last key, and a branch for each key.
@@ -14,7 +15,7 @@ Every step compares `word & mask` with the key. Less leads to the first child, a
     number     the other 30, which hold the threshold's leading bits.
     level      one of those 30, which is set for the second child. The highest serves all further levels.
 
-If they are equal, the step's table decides, or else a careful look at the tree itself. That is for the numbers
+If they are equal, the step's table decides, or else a careful look at the tree itself. That is for numbers
 next to a threshold, surrogates, shares, soft thresholds, and whatever is too large for a step's fields.
 """
 
@@ -29,16 +30,19 @@ from gainwood._compiled import records
 from gainwood.arrays import Array
 
 if not cython.compiled:
+    from math import inf as INFINITY
+    from math import nan as NAN
+
     from gainwood.model._compact import CompactWalker
     from gainwood.model.predict._walk import Walker
     from gainwood.model.tree import AS_MISSING
 
-    LLONG_MAX, UINT_MAX, MAX_FIELD, CAREFUL = 2**63 - 1, 2**32 - 1, 2**16 - 1, 2**16 - 1
+    LLONG_MAX, UINT_MAX, CAREFUL = 2**63 - 1, 2**32 - 1, 2**16 - 1
     RULE_BITS, UNDECIDED, IS_ROUND, FIRST_LEVEL, LAST_LEVEL, FIRST_COLUMN = 3, 1, 4, 2, 31, 1
-    MISSING, NUMBERS, LEVELS = 1, 2, 3
+    PRESENCE, NUMBERS, LEVELS, MISSING = 1, 3, 5, 8
     FREE_KEYS, KEYS_A_LEVEL, MAX_TABLES = 64, 4, 2**30
 
-STEP = np.dtype([("word", np.uint32), ("column", np.uint16), ("distance", np.uint16)])
+STEP = np.dtype([("word", np.uint32), ("link", np.uint32)])
 CELL = np.dtype([("mask", np.uint32), ("key", np.uint32)])
 
 
@@ -64,15 +68,16 @@ def write_cells(
 ) -> None:
     """Write one column's cells for a run of rows, `width` places apart."""
     for k in range(n_rows):
-        mask = RULE_BITS
-        key = UNDECIDED
-        if kind != MISSING and (value := values[first_row + k, column - FIRST_COLUMN]) == value:
-            if kind == NUMBERS:
-                mask = UINT_MAX - RULE_BITS
-                key = _key_of(value)
-            else:
-                key = FIRST_LEVEL + cython.cast(cython.int, value)
-                mask = _bit_of(key)
+        value = NAN if kind == MISSING else values[first_row + k, column - FIRST_COLUMN]
+        if value != value:
+            key = UNDECIDED
+            mask = RULE_BITS
+        elif kind == LEVELS:
+            key = FIRST_LEVEL + cython.cast(cython.uint, abs(value))
+            mask = _bit_of(key)
+        else:
+            key = _key_of(value)
+            mask = UINT_MAX - RULE_BITS
         cells[k * width].mask = mask
         cells[k * width].key = key
 
@@ -89,7 +94,9 @@ class Steps:
         self.sink = self.tree.nodes.shape[0]
         self.steps = records(np.zeros(self.sink + 1, STEP))
         self.tables_size = 3  # the first table reads column 0, and leads to a careful look
-        kinds = np.zeros(MAX_FIELD + 1, np.uint8)
+        n_columns = int(FIRST_COLUMN + self._n_features())
+        self.column_bits = n_columns.bit_length()
+        kinds = np.zeros(n_columns, np.uint8)
         kinds[0] = MISSING
         self._write_steps(kinds)
         columns = np.flatnonzero(kinds != 0)
@@ -108,6 +115,12 @@ class Steps:
         self.is_compact = True
         self.has_places = places is not None
 
+    def _n_features(self) -> int:
+        n_features = 0
+        for test in range(self.tree.tests.shape[0]):
+            n_features = max(n_features, self.tree.tests[test].feature + 1)
+        return n_features
+
     def _write_steps(self, kinds: Array) -> None:
         with cython.nogil:
             for node in range(self.sink):
@@ -117,16 +130,17 @@ class Steps:
                 test = self.tree.tests[self.tree.nodes[node].first_test]
                 column = FIRST_COLUMN + test.feature
                 distance = self.tree.nodes[node].first_child - node
-                kind = LEVELS if test.n_levels else NUMBERS
-                if max(column, distance) > MAX_FIELD or (kinds[column] and kinds[column] != kind):
+                kind = LEVELS if test.n_levels else NUMBERS if test.threshold < INFINITY else PRESENCE
+                if distance >> (32 - self.column_bits) or kinds[column] | kind == LEVELS | NUMBERS:
                     continue
-                kinds[column] = kind
+                kinds[column] |= kind
                 missing = self._branch(node, AS_MISSING)
                 rule = 2 * missing if missing <= 1 else UNDECIDED
-                if kind == NUMBERS:
+                if kind != LEVELS:
                     if test.low_branch == 0 and not test.soft_low < test.soft_high:
                         # Without IS_ROUND, a round threshold's word is less than its own key.
-                        self._write(node, _key_of(test.threshold) & ~IS_ROUND | rule, column, distance)
+                        word = _key_of(test.threshold) & ~IS_ROUND if kind == NUMBERS else 0
+                        self._write(node, word | rule, column, distance)
                 elif (word := self._levels_word(node)) != UNDECIDED:
                     self._write(node, word | rule, column, distance)
                 elif (last := self._last_key(node)) and self.tables_size + last < MAX_TABLES:
@@ -135,8 +149,7 @@ class Steps:
 
     def _write(self, node: int, word: int, column: int, distance: int) -> None:
         self.steps[node].word = word
-        self.steps[node].column = column
-        self.steps[node].distance = distance
+        self.steps[node].link = distance << self.column_bits | column
 
     def _levels_word(self, node: int) -> int:
         """Return the bits of the levels that take the second branch, or UNDECIDED if bits cannot tell."""
@@ -157,14 +170,14 @@ class Steps:
         """Return the key past the listed levels', or 0 if they are so sparse that a table wastes memory."""
         test = self.tree.tests[self.tree.nodes[node].first_test]
         level = self.tree.levels[test.first_level + test.n_levels - 1].level
-        is_dense = level < min(FREE_KEYS + KEYS_A_LEVEL * test.n_levels, MAX_FIELD - FIRST_LEVEL)
-        return FIRST_LEVEL + level + 1 if is_dense else 0
+        is_dense = level < min(FREE_KEYS + KEYS_A_LEVEL * test.n_levels, CAREFUL - FIRST_LEVEL)
+        return FIRST_LEVEL + level + 1 if is_dense and FIRST_COLUMN + test.feature < CAREFUL else 0
 
     def _write_tables(self) -> None:
         with cython.nogil:
             for node in range(self.sink):
                 table = self.steps[node].word >> 2
-                if self.steps[node].column or not table:
+                if self.steps[node].link & ((1 << self.column_bits) - 1) or not table:
                     continue
                 test = self.tree.tests[self.tree.nodes[node].first_test]
                 last = self._last_key(node)
