@@ -18,14 +18,17 @@ if TYPE_CHECKING:
     from gainwood.estimators import (
         AutoTreeClassifier,
         AutoTreeRegressor,
+        AutoTreeSurvival,
         C45Classifier,
         C50Classifier,
         CARTClassifier,
         CARTRegressor,
+        CARTSurvival,
         CTreeClassifier,
         CTreeRegressor,
         ForestClassifier,
         ForestRegressor,
+        ForestSurvival,
         ID3Classifier,
         OptimalTreeClassifier,
     )
@@ -55,14 +58,17 @@ __version__ = "0.2.0"
 __all__ = [
     "AutoTreeClassifier",
     "AutoTreeRegressor",
+    "AutoTreeSurvival",
     "C45Classifier",
     "C50Classifier",
     "CARTClassifier",
     "CARTRegressor",
+    "CARTSurvival",
     "CTreeClassifier",
     "CTreeRegressor",
     "ForestClassifier",
     "ForestRegressor",
+    "ForestSurvival",
     "GainwoodError",
     "GainwoodWarning",
     "ID3Classifier",
@@ -112,6 +118,7 @@ _NAMES_BY_MODULE = {
     "io.files": "read_table",
     "estimators": "AutoTreeClassifier AutoTreeRegressor CTreeClassifier CTreeRegressor "
     "ForestClassifier ForestRegressor "
+    "AutoTreeSurvival CARTSurvival ForestSurvival "
     "OptimalTreeClassifier C45Classifier C50Classifier CARTClassifier CARTRegressor ID3Classifier",
     "exporters": "export",
     "measures": "binary_cross_entropy binary_entropy conditional_entropy cross_entropy entropy gain_ratio "

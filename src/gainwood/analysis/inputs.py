@@ -5,6 +5,7 @@ from typing import Any
 
 from gainwood.arrays import Floats
 from gainwood.data import Table, Target
+from gainwood.data.events import EventCounts
 from gainwood.engine.pool import Progress
 from gainwood.engine.trace import FitTrace
 from gainwood.errors import GainwoodError
@@ -32,7 +33,8 @@ class Training:
         model = self.learner.fit(
             self.table, self.target, self.weights, self.n_threads, progress, trace, self.keys
         )
-        return replace(model, roles=replace(self.roles, group=model.roles.group, time=model.roles.time))
+        roles = replace(self.roles, group=model.roles.group, time=model.roles.time)
+        return replace(model, roles=roles.with_target(self.target))
 
 
 def training_of(estimator: Any, X: Any, y: Any, sample_weight: Any = None) -> Training:
@@ -41,4 +43,10 @@ def training_of(estimator: Any, X: Any, y: Any, sample_weight: Any = None) -> Tr
     if not hasattr(estimator, "_new_learner"):
         raise GainwoodError(f"expected a gainwood estimator, not {type(estimator).__name__}")
     table, target, weights = estimator._training(X, y, sample_weight)
+    if (
+        hasattr(estimator, "model_")
+        and estimator.model_.roles.exposure
+        and not isinstance(target, EventCounts)
+    ):
+        raise GainwoodError("the estimator was fitted with an exposure, so give these rows' exposure too")
     return Training(estimator._new_learner(), table, target, weights, estimator._n_threads())

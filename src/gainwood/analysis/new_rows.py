@@ -8,6 +8,7 @@ import numpy as np
 from gainwood.arrays import Floats
 from gainwood.data import Column, Schema, Table, Target, as_target, as_weights, conform
 from gainwood.data.cells import Cells
+from gainwood.data.events import with_exposure
 from gainwood.data.matching import Unseen, match_cells
 from gainwood.data.pairing import warn_if_misaligned
 from gainwood.data.table import quoted
@@ -16,8 +17,8 @@ from gainwood.errors import GainwoodError
 from gainwood.learners.training.folds import group_codes
 from gainwood.model.model import Model
 from gainwood.model.predict.lazy import is_lazy
-from gainwood.model.roles import column_named, weights_for
-from gainwood.model.targets import kind_of
+from gainwood.model.roles import Roles, column_named, weights_for
+from gainwood.model.targets import TargetKind, kind_of
 from gainwood.model.targets.tally import Positions
 
 
@@ -32,7 +33,7 @@ class HeldOut(NamedTuple):
     def take(self, rows: Positions) -> "HeldOut":
         weights = None if self.weights is None else self.weights[rows]
         groups = None if self.groups is None else self.groups[rows]
-        target = replace(self.target, values=self.target.values[rows])
+        target = self.target.take(rows)
         return self._replace(table=self.table.take(rows), target=target, weights=weights, groups=groups)
 
     def checked(self) -> "HeldOut":
@@ -60,7 +61,7 @@ def held_out_for(model: Model, X: Any, y: Any, sample_weight: Any = None, groups
     table = rows_for(model, X)
     warn_if_misaligned(X, y=y, sample_weight=sample_weight, groups=groups)
     sample_weight = weights_for(model.roles, X, sample_weight)
-    target = target_for(model.target, y)
+    target = target_for(model.target_kind, X, y)
     weights = as_weights(sample_weight, len(table))
     return HeldOut(table, target, weights, _groups_for(X, model.roles.group, groups)).checked()
 
@@ -80,22 +81,27 @@ def weights_are_of(model: Model) -> object:
     return model.settings.get("weights_are") if model.roles.weights_are == "auto" else model.roles.weights_are
 
 
-def pair_for(schema: Schema, target: Column, test: Any, group: str | None = None) -> HeldOut:
+def pair_for(schema: Schema, trained: Target, test: Any, group: str | None = None) -> HeldOut:
     X, y = as_pair(test)
     warn_if_misaligned(X, y=y)
-    return HeldOut(conform(X, schema.inputs), target_for(target, y), groups=_groups_for(X, group)).checked()
+    target = target_for(kind_of(trained.column, Roles().with_target(trained)), X, y)
+    return HeldOut(conform(X, schema.inputs), target, groups=_groups_for(X, group)).checked()
 
 
 def as_pair(test: Any) -> tuple[Any, Any]:
-    if not isinstance(test, tuple | list) or len(test) != 2:
-        raise GainwoodError("test must be a pair, (X, y)")
-    return test[0], test[1]
+    """A rate's exposure may come third, and then joins `y`."""
+    if not isinstance(test, tuple | list) or len(test) not in (2, 3):
+        raise GainwoodError("test must be a pair, (X, y), or for a rate (X, y, exposure)")
+    return test[0], with_exposure(test[1], test[2] if len(test) == 3 else None)
 
 
-def target_for(column: Column, y: Any) -> Target:
+def target_for(kind: TargetKind, X: Any, y: Any) -> Target:
+    if (target := kind.read_target(X, y)) is not None:
+        return target
+    column = kind.column
     if (values := _two_texts(column, y)) is not None:
         return Target(column, values)
-    labels = as_target(y, kind_of(column).task)
+    labels = as_target(y, kind.task)
     return widened(column, *match_cells(Cells(labels.column, labels.values), column))
 
 

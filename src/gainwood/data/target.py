@@ -1,9 +1,10 @@
 """What a learner is to predict, and how much each row counts."""
 
-from dataclasses import dataclass
-from typing import Any, Literal
+from dataclasses import dataclass, replace
+from typing import Any, Literal, Self
 
 import numpy as np
+from numpy.typing import NDArray
 
 from gainwood.arrays import Floats
 from gainwood.data.cells import Cells, Value, from_levels
@@ -30,6 +31,9 @@ class Target:
     @property
     def has_classes(self) -> bool:
         return self.column.has_levels
+
+    def take(self, rows: NDArray[Any]) -> Self:
+        return replace(self, values=self.values[rows])
 
 
 def as_target(y: Any, task: Literal["classification", "regression"]) -> Target:

@@ -138,11 +138,11 @@ class DaskCARTClassifier(_OnCluster, CARTClassifier):
 
 @with_shared_docs
 @dataclass(kw_only=True, repr=False, eq=False)
-class DaskCARTRegressor(_OnCluster, CARTRegressor):
+class DaskCARTRegressor(_OnCluster, CARTRegressor):  # type: ignore[misc]
     """`CARTRegressor` on a Dask cluster, for tables that do not fit on one machine.
 
     It has that class's parameters, but refuses `max_features`, `cp_rule`, `projection`,
-    `missing="surrogate"`, `leaf="linear"` and `criterion="absolute_error"`.
+    `missing="surrogate"`, `leaf="linear"`, `shrink` and `criterion="absolute_error"`. It takes no exposure.
 
     Parameters
     ----------

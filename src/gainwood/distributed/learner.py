@@ -22,7 +22,14 @@ from gainwood.learners.training.training_set import TrainingSet
 from gainwood.model.model import Model
 
 MAX_ROWS = (1 << 31) - 1  # rows are counted in 32 bits
-NEED_THE_ROWS = ("max_features", "cp_rule", "missing", "leaf", "projection")  # so they keep their defaults
+NEED_THE_ROWS = (
+    "max_features",
+    "cp_rule",
+    "missing",
+    "leaf",
+    "projection",
+    "shrink",
+)  # so they stay at default
 
 
 @dataclass(frozen=True)

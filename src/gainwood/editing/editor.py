@@ -12,6 +12,7 @@ from msgspec.structs import replace as with_fields
 
 from gainwood.analysis.new_rows import HeldOut, pair_for, positive_of
 from gainwood.data import as_weights
+from gainwood.data.events import with_exposure
 from gainwood.data.matching import class_position
 from gainwood.data.table import find_column
 from gainwood.editing import recipes, reshaping, splitting
@@ -30,7 +31,15 @@ from gainwood.model.text.listing import tree_lines
 from gainwood.model.text.tables import Grid, as_data, as_html, as_text
 
 
-def edit(model_or_estimator: Any, X: Any, y: Any, *, sample_weight: Any = None, test: Any = None) -> Editor:
+def edit(
+    model_or_estimator: Any,
+    X: Any,
+    y: Any,
+    *,
+    sample_weight: Any = None,
+    test: Any = None,
+    exposure: Any = None,
+) -> Editor:
     """Open a tree for editing. What is passed in is never altered.
 
     Parameters
@@ -45,15 +54,18 @@ def edit(model_or_estimator: Any, X: Any, y: Any, *, sample_weight: Any = None, 
     test : (X, y), default=None
         Other rows, with the columns of `X`, on which to measure each step. They are weighted if they have the
         weights' column.
+    exposure : array-like of shape (n_samples,), default=None
+        For a rate, the exposure in which `y` counts each row's events. `test` is then (X, y, exposure).
 
     Returns
     -------
     editor : Editor
     """
+    y = with_exposure(y, exposure)
     origin = Origin(model_or_estimator, X, y, sample_weight, None)
     if test is None:
         return Editor(origin, None)
-    rows = pair_for(origin.table.schema, origin.target.column, test)
+    rows = pair_for(origin.table.schema, origin.target, test)
     weights = column_named(test[0], origin.roles.weight) if origin.roles.weight else None
     return Editor(origin, rows._replace(weights=as_weights(weights, len(rows.table))))
 

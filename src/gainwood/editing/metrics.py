@@ -11,7 +11,7 @@ from gainwood.model.targets.scores import MEASURES, Scores, figure_text
 from gainwood.model.text.numbers import counted
 from gainwood.model.text.tables import Grid
 
-SHOWN = ("accuracy", "auc", "brier", "cost", "rmse", "r2")
+SHOWN = ("accuracy", "auc", "brier", "cost", "rmse", "r2", "deviance_explained", "gini", "concordance")
 
 Measures = dict[str, dict[str, Scores]]  # by moment, and then by rows
 MAX_NAMED = 5

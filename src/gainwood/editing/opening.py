@@ -41,7 +41,8 @@ class Origin:
             sample_weight = weights_for(roles, X, sample_weight)
             alone_in(self.model, "the editor")
             training = training_for(self.model, X, y, sample_weight, adds_columns=True)
-        self.roles = replace(roles, weight=weight_name(sample_weight, X, training.target.column))
+        roles = replace(roles, weight=weight_name(sample_weight, X, training.target.column))
+        self.roles = roles.with_target(training.target)
         learner = training.learner
         n_threads = n_threads or threads_of(source)
         if not learner.makes_one_tree:
@@ -90,8 +91,8 @@ class Origin:
             tree = with_formulas(tree, context.rows)
         tree = replace(tree, smoothed=self.learner.name == "c50")
         made = self.learner.as_model(context.given, Learned(tree))
-        made.findings["training"] = context.given.record(made.used_features)
-        made.findings["training"] |= end_statistics(made, self.table, context.given)
+        record = context.given.record(made.used_features) | end_statistics(made, self.table, context.given)
+        made.findings["training"] = record
         if is_edited or (self.model and self.model.findings.get("edited")):
             made.findings["edited"] = True
         if self.model:

@@ -144,6 +144,7 @@ class GrowthParams:
     max_surrogates: int = 0
     max_exhaustive_levels: int = 12
     level_noise: float = 0.0  # the weight that is one row's worth of evidence for a level; 0 asks for none
+    shrink: float = 0.0  # for Rate: the coefficient of variation of its prior; 0 is no prior
 
     def __post_init__(self) -> None:
         if self.policies.penalty != NO_PENALTY and self.missing in (OWN_BRANCH, LEARNED_SIDE):

@@ -22,6 +22,7 @@ class Problem:
     params: GrowthParams
     losses: Floats | None = None  # for `params.min_risk`
     seed: int = 0  # of the columns that are drawn
+    exposures: Floats | None = None  # factors of the weights, which surrogates take back out
     # By ordered column, each level's position among those of a larger table that these rows are a part of.
     positions: dict[int, Floats] | None = field(default=None, kw_only=True)
 

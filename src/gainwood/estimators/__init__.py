@@ -7,18 +7,22 @@ from gainwood.estimators.classifiers import C45Classifier, ID3Classifier
 from gainwood.estimators.ctree import CTreeClassifier, CTreeRegressor
 from gainwood.estimators.forest import ForestClassifier, ForestRegressor
 from gainwood.estimators.optimal import OptimalTreeClassifier
+from gainwood.estimators.survival import AutoTreeSurvival, CARTSurvival, ForestSurvival
 
 __all__ = [
     "AutoTreeClassifier",
     "AutoTreeRegressor",
+    "AutoTreeSurvival",
     "C45Classifier",
     "C50Classifier",
     "CARTClassifier",
     "CARTRegressor",
+    "CARTSurvival",
     "CTreeClassifier",
     "CTreeRegressor",
     "ForestClassifier",
     "ForestRegressor",
+    "ForestSurvival",
     "ID3Classifier",
     "OptimalTreeClassifier",
 ]

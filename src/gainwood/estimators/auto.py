@@ -8,7 +8,8 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from gainwood.estimators.base import Classifier, Regressor, SingleTree
+from gainwood.data.events import with_exposure
+from gainwood.estimators.base import Classifier, RateRegressor, SingleTree
 from gainwood.estimators.docs import with_shared_docs
 from gainwood.learners import Auto
 from gainwood.learners.training.folds import FoldKeys
@@ -104,7 +105,7 @@ class AutoTreeClassifier(Classifier, _AutoTree):
 
 @with_shared_docs
 @dataclass(kw_only=True, repr=False, eq=False)
-class AutoTreeRegressor(Regressor, _AutoTree):
+class AutoTreeRegressor(RateRegressor, _AutoTree):
     """A small regression tree, found by search. Cross-validation picks its size.
 
     {small_tree}
@@ -118,7 +119,8 @@ class AutoTreeRegressor(Regressor, _AutoTree):
     {attributes}
     cv_results_ : dict of ndarray
         An entry for each size, measured on held-out rows. The keys are `description`, `max_leaves`, `leaves`
-        (the mean), `cost` (the mean squared error), its `standard_error`, `r2` and `chosen`.
+        (the mean), `cost` (the mean squared error), its `standard_error`, `r2` and `chosen`. With an
+        exposure, `cost` is the mean Poisson deviance, and `deviance_explained` takes the place of `r2`.
 
     See Also
     --------
@@ -128,7 +130,7 @@ class AutoTreeRegressor(Regressor, _AutoTree):
     -----
     Both the search and the choice of size minimise the squared error, and a leaf predicts its rows' mean. If
     a few far targets hold most of that error, they are clipped while tests and size are chosen, and a warning
-    names the farthest.
+    names the farthest. With an exposure, the trees are greedy ones by Poisson deviance, with shrunk rates.
 
     {small_tree_notes}
 
@@ -139,3 +141,29 @@ class AutoTreeRegressor(Regressor, _AutoTree):
     >>> AutoTreeRegressor().fit(X, y).predict([[3], [30]]).round()
     array([10., 20.])
     """
+
+    def fit(
+        self,
+        X: Any,
+        y: Any,
+        sample_weight: Any = None,
+        *,
+        exposure: Any = None,
+        groups: Any = None,
+        time: Any = None,
+    ) -> Self:
+        """Learn a tree from the training rows.
+
+        Parameters
+        ----------
+        X, y, sample_weight, exposure
+            As for `CARTRegressor.fit`.
+        groups, time
+            As for `AutoTreeClassifier.fit`.
+
+        Returns
+        -------
+        self : object
+            The fitted estimator.
+        """
+        return self._fit(X, with_exposure(y, exposure), sample_weight, FoldKeys.of(X, groups, time))

@@ -19,16 +19,18 @@ from sklearn.exceptions import DataConversionWarning, NotFittedError
 from sklearn.metrics import r2_score
 
 from gainwood.arrays import Floats
-from gainwood.data import Table, Target, as_table, as_target, as_weights
+from gainwood.data import Column, Table, Target, as_table, as_target, as_weights
+from gainwood.data.events import EventCounts, SurvivalTimes, with_exposure
 from gainwood.data.matching import match_cells
 from gainwood.data.pairing import refuse_target_among_inputs, warn_if_misaligned
 from gainwood.data.sparse import as_sparse_table
-from gainwood.data.target import target_cells
+from gainwood.data.target import target_cells, weights_of
 from gainwood.errors import GainwoodError
 from gainwood.learners.training.folds import NO_KEYS, FoldKeys
 from gainwood.model.model import Model, alone_in
 from gainwood.model.predict.predictor import TreePredictor
 from gainwood.model.roles import weight_name
+from gainwood.model.targets.rate import RateTarget
 
 
 @dataclass(kw_only=True, repr=False, eq=False)
@@ -59,7 +61,7 @@ class Estimator(BaseEstimator):  # type: ignore[misc]
         X : array-like or data frame of shape (n_samples, n_features)
             Numbers, text, booleans, dates and categories, with or without missing values.
         y : array-like of shape (n_samples,)
-            The target.
+            The target. A survival estimator takes a structured array or a table, of the time and the event.
         sample_weight : array-like of shape (n_samples,), default=None
             Row weights. A row of weight 0 is left out. If they are a column of a `Table`, the model
             remembers its name, and `validate`, `edit` and the like weigh new rows by that column.
@@ -189,24 +191,53 @@ class Estimator(BaseEstimator):  # type: ignore[misc]
         return self._learner(**{name: value for name, value in vars(self).items() if name in names})
 
     def _training(self, X: Any, y: Any, sample_weight: Any) -> tuple[Table, Target, Floats | None]:
+        sparse = None
+        if self.projection is None and isinstance(self.categorical_features, str | None):
+            if self.categorical_features in (None, "from_dtype"):
+                sparse = as_sparse_table(X)
+        table = sparse or as_table(X, self.categorical_features)
+        target = self._target(y)
+        refuse_target_among_inputs(table, target)
+        if isinstance(target, SurvivalTimes):
+            refuse_target_among_inputs(table, Target(Column(target.event_name), target.events))
+        warn_if_misaligned(X, y=y, sample_weight=sample_weight)
+        return table, target, as_weights(sample_weight, len(table))
+
+    def _target(self, y: Any) -> Target:
+        if isinstance(y, EventCounts):
+            if self._task == "classification":
+                raise GainwoodError("a classifier takes no exposure: use a regressor")
+            return y
         shape: tuple[int, ...] = getattr(y, "shape", ())
         if len(shape) == 2 and shape[1] > 1:
             raise GainwoodError(
                 f"y should be a 1d array, but has shape {shape}: several outputs are not supported, so fit"
                 " a tree for each, as MultiOutputClassifier and MultiOutputRegressor do"
             )
-        sparse = None
-        if self.projection is None and isinstance(self.categorical_features, str | None):
-            if self.categorical_features in (None, "from_dtype"):
-                sparse = as_sparse_table(X)
-        table = sparse or as_table(X, self.categorical_features)
         target = as_target(y, self._task)
-        refuse_target_among_inputs(table, target)
-        warn_if_misaligned(X, y=y, sample_weight=sample_weight)
         if len(shape) == 2:
             message = "A column-vector y was passed when a 1d array was expected. Pass shape (n_samples,)."
-            warnings.warn(message, DataConversionWarning, stacklevel=3)
-        return table, target, as_weights(sample_weight, len(table))
+            warnings.warn(message, DataConversionWarning, stacklevel=4)
+        return target
+
+    def _score_events(self, X: Any, y: Any, sample_weight: Any) -> float:
+        kind = self._model().target_kind
+        target = kind.read_target(X, y)
+        assert isinstance(kind, RateTarget)
+        assert target is not None
+        predicted = self.predict(X)
+        if len(target) != len(predicted):
+            raise GainwoodError(f"inconsistent numbers of samples: {len(predicted)} in X, {len(target)} in y")
+        warn_if_misaligned(X, y=y, sample_weight=sample_weight)
+        weights = weights_of(target, as_weights(sample_weight, len(target)))
+        rows = np.flatnonzero(weights)
+        if not len(rows):
+            raise GainwoodError(f"no row has both a value of {target.column.name!r} and a weight above zero")
+        predicted = predicted[rows]
+        score = kind.score(kind.outcomes(target.take(rows), weights[rows], predicted[:, None], predicted))
+        if score is None:
+            raise GainwoodError("these rows have too few events to give a score")
+        return score
 
     def _model(self) -> Model:
         # check_is_fitted builds the estimator's tags, which takes longer than predicting a row.
@@ -276,6 +307,56 @@ class Regressor(RegressorMixin, Estimator):  # type: ignore[misc]
     _task = "regression"
 
     score = Estimator.score  # not the mixin's
+
+
+class RateRegressor(Regressor):
+    """An estimator of a number, or of the rate of events in an exposure."""
+
+    def fit(self, X: Any, y: Any, sample_weight: Any = None, *, exposure: Any = None) -> Self:
+        """Learn a model from the training rows.
+
+        Parameters
+        ----------
+        X : array-like or data frame of shape (n_samples, n_features)
+            Numbers, text, booleans, dates and categories, with or without missing values.
+        y : array-like of shape (n_samples,)
+            The target; with `exposure`, each row's count of events.
+        sample_weight : array-like of shape (n_samples,), default=None
+            Row weights. A row of weight 0 is left out. If they are a column of a `Table`, the model
+            remembers its name, and `validate`, `edit` and the like weigh new rows by that column.
+        exposure : array-like of shape (n_samples,), default=None
+            How long, or how much, each row was at risk. The loss is then the Poisson deviance, and `predict`
+            gives the rate for a unit of exposure.
+
+        Returns
+        -------
+        self : object
+            The fitted estimator.
+        """
+        return super().fit(X, with_exposure(y, exposure), sample_weight)
+
+    def score(self, X: Any, y: Any, sample_weight: Any = None, *, exposure: Any = None) -> float:
+        """Return R² or, for a rate, the share of the Poisson deviance that is explained.
+
+        Parameters
+        ----------
+        X : array-like or data frame of shape (n_samples, n_features)
+            The rows, as for `predict`.
+        y : array-like of shape (n_samples,)
+            Their true targets. Rows without one are left out, as in `fit`.
+        sample_weight : array-like of shape (n_samples,), default=None
+            Row weights.
+        exposure : array-like of shape (n_samples,), default=None
+            Their exposures, if the fit had any.
+
+        Returns
+        -------
+        score : float
+            Higher is better, and 1 is perfect.
+        """
+        if exposure is None and self._model().roles.exposure is None:
+            return super().score(X, y, sample_weight)
+        return self._score_events(X, with_exposure(y, exposure), sample_weight)
 
 
 class SingleTree(Estimator):

@@ -9,9 +9,11 @@ import numpy as np
 from numpy.typing import NDArray
 from sklearn.utils import Bunch
 
-from gainwood.estimators.base import Classifier, Regressor, SingleTree
+from gainwood.data.events import with_exposure
+from gainwood.estimators.base import Classifier, RateRegressor, SingleTree
 from gainwood.estimators.docs import with_shared_docs
-from gainwood.learners import CART, RPART
+from gainwood.learners import CART
+from gainwood.learners.cart.settings import rpart_settings
 
 
 @dataclass(kw_only=True, repr=False, eq=False)
@@ -42,7 +44,7 @@ class _CARTEstimator(SingleTree):
         """Return an estimator with the defaults of R's rpart.
 
         Those are ``cp=0.01, missing="surrogate", at_threshold="right", min_samples_split=20,
-        min_samples_leaf=7, max_depth=30``.
+        min_samples_leaf=7, max_depth=30`` and, with ``criterion="poisson"``, ``shrink=1``.
 
         Parameters
         ----------
@@ -54,9 +56,11 @@ class _CARTEstimator(SingleTree):
         estimator : object
             A new, unfitted estimator.
         """
-        return cls(**{**RPART, **overrides})
+        return cls(**rpart_settings(overrides))
 
-    def cost_complexity_pruning_path(self, X: Any, y: Any, sample_weight: Any = None) -> Bunch:
+    def cost_complexity_pruning_path(
+        self, X: Any, y: Any, sample_weight: Any = None, *, exposure: Any = None
+    ) -> Bunch:
         """Grow a tree without pruning, and find the values of `ccp_alpha` at which it shrinks.
 
         Parameters
@@ -67,6 +71,8 @@ class _CARTEstimator(SingleTree):
             The target.
         sample_weight : array-like of shape (n_samples,), default=None
             Row weights.
+        exposure : array-like of shape (n_samples,), default=None
+            For a rate, as for `fit`.
 
         Returns
         -------
@@ -74,6 +80,7 @@ class _CARTEstimator(SingleTree):
             `ccp_alphas`, rising from 0, and `impurities`, the total impurity of the leaves at each.
         """
         learner = self._new_learner()
+        y = with_exposure(y, exposure)
         alphas, impurities = learner.pruning_path(*self._training(X, y, sample_weight), self._n_threads())
         return Bunch(ccp_alphas=alphas, impurities=impurities)
 
@@ -152,7 +159,7 @@ class CARTClassifier(Classifier, _CARTEstimator):
 
 @with_shared_docs
 @dataclass(kw_only=True, repr=False, eq=False)
-class CARTRegressor(Regressor, _CARTEstimator):
+class CARTRegressor(RateRegressor, _CARTEstimator):
     """A CART regression tree, with binary splits on thresholds and on groups of levels.
 
     The defaults match scikit-learn's `DecisionTreeRegressor`. `CARTRegressor.rpart()` matches R's rpart.
@@ -197,3 +204,4 @@ class CARTRegressor(Regressor, _CARTEstimator):
 
     criterion: str = "squared_error"
     leaf: str = "constant"
+    shrink: float | None = None

@@ -33,6 +33,11 @@ n_jobs : int, default=None
     The number of threads. None is one and -1 is all. The model does not depend on it.""",
 }
 _PARTS = {
+    "survival": """\
+`y` is scikit-survival's structured array, or a table of the time and a boolean or 0/1 event. Times are
+rescaled by the training rows' cumulative hazard, and splits then reduce the Poisson deviance of the events.
+`predict` gives the hazard relative to all the training rows: higher means earlier events. The model keeps its
+rows' times and events, for the curves.""",
     "small_tree": """\
 Every leaf must earn its place on held-out rows, and with no evidence there is one leaf. The result is one
 ordinary tree with binary splits and round thresholds. Missing values go to the better side, and rare levels
@@ -135,14 +140,16 @@ def _parameters(estimator: Any) -> str:
     for_classes = issubclass(estimator, Classifier)
     common = {item.name for item in fields(Classifier)}
     return "\n".join(
-        _entry(declared[name].for_task(for_classes)) if name in declared else _OWN_PARAMETERS[name]
+        _entry(declared[name].for_task(for_classes), getattr(estimator, name))
+        if name in declared
+        else _OWN_PARAMETERS[name]
         for name in sorted((item.name for item in fields(estimator)), key=common.__contains__)
     )
 
 
-def _entry(param: Param) -> str:
+def _entry(param: Param, own_default: Any) -> str:
     kinds = [each.type_name for each in param.ranges] + [f'"{word}"' for word in param.words]
-    default = f'"{param.default}"' if isinstance(param.default, str) else param.default
+    default = f'"{own_default}"' if isinstance(own_default, str) else own_default
     text = " ".join(param.doc.split())
     for each in param.ranges:
         if isinstance(each, Whole) and len(kinds) == 1 and each.most < math.inf:

@@ -4,14 +4,14 @@ from __future__ import annotations
 
 from copy import copy
 from dataclasses import dataclass, replace
-from typing import Any, Self
+from typing import Any, ClassVar, Self
 
 import numpy as np
 from numpy.typing import NDArray
 from scipy.sparse import csr_matrix, hstack
 
 from gainwood.errors import GainwoodError
-from gainwood.estimators.base import Classifier, Estimator, Regressor, paths_through
+from gainwood.estimators.base import Classifier, Estimator, RateRegressor, paths_through
 from gainwood.estimators.cart import CARTClassifier, CARTRegressor
 from gainwood.estimators.docs import with_shared_docs
 from gainwood.learners.forest import Draws, Forest
@@ -20,6 +20,7 @@ from gainwood.learners.forest import Draws, Forest
 @dataclass(kw_only=True, repr=False, eq=False)
 class _Forest(Estimator):
     _learner = Forest
+    _tree: ClassVar[Any]  # the class of its trees
 
     n_estimators: int = 100
     min_samples_split: float = 2
@@ -59,14 +60,14 @@ class _Forest(Estimator):
     @property
     def estimator_(self) -> Any:
         """An unfitted tree with the settings that the forest gives each of its own."""
-        kind = CARTClassifier if self._model().has_classes else CARTRegressor
-        names = kind().get_params().keys() - {"class_weight", "random_state"}
+        self._model()
+        names = self._tree().get_params().keys() - {"class_weight", "random_state"}
         params = getattr(self, "_fitted_with", None) or self.get_params()  # an older pickle has none
-        return kind(**{name: value for name, value in params.items() if name in names})
+        return self._tree(**{name: value for name, value in params.items() if name in names})
 
     @property
     def estimators_(self) -> list[Any]:
-        """The trees, as fitted `CARTClassifier` or `CARTRegressor` estimators."""
+        """The trees, as fitted CART estimators."""
         template = self.estimator_
         return [copy(template)._keep(model) for model in self._model().tree_models]
 
@@ -156,6 +157,8 @@ class ForestClassifier(Classifier, _Forest):
     ['stop']
     """
 
+    _tree = CARTClassifier
+
     criterion: str = "gini"
     max_features: float | str | None = "sqrt"
 
@@ -167,7 +170,7 @@ class ForestClassifier(Classifier, _Forest):
 
 @with_shared_docs
 @dataclass(kw_only=True, repr=False, eq=False)
-class ForestRegressor(Regressor, _Forest):
+class ForestRegressor(RateRegressor, _Forest):
     """A random forest of regression trees that needs no encoding or filling of missing values.
 
     It has the parameters and defaults of scikit-learn's `RandomForestRegressor`. It adds `first_split`,
@@ -181,10 +184,12 @@ class ForestRegressor(Regressor, _Forest):
     ----------
     {forest_attributes}
     oob_score_ : float
-        With `oob_score`, the R² of `oob_prediction_`.
+        With `oob_score`, the `score` of `oob_prediction_`.
     oob_prediction_ : ndarray of shape (n_samples,)
         With `oob_score`, the out-of-bag predictions; NaN for a row that every tree saw.
     """
+
+    _tree = CARTRegressor
 
     criterion: str = "squared_error"
     max_features: float | str | None = 1.0

@@ -170,11 +170,17 @@ def read_whole(
 
 
 def read_with_labels(
-    path: Path, reading: Reading, schema: Schema, optional: Collection[str], group: str | None, by: str | None
-) -> tuple[Table, Cells | None, Cells | None]:
-    """Read a file by a model's schema, and in the same pass two columns of labels, as categories.
+    path: Path,
+    reading: Reading,
+    schema: Schema,
+    optional: Collection[str],
+    group: str | None,
+    by: str | None,
+    event: str | None,
+) -> tuple[Table, Cells | None, Cells | None, Cells | None]:
+    """Read a file by a model's schema, and in the same pass three columns of labels, as categories.
 
-    The file may lack the `group` column, and the schema's `optional` ones, which are then not in the table.
+    The file may lack `group`, `event`, and the schema's `optional` ones, which are then not in the table.
     """
     from gainwood.io.formats import read_sheets
     from gainwood.io.inference.columns import TypeInference
@@ -189,10 +195,14 @@ def read_with_labels(
             alone = whole.with_columns([find_column(name, whole.names)])
             return _infer(alone, reading, alone.names, (), (), {}, deferred).cells(0)
 
+        events = None
+        if event is not None and folded(event) in map(folded, whole.names):
+            alone = whole.with_columns([find_column(event, whole.names)])
+            events = _infer(alone, reading, (), (), (), {}, None).cells(0)
         groups = None
         if group is not None and folded(group) in map(folded, whole.names):
             groups = labels(group, deferred={})  # identifiers are read as typed, and never refused
-        return table, groups, None if by is None else labels(by, deferred=None)
+        return table, groups, None if by is None else labels(by, deferred=None), events
 
 
 def _present(schema: Schema, sheet: "Sheet", optional: Collection[str]) -> Schema:

@@ -22,10 +22,11 @@ from gainwood.learners.params.param import Param, params_of
 from gainwood.learners.training.columns import described, finish_thresholds
 from gainwood.learners.training.folds import NO_KEYS, Fold, FoldKeys
 from gainwood.learners.training.projection import findings_by_input, project
-from gainwood.learners.training.recounting import end_statistics
+from gainwood.learners.training.recounting import end_statistics, survival_record
 from gainwood.learners.training.training_set import TrainingSet, weigh_rows
 from gainwood.model.findings import Findings
 from gainwood.model.model import Model
+from gainwood.model.roles import Roles
 from gainwood.model.targets import kind_of
 from gainwood.model.tree import Tree
 from gainwood.model.usage import members_of, used_features
@@ -75,8 +76,8 @@ class Learner(ABC):
         return params_of(cls)
 
     @classmethod
-    def predicts(cls, target: Column) -> bool:
-        return kind_of(target).name in cls.target_kinds
+    def predicts(cls, target: Column, roles: Roles | None = None) -> bool:
+        return kind_of(target, roles).name in cls.target_kinds
 
     @property
     def makes_one_tree(self) -> bool:
@@ -103,9 +104,10 @@ class Learner(ABC):
                 training_set = keys.added_to(training_set)
             with pool.stage(0.1, 1.0):
                 model = self.as_model(training_set, self.learn(training_set, pool))
-            model = replace(model, roles=keys.roles())
-            model.findings["training"] = training_set.record(model.used_features)
-            model.findings["training"] |= end_statistics(model, table, training_set)
+            record = training_set.record(model.used_features) | end_statistics(model, table, training_set)
+            model = replace(
+                model, roles=keys.roles().with_target(target), findings=model.findings | {"training": record}
+            )
             for message in filter(None, self.fit_warnings(training_set, model)):
                 warn(message)
             if not model.used_features:
@@ -122,7 +124,12 @@ class Learner(ABC):
         part = fold.training_set(whole, self.projection, pool)
         if is_balanced and self.balances_rows:
             part = part.balanced(np.sign(weights))
-        return self.as_model(part, self.learn(part, pool))
+        if part.events is not None:
+            part = part.with_events(part.events.target)
+        model = self.as_model(part, self.learn(part, pool))
+        if record := survival_record(part):
+            model.findings["training"] = record
+        return model
 
     def sized_as(self, model: Model) -> "Learner":
         """Return a learner for many refits. One whose search for a size is slow keeps this model's."""
@@ -156,6 +163,8 @@ class Learner(ABC):
             raise GainwoodError(
                 f"{self.title} predicts classes, and {target.column.name!r} is a number: use CART"
             )
+        if not self.predicts(target.column, Roles().with_target(target)):
+            raise GainwoodError(f"{self.title} takes no exposure or event: use CART, a forest or the default")
         return TrainingSet.of(table, target, weights, self.class_weight, self.costs, pool, self.balances_rows)
 
     @abstractmethod
@@ -186,6 +195,7 @@ class Learner(ABC):
             learner=self.name,
             settings=settings,
             findings=findings_by_input(learned.findings, training_set.schema),
+            roles=training_set.roles,
             costs=training_set.costs,
             class_weights=training_set.class_weights if is_weighted else None,
         )

@@ -72,13 +72,19 @@ def one_leaf_warnings(
     elif "baseline" in model.findings:
         yield f"{opening}: {_no_evidence(model)}"
     else:
-        cart = "CARTClassifier" if training_set.n_classes else "CARTRegressor"
+        cart = f"CART{_estimator_noun(model)}"
         ways = advice(f"{cart}(max_leaf_nodes=8)", "--algorithm cart --max-leaf-nodes 8")
         rare = f", and for a rare class {advice('costs or class_weight', '--cost or --balanced')}"
         yield (
             f"{opening}: every split was pruned away or too weak to make; to see the best splits anyway, try"
             f" {ways}{rare if training_set.n_classes else ''}"
         )
+
+
+def _estimator_noun(model: Model) -> str:
+    if model.has_classes:
+        return "Classifier"
+    return "Regressor" if model.roles.event is None else "Survival"
 
 
 def _no_evidence(model: Model) -> str:
@@ -88,7 +94,7 @@ def _no_evidence(model: Model) -> str:
         rates = params.OBJECTIVE.given("probabilities")
         return f"no tree decides {name!r} better than that on held-out rows; for the rates, give {rates}"
     if "forest" in model.findings:
-        forest = "ForestClassifier" if model.has_classes else "ForestRegressor"
+        forest = f"Forest{_estimator_noun(model)}"
         return (
             f"no small tree predicts {name!r} better than chance on held-out rows, but a forest does;"
             f" try {advice(forest, '--algorithm forest')}"

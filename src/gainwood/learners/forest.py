@@ -29,6 +29,9 @@ from gainwood.model.tree import Tree
 MIN_SCORED = 0.5  # of the rows with copies, for an out-of-bag score to speak for them
 
 
+SURVIVAL_FOREST: Mapping[str, Any] = {"max_features": "sqrt", "min_samples_leaf": 10}  # its own defaults
+
+
 class Draws(NamedTuple):
     """All that it takes to draw each tree's rows again."""
 
@@ -50,11 +53,11 @@ class Draws(NamedTuple):
 
 @dataclass(frozen=True, kw_only=True)
 class Forest(Learner):
-    """With `oob_score`, the findings hold it: the accuracy or R² on the rows that each tree did not see."""
+    """With `oob_score`, the findings hold it: the model's score on the rows that each tree did not see."""
 
     name = "forest"
     title = "A forest"
-    target_kinds = ("classes", "number")
+    target_kinds = ("classes", "number", "rate", "survival")
     balances_rows = True
 
     class_weight: Mapping[Any, float] | str | None = params.FOREST_CLASS_WEIGHT.field
@@ -230,6 +233,8 @@ class Forest(Learner):
             score = np.average(
                 cheapest_class(estimates[scored], training_set.costs) == targets, weights=weights
             )
+        elif training_set.events is not None:
+            score = training_set.events.score(scored, estimates[scored, 0], weights)
         else:
             spread = np.average((targets - np.average(targets, weights=weights)) ** 2, weights=weights)
             error = np.average((estimates[scored, 0] - targets) ** 2, weights=weights)

@@ -14,7 +14,7 @@ from gainwood.model.findings import TrainingRecord
 from gainwood.model.tree import Tree
 
 # The design effect is the number of rows over the number of equally weighted rows that they are worth.
-Statistic = Literal["design_effects", "means", "variances"]
+Statistic = Literal["design_effects", "means", "variances", "effective_exposures"]
 
 
 def recorded(training: TrainingRecord, statistic: Statistic) -> Floats | None:
@@ -34,7 +34,9 @@ def end_means(tree: Tree, settings: Mapping[str, Any], training: TrainingRecord)
 
 
 def may_not_answer_means(settings: Mapping[str, Any]) -> bool:
-    """Whether these settings give a leaf a median, or a number that bounds have moved."""
+    """Whether these settings give a leaf a median, or a number that bounds or shrinkage have moved."""
+    if settings.get("shrink") is not None:
+        return True
     return settings.get("monotonic_cst") is not None or settings.get("criterion") == "absolute_error"
 
 

@@ -10,6 +10,23 @@ Count = Annotated[int, msgspec.Meta(ge=0, le=2**53)]
 SizeFigures = dict[str, float | str]  # on held-out rows, under the keys of the estimators' `cv_results_`
 
 
+class TimeScaleRecord(TypedDict):
+    """A `TimeScale`."""
+
+    times: list[float]
+    hazards: list[float]
+    shortest: float
+
+
+class LifeTableRecord(TypedDict):
+    """A `LifeTable`."""
+
+    nodes: list[Count]
+    times: list[float]
+    events: list[float]
+    exits: list[float]
+
+
 class TrainingRecord(TypedDict, total=False):
     """What a model keeps of its training rows, to compare new ones with."""
 
@@ -21,6 +38,11 @@ class TrainingRecord(TypedDict, total=False):
     design_effects: list[float]
     means: list[float]
     variances: list[float]
+    effective_exposures: list[float]
+
+    # Of survival times
+    time_scale: TimeScaleRecord
+    life_table: LifeTableRecord
 
 
 class SavedFindings(TypedDict, total=False):
@@ -42,7 +64,7 @@ class SavedFindings(TypedDict, total=False):
     stopped: str  # why boosting ended early
 
     # Forests
-    oob_score: float  # the accuracy or R² on the rows that each tree did not see
+    oob_score: float  # the estimator's `score` on the rows that each tree did not see
 
     # Optimal trees
     proven_optimal: bool

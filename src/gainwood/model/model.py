@@ -16,6 +16,7 @@ from gainwood.data.derived import credit_inputs
 from gainwood.errors import GainwoodError
 from gainwood.io.atomic import write_atomically
 from gainwood.model.contents import Contents
+from gainwood.model.findings import Findings
 from gainwood.model.nodes import Node, Nodes
 from gainwood.model.predict.lazy import is_lazy, predict_lazily
 from gainwood.model.predict.predictor import Predictor, TreePredictor
@@ -23,7 +24,9 @@ from gainwood.model.predict.rows import RowReader
 from gainwood.model.predict.voting import predictor_for
 from gainwood.model.storage.pickling import from_state, to_state
 from gainwood.model.storage.writing import file_pieces
+from gainwood.model.survival import as_times
 from gainwood.model.targets import TargetKind, kind_of
+from gainwood.model.targets.survival import SurvivalTarget
 from gainwood.model.text.conditions import quote
 from gainwood.model.text.listing import tree_lines
 from gainwood.model.usage import used_features
@@ -53,8 +56,9 @@ class Model(Contents):
     findings : dict
         What the fit recorded beside the tree, such as the pruning table.
     roles : Roles
-        The names of the `weight`, `group` and `time` columns of the fit, what `weights_are`, and the
-        `positive` class. `validate`, `leaf_table`, `edit`, `report` and `plot` weigh rows by that `weight`
+        The names of the `weight`, `group`, `time`, `exposure` and `event` columns of the fit, what
+        `weights_are`, and the `positive` class.
+        `validate`, `leaf_table`, `edit`, `report` and `plot` weigh rows by that `weight`
         column, unless they are given other weights.
     costs : ndarray of shape (n_classes, n_classes) or None
         The cost of each error, by true class and then predicted class.
@@ -111,6 +115,37 @@ class Model(Contents):
         if is_lazy(X):
             return cast(Floats, predict_lazily(self.predict_proba, X, self.reader, self.classes, proba=True))
         return self.answers.estimate(self.reader.read(X).values, n_threads)
+
+    def predict_survival(self, X: Any, times: Any, n_threads: int = 1) -> Floats:
+        """Predict each row's chance of outlasting each time. It needs a model of survival times.
+
+        A tree gives the Kaplan-Meier curve of the training rows in the row's leaf. A forest raises the curve
+        of all the training rows to the power of the row's hazard, which assumes proportional hazards.
+
+        Parameters
+        ----------
+        X : array-like or data frame of shape (n_samples, n_features)
+            The rows, as for `predict`.
+        times : array-like of shape (n_times,)
+            In the unit of the training times. A curve stays flat after its last training row.
+        n_threads : int, default=1
+            The number of threads.
+
+        Returns
+        -------
+        survival : ndarray of shape (n_samples, n_times)
+        """
+        kind = self.target_kind
+        if not isinstance(kind, SurvivalTarget):
+            raise GainwoodError("this model was not fitted on survival times, so it has no survival curves")
+        times = as_times(times)
+        values = self.reader.read(X).values
+        if not kind.has_leaf_curves:
+            return np.asarray(kind.life_table.overall.at(times) ** self.answers.estimate(values, n_threads))
+        alone = alone_in(self, "a curve for each leaf")
+        nodes, places = np.unique(alone.router.apply(values, n_threads), return_inverse=True)
+        curves = [kind.life_table.passing(alone.tree, node).at(times) for node in nodes.tolist()]
+        return np.array(curves).reshape(len(nodes), len(times))[places]
 
     def apply(self, X: Any, n_threads: int = 1) -> NDArray[np.intp]:
         """Return the number of the node where each row ends. It needs a single tree.
@@ -193,7 +228,7 @@ class Model(Contents):
     @cached_property
     def target_kind(self) -> TargetKind:
         """What the rest of the library asks, whatever the kind of target."""
-        return kind_of(self.target, self.roles)
+        return kind_of(self.target, self.roles).fitted(self.training_record)
 
     @property
     def has_classes(self) -> bool:
@@ -215,8 +250,12 @@ class Model(Contents):
 
         :meta private:
         """
+        findings: Findings = {}
+        if self.roles.event is not None:
+            findings["training"] = self.training_record  # for the curve of all the rows
         return [
-            replace(self, predictor=each.tree, learner="cart", findings={}) for each in self.answers.trees
+            replace(self, predictor=each.tree, learner="cart", findings=findings.copy())
+            for each in self.answers.trees
         ]
 
     @cached_property

@@ -1,16 +1,17 @@
 """What a model remembers of how it was fitted: its special columns, and its class of interest."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, Literal
 
 import numpy as np
 
 from gainwood.data import Column
 from gainwood.data.cells import Cells
+from gainwood.data.events import EventCounts, SurvivalTimes
 from gainwood.data.schema import Level
 from gainwood.data.sources import open_source
 from gainwood.data.spellings import folded
-from gainwood.data.target import as_row_weights
+from gainwood.data.target import Target, as_row_weights
 from gainwood.errors import GainwoodError, advice, warn
 
 WeightsAre = Literal["auto", "counts", "relative"]
@@ -33,7 +34,11 @@ class Roles:
     time : str or None
         The column that ordered the folds.
     positive : class label or None
-        The class of interest, if one was named.
+        The class of interest, if one was named; or the value of `event` that marks an event.
+    exposure : str or None
+        For a rate, the column of exposures; "exposure" if they had no column of their own.
+    event : str or None
+        For survival times, the column that tells an event from a censored time.
     """
 
     weight: str | None = None
@@ -41,11 +46,22 @@ class Roles:
     group: str | None = None
     time: str | None = None
     positive: Level | None = None
+    exposure: str | None = None
+    event: str | None = None
 
     @property
     def columns(self) -> list[str]:
         """The names of the special columns."""
-        return [name for name in (self.weight, self.group, self.time) if name is not None]
+        names = (self.weight, self.group, self.time, self.exposure, self.event)
+        return [name for name in names if name is not None]
+
+    def with_target(self, target: Target) -> "Roles":
+        """The same, and the second column of a target that has two."""
+        if isinstance(target, EventCounts):
+            return replace(self, exposure=target.exposure_name)
+        if isinstance(target, SurvivalTimes):
+            return replace(self, event=target.event_name, positive=target.event_label)
+        return self
 
 
 def weight_name(sample_weight: Any, X: Any, target: Column) -> str | None:

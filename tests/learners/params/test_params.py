@@ -3,7 +3,7 @@
 import inspect
 import math
 import re
-from dataclasses import fields
+from dataclasses import fields, replace
 from pathlib import Path
 
 import click
@@ -16,7 +16,9 @@ from gainwood.cli.options.algorithms import ALGORITHMS, Settings
 from gainwood.data import Column
 from gainwood.errors import command_wording
 from gainwood.estimators.base import Classifier
+from gainwood.estimators.survival import Survival
 from gainwood.learners import params
+from gainwood.learners.forest import SURVIVAL_FOREST
 from gainwood.learners.params.param import params_of
 from gainwood.learners.params.ranges import Objects
 
@@ -27,11 +29,16 @@ REFUSED = "refused"
 
 
 def declared(estimator):
-    """A regressor has no parameters about classes, and a classifier none about linear leaves."""
+    """A regressor has no parameters about classes, and a classifier none about its leaves' numbers."""
     has_classes = issubclass(estimator, Classifier)
-    lacking = {"leaf"} if has_classes else {"costs", "class_weight", "objective"}
+    lacking = {"leaf", "shrink"} if has_classes else {"costs", "class_weight", "objective"}
     own = params_of(estimator._learner)
-    return {name: param.for_task(has_classes) for name, param in own.items() if name not in lacking}
+    defaults = {}
+    if issubclass(estimator, Survival):
+        lacking.add("leaf")
+        defaults = {"criterion": "poisson", **(SURVIVAL_FOREST if "n_estimators" in own else {})}
+    own = {name: param.for_task(has_classes) for name, param in own.items() if name not in lacking}
+    return {name: replace(param, default=defaults.get(name, param.default)) for name, param in own.items()}
 
 
 def check_signature_and_docs(estimator, others):

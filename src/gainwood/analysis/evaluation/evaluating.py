@@ -8,6 +8,7 @@ from gainwood.analysis.evaluation.results import Evaluation
 from gainwood.analysis.evaluation.scoring import Round, count_warnings, figures_of, round_of
 from gainwood.analysis.inputs import Training, training_of
 from gainwood.analysis.new_rows import HeldOut, pair_for
+from gainwood.data.events import with_exposure
 from gainwood.data.target import weights_of
 from gainwood.engine.pool import Progress, WorkerPool
 from gainwood.errors import warn
@@ -29,6 +30,7 @@ def evaluate(
     time: Any = None,
     weights_are: str = "auto",
     positive: Any = None,
+    exposure: Any = None,
 ) -> Evaluation:
     """Cross-validate an estimator, or test it on another table, and compare it with a baseline.
 
@@ -60,6 +62,8 @@ def evaluate(
         average over 5, unless `test` is given.
     positive : class label, default=None
         The class of interest. None picks the rarer of two classes.
+    exposure : array-like of shape (n_samples,), default=None
+        For a rate, the exposure in which `y` counts each row's events. `test` is then (X, y, exposure).
 
     Returns
     -------
@@ -79,11 +83,12 @@ def evaluate(
     nearly equal. A table of a few small categories repeats by chance, so its rows are assigned to folds one
     by one.
     """
+    y = with_exposure(y, exposure)
     training = training_of(estimator, X, y, sample_weight)
     training = replace(training, weights_are=weights_are, keys=FoldKeys.of(X, groups, time))
     if test is None:
         return evaluation_of(training, cv, positive=positive)
-    held_out = pair_for(training.table.schema, training.target.column, test, training.keys.roles().group)
+    held_out = pair_for(training.table.schema, training.target, test, training.keys.roles().group)
     return evaluation_of(training, test=held_out, positive=positive)
 
 
@@ -107,7 +112,9 @@ def evaluation_of(
         as_given = replace(training_set, row_weights=weights_of(target, given))
         position = None
         if positive is not None or training_set.n_classes == 2:
-            position = kind_of(target.column, training.roles).find_positive(positive, as_given.plain_answer())
+            position = kind_of(target.column, training.roles.with_target(target)).find_positive(
+                positive, as_given.plain_answer()
+            )
         if test is None:
             plan = cross_validation(as_given, cv, training.weights_are)
         else:

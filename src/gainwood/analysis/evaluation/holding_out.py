@@ -115,7 +115,8 @@ def _overlap_warnings(
     """By chance, a new row equals some training row about as often as a training row equals another."""
     used = training_set.row_weights > 0
     n_inputs = len(training_set.schema.inputs.columns)
-    trained = row_keys([*training_set.presort.values.T[:n_inputs], training_set.targets])[used]
+    targets = training_set.targets if training_set.events is None else training_set.events.target.values
+    trained = row_keys([*training_set.presort.values.T[:n_inputs], targets])[used]
     tested = row_keys([*test.table.values.T[:n_inputs], test.target.values])[weights > 0]
     found = float(np.isin(tested, trained).mean())
     if found <= MAX_SHARED:

@@ -62,8 +62,13 @@ class Evaluation:
         Rows are true classes and columns are predicted ones. It is printed for up to 30 classes.
     rmse, mae, r2 : float
         In regression: the root mean squared error, the mean absolute error and R².
+    deviance, deviance_explained, gini : float
+        For a rate: the mean Poisson deviance of a row, the share of the deviance at one overall rate that the
+        model removes, and the Gini of the ordered Lorenz curve of events against exposure.
+    concordance : float
+        For survival times, Harrell's. It and the Gini are means over the folds.
     intervals : dict
-        The 95% interval, as (low, high), of "accuracy" and "auc", or of "rmse", "mae" and "r2". It is absent
+        The 95% interval, as (low, high), of "accuracy" and "auc", or of any other kind's. It is absent
         if the rows cannot give it, as when they are one group.
     fold_scores : list of dict
         Each fold's measures, by name.
@@ -124,6 +129,10 @@ class Evaluation:
     rmse: float | None = None
     mae: float | None = None
     r2: float | None = None
+    deviance: float | None = None
+    deviance_explained: float | None = None
+    gini: float | None = None
+    concordance: float | None = None
     intervals: Intervals
     spread: Scores  # the standard deviation over the folds, for the measures that have one
     fold_scores: list[Scores]

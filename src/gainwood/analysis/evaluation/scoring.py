@@ -59,7 +59,7 @@ def round_of(
     tested = np.asarray(held_out.weights) > 0
     rows = Table(held_out.table.schema, held_out.table.values[tested], narrow=held_out.table.narrow).inputs()
     values = model.reader.read(with_derived(rows, model.schema), warns=False).values
-    truth = held_out.target.values[tested]
+    truth = held_out.target.take(tested)
     weights = np.asarray(held_out.weights)[tested]
 
     def fold(estimates: Floats, predicted: Array) -> Fold:
@@ -152,6 +152,8 @@ def _baseline_warnings(
     first: Round, scores: Scores, baseline: Scores, outcomes: Outcomes, n_cases: float
 ) -> Iterator[str]:
     name = first.main_measure
+    if name not in scores:
+        return
     measure = MEASURES[name]
     own = scores[name]
     trivial = baseline[name]

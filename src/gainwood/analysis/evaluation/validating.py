@@ -26,10 +26,11 @@ from gainwood.analysis.new_rows import (
     weights_are_of,
 )
 from gainwood.arrays import Floats
-from gainwood.data import Table
+from gainwood.data import Table, Target
 from gainwood.data.cells import Cells
 from gainwood.data.derived import with_derived
 from gainwood.data.effective_rows import count_rows
+from gainwood.data.events import with_exposure
 from gainwood.data.schema import Level
 from gainwood.data.table import quoted
 from gainwood.data.target import weights_of
@@ -145,6 +146,7 @@ def validate(
     sample_weight: Any = None,
     groups: Any = None,
     by: Any = None,
+    exposure: Any = None,
 ) -> Validation:
     """Measure a fitted model on new rows, without refitting it.
 
@@ -166,12 +168,15 @@ def validate(
     by : str or array-like of shape (n_samples,), default=None
         The name of a column of `X`, which need not be one of the model's, or a label for each row. The rows
         of each label are also measured alone, and shown side by side. There may be up to 100 labels.
+    exposure : array-like of shape (n_samples,), default=None
+        For a rate, the exposure in which `y` counts each row's events.
 
     Returns
     -------
     validation : Validation
         The measures that `evaluate` gives, with a stability index, column drift and permutation importances.
     """
+    y = with_exposure(y, exposure)
     model = model_of(model)
     rows = held_out_for(model, X, y, sample_weight, groups)
     return validation_of(model, rows, positive, labels=None if by is None else labels_of(X, by))
@@ -222,8 +227,8 @@ def _validation(
     return Validation(
         learner=model.learner,
         n_folds=0,
-        psi=_stability(model, table.values, weights),
-        importances=_importances(model, table, rows.target.values, weights, n_threads),
+        psi=_stability(model, table.values, model.target_kind.node_weights(rows.target, weights)),
+        importances=_importances(model, table, rows.target, weights, n_threads),
         drift=drift,
         rates=own.kind.rates(own.own.outcomes),
         is_small=sampling.effective_cases() < SMALL_GROUP - 1e-9,
@@ -265,7 +270,7 @@ def _drift(model: Model, table: Table, weights: Floats) -> Iterator[dict[str, An
 
 
 def _importances(
-    model: Model, table: Table, targets: Floats, weights: Floats, n_threads: int
+    model: Model, table: Table, target: Target, weights: Floats, n_threads: int
 ) -> dict[str, float]:
     """How much shuffling each column raises the error, highest first."""
     rng = np.random.default_rng(0)
@@ -273,7 +278,7 @@ def _importances(
     max_rows = max(2000, MAX_SHUFFLED_CELLS // max(len(inputs.columns), len(model.target.levels)))
     rows = rng.permutation(np.flatnonzero(weights))[:max_rows]
     values = np.asfortranarray(table.values[rows, : len(inputs.columns)])
-    row_errors = model.target_kind.row_errors(targets[rows])
+    row_errors = model.target_kind.row_errors(target.take(rows))
 
     def error() -> float:
         estimates = model.answers.estimate(

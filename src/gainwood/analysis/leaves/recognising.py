@@ -31,7 +31,7 @@ def taking_part(
         return values, target, weights
     return (
         values[kept],
-        None if target is None else Target(target.column, target.values[kept]),
+        None if target is None else target.take(kept),
         None if weights is None else weights[kept],
     )
 
@@ -48,18 +48,20 @@ def is_training_table(model: Model, values: Floats, target: Target | None, weigh
     classes = target.values if target is not None and model.has_classes else None
     if alone is None:
         return _covers_match(model, values, classes)
-    if target is not None and classes is None and not _mean_may_match(model, alone, target.values, weights):
+    if target is not None and classes is None and not _mean_may_match(model, alone, target, weights):
         return False
     return _counts_match(alone, values, classes)
 
 
-def _mean_may_match(model: Model, alone: TreePredictor, targets: Floats, weights: Floats | None) -> bool:
+def _mean_may_match(model: Model, alone: TreePredictor, target: Target, weights: Floats | None) -> bool:
     """Rows that are weighted otherwise than in the fit have another mean, which then says nothing."""
-    total = len(targets) if weights is None else weights.sum()
+    kind = model.target_kind
+    weights = np.ones(len(target)) if weights is None else weights
+    total = kind.node_weights(target, weights).sum()
     if not np.isclose(total, alone.tree.nodes["weight"][0], 1e-9, 0):
         return True
-    difference = np.average(targets, weights=weights) - training_answer(model)[0]
-    return bool(abs(difference) <= 1e-9 * np.abs(targets).max())
+    difference = kind.baseline_of(target, weights)[0] - training_answer(model)[0]
+    return bool(abs(difference) <= 1e-9 * max(np.abs(target.values).max(), abs(training_answer(model)[0])))
 
 
 def _counts_match(alone: TreePredictor, values: Floats, classes: Floats | None) -> bool:

@@ -71,6 +71,10 @@ class LeafTable:
     - For classes: `train_rate`, `events`, `rate`, `rate_low` and `rate_high` (a 95% interval), `lift`,
       `cumulative_share` and `cumulative_events`.
     - In regression: `mean`, `mean_low`, `mean_high`, `std`, `q05`, `median` and `q95`.
+    - For a rate: `exposure`, `events`, `rate`, `rate_low`, `rate_high`, `relativity` (the prediction over the
+      training rate) and, given rows, `actual_to_expected`. `share` is of the exposure.
+    - For survival: `events`, `hazard_ratio`, `hazard_ratio_low`, `hazard_ratio_high`, `median`, and
+      `survival_at_` three round times. `prediction` is the hazard ratio after shrinkage.
     - Last, `note` marks a leaf of under 30 rows, or one that is three standard errors from its training
       figure.
 
@@ -117,7 +121,7 @@ class LeafTable:
         """
         kind = self._leaves.kind
         formats = dict.fromkeys(kind.ratio_columns, "0.00")
-        for name in ("share", *kind.share_columns):
+        for name in ("share", *kind.share_columns_of(self._leaves.columns)):
             formats[name] = _percent_format(self._leaves.columns[name])
         style = SheetStyle("Leaves", formats, {"rule": 70, "note": 28}, [self.heading, *self.notes])
         write_table(Path(path), [self._masked()], style)

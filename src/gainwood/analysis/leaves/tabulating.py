@@ -14,6 +14,7 @@ from gainwood.arrays import Floats
 from gainwood.data import Table, Target, as_weights
 from gainwood.data.cells import Array
 from gainwood.data.effective_rows import count_rows
+from gainwood.data.events import with_exposure
 from gainwood.errors import GainwoodError
 from gainwood.model.model import Model
 from gainwood.model.predict.predictor import TreePredictor
@@ -36,7 +37,13 @@ FEW_ROWS = 30
 
 
 def leaf_table(
-    model: Any, X: Any = None, y: Any = None, *, positive: Any = None, sample_weight: Any = None
+    model: Any,
+    X: Any = None,
+    y: Any = None,
+    *,
+    positive: Any = None,
+    sample_weight: Any = None,
+    exposure: Any = None,
 ) -> LeafTable:
     """Tabulate a tree's leaves or a rule set's rules, highest training rate first.
 
@@ -54,6 +61,8 @@ def leaf_table(
     sample_weight : array-like of shape (n_samples,), default=None
         Row weights for the shares, rates and means. `rows` and `events` stay unweighted counts. None takes
         the column of `X` that the model was weighted by.
+    exposure : array-like of shape (n_samples,), default=None
+        For a rate, the exposure in which `y` counts each row's events.
 
     Returns
     -------
@@ -66,6 +75,7 @@ def leaf_table(
             raise GainwoodError("y and sample_weight describe new rows, so they need X")
         return table_of(model, positive=positive)
     if y is not None:
+        y = with_exposure(y, exposure)
         rows = held_out_for(model, X, y, sample_weight)
         return table_of(model, rows.table, rows.target, rows.weights, positive)
     table = rows_for(model, X)
@@ -112,14 +122,16 @@ def tabulate(
         segments, shown, disjoint, grouped = counts
         bias = None if is_new else _selection_bias(model, kind, segments, shown, position)
         low, high = intervals(kind, shown, bias)
-        sums = LeafSums(segments.trained, shown, disjoint, grouped, low, high, training_answer(model))
+        sums = LeafSums(
+            segments.numbers, segments.trained, shown, disjoint, grouped, low, high, training_answer(model)
+        )
         columns = {
             "node": segments.numbers,
             "rule": np.array(segments.rules(None), object),
             "prediction": segments.predictions,
             "train_rows": whole_if_possible(segments.trained.rows),
             "rows": whole_if_possible(shown.rows),
-            "share": _shares(counts),
+            "share": _shares(kind, counts),
             **kind.leaf_columns(sums),
             "note": _marks(kind, segments, shown if is_new else None),
         }
@@ -141,7 +153,7 @@ def _given_rows(
     """Return the rows that take part, and whether they are new to the model."""
     values, target, weights = taking_part(model.reader.read(table).values, target, weights)
     are_counts = weights is not None and count_rows(weights, weights_are_of(model))
-    given = GivenRows(values, None if target is None else target.values, weights, are_counts)
+    given = GivenRows(values, target, weights, are_counts)
     return given, not is_training_table(model, values, target, weights)
 
 
@@ -205,7 +217,9 @@ def _count_rules(model: Model, kind: TargetKind, positive: int, given: GivenRows
     return _Counts(segments, Tally(*np.array(covers[::-1]).T), _tally(kind, grouped), grouped)
 
 
-def _shares(counts: _Counts) -> Floats:
+def _shares(kind: TargetKind, counts: _Counts) -> Floats:
+    if not kind.shares_are_by_weight:
+        return np.asarray(counts.shown.rows / counts.shown.rows.sum())
     if counts.grouped is not None and counts.disjoint is not None:
         return np.asarray(counts.shown.weights / counts.disjoint.weights.sum())
     segments = counts.segments
@@ -265,4 +279,4 @@ def _notes(
         for key, own in columns.items()
         if own.dtype.kind == "f" and np.isnan(own[columns["rows"] > 0]).any()
     ]:
-        yield f"The model alone cannot always tell {', '.join(blank)}; give rows with their targets."
+        yield from kind.blank_notes(columns, blank)

@@ -11,6 +11,8 @@ from gainwood.analysis.stability.contests import first_splits
 from gainwood.analysis.stability.resampling import check_count
 from gainwood.analysis.stability.subject import Subject, prepared, refit, training_and_model
 from gainwood.arrays import Floats
+from gainwood.data import Target
+from gainwood.data.events import with_exposure
 from gainwood.engine.columns.presort import Presort
 from gainwood.engine.pool import WorkerPool
 from gainwood.errors import GainwoodError
@@ -35,6 +37,7 @@ def alternatives(
     groups: Any = None,
     time: Any = None,
     weights_are: str = "auto",
+    exposure: Any = None,
 ) -> Alternatives:
     """Find other trees, and what each would cost on held-out rows.
 
@@ -58,6 +61,8 @@ def alternatives(
         A date or number for each row. The folds then test later rows on trees of earlier ones.
     weights_are : "auto", "counts" or "relative", default="auto"
         As for `evaluate`.
+    exposure : array-like of shape (n_samples,), default=None
+        For a rate, the exposure in which `y` counts each row's events.
 
     Returns
     -------
@@ -67,10 +72,12 @@ def alternatives(
     Notes
     -----
     Skill is the share of a single leaf's error that a tree removes on the rows held out of 5 folds: the Brier
-    skill for classes, and R² for a number. The automatic tree keeps its number of leaves, and all its
+    skill for classes, R² for a number, and the deviance explained for events.
+    The automatic tree keeps its number of leaves, and all its
     variants get the same shorter search. Another column may carry what a dropped one did, so dropping a
     sensitive column does not by itself make a tree fair.
     """
+    y = with_exposure(y, exposure)
     check_count("n", n, 1)
     keys = FoldKeys.of(X, groups, time)
     training, model = training_and_model(estimator, X, y, sample_weight, keys, weights_are)
@@ -151,6 +158,7 @@ class _Scorer:
         self._folds = folds
         self.n_folds = len(folds)
         rows = subject.rows
+        self._target = Target(rows.target, rows.targets) if rows.events is None else rows.events.target
         tested = np.concatenate([np.flatnonzero(fold.test) for fold in folds])
         self._counts = np.concatenate([fold.test[fold.test > 0] for fold in folds])
         weights = np.concatenate([self._weighted(fold.test)[fold.test > 0] for fold in folds])
@@ -158,7 +166,7 @@ class _Scorer:
         self._units = None if subject.spreads_counts else subject.hold_out.units[tested]
         baselines = []
         for fold in folds:
-            baseline = subject.model.target_kind.baseline(rows.targets, self._weighted(fold.train))
+            baseline = subject.model.target_kind.baseline_of(self._target, self._weighted(fold.train))
             baselines.append(self._errors(np.tile(baseline, (len(rows.targets), 1)), fold))
         self._baseline_errors = np.concatenate(baselines)
 
@@ -181,9 +189,11 @@ class _Scorer:
 
     def _weighted(self, weights: Floats) -> Floats:
         rows = self._subject.rows
+        if rows.events is not None:
+            return weights  # a row's deviance has its exposure in it already
         return replace(rows, row_weights=weights).weighted_by(rows.class_weights)
 
     def _errors(self, estimates: Floats, fold: Fold) -> Floats:
         tested = fold.test > 0
-        errors_of = self._subject.model.target_kind.row_errors(self._subject.rows.targets[tested])
+        errors_of = self._subject.model.target_kind.row_errors(self._target.take(tested))
         return errors_of(estimates[tested])

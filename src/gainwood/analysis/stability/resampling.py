@@ -15,6 +15,7 @@ from gainwood.analysis.stability.subject import Subject, prepared, refit, traini
 from gainwood.arrays import Floats
 from gainwood.data import Column
 from gainwood.data.derived import credit_inputs
+from gainwood.data.events import with_exposure
 from gainwood.engine.pool import WorkerPool
 from gainwood.errors import GainwoodError
 from gainwood.learners.training.columns import described
@@ -35,6 +36,7 @@ def stability(
     groups: Any = None,
     weights_are: str = "auto",
     random_state: int | None = 0,
+    exposure: Any = None,
 ) -> Stability:
     """Measure how much a tree's tests and answers would change with other rows.
 
@@ -56,6 +58,8 @@ def stability(
         As for `evaluate`. With "counts", each of a row's cases is drawn on its own.
     random_state : int or None, default=0
         The seed of the resamples.
+    exposure : array-like of shape (n_samples,), default=None
+        For a rate, the exposure in which `y` counts each row's events.
 
     Returns
     -------
@@ -72,6 +76,7 @@ def stability(
     A test's support is about that test alone. The automatic and optimal trees look ahead, so they may rightly
     pick a column that another beats on the spot; `alternatives` compares whole trees.
     """
+    y = with_exposure(y, exposure)
     check_count("n_resamples", n_resamples, 2)
     if random_state is not None:
         check_count("random_state", random_state, 0)

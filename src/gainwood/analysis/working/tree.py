@@ -11,6 +11,7 @@ from gainwood.analysis.working.nodes import Nodes
 from gainwood.analysis.working.text import Block, NodeWorking, markdown, node_blocks, plain
 from gainwood.arrays import Floats
 from gainwood.data import Schema
+from gainwood.data.events import with_exposure
 from gainwood.engine.trace import FitTrace, TreeTrace
 from gainwood.errors import GainwoodError
 from gainwood.model.model import Model
@@ -20,7 +21,9 @@ from gainwood.model.text.numbers import counted
 NOTEBOOK_NODES = 10
 
 
-def working(estimator: Any, X: Any, y: Any, sample_weight: Any = None, *, trial: int = 1) -> Working:
+def working(
+    estimator: Any, X: Any, y: Any, sample_weight: Any = None, *, trial: int = 1, exposure: Any = None
+) -> Working:
     """Fit a tree and show the calculation: each column's best split at each node, and the pruning.
 
     The learner records the figures as it fits, and the model is the one that `fit` gives.
@@ -38,6 +41,8 @@ def working(estimator: Any, X: Any, y: Any, sample_weight: Any = None, *, trial:
         Row weights.
     trial : int, default=1
         With boosting, which tree to show, counted from 1.
+    exposure : array-like of shape (n_samples,), default=None
+        For a rate, the exposure in which `y` counts each row's events.
 
     Returns
     -------
@@ -54,6 +59,7 @@ def working(estimator: Any, X: Any, y: Any, sample_weight: Any = None, *, trial:
 
     Recording uses one thread, and keeps every node's rows and every column's split in memory.
     """
+    y = with_exposure(y, exposure)
     return working_of(training_of(estimator, X, y, sample_weight), trial=trial)
 
 

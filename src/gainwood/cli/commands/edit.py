@@ -19,6 +19,7 @@ from gainwood.errors import GainwoodError, warn
 from gainwood.io.files import naming, read_whole
 from gainwood.io.paths import local_path
 from gainwood.model.model import Model, alone_in
+from gainwood.model.roles import column_named
 from gainwood.model.storage.file import load
 from gainwood.model.text.tables import aligned
 
@@ -56,12 +57,18 @@ def edit(
         target = table[model.target.name]
         weights = table[weight] if weight else None
         check_weight(weight, model.schema, model.target)
-        inputs = table.drop(each.column.name for each in (target, weights) if each is not None)
-        origin = Origin(model, inputs, target, weights, thread_count(jobs))
+        set_aside = [each.column.name for each in (target, weights) if each is not None]
+        second = model.roles.exposure or model.roles.event
+        if second and second not in model.schema.names and (cells := column_named(table, second)) is not None:
+            set_aside.append(cells.column.name)
+        truth = model.target_kind.read_target(table, target)
+        origin = Origin(
+            model, table.drop(set_aside), target if truth is None else truth, weights, thread_count(jobs)
+        )
     held_out = None
     if test is not None:
         held_out = read_held_out(
-            test, options, origin.table.schema, model.target, weight, origin.roles.weight
+            test, options, origin.table.schema, origin.target, weight, origin.roles.weight
         )
     editor = Editor(origin, held_out)
     with naming(recipe or data):

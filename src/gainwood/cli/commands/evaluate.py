@@ -12,9 +12,10 @@ from gainwood.cli.options.folding import Folding
 from gainwood.cli.options.new_rows import read_test
 from gainwood.cli.options.training import TrainingFile, describe
 from gainwood.cli.output.console import emit, progress_bar
-from gainwood.data import Column
+from gainwood.data import Target
 from gainwood.errors import GainwoodError
 from gainwood.io.files import naming
+from gainwood.model.roles import Roles
 
 TOO_SLOW_TO_COMPARE = {"optimal"}  # unless it is named
 
@@ -49,14 +50,12 @@ def evaluate(
     """
     if folding.test is not None and folding.folds is not None:
         raise GainwoodError("--folds cannot be used with --test")
-    read = file.read()
+    read = file.read(settings.positive)
     settings = read.with_positive(settings)
-    rivals = _rivals(settings, read.target.column) if compare else [settings]
+    rivals = _rivals(settings, read.target) if compare else [settings]
     trainings = [read.training(each, thread_count(jobs)) for each in rivals]
     group = read.keys.roles().group
-    held_out = read_test(
-        folding.test, file.options, read.table.schema, read.target.column, read.weight_name, group
-    )
+    held_out = read_test(folding.test, file.options, read.table.schema, read.target, read.weight_name, group)
     evaluations = []
     for training in trainings:
         with naming(file.data), progress_bar(f"Evaluating {training.learner.name}") as progress:
@@ -70,11 +69,11 @@ def evaluate(
         emit(comparison_text(evaluations) if compare else str(evaluations[0]))
 
 
-def _rivals(settings: Settings, target: Column) -> list[Settings]:
+def _rivals(settings: Settings, target: Target) -> list[Settings]:
     """The usual algorithms and any that was named, each with those of the options that it has."""
-    usual = set(algorithms_for(target)) - TOO_SLOW_TO_COMPARE
+    usual = set(algorithms_for(target.column, Roles().with_target(target))) - TOO_SLOW_TO_COMPARE
     names = [name for name in ALGORITHMS if name in usual or name == settings.algorithm]
     if not settings.given.keys() <= set().union(*map(setting_names, names)):
-        names.append(settings.learner(target).name)  # or it says whom the option is for
+        names.append(settings.learner(target.column).name)  # or it says whom the option is for
     shared = {name: value for name, value in settings.given.items() if name in ANY_ALGORITHM}
     return [Settings(name, settings.taken_by(name) | shared, settings.positive) for name in names]

@@ -76,7 +76,7 @@ def fit(
     """
     if cluster.scheduler is None:
         check_output(output, file.data)
-        rows = file.read()
+        rows = file.read(settings.positive)
         training = rows.training(rows.with_positive(settings), thread_count(jobs))
         with naming(file.data), progress_bar("Fitting") as progress:
             model = training.fit(progress=progress)

@@ -51,19 +51,22 @@ def report(
         if settings.algorithm or settings.given or folding.folds or file.group or file.time:
             raise click.UsageError("--model is not fitted again, so it takes no algorithm, settings or folds")
         model = load(model_file)
+        if (file.exposure or model.roles.exposure, file.event or model.roles.event) != (
+            model.roles.exposure,
+            model.roles.event,
+        ):
+            raise click.UsageError("--model knows its own exposure or event, so leave that option out")
         if file.target not in (None, model.target.name):
             raise click.UsageError(f"the model predicts {model.target.name!r}, not {file.target!r}")
         rows = read_for_model(file.data, file.options, model, file.weight)
         test = read_for_model(folding.test, file.options, model, file.weight) if folding.test else None
         page = report_on(model, rows, test, settings.positive, member, thread_count(jobs))
     else:
-        read = file.read()
+        read = file.read(settings.positive)
         settings = read.with_positive(settings)
         training = read.training(settings, thread_count(jobs))
         group = read.keys.roles().group
-        test = read_test(
-            folding.test, file.options, read.table.schema, read.target.column, read.weight_name, group
-        )
+        test = read_test(folding.test, file.options, read.table.schema, read.target, read.weight_name, group)
         n_folds = folding.n_folds(read.keys) if evaluation else None
         with naming(file.data), progress_bar("Evaluating") as progress:
             page = report_of(training, n_folds, test, settings.positive, member, progress)

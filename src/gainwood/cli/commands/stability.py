@@ -70,7 +70,7 @@ def stability(
     if output is not None and output.suffix.lower() not in ENDINGS:
         raise GainwoodError(f"{output}: the name must end in {', '.join(ENDINGS[:-1])} or {ENDINGS[-1]}")
     check_output(output, file.data)
-    rows = file.read()
+    rows = file.read(settings.positive)
     training = rows.training(rows.with_positive(settings), thread_count(jobs))
     others = None
     end = 0.4 if alternatives else 1.0

@@ -78,7 +78,7 @@ def working(
     check_output(plot, file.data)
     if plot and output and plot.resolve() == output.resolve():
         raise GainwoodError(f"{plot}: --plot and --output need different files")
-    rows = file.read()
+    rows = file.read(settings.positive)
     training = rows.training(rows.with_positive(settings))
     with naming(file.data):
         result = working_of(training, trial=trial)

@@ -15,6 +15,7 @@ from gainwood.data.matching import class_position
 from gainwood.data.table import Costs
 from gainwood.errors import GainwoodError, warn
 from gainwood.learners import params
+from gainwood.learners.cart.settings import rpart_settings
 from gainwood.model.roles import Roles, WeightsAre
 from gainwood.model.targets import kind_of
 
@@ -50,8 +51,8 @@ def setting_names(algorithm: str) -> set[str]:
     return names | CART_EXTRAS if algorithm == "cart" else names
 
 
-def algorithms_for(target: Column) -> list[str]:
-    return [algorithm for algorithm, learner in ALGORITHMS.items() if learner.predicts(target)]
+def algorithms_for(target: Column, roles: Roles | None = None) -> list[str]:
+    return [algorithm for algorithm, learner in ALGORITHMS.items() if learner.predicts(target, roles)]
 
 
 def _flag(name: str) -> str:
@@ -92,7 +93,10 @@ class Settings:
         str | None,
         Option(
             metavar="CLASS",
-            help="The class of interest, for metrics, --increasing and --decreasing. The model remembers it.",
+            help=(
+                "The class of interest, for metrics, --increasing and --decreasing; or the value of --event"
+                " that marks an event. The model remembers it."
+            ),
             panel="Tree",
         ),
     ] = None
@@ -194,8 +198,9 @@ class Settings:
 
 def _cart_settings(given: dict[str, Any]) -> dict[str, Any]:
     """CART as grown has a leaf for nearly every row, so it is pruned unless some option decides its size."""
-    settings = dict(learners.RPART) if "preset" in given else {}
-    settings |= {name: value for name, value in given.items() if name not in CART_EXTRAS}
+    settings = {name: value for name, value in given.items() if name not in CART_EXTRAS}
+    if "preset" in given:
+        settings = rpart_settings(settings)
     if "prune" in given:
         if clashes := CART_PRUNING & given.keys():
             raise GainwoodError(f"--no-prune cannot be used with {_flag(min(clashes))}")

@@ -77,7 +77,13 @@ def fit_on_cluster(
     except ImportError as error:
         raise GainwoodError(f"--scheduler: {error}") from None
     file.check_target()
-    for flag, value in (("--ordered", file.ordered), ("--group", file.group), ("--time", file.time)):
+    for flag, value in (
+        ("--ordered", file.ordered),
+        ("--group", file.group),
+        ("--time", file.time),
+        ("--exposure", file.exposure),
+        ("--event", file.event),
+    ):
         if value:
             raise GainwoodError(f"--scheduler cannot be used with {flag}")
     if settings.algorithm not in (None, "cart"):

@@ -5,17 +5,19 @@ from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
-from gainwood.analysis.new_rows import HeldOut, widened
+from gainwood.analysis.new_rows import HeldOut, target_for, widened
 from gainwood.arrays import Floats
 from gainwood.cli.options.files import FileOptions
 from gainwood.data import Column, Schema, Table, Target, as_weights
 from gainwood.data.cells import Cells
+from gainwood.data.events import survival_times
 from gainwood.errors import GainwoodError
 from gainwood.io.files import naming, read_with_labels
 from gainwood.learners.training.folds import group_codes
 from gainwood.model.model import Model
 from gainwood.model.predict.rows import padded
-from gainwood.model.roles import warn_of_no_weights
+from gainwood.model.roles import Roles, warn_of_no_weights
+from gainwood.model.targets import TargetKind, kind_of
 
 
 class NewRows(NamedTuple):
@@ -36,7 +38,7 @@ def read_new_rows(
 ) -> tuple[Table, Target | None, Floats | None]:
     """The file may lack the target, and any column that the model does not use."""
     optional = {*model.unused_names, model.target.name}
-    rows = _read(path, options, model.schema, model.target, weight, model.roles.weight, optional)
+    rows = _read(path, options, model.schema, model.target_kind, weight, model.roles.weight, optional)
     return rows.table, rows.target, rows.weights
 
 
@@ -51,7 +53,15 @@ def read_labelled(
     """The same, with the labels in the column `by`."""
     roles = model.roles
     return _read(
-        path, options, model.schema, model.target, weight, roles.weight, model.unused_names, roles.group, by
+        path,
+        options,
+        model.schema,
+        model.target_kind,
+        weight,
+        roles.weight,
+        model.unused_names,
+        roles.group,
+        by,
     )
 
 
@@ -59,25 +69,29 @@ def read_held_out(
     path: Path,
     options: FileOptions,
     schema: Schema,
-    target: Column,
+    trained: Target,
     weight: str | None,
     fitted_weight: str | None = None,
     optional: Collection[str] = (),
 ) -> HeldOut:
-    return _read(path, options, schema, target, weight, fitted_weight, optional).held_out()
+    return _read(path, options, schema, _kind(trained), weight, fitted_weight, optional).held_out()
 
 
 def read_test(
     path: Path | None,
     options: FileOptions,
     schema: Schema,
-    target: Column,
+    trained: Target,
     weight: str | None,
     group: str | None = None,
 ) -> HeldOut | None:
     if path is None:
         return None
-    return _read(path, options, schema, target, weight, None, (), group).held_out()
+    return _read(path, options, schema, _kind(trained), weight, None, (), group).held_out()
+
+
+def _kind(trained: Target) -> TargetKind:
+    return kind_of(trained.column, Roles().with_target(trained))
 
 
 def check_weight(weight: str | None, schema: Schema, target: Column) -> None:
@@ -89,7 +103,7 @@ def _read(
     path: Path,
     options: FileOptions,
     schema: Schema,
-    target: Column,
+    kind: TargetKind,
     weight: str | None,
     fitted_weight: str | None,
     optional: Collection[str],
@@ -97,15 +111,23 @@ def _read(
     by: str | None = None,
 ) -> NewRows:
     """The file must have the `weight` that the user names. It may lack the one that the fit had."""
+    target = kind.column
     check_weight(weight, schema, target)
     columns = (*schema.inputs.columns, target)
+    second = kind.roles.exposure or kind.roles.event
+    if second is not None and second not in schema.names:
+        optional = {*optional, second}
+        if kind.roles.exposure is not None:
+            columns += (Column(second),)
     if weight is None and fitted_weight is not None:
         weight = fitted_weight
         if weight not in schema.names:
             optional = {*optional, weight}
     if weight is not None and weight not in schema.names:
         columns += (Column(weight),)
-    table, groups, labels = read_with_labels(path, options.reading(), Schema(columns), optional, group, by)
+    table, groups, labels, events = read_with_labels(
+        path, options.reading(), Schema(columns), optional, group, by, kind.roles.event
+    )
     names = table.schema.names
     with naming(path):
         if len(table) == 0:
@@ -121,5 +143,11 @@ def _read(
             return NewRows(rows, None, weights, groups, labels)
         position = names.index(target.name)
         truth = widened(target, table.values[:, position], dict(table.unseen.get(position, {})))
+        if kind.roles.event is not None:
+            if events is None:
+                raise GainwoodError(f"the times need their column of events, {kind.roles.event!r}")
+            truth = survival_times(truth, events, kind.roles.positive)
+        elif kind.roles.exposure is not None:
+            truth = target_for(kind, table, truth)
         HeldOut(rows, truth, weights).checked()
         return NewRows(rows, truth, weights, groups, labels)

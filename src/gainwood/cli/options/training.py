@@ -18,11 +18,13 @@ from gainwood.cli.output.console import note
 from gainwood.cli.output.overview import Overview, describe_overview
 from gainwood.data import Table, Target, as_table, as_target, as_weights
 from gainwood.data.cells import Cells
+from gainwood.data.events import SurvivalTimes, survival_times, with_exposure
 from gainwood.data.spellings import folded
 from gainwood.data.table import Costs, find_column, quoted
 from gainwood.data.target import weights_of
 from gainwood.errors import GainwoodError
 from gainwood.io.files import naming, read_whole
+from gainwood.learners.forest import SURVIVAL_FOREST
 from gainwood.learners.training.folds import FoldKeys
 from gainwood.model.targets.classes import rarest_class
 from gainwood.model.text.conditions import class_text
@@ -57,6 +59,10 @@ class TrainingRows(NamedTuple):
     def training(self, settings: Settings, n_threads: int = 1) -> Training:
         """The learner that the settings ask for, with these rows."""
         n_rows = int(np.count_nonzero(weights_of(self.target, self.weights)))
+        if isinstance(self.target, SurvivalTimes):
+            settings = replace(settings, positive=None)  # it named the event, which the target now holds
+            if settings.algorithm == "forest" or "n_estimators" in settings.given:
+                settings = replace(settings, given={**SURVIVAL_FOREST, **settings.given})
         learner = settings.learner(self.target.column, self.costs, n_rows)
         roles = settings.roles(self.target.column, self.weight_name)
         return Training(
@@ -105,6 +111,19 @@ class TrainingFile:
         _column("Keep a column that would be left out because it looks like an identifier. Repeatable."),
     ] = None
     weight: Annotated[str | None, _column("The column of row weights.")] = None
+    exposure: Annotated[
+        str | None,
+        _column(
+            "The target counts events in this exposure, such as policy years. The model predicts their rate."
+        ),
+    ] = None
+    event: Annotated[
+        str | None,
+        _column(
+            "The target is a survival time, and this column is true or 1 where it ends in the event, and"
+            " not in censoring. If it has other values, name the event with --positive."
+        ),
+    ] = None
     group: Annotated[
         str | None,
         _column("Hold out together the rows with the same value, such as one customer's. It is no input."),
@@ -136,9 +155,13 @@ class TrainingFile:
             raise GainwoodError(f"--task must be classification or regression, not {self.task!r}")
         if self.group is not None and self.time is not None:
             raise click.UsageError("--group cannot be used with --time")
+        if self.exposure is not None and self.event is not None:
+            raise click.UsageError("--exposure cannot be used with --event")
+        if self.task == "classification" and (self.exposure or self.event):
+            raise click.UsageError("--exposure and --event need a numeric target, not --task classification")
 
-    def read(self) -> TrainingRows:
-        """A column that makes the folds is set aside, unless it is kept."""
+    def read(self, positive: str | None = None) -> TrainingRows:
+        """A column that makes the folds is set aside, unless it is kept. `positive` may name the event."""
         self.check_target()
         key_name = self.group or self.time
         ignored = [name for name in self.ignore or () if key_name is None or folded(name) != folded(key_name)]
@@ -163,13 +186,25 @@ class TrainingFile:
                 times=None if self.time is None else table[self.time],
             )
             kept = self.kept(table.schema.names)
-            set_aside = {target_name, weight_name, *({*keys.roles().columns} - kept)}
+            second = self._second_column(table, target_name, weight_name)
+            set_aside = {
+                target_name,
+                weight_name,
+                None if second is None else second.column.name,
+                *({*keys.roles().columns} - kept),
+            }
             inputs = [name for name in table.schema.names if name not in set_aside]
             check_inputs(len(inputs), target_name)
             weights = None if weight_name is None else as_weights(table[weight_name], len(table))
             if target_name in refusals:
                 raise refusals[target_name]
-            target = self._target(labels, declared=table.target is not None)
+            target: Target
+            if second is None:
+                target = self._target(labels, declared=table.target is not None)
+            elif self.event is None:
+                target = with_exposure(labels, second)
+            else:
+                target = survival_times(as_target(labels, "regression"), second, positive)
             inputs, keys = _without_identifiers(table, inputs, kept, target, keys)
             for name in table.schema.names:
                 if name in refusals and (name in inputs or name in set_aside):
@@ -180,6 +215,17 @@ class TrainingFile:
             costs = table.costs if target_name == table.target and target.has_classes else None
             table = as_table(replace(table, spelling=None).drop(dropped))
             return TrainingRows(table, target, weights, guessed, weight_name, costs, keys)
+
+    def _second_column(self, table: Table, target_name: str, weight_name: str | None) -> Cells | None:
+        """The exposures or the events, if the target has either."""
+        name = self.exposure or self.event
+        if name is None:
+            return None
+        cells = table.cells(find_column(name, table.schema.names))
+        if cells.column.name in (target_name, weight_name):
+            role = "the exposure" if self.event is None else "the event"
+            raise GainwoodError(f"column {name!r} cannot be both {role} and the target or the weight")
+        return cells
 
     def kept(self, names: list[str]) -> set[str]:
         return {names[find_column(name, names)] for name in self.keep or ()}

@@ -3,6 +3,7 @@
 from gainwood.cli.output.console import note
 from gainwood.data.table import quoted
 from gainwood.model.model import Model
+from gainwood.model.targets.scores import MEASURES
 from gainwood.model.text.numbers import counted, percent
 
 MAX_COLUMNS = 20  # named in a note; the model file has them all
@@ -36,7 +37,7 @@ def describe_findings(model: Model) -> None:
             f" {quoted(binned, MAX_COLUMNS)}, so one machine may grow a slightly different tree"
         )
     if "oob_score" in findings:
-        note(f"Out-of-bag {'accuracy' if model.has_classes else 'R²'}: {findings['oob_score']:.3f}")
+        note(f"Out-of-bag {MEASURES[model.target_kind.score_measure].title}: {findings['oob_score']:.3f}")
     _describe_usage(findings.get("usage", {}))
 
 

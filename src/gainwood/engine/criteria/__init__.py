@@ -6,11 +6,12 @@ from gainwood.engine.criteria._criterion import Criterion
 from gainwood.engine.criteria._entropy import Entropy
 from gainwood.engine.criteria._gini import Gini
 from gainwood.engine.criteria._poisson import Poisson
+from gainwood.engine.criteria._rate import Rate
 from gainwood.engine.criteria._squared_error import SquaredError
 
 __all__ = ["CRITERIA", "Criterion", "Gini", "SquaredError"]
 
 CRITERIA: dict[str, type[Criterion]] = {
     criterion.name: criterion
-    for criterion in (Entropy, Gini, SquaredError, Poisson, AbsoluteError, ChiSquare)
+    for criterion in (Entropy, Gini, SquaredError, Poisson, Rate, AbsoluteError, ChiSquare)
 }

@@ -65,6 +65,7 @@ class Grower:
         values: Array,
         inverse_class_weight: Array,
         twig_rows: int,
+        exposures: Array | None = None,
     ) -> None:
         self.params: GrowthParams = as_struct(params)
         self.splitter = splitter
@@ -96,7 +97,7 @@ class Grower:
         self.mover = ColumnMover(self.partitioner)
         if self.params.missing == SURROGATES:
             self.surrogates = Surrogates(
-                params, features, self.values, inverse_class_weight, self.partitioner, self.growing
+                params, features, self.values, inverse_class_weight, exposures, self.partitioner, self.growing
             )
         self.stack: Array = np.empty(64, np.int64)
         self.n_open = self.top = 0

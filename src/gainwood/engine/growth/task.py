@@ -138,6 +138,7 @@ class GrowthTask(Problem):
             self._values,
             self.inverse_class_weight,
             ways.twig_rows(self),
+            self.exposures,
         )
 
     def splitter(self, store: RowStore, candidates: SplitCandidates) -> Splitter:

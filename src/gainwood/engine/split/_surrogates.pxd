@@ -12,7 +12,7 @@ cdef class Surrogates:
     cdef ParamsStruct params
     cdef Feature[::1] features
     cdef const double[:, :] values
-    cdef const double[::1] inverse_class_weight
+    cdef const double[::1] inverse_class_weight, exposures
     cdef RowStore store
     cdef Partitioner partitioner
     cdef GrowingTree growing

@@ -40,6 +40,7 @@ class Surrogates:
         features: Array,
         values: Array,
         inverse_class_weight: Array,
+        exposures: Array | None,
         partitioner: Partitioner,
         growing: GrowingTree,
     ) -> None:
@@ -47,6 +48,7 @@ class Surrogates:
         self.features: Array = records(features)
         self.values = values
         self.inverse_class_weight = inverse_class_weight
+        self.exposures: Array = np.empty(0) if exposures is None else exposures
         self.partitioner = partitioner
         self.store: RowStore = self.partitioner.store
         self.growing = growing
@@ -91,14 +93,17 @@ class Surrogates:
             weight = self.store.weights[self.partitioner.start + entry]
             target = self.store.targets[self.partitioner.start + entry]
             label = cython.cast(cython.Py_ssize_t, target) if self.inverse_class_weight.shape[0] > 1 else 0
+            plain_weight = weight * self.inverse_class_weight[label]
+            if self.exposures.shape[0]:
+                plain_weight /= self.exposures[self.store.rows[self.partitioner.start + entry]]
             self.pulls[entry] = 0.0
             if self.partitioner.branches[entry] == 0:
-                self.pulls[entry] = weight * self.inverse_class_weight[label]
+                self.pulls[entry] = plain_weight
                 self.low += self.pulls[entry]
                 low_sum += weight * target
                 low_weight += weight
             elif self.partitioner.branches[entry] == 1:
-                self.pulls[entry] = -weight * self.inverse_class_weight[label]
+                self.pulls[entry] = -plain_weight
                 self.high -= self.pulls[entry]
                 high_sum += weight * target
                 high_weight += weight

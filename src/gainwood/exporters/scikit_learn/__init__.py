@@ -47,6 +47,8 @@ def to_sklearn(model: Any) -> Any:
     has_classes = model.has_classes
     usual = "entropy" if model.learner in ("id3", "c45", "c50") else "gini"
     criterion = model.settings.get("criterion") or (usual if has_classes else "squared_error")
+    if model.roles.exposure or model.roles.event:
+        criterion = "poisson"
     fitted = {"n_features_in_": encoding.width, "n_outputs_": 1}
     classes = {"classes_": model.classes, "n_classes_": len(model.classes)} if has_classes else {}
     kind = DecisionTreeClassifier if has_classes else DecisionTreeRegressor

@@ -38,11 +38,13 @@ def without_chance_splits(tree: Tree, task: GrowthTask) -> Tree:
 
 
 def _log_likelihood_gain(tree: Tree, node: int, task: GrowthTask) -> float:
-    """Impurities are entropies in bits, or squared errors, whose errors are taken to be normal."""
+    """Impurities are entropies in bits, deviances, or squares of errors that are taken to be normal."""
     before = float(tree.nodes["impurity"][node])
     after = float(tree.nodes["impurity"][tree.children(node)].sum())
     if tree.values.shape[1] > 1:
         return math.log(2) * (before - after) / task.params.level_noise
+    if task.exposures is not None:
+        return 0.5 * (before - after)
     if before == 0:
         return 0.0
     if after == 0:

@@ -1,5 +1,6 @@
 """The automatic tree: folds score each size, a rule picks one, and a search finds the best tree of it."""
 
+import math
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import partial
@@ -35,6 +36,8 @@ from gainwood.model.model import Model
 from gainwood.model.tree import Tree
 
 MIN_LEAF_ROWS = 3  # by default; a search would spend its last leaves on single odd rows
+MIN_LEAF_EVENTS = 10  # that a leaf's rows would have at the overall rate; its own rate is then within a third
+MAX_LEAF_SHARE = 0.1  # of the rows, that this may ask of a leaf
 ENOUGH_TEST_ROWS = 5000  # the standard error of an error rate is then under one point
 FOLDS_SHARE = 0.25  # of the last search's work, which matters more
 USUAL_FOLDS = params.AUTO_CV.default
@@ -46,7 +49,7 @@ class Auto(CountingLearner):
 
     name = "auto"
     title = "The automatic tree"
-    target_kinds = ("classes", "number")
+    target_kinds = ("classes", "number", "rate", "survival")
 
     max_leaves: int | None = params.MAX_LEAVES.field
     objective: str = params.OBJECTIVE.field
@@ -144,6 +147,10 @@ class Auto(CountingLearner):
         """One row may be a leaf if it stands for many, or if its class has hardly any others."""
         if self.weights_are == "counts" and training_set.row_weights.max() > 1:
             return 1
+        if training_set.events is not None:
+            n_events = training_set.events.counts[training_set.row_weights > 0].sum()
+            expecting_enough = min(MIN_LEAF_EVENTS / n_events, MAX_LEAF_SHARE) * training_set.n_rows
+            return max(MIN_LEAF_ROWS, math.ceil(expecting_enough))
         if training_set.n_rows < MIN_LEAF_ROWS**2 * training_set.n_classes:
             return 1
         return MIN_LEAF_ROWS
@@ -160,7 +167,10 @@ class Auto(CountingLearner):
         n_tested = 0
         for fold in reversed(folds):  # so that a large table tests its latest periods
             kept.append(fold)
-            n_tested += int(np.count_nonzero(fold.test))
+            is_evidence = fold.test > 0
+            if training_set.events is not None:  # a rate is as sure as its events are many
+                is_evidence &= training_set.events.counts > 0
+            n_tested += int(np.count_nonzero(is_evidence))
             if is_number_of_folds(self.cv) and n_tested >= ENOUGH_TEST_ROWS:
                 break
         return kept, hold_out.units

@@ -41,7 +41,7 @@ def far_values_warning(training_set: TrainingSet) -> str:
 def _clipped_targets(training_set: TrainingSet) -> Floats:
     """Clip the numbers that lie a whole usual range beyond it, if they hold most of the squared error."""
     targets = training_set.targets
-    if training_set.n_classes:
+    if training_set.n_classes or training_set.events is not None:
         return targets
     used = training_set.row_weights > 0
     ordered = np.sort(targets[used])

@@ -18,6 +18,7 @@ from gainwood.learners.training.folds import Fold, standard_error
 from gainwood.learners.training.training_set import TrainingSet
 from gainwood.model.predict.predictor import cheapest_class
 from gainwood.model.predict.routing import Router
+from gainwood.model.targets.event_measures import deviances
 from gainwood.model.tree import Tree
 
 MIN_PROBABILITY = 1e-15  # for a class that the training rows of a fold lack
@@ -26,7 +27,7 @@ ROUNDING = 1e-12  # of a loss
 
 @dataclass(frozen=True)
 class Losses:
-    """How one model does on each test row. For a number, `cost` is the squared error."""
+    """How one model does on each test row. Without classes, `cost` is the squared error or deviance."""
 
     n_leaves: float
     loss: Floats  # what the size is chosen by
@@ -105,6 +106,11 @@ class CVScorer:
     def _of_tree(self, tree: Tree, values: Floats, weights: Floats, test: Rows) -> Losses:
         ends = Router(tree).apply(values)
         n_nodes = len(tree.nodes)
+        if (events := self._set.events) is not None:
+            counts = np.bincount(ends, weights * events.counts, n_nodes)
+            exposures = np.bincount(ends, weights * events.exposures, n_nodes)
+            rates = (counts + 1) / (exposures + exposures.sum() / (counts.sum() or 1))  # shrunk, as in Rate
+            return self._of_numbers(tree.n_leaves, rates[ends[test]], rates[ends[test]], test)
         if self._classes is None:
             totals = np.maximum(np.bincount(ends, weights, n_nodes), np.finfo(float).tiny)
             means = np.bincount(ends, weights * self._set.targets, n_nodes) / totals
@@ -125,6 +131,10 @@ class CVScorer:
         return self._of_rates(teacher.n_leaves, estimates, np.arange(len(test)), test)
 
     def _of_numbers(self, n_leaves: int, answers: Floats, clipped_answers: Floats, test: Rows) -> Losses:
+        if (events := self._set.events) is not None:
+            expected = np.maximum(answers * events.exposures[test], MIN_PROBABILITY)
+            errors = deviances(events.counts[test], expected)
+            return Losses(n_leaves, errors, errors, errors, np.empty(0), np.empty(0))
         errors = (answers - self._set.targets[test]) ** 2
         loss = (clipped_answers - self._clipped[test]) ** 2
         return Losses(n_leaves, loss, errors, errors, np.empty(0), np.empty(0))
@@ -155,7 +165,7 @@ class CVScorer:
             "standard_error": self.standard_error(losses.cost),
         }
         if self._classes is None:
-            return figures | {"r2": skill}
+            return figures | {"r2" if self._set.events is None else "deviance_explained": skill}
         return figures | {
             "accuracy": self.mean(losses.is_right),
             "brier_skill": skill,

@@ -36,6 +36,8 @@ SPLITS_A_LEAF = 1.5  # a greedy subtree goes on until it has so many times the l
 def search_width(greedy: GreedyTrees, max_leaves: int, share: float = 1.0) -> int:
     """How many tests a node may try, with a share of the work; 0 if the greedy trees must do."""
     training_set = greedy.training_set
+    if training_set.events is not None:
+        return 0  # the search minimises squared error, and events are judged by their deviance
     n_leaves = min(max_leaves, greedy.largest.n_leaves)
     n_columns = min(len(training_set.schema.columns), MAX_COLUMNS)
     by_sums = MAX_SUMS // (n_leaves * n_columns * _n_sums(training_set.n_classes))

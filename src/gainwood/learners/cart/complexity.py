@@ -105,17 +105,27 @@ class RiskPath:
             if training_set.n_classes
             else self.tree.values[:, 0]
         )
-        sums = np.zeros((len(nodes), 2))
-        _complexity.add_errors(
-            self.tree.parents,
-            ends,
-            training_set.targets[test],
-            test_weights[test],
-            answers.astype(np.float64),
-            loss_matrix(training_set) * training_set.class_weights[:, None],
-            criterion,
-            sums,
-        )
+
+        def error_sums(weights: Floats) -> Floats:
+            sums = np.zeros((len(nodes), 2))
+            _complexity.add_errors(
+                self.tree.parents,
+                ends,
+                training_set.targets[test],
+                weights[test],
+                answers.astype(np.float64),
+                loss_matrix(training_set) * training_set.class_weights[:, None],
+                criterion,
+                sums,
+            )
+            return sums
+
+        exposures = training_set.exposures
+        if exposures is None:
+            sums = error_sums(test_weights)
+        else:  # a row's error is its exposure times the loss of its rate
+            sums = error_sums(test_weights * exposures)
+            sums[:, 1] = error_sums(test_weights * exposures**2)[:, 1]
         return FoldErrors(
             np.array([self.totals(steps, column) for column in sums.T]), test_weights[test].sum()
         )

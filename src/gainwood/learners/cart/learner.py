@@ -36,7 +36,7 @@ class CART(Settings):
 
     name = "cart"
     title = "CART"
-    target_kinds = ("classes", "number")
+    target_kinds = ("classes", "number", "rate", "survival")
     balances_rows = True
 
     def training_set(
@@ -50,6 +50,8 @@ class CART(Settings):
 
     def learn(self, training_set: TrainingSet, pool: WorkerPool) -> Learned:
         if self.leaf == "linear":
+            if training_set.events is not None:
+                raise GainwoodError(f"{params.LEAF.given('linear')} takes no exposure or event")
             return self._with_linear_leaves(without_rounding(training_set, pool), pool)
         return self.learn_task(training_set, self.task(training_set), pool)
 
@@ -101,6 +103,7 @@ class CART(Settings):
             self.growth_params(training_set),
             complexity.loss_matrix(training_set) / factors[:, None] if self.prunes_by_risk else None,
             seed,
+            training_set.exposures,
             training_set.trace,
             kept,
         )

@@ -24,6 +24,7 @@ RPART: Mapping[str, Any] = {
     "min_samples_leaf": 7,
     "max_depth": 30,
 }
+RPART_SHRINK = 1.0
 CRITERION_ALIASES = {
     "log_loss": "entropy",
     "friedman_mse": "squared_error",  # it ranks splits as squared error does
@@ -58,6 +59,7 @@ class Settings(Learner):
     at_threshold: str = params.AT_THRESHOLD.field
     max_exhaustive_levels: int = params.MAX_EXHAUSTIVE_LEVELS.field
     leaf: str = params.LEAF.field
+    shrink: float | None = params.SHRINK.field
     level_noise: float = 0.0  # as the engine takes it, for the learners that are built on CART
 
     def __post_init__(self) -> None:
@@ -94,20 +96,22 @@ class Settings(Learner):
         total = float(training_set.weighted_by(training_set.class_weights).sum())
         by_surrogates = self.missing == "surrogate"
         max_features = self.features_a_node(n_features)
+        criterion = self._criterion(training_set)
         return engine.GrowthParams(
             engine.Policies(selector="best_gain", grouping=engine.TWO_SUBSETS),
-            criterion=self._criterion(training_set),
+            criterion=criterion,
             missing=engine.SURROGATES if by_surrogates else engine.LEARNED_SIDE,
             placement=engine.MIDPOINT if self.at_threshold == "left" else engine.UNDER_MIDPOINT,
             min_split_rows=rows_of(self.min_samples_split, n_rows),
             min_leaf_rows=rows_of(self.min_samples_leaf, n_rows),
             min_leaf_weight=self.min_weight_fraction_leaf * total,
             min_gain=self.min_impurity_decrease * total,
-            needs_gain=self.prunes_by_risk,
+            needs_gain=self.prunes_by_risk or criterion == "rate",  # a shrunk node is never pure
             max_features=max_features,
             max_surrogates=int(min(self.max_surrogates, n_features - 1)) if by_surrogates else 0,
             max_exhaustive_levels=int(self.max_exhaustive_levels),
             level_noise=self.level_noise,
+            shrink=RPART_SHRINK if self.shrink is None else float(self.shrink),
             **self.common_params(training_set),
         )
 
@@ -160,6 +164,18 @@ class Settings(Learner):
         name = self.criterion or param.default
         param.check(name)
         criterion = CRITERION_ALIASES.get(name, name)
+        if training_set.events is not None:
+            if criterion == "absolute_error":
+                raise GainwoodError(
+                    f"events are fitted by Poisson deviance, not by {params.CRITERION.given(name)}"
+                )
+            criterion = "rate"
+        elif self.shrink is not None:
+            if criterion != "poisson":
+                raise GainwoodError(
+                    f"{params.SHRINK} needs {params.CRITERION.given('poisson')}, or an exposure"
+                )
+            criterion = "rate"
         if training_set.n_classes:
             return criterion
         targets = training_set.targets * (training_set.row_weights > 0)
@@ -181,6 +197,14 @@ class Settings(Learner):
         if isinstance(self.max_features, Integral):
             return int(min(self.max_features, n_features))
         return max(1, int(self.max_features * n_features))
+
+
+def rpart_settings(overrides: Mapping[str, Any]) -> dict[str, Any]:
+    """rpart's defaults under these settings. Its Poisson trees shrink, even without an exposure."""
+    settings = {**RPART, **overrides}
+    if settings.get("criterion") == "poisson":
+        settings.setdefault("shrink", RPART_SHRINK)
+    return settings
 
 
 def rows_of(limit: float, n_rows: int) -> int:

@@ -266,6 +266,14 @@ CP = _cart(
     squared error. It cannot be used with `ccp_alpha`.""",
     Flag("The complexity parameter of R's rpart. Higher prunes more."),
 )
+SHRINK = _cart(
+    "shrink",
+    None,
+    (Number(0), None),
+    """Draw each leaf's rate toward the overall one, as if the leaf had 1 / shrink² more events at that rate;
+    0 does not. None is 1 with an exposure or survival times, and otherwise a leaf keeps its mean.""",
+    Flag("With --exposure or --event: lower draws each rate harder to the overall one; 0 does not."),
+)
 CP_RULE = _cart(
     "cp_rule",
     None,

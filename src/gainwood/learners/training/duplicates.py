@@ -37,6 +37,8 @@ def copy_groups(training_set: TrainingSet, counts: Floats | None = None) -> Rows
         *training_set.presort.values.T[: len(training_set.schema.inputs.columns)],
         training_set.targets,
     ]
+    if training_set.exposures is not None:
+        columns.insert(-1, training_set.exposures)
     keys = row_keys(column[rows] for column in columns)
     _, first_rows, key_of_row = np.unique(keys, return_index=True, return_inverse=True)
     sizes = np.bincount(key_of_row, None if counts is None else counts[rows])

@@ -13,6 +13,8 @@ from gainwood.model.findings import TrainingRecord
 from gainwood.model.model import Model
 from gainwood.model.predict.routing import Router
 from gainwood.model.rule_set import RuleSet
+from gainwood.model.survival import LifeTable
+from gainwood.model.targets.rate import effective_exposures
 from gainwood.model.text.conditions import meets_all, rule_conditions
 from gainwood.model.tree import Tree
 
@@ -23,12 +25,13 @@ def end_statistics(model: Model, table: Table, training_set: TrainingSet) -> Tra
     """Return what to add to the model's record of its training rows. Most fits need nothing."""
     structure = model.predictor
     if not isinstance(structure, Tree | RuleSet):
-        return {}
+        return survival_record(training_set)
     taking_part = training_set.row_weights > 0
     weights = training_set.row_weights[taking_part]
     is_weighted = bool((weights != 1).any())
     are_counts = is_weighted and count_rows(weights, model.settings.get("weights_are"))
-    needs_effects = are_counts or np.ptp(weights) > 0
+    events = training_set.events
+    needs_effects = are_counts or np.ptp(weights) > 0 or events is not None
     needs_means = not model.has_classes and may_not_answer_means(model.settings)
     if not needs_effects and not needs_means:
         return {}
@@ -42,9 +45,34 @@ def end_statistics(model: Model, table: Table, training_set: TrainingSet) -> Tra
     ends = _end_nodes(structure, table)[taking_part]
     if needs_effects:
         statistics["design_effects"] = _design_effects(ends, len(structure.nodes), weights, are_counts)
-    if needs_means:
+    if events is not None:
+        size = len(structure.nodes)
+        exposures = events.exposures[taking_part]
+        statistics["means"] = _moments(ends, size, training_set.targets[taking_part], weights * exposures)[
+            "means"
+        ]
+        statistics["effective_exposures"] = effective_exposures(
+            ends, size, exposures, weights, are_counts
+        ).tolist()
+        statistics |= survival_record(training_set, ends)
+    elif needs_means:
         statistics |= _moments(ends, len(structure.nodes), training_set.targets[taking_part], weights)
     return statistics
+
+
+def survival_record(training_set: TrainingSet, ends: Array | None = None) -> TrainingRecord:
+    """What a survival model keeps. `ends` are the nodes of the rows with weight, in a single tree."""
+    events = training_set.events
+    if events is None or events.time_scale is None:
+        return {}
+    rows = np.flatnonzero(training_set.row_weights)
+    table = LifeTable.of(
+        np.zeros_like(rows) if ends is None else ends,
+        events.target.values[rows],
+        events.counts[rows],
+        training_set.row_weights[rows],
+    )
+    return {"time_scale": events.time_scale.record(), "life_table": table.record()}
 
 
 def _end_nodes(tree: Tree, table: Table) -> Array:

@@ -13,6 +13,7 @@ from numpy.typing import NDArray
 
 from gainwood.arrays import Floats, Records
 from gainwood.data import Table, Target
+from gainwood.data.events import EventCounts, SurvivalTimes
 from gainwood.data.limits import check_classes, check_shape
 from gainwood.data.schema import Column, Schema
 from gainwood.data.sparse import SparseTable
@@ -24,7 +25,9 @@ from gainwood.engine.pool import WorkerPool
 from gainwood.engine.trace import FitTrace
 from gainwood.errors import GainwoodError, option
 from gainwood.learners.training.costs import class_factors, cost_matrix
+from gainwood.learners.training.events import Events
 from gainwood.model.findings import TrainingRecord
+from gainwood.model.roles import Roles
 
 MAX_LEVEL_SUMS = 1 << 27  # levels of one column times classes: 1 GiB of sums
 MIN_COST_SHARE = 1e-6  # of the highest cost, so that a class that is free to get wrong keeps its rows
@@ -46,6 +49,7 @@ class TrainingSet:
     narrow: Mapping[int, type[np.floating]] = field(default_factory=dict)  # as in a Table
     groups: NDArray[np.intp] | None = None  # a number for each row; rows with the same one share a fold
     times: Floats | None = None  # a fold is tested on rows that are later than those it learns from
+    events: Events | None = None  # of counts or survival times, whose `targets` are rates
 
     @staticmethod
     def of(
@@ -64,7 +68,7 @@ class TrainingSet:
             raise _needs_classes(target)
         coded = np.array([column.has_levels for column in table.schema.columns])
         presort = Presort(table.by_column if isinstance(table, SparseTable) else table.values, coded, pool)
-        return TrainingSet(
+        training_set = TrainingSet(
             table.schema,
             target.column,
             presort,
@@ -74,6 +78,25 @@ class TrainingSet:
             cost_matrix(costs, classes),
             narrow=table.narrow,
         )
+        return (
+            training_set.with_events(target)
+            if isinstance(target, EventCounts | SurvivalTimes)
+            else training_set
+        )
+
+    def with_events(self, target: EventCounts | SurvivalTimes) -> TrainingSet:
+        """Return the set with this target's rates, as the rows that now have weight make them."""
+        events = Events.of(target, self.row_weights)
+        return replace(self, targets=events.rates, events=events)
+
+    @property
+    def exposures(self) -> Floats | None:
+        return None if self.events is None else self.events.exposures
+
+    @property
+    def roles(self) -> Roles:
+        """Those that make the target's kind."""
+        return Roles() if self.events is None else Roles().with_target(self.events.target)
 
     @property
     def n_classes(self) -> int:
@@ -90,7 +113,9 @@ class TrainingSet:
         return self.groups is not None or self.times is not None
 
     def weighted_by(self, factors: Floats) -> Floats:
-        """Return the row weights times a factor for each class."""
+        """Return the row weights times a factor for each class, or times the exposures."""
+        if self.events is not None:
+            return self.row_weights * self.events.exposures
         if (factors == 1).all():
             return self.row_weights
         return self.row_weights * factors[self.targets.astype(np.intp)]
@@ -128,7 +153,9 @@ class TrainingSet:
         }
 
     def plain_answer(self) -> Floats:
-        """The class rates, or the mean, by the rows' own weights."""
+        """The class rates, the mean or the rate of events, by the rows' own weights."""
+        if self.events is not None:
+            return np.array([np.average(self.targets, weights=self.row_weights * self.events.exposures)])
         shares = self.row_weights / self.row_weights.sum()
         return self.class_totals(shares) if self.n_classes else np.einsum("i,i->", shares, self.targets)[None]
 
@@ -155,6 +182,7 @@ class TrainingSet:
             np.ones(len(factors)),
             features,
             settings,
+            exposures=self.exposures,
             trace=self.trace,
         )
 

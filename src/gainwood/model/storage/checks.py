@@ -65,7 +65,12 @@ def check_model(
 def check_roles(roles: Roles, target: Column) -> None:
     _require("" not in roles.columns, "a special column needs a name")
     _require(roles.weight != target.name, "the target cannot be the weight")
-    _require(roles.positive is None or roles.positive in target.positions, "the positive class is no class")
+    _require(roles.exposure is None or roles.event is None, "it has both an exposure and an event")
+    _require(not (target.has_levels and (roles.exposure or roles.event)), "classes have no exposure or event")
+    if roles.event is None:
+        _require(
+            roles.positive is None or roles.positive in target.positions, "the positive class is no class"
+        )
 
 
 def check_columns(schema: Schema, target: Column) -> None:

@@ -49,6 +49,7 @@ from gainwood.model.storage.records import (
     ThresholdRecord,
     TreeRecord,
 )
+from gainwood.model.targets import kind_of
 from gainwood.model.text.conditions import quote
 from gainwood.model.tree import AS_MISSING, LEVEL, NODE, SHARE, STOP, TEST, HoldsTests, Tree
 
@@ -109,7 +110,7 @@ def checked_contents(model: Contents, version: int) -> Contents:
     """The last step of all loading: refuse a damaged model, and migrate one of an older format."""
     check_model(model.schema, model.target, model.predictor, model.costs, model.class_weights)
     check_roles(model.roles, model.target)
-    check_findings(model.findings, model.target, model.predictor)
+    check_findings(model.findings, kind_of(model.target, model.roles), model.predictor)
     return migrate(model, version) if version < 3 else model
 
 

@@ -467,7 +467,11 @@ class RolesRecord(Record, kw_only=True):
     time : str
         The name of the column that ordered the folds.
     positive : str, number or bool
-        The class of interest, if one was named.
+        The class of interest, if one was named; or the value of `event` that marks an event.
+    exposure : str
+        The name of the column of exposures. The model predicts a rate.
+    event : str
+        The name of the column of events. The model predicts a relative hazard.
     """
 
     weight: str | None = None
@@ -475,6 +479,8 @@ class RolesRecord(Record, kw_only=True):
     group: str | None = None
     time: str | None = None
     positive: Level | None = None
+    exposure: str | None = None
+    event: str | None = None
 
 
 class ModelRecord(Record, kw_only=True):

@@ -9,6 +9,8 @@ from gainwood.model.roles import Roles
 from gainwood.model.targets.base import TargetKind
 from gainwood.model.targets.classes import ClassTarget
 from gainwood.model.targets.number import NumberTarget
+from gainwood.model.targets.rate import RateTarget
+from gainwood.model.targets.survival import SurvivalTarget
 
 __all__ = ["TargetKind", "kind_of"]
 
@@ -19,4 +21,8 @@ def kind_of(target: Column, roles: Roles | None = None) -> TargetKind:
         roles = Roles()
     if target.has_levels:
         return ClassTarget(target, roles)
+    if roles.event is not None:
+        return SurvivalTarget(target, roles)
+    if roles.exposure is not None:
+        return RateTarget(target, roles)
     return NumberTarget(target, roles)

@@ -5,9 +5,14 @@ from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any, ClassVar, Literal, Self
 
+import numpy as np
+
 from gainwood.arrays import Floats
 from gainwood.data.cells import Array
+from gainwood.data.events import EventCounts
 from gainwood.data.schema import Column, Level
+from gainwood.data.target import Target
+from gainwood.errors import GainwoodError
 from gainwood.model.findings import TrainingRecord
 from gainwood.model.roles import Roles
 from gainwood.model.targets.sampling import Intervals, Sampling
@@ -42,6 +47,20 @@ class TargetKind(NodeWording):
     def find_positive(self, positive: Any, baseline: Floats) -> int | None:
         """The position of the class of interest that a user named or, if None, of the default one."""
 
+    def fitted(self, training: TrainingRecord) -> Self:
+        """The same kind, for a model with this record of its training rows."""
+        return self
+
+    def read_target(self, X: Any, y: Any) -> Target | None:
+        """The target of new rows, if this kind's has two columns."""
+        if isinstance(y, EventCounts):
+            raise GainwoodError("the model was fitted without an exposure, so it takes none")
+        return None
+
+    def node_weights(self, target: Target, weights: Floats) -> Floats:
+        """What rows of these weights add to the weights of a tree's nodes."""
+        return weights
+
     def with_positive(self, positive: int | None) -> Self:
         """The same kind, with measures and a leaf table about this class of interest."""
         return self
@@ -55,6 +74,10 @@ class TargetKind(NodeWording):
     @abstractmethod
     def baseline(self, targets: Floats, weights: Floats) -> Floats:
         """That of some rows."""
+
+    def baseline_of(self, target: Target, weights: Floats) -> Floats:
+        """The same, where a row without a target has the weight 0."""
+        return self.baseline(np.nan_to_num(target.values), weights)
 
     @abstractmethod
     def root_baseline(self, figures: NodeFigures) -> Floats:
@@ -71,6 +94,7 @@ class TargetKind(NodeWording):
     # The measures
 
     error_title: ClassVar[str]  # of `row_errors`
+    score_measure: ClassVar[str]  # the one that an estimator's `score` gives
 
     @abstractmethod
     def main_measure(self, settings: Settings) -> str:
@@ -81,7 +105,7 @@ class TargetKind(NodeWording):
         """The measures that the search for a small tree records for each size; first, that of decisions."""
 
     @abstractmethod
-    def outcomes(self, truth: Floats, weights: Floats, estimates: Floats, predicted: Array) -> Outcomes:
+    def outcomes(self, truth: Target, weights: Floats, estimates: Floats, predicted: Array) -> Outcomes:
         """What the measures need of some held-out rows."""
 
     @abstractmethod
@@ -140,15 +164,19 @@ class TargetKind(NodeWording):
         """The measures for a lay reader, starting in mid-sentence: "it is right for 80% of rows, ..."."""
 
     @abstractmethod
-    def row_errors(self, truth: Floats) -> Callable[[Floats], Floats]:
+    def row_errors(self, truth: Target) -> Callable[[Floats], Floats]:
         """A function from these rows' estimates to each one's loss. Permutation importances call it often."""
 
     # The leaf table
 
     figure_column: ClassVar[str]  # the column that `Tally.means` fills, and that orders the leaves
+    shares_are_by_weight: ClassVar[bool] = True  # or else the column `share` counts rows
     share_columns: ClassVar[tuple[str, ...]] = ()  # a workbook shows these as percentages
     ratio_columns: ClassVar[tuple[str, ...]] = ()  # and these with two decimals
     private_titles: ClassVar[tuple[str, ...]] = ()  # a report omits these, since they can show one row
+
+    def share_columns_of(self, columns: LeafColumns) -> list[str]:
+        return list(self.share_columns)
 
     @abstractmethod
     def figure_title(self) -> str:
@@ -173,7 +201,7 @@ class TargetKind(NodeWording):
         """Add to their `sizes` what a model knows of the targets of the rows that end at these nodes."""
 
     @abstractmethod
-    def tally(self, sizes: Tally, grouped: GroupedRows, targets: Floats) -> Tally:
+    def tally(self, sizes: Tally, grouped: GroupedRows, targets: Target) -> Tally:
         """Add to their `sizes` the sums of these rows' targets."""
 
     @abstractmethod
@@ -199,3 +227,7 @@ class TargetKind(NodeWording):
     @abstractmethod
     def leaf_notes(self, columns: LeafColumns, targets: Floats) -> Iterator[str]:
         """Remarks on the table of rows with these targets."""
+
+    def blank_notes(self, columns: LeafColumns, blank: list[str]) -> Iterator[str]:
+        """Why these columns have nulls in the table of a model alone."""
+        yield f"The model alone cannot always tell {', '.join(blank)}; give rows with their targets."

@@ -11,6 +11,7 @@ from gainwood.data.cells import Array
 from gainwood.data.matching import class_position
 from gainwood.data.schema import Column, Level
 from gainwood.data.table import quoted
+from gainwood.data.target import Target
 from gainwood.errors import advice, option
 from gainwood.model.findings import TrainingRecord
 from gainwood.model.targets.base import Settings, TargetKind
@@ -47,6 +48,7 @@ class ClassTarget(TargetKind):
     name = "classes"
     task = "classification"
     has_classes = True
+    score_measure = "accuracy"
     error_title = "Brier score"
     figure_column = "rate"
     share_columns = ("train_rate", "rate", "rate_low", "rate_high", "cumulative_share", "cumulative_events")
@@ -123,11 +125,11 @@ class ClassTarget(TargetKind):
     def size_measures(self, has_costs: bool) -> list[str]:
         return ["cost", "accuracy", "brier_skill"] if has_costs else ["accuracy", "brier_skill"]
 
-    def outcomes(self, truth: Floats, weights: Floats, estimates: Floats, predicted: Array) -> Outcomes:
+    def outcomes(self, truth: Target, weights: Floats, estimates: Floats, predicted: Array) -> Outcomes:
         probabilities = self._with_unseen(estimates)
-        of_truth = probabilities[np.arange(len(truth)), truth.astype(np.intp)]
+        of_truth = probabilities[np.arange(len(truth)), truth.values.astype(np.intp)]
         of_positive = None if self.positive is None else probabilities[:, self.positive].copy()
-        return Outcomes(truth, weights, predicted, of_truth, of_positive)
+        return Outcomes(truth.values, weights, predicted, of_truth, of_positive)
 
     def _with_unseen(self, probabilities: Floats) -> Floats:
         return np.pad(probabilities, ((0, 0), (0, self.n_unseen))) if self.n_unseen else probabilities
@@ -333,9 +335,9 @@ class ClassTarget(TargetKind):
             )
         return text
 
-    def row_errors(self, truth: Floats) -> Callable[[Floats], Floats]:
+    def row_errors(self, truth: Target) -> Callable[[Floats], Floats]:
         """With two classes it is the Brier score of either; with more, half the sum of theirs."""
-        one_hot = (truth[:, None] == np.arange(len(self.column.levels))).astype(np.float64)
+        one_hot = (truth.values[:, None] == np.arange(len(self.column.levels))).astype(np.float64)
         return lambda estimates: ((estimates - one_hot) ** 2).sum(axis=1) / 2
 
     # The leaf table
@@ -360,8 +362,8 @@ class ClassTarget(TargetKind):
             sizes, events=ends.counts[nodes, self.positive], sums=ends.amounts[nodes, self.positive]
         )
 
-    def tally(self, sizes: Tally, grouped: GroupedRows, targets: Floats) -> Tally:
-        is_event = (targets == self.positive).astype(np.float64)
+    def tally(self, sizes: Tally, grouped: GroupedRows, targets: Target) -> Tally:
+        is_event = (targets.values == self.positive).astype(np.float64)
         sums = grouped.weighted_total(is_event)
         events = sums if grouped.given.weights is None else grouped.total(is_event)
         return replace(sizes, events=events, sums=sums)

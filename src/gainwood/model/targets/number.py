@@ -2,13 +2,14 @@
 
 from collections.abc import Callable, Iterator
 from dataclasses import replace
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 
 from gainwood.arrays import Floats
 from gainwood.data.cells import Array
 from gainwood.data.schema import Level
+from gainwood.data.target import Target
 from gainwood.errors import GainwoodError, option
 from gainwood.model.end_statistics import end_means, recorded
 from gainwood.model.findings import TrainingRecord
@@ -38,9 +39,10 @@ class NumberTarget(TargetKind):
     name = "number"
     task = "regression"
     has_classes = False
+    score_measure = "r2"
     error_title = "squared error"
     figure_column = "mean"
-    private_titles = tuple(QUANTILES)
+    private_titles: ClassVar[tuple[str, ...]] = tuple(QUANTILES)
 
     def extras(self, structure: object, settings: Settings, training: TrainingRecord) -> Extras:
         if isinstance(structure, Tree):
@@ -100,8 +102,8 @@ class NumberTarget(TargetKind):
     def size_measures(self, has_costs: bool) -> list[str]:
         return ["r2"]
 
-    def outcomes(self, truth: Floats, weights: Floats, estimates: Floats, predicted: Array) -> Outcomes:
-        return Outcomes(truth, weights, predicted)
+    def outcomes(self, truth: Target, weights: Floats, estimates: Floats, predicted: Array) -> Outcomes:
+        return Outcomes(truth.values, weights, predicted)
 
     def scores(self, outcomes: Outcomes) -> Scores:
         truth = outcomes.truth
@@ -121,13 +123,13 @@ class NumberTarget(TargetKind):
         truth = outcomes.truth
         weights = outcomes.weights
         errors = truth - outcomes.predicted
-        of_squares = _log_mean_influences(errors**2, weights)
+        of_squares = log_mean_influences(errors**2, weights)
         intervals = {
             "rmse": sampling.ratio_interval(scores["rmse"], of_squares / 2),
-            "mae": sampling.ratio_interval(scores["mae"], _log_mean_influences(abs(errors), weights)),
+            "mae": sampling.ratio_interval(scores["mae"], log_mean_influences(abs(errors), weights)),
         }
         if "r2" in scores:
-            of_variance = _log_mean_influences((truth - np.average(truth, weights=weights)) ** 2, weights)
+            of_variance = log_mean_influences((truth - np.average(truth, weights=weights)) ** 2, weights)
             low, high = sampling.ratio_interval(1 - scores["r2"], of_squares - of_variance)
             intervals["r2"] = (1 - high, 1 - low)
         return intervals
@@ -156,8 +158,8 @@ class NumberTarget(TargetKind):
         trivial = estimate_text(baseline["mae"], self.column, -2)
         return f"it is off by {own} on average, against {trivial} for always answering the mean."
 
-    def row_errors(self, truth: Floats) -> Callable[[Floats], Floats]:
-        return lambda estimates: (estimates[:, 0] - truth) ** 2
+    def row_errors(self, truth: Target) -> Callable[[Floats], Floats]:
+        return lambda estimates: (estimates[:, 0] - truth.values) ** 2
 
     # The leaf table
 
@@ -182,9 +184,9 @@ class NumberTarget(TargetKind):
         variances = _end_variances(ends.tree, settings, training)[nodes]
         return replace(sizes, sums=means * sizes.weights, squares=variances * sizes.weights)
 
-    def tally(self, sizes: Tally, grouped: GroupedRows, targets: Floats) -> Tally:
-        summed = replace(sizes, sums=grouped.weighted_total(targets))
-        deviations = targets - summed.means[grouped.segments]
+    def tally(self, sizes: Tally, grouped: GroupedRows, targets: Target) -> Tally:
+        summed = replace(sizes, sums=grouped.weighted_total(targets.values))
+        deviations = targets.values - summed.means[grouped.segments]
         return replace(summed, squares=grouped.weighted_total(deviations**2))
 
     def interval(self, tally: Tally, centres: Floats, z: Floats | float) -> tuple[Floats, Floats]:
@@ -224,7 +226,7 @@ class NumberTarget(TargetKind):
             yield "A leaf of one row has no spread."
 
 
-def _log_mean_influences(amounts: Floats, weights: Floats) -> Floats:
+def log_mean_influences(amounts: Floats, weights: Floats) -> Floats:
     """Each row's influence on the logarithm of the weighted mean of some amounts, none of them negative."""
     weighted = weights * amounts
     if not weighted.any():
@@ -249,7 +251,7 @@ def _quantiles(grouped: GroupedRows | None, n_rows: Floats) -> Floats:
     quantiles = np.full((len(n_rows), len(QUANTILES)), np.nan)
     if grouped is None or grouped.given.targets is None:
         return quantiles
-    targets = grouped.given.targets
+    targets = grouped.given.targets.values
     weights = grouped.given.weights
     levels = list(QUANTILES.values())
     order = np.argsort(grouped.segments.astype(np.min_scalar_type(len(n_rows))), kind="stable")

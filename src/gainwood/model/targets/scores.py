@@ -33,6 +33,10 @@ MEASURES = {
     "rmse": Measure("RMSE", "{:,.5g}", False),
     "mae": Measure("MAE", "{:,.5g}", False),
     "r2": Measure("R²", "{:z.3f}", True),
+    "deviance": Measure("Poisson deviance", "{:,.5g}", False),
+    "deviance_explained": Measure("deviance explained", "{:z.2%}", True),
+    "gini": Measure("Gini", "{:z.3f}", True),
+    "concordance": Measure("concordance", "{:.3f}", True),
 }
 
 
@@ -44,6 +48,8 @@ class Outcomes(NamedTuple):
     predicted: Floats
     true_probabilities: Floats | None = None  # of each row's own class
     positive_probabilities: Floats | None = None  # of the class of interest, if there is one
+    exposures: Floats | None = None  # in which `truth` counts events
+    times: Floats | None = None  # survival times, which those exposures stand for
 
     @staticmethod
     def pooled(parts: "list[Outcomes]") -> "Outcomes":

@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 from gainwood.arrays import Floats
 from gainwood.data.cells import Array
 from gainwood.data.effective_rows import effective_rows
+from gainwood.data.target import Target
 
 Positions = NDArray[np.intp]
 LeafColumns = dict[str, Array]  # by name, with an item for each segment; NaN is null
@@ -44,7 +45,7 @@ class Tally:
         return self.squares / self.weights * self.effective_rows / freedom
 
     def take(self, positions: Positions) -> "Tally":
-        return Tally(*(figures[positions] for figures in vars(self).values()))
+        return type(self)(*(figures[positions] for figures in vars(self).values()))
 
 
 @dataclass(frozen=True)
@@ -52,7 +53,7 @@ class GivenRows:
     """The rows that a table is asked for. Each has a target, if any has, and a weight above 0."""
 
     values: Floats
-    targets: Floats | None
+    targets: Target | None
     weights: Floats | None
     weights_are_counts: bool
 
@@ -82,6 +83,7 @@ class GroupedRows(NamedTuple):
 class LeafSums(NamedTuple):
     """All that the columns of a leaf table are made from."""
 
+    numbers: Positions  # of the segments' nodes or rules
     trained: Tally
     shown: Tally  # of the given rows or, without any, of the training rows
     # With each row in its first segment only, and perhaps a last item for rows in none. None if not known.

@@ -22,6 +22,7 @@ from gainwood.model.end_statistics import subtree_totals
 from gainwood.model.formulas import CONSTANT
 from gainwood.model.roles import Roles
 from gainwood.model.rule_set import RuleSet
+from gainwood.model.survival import Curve, LifeTable
 from gainwood.model.text.conditions import class_text, quote
 from gainwood.model.text.numbers import count_text, counted, estimate_text, p_value_text, percent
 from gainwood.model.tree import Tree
@@ -37,6 +38,7 @@ class Extras(NamedTuple):
     roles: Roles = Roles()
     positive: int | None = None  # the class of interest, if one was named
     end_means: Floats | None = None  # in regression, of the rows that end at each node; NaN if not known
+    life_table: LifeTable | None = None  # of survival times
 
 
 NO_EXTRAS = Extras()
@@ -149,7 +151,9 @@ class NodeFigures:
         if is_training and (weights is None or _in_proportion(weights, self.weights)):
             return self
         weights = counts if weights is None else weights
-        return replace(self, counts=counts, weights=weights, extras=self.extras._replace(end_means=None))
+        return replace(
+            self, counts=counts, weights=weights, extras=self.extras._replace(end_means=None, life_table=None)
+        )
 
     @cached_property
     def stopped(self) -> NodeFigures:
@@ -214,6 +218,15 @@ class NodeFigures:
             return float(self._subtree_means[node])
         return float(self.extras.end_means[node])
 
+    def curve(self, node: int) -> Curve | None:
+        """The Kaplan-Meier curve of the rows that these figures count at the node, if it is known."""
+        table = self.extras.life_table
+        if table is None or not self.has_rows(node):
+            return None
+        if self.rows(node) == self.tree.counts[node].sum():
+            return table.passing(self.tree, node)
+        return table.ending_at(node)
+
     @cached_property
     def _subtree_means(self) -> Floats:
         assert self.extras.end_means is not None
@@ -228,14 +241,14 @@ class NodeFigures:
     def is_overruled(self, node: int) -> bool:
         return self.tree.overruled is not None and bool(self.tree.overruled[node] >= 0)
 
-    def number_text(self, value: float) -> str:
+    def number_text(self, value: float, fewer_digits: int = 0) -> str:
         """A predicted number, with enough digits to tell it from the other leaves' numbers."""
         numbers = self._leaf_numbers
         noise = NOISE * abs(value)
         first = numbers.searchsorted(value - noise)
         end = numbers.searchsorted(value + noise, "right")
         neighbours = [*numbers[:first][-1:].tolist(), *numbers[end:][:1].tolist()]
-        for more in range(MAX_MORE_DIGITS + 1):
+        for more in range(-fewer_digits if abs(value) < 1e3 else 0, MAX_MORE_DIGITS + 1):
             text = estimate_text(value, self.target, more)
             if all(text != estimate_text(other, self.target, more) for other in neighbours):
                 break

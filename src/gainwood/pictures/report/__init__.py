@@ -13,6 +13,7 @@ from gainwood.analysis.evaluation.validating import validation_of
 from gainwood.analysis.inputs import Training, training_of
 from gainwood.analysis.new_rows import HeldOut, as_pair, held_out_for, pair_for
 from gainwood.analysis.working.tree import Working
+from gainwood.data.events import with_exposure
 from gainwood.engine.trace import FitTrace
 from gainwood.io.atomic import write_atomically
 from gainwood.learners.training.folds import FoldKeys
@@ -39,6 +40,7 @@ def report(
     positive: Any = None,
     member: int = 1,
     weights_are: str = "auto",
+    exposure: Any = None,
 ) -> str:
     """Return a page of HTML about a model. It works offline, and holds no rows.
 
@@ -65,11 +67,14 @@ def report(
         Which tree or rule set of an ensemble to show, counted from 1.
     weights_are : "auto", "counts" or "relative", default="auto"
         As in `evaluate`.
+    exposure : array-like of shape (n_samples,), default=None
+        For a rate, the exposure in which `y` counts each row's events. `test` is then (X, y, exposure).
 
     Returns
     -------
     html : str
     """
+    y = with_exposure(y, exposure)
     if isinstance(estimator, Model):
         held_out = None if test is None else held_out_for(estimator, *as_pair(test))
         page = report_on(estimator, held_out_for(estimator, X, y, sample_weight), held_out, positive, member)
@@ -77,9 +82,7 @@ def report(
         training = training_of(estimator, X, y, sample_weight)
         training = replace(training, weights_are=weights_are, keys=FoldKeys.of(X, groups, time))
         group = training.keys.roles().group
-        held_out = (
-            None if test is None else pair_for(training.table.schema, training.target.column, test, group)
-        )
+        held_out = None if test is None else pair_for(training.table.schema, training.target, test, group)
         page = report_of(training, cv, held_out, positive, member)
     if path is not None:
         write_atomically(path, page.encode())

@@ -94,5 +94,5 @@ class Subject:
             return False
         if rows is self.rows and rows.weights is not None:
             return True  # the fit may have weighted them otherwise, so their baseline says nothing
-        baseline = self.model.target_kind.baseline(np.nan_to_num(rows.target.values), weights)
+        baseline = self.model.target_kind.baseline_of(rows.target, weights)
         return np.allclose(baseline, training_answer(self.model), 1e-7, 1e-9)
