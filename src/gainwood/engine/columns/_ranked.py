@@ -63,6 +63,8 @@ class RankedColumns(BinnedColumns):
         most_ranks = int(np.diff(offsets).max())
         histogram = max(1, int(np.max(offsets)) * self.stride)
         n_histograms = min(MAX_HISTOGRAMS, max(2, HISTOGRAMS_ROOM // histogram))
+        if self.bins.params.max_features < len(offsets) - 1:  # children draw other columns, so none is kept
+            n_histograms = 1
         # Memory that is not written to is not used.
         self.counters: Array = np.empty(most_ranks * self.stride + n_histograms * histogram)
         np.asarray(self.counters)[: most_ranks * self.stride] = 0

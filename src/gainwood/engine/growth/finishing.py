@@ -14,6 +14,8 @@ from gainwood.model.tree import STOP, Tree
 
 Positions = NDArray[np.int64]
 
+MAX_KEPT_WIDTH = 8  # classes; with more, the sums are most of a growing tree's memory
+
 
 def finish(
     task: GrowthTask, growing: GrowingTree, factors: Floats, frugal: bool = False
@@ -27,14 +29,14 @@ def finish(
     places = growing.arrays["places"][: growing.n_nodes]
 
     def place(field: str) -> Records:
-        return places[field][order]
+        return places[field].take(order)
 
     weights = growing.arrays["sums"].take(order, axis=0)
     is_unscaled = (factors == 1).all()
     counts = (
         weights if frugal and growing.alike and is_unscaled else growing.node_counts().take(order, axis=0)
     )
-    if frugal:
+    if frugal and growing.width > MAX_KEPT_WIDTH:
         growing.drop_sums()
     if not is_unscaled:
         weights *= factors
