@@ -25,6 +25,8 @@ LEARNERS = {
     "projected": gw.CARTClassifier(projection="pca", max_depth=3),
     "optimal": gw.OptimalTreeClassifier(max_depth=2),
     "auto": gw.AutoTreeClassifier(max_leaves=5, cv=2, costs=COSTS, weights_are="counts"),
+    "ctree": gw.CTreeClassifier(alpha=0.5, class_weight="balanced", weights_are="counts", max_depth=3),
+    "ctree number": gw.CTreeRegressor(alpha=0.5, weights_are="counts", max_depth=3),
     "number": gw.CARTRegressor(max_depth=3),
     "median": gw.CARTRegressor(max_depth=3, criterion="absolute_error"),
     "linear": gw.CARTRegressor(leaf="linear", max_depth=2, min_samples_leaf=20),

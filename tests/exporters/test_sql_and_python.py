@@ -35,6 +35,7 @@ LEARNERS = {
     "cart": gw.CARTClassifier(costs=COSTS),
     "surrogates": gw.CARTClassifier(missing="surrogate", at_threshold="right", max_depth=4),
     "projected": gw.CARTClassifier(projection="lda", max_depth=4),
+    "ctree": gw.CTreeClassifier(alpha=0.5),
     "optimal": gw.OptimalTreeClassifier(max_depth=2),
     "forest": gw.ForestClassifier(n_estimators=4, max_depth=4, random_state=0),
     "regression": gw.CARTRegressor(max_depth=4),

@@ -42,6 +42,6 @@ def test_the_command_offers_a_new_learner_for_the_targets_that_it_declares(monke
         target_kinds = ("number",)
 
     monkeypatch.setitem(LEARNERS, "regressor", Regressor)
-    assert algorithms_for(Column("y")) == ["cart", "forest", "auto", "regressor"]
+    assert algorithms_for(Column("y")) == ["cart", "ctree", "forest", "auto", "regressor"]
     assert "regressor" not in algorithms_for(Column("y", "category", ("a", "b")))
     assert Settings("regressor").learner(Column("y")) == Regressor()

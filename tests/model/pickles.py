@@ -33,6 +33,8 @@ ESTIMATORS = {
     "linear": ("CARTRegressor", {"max_depth": 1, "leaf": "linear"}),
     "forest": ("ForestClassifier", {"n_estimators": 3, "max_depth": 2, "oob_score": True, "random_state": 0}),
     "regression forest": ("ForestRegressor", {"n_estimators": 2, "max_depth": 2, "random_state": 0}),
+    "ctree": ("CTreeClassifier", {"alpha": 0.1}),
+    "ctree regression": ("CTreeRegressor", {"max_depth": 2}),
     "optimal": ("OptimalTreeClassifier", {"max_depth": 2}),
     "auto": ("AutoTreeClassifier", {"cv": 2, "max_leaves": 3}),
     "auto regression": ("AutoTreeRegressor", {"cv": 2, "max_leaves": 3}),

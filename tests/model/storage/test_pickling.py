@@ -20,7 +20,7 @@ from gainwood.data.schema import Column
 from gainwood.model.storage.file import from_json, to_json
 
 RECIPES = ESTIMATORS | ON_A_CLUSTER
-FIRST_SAVED_IN = {"auto regression": 2}
+FIRST_SAVED_IN = {"auto regression": 2, "ctree": 3, "ctree regression": 3}
 X = rows("")[0]
 
 
