@@ -29,7 +29,7 @@ def sample(log_odds, n_rows, rng):
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--rows", type=int, default=2000, help="in a sample; 2,000 by default")
-    parser.add_argument("--samples", type=int, default=12, help="12 by default")
+    parser.add_argument("--samples", type=int, default=8, help="8 by default")
     options = parser.parse_args()
     print(f"{'source':8}{'learner':16}{'fresh':>7}{'flip_rate':>11}{'ratio':>7}")
     for source, log_odds in SOURCES.items():

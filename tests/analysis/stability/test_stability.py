@@ -127,6 +127,16 @@ def test_exact_copies_of_a_column_tie():
     assert (root.support, root.rival, root.rival_support, root.verdict) == (0.5, "b", 0.5, "toss-up")
 
 
+def test_rivals_that_the_rows_lack_are_named():
+    X, y = one_strong_column(0, 100)
+    tree = gw.CARTClassifier(max_depth=1).fit(X, y)
+
+    with pytest.warns(gw.GainwoodWarning, match="these rows lack 'v'"):
+        result = gw.stability(tree, X[["u", "a"]], y, n_resamples=3)
+
+    assert result.splits[0].rival == "u"
+
+
 def test_a_half_takes_whole_groups():
     X, y = noisy(0)
     groups = np.arange(len(y)) % 12

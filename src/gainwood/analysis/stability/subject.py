@@ -12,9 +12,11 @@ from gainwood.analysis.relearning import keys_in, sending_new_levels_as_missing,
 from gainwood.caching import cached_property
 from gainwood.data import Table
 from gainwood.data.derived import with_derived
+from gainwood.data.sources import open_source
+from gainwood.data.table import quoted
 from gainwood.engine.growth.from_rows import NoFirstSplitError
 from gainwood.engine.pool import WorkerPool
-from gainwood.errors import GainwoodError
+from gainwood.errors import GainwoodError, warn
 from gainwood.learners import Learner
 from gainwood.learners.training.folds import Fold, FoldKeys, HoldOut
 from gainwood.learners.training.training_set import TrainingSet
@@ -109,6 +111,7 @@ def training_and_model(
     if model.answers.only_tree is None:
         raise _needs_one_tree(f"this model has {model.answers.size()}")
     training = training_for(model, X, y, weights_for(model.roles, X, sample_weight), adds_columns=False)
+    _warn_of_absent_rivals(model, X)
     if is_estimator:
         learner = source._new_learner()
     else:
@@ -133,6 +136,16 @@ def prepared(training: Training, model: Model | None, pool: WorkerPool) -> Subje
 
 def _needs_one_tree(instead: str) -> GainwoodError:
     return GainwoodError(f"stability and alternatives need a single tree, but {instead}")
+
+
+def _warn_of_absent_rivals(model: Model, X: Any) -> None:
+    """A table for `predict` needs only the columns that the tree uses."""
+    names = open_source(X.inputs() if isinstance(X, Table) else X).names
+    present = model.reader.columns_to_read(names).names
+    if absent := [name for name in model.schema.inputs.names if name not in present]:
+        warn(
+            f"these rows lack {quoted(absent)}, so the tree is compared only with tests on the other columns"
+        )
 
 
 def _keys_of_the_fit(model: Model, X: Any) -> FoldKeys:
