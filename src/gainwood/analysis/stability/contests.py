@@ -14,6 +14,7 @@ from gainwood.engine.growth.reopening import OpenTree
 from gainwood.engine.growth.task import GrowthTask
 from gainwood.engine.pool import WorkerPool
 from gainwood.engine.trace import Scoring
+from gainwood.learners.params import MIN_CASES
 from gainwood.model.text.conditions import Cut
 
 
@@ -80,7 +81,7 @@ def _unlimited(task: GrowthTask, share: float) -> GrowthTask:
         min_split_rows=2,
         min_leaf_rows=math.ceil(share * own.min_leaf_rows),
         min_leaf_weight=share * own.min_leaf_weight,
-        min_cases=share * own.min_cases,
+        min_cases=max(share * own.min_cases, min(own.min_cases, MIN_CASES.default)),  # as in the refits
     )
     return replace(task, params=params)
 
