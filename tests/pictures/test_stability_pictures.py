@@ -17,6 +17,7 @@ def result():
     return gw.stability(gw.CARTClassifier(max_depth=2), *noisy(0), n_resamples=5)
 
 
+@pytest.mark.slow
 def test_each_test_shows_its_support(result):
     shown = texts(gw.plot(result))
 

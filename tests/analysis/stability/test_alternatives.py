@@ -10,6 +10,7 @@ from sklearn.base import clone
 import gainwood as gw
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("is_grouped", [False, True])
 @pytest.mark.parametrize("n_classes", [0, 2])
 def test_each_price_and_tree_equal_those_of_separate_fits(n_classes, is_grouped):
@@ -94,6 +95,7 @@ def test_every_price_is_printed_though_only_the_best_get_a_tree():
     assert all(each.change in str(found) for each in found.tried)
 
 
+@pytest.mark.slow
 def test_a_sparse_table_gives_what_a_dense_one_does():
     X, y = noisy(1)
     X = X.to_numpy().clip(0)

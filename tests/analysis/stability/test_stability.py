@@ -178,6 +178,7 @@ def mixed(n_rows=150):
         gw.CARTRegressor(leaf="linear", max_depth=1),
         gw.CARTRegressor(criterion="absolute_error", max_depth=2, monotonic_cst={"a": 1}),
         gw.OptimalTreeClassifier(max_depth=2),
+        gw.CTreeClassifier(),
     ],
     ids=repr,
 )
