@@ -119,12 +119,21 @@ def test_one_strong_column_is_firm_and_two_near_copies_share_the_root(tree):
     assert max(each.flip_rate for each in shared) < 0.05
 
 
-def test_exact_copies_of_a_column_tie():
+@pytest.mark.slow
+def test_the_stronger_of_two_columns_wins_though_both_p_values_are_0():
+    X, y = noisy(0, 30_000, n_classes=0)
+
+    assert gw.stability(gw.CTreeRegressor(max_depth=1), X, y, n_resamples=4).support == {0: 1}
+
+
+@pytest.mark.parametrize("kind", [gw.CARTClassifier, gw.C45Classifier, gw.CTreeClassifier])
+def test_exact_copies_of_a_column_tie(kind):
     X, y = one_strong_column(0, 100)
 
-    root = gw.stability(gw.CARTClassifier(max_depth=1), X.assign(b=X.a), y, n_resamples=4).splits[0]
+    root = gw.stability(kind(max_depth=1), X.assign(b=X.a), y, n_resamples=4).splits[0]
 
-    assert (root.support, root.rival, root.rival_support, root.verdict) == (0.5, "b", 0.5, "toss-up")
+    assert {root.column, root.rival} == {"a", "b"}
+    assert (root.support, root.rival_support, root.verdict) == (0.5, 0.5, "toss-up")
 
 
 def test_rivals_that_the_rows_lack_are_named():

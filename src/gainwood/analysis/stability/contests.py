@@ -78,7 +78,9 @@ def _unlimited(task: GrowthTask, share: float) -> GrowthTask:
         max_surrogates=0,
         min_gain=0.0,
         min_risk=-1.0,
+        alpha=1.0,
         min_split_rows=2,
+        min_split_weight=0.0,
         min_leaf_rows=math.ceil(share * own.min_leaf_rows),
         min_leaf_weight=share * own.min_leaf_weight,
         min_cases=max(share * own.min_cases, min(own.min_cases, MIN_CASES.default)),  # as in the refits
@@ -91,9 +93,18 @@ def _net_gains(scoring: Scoring) -> Floats:
     return np.where(candidates["n_children"] > 0, candidates["gain"] - candidates["penalty"], 0.0)
 
 
-def _contest(scoring: Scoring, feature: int) -> Contest:
+def _winners(scoring: Scoring) -> list[int]:
+    """A tie that the selector's own figures break, as between two p-values of 0, is no tie."""
     verdicts = scoring.candidates["verdict"]
-    winners = np.flatnonzero((verdicts == engine.CHOSEN) | (verdicts == engine.TIED)).tolist()
+    chosen: list[int] = np.flatnonzero(verdicts == engine.CHOSEN).tolist()
+    if not chosen:
+        return []
+    figures = scoring.figures
+    tied = np.flatnonzero(verdicts == engine.TIED).tolist()
+    return chosen + [feature for feature in tied if np.allclose(figures[feature], figures[chosen[0]])]
+
+
+def _contest(scoring: Scoring, feature: int) -> Contest:
     gains = _net_gains(scoring)
     gains[feature] = 0
     runner_up = int(gains.argmax())
@@ -102,4 +113,4 @@ def _contest(scoring: Scoring, feature: int) -> Contest:
         test = scoring.splits[feature].test[0]
         if not test["n_levels"] and math.isfinite(test["threshold"]):
             cut = Cut(float(test["threshold"]), float(test["below"]), float(test["above"]))
-    return Contest(winners, runner_up if gains[runner_up] > 0 else None, cut)
+    return Contest(_winners(scoring), runner_up if gains[runner_up] > 0 else None, cut)
