@@ -1,4 +1,15 @@
-"""Installs the last commit in every supported way, each in a fresh environment, and checks each install."""
+"""Installs the last commit in every supported way, each in a fresh environment, and checks each install.
+
+check_install.py checks the installed files and kernels, and runs the README's job. The jobs install:
+
+    oldest        The lower bound of each build requirement, dependency and the dask and onnx extras, on the
+                  first Python. It also runs the sdist's tests, except those that compare with scikit-learn's
+                  current trees.
+    sdist         The sdist.
+    wheel         A wheel built from the sdist.
+    git           A git+file:// URL.
+    no-compiler   The sdist with no C compiler. The kernels must be plain Python, and a fit must warn once.
+"""
 
 import argparse
 import os

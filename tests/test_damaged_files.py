@@ -1,6 +1,16 @@
 """A damaged file is refused in one line, or gives a model or a table that works in every way.
 
-GAINWOOD_FUZZ_ROUNDS sets the rounds for each file, and GAINWOOD_FUZZ_SEED the first round's seed.
+GAINWOOD_FUZZ_ROUNDS sets the rounds for each file, and GAINWOOD_FUZZ_SEED the first round's seed. A failure
+names its seed. AddressSanitizer needs GCC on Linux, and a spare clone, whose extensions then need it too:
+
+    CFLAGS="-fsanitize=address -fno-omit-frame-pointer" LDFLAGS=-fsanitize=address \\
+        python setup.py build_ext --inplace --force
+    nm -D src/gainwood/model/predict/_walk.*.so | grep __asan_report  # must print something
+    LD_PRELOAD="$(gcc -print-file-name=libasan.so) $(gcc -print-file-name=libstdc++.so)" \\
+        ASAN_OPTIONS=detect_leaks=0 PYTHONMALLOC=malloc PYTHONPATH=src \\
+        GAINWOOD_FUZZ_SEED=1000 GAINWOOD_FUZZ_ROUNDS=600 pytest --capture=sys tests/test_damaged_files.py
+
+NumPy reuses small buffers, which hides their use after release from the sanitizer.
 """
 
 import copy

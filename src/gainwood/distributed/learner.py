@@ -1,4 +1,10 @@
-"""CART whose rows stay on a cluster. Only growth differs; its settings and its pruning are CART's own."""
+"""CART whose rows stay on a cluster. Only growth differs; its settings and its pruning are CART's own.
+
+Each partition is surveyed, to agree on one schema and one set of bins. It is then binned, to a byte or two a
+cell, and stays on its worker. For each level of the tree, workers count their rows by node, column and bin,
+and the client picks the tests. Counts of over 32 MB come in batches. Every task is a pure function, so Dask
+can spill it, or run it again if a worker dies.
+"""
 
 from dataclasses import dataclass, replace
 from typing import Any

@@ -215,7 +215,12 @@ class Editor:
     def replay(self, recipe: Any) -> None:
         """Take a recipe's steps. If one does not apply, it is named, and none is taken.
 
-        A recorded step does not apply if the tests above its node have changed.
+        A recorded step has its node's "path": each test's column, and the position of the branch taken. The
+        path overrides the number, because on other rows an earlier step may make other branches.
+
+        Its "conditions" are those tests' thresholds and levels, and it does not apply if they have changed. A
+        test that the recipe itself made may differ, as when `split` finds a column's best threshold; under
+        such a test, only `decide` is refused. Delete a step's "conditions" to take it anyway.
 
         Parameters
         ----------
