@@ -22,10 +22,11 @@ SEEDS = range(24)
 
 
 def assert_ends_as_a_naive_walk(tree, values):
-    """Many rows go down in batches, and five at a time go one by one."""
+    """Many rows fill the lanes, and five do not. A wide table's cells are written only as needed."""
     ends = [[node for node, _, is_end in naive_visits(tree, row) if is_end] for row in values]
     expected, router = [nodes[0] if len(nodes) == 1 else -1 for nodes in ends], Router(tree)
     assert router.end_nodes(np.tile(values, (4, 1))).tolist() == expected * 4
+    assert router.end_nodes(np.pad(values, ((0, 0), (0, 200)))).tolist() == expected
     for first in range(0, len(values), 5):
         assert router.end_nodes(values[first : first + 5]).tolist() == expected[first : first + 5]
 

@@ -23,26 +23,31 @@ from gainwood.arrays import Array
 from gainwood.model.predict._steps import CELL
 
 if not cython.compiled:
-    from gainwood.model.predict._steps import CAREFUL, FIRST_COLUMN, Steps, write_cells
+    from math import nan as NAN
+
+    from gainwood.model.predict._steps import CAREFUL, FIRST_COLUMN, Steps, write_cell, write_cells
     from gainwood.model.tree import AS_MISSING, SHARE, STOP
 
-    TILE, LANES, STEPS_A_TURN = 128, 8, 6
+    TILE, LANES, STEPS_A_TURN = 192, 8, 6
+    FREE_COLUMNS, COLUMNS_A_TREE = 48, 4
     unlikely = bool
 
 
 class BatchRouter:
     """Finds the node where each row of `values` ends whole, in tree after tree. It serves one thread.
 
-    With `keeps_cells`, each tile has its own cells, which serve all the trees. Without, the tiles take turns.
+    For several trees, each tile has its own cells, which serve them all. For one, the tiles take turns. In a
+    wide table a row meets few of the columns, so there a value becomes a cell only when a step needs it.
     """
 
-    def __init__(self, values: Any, ends: Any, keeps_cells: bool = False) -> None:
+    def __init__(self, values: Any, ends: Any, n_trees: int = 1) -> None:
         self.values = values
         self.ends = ends
         self.n_rows = len(ends)
-        self.keeps_cells = keeps_cells
         self.width = FIRST_COLUMN + self.values.shape[1]
-        height = self.n_rows if keeps_cells else min(self.n_rows, TILE)
+        self.is_wide = self.width > FREE_COLUMNS + COLUMNS_A_TREE * n_trees
+        self.keeps_cells = n_trees > 1 and not self.is_wide
+        height = 1 if self.is_wide else self.n_rows if self.keeps_cells else min(self.n_rows, TILE)
         self.cells = records(np.empty(height * self.width, CELL))
         self.kinds: Array = np.zeros(self.width, np.uint8)  # of the cells that each column holds
         self.n_waiting = 0
@@ -61,31 +66,34 @@ class BatchRouter:
                 self.first_row = tile * TILE
                 self.first_cell = self.first_row * self.width if self.keeps_cells else 0
                 n_moving = min(TILE, self.n_rows - self.first_row)
-                self._read(n_moving)
+                if not self.is_wide:
+                    self._read(n_moving)
                 for row in range(n_moving):
                     self.rows[row] = row
                     self.nodes[row] = 0
                 while n_moving:
-                    self._step(n_moving)
+                    if self.is_wide:
+                        self._read_and_step(n_moving)
+                    else:
+                        self._step(n_moving)
                     self._look_carefully()
                     n_moving = self._sift(n_moving)
             if self.keeps_cells:
                 for k in range(steps.columns.shape[0]):
-                    if self._lacks(k):
-                        self.kinds[steps.columns[k]] = steps.kinds[k]
+                    if self._lacks(column := steps.columns[k]):
+                        self.kinds[column] = steps.kinds[column]
 
-    def _lacks(self, k: int) -> bool:
-        """Whether the cells of the tree's k-th column are yet to be written."""
-        return self.steps.kinds[k] & ~self.kinds[self.steps.columns[k]] != 0
+    def _lacks(self, column: int) -> bool:
+        """Whether the cells that the tree reads there are yet to be written."""
+        return self.steps.kinds[column] & ~self.kinds[column] != 0
 
     def _read(self, n_rows: int) -> None:
         for k in range(self.steps.columns.shape[0]):
-            if self._lacks(k):
-                column = self.steps.columns[k]
+            if self._lacks(column := self.steps.columns[k]):
                 place = self.first_cell + column
                 cells = cython.address(self.cells[place]) if cython.compiled else self.cells[place:]
                 write_cells(
-                    self.values, self.first_row, n_rows, column, self.steps.kinds[k], cells, self.width
+                    self.values, self.first_row, n_rows, column, self.steps.kinds[column], cells, self.width
                 )
 
     def _step(self, n_moving: int) -> None:
@@ -116,6 +124,27 @@ class BatchRouter:
             for lane in range(LANES):
                 self.nodes[first + lane] = nodes[lane]
                 self.links[first + lane] = steps[nodes[lane]].link
+
+    def _read_and_step(self, n_moving: int) -> None:
+        """Move each row of the list by one step, for which it writes the one cell."""
+        steps = cython.address(self.steps.steps[0]) if cython.compiled else self.steps.steps
+        cells = cython.address(self.cells[0]) if cython.compiled else self.cells
+        write_cell(cells, 0, NAN, 0)
+        if not cython.compiled:
+            columns: list[Any] = [0] * TILE
+            values: list[Any] = [0] * TILE
+        for k in range(n_moving):
+            step = steps[self.nodes[k]]
+            columns[k] = step.link & self.column_mask or self.steps.tables[step.word >> 2]
+        for k in range(n_moving):  # a short loop, so that many of these far reads overlap
+            values[k] = self.values[
+                self.first_row + self.rows[k], max(columns[k], FIRST_COLUMN) - FIRST_COLUMN
+            ]
+        for k in range(n_moving):
+            if columns[k]:
+                write_cell(cells, columns[k], values[k], self.steps.kinds[columns[k]])
+            self.nodes[k] = node = self._next(steps, self.nodes[k], cells, k)
+            self.links[k] = steps[node].link
 
     def _next(self, steps: Array, node: int, cells: Array, k: int) -> int:
         link = steps[node].link

@@ -35,7 +35,9 @@ cdef struct Cell:
 @cython.locals(bits=cython.longlong, sign=cython.longlong, rising=cython.longlong, leading=cython.longlong)
 cdef Bits _key_of(double value) noexcept nogil
 cdef Bits _bit_of(Bits key) noexcept nogil
-@cython.locals(value=double, mask=Bits, key=Bits)
+@cython.locals(mask=Bits, key=Bits)
+cdef void write_cell(Cell* cells, Index place, double value, Index kind) noexcept nogil
+@cython.locals(value=double)
 cdef void write_cells(
     const double[:, :] values, Index first_row, Index n_rows, Index column, Index kind, Cell* cells, Index width
 ) noexcept nogil

@@ -60,7 +60,7 @@ def _key_of(value: float) -> int:
 
 
 def _bit_of(key: int) -> int:
-    return cython.cast(cython.uint, 1) << min(key, LAST_LEVEL)
+    return cython.cast(cython.uint, 1) << cython.cast(cython.uint, min(key, LAST_LEVEL))
 
 
 def write_cells(
@@ -69,21 +69,25 @@ def write_cells(
     """Write one column's cells for a run of rows, `width` places apart."""
     for k in range(n_rows):
         value = NAN if kind == MISSING else values[first_row + k, column - FIRST_COLUMN]
-        if value != value:
-            key = UNDECIDED
-            mask = RULE_BITS
-        elif kind == LEVELS:
-            key = FIRST_LEVEL + cython.cast(cython.uint, abs(value))
-            mask = _bit_of(key)
-        else:
-            key = _key_of(value)
-            mask = UINT_MAX - RULE_BITS
-        cells[k * width].mask = mask
-        cells[k * width].key = key
+        write_cell(cells, k * width, value, kind)
+
+
+def write_cell(cells: Array, place: int, value: float, kind: int) -> None:
+    if value != value:
+        key = UNDECIDED
+        mask = RULE_BITS
+    elif kind == LEVELS:
+        key = FIRST_LEVEL + cython.cast(cython.uint, abs(value))
+        mask = _bit_of(key)
+    else:
+        key = _key_of(value)
+        mask = UINT_MAX - RULE_BITS
+    cells[place].mask = mask
+    cells[place].key = key
 
 
 class Steps:
-    """A tree's steps, numbered as its nodes are, and the `columns` that they read, with the `kinds` of those.
+    """A tree's steps, numbered as its nodes are, the `columns` that they read, and each column's kind.
 
     Threads may share them.
     """
@@ -99,9 +103,8 @@ class Steps:
         kinds = np.zeros(n_columns, np.uint8)
         kinds[0] = MISSING
         self._write_steps(kinds)
-        columns = np.flatnonzero(kinds != 0)
-        self.columns: Array = columns
-        self.kinds: Array = kinds[columns]
+        self.kinds: Array = kinds
+        self.columns: Array = np.flatnonzero(kinds)
         self.tables: Array = np.full(self.tables_size, CAREFUL, np.uint16)
         self.tables[0] = 0
         self.tables[1] = UNDECIDED
@@ -128,8 +131,8 @@ class Steps:
                     continue
                 self._write(node, UNDECIDED, 0, 1)
                 test = self.tree.tests[self.tree.nodes[node].first_test]
-                column = FIRST_COLUMN + test.feature
-                distance = self.tree.nodes[node].first_child - node
+                column = FIRST_COLUMN + cython.cast(cython.Py_ssize_t, test.feature)
+                distance = cython.cast(cython.Py_ssize_t, self.tree.nodes[node].first_child) - node
                 kind = LEVELS if test.n_levels else NUMBERS if test.threshold < INFINITY else PRESENCE
                 if distance >> (32 - self.column_bits) or kinds[column] | kind == LEVELS | NUMBERS:
                     continue
@@ -194,4 +197,4 @@ class Steps:
     def _branch(self, node: int, branch: int) -> int:
         if branch == AS_MISSING and self.tree.nodes[node].n_tests == 1:
             branch = self.tree.nodes[node].missing
-        return branch if 0 <= branch < CAREFUL else CAREFUL
+        return cython.cast(cython.Py_ssize_t, branch) if 0 <= branch < CAREFUL else CAREFUL

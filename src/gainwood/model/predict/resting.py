@@ -62,11 +62,11 @@ class RestingRouter(Router):
         self._resting = resting
 
     @cached_property
-    def tree(self) -> Tree:  # type: ignore[override]
+    def tree(self) -> Tree:
         return self._resting.compact.widened()
 
     @cached_property
-    def walker(self) -> Walker:  # type: ignore[override]
+    def walker(self) -> Walker:
         return Walker(self.tree.nodes, self.tree.tests, self.tree.levels)
 
     @property

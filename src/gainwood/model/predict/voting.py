@@ -304,7 +304,7 @@ def _add_estimates(
     values = values[first:end]
     totals = totals[first:end]
     ends = np.empty(len(values), np.int32)
-    router = BatchRouter(values, ends, keeps_cells=True)
+    router = BatchRouter(values, ends, len(trees))
     for tree in trees:
         router.find_ends(tree.router.steps())
         if router.add_payloads(tree.end_estimates, totals):
