@@ -111,13 +111,14 @@ def test_past_an_engines_limits_a_table_of_steps_gives_the_same_columns(name, di
     assert_agrees(dialect, model, frame)
 
 
+@pytest.mark.parametrize(("dialect", "max_leaves"), [("duckdb", 250), ("sqlite", 75)])
 @pytest.mark.parametrize(
-    ("n_leaves", "shares", "recurses"), [(250, True, False), (251, True, True), (251, False, False)]
+    ("excess", "shares", "recurses"), [(0, True, False), (1, True, True), (1, False, False)]
 )
-def test_duckdb_gets_no_column_for_each_edge_of_a_large_tree(n_leaves, shares, recurses):
-    x = np.arange(float(n_leaves))
+def test_a_large_tree_gets_no_column_for_each_edge(dialect, max_leaves, excess, shares, recurses):
+    x = np.arange(float(max_leaves + excess))
     model = gw.CARTRegressor().fit(x[:, None], x).model_
-    query = to_sql(sharing(model) if shares else model, dialect="duckdb")
+    query = to_sql(sharing(model) if shares else model, dialect=dialect)
     assert ("RECURSIVE" in query) == recurses
 
 

@@ -100,6 +100,7 @@ DIALECTS = {
         max_name_bytes=10**6,
         max_columns=2000,
         max_nodes=50_000,
+        max_sharing_nodes=150,  # each costs every row, where a recursive query follows only its paths
     ),
     "duckdb": Dialect(
         title="DuckDB",
