@@ -66,7 +66,8 @@ def test_so_has_an_estimator_on_a_cluster(name):
 @pytest.mark.parametrize("learner", ALGORITHMS.values())
 def test_a_learners_fields_are_declared_and_have_flags(learner):
     own = params_of(learner)
-    internal = {"by_row", "level_noise"}  # set by an estimator, or by a learner that is built on this one
+    # These are set by an estimator, by a learner that is built on this one, or for a refit.
+    internal = {"by_row", "level_noise", "known_size"}
     assert {item.name for item in fields(learner)} - own.keys() <= internal
     assert all(param.name == name for name, param in own.items())
     assert all(param.flags or len(param.values) == 1 for param in own.values())
