@@ -160,3 +160,17 @@ def test_stability_and_alternatives_take_rates_and_survival_times():
         assert best.model.roles == tree.model_.roles
         assert "events" in str(best.model)
         assert 0 < best.standard_error < 0.2
+
+
+@pytest.mark.slow
+def test_the_size_of_a_survival_tree_is_chosen_by_held_out_concordance():
+    X, rows = drawn(2, 600)
+    train, test = np.arange(400), np.arange(400, 600)
+    results = fitted(
+        gw.AutoTreeSurvival(max_leaves=2, min_samples_leaf=1, cv=[(train, test)]), X, rows
+    ).cv_results_
+    stump = fitted(gw.CARTSurvival(max_depth=1), X[:400], rows[:400])
+    assert results["concordance"] == pytest.approx(
+        [0.5, stump.score(X[400:], rows[["months", "died"]][400:])]
+    )
+    assert results["chosen"].tolist() == [False, True]

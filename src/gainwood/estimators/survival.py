@@ -116,8 +116,8 @@ class AutoTreeSurvival(Survival, _AutoTree):
     {attributes}
     cv_results_ : dict of ndarray
         An entry for each size, measured on held-out rows. The keys are `description`, `max_leaves`, `leaves`
-        (the mean), `cost` (the mean Poisson deviance), its `standard_error`, `deviance_explained` and
-        `chosen`.
+        (the mean), `cost` (the mean Poisson deviance), its `standard_error`, `deviance_explained`,
+        `concordance`, by which the size is chosen, and `chosen`.
     """
 
 

@@ -113,9 +113,10 @@ class Cards:
     def legend(self) -> list[tuple[str, str]]:
         if self.colours:
             return list(zip(map(quote, self.predictor.target.levels), self.colours, strict=True))
+        answers = [float(self.tree.values[node, 0]) for node in self.extremes]
         return [
-            (f"{word} value, {self.figures.number_text(float(self.tree.values[node, 0]))}", self.colour(node))
-            for word, node in zip(("lowest", "highest"), self.extremes, strict=True)
+            (f"{word} value, {self.figures.wording.answer_text(self.figures, answer)}", self.colour(node))
+            for word, node, answer in zip(("lowest", "highest"), self.extremes, answers, strict=True)
         ]
 
     def _fill(self, card: Card) -> tuple[str, str]:

@@ -12,13 +12,16 @@ from matplotlib.ticker import MaxNLocator, PercentFormatter, StrMethodFormatter
 from numpy.typing import ArrayLike
 
 from gainwood.analysis.evaluation.results import Evaluation, ranking_of
-from gainwood.analysis.new_rows import positive_of
+from gainwood.analysis.evaluation.scoring import round_of
+from gainwood.analysis.new_rows import as_pair, held_out_for, positive_of, training_answer
 from gainwood.analysis.sizes import Sizes
 from gainwood.analysis.stability.results import Stability
 from gainwood.data.table import quoted
+from gainwood.data.target import weights_of
 from gainwood.errors import GainwoodError, advice
 from gainwood.measures import binary_cross_entropy, binary_entropy, gini
 from gainwood.model.model import Model
+from gainwood.model.roles import column_named
 from gainwood.model.targets.ranking import Ranking
 from gainwood.model.targets.scores import MEASURES
 from gainwood.model.text.conditions import class_text, quote
@@ -39,9 +42,10 @@ from gainwood.pictures.canvas import (
     short,
 )
 from gainwood.pictures.inputs import chosen_colours, labelled
-from gainwood.pictures.performance import CHARTS, Chart, chart_of
+from gainwood.pictures.performance import CHARTS, OF_AMOUNTS, Chart, chart_of
 from gainwood.pictures.regions import draw_regions
 from gainwood.pictures.response import draw_response
+from gainwood.pictures.survival import draw_survival
 from gainwood.pictures.thresholds import draw_thresholds
 
 # What each curve takes beyond the options of them all. It needs any model and data that it takes.
@@ -50,6 +54,7 @@ CURVES = {
     "cross_entropy": (),
     "pruning": ("model",),
     "importances": ("model",),
+    "survival": ("model",),
     "thresholds": ("model",),
     "regions": ("model", "data", "columns", "colours"),
     "response": ("model", "data", "columns", "positive"),
@@ -80,17 +85,19 @@ def plot_curve(
         - "entropy" (with the Gini impurity) and "cross_entropy" draw those measures.
         - "pruning" (held-out quality against size, of an automatic tree or a CART tree pruned by `cp`) and
           "importances" (the top 15 columns) need a `model`.
+        - "survival" (each leaf's Kaplan-Meier curve, and its rows at risk) needs a survival tree.
         - "response" (the prediction against one column, also beyond the rows' range) and "regions" (over two
           columns) need a `model` and `data`. Other columns are held at their median or commonest value, so a
           row's dot can lie off the prediction and still be predicted right.
         - "roc", "precision_recall", "gains", "lift" and "calibration" need both too, or an evaluation.
+          The last three also take a rate, or a number that is never negative.
         - "thresholds" (where refits cut the top 8 columns) needs the result of `stability` as `model`.
     path : path, default=None
         A .svg, .png or .pdf file to write.
     model : Model, fitted estimator or evaluation, default=None
         For the last five curves, the result of `evaluate` or `validate` can stand for a model and data.
     data : (X, y) or table with the target in it, default=None
-        The rows to show or to score.
+        The rows to show or to score. For a rate, (X, y, exposure) will do too.
     columns : str or list of str, default=None
         The column of "response", or the two of "regions". None takes the most important that suit.
     colours : dict, default=None
@@ -114,7 +121,9 @@ def plot_curve(
         if model is None:
             (_entropy if name == "entropy" else _cross_entropy)(axes)
         elif name in CHARTS:
-            _performance(axes, chart_of(name, *_ranking(model, data, positive)))
+            _performance(axes, chart_of(name, *_ranking(name, model, data, positive)))
+        elif name == "survival":
+            draw_survival(axes, model_of(model))
         elif name == "thresholds":
             draw_thresholds(axes, model)
         elif name == "regions":
@@ -145,8 +154,11 @@ def _check_options(name: str, given: dict[str, Any]) -> None:
             raise GainwoodError(f"the curve {name!r} takes no {key}{when}")
 
 
-def _ranking(source: Any, data: Any, positive: Any) -> tuple[Ranking, str]:
+def _ranking(name: str, source: Any, data: Any, positive: Any) -> tuple[Ranking, str]:
     """Return the rows in order of their chance of the positive class, and that class's name."""
+    has_classes = bool(source.classes) if isinstance(source, Evaluation) else model_of(source).has_classes
+    if name in OF_AMOUNTS and not has_classes:
+        return _amount_ranking(source, data, positive)
     if isinstance(source, Evaluation):
         ranking = ranking_of(source)
         label = source.positive
@@ -169,6 +181,30 @@ def _ranking(source: Any, data: Any, positive: Any) -> tuple[Ranking, str]:
     return ranking, short(class_text(label))
 
 
+def _amount_ranking(source: Any, data: Any, positive: Any) -> tuple[Ranking, str]:
+    """Return the rows in order of their predicted number or rate, and the target's name."""
+    if isinstance(source, Evaluation):
+        ranking = ranking_of(source)
+        name = source.target
+    else:
+        model = model_of(source)
+        positive_of(model, positive)  # refuses one
+        name = model.target.name
+        X, y = as_pair(data) if isinstance(data, tuple) else (data, column_named(data, name))
+        if y is None:
+            raise GainwoodError(f"the data has no column {name!r}")
+        rows = held_out_for(model, X, y)
+        rows = rows._replace(weights=weights_of(rows.target, rows.weights))
+        scored = round_of(model, training_answer(model), rows, None, 1)
+        ranking = scored.kind.details(scored.own.outcomes).get("_ranking")
+    if ranking is None:
+        raise GainwoodError(
+            f"this curve needs classes, a rate, or a number that is never negative nor always 0;"
+            f" {name!r} is none of them"
+        )
+    return ranking, short(quote(name))
+
+
 def _performance(axes: Axes, chart: Chart) -> None:
     axes.plot(
         chart.x,
@@ -178,16 +214,24 @@ def _performance(axes: Axes, chart: Chart) -> None:
         label="the model",
         clip_on=False,
     )
-    axes.plot((0, 1), chart.reference, color=MUTED, ls="--", lw=1, label=chart.reference_name)
-    right = 1.0
+    right = 1.0 if chart.across_is_share else 1.15 * max(chart.x.max(), chart.y.max())
+    axes.plot(
+        (0, right),
+        np.multiply(chart.reference, right),
+        color=MUTED,
+        ls="--",
+        lw=1,
+        label=chart.reference_name,
+    )
     if chart.sizes is not None:
         axes.scatter(
             chart.x, chart.y, 15 + 600 * chart.sizes, PALETTE[0], alpha=0.7, lw=0, zorder=3, clip_on=False
         )
-        right = min(1.0, 1.15 * max(chart.x.max(), chart.y.max()))
+        right = min(right, 1.15 * max(chart.x.max(), chart.y.max()))
     axes.set(title=chart.title, xlabel=chart.across, ylabel=chart.up, xlim=(0, right))
-    axes.set_ylim(0, right if chart.up_is_share else 1.08 * chart.y.max())
-    axes.xaxis.set_major_formatter(PercentFormatter(1))
+    axes.set_ylim(0, right if chart.up_is_share or chart.sizes is not None else 1.08 * chart.y.max())
+    if chart.across_is_share:
+        axes.xaxis.set_major_formatter(PercentFormatter(1))
     if chart.up_is_share:
         axes.yaxis.set_major_formatter(PercentFormatter(1))
     axes.grid(color=FAINT, lw=0.5, alpha=0.6)

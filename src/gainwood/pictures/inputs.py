@@ -34,9 +34,7 @@ class Labelled(NamedTuple):
 def labelled(model: Model, data: Any) -> Labelled:
     """The rows of `(X, y)`, or of a table that has the target too, whose target the model knows."""
     if model.roles.exposure or model.roles.event:
-        raise GainwoodError(
-            "this picture cannot show the rows of a rate or of survival times; leave out the data"
-        )
+        raise GainwoodError("histograms, regions and responses cannot show a rate or survival times")
     if isinstance(data, tuple) and len(data) == 2:
         warn_if_misaligned(data[0], y=data[1])
         target = as_target(data[1], model.target_kind.task)

@@ -6,9 +6,10 @@ from typing import NamedTuple
 import numpy as np
 
 from gainwood.arrays import Floats
-from gainwood.model.targets.ranking import Ranking
+from gainwood.model.targets.ranking import AmountRanking, Ranking
 
 MAX_POINTS = 400  # beyond which a curve is thinned
+OF_AMOUNTS = ("gains", "lift", "calibration")  # the charts that need no classes
 
 
 class Chart(NamedTuple):
@@ -22,17 +23,26 @@ class Chart(NamedTuple):
     reference: tuple[float, float]  # its heights at 0 and at 1
     reference_name: str = "at random"
     up_is_share: bool = True
+    across_is_share: bool = True
     sizes: Floats | None = None  # the points' shares of the rows, if the points matter more than the line
 
 
 def chart_of(name: str, ranking: Ranking, label: str) -> Chart:
     chart = CHARTS[name](ranking, label)
+    if isinstance(ranking, AmountRanking):
+        chart = _of_amounts(chart, ranking.unit)
     # Thin the points by how far apart they are, so that a long step, as of a large leaf, keeps both ends.
     distance = np.cumsum(np.hypot(np.diff(chart.x), np.diff(chart.y)))
     passed = np.append(0, np.floor(distance * MAX_POINTS / (distance.max(initial=0) or 1)))
     moves = np.flatnonzero(np.diff(passed))
     kept = np.unique([0, *moves, *(moves + 1), len(passed) - 1]) if len(passed) > MAX_POINTS else slice(None)
     return chart._replace(x=chart.x[kept], y=chart.y[kept])
+
+
+def _of_amounts(chart: Chart, unit: str) -> Chart:
+    if chart.sizes is not None:
+        return chart._replace(across="predicted", up="actual", up_is_share=False, across_is_share=False)
+    return chart._replace(across=f"share of the {unit}, highest prediction first")
 
 
 def _roc(ranking: Ranking, label: str) -> Chart:

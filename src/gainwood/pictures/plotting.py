@@ -20,6 +20,7 @@ from gainwood.pictures.histograms import Histograms
 from gainwood.pictures.inputs import chosen_colours, labelled, one_row
 from gainwood.pictures.rule_table import draw_rules
 from gainwood.pictures.support import SupportCards
+from gainwood.pictures.survival import SurvivalCards
 from gainwood.pictures.tree_picture import draw_tree
 
 
@@ -37,7 +38,7 @@ def plot(
     title: str | None = None,
     ax: Any = None,
 ) -> Figure:
-    """Draw a tree. A rule set is drawn as a table.
+    """Draw a tree. A rule set is drawn as a table, and a survival tree has a curve in each leaf.
 
     Parameters
     ----------
@@ -104,6 +105,8 @@ def plot(
         cards: Cards
         if stability is not None:
             cards = SupportCards(stability, *parts)
+        elif tree.extras.life_table is not None:
+            cards = SurvivalCards(tree.extras.life_table, *parts)
         elif position is None:
             cards = Cards(*parts)
         else:

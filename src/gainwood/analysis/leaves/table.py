@@ -120,7 +120,7 @@ class LeafTable:
             was.
         """
         kind = self._leaves.kind
-        formats = dict.fromkeys(kind.ratio_columns, "0.00")
+        formats = kind.number_formats(self._leaves.columns)
         for name in ("share", *kind.share_columns_of(self._leaves.columns)):
             formats[name] = _percent_format(self._leaves.columns[name])
         style = SheetStyle("Leaves", formats, {"rule": 70, "note": 28}, [self.heading, *self.notes])

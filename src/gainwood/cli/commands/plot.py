@@ -59,8 +59,8 @@ def plot(
         Option(
             metavar="NAME",
             help=(
-                "Draw a curve instead of the tree. From a model: pruning or importances. With --data too:"
-                " roc, precision_recall, gains, lift,"
+                "Draw a curve instead of the tree. From a model: pruning, importances or survival."
+                " With --data too: roc, precision_recall, gains, lift,"
                 " calibration, response or regions. With no model: entropy or cross_entropy."
             ),
             panel=CURVES,
@@ -122,13 +122,13 @@ def _from_data(model: Model, data: Path | None, tree: TreeOptions, options: File
 
 
 def _labelled(model: Model, data: Path, options: FileOptions) -> Table:
-    """The model's columns and its target, with the weights if the file has them."""
+    """The model's columns and its target, with the weights and exposures if the file has them."""
     schema = Schema((*model.schema.inputs.columns, model.target))
-    weight = model.roles.weight
-    if weight is None or weight in schema.names:
-        return read_whole(data, options.reading(), schema, optional=model.unused_names)
-    schema = Schema((*schema.columns, Column(weight)))
-    return read_whole(data, options.reading(), schema, optional=[*model.unused_names, weight])
+    others = [
+        name for name in (model.roles.weight, model.roles.exposure) if name and name not in schema.names
+    ]
+    schema = Schema((*schema.columns, *map(Column, others)))
+    return read_whole(data, options.reading(), schema, optional=[*model.unused_names, *others])
 
 
 def _colours(pairs: list[str] | None) -> dict[str, str] | None:

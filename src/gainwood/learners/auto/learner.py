@@ -224,4 +224,6 @@ class Auto(CountingLearner):
         if self.max_leaves is not None:
             return tree
         factors = greedy.task.inverse_class_weight * greedy.training_set.class_weights
-        return without_chance_splits(recounted(tree, greedy.task, factors), greedy.task)
+        trimmed = without_chance_splits(recounted(tree, greedy.task, factors), greedy.task)
+        # Survival tables are small, so a split that ranks held-out rows better is seldom beyond chance alone.
+        return tree if greedy.training_set.has_survival_times and trimmed.n_leaves > 1 else trimmed

@@ -14,11 +14,12 @@ from gainwood.learners.auto.smoothing import tempered
 from gainwood.learners.auto.teacher import Teacher
 from gainwood.learners.cart.complexity import loss_matrix
 from gainwood.learners.training.duplicates import Rows
+from gainwood.learners.training.events import Events
 from gainwood.learners.training.folds import Fold, standard_error
 from gainwood.learners.training.training_set import TrainingSet
 from gainwood.model.predict.predictor import cheapest_class
 from gainwood.model.predict.routing import Router
-from gainwood.model.targets.event_measures import deviances
+from gainwood.model.targets.event_measures import concordance, deviances
 from gainwood.model.tree import Tree
 
 MIN_PROBABILITY = 1e-15  # for a class that the training rows of a fold lack
@@ -134,10 +135,19 @@ class CVScorer:
         if (events := self._set.events) is not None:
             expected = np.maximum(answers * events.exposures[test], MIN_PROBABILITY)
             errors = deviances(events.counts[test], expected)
-            return Losses(n_leaves, errors, errors, errors, np.empty(0), np.empty(0))
+            loss = self._discordances(events, answers, test) if self._set.has_survival_times else errors
+            return Losses(n_leaves, loss, errors, errors, np.empty(0), np.empty(0))
         errors = (answers - self._set.targets[test]) ** 2
         loss = (clipped_answers - self._clipped[test]) ** 2
         return Losses(n_leaves, loss, errors, errors, np.empty(0), np.empty(0))
+
+    def _discordances(self, events: Events, hazards: Floats, test: Rows) -> Floats:
+        """A figure for each row, whose mean is 1 less the concordance, and whose spread gives its error."""
+        weights = self._set.row_weights[test]
+        ranked = concordance(events.target.values[test], events.counts[test], hazards, weights)
+        if ranked is None:
+            return np.full(len(test), 0.5)
+        return np.asarray(1 - ranked.figure - ranked.influences * weights.sum() / weights)
 
     def _of_rates(self, n_leaves: int, rates: Floats, ends: Rows, test: Rows) -> Losses:
         """Each test row gets the row of `rates` that `ends` names."""
@@ -164,8 +174,12 @@ class CVScorer:
             "cost": self.mean(losses.cost),
             "standard_error": self.standard_error(losses.cost),
         }
+        if self._set.has_survival_times:
+            figures["concordance"] = 1 - self.mean(losses.loss)
+        if self._set.events is not None:
+            return figures | {"deviance_explained": skill}
         if self._classes is None:
-            return figures | {"r2" if self._set.events is None else "deviance_explained": skill}
+            return figures | {"r2": skill}
         return figures | {
             "accuracy": self.mean(losses.is_right),
             "brier_skill": skill,

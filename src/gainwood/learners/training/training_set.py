@@ -94,6 +94,10 @@ class TrainingSet:
         return None if self.events is None else self.events.exposures
 
     @property
+    def has_survival_times(self) -> bool:
+        return self.events is not None and self.events.time_scale is not None
+
+    @property
     def roles(self) -> Roles:
         """Those that make the target's kind."""
         return Roles() if self.events is None else Roles().with_target(self.events.target)

@@ -178,6 +178,10 @@ class TargetKind(NodeWording):
     def share_columns_of(self, columns: LeafColumns) -> list[str]:
         return list(self.share_columns)
 
+    def number_formats(self, columns: LeafColumns) -> dict[str, str]:
+        """A workbook's formats for the columns that are no shares."""
+        return dict.fromkeys(self.ratio_columns, "0.00")
+
     @abstractmethod
     def figure_title(self) -> str:
         """Such as "mean" or "rate of yes"."""

@@ -14,6 +14,7 @@ from gainwood.errors import GainwoodError, option
 from gainwood.model.end_statistics import end_means, recorded
 from gainwood.model.findings import TrainingRecord
 from gainwood.model.targets.base import Settings, TargetKind
+from gainwood.model.targets.ranking import AmountRanking
 from gainwood.model.targets.sampling import Intervals, Sampling
 from gainwood.model.targets.scores import Outcomes, Scores
 from gainwood.model.targets.tally import (
@@ -133,6 +134,11 @@ class NumberTarget(TargetKind):
             low, high = sampling.ratio_interval(1 - scores["r2"], of_squares - of_variance)
             intervals["r2"] = (1 - high, 1 - low)
         return intervals
+
+    def details(self, outcomes: Outcomes) -> dict[str, Any]:
+        if outcomes.truth.min() < 0 or not outcomes.truth.any():
+            return {}
+        return {"_ranking": AmountRanking(outcomes.truth, outcomes.predicted, outcomes.weights)}
 
     def group_measures(self) -> list[str]:
         return ["rmse", "mae", "r2"]

@@ -101,3 +101,25 @@ class Ranking:
         amounts = steps * self.curve.cut_offs[1:], self.rate * np.diff(self.curve.recalls), steps
         predicted, events, sizes = (np.bincount(bins, each).astype(np.float64) for each in amounts)
         return predicted / sizes, events / sizes, sizes
+
+
+@dataclass(frozen=True, eq=False)
+class AmountRanking(Ranking):
+    """Rows with a predicted number. `is_event` holds their true numbers, which are never negative."""
+
+    is_event: NDArray[Any]
+    unit: str = "rows"  # what the weights measure
+
+    @cached_property
+    def curve(self) -> Curve:
+        """A recall is a share of the total, and a precision a mean. There are no false alarms."""
+        negated, ranks = np.unique(-self.probabilities, return_inverse=True)
+        amounts = np.cumsum(np.bincount(ranks, self.weights * self.is_event))
+        weights = np.cumsum(np.bincount(ranks, self.weights))
+        return Curve(
+            np.append(np.inf, -negated),
+            np.append(0.0, weights / weights[-1]),
+            np.append(0.0, amounts / amounts[-1]),
+            np.full(len(negated) + 1, np.nan),
+            np.append(np.nan, amounts / weights),
+        )

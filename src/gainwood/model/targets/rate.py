@@ -24,6 +24,7 @@ from gainwood.model.targets.event_measures import (
     null_deviances,
 )
 from gainwood.model.targets.number import NumberTarget, log_mean_influences
+from gainwood.model.targets.ranking import AmountRanking
 from gainwood.model.targets.sampling import Intervals, Sampling
 from gainwood.model.targets.scores import Outcomes, Scores
 from gainwood.model.targets.tally import (
@@ -171,6 +172,15 @@ class RateTarget(NumberTarget):
             intervals["deviance_explained"] = (1 - high, 1 - low)
         return intervals
 
+    def details(self, outcomes: Outcomes) -> dict[str, Any]:
+        if not outcomes.truth.any():
+            return {}
+        exposures = np.asarray(outcomes.exposures)
+        weights = outcomes.weights * exposures
+        return {
+            "_ranking": AmountRanking(outcomes.truth / exposures, outcomes.predicted, weights, "exposure")
+        }
+
     def group_measures(self) -> list[str]:
         return ["deviance_explained", "gini"]
 
@@ -277,6 +287,16 @@ class RateTarget(NumberTarget):
                 sums.trained.answers > 0, sums.trained.answers, np.nan
             )
         return columns
+
+    def number_formats(self, columns: LeafColumns) -> dict[str, str]:
+        """The lowest rate gets three digits."""
+        rates = columns["prediction"]
+        places = max(2 - int(np.floor(np.log10(rates[rates > 0].min(initial=1)))), 1)
+        of_rates = [name for name in ("prediction", "rate", "rate_low", "rate_high") if name in columns]
+        formats = dict.fromkeys(of_rates, f"#,##0.{'0' * places}")
+        if "exposure" in columns:
+            formats["exposure"] = "#,##0.0"
+        return formats | super().number_formats(columns)
 
     def leaf_cells(self, columns: LeafColumns, is_of_new_rows: bool) -> dict[str, list[str]]:
         cells = {

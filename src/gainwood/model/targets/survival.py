@@ -127,6 +127,9 @@ class SurvivalTarget(RateTarget):
     def main_measure(self, settings: Settings) -> str:
         return "concordance"
 
+    def size_measures(self, has_costs: bool) -> list[str]:
+        return ["concordance"]
+
     def outcomes(self, truth: Target, weights: Floats, estimates: Floats, predicted: Array) -> Outcomes:
         return super().outcomes(truth, weights, estimates, predicted)._replace(times=truth.values)
 
@@ -149,6 +152,9 @@ class SurvivalTarget(RateTarget):
         return {
             "concordance": sampling.area_interval(scores["concordance"], influences["concordance"], sizes)
         }
+
+    def details(self, outcomes: Outcomes) -> dict[str, Any]:
+        return {}
 
     def group_measures(self) -> list[str]:
         return ["concordance"]
