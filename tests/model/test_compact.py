@@ -108,6 +108,7 @@ def test_a_tree_that_shares_rows_stays_as_it_is():
     assert isinstance(at_rest(C45Classifier().fit(X, y > 0).model_.predictor), Tree)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("kind", [ForestClassifier, ForestRegressor])
 def test_a_compact_forest_answers_prints_and_saves_as_a_wide_one(kind, monkeypatch, tmp_path):
     X, y = table(3)

@@ -75,7 +75,7 @@ class RankedColumns(BinnedColumns):
         self.together: Array = np.empty(len(offsets), np.int64)
         self.n_together = self.n_kept = self.least_kept = 0
         if not cython.compiled:
-            self.batch = np.zeros(BATCH, np.intp)
+            self.batch = [0] * BATCH
 
     def open(self, growing: GrowingTree, node: int) -> int:
         self.start = growing.places[node].start
