@@ -61,3 +61,13 @@ def test_the_report_has_the_kinds_own_measure(run, options, measure):
 )
 def test_what_cannot_be_fitted_is_refused(run, options, message):
     assert message in run(f"fit {options}", status=1).err
+
+
+@pytest.mark.parametrize("texts", [("True", "False"), ("TRUE", "FALSE"), ("1", "0"), ("1.0", "0.0")])
+def test_true_and_1_mark_the_event_unasked(run, texts):
+    died = ROWS["died"].map(dict(zip((True, False), texts, strict=True)))
+    X.assign(months=ROWS["months"], died=died).to_csv("flags.csv", index=False)
+    printed = run("fit flags.csv -t months --event died -a cart --max-depth 2 -o model.json")
+    assert printed.out == run(f"fit {SURVIVAL}").out
+    assert ["died", "event"] in [line.split() for line in printed.err.splitlines()]
+    assert "concordance" in run("validate model.json flags.csv").out

@@ -17,6 +17,7 @@ from gainwood.data.target import Target, as_target, target_cells
 from gainwood.errors import GainwoodError, advice, warn
 
 UNNAMED_EXPOSURE = "exposure"
+FLAGS_BY_TEXT = {"true": 1, "false": 0, "1": 1, "0": 0}  # as a file holds them, in any case
 
 
 @dataclass(frozen=True, eq=False)
@@ -141,10 +142,14 @@ def _are_booleans(cells: Cells) -> bool:
     return cells.column.has_levels and all(isinstance(level, bool) for level in cells.column.levels)
 
 
+def _as_flag(level: Level) -> Level:
+    return FLAGS_BY_TEXT.get(level.casefold(), level) if isinstance(level, str) else level
+
+
 def _are_flags(cells: Cells) -> bool:
     """Whether every value is true, false, 0 or 1."""
     if cells.column.has_levels:
-        return all(level in (0, 1) for level in _labels(cells))
+        return all(_as_flag(level) in (0, 1) for level in _labels(cells))
     return bool(np.isin(cells.floats()[cells.known()], (0, 1)).all())
 
 
@@ -181,7 +186,7 @@ def _event_flags(events: Cells, label: Any) -> tuple[Floats, Level | None]:
         if not _are_flags(events):
             way_out = advice("give it as true or false, by comparing it with that value", "give --positive")
             raise GainwoodError(f"{name!r} holds {found}, so say which is the event: {way_out}")
-        event_codes = [code for code in present if levels[code] == 1]
+        event_codes = [code for code in present if _as_flag(levels[code]) == 1]
     else:
         wanted = match_cells(column_cells([label], name), events.column)[0][0]
         event_codes = [code for code in present if code == wanted]

@@ -53,3 +53,10 @@ def test_a_survival_table_has_each_leafs_events_and_curve():
     times = [float(name.rpartition("_")[2]) for name in names]
     assert len(times) == 3
     np.testing.assert_allclose(table.loc[tree.apply(X), names], tree.predict_survival(X, times))
+
+
+@pytest.mark.parametrize("kind", [gw.CARTRegressor, gw.CARTSurvival])
+def test_rows_without_their_targets_give_only_sizes(kind):
+    table = frame(gw.leaf_table(fitted(kind(max_depth=1), X, ROWS), NEW_X))
+    np.testing.assert_allclose(table["share"], table["rows"] / len(NEW_X))
+    assert table["events"].isna().all()

@@ -152,9 +152,10 @@ def _baseline_warnings(
     first: Round, scores: Scores, baseline: Scores, outcomes: Outcomes, n_cases: float
 ) -> Iterator[str]:
     name = first.main_measure
-    if name not in scores:
-        return
     measure = MEASURES[name]
+    if name not in scores:
+        yield f"There is no {measure.title}, since too few rows that were tested together can be compared."
+        return
     own = scores[name]
     trivial = baseline[name]
     advantage = own - trivial if measure.higher_is_better else trivial - own

@@ -26,6 +26,7 @@ from gainwood.errors import GainwoodError
 from gainwood.io.files import naming, read_whole
 from gainwood.learners.forest import SURVIVAL_FOREST
 from gainwood.learners.training.folds import FoldKeys
+from gainwood.model.roles import Roles
 from gainwood.model.targets.classes import rarest_class
 from gainwood.model.text.conditions import class_text
 
@@ -309,5 +310,6 @@ def describe(rows: TrainingRows) -> None:
             guessed_classes,
             int(unlabelled.sum()),
             0 if weights is None else int((weights[~unlabelled] == 0).sum()),
+            Roles().with_target(target),
         )
     )

@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 from gainwood.cli.output.console import note
 from gainwood.data import Column
+from gainwood.model.roles import Roles
 from gainwood.model.text.numbers import counted
 
 
@@ -15,6 +16,7 @@ class Overview(NamedTuple):
     guessed_classes: bool
     n_unlabelled: int
     n_weightless: int
+    roles: Roles = Roles()  # of the target's second column
 
 
 def describe_overview(overview: Overview) -> None:
@@ -26,6 +28,10 @@ def describe_overview(overview: Overview) -> None:
     lines.append(
         (target.name, f"target, {counted(n_classes, 'class', 'classes') if n_classes else 'number'}")
     )
+    if overview.roles.exposure is not None:
+        lines.append((overview.roles.exposure, "exposure"))
+    if overview.roles.event is not None:
+        lines.append((overview.roles.event, "event"))
     if overview.weight_name:
         lines.append((overview.weight_name, "weight"))
     width = min(30, max(len(name) for name, _ in lines))

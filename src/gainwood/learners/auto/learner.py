@@ -38,6 +38,8 @@ from gainwood.model.tree import Tree
 MIN_LEAF_ROWS = 3  # by default; a search would spend its last leaves on single odd rows
 MIN_LEAF_EVENTS = 10  # that a leaf's rows would have at the overall rate; its own rate is then within a third
 MAX_LEAF_SHARE = 0.1  # of the rows, that this may ask of a leaf
+# Survival tables are small. Once a tree is beyond chance, a split that half meets that test still ranks rows.
+SURVIVAL_STRICTNESS = 0.5
 ENOUGH_TEST_ROWS = 5000  # the standard error of an error rate is then under one point
 FOLDS_SHARE = 0.25  # of the last search's work, which matters more
 USUAL_FOLDS = params.AUTO_CV.default
@@ -224,6 +226,8 @@ class Auto(CountingLearner):
         if self.max_leaves is not None:
             return tree
         factors = greedy.task.inverse_class_weight * greedy.training_set.class_weights
-        trimmed = without_chance_splits(recounted(tree, greedy.task, factors), greedy.task)
-        # Survival tables are small, so a split that ranks held-out rows better is seldom beyond chance alone.
-        return tree if greedy.training_set.has_survival_times and trimmed.n_leaves > 1 else trimmed
+        tree = recounted(tree, greedy.task, factors)
+        trimmed = without_chance_splits(tree, greedy.task)
+        if greedy.training_set.has_survival_times and trimmed.n_leaves > 1:
+            return without_chance_splits(tree, greedy.task, SURVIVAL_STRICTNESS)
+        return trimmed

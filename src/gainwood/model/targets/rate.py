@@ -258,16 +258,13 @@ class RateTarget(NumberTarget):
 
     def interval(self, tally: Tally, centres: Floats, z: Floats | float) -> tuple[Floats, Floats]:
         """The score interval of a Poisson count, which is to a rate what Wilson's is to a share."""
-        assert isinstance(tally, RateTally)
         centres = np.maximum(centres, 0)
-        pull = z**2 / tally.effective_exposures
+        pull = z**2 / _effective(tally)
         margins = np.sqrt(pull * centres + pull**2 / 4)
         return np.clip(centres + pull / 2 - margins, 0, centres), centres + pull / 2 + margins
 
     def change_variances(self, trained: Tally, new: Tally, pooled_means: Floats) -> Floats:
-        assert isinstance(trained, RateTally)
-        assert isinstance(new, RateTally)
-        of_difference = pooled_means * (1 / trained.effective_exposures + 1 / new.effective_exposures)
+        of_difference = pooled_means * (1 / _effective(trained) + 1 / _effective(new))
         return np.asarray(of_difference / (1 / trained.effective_rows + 1 / new.effective_rows))
 
     def leaf_columns(self, sums: LeafSums) -> LeafColumns:
@@ -323,6 +320,11 @@ def effective_exposures(
         return totals
     squares = np.bincount(places, weights**2 * exposures, size)
     return np.divide(totals**2, squares, out=np.zeros(size), where=squares > 0)
+
+
+def _effective(tally: Tally) -> Floats:
+    """NaN for rows that came without their targets."""
+    return tally.effective_exposures if isinstance(tally, RateTally) else np.full(len(tally.rows), np.nan)
 
 
 def _rate_tally(sizes: Tally, events: Floats, effective: Floats, answers: Floats) -> RateTally:

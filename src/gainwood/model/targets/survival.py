@@ -160,8 +160,8 @@ class SurvivalTarget(RateTarget):
         return ["concordance"]
 
     def score_warnings(self, outcomes: Outcomes, counts: Floats) -> Iterator[str]:
-        if self._ranked(outcomes) is None:
-            yield "No test row is known to have its event before another, so there is no concordance."
+        if not outcomes.truth.any():
+            yield "The test rows have no events."
 
     def performance_text(self, scores: Scores, baseline: Scores) -> str:
         if "concordance" not in scores:
