@@ -290,7 +290,7 @@ class RateTarget(NumberTarget):
         rates = columns["prediction"]
         places = max(2 - int(np.floor(np.log10(rates[rates > 0].min(initial=1)))), 1)
         of_rates = [name for name in ("prediction", "rate", "rate_low", "rate_high") if name in columns]
-        formats = dict.fromkeys(of_rates, f"#,##0.{'0' * places}")
+        formats: dict[str, str] = dict.fromkeys(of_rates, f"#,##0.{'0' * places}")
         if "exposure" in columns:
             formats["exposure"] = "#,##0.0"
         return formats | super().number_formats(columns)
