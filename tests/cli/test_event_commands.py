@@ -56,6 +56,7 @@ def test_the_report_has_the_kinds_own_measure(run, options, measure):
         ("times.csv -t months --event zone --positive a", "has a third"),
         ("rates.csv -t claims --exposure claims", "cannot be both"),
         ("rates.csv -t claims --exposure years --criterion absolute_error", "Poisson deviance"),
+        ("rates.csv -t claims --exposure years -a c50", "takes no --exposure"),
         ("rates.csv -t claims --exposure years --leaf linear", "takes no exposure"),
     ],
 )

@@ -12,6 +12,7 @@ from gainwood import CARTRegressor, CARTSurvival
 from reference.event_runs import RUNS, TIMES, rows_of
 
 RECORDED = json.loads(Path(__file__).with_name("events.json").read_text())
+EACH_RUN = {run: pytest.param(run, marks=[pytest.mark.slow] if "many" in run else []) for run in RUNS}
 
 
 def rpart_of(run, **settings):
@@ -22,7 +23,7 @@ def rpart_of(run, **settings):
     return fitted(tree, X, outcomes, outcomes["weight"])
 
 
-@pytest.mark.parametrize("run", RUNS)
+@pytest.mark.parametrize("run", EACH_RUN.values())
 def test_the_tree_and_its_prunings_are_rparts(run):
     tree = rpart_of(run)
     expected = RECORDED[run]
@@ -39,7 +40,7 @@ def test_the_cross_validated_errors_are_rparts(run):
     np.testing.assert_allclose(table["xstd"], RECORDED[run]["xstd"], 1e-7)
 
 
-@pytest.mark.parametrize("run", [run for run in RUNS if "survival" in run])
+@pytest.mark.parametrize("run", [EACH_RUN[run] for run in RUNS if "survival" in run])
 def test_concordance_and_curves_are_those_of_rs_survival(run):
     tree = rpart_of(run)
     X, outcomes, _ = rows_of(run)

@@ -10,7 +10,7 @@ import numpy as np
 from gainwood.analysis.inputs import Training
 from gainwood.arrays import Floats
 from gainwood.cli.command import Option
-from gainwood.cli.options.algorithms import Settings
+from gainwood.cli.options.algorithms import Settings, algorithms_for
 from gainwood.cli.options.common import DataFile
 from gainwood.cli.options.files import FileOptions
 from gainwood.cli.options.identifying import group_identifiers, row_identifiers, warn_of_groups
@@ -18,7 +18,7 @@ from gainwood.cli.output.console import note
 from gainwood.cli.output.overview import Overview, describe_overview
 from gainwood.data import Table, Target, as_table, as_target, as_weights
 from gainwood.data.cells import Cells
-from gainwood.data.events import SurvivalTimes, survival_times, with_exposure
+from gainwood.data.events import EventCounts, SurvivalTimes, survival_times, with_exposure
 from gainwood.data.spellings import folded
 from gainwood.data.table import Costs, find_column, quoted
 from gainwood.data.target import weights_of
@@ -60,6 +60,12 @@ class TrainingRows(NamedTuple):
     def training(self, settings: Settings, n_threads: int = 1) -> Training:
         """The learner that the settings ask for, with these rows."""
         n_rows = int(np.count_nonzero(weights_of(self.target, self.weights)))
+        if isinstance(self.target, EventCounts | SurvivalTimes):
+            able = algorithms_for(self.target.column, Roles().with_target(self.target))
+            if settings.algorithm not in (None, *able):
+                raise GainwoodError(
+                    f"--algorithm {settings.algorithm} takes no --exposure or --event; use {', '.join(able)}"
+                )
         if isinstance(self.target, SurvivalTimes):
             settings = replace(settings, positive=None)  # it named the event, which the target now holds
             if settings.algorithm == "forest" or "n_estimators" in settings.given:
