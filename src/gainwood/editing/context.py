@@ -46,7 +46,7 @@ class EditContext:
         self.n_threads = n_threads
         self.schema = given.schema
         self.target = given.target
-        self.rows, self.task, self.factors = learner.growth(given)
+        self.rows, self.task, self.factors = learner.growth_setup(given)
         self._distinct: dict[int, Floats] = {}
 
     @cached_property

@@ -22,7 +22,7 @@ from gainwood.editing.metrics import Measures, metrics_grid, scores_on, warn_of_
 from gainwood.editing.opening import Origin
 from gainwood.editing.recipes import are_alike, branch_of, branch_text
 from gainwood.errors import GainwoodError
-from gainwood.model.model import Model, alone_in
+from gainwood.model.model import Model, require_single_tree
 from gainwood.model.nodes import Node
 from gainwood.model.roles import column_named
 from gainwood.model.targets import kind_of
@@ -282,7 +282,7 @@ class Editor:
         return {"recipe": self.recipe, "measures": as_data(self.measures)}
 
     def __repr__(self) -> str:
-        figures = alone_in(self.model, "the editor").figures
+        figures = require_single_tree(self.model, "the editor").figures
         lines = tree_lines(figures, numbers=self._revision.editable.below(0))
         return as_text("\n".join([self.model.headline(), "", *lines]), [self._metrics()], [])
 

@@ -16,7 +16,7 @@ from gainwood.learners import CART
 from gainwood.learners.base import Learned
 from gainwood.learners.cart.linear import with_formulas
 from gainwood.learners.training.recounting import end_statistics
-from gainwood.model.model import Model, alone_in
+from gainwood.model.model import Model, require_single_tree
 from gainwood.model.roles import Roles, weight_name, weights_for
 from gainwood.model.text.conditions import Cut
 from gainwood.model.tree import Tree
@@ -39,7 +39,7 @@ class Origin:
         else:
             roles = self.model.roles
             sample_weight = weights_for(roles, X, sample_weight)
-            alone_in(self.model, "the editor")
+            require_single_tree(self.model, "the editor")
             training = training_for(self.model, X, y, sample_weight, adds_columns=True)
         roles = replace(roles, weight=weight_name(sample_weight, X, training.target.column))
         self.roles = roles.with_target(training.target)
@@ -86,7 +86,7 @@ class Origin:
         context = self.context
         if self.model and revision is self.first and _has_same_counts(self.model, tree):
             return self.model
-        tree = self.learner.with_answers(tree, context.rows, context.task)
+        tree = self.learner.with_node_values(tree, context.rows, context.task)
         if isinstance(self.learner, CART) and self.learner.leaf == "linear":
             tree = with_formulas(tree, context.rows)
         tree = replace(tree, smoothed=self.learner.name == "c50")
@@ -121,7 +121,7 @@ class Origin:
 
 def _has_same_counts(model: Model, tree: Tree) -> bool:
     """Whether the recounted tree has the model's own counts, as it does on the training rows."""
-    fitted = alone_in(model, "the editor").tree
+    fitted = require_single_tree(model, "the editor").tree
     pairs = [(fitted.weights, tree.weights), (fitted.counts, tree.counts)]
     if not model.has_classes:
         pairs += [(fitted.nodes["impurity"], tree.nodes["impurity"])]

@@ -11,7 +11,7 @@ cdef class GrowingTree(Walker):
     cdef readonly Index width, n_nodes, n_tests, n_levels
     cdef readonly dict arrays
     cdef readonly bint alike
-    cdef Place[::1] places
+    cdef NodeState[::1] states
     cdef double[::1] sums, counts
 
     cpdef reserve(self, Index n_nodes, Index n_tests, Index n_levels)

@@ -49,7 +49,7 @@ class GrowingTree(Walker):
         layouts = (layout.NODE, n_nodes), (engine.NODE_STATE, n_nodes), (layout.TEST, n_tests)
         # One block, since the system hands over and takes back small ones a page at a time.
         block = np.empty(sum([dtype.itemsize * count for dtype, count in layouts]), np.uint8)
-        for name, (dtype, count) in zip(("nodes", "places", "tests"), layouts, strict=True):
+        for name, (dtype, count) in zip(("nodes", "states", "tests"), layouts, strict=True):
             self.arrays[name] = block[: dtype.itemsize * count].view(dtype)
             block = block[dtype.itemsize * count :]
         for name in ("sums",) if alike else ("sums", "counts"):
@@ -67,7 +67,7 @@ class GrowingTree(Walker):
         self.nodes = records(self.arrays["nodes"])
         self.tests = records(self.arrays["tests"])
         self.levels = records(self.arrays["levels"])
-        self.places: Array = records(self.arrays["places"])
+        self.states: Array = records(self.arrays["states"])
         self.sums: Array = self.arrays["sums"].ravel()
         self.counts: Array = self.node_counts().ravel()
 
@@ -93,7 +93,7 @@ class GrowingTree(Walker):
             self.arrays[name][: len(array)] = array
 
     def empty_node(self, node: int) -> None:
-        self.nodes[node].weight = self.nodes[node].impurity = self.places[node].value = 0.0
+        self.nodes[node].weight = self.nodes[node].impurity = self.states[node].value = 0.0
         for at in range(node * self.width, (node + 1) * self.width):
             self.sums[at] = self.counts[at] = 0.0
 
@@ -108,21 +108,21 @@ class GrowingTree(Walker):
             self.nodes[node].first_child = self.nodes[node].n_children = 0
             self.nodes[node].first_test = self.nodes[node].n_tests = self.nodes[node].saw_missing = 0
             self.nodes[node].missing = STOP
-            self.places[node].label = 0
-            self.places[node].origin = -1
-            self.places[node].estimate = 0.0
+            self.states[node].label = 0
+            self.states[node].origin = -1
+            self.states[node].estimate = 0.0
             self.empty_node(node)
         return first
 
     def add_root(self, size: int, depth: int, seed: int) -> int:
         node = self.add_nodes(1)
-        self.places[node].start = 0
-        self.places[node].length = size
-        self.places[node].depth = depth
-        self.places[node].seed = seed
-        self.places[node].unit = self.places[node].whole = False
-        self.places[node].lower = -INFINITY
-        self.places[node].upper = INFINITY
+        self.states[node].start = 0
+        self.states[node].length = size
+        self.states[node].depth = depth
+        self.states[node].seed = seed
+        self.states[node].unit = self.states[node].whole = False
+        self.states[node].lower = -INFINITY
+        self.states[node].upper = INFINITY
         return node
 
     def add_children(self, node: int, count: int) -> int:
@@ -130,17 +130,17 @@ class GrowingTree(Walker):
         self.nodes[node].first_child = first
         self.nodes[node].n_children = count
         for child in range(first, first + count):
-            self.places[child] = self.places[node]
-            self.places[child].depth += 1
+            self.states[child] = self.states[node]
+            self.states[child].depth += 1
         return first
 
     def bound_children(self, node: int, direction: int) -> None:
         """Under a monotonic constraint, nothing below one child may pass the point halfway to the other."""
         if direction:
             first = self.nodes[node].first_child
-            middle = 0.5 * (self.places[first].value + self.places[first + 1].value)
-            self.places[first + (direction < 0)].upper = middle
-            self.places[first + (direction > 0)].lower = middle
+            middle = 0.5 * (self.states[first].value + self.states[first + 1].value)
+            self.states[first + (direction < 0)].upper = middle
+            self.states[first + (direction > 0)].lower = middle
 
     def add_tests(self, count: int) -> int:
         first = self.n_tests
@@ -179,7 +179,7 @@ class GrowingTree(Walker):
 
     def copy_node(self, node: int, source: GrowingTree, original: int) -> None:
         self.nodes[node] = source.nodes[original]
-        self.places[node] = source.places[original]
+        self.states[node] = source.states[original]
         for k in range(self.width):
             self.sums[node * self.width + k] = source.sums[original * self.width + k]
             self.counts[node * self.width + k] = source.counts[original * self.width + k]

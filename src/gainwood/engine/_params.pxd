@@ -39,7 +39,7 @@ cdef struct Candidate:
     int verdict, n_children, width, cut, n_levels, missing
     double gain, penalty, split_info, below, above
 
-cdef struct Place:
+cdef struct NodeState:
     long long start
     int seed, origin, length, depth, cut
     short label

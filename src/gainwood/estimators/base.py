@@ -27,7 +27,7 @@ from gainwood.data.sparse import as_sparse_table
 from gainwood.data.target import target_cells, weights_of
 from gainwood.errors import GainwoodError
 from gainwood.learners.training.folds import NO_KEYS, FoldKeys
-from gainwood.model.model import Model, alone_in
+from gainwood.model.model import Model, require_single_tree
 from gainwood.model.predict.predictor import TreePredictor
 from gainwood.model.roles import weight_name
 from gainwood.model.targets.rate import RateTarget
@@ -394,7 +394,7 @@ class SingleTree(Estimator):
             In CSR format, with a 1 wherever the row, or a share of it, passes the node.
         """
         model = self._model()
-        return paths_through(alone_in(model, "decision_path"), model.reader.read(X).values)
+        return paths_through(require_single_tree(model, "decision_path"), model.reader.read(X).values)
 
 
 def paths_through(predictor: TreePredictor, values: Floats) -> csr_matrix:

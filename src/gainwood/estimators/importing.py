@@ -16,7 +16,7 @@ from gainwood.learners.base import as_setting
 from gainwood.learners.params.param import params_of
 from gainwood.model.ensemble import Ensemble
 from gainwood.model.model import Model
-from gainwood.model.tree import AS_MISSING, LEVEL, NODE, STOP, TEST, Tree, levels_of
+from gainwood.model.tree import AS_MISSING, LEVEL, NODE, STOP, TEST, Tree, nodes_by_depth
 from gainwood.model.unwrapping import unwrapped
 
 TREES = (tree.DecisionTreeClassifier, tree.DecisionTreeRegressor)  # the extra trees are kinds of these
@@ -95,7 +95,7 @@ def _class_weights(fitted: Any) -> Floats | None:
 
 
 def _tree(theirs: Any, class_weights: Floats) -> Tree:
-    levels = levels_of(theirs.children_left, theirs.children_right)
+    levels = nodes_by_depth(theirs.children_left, theirs.children_right)
     order = np.concatenate(levels)
     inner = theirs.children_left[order] >= 0
     nodes = np.zeros(len(order), NODE)

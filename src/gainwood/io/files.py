@@ -110,6 +110,17 @@ def read_table(
     -------
     table : Table
         Every row of data, in the file's order.
+
+    Notes
+    -----
+    In a C4.5 or C5.0 names file:
+
+    - Listed classes become a column `class`.
+    - `continuous`, `time`, `date` and `timestamp` are a number, time or date. `N/A` there needs `na="N/A"`.
+    - A list of values, perhaps `[ordered]`, or `discrete N` is a category. If unordered, `N/A` is a level.
+    - `ignore`, `label` and excluded attributes are left out.
+    - `case weight` is the weight, scaled to average 1.
+    - Formulas (`:=`) and classes made by thresholds are refused.
     """
     reading = Reading(
         sheet=sheet,

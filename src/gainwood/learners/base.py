@@ -40,7 +40,7 @@ class Learned:
     has_final_thresholds: bool = False  # whether its tests have been through `finish_thresholds`
 
 
-class Growth(NamedTuple):
+class GrowthSetup(NamedTuple):
     rows: TrainingSet  # as the learner weighs them
     task: GrowthTask
     factors: Floats  # what turns the task's class weights into the tree's
@@ -171,11 +171,11 @@ class Learner(ABC):
     def learn(self, training_set: TrainingSet, pool: WorkerPool) -> Learned:
         """Learn from the rows that have weight."""
 
-    def growth(self, training_set: TrainingSet) -> Growth:
-        """How a learner of one tree scores tests on these rows, for the editor."""
+    def growth_setup(self, training_set: TrainingSet) -> GrowthSetup:
+        """How a learner of one tree scores tests on these rows, for fitting and editing."""
         raise NotImplementedError(self.name)
 
-    def with_answers(self, tree: Tree, training_set: TrainingSet, task: GrowthTask) -> Tree:
+    def with_node_values(self, tree: Tree, training_set: TrainingSet, task: GrowthTask) -> Tree:
         """Turn the rates or means of a recounted tree's own rows into what this learner's nodes say."""
         return tree
 

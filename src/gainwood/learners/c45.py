@@ -14,7 +14,7 @@ from gainwood.engine.prune._pessimistic import Pessimism
 from gainwood.engine.prune.pessimistic import collapse, prune
 from gainwood.engine.tolerances import WEIGHT_SLACK
 from gainwood.learners import params
-from gainwood.learners.base import Growth, Learned
+from gainwood.learners.base import GrowthSetup, Learned
 from gainwood.learners.training.training_set import TrainingSet
 from gainwood.learners.training.weights import CaseLearner, as_counts
 
@@ -35,7 +35,7 @@ class C45(CaseLearner):
     prune: bool = params.PRUNE.field
     subtree_raising: bool = params.SUBTREE_RAISING.field
 
-    def growth(self, training_set: TrainingSet) -> Growth:
+    def growth_setup(self, training_set: TrainingSet) -> GrowthSetup:
         training_set = as_counts(training_set, self.weights_are)
         settings = engine.GrowthParams(
             POLICIES,
@@ -44,12 +44,12 @@ class C45(CaseLearner):
             **self.common_params(training_set),
         )
         factors = training_set.cost_factors()
-        return Growth(
+        return GrowthSetup(
             training_set, training_set.task(_features(training_set), settings, factors), 1 / factors
         )
 
     def learn(self, training_set: TrainingSet, pool: WorkerPool) -> Learned:
-        _, task, factors = self.growth(training_set)
+        _, task, factors = self.growth_setup(training_set)
         with pool.stage(0.0, 0.85):
             growing = grow(task, pool)
         collapse(task, growing)

@@ -13,7 +13,7 @@ from gainwood.engine.growth.task import GrowthTask
 from gainwood.engine.pool import WorkerPool
 from gainwood.errors import GainwoodError
 from gainwood.learners import params
-from gainwood.learners.base import Growth, Learned
+from gainwood.learners.base import GrowthSetup, Learned
 from gainwood.learners.training.training_set import TrainingSet
 from gainwood.learners.training.weights import CountingLearner, as_counts
 from gainwood.model.tree import Tree
@@ -42,7 +42,7 @@ class CTree(CountingLearner):
                 f" give {params.PROJECTION.given('pca')}, or use CART"
             )
 
-    def growth(self, training_set: TrainingSet) -> Growth:
+    def growth_setup(self, training_set: TrainingSet) -> GrowthSetup:
         training_set = as_counts(training_set, self.weights_are)
         settings = engine.GrowthParams(
             POLICIES,
@@ -59,16 +59,16 @@ class CTree(CountingLearner):
         features = training_set.features(engine.THRESHOLD, engine.THRESHOLD, engine.GROUPED)
         ones = np.ones(len(training_set.class_weights))
         task = replace(training_set, class_weights=ones).task(features, settings, ones)
-        return Growth(training_set, task, training_set.class_weights)
+        return GrowthSetup(training_set, task, training_set.class_weights)
 
     def learn(self, training_set: TrainingSet, pool: WorkerPool) -> Learned:
-        _, task, factors = self.growth(training_set)
+        _, task, factors = self.growth_setup(training_set)
         tree, place = finish(task, grow(task, pool), factors)
         snap_thresholds(task, tree)
         recompute_gains(tree)  # so that importances are of impurity removed, as for every other tree
         return Learned(tree.with_p_values(place("estimate")))
 
-    def with_answers(self, tree: Tree, training_set: TrainingSet, task: GrowthTask) -> Tree:
+    def with_node_values(self, tree: Tree, training_set: TrainingSet, task: GrowthTask) -> Tree:
         """Test each node's column on the rows that reach it now, whoever chose the column."""
         inner = np.flatnonzero(tree.nodes["n_children"]).tolist()
         reaching = OpenTree(tree, task, training_set.class_weights).rows_at(inner)

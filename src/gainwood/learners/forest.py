@@ -9,7 +9,7 @@ import numpy as np
 
 from gainwood.arrays import Floats
 from gainwood.data import Table, Target
-from gainwood.engine.growth.task import Kept
+from gainwood.engine.growth.task import GrowerCache
 from gainwood.engine.pool import WorkerPool
 from gainwood.errors import GainwoodError, advice, warn
 from gainwood.learners import params
@@ -150,11 +150,11 @@ class Forest(Learner):
         learner = self._tree_learner(training_set.n_classes > 0)
         learner = replace(learner, level_noise=self._level_noise(training_set))
         features = learner.engine_features(training_set)
-        kept = [Kept() for _ in range(pool.size)]
+        grower_cache = [GrowerCache() for _ in range(pool.size)]
 
         def grow(member: int, number: int) -> tuple[Tree, Floats]:
             bag = self._bag(training_set, draws, number)
-            task = learner.task_on(bag, features, seed_of(draws.seed + number), kept[member])
+            task = learner.task_on(bag, features, seed_of(draws.seed + number), grower_cache[member])
             return learner.learn_task(bag, task, pool.alone()).predictor, bag.row_weights
 
         return grow

@@ -142,7 +142,7 @@ class Model(Contents):
         values = self.reader.read(X).values
         if not kind.has_leaf_curves:
             return np.asarray(kind.life_table.overall.at(times) ** self.answers.estimate(values, n_threads))
-        alone = alone_in(self, "a curve for each leaf")
+        alone = require_single_tree(self, "a curve for each leaf")
         nodes, places = np.unique(alone.router.apply(values, n_threads), return_inverse=True)
         curves = [kind.life_table.passing(alone.tree, node).at(times) for node in nodes.tolist()]
         return np.array(curves).reshape(len(nodes), len(times))[places]
@@ -165,7 +165,7 @@ class Model(Contents):
         nodes : ndarray of shape (n_samples,)
             Positions in `nodes`.
         """
-        return alone_in(self, "apply").router.apply(self.reader.read(X).values, n_threads)
+        return require_single_tree(self, "apply").router.apply(self.reader.read(X).values, n_threads)
 
     @cached_property
     def nodes(self) -> Sequence[Node]:
@@ -173,7 +173,7 @@ class Model(Contents):
 
         The root is 0. Pictures, exported rules, reasons and the leaf table use the same numbers.
         """
-        return Nodes(alone_in(self, "nodes"))
+        return Nodes(require_single_tree(self, "nodes"))
 
     def save(self, path: str | PathLike[str]) -> None:
         """Write the model to a file for `gainwood.load`.
@@ -309,7 +309,7 @@ class Model(Contents):
 Model.__module__ = "gainwood"  # a pickle names a class by its module, and only this one is sure to stay
 
 
-def alone_in(model: Model, purpose: str) -> TreePredictor:
+def require_single_tree(model: Model, purpose: str) -> TreePredictor:
     """The model's tree, for a purpose that a rule set or an ensemble cannot serve."""
     if (alone := model.answers.only_tree) is None:
         raise GainwoodError(f"{purpose} needs a single tree, but this model has {model.answers.size()}")

@@ -71,7 +71,8 @@ class HoldsTests:
 
 @dataclass(frozen=True, eq=False)
 class Tree(HoldsTests):
-    """A fitted tree. The last three arrays have a row a node and a column a class (one in regression)."""
+    """A fitted tree. `weights`, `counts` and `values`
+    have a row a node and a column a class (one in regression)."""
 
     nodes: Records
     tests: Records
@@ -146,7 +147,7 @@ class Tree(HoldsTests):
         return gains + self.formulas.gains_by_feature(n_features) if self.formulas else gains
 
 
-def levels_of(left: Records, right: Records) -> list[NDArray[np.intp]]:
+def nodes_by_depth(left: Records, right: Records) -> list[NDArray[np.intp]]:
     """The nodes at each depth of a tree as scikit-learn holds it, where a leaf's children are negative."""
     children = np.column_stack([left, right])
     levels = [np.zeros(1, np.intp)]

@@ -11,7 +11,7 @@ from matplotlib.figure import Figure
 from gainwood.analysis.new_rows import positive_of
 from gainwood.analysis.stability.results import Stability
 from gainwood.errors import GainwoodError, option
-from gainwood.model.model import Model, alone_in
+from gainwood.model.model import Model, require_single_tree
 from gainwood.model.text.labels import member_of
 from gainwood.model.unwrapping import model_of
 from gainwood.pictures.canvas import Destination, Frame, check_destination, house_style, inline_svg, saved
@@ -116,7 +116,7 @@ def plot(
 
 def numbered_svg(model: Model, numbers: list[int]) -> str:
     """The tree as HTML, under the editor's numbers. With two classes, it shows the positive one's rate."""
-    parts = alone_in(model, "the editor"), chosen_colours(model, None), None, None
+    parts = require_single_tree(model, "the editor"), chosen_colours(model, None), None, None
     with house_style():
         cards = (
             RateCards(positive_of(model, None) or 0, None, *parts)

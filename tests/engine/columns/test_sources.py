@@ -5,7 +5,7 @@ import pytest
 from tables import random_data
 
 from gainwood.engine import params as engine
-from gainwood.engine.columns._counted import CountedColumns
+from gainwood.engine.columns._counted import HistogramColumns
 from gainwood.engine.columns._source import ColumnSource
 from gainwood.engine.growth import ways
 from gainwood.engine.growth._counted_grower import CountedGrower
@@ -53,7 +53,7 @@ def from_counts(task):
         values += [*own, np.nan]
         firsts.append(len(lines))
     bins = task.bins(task.new_criterion(), len(lines))
-    source = CountedColumns(bins, np.ones(width), np.array(firsts), np.array(values), np.array(values))
+    source = HistogramColumns(bins, np.ones(width), np.array(firsts), np.array(values), np.array(values))
     candidates = SplitCandidates(task.params, task.features_as(np.ones(len(task.features), bool)), True)
     grower = CountedGrower(Splitter(task.params, candidates, source, ColumnSource(bins)), task.summariser)
     root = grower.add_root(0.0)

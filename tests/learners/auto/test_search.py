@@ -9,7 +9,7 @@ from gainwood.engine import params as engine
 from gainwood.engine.columns._histograms import NodeHistograms, RowTargets
 from gainwood.engine.criteria import Gini, SquaredError
 from gainwood.engine.split._levels import Bins
-from gainwood.learners.auto import _tests
+from gainwood.learners.auto import _split_finder
 from gainwood.learners.auto._search import Search
 
 N_ROWS, N_COLUMNS, BUDGET, BRIER_PART, MIN_ROWS = 40, 3, 4, 0.3, 2
@@ -66,7 +66,7 @@ def test_looking_ahead_beats_greedy_growth_and_never_claims_less_than_the_least_
     features["role"] = engine.THRESHOLD, engine.GROUPED, engine.THRESHOLD
     criterion = Gini(n_classes) if n_classes > 2 else SquaredError(0)
     bins = Bins(criterion, engine.GrowthParams(engine.Policies()), 4)
-    finder = _tests.TestFinder(histograms, features, bins, costs, BRIER_PART, MIN_ROWS)
+    finder = _split_finder.SplitFinder(histograms, features, bins, costs, BRIER_PART, MIN_ROWS)
     search = Search(finder, BUDGET, BUDGET, -1, lambda: None)
     everything = tuple(range(N_ROWS))
     best = np.array([least(everything, size) for size in range(1, BUDGET + 1)])

@@ -21,7 +21,7 @@ from model.voters import (
 
 from gainwood import GainwoodError
 from gainwood.model.ensemble import Ensemble
-from gainwood.model.model import alone_in
+from gainwood.model.model import require_single_tree
 from gainwood.model.predict import routing, voting
 from gainwood.model.rule_set import count_votes
 from gainwood.model.storage.checks import check_model
@@ -124,7 +124,7 @@ def test_rules_and_boosted_trees_give_their_size_and_importances():
 
 def test_what_needs_a_single_tree_says_so():
     with pytest.raises(GainwoodError, match="apply needs a single tree, but this model has 3 rules"):
-        alone_in(some_rules(), "apply")
+        require_single_tree(some_rules(), "apply")
 
 
 @pytest.mark.parametrize(

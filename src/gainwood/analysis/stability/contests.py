@@ -34,7 +34,7 @@ class Contests:
 
     def __init__(self, subject: Subject) -> None:
         self._weights = subject.rows.row_weights
-        _, task, factors = subject.learner.growth(subject.rows)
+        _, task, factors = subject.learner.growth_setup(subject.rows)
         tree = subject.tree
         inner = np.flatnonzero(tree.nodes["n_children"]).tolist()
         features = tree.tests["feature"][tree.nodes["first_test"][inner]].tolist()
@@ -59,7 +59,7 @@ class Contests:
 
 def first_splits(subject: Subject) -> list[int]:
     """Return the columns that have a test on all the rows: the learner's choice, and then by gain."""
-    task = _unlimited(subject.learner.growth(subject.rows).task, share=1.0)
+    task = _unlimited(subject.learner.growth_setup(subject.rows).task, share=1.0)
     scoring = Probe(task).scoring(task.rows, task.weights[task.rows])
     if scoring is None:
         return []

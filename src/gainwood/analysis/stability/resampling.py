@@ -20,7 +20,7 @@ from gainwood.engine.pool import WorkerPool
 from gainwood.errors import GainwoodError
 from gainwood.learners.training.columns import described
 from gainwood.learners.training.folds import Fold, FoldKeys, for_each_fold
-from gainwood.model.model import Model, alone_in
+from gainwood.model.model import Model, require_single_tree
 from gainwood.model.text.conditions import Cut
 
 TAIL = 0.05  # of a node's best thresholds, at each end, that its range leaves out
@@ -157,7 +157,7 @@ def _column_shares(subject: Subject, refits: list[Model]) -> dict[str, float]:
     names = subject.rows.schema.inputs.names
     counts = np.zeros(len(names))
     for model in refits:
-        tree = alone_in(model, "stability").tree
+        tree = require_single_tree(model, "stability").tree
         features = tree.tests["feature"][tree.nodes["first_test"][tree.nodes["n_children"] > 0]]
         n_tests = np.bincount(features, minlength=len(model.schema.columns)).astype(np.float64)
         counts += credit_inputs(n_tests, model.schema) > 0

@@ -8,7 +8,7 @@ import numpy as np
 
 from gainwood.arrays import Floats, Indices
 from gainwood.data import Column
-from gainwood.model.model import Model, alone_in
+from gainwood.model.model import Model, require_single_tree
 from gainwood.model.text.conditions import Cut, quote, value_text
 from gainwood.model.text.numbers import counted, percent
 from gainwood.model.text.tables import Grid, as_data, as_html, as_text
@@ -93,7 +93,7 @@ class Thresholds(NamedTuple):
 
 
 def thresholds_in(model: Model) -> Thresholds:
-    tree = alone_in(model, "stability").tree
+    tree = require_single_tree(model, "stability").tree
     inner = np.flatnonzero(tree.nodes["n_children"])
     tests = tree.tests[tree.nodes["first_test"][inner]]
     is_plain = np.array(

@@ -20,7 +20,7 @@ from gainwood.errors import GainwoodError, warn
 from gainwood.learners import Learner
 from gainwood.learners.training.folds import Fold, FoldKeys, HoldOut
 from gainwood.learners.training.training_set import TrainingSet
-from gainwood.model.model import Model, alone_in
+from gainwood.model.model import Model, require_single_tree
 from gainwood.model.roles import Roles, weight_name, weights_for
 from gainwood.model.tree import Tree
 from gainwood.model.unwrapping import model_of, threads_of, unwrapped
@@ -56,7 +56,7 @@ class Subject:
 
     @cached_property
     def tree(self) -> Tree:
-        tree = alone_in(self.model, "this").tree
+        tree = require_single_tree(self.model, "this").tree
         return sending_new_levels_as_missing(tree, self.model.schema, self.rows.schema)
 
     @cached_property

@@ -18,7 +18,7 @@ from gainwood.editing.opening import Origin
 from gainwood.errors import GainwoodError, warn
 from gainwood.io.files import naming, read_whole
 from gainwood.io.paths import local_path
-from gainwood.model.model import Model, alone_in
+from gainwood.model.model import Model, require_single_tree
 from gainwood.model.roles import column_named
 from gainwood.model.storage.file import load
 from gainwood.model.text.tables import aligned
@@ -46,7 +46,7 @@ def edit(
     check_output(output, model_file, data, *filter(None, (recipe, test)))
     model = load(model_file)
     steps = [] if recipe is None else _read_recipe(recipe)
-    alone_in(model, "edit")
+    require_single_tree(model, "edit")
     # A column that the fit left out may give the answer away, so only a step that names one brings it in.
     splits = [step for step in steps if isinstance(step, dict) and "column" in step]
     named = [str(step["column"]) for step in splits]

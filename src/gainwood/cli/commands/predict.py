@@ -22,7 +22,7 @@ from gainwood.data.table import quoted
 from gainwood.errors import GainwoodError
 from gainwood.io.files import read_batches
 from gainwood.io.writing import as_text, encoder_for, write_table
-from gainwood.model.model import Model, alone_in
+from gainwood.model.model import Model, require_single_tree
 from gainwood.model.storage.file import load
 from gainwood.model.text.conditions import quote
 from gainwood.model.text.numbers import counted
@@ -99,7 +99,7 @@ def predict(
     if proba and not model.has_classes:
         raise GainwoodError(f"--proba needs classes, and {model_file} predicts a number")
     if node:
-        alone_in(model, "--node")
+        require_single_tree(model, "--node")
     if contributions:
         contributing.check_exact(model)
     toward = positive_if_any(model, positive)

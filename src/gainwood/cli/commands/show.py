@@ -7,7 +7,7 @@ from gainwood.cli.options.common import ModelFile
 from gainwood.cli.output.console import emit
 from gainwood.cli.output.sizes import sizes_text
 from gainwood.io.files import naming
-from gainwood.model.model import alone_in
+from gainwood.model.model import require_single_tree
 from gainwood.model.storage.file import load
 from gainwood.model.text.labels import member_of
 from gainwood.model.text.listing import tree_lines
@@ -44,7 +44,7 @@ def show(
             text = sizes_text(model)
         elif nodes:
             chosen, title = member_of(model, member)
-            alone = chosen.only_tree or alone_in(model, "--nodes")
+            alone = chosen.only_tree or require_single_tree(model, "--nodes")
             text = "\n".join([title, "", *tree_lines(alone.figures, numbers=range(len(alone.tree.nodes)))])
         elif member is None:
             text = str(model)

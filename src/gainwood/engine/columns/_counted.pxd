@@ -5,7 +5,7 @@ from gainwood.engine.columns._binned cimport BinnedColumns
 from gainwood.engine.split._levels cimport Bins
 from gainwood.model.predict._walk cimport Index
 
-cdef class CountedColumns(BinnedColumns):
+cdef class HistogramColumns(BinnedColumns):
     cdef const double[::1] factors
     cdef const double[:, ::1] histogram
     cdef double shift

@@ -14,7 +14,7 @@ if not cython.compiled:
 
 @cython.final
 @cython.cclass
-class CountedColumns(BinnedColumns):
+class HistogramColumns(BinnedColumns):
     """`factors` turn the histogram's weights into those of growth, class by class.
 
     The node's mean is `shift` above its centre.
@@ -29,7 +29,7 @@ class CountedColumns(BinnedColumns):
         self.histogram = histogram
 
     def open(self, growing: GrowingTree, node: int) -> int:
-        self.size = growing.places[node].length
+        self.size = growing.states[node].length
         return 0
 
     def select(self, feature: int) -> None:

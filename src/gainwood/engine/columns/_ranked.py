@@ -78,9 +78,9 @@ class RankedColumns(BinnedColumns):
             self.batch = [0] * BATCH
 
     def open(self, growing: GrowingTree, node: int) -> int:
-        self.start = growing.places[node].start
-        self.end = self.start + growing.places[node].length
-        self.most_together = self._most_together(growing.places[node].length)
+        self.start = growing.states[node].start
+        self.end = self.start + growing.states[node].length
+        self.most_together = self._most_together(growing.states[node].length)
         self.batches = self.most_together > 0
         self.n_together = 0
         self.is_counted = self.n_kept > 0 and self.owners[self.n_kept - 1] == node
@@ -112,17 +112,17 @@ class RankedColumns(BinnedColumns):
         """
         low = growing.nodes[node].first_child
         at = self.n_kept
-        high_is_large = growing.places[low + 1].length > growing.places[low].length
+        high_is_large = growing.states[low + 1].length > growing.states[low].length
         large = low + high_is_large
         small = low + 1 - high_is_large
-        most = self._most_together(growing.places[large].length)
+        most = self._most_together(growing.states[large].length)
         count = 0
         for k in range(self.n_together):
             self.together[count] = self.together[k]
             count += self._n_ranks(self.together[k]) <= most
         if (
             count == 0
-            or growing.places[large].length < self.least_kept
+            or growing.states[large].length < self.least_kept
             or at + 2 >= self.histograms.shape[0]
             or not (high_is_open if high_is_large else low_is_open)
         ):
@@ -130,13 +130,13 @@ class RankedColumns(BinnedColumns):
         if self.criterion.regression and growing.nodes[large].impurity < MIN_SCALE * self.scales[at]:
             return
         self.n_together = count
-        start = growing.places[small].start
-        self._count_histogram(self.histograms[at + 1], start, start + growing.places[small].length)
-        mean = growing.places[large].value
-        self._subtract(at, growing.places[node].value - mean, growing.places[small].value - mean)
+        start = growing.states[small].start
+        self._count_histogram(self.histograms[at + 1], start, start + growing.states[small].length)
+        mean = growing.states[large].value
+        self._subtract(at, growing.states[node].value - mean, growing.states[small].value - mean)
         self.owners[at] = large
         self.n_kept = at + 1
-        if (low_is_open if high_is_large else high_is_open) and growing.places[small].length >= max(
+        if (low_is_open if high_is_large else high_is_open) and growing.states[small].length >= max(
             MIN_TOGETHER, self.least_kept
         ):
             self.owners[at + 1] = small

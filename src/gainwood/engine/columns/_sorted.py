@@ -45,10 +45,10 @@ class SortedColumns(ColumnSource):
         self.capacity = 0
 
     def open(self, growing: GrowingTree, node: int) -> int:
-        self.size = growing.places[node].length
-        self.criterion.start = growing.places[node].start
-        self.criterion.label = growing.places[node].label
-        self.criterion.unit = growing.places[node].unit
+        self.size = growing.states[node].length
+        self.criterion.start = growing.states[node].start
+        self.criterion.label = growing.states[node].label
+        self.criterion.unit = growing.states[node].unit
         self._read_store()
         self.criterion.prepare(self.size)
         return 0

@@ -48,8 +48,8 @@ class AbsoluteError(Criterion):
         return 0  # the median must wait for `describe_sorted`
 
     def describe_sorted(self, store: RowStore, growing: GrowingTree, node: int) -> None:
-        start = growing.places[node].start
-        size = growing.places[node].length
+        start = growing.states[node].start
+        size = growing.states[node].length
         first = (store.n_columns - 1) * store.capacity + start
         half = 0.5 * growing.nodes[node].weight
         weight = 0.0
@@ -67,7 +67,7 @@ class AbsoluteError(Criterion):
         error = 0.0
         for entry in range(start, start + size):
             error += store.weights[entry] * abs(store.targets[entry] - median)
-        growing.places[node].value = median
+        growing.states[node].value = median
         growing.nodes[node].impurity = error
 
     def _grow(self, size: int) -> None:

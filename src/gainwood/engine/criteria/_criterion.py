@@ -118,17 +118,17 @@ class Criterion:
 
     def describe(self, store: RowStore, growing: GrowingTree, node: int) -> int:
         """Give a regression node its value and impurity. It comes with those of squared error."""
-        start = growing.places[node].start
+        start = growing.states[node].start
         weight = growing.nodes[node].weight
-        mean = growing.places[node].value
+        mean = growing.states[node].value
         value = self.leaf_value(weight, mean)
         impurity = 0.0
-        for entry in range(start, start + growing.places[node].length):
+        for entry in range(start, start + growing.states[node].length):
             impurity += self.loss(store.targets[entry], value, store.weights[entry])
             if value != mean:
                 store.moments[entry] = store.weights[entry] * (store.targets[entry] - value)
-        growing.places[node].residue += weight * (mean - value)
-        growing.places[node].value = value
+        growing.states[node].residue += weight * (mean - value)
+        growing.states[node].value = value
         growing.nodes[node].impurity = impurity
         return 0
 

@@ -1,7 +1,7 @@
 cimport cython
 
 from gainwood.engine.split._candidates cimport SplitCandidates
-from gainwood.engine.columns._counted cimport CountedColumns
+from gainwood.engine.columns._counted cimport HistogramColumns
 from gainwood.engine._growing_tree cimport GrowingTree
 from gainwood.engine.split._levels cimport Bins
 from gainwood.engine._params cimport *
@@ -18,7 +18,7 @@ cdef class CountedGrower:
     cdef SplitCandidates candidates
     cdef Bins bins
     cdef Criterion criterion
-    cdef CountedColumns source
+    cdef HistogramColumns source
 
     cpdef Index add_root(self, double centre) except -1
     @cython.locals(is_pure=bint)

@@ -21,7 +21,7 @@ if not cython.compiled:
     from math import inf as INFINITY
 
     from gainwood.engine._growing_tree import GrowingTree
-    from gainwood.engine.columns._counted import CountedColumns
+    from gainwood.engine.columns._counted import HistogramColumns
     from gainwood.engine.criteria._criterion import Criterion
     from gainwood.engine.growth._summary import Summariser
     from gainwood.engine.split._candidates import SplitCandidates
@@ -34,7 +34,7 @@ class CountedGrower:
     def __init__(self, splitter: Splitter, summariser: Summariser) -> None:
         self.splitter = splitter
         self.summariser = summariser
-        self.source = cython.cast(CountedColumns, self.splitter.counted, typecheck=True)
+        self.source = cython.cast(HistogramColumns, self.splitter.counted, typecheck=True)
         self.candidates: SplitCandidates = self.splitter.candidates
         self.bins: Bins = self.splitter.bins
         self.criterion: Criterion = self.splitter.criterion
@@ -42,28 +42,28 @@ class CountedGrower:
 
     def add_root(self, centre: float) -> int:
         root = self.growing.add_root(0, 0, 0)
-        self.growing.places[root].value = centre
+        self.growing.states[root].value = centre
         return root
 
     def describe(self, node: int, totals: Array, extremes: Array) -> None:
         """Replace what its parent's counts told of a node by the totals of its own rows."""
         width = self.growing.width
         if not self.criterion.regression:
-            self.growing.places[node].length = 0
+            self.growing.states[node].length = 0
             for k in range(width):
                 self.growing.sums[node * width + k] = totals[k] * self.source.factors[k]
                 self.growing.counts[node * width + k] = totals[width + k]
-                self.growing.places[node].length += cython.cast(cython.int, totals[width + k])
+                self.growing.states[node].length += cython.cast(cython.int, totals[width + k])
             self.summariser.describe_classes(self.growing, node)
             return
-        centre = self.growing.places[node].value
+        centre = self.growing.states[node].value
         is_pure = -extremes[0] == extremes[1]
-        self.growing.places[node].value = extremes[1] if is_pure else centre + totals[1] / totals[0]
-        self.source.shift = self.growing.places[node].value - centre
-        self.growing.places[node].residue = totals[1] - totals[0] * self.source.shift
+        self.growing.states[node].value = extremes[1] if is_pure else centre + totals[1] / totals[0]
+        self.source.shift = self.growing.states[node].value - centre
+        self.growing.states[node].residue = totals[1] - totals[0] * self.source.shift
         self.growing.sums[node] = self.growing.nodes[node].weight = totals[0]
         self.growing.counts[node] = totals[3]
-        self.growing.places[node].length = cython.cast(cython.int, totals[3])
+        self.growing.states[node].length = cython.cast(cython.int, totals[3])
         excess = totals[1] * totals[1] / totals[0] if self.criterion.quadratic else 0.0
         self.growing.nodes[node].impurity = 0.0 if is_pure else max(0.0, totals[2] - excess)
 
@@ -97,7 +97,7 @@ class CountedGrower:
             self._sketch_child(node, branch)
         self.growing.nodes[node].saw_missing = self.source.n_known < self.source.size
         if not self.growing.nodes[node].saw_missing:
-            larger_low = self.growing.places[first].length > self.growing.places[first + 1].length
+            larger_low = self.growing.states[first].length > self.growing.states[first + 1].length
             self.growing.nodes[node].missing = 0 if larger_low else 1
         self.growing.bound_children(node, self.candidates.features[feature].direction)
         return np.asarray(goes_high)
@@ -111,11 +111,11 @@ class CountedGrower:
             if self.bins.branches[bin] == branch:
                 self.bins.shift(bin, 1.0)
                 length += self.bins.rows[bin]
-        self.growing.places[child].length = length
+        self.growing.states[child].length = length
         if self.criterion.regression:
             self.growing.nodes[child].weight = self.criterion.left[0]
             self.growing.nodes[child].impurity = self.growing.nodes[node].impurity  # at most
-            self.growing.places[child].value += self.criterion.left[1] / self.criterion.left[0]
+            self.growing.states[child].value += self.criterion.left[1] / self.criterion.left[0]
             return
         for slot in range(self.criterion.n_present):
             k = self.criterion.present[slot]

@@ -125,14 +125,14 @@ class Grower:
         """Return the size of the node that would be grown last; 0 if its turn is about to come anyway."""
         before = 0
         for k in range(1, self.n_open):
-            before += self.growing.places[self.stack[k]].length
-        size = self.growing.places[self.stack[0]].length if before else 0
+            before += self.growing.states[self.stack[k]].length
+        size = self.growing.states[self.stack[0]].length if before else 0
         return size if size <= LOPSIDED * before else 0
 
     def hand_over(self, other: Grower) -> tuple[int, int]:
         """Move that node to a grower that has nothing to do. Return its numbers here and there."""
         node = self.stack[0]
-        size = self.growing.places[self.stack[0]].length
+        size = self.growing.states[self.stack[0]].length
         self.n_open -= 1
         for k in range(self.n_open):
             self.stack[k] = self.stack[k + 1]
@@ -141,16 +141,16 @@ class Grower:
             other.store.reserve(size, 0)
         with cython.nogil:
             root = other.growing.add_nodes(1)
-            other.store.copy_from(self.store, self.growing.places[node].start, size)
+            other.store.copy_from(self.store, self.growing.states[node].start, size)
             other.growing.copy_node(root, self.growing, node)
-            other.growing.places[root].start = other.twigs.end = 0
+            other.growing.states[root].start = other.twigs.end = 0
             other.candidates.forget()
             other._push(root)
         return int(node), int(root)
 
     def take_back(self, nodes: list[int]) -> None:
         """Go on with open nodes whose growth a caller has steered."""
-        for node in sorted(nodes, key=self.growing.arrays["places"]["start"].__getitem__):
+        for node in sorted(nodes, key=self.growing.arrays["states"]["start"].__getitem__):
             self._push(node)
         self.candidates.forget()
 
@@ -169,7 +169,7 @@ class Grower:
         """Hand over the open nodes, with their sizes, to a caller that will steer their growth."""
         taken = []
         for k in range(self.n_open):
-            taken.append((int(self.stack[k]), int(self.growing.places[self.stack[k]].length)))
+            taken.append((int(self.stack[k]), int(self.growing.states[self.stack[k]].length)))
         self.n_open = 0
         return taken
 
@@ -179,13 +179,13 @@ class Grower:
             while self.n_open and work > 0:
                 self.n_open -= 1
                 node = self.stack[self.n_open]
-                self.top = self.growing.places[node].start + self.growing.places[node].length
+                self.top = self.growing.states[node].start + self.growing.states[node].length
                 self.candidates.open(self.growing, node)
-                work -= (self.growing.places[node].length + 8) * (
+                work -= (self.growing.states[node].length + 8) * (
                     self.candidates.n_entered + self.store.n_columns + 1
                 )
                 self.in_twig = (
-                    self.growing.places[node].length <= self.twig_rows and self.growing.places[node].depth > 0
+                    self.growing.states[node].length <= self.twig_rows and self.growing.states[node].depth > 0
                 )
                 if not self.in_twig:
                     self.splitter.open(self.growing, node)
@@ -202,7 +202,7 @@ class Grower:
 
     def _pass_on_counts(self, node: int) -> None:
         """Let the children make their counts from the node's, where a difference of counts is good enough."""
-        if self.subtracts and self.partitioner.clean and self.growing.places[node].whole and self.n_open:
+        if self.subtracts and self.partitioner.clean and self.growing.states[node].whole and self.n_open:
             low = self.growing.nodes[node].first_child
             top = self.stack[self.n_open - 1]
             low_is_open = top == low or (self.n_open > 1 and self.stack[self.n_open - 2] == low)
@@ -250,13 +250,13 @@ class Grower:
         test = self.growing.nodes[node].first_test
         slot = self.candidates.features[self.growing.tests[test].feature].slot
         if slot < 0:
-            return self._route_by_rank(test, self.growing.places[node].cut)
+            return self._route_by_rank(test, self.growing.states[node].cut)
         if self.in_twig:
             return self._route_by_value(test)
         first = slot * self.store.capacity + self.partitioner.start
         n_known = self.store.count_known(first, self.partitioner.size)
         if self.growing.tests[test].n_levels == 0:
-            cut = self.growing.places[node].cut
+            cut = self.growing.states[node].cut
             for k in range(n_known):
                 self.partitioner.branches[self.store.words[first + k] & ENTRY_MASK] = k >= cut
         else:
@@ -378,8 +378,8 @@ class Grower:
 
     def _divide_rows(self, node: int) -> bool:
         """Make the node's children. Say whether any of them needs the sorted columns."""
-        start = self.growing.places[node].start
-        size = self.growing.places[node].length
+        start = self.growing.states[node].start
+        size = self.growing.states[node].length
         n_children = self._count_branches(node)
         self.partitioner.open(start, size, n_children)
         self._route_missing(node, self._route_known(node))
@@ -393,7 +393,7 @@ class Grower:
             with cython.gil:
                 self.store.reserve(target + total, self.top)
         self.top = max(self.top, target + total)
-        self.partitioner.move_rows(target, self.growing.places[node].unit)
+        self.partitioner.move_rows(target, self.growing.states[node].unit)
         if self.params.missing == LEARNED_SIDE and not self.growing.nodes[node].saw_missing:
             self.growing.nodes[node].missing = (
                 0 if self.partitioner.sizes[0] > self.partitioner.sizes[1] else 1
@@ -403,11 +403,11 @@ class Grower:
         largest = 0
         for branch in range(n_children):
             child = first + branch
-            self.growing.places[child].start = target + self.partitioner.starts[branch]
-            self.growing.places[child].length = self.partitioner.sizes[branch]
-            self.growing.places[child].seed = next_seed(self.growing.places[node].seed, branch)
+            self.growing.states[child].start = target + self.partitioner.starts[branch]
+            self.growing.states[child].length = self.partitioner.sizes[branch]
+            self.growing.states[child].seed = next_seed(self.growing.states[node].seed, branch)
             if self.partitioner.n_shared:
-                self.growing.places[child].unit = self.growing.places[child].whole = False
+                self.growing.states[child].unit = self.growing.states[child].whole = False
             largest = branch if self.partitioner.sizes[branch] > self.partitioner.sizes[largest] else largest
         if total != size or self.partitioner.n_shared:
             largest = -1
@@ -441,9 +441,9 @@ class Grower:
         """The search's last digits depend on how its sums were made, and so on the threads. These do not."""
         low_weight = self.growing.nodes[low].weight
         high_weight = self.growing.nodes[high].weight
-        step = self.growing.places[high].value - self.growing.places[low].value
+        step = self.growing.states[high].value - self.growing.states[low].value
         step += (
-            self.growing.places[high].residue / high_weight - self.growing.places[low].residue / low_weight
+            self.growing.states[high].residue / high_weight - self.growing.states[low].residue / low_weight
         )
         gain = step * step * low_weight * (high_weight / (low_weight + high_weight))
         self.growing.tests[self.growing.nodes[node].first_test].gain = gain

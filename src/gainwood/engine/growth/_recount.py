@@ -55,9 +55,9 @@ class Recounter:
         self.mover = ColumnMover(self.partitioner)
         self.stack: Array = np.zeros(growing.n_nodes, np.int64)
         self.n_open = 1
-        self.growing.places[0].start = 0
-        self.growing.places[0].length = size
-        self.growing.places[0].unit = self.growing.places[0].whole = False
+        self.growing.states[0].start = 0
+        self.growing.states[0].length = size
+        self.growing.states[0].unit = self.growing.states[0].whole = False
 
     def run(self, work: int) -> bool:
         """Go on until about `work` entries have been moved. Say if any node remains."""
@@ -65,7 +65,7 @@ class Recounter:
             while self.n_open and work > 0:
                 self.n_open -= 1
                 node = self.stack[self.n_open]
-                work -= self.growing.places[node].length + 8
+                work -= self.growing.states[node].length + 8
                 self._summarise(node)
                 if self.growing.nodes[node].n_children:
                     self.partition(node)
@@ -76,7 +76,7 @@ class Recounter:
 
     def _summarise(self, node: int) -> int:
         self.growing.empty_node(node)
-        if self.growing.places[node].length:
+        if self.growing.states[node].length:
             self.summariser.summarise(self.store, self.growing, node)
             if self.medians:
                 self.summariser.criterion.describe_sorted(self.store, self.growing, node)
@@ -84,8 +84,8 @@ class Recounter:
 
     def partition(self, node: int) -> int:
         """Give an inner node's entries to its children. Those of any higher node are lost."""
-        start = self.growing.places[node].start
-        size = self.growing.places[node].length
+        start = self.growing.states[node].start
+        size = self.growing.states[node].length
         self.partitioner.open(start, size, self.growing.nodes[node].n_children)
         self._route(node)
         self._share()
@@ -99,11 +99,11 @@ class Recounter:
             self.mover.move(0, 1)
         for branch in range(self.partitioner.n_branches):
             child = self.growing.nodes[node].first_child + branch
-            self.growing.places[child].start = start + self.partitioner.starts[branch]
-            self.growing.places[child].length = (
+            self.growing.states[child].start = start + self.partitioner.starts[branch]
+            self.growing.states[child].length = (
                 self.partitioner.sizes[branch] if self.partitioner.shares[branch] else 0
             )
-            self.growing.places[child].unit = self.growing.places[child].whole = False
+            self.growing.states[child].unit = self.growing.states[child].whole = False
         return 0
 
     def _route(self, node: int) -> None:

@@ -17,7 +17,7 @@ cdef class Summariser:
     cdef Criterion criterion
     cdef const double[::1] row_weights
     cdef const double[:, ::1] losses
-    cdef readonly bint counted
+    cdef readonly bint has_unit_weights
 
     @cython.locals(unit=bint, whole=bint)
     cdef int summarise(self, RowStore store, GrowingTree growing, Index node) except -1 nogil

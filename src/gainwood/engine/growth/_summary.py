@@ -49,13 +49,15 @@ class Summariser:
         self.criterion = criterion
         self.row_weights = row_weights
         self.losses = losses
-        self.counted = bool(((row_weights == 1) | (row_weights == 0)).all())  # so weights are counts already
+        self.has_unit_weights = bool(
+            ((row_weights == 1) | (row_weights == 0)).all()
+        )  # so weights are counts already
 
     def summarise(self, store: RowStore, growing: GrowingTree, node: int) -> int:
         """Fill in a new node from its entries. Its `unit` and `whole` say what is known of them already."""
-        start = growing.places[node].start
-        end = growing.places[node].start + growing.places[node].length
-        if not growing.places[node].whole:
+        start = growing.states[node].start
+        end = growing.states[node].start + growing.states[node].length
+        if not growing.states[node].whole:
             unit = whole = True
             for entry in range(start, end):
                 unit &= store.weights[entry] == 1
@@ -64,8 +66,8 @@ class Summariser:
                 ):
                     whole = False
                     break
-            growing.places[node].unit = unit
-            growing.places[node].whole = whole
+            growing.states[node].unit = unit
+            growing.states[node].whole = whole
         if self.criterion.regression:
             self._describe_numbers(store, growing, node)
             return self.criterion.describe(store, growing, node)
@@ -79,8 +81,8 @@ class Summariser:
         """
         if (
             self.criterion.regression
-            or not growing.places[parent].whole
-            or (self.params.missing == SHARED and not self.counted)
+            or not growing.states[parent].whole
+            or (self.params.missing == SHARED and not self.has_unit_weights)
         ):
             return self.summarise(store, growing, node)
         first = growing.nodes[parent].first_child
@@ -96,11 +98,11 @@ class Summariser:
         return self._close_classes(store, growing, node)
 
     def _add_up_classes(self, store: RowStore, growing: GrowingTree, node: int) -> None:
-        start = growing.places[node].start
-        end = growing.places[node].start + growing.places[node].length
+        start = growing.states[node].start
+        end = growing.states[node].start + growing.states[node].length
         at = node * growing.width
-        in_parts = self.params.missing == SHARED and not self.counted
-        if growing.places[node].whole and growing.width == 2 and not in_parts:
+        in_parts = self.params.missing == SHARED and not self.has_unit_weights
+        if growing.states[node].whole and growing.width == 2 and not in_parts:
             weight = second = n_second = 0.0
             for entry in range(start, end):
                 weight += store.weights[entry]
@@ -113,7 +115,7 @@ class Summariser:
             return
         for entry in range(start, end):
             growing.sums[at + cython.cast(cython.Py_ssize_t, store.targets[entry])] += store.weights[entry]
-        if self.counted:
+        if self.has_unit_weights:
             for k in range(growing.width):
                 growing.counts[at + k] = growing.sums[at + k]
         else:
@@ -123,10 +125,10 @@ class Summariser:
 
     def _close_classes(self, store: RowStore, growing: GrowingTree, node: int) -> int:
         self.describe_classes(growing, node)
-        if store.n_columns and not growing.places[node].unit:  # only a scan reads them
-            label = growing.places[node].label
-            start = growing.places[node].start
-            for entry in range(start, start + growing.places[node].length):
+        if store.n_columns and not growing.states[node].unit:  # only a scan reads them
+            label = growing.states[node].label
+            start = growing.states[node].start
+            for entry in range(start, start + growing.states[node].length):
                 store.moments[entry] = store.weights[entry] * (2 * (store.targets[entry] == label) - 1)
         return 0
 
@@ -141,21 +143,21 @@ class Summariser:
                 label = k
         growing.nodes[node].weight = weight
         growing.nodes[node].impurity = self.criterion.class_impurity(growing, node)
-        growing.places[node].label = label
-        growing.places[node].value = growing.sums[at + growing.width - 1] / weight if weight > 0 else 0.0
+        growing.states[node].label = label
+        growing.states[node].value = growing.sums[at + growing.width - 1] / weight if weight > 0 else 0.0
         return 0
 
     def _describe_numbers(self, store: RowStore, growing: GrowingTree, node: int) -> None:
         """Everything is measured from one of the node's own targets, so a large offset costs no precision."""
-        start = growing.places[node].start
-        end = growing.places[node].start + growing.places[node].length
+        start = growing.states[node].start
+        end = growing.states[node].start + growing.states[node].length
         origin = store.targets[start]
         if end == start + 1 and self.params.missing != SHARED:  # as in half the nodes of a full tree
             growing.sums[node] = growing.nodes[node].weight = store.weights[start]
             growing.counts[node] = 1.0
-            growing.places[node].value = origin
+            growing.states[node].value = origin
             growing.nodes[node].impurity = 0.0
-            store.moments[start] = growing.places[node].residue = 0.0
+            store.moments[start] = growing.states[node].residue = 0.0
             return
         weight = store.weights[start] * ((end - start) & 1)
         moment = 0.0
@@ -182,7 +184,7 @@ class Summariser:
             impurity = impurity + moment_a * a
             other_impurity = other_impurity + moment_b * b
         impurity += other_impurity
-        growing.places[node].residue = moment - weight * (mean - origin)
+        growing.states[node].residue = moment - weight * (mean - origin)
         growing.sums[node] = growing.nodes[node].weight = weight
         growing.counts[node] = end - start
         if self.params.missing == SHARED:
@@ -190,7 +192,7 @@ class Summariser:
             for entry in range(start, end):
                 growing.counts[node] += store.weights[entry] / self.row_weights[store.rows[entry]]
         growing.nodes[node].impurity = impurity
-        growing.places[node].value = mean
+        growing.states[node].value = mean
 
     def _risk(self, growing: GrowingTree, node: int) -> float:
         if self.criterion.regression:
@@ -205,8 +207,8 @@ class Summariser:
 
     def may_split(self, growing: GrowingTree, node: int) -> bool:
         weight = growing.nodes[node].weight
-        size = growing.places[node].length
-        if growing.places[node].depth >= self.params.max_depth or not growing.nodes[node].impurity > 0:
+        size = growing.states[node].length
+        if growing.states[node].depth >= self.params.max_depth or not growing.nodes[node].impurity > 0:
             return False
         if self.params.policies.stopping == FEW_CASES:
             return 2 * self.params.min_cases - weight <= WEIGHT_SLACK and growing.errors(node) >= WEIGHT_SLACK

@@ -18,25 +18,25 @@ MAX_KEPT_WIDTH = 8  # classes; with more, the sums are most of a growing tree's 
 
 
 def finish(
-    task: GrowthTask, growing: GrowingTree, factors: Floats, frugal: bool = False
+    task: GrowthTask, growing: GrowingTree, factors: Floats, consume: bool = False
 ) -> tuple[Tree, Callable[[str], Records]]:
     """Return the tree, and a function that gives a NODE_STATE field of its nodes.
 
-    `factors` turn growth's class weights into the tree's. If `frugal`, the growing tree is used up, and
+    `factors` turn growth's class weights into the tree's. If `consume`, the growing tree is used up, and
     weights that equal the counts are the same array.
     """
     order, nodes, tests, levels = gather(growing, growing.n_nodes, growing.n_tests, growing.n_levels)
-    places = growing.arrays["places"][: growing.n_nodes]
+    states = growing.arrays["states"][: growing.n_nodes]
 
     def place(field: str) -> Records:
-        return places[field].take(order)
+        return states[field].take(order)
 
     weights = growing.arrays["sums"].take(order, axis=0)
     is_unscaled = (factors == 1).all()
     counts = (
-        weights if frugal and growing.alike and is_unscaled else growing.node_counts().take(order, axis=0)
+        weights if consume and growing.alike and is_unscaled else growing.node_counts().take(order, axis=0)
     )
-    if frugal and growing.width > MAX_KEPT_WIDTH:
+    if consume and growing.width > MAX_KEPT_WIDTH:
         growing.drop_sums()
     if not is_unscaled:
         weights *= factors

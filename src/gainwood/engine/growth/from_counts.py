@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from gainwood.arrays import Floats
 from gainwood.engine._growing_tree import GrowingTree
-from gainwood.engine.columns._counted import CountedColumns
+from gainwood.engine.columns._counted import HistogramColumns
 from gainwood.engine.columns._source import ColumnSource
 from gainwood.engine.columns.binning import BinValues
 from gainwood.engine.growth._counted_grower import CountedGrower
@@ -91,7 +91,7 @@ class _Growth:
         values = counter.bin_values
         criterion = task.criterion(len(factors))
         bins = task.bins(criterion, int(np.diff(values.offsets).max()))
-        source = CountedColumns(bins, factors, values.offsets, values.lows, values.highs)
+        source = HistogramColumns(bins, factors, values.offsets, values.lows, values.highs)
         candidates = SplitCandidates(task.params, task.features_as(counted=np.ones(len(task.features), bool)))
         self.grower = CountedGrower(
             Splitter(task.params, candidates, source, ColumnSource(bins)), task.summariser
@@ -112,7 +112,7 @@ class _Growth:
             nodes = level[first:end]
             opened = is_open[first:end]
             slots = np.where(opened, np.cumsum(opened) - 1, -1).astype(np.int32)
-            counts = self._counter.count(Batch(first, slots, self.growing.arrays["places"]["value"][nodes]))
+            counts = self._counter.count(Batch(first, slots, self.growing.arrays["states"]["value"][nodes]))
             for node, slot, totals, extremes in zip(nodes, slots, *counts[:2], strict=True):
                 self.grower.describe(node, totals, extremes)
                 if slot >= 0 and self.grower.may_split(node):

@@ -69,7 +69,9 @@ def _why_no_first_split(task: GrowthTask, pool: WorkerPool) -> str:
         return BY_SIZE_LIMITS
     features = task.features.copy()
     features["direction"] = 0
-    stump = replace(task, features=features, params=replace(task.params, max_depth=1), trace=None, kept=None)
+    stump = replace(
+        task, features=features, params=replace(task.params, max_depth=1), trace=None, grower_cache=None
+    )
     grow(stump, pool)  # if this fails too, the constraint is not the cause
     return (
         "every split of that column goes against its monotonic constraint; reverse or drop the constraint,"
@@ -130,7 +132,7 @@ def _grow_on_record(task: GrowthTask, team: _RecordingTeam, max_leaves: int | No
         _grow_best_first(team, max_leaves)
     growing = team.grower.growing
     order = breadth_first(growing)
-    growing.arrays["places"]["origin"][order] = range(len(order))
+    growing.arrays["states"]["origin"][order] = range(len(order))
     scorings = {place: team.scorings[node] for place, node in enumerate(order) if node in team.scorings}
     return TreeTrace(task, finish(task, growing, np.ones(len(task.inverse_class_weight)))[0], scorings)
 

@@ -14,7 +14,7 @@ def scoring_at(grower: Grower, node: int, size: int, only: int | None = None) ->
     entries = grower.candidates.entries.copy()
     features = entries["n_children"].nonzero()[0].tolist()
     splits = {feature: _split_of(grower, node, feature) for feature in features if only in (None, feature)}
-    rows, weights = grower.store.entries(grower.growing.arrays["places"]["start"][node], size)
+    rows, weights = grower.store.entries(grower.growing.arrays["states"]["start"][node], size)
     return Scoring(
         rows, weights, entries, splits, grower.candidates.needed, figures=np.array(grower.candidates.figures)
     )

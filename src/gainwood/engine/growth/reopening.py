@@ -111,7 +111,7 @@ class OpenTree:
         self._entries = entries or (task.rows, task.weights[task.rows])
         self._growing = self._growing_of(tree.nodes, tree.tests, tree.levels)
         # A node's origin is the fitted node that it still is, or -1.
-        self._growing.arrays["places"]["origin"][: len(tree.nodes)] = np.arange(len(tree.nodes))
+        self._growing.arrays["states"]["origin"][: len(tree.nodes)] = np.arange(len(tree.nodes))
 
     def children(self, node: int) -> range:
         record = self._growing.arrays["nodes"][self._checked(node)]
@@ -126,12 +126,12 @@ class OpenTree:
             while (node := int(parents[self._checked(node)])) >= 0 and node not in on_the_way:
                 on_the_way.add(node)
         recounter = self._recounter()
-        places = self._growing.arrays["places"]
+        states = self._growing.arrays["states"]
         found = {}
         stack = [0]
         while stack:
             if (node := stack.pop()) in wanted:
-                found[node] = recounter.store.entries(places["start"][node], places["length"][node])
+                found[node] = recounter.store.entries(states["start"][node], states["length"][node])
             if node in on_the_way:
                 recounter.partition(node)
                 stack += self.children(node)
@@ -178,7 +178,7 @@ class OpenTree:
         formula stays with its node either way. A node without rows answers as its parent does.
         """
         numbers = breadth_first(self._growing)
-        origins = self._growing.arrays["places"]["origin"][numbers]
+        origins = self._growing.arrays["states"]["origin"][numbers]
         kept = (origins >= 0) & (not recount)
         if not kept.all():
             recounter = self._recounter()

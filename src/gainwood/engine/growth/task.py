@@ -29,7 +29,7 @@ from gainwood.engine.split._subsets import Subsets
 from gainwood.engine.trace import FitTrace
 
 Rows = NDArray[np.integer]
-Kept = dict[object, Grower]
+GrowerCache = dict[object, Grower]
 
 # Sharing rows among branches may take this many words (2 GiB), or 16 times the table if that is more.
 MAX_SHARED_WORDS = 1 << 28
@@ -43,7 +43,7 @@ class GrowthTask(Problem):
 
     trace: FitTrace | None = None
     # A series of trees on one thread, which differ only in their rows' weights, keeps its grower here.
-    kept: Kept | None = None
+    grower_cache: GrowerCache | None = None
 
     @staticmethod
     def of(problem: Problem) -> "GrowthTask":
@@ -54,12 +54,12 @@ class GrowthTask(Problem):
         return np.flatnonzero(self.weights != 0)  # several times as quick as on the numbers
 
     @cached_property
-    def counted(self) -> Flags:
+    def is_rank_counted(self) -> Flags:
         return ways.worth_counting(self)
 
     @cached_property
     def columns(self) -> Records:
-        return self.features_as(self.counted)
+        return self.features_as(self.is_rank_counted)
 
     def features_as(self, counted: Flags) -> Records:
         """Return the features, with what the engine adds to them."""
@@ -79,12 +79,12 @@ class GrowthTask(Problem):
         return features
 
     def arrange(self, pool: WorkerPool) -> RankValues:
-        return self.presort.arranged(self.counted, pool)
+        return self.presort.arranged(self.is_rank_counted, pool)
 
     @property
     def _values(self) -> Floats:
         """The table, of which growth reads only the sorted columns."""
-        return np.empty((0, 0)) if self.counted.all() else self.presort.values
+        return np.empty((0, 0)) if self.is_rank_counted.all() else self.presort.values
 
     @cached_property
     def summariser(self) -> Summariser:
@@ -105,18 +105,20 @@ class GrowthTask(Problem):
 
     def first_grower(self, pool: WorkerPool) -> Grower:
         """Return the grower that the root goes into."""
-        key = self.params, self.inverse_class_weight.tobytes(), self.summariser.counted
-        if self.kept and key in self.kept:
-            self.kept[key].restart(self.summariser)
-            return self.kept[key]
+        key = self.params, self.inverse_class_weight.tobytes(), self.summariser.has_unit_weights
+        if self.grower_cache and key in self.grower_cache:
+            self.grower_cache[key].restart(self.summariser)
+            return self.grower_cache[key]
         self.arrange(pool)
-        if self.kept is None:
+        if self.grower_cache is None:
             return self.grower(len(self.rows), exhaustive=self.trace is not None)
-        self.kept.clear()
-        return self.kept.setdefault(key, self.grower(min(len(self.weights), round(1.05 * len(self.rows)))))
+        self.grower_cache.clear()
+        return self.grower_cache.setdefault(
+            key, self.grower(min(len(self.weights), round(1.05 * len(self.rows))))
+        )
 
     def grower(self, n_rows: int, exhaustive: bool = False) -> Grower:
-        n_columns = int((~self.counted).sum()) + self.criterion.needs_sorted_targets
+        n_columns = int((~self.is_rank_counted).sum()) + self.criterion.needs_sorted_targets
         limit = max(MAX_SHARED_WORDS // (len(self.features) + 4), 16 * len(self.weights))
         is_shared = self.params.missing == engine.SHARED and self.presort.has_missing.any()
         store = RowStore(n_columns, min(4 * n_rows, limit) if is_shared else n_rows, limit)
@@ -128,7 +130,9 @@ class GrowthTask(Problem):
             1 << min(self.params.max_depth, 30),
             MAX_RESERVED // (len(self.inverse_class_weight) + 8),
         )
-        growing = GrowingTree(len(self.inverse_class_weight), self.summariser.counted, 2 * n_tests, n_tests)
+        growing = GrowingTree(
+            len(self.inverse_class_weight), self.summariser.has_unit_weights, 2 * n_tests, n_tests
+        )
         return Grower(
             self.params,
             splitter,

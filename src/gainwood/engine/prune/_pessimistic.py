@@ -168,11 +168,11 @@ class Pruner(Descent):
         """Describe the node by the rows that now reach it, which `sums` holds. It keeps its first label."""
         node = self.visits[visit].node
         at = node * self.growing.width
-        label = self.growing.places[node].label
+        label = self.growing.states[node].label
         for k in range(self.growing.width):
             self.growing.sums[at + k] = self.sums[k]
-            self.growing.counts[at + k] = self.sums[k] if self.summariser.counted else 0.0
-        if not self.summariser.counted:
+            self.growing.counts[at + k] = self.sums[k] if self.summariser.has_unit_weights else 0.0
+        if not self.summariser.has_unit_weights:
             for entry in range(
                 self.visits[visit].start, self.visits[visit].start + self.visits[visit].length
             ):
@@ -182,7 +182,7 @@ class Pruner(Descent):
                 )
         self.summariser.describe_classes(self.growing, node)
         if self.growing.nodes[node].n_children:
-            self.growing.places[node].label = label
+            self.growing.states[node].label = label
 
     def _is_pooled(self, branch: int) -> bool:
         return (
@@ -234,7 +234,7 @@ class Pruner(Descent):
             last = self.n_visits - 1
             n_children = self.growing.nodes[self.visits[last].node].n_children
             if self.adding and self.visits[last].length == 0:
-                estimate += self.growing.places[self.visits[last].node].estimate
+                estimate += self.growing.states[self.visits[last].node].estimate
                 self.n_visits -= 1
             elif n_children == 0 or self.visits[last].length == 0:
                 estimate += self._leaf_estimate(last)
@@ -316,18 +316,18 @@ class Pruner(Descent):
             self._close(as_leaf if cuts else as_tree)
             return 0
         self.visits[visit].stage = ARRIVING
-        label = self.growing.places[node].label
+        label = self.growing.states[node].label
         self.growing.copy_node(node, self.growing, raised)
         if regrows:
-            self.growing.places[node].label = label
+            self.growing.states[node].label = label
             self._partition(visit)
             self.visits[visit].stage = REGROWING
         self.visits[visit].second_pass = True
         return 0
 
     def _tell(self, action: str, visit: int, raised: int, as_raised_child: float) -> None:
-        origin = self.growing.places[self.visits[visit].node].origin
-        raised_origin = self.growing.places[raised].origin if raised >= 0 else -1
+        origin = self.growing.states[self.visits[visit].node].origin
+        raised_origin = self.growing.states[raised].origin if raised >= 0 else -1
         self.told.append(
             (
                 origin,
@@ -341,7 +341,7 @@ class Pruner(Descent):
 
     def _close(self, estimate: float) -> None:
         self.n_visits -= 1
-        self.growing.places[self.visits[self.n_visits].node].estimate = estimate
+        self.growing.states[self.visits[self.n_visits].node].estimate = estimate
         parent = self.n_visits - 1
         if parent >= 0 and not self._is_pooled(
             self.visits[parent].first_branch + self.visits[parent].next_branch - 1

@@ -64,5 +64,5 @@ def collapse(task: GrowthTask, growing: GrowingTree) -> None:
         for node in inner[growing.arrays["nodes"]["n_children"][inner] == 0]:
             as_leaf, as_tree = compared[node]
             task.trace.record_decision(
-                growing.arrays["places"]["origin"][node], "collapse", "leaf", as_leaf=as_leaf, as_tree=as_tree
+                growing.arrays["states"]["origin"][node], "collapse", "leaf", as_leaf=as_leaf, as_tree=as_tree
             )

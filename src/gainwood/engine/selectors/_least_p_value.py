@@ -131,8 +131,8 @@ class LeastPValue(Selector):
             first += n_levels
 
     def test_column(self, source: ColumnSource, growing: GrowingTree, node: int, feature: int) -> int:
-        self.start = growing.places[node].start
-        self.end = self.start + growing.places[node].length
+        self.start = growing.states[node].start
+        self.end = self.start + growing.states[node].length
         for slot in range(source.criterion.n_present):
             self.sums[source.criterion.present[slot]] = 0.0
             self.products[source.criterion.present[slot]] = 0.0

@@ -43,7 +43,7 @@ class PlainSelector(Selector):
 
     def test_column(self, source: ColumnSource, growing: GrowingTree, node: int, feature: int) -> int:
         with cython.gil:
-            self._test_rows(growing.places[node].start, growing.places[node].length, feature)
+            self._test_rows(growing.states[node].start, growing.states[node].length, feature)
         return 0
 
     def _test_rows(self, start: int, size: int, feature: int) -> None:

@@ -84,14 +84,14 @@ class SplitCandidates:
         """Enter the columns that are to be scored at a node, in order."""
         n_features = self.features.shape[0]
         count = 0
-        forced = self.params.first_split if growing.places[node].depth == 0 else -1
+        forced = self.params.first_split if growing.states[node].depth == 0 else -1
         draws = self.params.max_features < n_features
         self.n_opened = self.n_opened + 1
         self.n_drawn = n_features
         if draws:
             for k in range(n_features):
                 self.shuffled[k] = k
-            self.seed = growing.places[node].seed
+            self.seed = growing.states[node].seed
             self.n_drawn = 0
             for _ in range(self.params.max_features):
                 self.drawn_at[self._draw()] = self.n_opened
@@ -152,7 +152,7 @@ class SplitCandidates:
         growing.nodes[node].first_test = test
         growing.nodes[node].n_tests = 1
         growing.nodes[node].missing = self.best[feature].missing
-        growing.places[node].cut = self.best[feature].cut
+        growing.states[node].cut = self.best[feature].cut
         growing.tests[test].feature = feature
         growing.tests[test].gain = max(0.0, self.best[feature].gain)
         if count == 0:
@@ -164,7 +164,7 @@ class SplitCandidates:
             n_low += self.levels[own + k].branch == 0
         if self.params.missing == LEARNED_SIDE and n_low in (0, count):  # all levels against missing values
             growing.nodes[node].missing = 1
-            growing.places[node].cut = UNLIMITED
+            growing.states[node].cut = UNLIMITED
             growing.set_threshold(test, INFINITY, INFINITY, self.params.placement)
             return 0
         first = growing.add_levels(count)

@@ -106,7 +106,7 @@ class Splitter:
         self.criterion.tolerance = self.tolerance = self.tolerance_at(growing, node)
         self.best = -self.impurity - 4 * self.tolerance
         self.thorough = self.candidates.exhaustive or (
-            self.params.first_split >= 0 and growing.places[node].depth == 0
+            self.params.first_split >= 0 and growing.states[node].depth == 0
         )
         self.racing = (
             not self.thorough
@@ -115,13 +115,13 @@ class Splitter:
             and self.params.missing != OWN_BRANCH
         )
         self.bins.needs_split_terms = not self.racing
-        self.criterion.whole = growing.places[node].whole and self.weight < self.criterion.terms.shape[0]
-        self.criterion.lower = growing.places[node].lower
-        self.criterion.upper = growing.places[node].upper
+        self.criterion.whole = growing.states[node].whole and self.weight < self.criterion.terms.shape[0]
+        self.criterion.lower = growing.states[node].lower
+        self.criterion.upper = growing.states[node].upper
         if self.criterion.regression:
-            self.criterion.mean = growing.places[node].value
+            self.criterion.mean = growing.states[node].value
             self.node_sums[0] = self.weight
-            self.node_sums[1] = growing.places[node].residue
+            self.node_sums[1] = growing.states[node].residue
         else:
             self.criterion.n_present = 0
             for k in range(growing.width):
@@ -168,7 +168,7 @@ class Splitter:
         feature = self.selector.choose(self.weight, self.tolerance)
         while feature >= 0 and not self._has_test(growing, node, feature):
             feature = self.selector.choose_next()
-        if self.params.first_split >= 0 and growing.places[node].depth == 0:
+        if self.params.first_split >= 0 and growing.states[node].depth == 0:
             feature = (
                 self.params.first_split if self.candidates.best[self.params.first_split].n_children else -1
             )
@@ -177,7 +177,7 @@ class Splitter:
         self.candidates.best[feature].verdict = CHOSEN
         n_figures = self.candidates.figures.shape[1]
         if n_figures:
-            growing.places[node].estimate = self.candidates.figures[feature, n_figures - 1]
+            growing.states[node].estimate = self.candidates.figures[feature, n_figures - 1]
         self.write_test(growing, node, feature)
         return True
 

@@ -85,8 +85,8 @@ class TwigSplitter:
 
     def _open(self, growing: GrowingTree, node: int) -> int:
         """Note the node's sums and each of its rows', and return the set of those."""
-        start = growing.places[node].start
-        size = growing.places[node].length
+        start = growing.states[node].start
+        size = growing.states[node].length
         if not self.first <= start < self.end:
             self.first = start
             self.end = start + size
@@ -106,7 +106,7 @@ class TwigSplitter:
             rows |= one << own
         self.size = size
         self.total = growing.nodes[node].weight
-        self.part = growing.places[node].residue
+        self.part = growing.states[node].residue
         self.rate = self.part / self.total
         self.impurity = growing.nodes[node].impurity
         self.tolerance = self.params.policies.tie * self.impurity

@@ -14,7 +14,7 @@ from gainwood.exporters.scikit_learn.encoding import Encoding
 from gainwood.model.model import Model
 from gainwood.model.predict.predictor import TreePredictor
 from gainwood.model.predict.rows import RowReader
-from gainwood.model.tree import STOP, Tree, levels_of
+from gainwood.model.tree import STOP, Tree, nodes_by_depth
 
 MIN_WEIGHT = 1e-12  # of the root's, since tools divide by a node's weight
 EVERY_NUMBER = float(np.finfo(np.float32).max)
@@ -52,7 +52,7 @@ def to_sklearn_tree(model: Model, member: TreePredictor, encoding: Encoding) -> 
         chains.add(node, column, cuts)
     nodes, values = chains.finished() if chains.more else (nodes, member.node_estimates)
     converted = SklearnTree(encoding.width, np.array([values.shape[1]], np.intp), 1)
-    depth = len(levels_of(nodes["left_child"], nodes["right_child"])) - 1
+    depth = len(nodes_by_depth(nodes["left_child"], nodes["right_child"])) - 1
     arrays = {"nodes": nodes, "values": values[:, None].copy()}
     converted.__setstate__({"max_depth": depth, "node_count": len(nodes), **arrays})
     return converted
@@ -117,7 +117,7 @@ class _Chains:
     def finished(self) -> tuple[Records, Floats]:
         """Renumber the nodes, since tools expect each to come before its children."""
         nodes = np.array(self.nodes, NODE_DTYPE)
-        order = np.concatenate(levels_of(nodes["left_child"], nodes["right_child"]))
+        order = np.concatenate(nodes_by_depth(nodes["left_child"], nodes["right_child"]))
         inner = nodes["left_child"] >= 0
         for side in ("left_child", "right_child"):
             nodes[side][inner] = np.argsort(order)[nodes[side][inner]]

@@ -15,7 +15,7 @@ from gainwood.exporters.sql.query import PastLimitError, Query, lookup, packed
 from gainwood.exporters.sql.reasons import reason_of
 from gainwood.exporters.sql.trees import TreeWriter
 from gainwood.exporters.sql.walk import add_walk
-from gainwood.model.model import Model, alone_in
+from gainwood.model.model import Model, require_single_tree
 from gainwood.model.predict.predictor import TreePredictor
 
 
@@ -31,7 +31,7 @@ def to_sql(
 ) -> str:
     """One row for each of the table's: its `keys`, `prediction`, each `p_CLASS`, then `node` and `reason`."""
     if node or (reason and (model.answers.trees or model.answers.is_boosted)):
-        alone_in(model, "a node number" if node else "a reason in SQL")
+        require_single_tree(model, "a node number" if node else "a reason in SQL")
     engine = dialect_named(dialect)
     keys = [keys] if isinstance(keys, str) else list(keys)
     n_nodes = sum(len(tree.nodes) for tree in trees_of(model))

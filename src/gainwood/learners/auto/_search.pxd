@@ -2,7 +2,7 @@ cimport cython
 
 from gainwood.engine._params cimport *
 from gainwood.engine.columns._histograms cimport NodeHistograms
-from gainwood.learners.auto._tests cimport TestFinder
+from gainwood.learners.auto._split_finder cimport SplitFinder
 from gainwood.model.predict._walk cimport Index
 
 cdef Index CELLS_A_CHECK, MAX_BINS
@@ -15,7 +15,7 @@ cdef struct Tried:
 
 @cython.final
 cdef class Search:
-    cdef TestFinder finder
+    cdef SplitFinder finder
     cdef NodeHistograms histograms
     cdef object check
     cdef readonly tuple arrays

@@ -1,10 +1,10 @@
-"""Finds the tree of least_loss loss at every size, over a shortlist of tests at each node.
+"""Finds the tree of least loss at every size, over a shortlist of tests at each node.
 
     best(rows, 1) = the loss of a leaf
     best(rows, k) = the least_loss best(low, i) + best(high, k - i), over the shortlist and over i
 
 Terms
-    frontier   a node's least_loss loss, and the plan that has it, for each number of leaves.
+    frontier   a node's least loss, and the plan that has it, for each number of leaves.
     plan       a test, and the plans of its two sides. -1 is a leaf. Plans share their parts and never change.
     width      how many tests are on a node's shortlist.
     price      of a leaf, in units of the loss. It lets subtrees of different sizes be compared.
@@ -32,7 +32,7 @@ if not cython.compiled:
 
     from gainwood.engine.columns._histograms import NodeHistograms
     from gainwood.engine.params import GROUPED
-    from gainwood.learners.auto._tests import TestFinder
+    from gainwood.learners.auto._split_finder import SplitFinder
 
 CELLS_A_CHECK = 1 << 23 if cython.compiled else 1 << 12
 MAX_BINS = 256
@@ -55,7 +55,7 @@ class Search:
     """
 
     def __init__(
-        self, finder: TestFinder, budget: int, max_depth: int, forced: int, check: Callable[[], None]
+        self, finder: SplitFinder, budget: int, max_depth: int, forced: int, check: Callable[[], None]
     ) -> None:
         self.finder = finder
         self.check = check

@@ -12,7 +12,7 @@ from gainwood.data.schema import Column, Schema
 from gainwood.engine.growth.finishing import compacted, cut_off, send_unforeseen_missing
 from gainwood.engine.growth.reopening import OpenTree
 from gainwood.engine.growth.task import GrowthTask
-from gainwood.learners.auto.smoothing import with_answers
+from gainwood.learners.auto.smoothing import with_node_values
 from gainwood.model.text.conditions import Cut, decimal_steps
 from gainwood.model.tree import Tree
 
@@ -56,7 +56,7 @@ def without_pooled_splits(tree: Tree, task: GrowthTask) -> Tree:
     """Cut off the splits whose two leaves a monotonic constraint gives one answer."""
     directions = task.features["direction"]
     while directions.any():
-        answers = with_answers(tree, None, directions).values[:, -1]
+        answers = with_node_values(tree, None, directions).values[:, -1]
         is_leaf = tree.nodes["n_children"] == 0
         inner = np.flatnonzero(~is_leaf)
         if task.params.first_split >= 0:
@@ -70,7 +70,7 @@ def without_pooled_splits(tree: Tree, task: GrowthTask) -> Tree:
     return tree
 
 
-def settled(tree: Tree, task: GrowthTask, schema: Schema) -> Tree:
+def with_rounded_thresholds(tree: Tree, task: GrowthTask, schema: Schema) -> Tree:
     """Return the tree with each threshold at the roundest number that parts the same rows."""
     inner = np.flatnonzero(tree.nodes["n_children"]).tolist()
     rows_at = OpenTree(tree, task, task.inverse_class_weight).rows_at(inner)

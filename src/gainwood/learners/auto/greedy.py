@@ -20,18 +20,16 @@ class GreedyTrees:
     """`task` is what the tree was grown on. No tree has more than `max_leaves`."""
 
     def __init__(
-        self, training_set: TrainingSet, grower: CART, objective: Objective, max_leaves: int, pool: WorkerPool
+        self, training_set: TrainingSet, cart: CART, objective: Objective, max_leaves: int, pool: WorkerPool
     ) -> None:
         self.training_set = training_set
         growth_set = training_set if objective.minds_decisions else replace(training_set, costs=None)
-        grower = weighing_levels(grower, growth_set, objective)
+        cart = with_entropy_and_level_noise(cart, growth_set, objective)
         if max_leaves == 1:
-            grower = replace(grower, max_depth=1)
-        self.task = grower.task(growth_set)
-        grown = grower.learn_task(growth_set, self.task, pool).predictor
-        ranks = _split_ranks(
-            grown, objective.node_losses(grown, training_set), grower.first_split is not None
-        )
+            cart = replace(cart, max_depth=1)
+        self.task = cart.task(growth_set)
+        grown = cart.learn_task(growth_set, self.task, pool).predictor
+        ranks = _split_ranks(grown, objective.node_losses(grown, training_set), cart.first_split is not None)
         nodes = grown.nodes.copy()
         nodes["n_children"][ranks >= max_leaves - 1] = 0
         self.largest, places = compacted(replace(grown, nodes=nodes))
@@ -43,13 +41,13 @@ class GreedyTrees:
         return cut_off(self.largest, self._ranks >= max_leaves - 1)
 
 
-def weighing_levels(grower: CART, training_set: TrainingSet, objective: Objective) -> CART:
+def with_entropy_and_level_noise(cart: CART, training_set: TrainingSet, objective: Objective) -> CART:
     """Return it set to weigh levels by their evidence, of which a class's factor adds none."""
     counts = training_set.row_weights
     weights = training_set.weighted_by(training_set.class_weights * objective.factors)
     used = counts > 0
     noise = float((weights[used] ** 2 / counts[used]).sum() / weights.sum())
-    return replace(grower, criterion="entropy" if training_set.n_classes else None, level_noise=noise)
+    return replace(cart, criterion="entropy" if training_set.n_classes else None, level_noise=noise)
 
 
 def _split_ranks(tree: Tree, losses: Floats, keeps_root: bool) -> np.ndarray:

@@ -15,17 +15,21 @@ from gainwood.engine.growth.task import GrowthTask
 from gainwood.engine.pool import WorkerPool
 from gainwood.errors import GainwoodError
 from gainwood.learners import params
-from gainwood.learners.auto.finishing import settled, without_chance_splits, without_pooled_splits
-from gainwood.learners.auto.greedy import GreedyTrees, weighing_levels
+from gainwood.learners.auto.finishing import (
+    with_rounded_thresholds,
+    without_chance_splits,
+    without_pooled_splits,
+)
+from gainwood.learners.auto.greedy import GreedyTrees, with_entropy_and_level_noise
 from gainwood.learners.auto.objective import Objective
 from gainwood.learners.auto.preparing import far_values_warning, for_choosing_tests
 from gainwood.learners.auto.scoring import CVScorer, FoldScores
 from gainwood.learners.auto.searching import SearchedTrees, search_width
 from gainwood.learners.auto.sizes import SizeChoice, default_max_leaves, larger_sizes, sizes_up_to
-from gainwood.learners.auto.smoothing import with_answers
+from gainwood.learners.auto.smoothing import with_node_values
 from gainwood.learners.auto.teacher import Teacher
 from gainwood.learners.auto.working import trace_of
-from gainwood.learners.base import Growth, Learned
+from gainwood.learners.base import GrowthSetup, Learned
 from gainwood.learners.cart import CART
 from gainwood.learners.training.duplicates import Rows
 from gainwood.learners.training.folds import Fold, HoldOut, for_each_fold, is_number_of_folds
@@ -66,7 +70,7 @@ class Auto(CountingLearner):
     def learn(self, training_set: TrainingSet, pool: WorkerPool) -> Learned:
         trace = training_set.trace
         rows = replace(as_counts(training_set, self.weights_are), trace=None)
-        task = replace(self.growth(training_set).task, trace=None)
+        task = replace(self.growth_setup(training_set).task, trace=None)
         prepared = for_choosing_tests(rows, pool)
         objective = Objective.of(self.objective, rows)
         if self.known_size is None:
@@ -75,10 +79,10 @@ class Auto(CountingLearner):
             tree = self._of_known_size(self.known_size, rows, prepared, objective, pool)
             findings = Findings()
         tree = recounted(tree, task, task.inverse_class_weight * rows.class_weights)
-        tree = without_pooled_splits(settled(tree, task, rows.schema), task)
+        tree = without_pooled_splits(with_rounded_thresholds(tree, task, rows.schema), task)
         if trace is not None:
             trace.append(trace_of(tree, task, pool))
-        return Learned(self.with_answers(tree, rows, task), findings)
+        return Learned(self.with_node_values(tree, rows, task), findings)
 
     def _of_best_size(
         self, rows: TrainingSet, prepared: TrainingSet, objective: Objective, pool: WorkerPool
@@ -101,7 +105,7 @@ class Auto(CountingLearner):
         )
         with pool.stage(0.7, 1.0):
             n_grown = 1 if choice.size == 1 else max(sizes)
-            greedy = GreedyTrees(prepared, self._grower(rows), objective, n_grown, pool)
+            greedy = GreedyTrees(prepared, self._cart_learner(rows), objective, n_grown, pool)
             tree = greedy.of_size(choice.size)
             if width := search_width(greedy, choice.size):
                 teacher = Teacher.joined(teachers, len(rows.targets))
@@ -115,29 +119,31 @@ class Auto(CountingLearner):
         """Search with the teacher and the effort of one fold."""
         if self.first_split is not None:
             size = max(size, 2)
-        greedy = GreedyTrees(prepared, self._grower(rows), objective, max([size, *larger_sizes(size)]), pool)
+        greedy = GreedyTrees(
+            prepared, self._cart_learner(rows), objective, max([size, *larger_sizes(size)]), pool
+        )
         width = search_width(greedy, size, share=FOLDS_SHARE / USUAL_FOLDS)
         if not width:
             return greedy.of_size(size)
         teacher = Teacher.of(prepared, np.flatnonzero(rows.row_weights), USUAL_FOLDS, pool)
         return SearchedTrees(greedy, objective, teacher, size, width, pool).of_size(size)
 
-    def with_answers(self, tree: Tree, training_set: TrainingSet, task: GrowthTask) -> Tree:
-        return with_answers(tree, training_set.costs, task.features["direction"])
+    def with_node_values(self, tree: Tree, training_set: TrainingSet, task: GrowthTask) -> Tree:
+        return with_node_values(tree, training_set.costs, task.features["direction"])
 
-    def growth(self, training_set: TrainingSet) -> Growth:
+    def growth_setup(self, training_set: TrainingSet) -> GrowthSetup:
         rows = as_counts(training_set, self.weights_are)
         objective = Objective.of(self.objective, rows)
-        return weighing_levels(self._grower(rows), rows, objective).growth(rows)
+        return with_entropy_and_level_noise(self._cart_learner(rows), rows, objective).growth_setup(rows)
 
     def fit_warnings(self, training_set: TrainingSet, model: Model | None = None) -> Iterator[str]:
         yield from super().fit_warnings(training_set, model)
         yield far_values_warning(training_set)
 
     def size_limits(self, training_set: TrainingSet) -> tuple[TrainingSet, dict[str, float], list[str]]:
-        return self._grower(training_set).size_limits(training_set)
+        return self._cart_learner(training_set).size_limits(training_set)
 
-    def _grower(self, training_set: TrainingSet) -> CART:
+    def _cart_learner(self, training_set: TrainingSet) -> CART:
         return CART(
             max_depth=self.max_depth,
             first_split=self.first_split,
@@ -212,14 +218,14 @@ class Auto(CountingLearner):
     def _greedy_in_fold(
         self, part: TrainingSet, whole: TrainingSet, objective: Objective, max_leaves: int, pool: WorkerPool
     ) -> GreedyTrees:
-        grower = self._grower(whole)
-        if isinstance(grower.min_samples_leaf, Integral):  # the same share of fewer rows
-            leaf_rows = np.ceil(grower.min_samples_leaf * part.n_rows / whole.n_rows)
-            grower = replace(grower, min_samples_leaf=int(leaf_rows))
+        cart = self._cart_learner(whole)
+        if isinstance(cart.min_samples_leaf, Integral):  # the same share of fewer rows
+            leaf_rows = np.ceil(cart.min_samples_leaf * part.n_rows / whole.n_rows)
+            cart = replace(cart, min_samples_leaf=int(leaf_rows))
         try:
-            return GreedyTrees(part, grower, objective, max_leaves, pool)
+            return GreedyTrees(part, cart, objective, max_leaves, pool)
         except NoFirstSplitError:  # whether the whole table allows it is for the last fit to say
-            return GreedyTrees(part, replace(grower, first_split=None), objective, max_leaves, pool)
+            return GreedyTrees(part, replace(cart, first_split=None), objective, max_leaves, pool)
 
     def _trimmed(self, tree: Tree, greedy: GreedyTrees) -> Tree:
         """By default, a tree loses the splits that the rows which it was chosen on do not bear out."""

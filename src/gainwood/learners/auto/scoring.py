@@ -186,9 +186,9 @@ class CVScorer:
             "cross_entropy": self.mean(losses.cross_entropy),
         }
 
-    def gain(self, one: Losses, other: Losses, counts: NDArray[np.bool_] | bool = True) -> float:
+    def gain(self, one: Losses, other: Losses, row_mask: NDArray[np.bool_] | bool = True) -> float:
         """How much lower the first's loss is, on the rows that count; 0 if they differ only by rounding."""
-        gain = self.mean((other.loss - one.loss) * counts)
+        gain = self.mean((other.loss - one.loss) * row_mask)
         return gain if abs(gain) > ROUNDING * self.mean(other.loss) else 0.0
 
     def mean(self, by_row: NDArray[Any]) -> float:

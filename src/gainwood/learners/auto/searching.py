@@ -14,7 +14,7 @@ from gainwood.engine.growth.reopening import Split, skeleton
 from gainwood.engine.pool import WorkerPool
 from gainwood.engine.split._levels import Bins
 from gainwood.learners.auto._search import Search
-from gainwood.learners.auto._tests import TestFinder
+from gainwood.learners.auto._split_finder import SplitFinder
 from gainwood.learners.auto.greedy import GreedyTrees
 from gainwood.learners.auto.objective import Objective
 from gainwood.learners.auto.teacher import Teacher
@@ -169,12 +169,12 @@ class SearchedTrees:
             targets -= np.average(targets, 0, weights)
         return SoftTargets(weights, np.ascontiguousarray(labels), np.ascontiguousarray(targets))
 
-    def _finder(self, histograms: NodeHistograms, objective: Objective) -> TestFinder:
+    def _finder(self, histograms: NodeHistograms, objective: Objective) -> SplitFinder:
         criterion = Gini(self._set.n_classes) if self._set.n_classes > 2 else SquaredError(0)
         bins = Bins(criterion, self._task.params, MAX_LEVELS + 1)
         brier_part = 2.0 if self._set.n_classes == 2 else 1.0  # one sum stands for both classes
         features = self._task.features[self._features]
-        return TestFinder(
+        return SplitFinder(
             histograms,
             features,
             bins,
@@ -185,7 +185,7 @@ class SearchedTrees:
 
 
 def _split_of(bins: ColumnBins, feature: int, sides: Codes) -> Split:
-    """Return the test that sends each bin to its side, as `TestFinder` numbers them."""
+    """Return the test that sends each bin to its side, as `SplitFinder` numbers them."""
     missing_side = int(sides[-1] & 1)
     if isinstance(bins, LevelBins):
         is_present = sides[:-1] < 2

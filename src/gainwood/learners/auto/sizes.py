@@ -62,9 +62,11 @@ class SizeChoice:
         if is_default and not must_split and not is_beyond_chance:
             self.size = 1
 
-    def _best_size(self, counts: NDArray[np.bool_]) -> int:
-        """By the test rows that `counts` marks."""
-        gains = {size: self._scorer.gain(self._by_size[size], self._baseline, counts) for size in self._tried}
+    def _best_size(self, row_mask: NDArray[np.bool_]) -> int:
+        """By the test rows that the mask marks."""
+        gains = {
+            size: self._scorer.gain(self._by_size[size], self._baseline, row_mask) for size in self._tried
+        }
         charge = self._charge * max(0.0, *gains.values())
         return max(gains, key=lambda size: gains[size] - charge * size)
 

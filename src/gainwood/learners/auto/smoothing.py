@@ -12,7 +12,7 @@ from gainwood.model.tree import Tree
 MAX_ADDED_ROWS = 5
 
 
-def with_answers(tree: Tree, costs: Floats | None, directions: Records) -> Tree:
+def with_node_values(tree: Tree, costs: Floats | None, directions: Records) -> Tree:
     """`tree` has its rows' own rates or means."""
     values = tree.values
     if values.shape[1] > 1:

@@ -10,7 +10,7 @@ from gainwood.engine import params as engine
 from gainwood.engine.growth.finishing import snap_thresholds
 from gainwood.engine.pool import WorkerPool
 from gainwood.learners import params
-from gainwood.learners.base import Growth, Learned
+from gainwood.learners.base import GrowthSetup, Learned
 from gainwood.learners.c50.boosting import Member, boost
 from gainwood.learners.c50.candidates import ConditionBits
 from gainwood.learners.c50.rule_sets import make_rules
@@ -87,10 +87,10 @@ class C50(CaseLearner):
         voting: Voting = "boosted" if training_set.costs is None else "boosted_costs"
         return Learned(Ensemble(tuple(members), voting), findings)  # type: ignore[arg-type]
 
-    def growth(self, training_set: TrainingSet) -> Growth:
+    def growth_setup(self, training_set: TrainingSet) -> GrowthSetup:
         rows = as_counts(training_set, self.weights_are)
         task = self._first_trial(rows).task
-        return Growth(rows, task, task.inverse_class_weight)
+        return GrowthSetup(rows, task, task.inverse_class_weight)
 
     def _members(
         self, first: Trial, bits_of: ConditionBits, pool: WorkerPool

@@ -11,28 +11,28 @@ from gainwood.engine._growing_tree import GrowingTree
 from gainwood.engine.growth.finishing import cut_off, finish
 from gainwood.engine.growth.from_rows import NoFirstSplitError, grow
 from gainwood.engine.growth.probe import Probe
-from gainwood.engine.growth.task import GrowthTask, Kept
+from gainwood.engine.growth.task import GrowerCache, GrowthTask
 from gainwood.engine.pool import WorkerPool
 from gainwood.engine.trace import Action
 from gainwood.errors import GainwoodError
 from gainwood.learners import params
-from gainwood.learners.base import Growth, Learned
+from gainwood.learners.base import GrowthSetup, Learned
 from gainwood.learners.cart import complexity
 from gainwood.learners.cart.bounds import bounded_values
 from gainwood.learners.cart.complexity import FoldErrors, RiskPath
 from gainwood.learners.cart.design import without_rounding
 from gainwood.learners.cart.linear import linear_tree
-from gainwood.learners.cart.settings import Settings, seed_of
+from gainwood.learners.cart.settings import CARTBase, seed_of
 from gainwood.learners.training.folds import Fold, HoldOut, for_each_fold
 from gainwood.learners.training.training_set import TrainingSet
 from gainwood.model.findings import Findings
-from gainwood.model.model import alone_in
+from gainwood.model.model import require_single_tree
 from gainwood.model.tree import STOP, Tree
 
 
 @dataclass(frozen=True, kw_only=True)
-class CART(Settings):
-    """With `cp` or `cp_rule`, the findings hold "cp_table": its columns, by rpart's names for them."""
+class CART(CARTBase):
+    """Grows and prunes a binary tree. With `cp` or `cp_rule`, the findings hold rpart's "cp_table"."""
 
     name = "cart"
     title = "CART"
@@ -73,14 +73,14 @@ class CART(Settings):
                 f"{params.LEAF.given('linear')} takes no {params.CCP_ALPHA}, so it has no pruning path"
             )
         grower = replace(self, cp=None, cp_rule=None, ccp_alpha=0.0)
-        tree = alone_in(grower.fit(table, target, weights, n_threads), "a pruning path").tree
+        tree = require_single_tree(grower.fit(table, target, weights, n_threads), "a pruning path").tree
         return complexity.impurity_path(tree)
 
-    def growth(self, training_set: TrainingSet) -> Growth:
+    def growth_setup(self, training_set: TrainingSet) -> GrowthSetup:
         task = self.task_on(training_set, self.engine_features(training_set), 0)
-        return Growth(training_set, task, task.inverse_class_weight * training_set.class_weights)
+        return GrowthSetup(training_set, task, task.inverse_class_weight * training_set.class_weights)
 
-    def with_answers(self, tree: Tree, training_set: TrainingSet, task: GrowthTask) -> Tree:
+    def with_node_values(self, tree: Tree, training_set: TrainingSet, task: GrowthTask) -> Tree:
         directions = task.features["direction"]
         return replace(tree, values=bounded_values(tree, directions)) if directions.any() else tree
 
@@ -90,7 +90,7 @@ class CART(Settings):
         return self.task_on(training_set, features, seed_of(self.random_state) if draws else 0)
 
     def task_on(
-        self, training_set: TrainingSet, features: Records, seed: int, kept: Kept | None = None
+        self, training_set: TrainingSet, features: Records, seed: int, grower_cache: GrowerCache | None = None
     ) -> GrowthTask:
         factors = training_set.cost_factors()
         growth_factors = factors * training_set.class_weights
@@ -105,7 +105,7 @@ class CART(Settings):
             seed,
             training_set.exposures,
             training_set.trace,
-            kept,
+            grower_cache,
         )
 
     def _growing(self, training_set: TrainingSet, task: GrowthTask, pool: WorkerPool) -> GrowingTree:
@@ -122,7 +122,7 @@ class CART(Settings):
 
     def _grow(self, training_set: TrainingSet, task: GrowthTask, pool: WorkerPool) -> Tree:
         factors = task.inverse_class_weight * training_set.class_weights
-        tree, place = finish(task, self._growing(training_set, task, pool), factors, frugal=True)
+        tree, place = finish(task, self._growing(training_set, task, pool), factors, consume=True)
         if not task.features["direction"].any() or training_set.n_classes == 1:
             return tree
         bounded = np.clip(place("value"), place("lower"), place("upper"))[:, None]

@@ -39,7 +39,7 @@ MAX_TARGET = 1e75  # cross-validation sums its fourth power
 
 
 @dataclass(frozen=True, kw_only=True)
-class Settings(Learner):
+class CARTBase(Learner):
     criterion: str | None = params.CRITERION.field
     splitter: str = params.SPLITTER.field
     min_samples_split: float = params.MIN_SAMPLES_SPLIT.field
@@ -117,7 +117,7 @@ class Settings(Learner):
 
     def size_limits(self, training_set: TrainingSet) -> tuple[TrainingSet, dict[str, float], list[str]]:
         own = self.growth_params(training_set)
-        names = [name for name in SIZE_LIMITS if getattr(self, name) != getattr(Settings, name)]
+        names = [name for name in SIZE_LIMITS if getattr(self, name) != getattr(CARTBase, name)]
         return (
             training_set,
             {field: getattr(own, field) for field in ("criterion", *SIZE_LIMITS.values())},

@@ -8,7 +8,7 @@ from gainwood.engine.growth.finishing import send_unforeseen_missing
 from gainwood.engine.growth.reopening import OpenTree, impurity_removed
 from gainwood.engine.pool import WorkerPool
 from gainwood.learners import params
-from gainwood.learners.base import Growth, Learned, Learner
+from gainwood.learners.base import GrowthSetup, Learned, Learner
 from gainwood.learners.cart import CART
 from gainwood.learners.cart.complexity import node_risks
 from gainwood.learners.optimal.solver import RowsByNode, Solver
@@ -61,8 +61,8 @@ class Optimal(Learner):
         loss = node_risks(tree, training_set)[tree.nodes["n_children"] == 0].sum()
         return Learned(tree, {"proven_optimal": proven, "training_loss": float(loss)})
 
-    def growth(self, training_set: TrainingSet) -> Growth:
-        return CART().growth(training_set)
+    def growth_setup(self, training_set: TrainingSet) -> GrowthSetup:
+        return CART().growth_setup(training_set)
 
     def _seconds_left(self, start: float) -> float:
         return float("inf") if self.time_limit is None else start + self.time_limit - time.monotonic()

@@ -9,7 +9,7 @@ from gainwood.model.predict._walk cimport Index
 cdef double EMPTY, TIE
 
 @cython.final
-cdef class TestFinder:
+cdef class SplitFinder:
     cdef NodeHistograms histograms
     cdef Bins bins
     cdef const double[:, ::1] costs

@@ -25,7 +25,7 @@ EMPTY = 1e-11  # of the root's weight: what subtraction may leave in a bin with 
 TIE = 1e-9  # of a node's squared error
 
 
-class TestFinder:
+class SplitFinder:
     """`bins` are of the Gini criterion or, with one sum, of squared error. They shrink and sort levels.
 
     `costs` is [true, predicted], or has no rows if only the squared error counts. `total`, `low` and `leaf`
