@@ -13,6 +13,7 @@ from tables import random_data
 
 import gainwood as gw
 from gainwood.exporters.sql import engines, to_sql
+from gainwood.model.compact import in_full
 from gainwood.model.tree import SHARE
 from gainwood.model.usage import members_of
 
@@ -70,7 +71,7 @@ def fitted(name, seed):
 def probes(model, frame, rng):
     """Training rows with one cell on or beside a threshold, and rows of gaps and unseen levels."""
     changes = []
-    for tests in (member.tests for member in members_of(model.predictor)):
+    for tests in (in_full(member).tests for member in members_of(model.predictor)):
         for feature, *cuts in tests[["feature", "threshold", "soft_low", "soft_high"]].tolist():
             column = model.schema.columns[feature]
             for cut in sorted(set(cuts)) if column.name in frame and not column.has_levels else ():
