@@ -16,6 +16,7 @@ from model.trees import every_feature, random_model, random_rows
 from model.voters import some_boosted_trees, some_rules
 
 from gainwood import ForestClassifier, ForestRegressor, GainwoodError, load
+from gainwood.model.compact import in_full
 from gainwood.model.ensemble import Ensemble
 from gainwood.model.storage import packing
 from gainwood.model.storage.file import from_json, to_json
@@ -42,7 +43,9 @@ def small_forest():
 
 def bits(predictor):
     trees = getattr(predictor, "members", [predictor])
-    return [(tree.smoothed, *(getattr(tree, name).tobytes() for name in ARRAYS)) for tree in trees]
+    return [
+        (tree.smoothed, *(getattr(tree, name).tobytes() for name in ARRAYS)) for tree in map(in_full, trees)
+    ]
 
 
 def with_arrays(model, change):
