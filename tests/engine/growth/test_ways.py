@@ -13,6 +13,7 @@ from gainwood.data.sparse import SparseTable
 from gainwood.engine.columns import presort
 from gainwood.engine.growth import from_rows, subtrees, ways
 from gainwood.learners import C45, C50, CART, ID3, Forest
+from gainwood.model.compact import in_full
 
 FOR_BOTH = {
     "cart": CART(),
@@ -44,7 +45,7 @@ SIZES = [
 
 
 def trees_of(model):
-    return getattr(model.predictor, "members", [model.predictor])
+    return [in_full(tree) for tree in getattr(model.predictor, "members", [model.predictor])]
 
 
 def assert_one_tree(model, expected):

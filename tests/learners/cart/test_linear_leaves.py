@@ -1,6 +1,5 @@
 import json
 import pickle
-from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -205,17 +204,21 @@ def test_a_damaged_file_is_refused(damage, problem, tmp_path):
 
 
 @pytest.mark.parametrize(
-    ("field", "value"),
-    [("node", 99), ("feature", 3), ("feature", CONSTANT), ("level", 7), ("origin", np.inf)],
+    ("damage", "problem"),
+    [
+        ({"column": "gone"}, "gone"),
+        ({"column": "kind", "level": "z"}, "no level z"),
+        ({"origin": np.inf}, "formula|origin"),
+    ],
 )
-def test_a_damaged_pickle_is_refused(field, value):
+def test_a_damaged_pickle_is_refused(damage, problem):
     model = fit(*mixed())
-    formulas = model.predictor.formulas
-    terms = formulas.terms.copy()
-    terms[field][1] = value
-    damaged = replace(model, predictor=replace(model.predictor, formulas=replace(formulas, terms=terms)))
-    with pytest.raises(GainwoodError, match="formula"):
-        pickle.loads(pickle.dumps(damaged))
+    state = model.__getstate__()
+    nodes = state["record"]["predictor"]["nodes"]
+    terms = [term for node in nodes if node.get("formula") for term in node["formula"]["terms"]]
+    terms[0].update(damage)
+    with pytest.raises(GainwoodError, match=problem):
+        object.__new__(type(model)).__setstate__(state)
 
 
 @parametrize_with_checks([CARTRegressor(leaf="linear")])
