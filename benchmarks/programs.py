@@ -248,10 +248,10 @@ class ScikitLearnForest(ScikitLearn):
             pickle.load(file)
 
 
-class OneDAL(ScikitLearn):
+class OneDAL(ScikitLearnForest):
     """Intel's forest, from scikit-learn-intelex. It bins each column, and takes no missing values."""
 
-    module, is_threaded = "sklearnex", True
+    module = "sklearnex"
 
     def prepare(self, frame):
         return super().prepare(frame).fillna(-1)
