@@ -32,14 +32,23 @@ class Predictor(ABC):
     A caller that must present each kind in its own way registers a function for it with `singledispatch`.
     """
 
-    schema: Schema
-    target: Column
-    class_weights: Floats | None
-    costs: Floats | None = None  # those by which it picks a class from its probabilities
-    extras: Extras = NO_EXTRAS
     noun = "tree"  # what each member is
     is_boosted = False
     decides_by_vote = False  # whether its probabilities are shares of a vote
+
+    def __init__(
+        self,
+        schema: Schema,
+        target: Column,
+        costs: Floats | None,
+        class_weights: Floats | None,
+        extras: Extras = NO_EXTRAS,
+    ) -> None:
+        self.schema = schema
+        self.target = target
+        self.costs = costs  # those by which it picks a class from its probabilities
+        self.class_weights = class_weights
+        self.extras = extras
 
     @cached_property
     def target_kind(self) -> TargetKind:
@@ -135,12 +144,8 @@ class TreePredictor(Predictor):
         class_weights: Floats | None = None,
         extras: Extras = NO_EXTRAS,
     ) -> None:
+        super().__init__(schema, target, costs, class_weights, extras)
         self.tree = tree
-        self.schema = schema
-        self.target = target
-        self.costs = costs
-        self.class_weights = class_weights
-        self.extras = extras
 
     @property
     def trees(self) -> Sequence[TreePredictor]:

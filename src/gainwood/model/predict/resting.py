@@ -10,7 +10,7 @@ from gainwood.data.schema import Column, Schema
 from gainwood.model.compact import CompactTree
 from gainwood.model.predict._steps import Steps
 from gainwood.model.predict._walk import Walker
-from gainwood.model.predict.predictor import Classes, TreePredictor, cheapest_class
+from gainwood.model.predict.predictor import Classes, Predictor, TreePredictor, cheapest_class
 from gainwood.model.predict.routing import Router
 from gainwood.model.text.summary import Extras
 from gainwood.model.tree import Tree
@@ -89,12 +89,9 @@ class RestingPredictor(TreePredictor):
         class_weights: Floats | None,
         extras: Extras,
     ) -> None:
+        # TreePredictor's own would need the wide tree.
+        Predictor.__init__(self, schema, target, costs, class_weights, extras)
         self._resting = resting
-        self.schema = schema
-        self.target = target
-        self.costs = costs
-        self.class_weights = class_weights
-        self.extras = extras
 
     def fresh(self) -> RestingPredictor:
         return RestingPredictor(

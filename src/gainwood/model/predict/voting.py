@@ -63,11 +63,8 @@ class RulePredictor(Predictor):
         class_weights: Floats | None,
         extras: Extras = NO_EXTRAS,
     ) -> None:
+        super().__init__(schema, target, None, class_weights, extras)
         self.rule_set = rule_set
-        self.extras = extras
-        self.schema = schema
-        self.target = target
-        self.class_weights = class_weights
         self.favourite = rule_set.default
 
     @property
@@ -206,9 +203,8 @@ class BoostedPredictor(EnsemblePredictor):
         costs: Floats | None,
         class_weights: Floats | None,
     ) -> None:
-        self.schema = schema
-        self.target = target
-        self.class_weights = class_weights
+        deciding_costs = costs if ensemble.voting == "boosted_costs" else None
+        super().__init__(schema, target, deciding_costs, class_weights)
         self._members = [
             RulePredictor(member, schema, target, class_weights)
             if isinstance(member, RuleSet)
@@ -216,7 +212,6 @@ class BoostedPredictor(EnsemblePredictor):
             for member in ensemble.members
         ]
         self.noun = self._members[0].noun
-        self.costs = costs if ensemble.voting == "boosted_costs" else None
 
     def estimate(self, values: Floats, n_threads: int) -> Floats:
         totals = np.zeros((len(values), len(self.target.levels)))
@@ -253,11 +248,7 @@ class ForestPredictor(EnsemblePredictor):
         class_weights: Floats | None,
         extras: Extras,
     ) -> None:
-        self.schema = schema
-        self.target = target
-        self.costs = costs
-        self.class_weights = class_weights
-        self.extras = extras
+        super().__init__(schema, target, costs, class_weights, extras)
         shared = schema, target, costs, class_weights, extras
         self._members = [
             TreePredictor(tree, *shared)
