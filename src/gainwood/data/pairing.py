@@ -47,17 +47,19 @@ def refuse_target_among_inputs(table: Table, target: Target) -> None:
 def _copies_of_target(table: Table, target: Target) -> Iterator[int]:
     """The columns that hold the target's value in every row that has one."""
     rows = np.flatnonzero(~np.isnan(target.values))
-    targets = target.values[rows]
-    if len(rows) < MIN_ROWS_TO_SUSPECT or np.ptp(targets) == 0:
+    if len(rows) < MIN_ROWS_TO_SUSPECT:
+        return
+    targets = target.values if len(rows) == len(target) else target.values[rows]
+    lowest = targets.argmin()
+    highest = targets.argmax()
+    if lowest == highest:
         return
     # A few rows rule out nearly every column, so a wide table is not read whole.
-    probed = rows[[targets.argmin(), targets.argmax(), *range(0, len(rows), len(rows) // N_PROBED_ROWS)]]
+    probed = rows[[lowest, highest, *range(0, len(rows), len(rows) // N_PROBED_ROWS)]]
     probe = _cells_at(table, probed, slice(None))
-    is_candidate = (probe == _as_cells_of(Column(""), target, probed)[:, None]).all(axis=0)
     is_tie = target.values[probed] == target.values[probed[0]]
     ties_alike = ((probe == probe[0]) == is_tie[:, None]).all(axis=0)  # whatever its levels are called
-    is_candidate |= ties_alike & [column.has_levels for column in table.schema.columns]
-    for feature in np.flatnonzero(is_candidate).tolist():
+    for feature in np.flatnonzero(ties_alike).tolist():
         column = table.schema.columns[feature]
         if np.array_equal(probe[:, feature], _as_cells_of(column, target, probed)):
             if np.array_equal(_cells_at(table, rows, [feature])[:, 0], _as_cells_of(column, target, rows)):

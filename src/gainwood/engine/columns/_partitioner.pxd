@@ -23,7 +23,7 @@ cdef class Partitioner:
     cdef RowStore store
     cdef Index start, size, target, n_branches, n_shared, capacity
     cdef bint clean, skip_high
-    cdef int[::1] branches, moves
+    cdef int[::1] branches, moves, misplaced
     cdef double[::1] shares
     cdef long long[::1] sizes, starts
 
@@ -35,10 +35,11 @@ cdef class Partitioner:
     cdef Index count_two_ways(self) noexcept nogil
     @cython.locals(n_shared=Index, n_low=Index, n_high=Index, low=Index, high=Index, shared=Index)
     cdef void _number_entries(self) noexcept nogil
-    @cython.locals(n_high=Index, high=Index)
-    cdef void _move_rows_cleanly(self, bint unit, bint renumbers) noexcept nogil
-    cdef inline void _copy(self, Index source, Index target, bint unit) noexcept nogil
-    cdef void move_rows(self, Index target, bint unit) noexcept nogil
+    @cython.locals(n_low=int, entry=int, n_swaps=Index, n_misplaced=Index)
+    cdef void _swap_rows(self, bint unit, bint renumbers) noexcept nogil
+    cdef inline void _swap(self, Index one, Index other, bint unit) noexcept nogil
+    cdef inline void _copy(self, Index source, Index target) noexcept nogil
+    cdef void move_rows(self, Index target, bint unit, bint renumbers) noexcept nogil
 
 @cython.final
 cdef class ColumnMover:

@@ -155,6 +155,7 @@ class Partitioner:
         self.capacity = size
         self.branches: Array = np.empty(size, np.intc)
         self.moves: Array = np.empty(size, np.intc)
+        self.misplaced: Array = np.empty(size + 1, np.intc)
 
     def open(self, start: int, size: int, n_branches: int) -> int:
         if size > self.capacity:
@@ -230,47 +231,63 @@ class Partitioner:
                 self.moves[entry] = (entry ^ n_shared) << 2
                 n_shared += 1
 
-    def _move_rows_cleanly(self, unit: bool, renumbers: bool) -> None:
-        """The node's own range holds its children, so weights that are all 1 can stay."""
-        start = self.start
-        spare = self.store.capacity
-        n_high = 0
-        for entry in range(self.size):
-            high = self.branches[entry]
-            n_low = entry - n_high
-            target = start + n_low + (-high & (spare + n_high - start - n_low))  # with no jump to guess
-            self._copy(start + entry, target, unit)
-            if renumbers:
-                self.moves[entry] = entry ^ (n_low + (-high & (n_high - n_low))) ^ -high
-            n_high += high
-        start += self.starts[1]
-        for entry in range(n_high):
-            self._copy(spare + entry, start + entry, unit)
+    def _swap_rows(self, unit: bool, renumbers: bool) -> None:
+        """Swap each high entry in the low child's range with a low one in the high child's. The rest stay."""
+        n_low = self.sizes[0]
+        n_swaps = 0
+        for entry in range(n_low):  # each is written down, but kept only if misplaced: no jump to guess
+            self.misplaced[n_swaps] = entry
+            n_swaps += self.branches[entry]
+        n_misplaced = n_swaps
+        for entry in range(n_low, self.size):
+            self.misplaced[n_misplaced] = entry
+            n_misplaced += 1 - self.branches[entry]
+        for k in range(n_swaps):
+            self._swap(self.start + self.misplaced[k], self.start + self.misplaced[n_swaps + k], unit)
+        if not renumbers:
+            return
+        for entry in range(n_low):
+            self.moves[entry] = 0
+        for entry in range(n_low, self.size):
+            self.moves[entry] = ~(entry ^ (entry - n_low))
+        for k in range(n_swaps):
+            high = self.misplaced[k]
+            low = self.misplaced[n_swaps + k]
+            self.moves[high] = ~(high ^ (low - n_low))
+            self.moves[low] = low ^ high
 
-    def _copy(self, source: int, target: int, unit: bool) -> None:
+    def _swap(self, one: int, other: int, unit: bool) -> None:
+        self.store.rows[one], self.store.rows[other] = self.store.rows[other], self.store.rows[one]
+        self.store.targets[one], self.store.targets[other] = self.store.targets[other], self.store.targets[one]
+        if not unit:
+            self.store.weights[one], self.store.weights[other] = self.store.weights[other], self.store.weights[one]
+
+    def _copy(self, source: int, target: int) -> None:
         self.store.rows[target] = self.store.rows[source]
         self.store.targets[target] = self.store.targets[source]
-        if not unit:
-            self.store.weights[target] = self.store.weights[source]
+        self.store.weights[target] = self.store.weights[source]
 
-    def move_rows(self, target: int, unit: bool) -> None:
-        """Write the children's entries from `target` on: where the node starts, if they fit there."""
+    def move_rows(self, target: int, unit: bool, renumbers: bool) -> None:
+        """Write the children's entries from `target` on: where the node starts, if they fit there.
+
+        `unit` says that all weights are 1. Unless it `renumbers`, no columns may be moved afterwards.
+        """
         self.target = target
         if self.clean:
-            self._move_rows_cleanly(unit, self.store.n_columns > 0)
+            self._swap_rows(unit, renumbers)
             return
         self._number_entries()
         spare = self.store.capacity
         for entry in range(self.size):
-            self._copy(self.start + entry, spare + entry, False)
+            self._copy(self.start + entry, spare + entry)
         for entry in range(self.size):
             branch = self.branches[entry]
             number = entry ^ self.moves[entry] >> 2
             if branch >= 0:
-                self._copy(spare + entry, target + self.starts[branch] + number, False)
+                self._copy(spare + entry, target + self.starts[branch] + number)
             elif branch == SHARE:
                 for each in range(self.n_branches):
-                    self._copy(spare + entry, target + self.starts[each] + number, False)
+                    self._copy(spare + entry, target + self.starts[each] + number)
                     self.store.weights[target + self.starts[each] + number] *= self.shares[each]
 
 

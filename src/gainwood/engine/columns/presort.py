@@ -105,14 +105,11 @@ class Presort:
 
     def _rank(self, column: int) -> bool:
         """Give a column its ranks without sorting its rows, if its values are few. Say if they are."""
-        ranks = self.ranks[column]
         if self.coded[column]:
-            count = int(np.fmax.reduce(self.values[:, column], initial=-1)) + 1
+            count, has_missing = _ranking.rank_levels(self.values[:, column], self.ranks[column])
             if count >= MAX_RANKS:
                 return False
-            np.fmin(self.values[:, column], count, out=ranks, casting="unsafe")
             values = np.arange(count, dtype=np.float64)
-            has_missing = bool(ranks.max() == count)
         else:
             values = self._rank_whole_numbers(column)
             if not len(values):
@@ -142,9 +139,7 @@ class Presort:
         found = (self._number_sparse if self.is_sparse else self._number)(column, numbers)
         if not 0 < len(found) < MAX_RANKS:
             return np.empty(0)
-        values, own_ranks = np.unique(found, return_inverse=True)
-        _ranking.renumber(numbers, own_ranks.astype(np.uint16), self.ranks[column])
-        return values
+        return np.asarray(_ranking.rank_numbered(numbers, found, self.ranks[column]))
 
     def _number(self, column: int, numbers: NDArray[np.uint16]) -> Floats:
         """Return a list of values, or none if it would be long. `numbers` gets each row's place in it."""

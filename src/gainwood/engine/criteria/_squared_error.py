@@ -155,5 +155,11 @@ def scan_bins_by_squares(criterion: Criterion, bins: BinSums, cut: int, end: int
         excess = part - low * rate
         spread = low * (total - low)
         if excess * excess * scale > gain_to_beat * spread:
-            criterion.offer(cut, squares_gain(excess * excess, scale, spread), low)
-            gain_to_beat = criterion.gain_to_beat
+            # `offer`, written out: on the way up to the best cut, this is taken at nearly every bin.
+            gain = excess * excess * scale / spread if spread > 0 else 0.0
+            if gain > gain_to_beat and criterion.first_cut <= cut <= criterion.last_cut:
+                criterion.cut = cut
+                criterion.best_gain = gain
+                criterion.low_weight = low
+                gain_to_beat = gain + criterion.tolerance
+    criterion.gain_to_beat = gain_to_beat

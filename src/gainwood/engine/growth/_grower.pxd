@@ -58,8 +58,6 @@ cdef class Grower:
     cpdef Index try_test(self, Index node, Index feature) except -1
     @cython.locals(branch=int, level=Word)
     cdef Index _route_known(self, Index node) noexcept nogil
-    @cython.locals(n_known=Index)
-    cdef Index _route_by_value(self, Index test) noexcept nogil
     @cython.locals(n_missing=Index, is_missing=int)
     cdef Index _route_by_rank(self, Index test, int last_low) noexcept nogil
     @cython.locals(has_surrogates=bint)
@@ -70,7 +68,7 @@ cdef class Grower:
     cdef void _share(self, Index node, Index n_known) noexcept nogil
     @cython.locals(last=Index)
     cdef Index _count_branches(self, Index node) noexcept nogil
-    @cython.locals(needed=bint, largest=Index)
+    @cython.locals(needed=bint, moves_columns=bint, largest=Index)
     cdef bint _divide_rows(self, Index node) except -1 nogil
     cdef int _finish(self, Index node) except -1 nogil
     cdef inline void _restate_gain(self, Index node, Index low, Index high) noexcept nogil

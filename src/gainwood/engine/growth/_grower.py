@@ -249,10 +249,10 @@ class Grower:
         """Give each entry its branch, or AS_MISSING, and return how many have a value for the test."""
         test = self.growing.nodes[node].first_test
         slot = self.candidates.features[self.growing.tests[test].feature].slot
+        if self.in_twig:
+            return self.twigs.route(self.growing, test, self.partitioner)
         if slot < 0:
             return self._route_by_rank(test, self.growing.states[node].cut)
-        if self.in_twig:
-            return self._route_by_value(test)
         first = slot * self.store.capacity + self.partitioner.start
         n_known = self.store.count_known(first, self.partitioner.size)
         if self.growing.tests[test].n_levels == 0:
@@ -269,15 +269,6 @@ class Grower:
                 self.partitioner.branches[self.store.words[first + k] & ENTRY_MASK] = branch
         for k in range(n_known, self.partitioner.size):
             self.partitioner.branches[self.store.words[first + k] & ENTRY_MASK] = AS_MISSING
-        return n_known
-
-    def _route_by_value(self, test: int) -> int:
-        feature = self.growing.tests[test].feature
-        n_known = 0
-        for entry in range(self.partitioner.size):
-            value = self.values[self.store.rows[self.partitioner.start + entry], feature]
-            self.partitioner.branches[entry] = self.growing.test_branch(test, value)
-            n_known += value == value
         return n_known
 
     def _route_by_rank(self, test: int, last_low: int) -> int:
@@ -393,7 +384,8 @@ class Grower:
             with cython.gil:
                 self.store.reserve(target + total, self.top)
         self.top = max(self.top, target + total)
-        self.partitioner.move_rows(target, self.growing.states[node].unit)
+        moves_columns = self.store.n_columns > 0 and not self.in_twig
+        self.partitioner.move_rows(target, self.growing.states[node].unit, moves_columns)
         if self.params.missing == LEARNED_SIDE and not self.growing.nodes[node].saw_missing:
             self.growing.nodes[node].missing = (
                 0 if self.partitioner.sizes[0] > self.partitioner.sizes[1] else 1
@@ -417,7 +409,7 @@ class Grower:
         if largest >= 0:
             self.summariser.summarise_rest(self.store, self.growing, node, first + largest)
         needed = False
-        if self.store.n_columns and not self.in_twig:
+        if moves_columns:
             for child in range(first, first + n_children):
                 self.partitioner.skip_high = not (
                     self.sorts_targets or self.summariser.may_split(self.growing, child)

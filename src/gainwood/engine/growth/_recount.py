@@ -93,7 +93,7 @@ class Recounter:
         if start + total >= self.store.capacity:
             with cython.gil:
                 self.store.reserve(start + total, start + size)
-        self.partitioner.move_rows(start, False)
+        self.partitioner.move_rows(start, False, self.store.n_columns > 0)
         if self.medians:
             self.mover.fit()
             self.mover.move(0, 1)

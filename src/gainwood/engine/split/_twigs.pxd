@@ -3,7 +3,7 @@ from libc.math cimport NAN
 
 from gainwood.engine._growing_tree cimport GrowingTree
 from gainwood.engine._params cimport *
-from gainwood.engine.columns._partitioner cimport RowStore
+from gainwood.engine.columns._partitioner cimport Partitioner, RowStore
 from gainwood.engine.columns._ranked cimport Bits, RankedColumns, lowest_bit
 from gainwood.engine.criteria._criterion cimport squares_gain
 from gainwood.engine.split._candidates cimport SplitCandidates
@@ -32,6 +32,8 @@ cdef class TwigSplitter:
     cdef double total, part, rate, impurity, tolerance, gain_to_beat
 
     cdef int settle(self, GrowingTree growing, Index node) except -1 nogil
+    cdef Index route(self, GrowingTree growing, Index test, Partitioner partitioner) noexcept nogil
+    cdef inline Word _chosen_rank(self, Index entry) noexcept nogil
     @cython.locals(rows=Bits, one=Bits, size=Index)
     cdef inline Bits _open(self, GrowingTree growing, Index node) noexcept nogil
     @cython.locals(places=Bits, one=Bits)

@@ -28,7 +28,7 @@ if not cython.compiled:
     from math import nan as NAN
 
     from gainwood.engine._growing_tree import GrowingTree
-    from gainwood.engine.columns._partitioner import RowStore
+    from gainwood.engine.columns._partitioner import Partitioner, RowStore
     from gainwood.engine.columns._ranked import Bits, RankedColumns, lowest_bit
     from gainwood.engine.criteria._criterion import squares_gain
     from gainwood.engine.params import ENTRY_MASK, GROUPED, MISSING_RANK, OUTSCORED, RANK_SHIFT, TWIG_ROWS
@@ -82,6 +82,26 @@ class TwigSplitter:
             self.candidates.best[self.chosen].above = self._value(self.first_high)
         self.candidates.write_test(growing, node, self.chosen)
         return True
+
+    def route(self, growing: GrowingTree, test: int, partitioner: Partitioner) -> int:
+        """Give each entry of the node just settled its branch, or AS_MISSING. Count those with a value."""
+        if self.candidates.best[self.chosen].n_levels == 0:
+            for entry in range(self.size):
+                partitioner.branches[entry] = self._chosen_rank(entry) > self.last_low >> 6
+        else:
+            for entry in range(self.size):
+                partitioner.branches[entry] = growing.test_branch(test, self._chosen_rank(entry))
+        n_known = self.size
+        if self.candidates.features[self.chosen].has_missing:
+            for entry in range(self.size):
+                if self._chosen_rank(entry) == MISSING_RANK:
+                    partitioner.branches[entry] = AS_MISSING
+                    n_known -= 1
+        return n_known
+
+    def _chosen_rank(self, entry: int) -> int:
+        base = self.chosen * TWIG_ROWS
+        return self.cells[base + self.places[base + self.members[entry]]] >> 6
 
     def _open(self, growing: GrowingTree, node: int) -> int:
         """Note the node's sums and each of its rows', and return the set of those."""

@@ -27,11 +27,11 @@ def end_statistics(model: Model, table: Table, training_set: TrainingSet) -> Tra
     if not isinstance(structure, Tree | RuleSet):
         return survival_record(training_set)
     taking_part = training_set.row_weights > 0
-    weights = training_set.row_weights[taking_part]
+    weights = training_set.row_weights if taking_part.all() else training_set.row_weights[taking_part]
     is_weighted = bool((weights != 1).any())
     are_counts = is_weighted and count_rows(weights, model.settings.get("weights_are"))
     events = training_set.events
-    needs_effects = are_counts or np.ptp(weights) > 0 or events is not None
+    needs_effects = are_counts or (is_weighted and np.ptp(weights) > 0) or events is not None
     needs_means = not model.has_classes and may_not_answer_means(model.settings)
     if not needs_effects and not needs_means:
         return {}

@@ -12,6 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from gainwood.arrays import Floats, Records
+from gainwood.caching import cached_property
 from gainwood.data import Table, Target
 from gainwood.data.events import EventCounts, SurvivalTimes
 from gainwood.data.limits import check_classes, check_shape
@@ -106,7 +107,7 @@ class TrainingSet:
     def n_classes(self) -> int:
         return len(self.target.levels)
 
-    @property
+    @cached_property
     def n_rows(self) -> int:
         """Those that take part."""
         return int(np.count_nonzero(self.row_weights > 0))
@@ -209,21 +210,20 @@ def weigh_rows(
     """Return the targets, the row weights, which are 0 where a row takes no part, and the class weights."""
     _check_sizes(table, target)
     known = ~np.isnan(target.values)
-    weights = known * (1.0 if weights is None else weights)
-    if not weights.any():
+    weights = known.astype(np.float64) if weights is None else known * weights
+    if weights.max(initial=0) == 0:
         raise GainwoodError(f"no row has both a value of {target.column.name!r} and a weight above zero")
     targets = np.where(known, target.values, 0.0)
     classes = target.column.levels
     if not classes and class_weight is not None:
         raise _needs_classes(target)
-    to_balance = np.sign(weights) if balance_rows else weights
-    factors = class_factors(class_weight, classes, targets, to_balance) if classes else np.ones(1)
-    if classes and class_weight is not None:
-        weights = weights * (factors > 0)[targets.astype(np.intp)]
-        if not weights.any():
-            raise GainwoodError(f"{option('class_weight')} leaves no row with a weight above zero")
-        factors = np.where(factors > 0, factors, 1.0)
-    return targets, weights, factors
+    if class_weight is None:
+        return targets, weights, np.ones(max(len(classes), 1))
+    factors = class_factors(class_weight, classes, targets, np.sign(weights) if balance_rows else weights)
+    weights = weights * (factors > 0)[targets.astype(np.intp)]
+    if not weights.any():
+        raise GainwoodError(f"{option('class_weight')} leaves no row with a weight above zero")
+    return targets, weights, np.where(factors > 0, factors, 1.0)
 
 
 def _needs_classes(target: Target) -> GainwoodError:
