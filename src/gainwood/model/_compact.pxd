@@ -23,6 +23,6 @@ cdef class CompactWalker:
     @cython.locals(node=Index, depth=Index)
     cpdef Index depth(self)
     @cython.locals(test=Index)
-    cdef Index leaf_of(self, Index node, const double[:, :] values, Index row) noexcept nogil
+    cdef Index child_of(self, Index node, const double[:, :] values, Index row) noexcept nogil
     @cython.locals(low=Index, high=Index, end=Index, middle=Index)
     cdef inline int _branch(self, Index test, double value) noexcept nogil

@@ -106,18 +106,16 @@ class CompactWalker:
                 depth += 1
         return depth
 
-    def leaf_of(self, node: int, values: Array, row: int) -> int:
-        """Return the leaf that a row reaches from this node."""
-        while self.links[node] != LEAF:
-            test = self.links[node]
-            node = 2 * test + 1 + self._branch(test, values[row, self.tests[test].feature])
-        return node
+    def child_of(self, node: int, values: Array, row: int) -> int:
+        """Return the child of an inner node that a row goes to."""
+        test = self.links[node]
+        return 2 * test + 1 + self._branch(test, values[row, self.tests[test].feature])
 
     def _branch(self, test: int, value: float) -> int:
         if value != value:
             return self.tests[test].missing
         if self.tests[test].n_levels == 0:
-            return 1 if value > self.tests[test].threshold else 0
+            return cython.cast(cython.int, value > self.tests[test].threshold)
         low = self.tests[test].first_level
         high = end = low + self.tests[test].n_levels
         while low < high:

@@ -174,7 +174,8 @@ class BatchRouter:
             node = self.waiting_at[place]
             row = self.first_row + self.rows[k]
             if self.steps.is_compact:
-                self.nodes[k] = self.steps.compact.leaf_of(node, self.values, row)
+                self.nodes[k] = self.steps.compact.child_of(node, self.values, row)
+                self.links[k] = self.steps.steps[self.nodes[k]].link
                 continue
             test = self.steps.tree.nodes[node].first_test
             value = self.values[row, self.steps.tree.tests[test].feature]
