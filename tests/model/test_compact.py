@@ -9,7 +9,7 @@ import pandas as pd
 import pytest
 
 from gainwood import C45Classifier, CARTClassifier, CARTRegressor, ForestClassifier, ForestRegressor, load
-from gainwood.learners import forest
+from gainwood.learners.cart import learner
 from gainwood.model.compact import CompactTree, at_rest
 from gainwood.model.predict.resting import RestingRouter, RestingTree
 from gainwood.model.storage import packing
@@ -108,13 +108,30 @@ def test_a_tree_that_shares_rows_stays_as_it_is():
     assert isinstance(at_rest(C45Classifier().fit(X, y > 0).model_.predictor), Tree)
 
 
+@pytest.mark.parametrize("weight", [1, 1000])
+@pytest.mark.parametrize("settings", [{}, {"max_leaf_nodes": 9}, {"bootstrap": False}])
+@pytest.mark.parametrize("kind", [ForestClassifier, ForestRegressor])
+def test_a_tree_written_straight_in_compact_form_is_the_finished_tree(kind, settings, weight, monkeypatch):
+    X, y = table(7, 70)
+
+    def members():
+        fitted = kind(n_estimators=2, random_state=0, **settings)
+        fitted.fit(X, y if kind is ForestRegressor else np.digitize(y, [0, 1]), np.full(len(y), weight))
+        return [arrays_of(member.widened()) for member in fitted.model_.predictor.members]
+
+    straight = members()
+    monkeypatch.setattr(learner, "has_whole_sums", lambda growing: False)
+    assert straight == members()
+
+
 @pytest.mark.slow
 @pytest.mark.parametrize("kind", [ForestClassifier, ForestRegressor])
 def test_a_compact_forest_answers_prints_and_saves_as_a_wide_one(kind, monkeypatch, tmp_path):
     X, y = table(3)
     y = y if kind is ForestRegressor else np.digitize(y, [0, 1])
     compact = kind(n_estimators=3, random_state=0).fit(X, y)
-    monkeypatch.setattr(forest, "at_rest", lambda tree: tree)
+    monkeypatch.setattr(learner, "has_whole_sums", lambda growing: False)
+    monkeypatch.setattr(learner, "at_rest", lambda tree: tree)
     wide = kind(n_estimators=3, random_state=0).fit(X, y)
     rows = table(4)[0]
     for method in {"predict", "predict_proba", "apply"} & set(dir(wide)):

@@ -65,7 +65,7 @@ class EditContext:
         editable = EditableTree(
             parts_of(tree, list(range(len(tree.nodes)))), len(self.factors), len(tree.nodes)
         )
-        everything = Entries(self.task.rows, self.task.weights[self.task.rows])
+        everything = Entries(*self.task.entries)
         revision = self.recounted(Revision(editable, {0: everything}), 0, {})
         for node, part in revision.editable.parts.items():
             if part.weight >= READY_SHARE * revision.editable[0].weight:

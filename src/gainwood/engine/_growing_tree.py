@@ -247,16 +247,21 @@ class GrowingTree(Walker):
 
 def breadth_first(tree: Walker) -> Array:
     """Return the nodes that the root leads to, a level at a time."""
-    order = np.empty(tree.nodes.shape[0], np.int64)
+    order = np.empty(tree.nodes.shape[0] + 2, np.int64)
     order[0] = 0
     length = 1
     position = 0
-    while position < length:
-        node = order[position]
-        for child in range(tree.nodes[node].n_children):
-            order[length] = tree.nodes[node].first_child + child
-            length += 1
-        position += 1
+    with cython.nogil:
+        while position < length:
+            first_child = tree.nodes[order[position]].first_child
+            n_children = tree.nodes[order[position]].n_children
+            # Two are written even for a leaf, so that a tree of two-way tests has no jump to guess.
+            order[length] = first_child
+            order[length + 1] = first_child + 1
+            for child in range(2, n_children):
+                order[length + child] = first_child + child
+            length += n_children
+            position += 1
     return np.asarray(order)[:length]
 
 

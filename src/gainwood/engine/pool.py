@@ -16,12 +16,14 @@ CELLS_WORTH_SHARING = 1 << 17  # under this, waking a thread takes longer than t
 class WorkerPool:
     """The calling thread is member 0. Kernels return often, so that is where Ctrl-C is felt."""
 
-    def __init__(self, n_threads: int = 1, progress: Progress | None = None) -> None:
+    def __init__(
+        self, n_threads: int = 1, progress: Progress | None = None, stop: threading.Event | None = None
+    ) -> None:
         self.size = n_threads
         self._pool = ThreadPoolExecutor(n_threads - 1) if n_threads > 1 else None
         self._progress = progress
         self._span = (0.0, 1.0)
-        self._stop = threading.Event()
+        self._stop = stop or threading.Event()
 
     def __enter__(self) -> Self:
         return self
@@ -32,9 +34,7 @@ class WorkerPool:
 
     def alone(self) -> "WorkerPool":
         """Return a silent pool of one, for a member's own task, that stops when this one does."""
-        pool = WorkerPool()
-        pool._stop = self._stop
-        return pool
+        return WorkerPool(stop=self._stop)
 
     def for_turn(self, member: int, n_done: int, n_turns: int) -> "WorkerPool":
         """The same for one of a few long tasks. The calling thread's reports for them all."""

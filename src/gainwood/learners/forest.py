@@ -7,9 +7,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from gainwood.arrays import Floats
+from gainwood.arrays import Floats, Records
 from gainwood.data import Table, Target
-from gainwood.engine.growth.task import GrowerCache
+from gainwood.engine.growth.task import GrowerCache, GrowthTask
 from gainwood.engine.pool import WorkerPool
 from gainwood.errors import GainwoodError, advice, warn
 from gainwood.learners import params
@@ -20,7 +20,7 @@ from gainwood.learners.training.columns import described, finish_thresholds
 from gainwood.learners.training.duplicates import Rows, copy_groups
 from gainwood.learners.training.folds import Mask
 from gainwood.learners.training.training_set import TrainingSet
-from gainwood.model.compact import CompactTree, at_rest, in_full
+from gainwood.model.compact import CompactTree, in_full
 from gainwood.model.ensemble import Ensemble
 from gainwood.model.findings import Findings
 from gainwood.model.predict.predictor import TreePredictor, cheapest_class
@@ -43,11 +43,13 @@ class Draws(NamedTuple):
 
     def of_tree(self, number: int) -> Rows:
         count = self.n_rows if self.rows is None else len(self.rows)
-        drawn = (
-            np.arange(count)
-            if self.size is None
-            else np.random.default_rng([self.seed, number]).choice(count, self.size, p=self.chances)
-        )
+        random = np.random.default_rng([self.seed, number])
+        if self.size is None:
+            drawn = np.arange(count)
+        elif self.chances is None:
+            drawn = random.integers(count, size=self.size)
+        else:
+            drawn = random.choice(count, self.size, p=self.chances)
         return drawn if self.rows is None else self.rows[drawn]
 
 
@@ -105,14 +107,16 @@ class Forest(Learner):
                 " rows: use gainwood evaluate"
             )
         draws = self.draws(training_set, seed_of(self.random_state))
-        grow = self._tree_grower(training_set, draws, pool)
+        learner = self._member_learner(training_set)
+        task_of = self._tasks(learner, training_set, draws, pool.size)
         schema = described(training_set, range(len(training_set.schema.columns)))
         trees: dict[int, Tree | CompactTree] = {}
 
+        def finish_tests(tests: Records) -> None:
+            finish_thresholds([tests], training_set, schema)
+
         def keep(member: int, number: int) -> None:
-            tree = grow(member, number)[0]
-            finish_thresholds([tree.tests], training_set, schema)
-            trees[number] = at_rest(tree)
+            trees[number] = learner.resting_tree(*task_of(member, number), pool.alone(), finish_tests)
             if member == 0:
                 pool.report(len(trees) / self.n_estimators)
 
@@ -131,11 +135,13 @@ class Forest(Learner):
     def trees_in_turn(self, training_set: TrainingSet, pool: WorkerPool) -> Iterator[tuple[Tree, Floats]]:
         """Yield each tree with its rows' weights, in order. Only a few are held at a time."""
         draws = self.draws(training_set, seed_of(self.random_state))
-        grow = self._tree_grower(training_set, draws, pool)
+        learner = self._member_learner(training_set)
+        task_of = self._tasks(learner, training_set, draws, pool.size)
         waiting: dict[int, tuple[Tree, Floats]] = {}
 
         def keep(member: int, number: int) -> None:
-            waiting[number] = grow(member, number)
+            bag, task = task_of(member, number)
+            waiting[number] = learner.learn_task(bag, task, pool.alone()).predictor, bag.row_weights
 
         for first in range(0, self.n_estimators, 2 * pool.size):
             numbers = range(first, min(first + 2 * pool.size, self.n_estimators))
@@ -143,21 +149,30 @@ class Forest(Learner):
             yield from map(waiting.pop, numbers)
             pool.report(numbers.stop / self.n_estimators)
 
-    def _tree_grower(
-        self, training_set: TrainingSet, draws: Draws, pool: WorkerPool
-    ) -> Callable[[int, int], tuple[Tree, Floats]]:
-        """Return grow(member of the pool, number of the tree), which gives the tree and its rows' weights."""
-        learner = self._tree_learner(training_set.n_classes > 0)
-        learner = replace(learner, level_noise=self._level_noise(training_set))
+    def _tasks(
+        self, learner: CART, training_set: TrainingSet, draws: Draws, n_threads: int
+    ) -> Callable[[int, int], tuple[TrainingSet, GrowthTask]]:
+        """Return task_of(member of the pool, number of the tree), which gives the tree's rows and task."""
         features = learner.engine_features(training_set)
-        grower_cache = [GrowerCache() for _ in range(pool.size)]
+        grower_cache = [GrowerCache() for _ in range(n_threads)]
+        all_rows = replace(self._bag(training_set, draws, 0), row_weights=training_set.row_weights)
+        common_task = learner.task_on(all_rows, features, 0)
+        differs_by_bag = learner.has_relative_limits or training_set.costs is not None
 
-        def grow(member: int, number: int) -> tuple[Tree, Floats]:
+        def task_of(member: int, number: int) -> tuple[TrainingSet, GrowthTask]:
             bag = self._bag(training_set, draws, number)
-            task = learner.task_on(bag, features, seed_of(draws.seed + number), grower_cache[member])
-            return learner.learn_task(bag, task, pool.alone()).predictor, bag.row_weights
+            if differs_by_bag:
+                task = learner.task_on(bag, features, 0)
+            else:
+                task = replace(common_task, weights=bag.weighted_by(bag.class_weights))
+            seed = seed_of(draws.seed + number)
+            return bag, replace(task, seed=seed, grower_cache=grower_cache[member])
 
-        return grow
+        return task_of
+
+    def _member_learner(self, training_set: TrainingSet) -> CART:
+        learner = self._tree_learner(training_set.n_classes > 0)
+        return replace(learner, level_noise=self._level_noise(training_set))
 
     def draws(self, training_set: TrainingSet, seed: int) -> Draws:
         """Class weights set a row's chance of being drawn: as weights, pure leaves would ignore them."""

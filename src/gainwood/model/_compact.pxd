@@ -10,15 +10,18 @@ cdef struct Split:
     short missing, saw_missing
     double threshold, below, above, gain
 
+@cython.locals(n_tests=Index, n_levels=Index, fits=bint)
+cpdef bint is_compact(Walker tree)
+
 @cython.final
 cdef class CompactWalker:
     cdef int[::1] links
     cdef Split[::1] tests
     cdef Level[::1] levels
 
-    @cython.locals(n_inner=Index, fits=bint)
-    cpdef bint copy_from(self, Walker tree, double[::1] totals, double[::1] impurities)
-    cdef inline bint _copy_test(self, Walker tree, Index node, Index test) noexcept nogil
+    @cython.locals(n_tests=Index, n_levels=Index)
+    cpdef Index copy_from(self, Walker tree, const long long[::1] order, double[::1] totals, double[::1] impurities)
+    cdef inline Index _copy_test(self, Walker tree, Index node, Index test, Index n_levels) noexcept nogil
     cpdef copy_to(self, Walker tree, const double[::1] totals, const double[::1] impurities)
     @cython.locals(node=Index, depth=Index)
     cpdef Index depth(self)

@@ -14,6 +14,46 @@ if not cython.compiled:
     LEAF = -1
 
 
+def is_compact(tree: Walker) -> bool:
+    """Say if a tree, which may be unchecked, has the shape and the tests that the compact form can hold."""
+    n_tests = 0
+    n_levels = 0
+    fits = True
+    with cython.nogil:
+        for node in range(tree.nodes.shape[0]):
+            owner = tree.nodes[node]
+            if owner.n_children == 0:
+                fits &= (owner.first_child | owner.first_test | owner.n_tests | owner.saw_missing) == 0
+                fits &= owner.missing == STOP
+                continue
+            if n_tests == tree.tests.shape[0]:
+                return False
+            own = tree.tests[n_tests]
+            fits &= (
+                owner.n_children == 2
+                and owner.first_child == 2 * n_tests + 1
+                and owner.n_tests == 1
+                and owner.first_test == n_tests
+                and 0 <= (owner.missing | owner.saw_missing) <= 1
+                and own.n_levels >= 0
+                and own.first_level == (n_levels if own.n_levels else 0)
+                and own.unlisted == AS_MISSING
+                and own.low_branch == 0
+                and own.soft_low == own.threshold == own.soft_high
+                and own.agreement == 1
+            )
+            n_tests += 1
+            n_levels += own.n_levels
+        for level in range(tree.levels.shape[0]):
+            fits &= 0 <= tree.levels[level].branch <= 1
+    return bool(
+        fits
+        and n_tests == tree.tests.shape[0]
+        and n_levels == tree.levels.shape[0]
+        and 2 * n_tests + 1 == tree.nodes.shape[0]
+    )
+
+
 class CompactWalker:
     """`totals` and `impurities` are the nodes' weights and impurities."""
 
@@ -22,50 +62,38 @@ class CompactWalker:
         self.tests: Array = records(tests)
         self.levels: Array = records(levels)
 
-    def copy_from(self, tree: Walker, totals: Array, impurities: Array) -> bool:
-        """Fill the arrays from a tree of their sizes, which may be unchecked. Say if they hold all of it."""
-        n_inner = 0
-        fits = True
+    def copy_from(self, tree: Walker, order: Array, totals: Array, impurities: Array) -> int:
+        """Fill the arrays with a tree's nodes, whose `order` is a level at a time. Return the levels used."""
+        n_tests = 0
+        n_levels = 0
         with cython.nogil:
-            for node in range(self.links.shape[0]):
-                own = tree.nodes[node]
+            for node in range(order.shape[0]):
+                own = tree.nodes[order[node]]
                 totals[node] = own.weight
                 impurities[node] = own.impurity
-                if own.n_children == 0:
-                    self.links[node] = LEAF
-                    fits &= (own.first_child | own.first_test | own.n_tests | own.saw_missing) == 0
-                    fits &= own.missing == STOP
-                elif n_inner < self.tests.shape[0]:
-                    self.links[node] = n_inner
-                    fits &= self._copy_test(tree, node, n_inner)
-                    n_inner += 1
-                else:
-                    fits = False
-        return fits and n_inner == self.tests.shape[0]
+                is_inner = cython.cast(cython.int, own.n_children != 0)
+                self.links[node] = (n_tests + 1) * is_inner + LEAF  # with no jump to guess
+                n_tests += is_inner
+            for node in range(order.shape[0]):
+                if self.links[node] != LEAF:
+                    n_levels = self._copy_test(tree, order[node], self.links[node], n_levels)
+        return n_levels
 
-    def _copy_test(self, tree: Walker, node: int, test: int) -> bool:
+    def _copy_test(self, tree: Walker, node: int, test: int, n_levels: int) -> int:
         owner = tree.nodes[node]
-        own = tree.tests[test]
+        own = tree.tests[owner.first_test]
         self.tests[test].feature = own.feature
-        self.tests[test].first_level = own.first_level
+        self.tests[test].first_level = n_levels if own.n_levels else 0
         self.tests[test].n_levels = own.n_levels
-        self.tests[test].missing = owner.missing & 1
-        self.tests[test].saw_missing = owner.saw_missing & 1
+        self.tests[test].missing = owner.missing
+        self.tests[test].saw_missing = owner.saw_missing
         self.tests[test].threshold = own.threshold
         self.tests[test].below = own.below
         self.tests[test].above = own.above
         self.tests[test].gain = own.gain
-        return bool(
-            owner.n_children == 2
-            and owner.first_child == 2 * test + 1
-            and owner.n_tests == 1
-            and owner.first_test == test
-            and 0 <= (owner.missing | owner.saw_missing) <= 1
-            and own.unlisted == AS_MISSING
-            and own.low_branch == 0
-            and own.soft_low == own.threshold == own.soft_high
-            and own.agreement == 1
-        )
+        for k in range(own.n_levels):
+            self.levels[n_levels + k] = tree.levels[own.first_level + k]
+        return n_levels + own.n_levels
 
     def copy_to(self, tree: Walker, totals: Array, impurities: Array) -> None:
         """Fill a tree's nodes and tests, which start as zeros."""

@@ -13,9 +13,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from gainwood.arrays import Floats, Indices, Records
-from gainwood.model._compact import CompactWalker
+from gainwood.model._compact import CompactWalker, is_compact
 from gainwood.model.predict._walk import Walker
-from gainwood.model.tree import NODE, TEST, Tree
+from gainwood.model.tree import LEVEL, NODE, TEST, Tree
 
 Numbers = NDArray[Any]
 Member = TypeVar("Member")
@@ -78,22 +78,31 @@ class CompactTree:
         return Tree(*self.wide_records(), weights, counts, self.values)
 
 
+def compact_records(
+    tree: Walker, order: NDArray[np.int64], max_levels: int
+) -> tuple[Indices, Records, Records, Floats, Floats]:
+    """Return the links, tests, levels, impurities and totals of a tree's nodes in this order."""
+    links = np.empty(len(order), np.int32)
+    tests = np.empty(len(order) // 2, SPLIT)
+    levels = np.empty(max_levels, LEVEL)
+    impurities = np.empty(len(order))
+    totals = np.empty(len(order))
+    n_levels = CompactWalker(links, tests, levels).copy_from(tree, order, totals, impurities)
+    return links, tests, levels[:n_levels], impurities, totals
+
+
 def at_rest(tree: Tree) -> CompactTree | Tree:
     """Return the tree in compact form, if that loses nothing. Only its arrays' layouts need be checked."""
     if tree.smoothed or tree.formulas is not None or tree.overruled is not None:
         return tree
-    if (tree.levels["branch"] >> 1).any():
-        return tree
-    links = np.empty(len(tree.nodes), np.int32)
-    tests = np.empty(len(tree.tests), SPLIT)
-    totals = np.empty(len(tree.nodes))
-    impurities = np.empty(len(tree.nodes))
-    arrays = [
+    arrays = (
         np.require(each, requirements=["C", "W", "A"]) for each in (tree.nodes, tree.tests, tree.levels)
-    ]
-    levels = arrays[-1]
-    if not CompactWalker(links, tests, levels).copy_from(Walker(*arrays), totals, impurities):
+    )
+    walker = Walker(*arrays)
+    if not is_compact(walker):
         return tree
+    order = np.arange(len(tree.nodes), dtype=np.int64)
+    links, tests, levels, impurities, totals = compact_records(walker, order, len(tree.levels))
     with np.errstate(all="ignore"):
         are_shares = tree.values.shape[1] > 1 and (tree.weights / totals[:, None] == tree.values).all()
         return CompactTree(
@@ -112,6 +121,10 @@ def in_full(member: CompactTree | Member) -> Tree | Member:
     return member.widened() if isinstance(member, CompactTree) else member
 
 
+def narrow_type(most: float) -> type[np.unsignedinteger[Any]]:
+    return np.uint16 if most < 1 << 16 else np.uint32
+
+
 def _narrowed(numbers: Floats) -> Numbers:
-    narrow = numbers.astype(np.uint16 if numbers[0].max() < 1 << 16 else np.uint32)  # the root has most
+    narrow = numbers.astype(narrow_type(numbers[0].max()))  # the root has most
     return narrow if (narrow == numbers).all() else numbers

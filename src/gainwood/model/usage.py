@@ -20,7 +20,7 @@ def used_features(structure: Tree | RuleSet | Ensemble, schema: Schema) -> list[
     for member in members_of(structure):
         if used.all():
             break
-        used[member.tests["feature"]] = True
+        used |= np.bincount(member.tests["feature"], minlength=len(used)) > 0
         if isinstance(member, Tree) and member.formulas:
             features = member.formulas.terms["feature"]
             used[features[features != CONSTANT]] = True

@@ -60,7 +60,7 @@ class Contests:
 def first_splits(subject: Subject) -> list[int]:
     """Return the columns that have a test on all the rows: the learner's choice, and then by gain."""
     task = _unlimited(subject.learner.growth_setup(subject.rows).task, share=1.0)
-    scoring = Probe(task).scoring(task.rows, task.weights[task.rows])
+    scoring = Probe(task).scoring(*task.entries)
     if scoring is None:
         return []
     gains = _net_gains(scoring)

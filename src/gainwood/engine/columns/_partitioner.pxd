@@ -3,6 +3,9 @@ cimport cython
 from gainwood.engine._params cimport *
 from gainwood.model.predict._walk cimport Index, SHARE
 
+@cython.locals(rows=Word[::1], own_weights=double[::1], size=Index)
+cpdef tuple weighted_rows(const double[:] weights)
+
 @cython.final
 cdef class RowStore:
     cdef readonly Index n_columns, capacity, limit
@@ -12,9 +15,10 @@ cdef class RowStore:
 
     cpdef reserve(self, Index capacity, Index used)
     cpdef load_rows(self, const long long[::1] rows, const double[::1] weights, const double[::1] targets)
+    @cython.locals(tags=Word[::1], label=Word)
+    cpdef tags(self, Index size, Index n_rows, bint has_classes)
     @cython.locals(position=Index)
     cpdef load_columns(self, const Word[:, ::1] sorted_words, const long long[::1] columns, const Word[::1] tags, Index first, Index end)
-    cpdef copy_columns(self, const Word[:, ::1] sorted_words, const long long[::1] columns, Index first, Index end)
     cdef void copy_from(self, RowStore other, Index start, Index size) noexcept nogil
     cdef Index count_known(self, Index first, Index size) noexcept nogil
 

@@ -34,8 +34,21 @@ from gainwood.arrays import Array
 from gainwood.errors import GainwoodError
 
 if not cython.compiled:
-    from gainwood.engine.params import ENTRY_MASK, MISSING_RANK, RANK_SHIFT
+    from gainwood.engine.params import ENTRY_BITS, ENTRY_MASK, MISSING_RANK, RANK_SHIFT
     from gainwood.model.tree import SHARE
+
+
+def weighted_rows(weights: Array) -> tuple[Array, Array]:
+    """Return the rows whose weight is not 0, and their weights."""
+    rows = np.empty(weights.shape[0] + 1, np.int64)
+    own_weights = np.empty(weights.shape[0] + 1)
+    size = 0
+    with cython.nogil:
+        for row in range(weights.shape[0]):
+            rows[size] = row
+            own_weights[size] = weights[row]
+            size += weights[row] != 0
+    return np.asarray(rows)[:size], np.asarray(own_weights)[:size]
 
 
 class RowStore:
@@ -87,6 +100,17 @@ class RowStore:
                 self.weights[entry] = weights[entry]
                 self.targets[entry] = targets[rows[entry]]
 
+    def tags(self, size: int, n_rows: int, has_classes: bool) -> Array:
+        """Return for each row of the table the class and number of its entry, as in a word, or else -1."""
+        tags = np.empty(n_rows, np.int64)
+        with cython.nogil:
+            for row in range(n_rows):
+                tags[row] = -1
+            for entry in range(size):
+                label = cython.cast(cython.longlong, self.targets[entry]) if has_classes else 0
+                tags[self.rows[entry]] = label << ENTRY_BITS | entry
+        return np.asarray(tags)
+
     def entries(self, start: int, size: int) -> tuple[Array, Array]:
         """Return copies of a node's rows and weights."""
         return np.array(self.rows[start : start + size]), np.array(self.weights[start : start + size])
@@ -105,15 +129,6 @@ class RowStore:
                     tag = tags[word & ENTRY_MASK]
                     self.words[position] = (word >> RANK_SHIFT << RANK_SHIFT) | tag
                     position += 1 + (tag >> 63)
-
-    def copy_columns(self, sorted_words: Array, columns: Array, first: int, end: int) -> None:
-        """The same where every row's tag is its number."""
-        with cython.nogil:
-            for slot in range(first, end):
-                position = slot * self.capacity
-                column = columns[slot]
-                for k in range(sorted_words.shape[1]):
-                    self.words[position + k] = sorted_words[column, k]
 
     def copy_from(self, other: RowStore, start: int, size: int) -> None:
         """Put another store's node at the start of this one."""
@@ -258,9 +273,15 @@ class Partitioner:
 
     def _swap(self, one: int, other: int, unit: bool) -> None:
         self.store.rows[one], self.store.rows[other] = self.store.rows[other], self.store.rows[one]
-        self.store.targets[one], self.store.targets[other] = self.store.targets[other], self.store.targets[one]
+        self.store.targets[one], self.store.targets[other] = (
+            self.store.targets[other],
+            self.store.targets[one],
+        )
         if not unit:
-            self.store.weights[one], self.store.weights[other] = self.store.weights[other], self.store.weights[one]
+            self.store.weights[one], self.store.weights[other] = (
+                self.store.weights[other],
+                self.store.weights[one],
+            )
 
     def _copy(self, source: int, target: int) -> None:
         self.store.rows[target] = self.store.rows[source]

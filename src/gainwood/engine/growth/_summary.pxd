@@ -19,6 +19,7 @@ cdef class Summariser:
     cdef const double[:, ::1] losses
     cdef readonly bint has_unit_weights
 
+    cdef bint _has_unit_weights(self) noexcept nogil
     @cython.locals(unit=bint, whole=bint)
     cdef int summarise(self, RowStore store, GrowingTree growing, Index node) except -1 nogil
     cdef int summarise_rest(self, RowStore store, GrowingTree growing, Index parent, Index node) except -1 nogil

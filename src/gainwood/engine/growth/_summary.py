@@ -49,9 +49,13 @@ class Summariser:
         self.criterion = criterion
         self.row_weights = row_weights
         self.losses = losses
-        self.has_unit_weights = bool(
-            ((row_weights == 1) | (row_weights == 0)).all()
-        )  # so weights are counts already
+        self.has_unit_weights = self._has_unit_weights()  # so weights are counts already
+
+    def _has_unit_weights(self) -> bool:
+        for row in range(self.row_weights.shape[0]):
+            if (self.row_weights[row] != 1) & (self.row_weights[row] != 0):
+                return False
+        return True
 
     def summarise(self, store: RowStore, growing: GrowingTree, node: int) -> int:
         """Fill in a new node from its entries. Its `unit` and `whole` say what is known of them already."""

@@ -7,8 +7,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from gainwood.arrays import Floats, Records
-from gainwood.engine._growing_tree import GrowingTree, gather
+from gainwood.engine._growing_tree import GrowingTree, breadth_first, gather
 from gainwood.engine.growth.task import GrowthTask
+from gainwood.model.compact import CompactTree, compact_records, narrow_type
 from gainwood.model.predict._walk import Walker
 from gainwood.model.tree import STOP, Tree
 
@@ -26,10 +27,10 @@ def finish(
     weights that equal the counts are the same array.
     """
     order, nodes, tests, levels = gather(growing, growing.n_nodes, growing.n_tests, growing.n_levels)
-    states = growing.arrays["states"][: growing.n_nodes]
+    states = growing.arrays["states"]
 
     def place(field: str) -> Records:
-        return states[field].take(order)
+        return states[field][order]
 
     weights = growing.arrays["sums"].take(order, axis=0)
     is_unscaled = (factors == 1).all()
@@ -48,6 +49,23 @@ def finish(
     else:
         values = place("value")[:, None]
     return Tree(nodes, tests, levels, weights, counts, values), place
+
+
+def finish_compact(task: GrowthTask, growing: GrowingTree) -> CompactTree:
+    """Write a tree that `has_whole_sums` straight in compact form. Its tests must be such as that holds."""
+    order = breadth_first(growing)
+    links, tests, levels, impurities, totals = compact_records(growing, order, growing.n_levels)
+    narrow = narrow_type(totals[0])
+    weights = growing.arrays["sums"].take(order, axis=0).astype(narrow)
+    counts = growing.node_counts().take(order, axis=0).astype(narrow)
+    values = None
+    if task.criterion.for_numbers:
+        values = growing.arrays["states"]["value"][order][:, None]
+    return CompactTree(links, tests, levels, impurities, totals.astype(narrow), weights, counts, values)
+
+
+def has_whole_sums(growing: GrowingTree) -> bool:
+    return bool(growing.arrays["states"]["whole"][0] and growing.arrays["nodes"]["weight"][0] < 1 << 32)
 
 
 def cut_off(tree: Tree, leaves: NDArray[np.bool_]) -> Tree:

@@ -33,7 +33,7 @@ BY_SIZE_LIMITS = "that column cannot split these rows within the size limits; lo
 def grow(task: GrowthTask, pool: WorkerPool, max_leaves: int | None = None) -> GrowingTree:
     """Grow a tree on the task's rows. With `max_leaves`, always split the leaf that gains most."""
     grower = task.first_grower(pool)
-    task.load(grower, task.rows, task.weights.take(task.rows), pool)
+    task.load(grower, *task.entries, pool)
     grower.add_root(len(task.rows), 0, task.seed)
     if task.trace is not None:
         task.trace.append(_grow_on_record(task, _RecordingTeam(task, grower, pool.alone()), max_leaves))
@@ -45,7 +45,7 @@ def grow(task: GrowthTask, pool: WorkerPool, max_leaves: int | None = None) -> G
             grower.take_back(_grow_down_to(_Team(task, grower, pool), most_rows))
         grow_subtrees(task, grower, pool, min(most_rows, len(task.rows)))
     else:
-        total = task.weights.sum()
+        total = grower.growing.arrays["nodes"]["weight"][0]
         while grower.run(CELLS_A_CALL):
             pool.check()
             pool.report(grower.settled / total)

@@ -108,7 +108,7 @@ class OpenTree:
         self._fitted = tree
         self._task = task
         self._factors = factors
-        self._entries = entries or (task.rows, task.weights[task.rows])
+        self._entries = entries or task.entries
         self._growing = self._growing_of(tree.nodes, tree.tests, tree.levels)
         # A node's origin is the fitted node that it still is, or -1.
         self._growing.arrays["states"]["origin"][: len(tree.nodes)] = np.arange(len(tree.nodes))

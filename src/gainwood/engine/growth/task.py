@@ -10,7 +10,7 @@ from gainwood.arrays import Floats, Records
 from gainwood.caching import cached_property
 from gainwood.engine import params as engine
 from gainwood.engine._growing_tree import GrowingTree
-from gainwood.engine.columns._partitioner import RowStore
+from gainwood.engine.columns._partitioner import RowStore, weighted_rows
 from gainwood.engine.columns._ranked import RankedColumns
 from gainwood.engine.columns._sorted import SortedColumns
 from gainwood.engine.columns.presort import Flags, RankValues, sort_columns
@@ -51,7 +51,12 @@ class GrowthTask(Problem):
 
     @cached_property
     def rows(self) -> Rows:
-        return np.flatnonzero(self.weights != 0)  # several times as quick as on the numbers
+        return self.entries[0]
+
+    @cached_property
+    def entries(self) -> tuple[Rows, Floats]:
+        """The rows that have weight, and their weights."""
+        return weighted_rows(self.weights)
 
     @cached_property
     def is_rank_counted(self) -> Flags:
@@ -188,21 +193,14 @@ class GrowthTask(Problem):
             return
         pool = pool.for_cells(len(columns) * len(self.weights))
         spans = pool.spans(len(columns))
-        tags = np.arange(len(rows))
-        if not self.criterion.for_numbers:
-            tags |= self.targets[rows].astype(np.int64) << engine.ENTRY_BITS
-        elif np.array_equal(rows, np.arange(len(self.weights))):
-            pool.share(spans, lambda _, span: store.copy_columns(words, columns, *span))
-            return
+        tags = store.tags(len(rows), len(self.weights), not self.criterion.for_numbers)
         if 8 * len(rows) < len(self.weights):  # so few that sorting them is quicker than picking them out
             values = self.presort.values[rows[:, None], columns]
             coded = self.presort.coded[columns]
             words = np.empty((len(columns), len(rows)), np.int64)
             columns = np.arange(len(columns))
             sort_columns(values, coded, columns, words)
-        else:
-            tags, own_tags = np.full(len(self.weights), -1), tags
-            tags[rows] = own_tags
+            tags = tags[rows]
         pool.share(spans, lambda _, span: store.load_columns(words, columns, tags, *span))
 
 

@@ -31,7 +31,7 @@ def prune(
         classes,
         task.inverse_class_weight,
     )
-    pruner.start(task.rows, task.weights[task.rows], raising, regrowing, not task.presort.has_missing.any())
+    pruner.start(*task.entries, raising, regrowing, not task.presort.has_missing.any())
     pruner.telling = task.trace is not None
     grower: Grower | None = None
     while pruner.run(CELLS_A_CALL):

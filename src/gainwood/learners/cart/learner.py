@@ -1,5 +1,6 @@
 """Grows and prunes a CART tree."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import partial
 
@@ -8,10 +9,10 @@ import numpy as np
 from gainwood.arrays import Floats, Records
 from gainwood.data import Table, Target
 from gainwood.engine._growing_tree import GrowingTree
-from gainwood.engine.growth.finishing import cut_off, finish
+from gainwood.engine.growth.finishing import cut_off, finish, finish_compact, has_whole_sums
 from gainwood.engine.growth.from_rows import NoFirstSplitError, grow
 from gainwood.engine.growth.probe import Probe
-from gainwood.engine.growth.task import GrowerCache, GrowthTask
+from gainwood.engine.growth.task import GrowthTask
 from gainwood.engine.pool import WorkerPool
 from gainwood.engine.trace import Action
 from gainwood.errors import GainwoodError
@@ -25,6 +26,7 @@ from gainwood.learners.cart.linear import linear_tree
 from gainwood.learners.cart.settings import CARTBase, seed_of
 from gainwood.learners.training.folds import Fold, HoldOut, for_each_fold
 from gainwood.learners.training.training_set import TrainingSet
+from gainwood.model.compact import CompactTree, at_rest
 from gainwood.model.findings import Findings
 from gainwood.model.model import require_single_tree
 from gainwood.model.tree import STOP, Tree
@@ -64,6 +66,28 @@ class CART(CARTBase):
             _send_the_rest_with_most_rows(learned.predictor)
         return learned
 
+    def resting_tree(
+        self,
+        training_set: TrainingSet,
+        task: GrowthTask,
+        pool: WorkerPool,
+        finish_tests: Callable[[Records], None],
+    ) -> CompactTree | Tree:
+        """Return a forest's tree, in compact form if it can be. `finish_tests` changes them in place."""
+        growing = self._growing(training_set, task, pool)
+        is_as_grown = (
+            self.ccp_alpha == 0
+            and self.monotonic_cst is None
+            and training_set.n_classes != 1
+            and (task.inverse_class_weight * training_set.class_weights == 1).all()
+        )
+        if is_as_grown and has_whole_sums(growing):
+            finish_tests(growing.arrays["tests"][: growing.n_tests])
+            return finish_compact(task, growing)
+        tree = self._prune_by_impurity(self._finished(training_set, task, growing), task)
+        finish_tests(tree.tests)
+        return at_rest(tree)
+
     def pruning_path(
         self, table: Table, target: Target, weights: Floats | None = None, n_threads: int = 1
     ) -> tuple[Floats, Floats]:
@@ -89,9 +113,7 @@ class CART(CARTBase):
         draws = self.features_a_node(len(features)) < len(features)
         return self.task_on(training_set, features, seed_of(self.random_state) if draws else 0)
 
-    def task_on(
-        self, training_set: TrainingSet, features: Records, seed: int, grower_cache: GrowerCache | None = None
-    ) -> GrowthTask:
+    def task_on(self, training_set: TrainingSet, features: Records, seed: int) -> GrowthTask:
         factors = training_set.cost_factors()
         growth_factors = factors * training_set.class_weights
         return GrowthTask(
@@ -105,14 +127,13 @@ class CART(CARTBase):
             seed,
             training_set.exposures,
             training_set.trace,
-            grower_cache,
         )
 
     def _growing(self, training_set: TrainingSet, task: GrowthTask, pool: WorkerPool) -> GrowingTree:
         return grow(task, pool, self.max_leaf_nodes)
 
     def _root_impurity(self, training_set: TrainingSet, task: GrowthTask) -> float:
-        return Probe(task).describe(task.rows, task.weights[task.rows])[1]
+        return Probe(task).describe(*task.entries)[1]
 
     def _root_risk(self, training_set: TrainingSet, task: GrowthTask) -> float:
         """Growth stops at nodes of too little risk, so it must know the root's before it starts."""
@@ -121,8 +142,11 @@ class CART(CARTBase):
         return self._root_impurity(training_set, task)
 
     def _grow(self, training_set: TrainingSet, task: GrowthTask, pool: WorkerPool) -> Tree:
+        return self._finished(training_set, task, self._growing(training_set, task, pool))
+
+    def _finished(self, training_set: TrainingSet, task: GrowthTask, growing: GrowingTree) -> Tree:
         factors = task.inverse_class_weight * training_set.class_weights
-        tree, place = finish(task, self._growing(training_set, task, pool), factors, consume=True)
+        tree, place = finish(task, growing, factors, consume=True)
         if not task.features["direction"].any() or training_set.n_classes == 1:
             return tree
         bounded = np.clip(place("value"), place("lower"), place("upper"))[:, None]

@@ -90,6 +90,14 @@ class CARTBase(Learner):
     def prunes_by_risk(self) -> bool:
         return self.cp is not None or self.cp_rule is not None
 
+    @property
+    def has_relative_limits(self) -> bool:
+        """Whether the engine's limits depend on how many rows there are, or on their weight."""
+        are_counts = isinstance(self.min_samples_split, Integral) and isinstance(
+            self.min_samples_leaf, Integral
+        )
+        return not are_counts or self.min_weight_fraction_leaf > 0 or self.min_impurity_decrease > 0
+
     def growth_params(self, training_set: TrainingSet) -> engine.GrowthParams:
         n_rows = training_set.n_rows
         n_features = len(training_set.schema.columns)
