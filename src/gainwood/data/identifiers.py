@@ -26,6 +26,8 @@ EMAIL = re.compile(r"[^@\s]+@[^@\s]+\.[^@\s]+")
 
 def is_identifier(column: Column, values: Floats) -> bool:
     """Whether it identifies each row. Numbers need a telling name, since a year also counts up."""
+    if len(values) and float(values[0]) % 1 > 0:  # it rules out most of a wide table at once
+        return False
     words = _words(column)
     is_named = _is_key(words) or (bool(words) and COUNTER_WORDS.issuperset(words))
     if column.kind == "category":

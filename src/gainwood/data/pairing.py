@@ -57,8 +57,10 @@ def _copies_of_target(table: Table, target: Target) -> Iterator[int]:
     # A few rows rule out nearly every column, so a wide table is not read whole.
     probed = rows[[lowest, highest, *range(0, len(rows), len(rows) // N_PROBED_ROWS)]]
     probe = _cells_at(table, probed, slice(None))
-    is_tie = target.values[probed] == target.values[probed[0]]
-    ties_alike = ((probe == probe[0]) == is_tie[:, None]).all(axis=0)  # whatever its levels are called
+    ties_alike = np.ones(table.shape[1], bool)  # with the lowest and the highest, whatever levels are called
+    for extreme in (0, 1):
+        is_tie = target.values[probed] == target.values[probed[extreme]]
+        ties_alike &= ((probe == probe[extreme]) == is_tie[:, None]).all(axis=0)
     for feature in np.flatnonzero(ties_alike).tolist():
         column = table.schema.columns[feature]
         if np.array_equal(probe[:, feature], _as_cells_of(column, target, probed)):

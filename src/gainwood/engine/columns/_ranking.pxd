@@ -5,7 +5,6 @@ from gainwood.engine._params cimport *
 from gainwood.model.predict._walk cimport Index
 
 cdef double MAX_WHOLE
-cdef const Index MIN_REPEATS
 
 @cython.locals(highest=int, level=int, n_missing=Index, is_missing=bint)
 cpdef tuple rank_levels(const double[:] values, unsigned short[::1] ranks)
@@ -16,7 +15,7 @@ cpdef tuple rank_levels(const double[:] values, unsigned short[::1] ranks)
 )
 cpdef Index rank_whole_numbers(const double[:] values, unsigned short[::1] ranks, double[::1] found) except -1
 
-@cython.locals(table=cython.ushort[::1], n_bits=int, count=Index, telling_count=Index, slot=Word, last=Word)
+@cython.locals(table=cython.ushort[::1], n_bits=int, count=Index, slot=Word, last=Word)
 cpdef Index number_values(const Word[:] bits, unsigned short[::1] numbers, Word[::1] found) except -1
 
 @cython.locals(order=Index[::1], rank_of=cython.ushort[::1], values=double[::1], count=Index)

@@ -21,7 +21,6 @@ if not cython.compiled:
     from gainwood.engine.params import ENTRY_MASK, MAX_RANKS, MISSING_RANK, RANK_SHIFT
 
 MAX_WHOLE = 2.0**52  # beyond it, a float's neighbours are not all whole numbers
-MIN_REPEATS = 16
 
 
 def rank_levels(values: Array, ranks: Array) -> tuple[int, bool]:
@@ -86,14 +85,12 @@ def rank_whole_numbers(values: Array, ranks: Array, found: Array) -> int:
 def number_values(bits: Array, numbers: Array, found: Array) -> int:
     """Number the values, given as bits, as they first come, and list them in `found`.
 
-    Return how many there are, or 0 as soon as it seems that `found` cannot hold them.
+    Return how many there are, or 0 as soon as `found` cannot hold them.
     """
     n_bits = len(bin(found.shape[0]))  # the table is at most a quarter full
     table = np.full(1 << n_bits, MAX_RANKS, np.uint16)
     count = 0
     last = table.shape[0] - 1
-    # The first m rows of a column of n values hold about m * m / 2n repeats, or more.
-    telling_count = int((4 * MIN_REPEATS * found.shape[0]) ** 0.5)
     with cython.nogil:
         for row in range(bits.shape[0]):
             key = cython.cast(cython.longlong, bits[row])
@@ -101,7 +98,7 @@ def number_values(bits: Array, numbers: Array, found: Array) -> int:
             while table[slot] != MAX_RANKS and found[table[slot]] != key:
                 slot = (slot + 1) & last
             if table[slot] == MAX_RANKS:
-                if count == found.shape[0] or (count == telling_count and row - count < MIN_REPEATS):
+                if count == found.shape[0]:
                     return 0
                 table[slot] = count
                 found[count] = key

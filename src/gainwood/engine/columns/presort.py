@@ -21,6 +21,7 @@ Positions = NDArray[np.int64]
 CELLS_A_CALL = 1 << 16
 MIN_HASHED_ROWS = 2000  # with fewer, one sort of many columns is quicker than a call for each
 MAX_HASHED = 1 << 14  # values; a larger table would leave the cache
+MIN_REPEATS = 16
 
 
 @dataclass(frozen=True)
@@ -54,6 +55,7 @@ class Presort:
         self.distinct: dict[int, Floats] = {}  # the values of each column that has its ranks
         self._rank_values: dict[bytes, RankValues] = {}
         self._lock = threading.Lock()
+        self._may_have_few = self._columns_with_repeats()
         self._in_parts(np.arange(n_columns), pool, self._put_in_order)
         self.has_ties |= coded
 
@@ -99,9 +101,20 @@ class Presort:
             pool.share(spans, lambda _, span: work(columns[slice(*span)]))
 
     def _put_in_order(self, columns: Positions) -> None:
-        if self.is_sparse or self.n_rows >= MIN_HASHED_ROWS:
-            columns = columns[[not self._rank(column) for column in columns.tolist()]]
-        self._sort(columns)
+        unranked = [
+            column for column in columns.tolist() if not (self._may_have_few[column] and self._rank(column))
+        ]
+        self._sort(np.array(unranked, np.int64))
+
+    def _columns_with_repeats(self) -> Flags:
+        """Mark the columns that are worth trying to rank. The first rows of one of few values repeat."""
+        if self.is_sparse or self.n_rows < MIN_HASHED_ROWS:
+            return np.full(len(self.coded), self.is_sparse)
+        # The first m rows of a column of n values hold about m * m / 2n repeats, or more.
+        n_probed = math.isqrt(4 * MIN_REPEATS * min(self.n_rows // 4, MAX_HASHED))
+        probe = np.sort(self.values[:n_probed].T)
+        n_repeats = n_probed - 1 - np.count_nonzero(probe[:, 1:] > probe[:, :-1], axis=1)
+        return np.asarray(self.coded | (n_repeats >= MIN_REPEATS))
 
     def _rank(self, column: int) -> bool:
         """Give a column its ranks without sorting its rows, if its values are few. Say if they are."""
