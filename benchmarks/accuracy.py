@@ -12,6 +12,8 @@ rows are left out. A difference is the mean over the tables, with the standard e
 import argparse
 import json
 import warnings
+from importlib import import_module
+from importlib.util import find_spec
 from pathlib import Path
 
 import numpy as np
@@ -35,6 +37,12 @@ MODELS = {
     "sklearn-forest": (RandomForestClassifier(random_state=0), RandomForestRegressor(random_state=0)),
     "c50": (gw.C50Classifier(), gw.CARTRegressor(cp_rule="1se")),
 }
+if find_spec("sklearnex"):
+    onedal = import_module("sklearnex.ensemble")
+    MODELS["onedal"] = (
+        onedal.RandomForestClassifier(random_state=0, n_jobs=1),
+        onedal.RandomForestRegressor(random_state=0, n_jobs=1),
+    )
 
 
 def of_size(leaves):

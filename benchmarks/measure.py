@@ -85,9 +85,10 @@ def _serve(entrant, frame, target, pipe, parents_end):
         if not entrant.program.is_external:
             _warm_up(entrant, frame, target, Path(folder))
         with closing(_ready(entrant, entrant.task, frame, target, Path(folder))) as program:
+            start_megabytes = _trimmed_megabytes()
             pipe.send(True)
             while step := _answer(pipe):
-                pipe.send(_take_turn(program, step))
+                pipe.send(_take_turn(program, step, start_megabytes))
 
 
 def _import_gainwood(source):
@@ -115,11 +116,17 @@ def _warm_up(entrant, frame, target, folder):
         getattr(program, step)()
 
 
-def _take_turn(program, step):
+def _trimmed_megabytes():
     ctypes.CDLL(None).malloc_trim(0)  # or memory that was freed earlier would be used again unseen
-    before, deadline = reset_peak(), time.perf_counter() + TURN
+    return reset_peak()
+
+
+def _take_turn(program, step, start_megabytes):
+    """A step's peak includes what earlier steps have left: for a prediction, the model that was fitted."""
+    _trimmed_megabytes()
+    deadline = time.perf_counter() + TURN
     figures = _timed(program, step)
-    figures.setdefault("megabytes", peak_megabytes() - before)
+    figures.setdefault("megabytes", peak_megabytes() - start_megabytes)
     while time.perf_counter() < deadline:
         figures["seconds"] = min(figures["seconds"], _timed(program, step)["seconds"])
     return {"size": program.leaves() if step == "fit" else None} | figures

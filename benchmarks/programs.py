@@ -163,7 +163,7 @@ class Command(Program):
     def prepare(self, frame):
         self.labelled(frame).to_csv(self.path, index=False)
         package = Path(self.library.__file__).parent
-        compileall.compile_dir(package, quiet=1)
+        compileall.compile_dir(package, quiet=2)
         self.environment = os.environ | {"PYTHONPATH": str(package.parent)}
         command = [word.format(folder=self.path.parent) for word in self.task.command]
         self.arguments = ["-m", "gainwood", *command, self.path, f"--target={TARGET}"]
