@@ -27,7 +27,7 @@ cdef class Partitioner:
     cdef RowStore store
     cdef Index start, size, target, n_branches, n_shared, capacity
     cdef bint clean, skip_high
-    cdef int[::1] branches, moves, misplaced
+    cdef int[::1] branches, moves
     cdef double[::1] shares
     cdef long long[::1] sizes, starts
 
@@ -35,14 +35,12 @@ cdef class Partitioner:
     cpdef _grow(self, Index size)
     @cython.locals(total=Index, n_shared=int, n_low=int, n_high=int)
     cdef Index count(self) noexcept nogil
-    @cython.locals(n_high=int)
-    cdef Index count_two_ways(self) noexcept nogil
+    cdef Index expect_two_ways(self) noexcept nogil
     @cython.locals(n_shared=Index, n_low=Index, n_high=Index, low=Index, high=Index, shared=Index)
     cdef void _number_entries(self) noexcept nogil
-    @cython.locals(n_low=int, entry=int, n_swaps=Index, n_misplaced=Index)
-    cdef void _swap_rows(self, bint unit, bint renumbers) noexcept nogil
-    cdef inline void _swap(self, Index one, Index other, bint unit) noexcept nogil
-    cdef inline void _copy(self, Index source, Index target) noexcept nogil
+    @cython.locals(n_high=Index, high=Index)
+    cdef void _move_rows_cleanly(self, bint unit, bint renumbers) noexcept nogil
+    cdef inline void _copy(self, Index source, Index target, bint unit) noexcept nogil
     cdef void move_rows(self, Index target, bint unit, bint renumbers) noexcept nogil
 
 @cython.final

@@ -170,7 +170,6 @@ class Partitioner:
         self.capacity = size
         self.branches: Array = np.empty(size, np.intc)
         self.moves: Array = np.empty(size, np.intc)
-        self.misplaced: Array = np.empty(size + 1, np.intc)
 
     def open(self, start: int, size: int, n_branches: int) -> int:
         if size > self.capacity:
@@ -209,14 +208,8 @@ class Partitioner:
         self.clean = self.n_branches == 2 and n_shared == 0 and total == self.size
         return total
 
-    def count_two_ways(self) -> int:
-        """The same where each entry is known to have the branch 0 or 1."""
-        n_high = 0
-        for entry in range(self.size):
-            n_high += self.branches[entry]
-        self.sizes[0] = self.starts[1] = self.size - n_high
-        self.sizes[1] = n_high
-        self.starts[0] = 0
+    def expect_two_ways(self) -> int:
+        """The same where each entry is known to have the branch 0 or 1. The sizes are found as rows move."""
         self.n_shared = 0
         self.clean = True
         return self.size
@@ -246,47 +239,34 @@ class Partitioner:
                 self.moves[entry] = (entry ^ n_shared) << 2
                 n_shared += 1
 
-    def _swap_rows(self, unit: bool, renumbers: bool) -> None:
-        """Swap each high entry in the low child's range with a low one in the high child's. The rest stay."""
-        n_low = self.sizes[0]
-        n_swaps = 0
-        for entry in range(n_low):  # each is written down, but kept only if misplaced: no jump to guess
-            self.misplaced[n_swaps] = entry
-            n_swaps += self.branches[entry]
-        n_misplaced = n_swaps
-        for entry in range(n_low, self.size):
-            self.misplaced[n_misplaced] = entry
-            n_misplaced += 1 - self.branches[entry]
-        for k in range(n_swaps):
-            self._swap(self.start + self.misplaced[k], self.start + self.misplaced[n_swaps + k], unit)
-        if not renumbers:
-            return
-        for entry in range(n_low):
-            self.moves[entry] = 0
-        for entry in range(n_low, self.size):
-            self.moves[entry] = ~(entry ^ (entry - n_low))
-        for k in range(n_swaps):
-            high = self.misplaced[k]
-            low = self.misplaced[n_swaps + k]
-            self.moves[high] = ~(high ^ (low - n_low))
-            self.moves[low] = low ^ high
+    def _move_rows_cleanly(self, unit: bool, renumbers: bool) -> None:
+        """The node's own range holds its children, so weights that are all 1 can stay.
 
-    def _swap(self, one: int, other: int, unit: bool) -> None:
-        self.store.rows[one], self.store.rows[other] = self.store.rows[other], self.store.rows[one]
-        self.store.targets[one], self.store.targets[other] = (
-            self.store.targets[other],
-            self.store.targets[one],
-        )
-        if not unit:
-            self.store.weights[one], self.store.weights[other] = (
-                self.store.weights[other],
-                self.store.weights[one],
-            )
+        Rows keep their order. Swapping would move fewer, but then each count would read its ranks at random.
+        """
+        start = self.start
+        spare = self.store.capacity
+        n_high = 0
+        for entry in range(self.size):
+            high = self.branches[entry]
+            n_low = entry - n_high
+            target = start + n_low + (-high & (spare + n_high - start - n_low))  # with no jump to guess
+            self._copy(start + entry, target, unit)
+            if renumbers:
+                self.moves[entry] = entry ^ (n_low + (-high & (n_high - n_low))) ^ -high
+            n_high += high
+        self.starts[0] = 0
+        self.sizes[0] = self.starts[1] = self.size - n_high
+        self.sizes[1] = n_high
+        start += self.starts[1]
+        for entry in range(n_high):
+            self._copy(spare + entry, start + entry, unit)
 
-    def _copy(self, source: int, target: int) -> None:
+    def _copy(self, source: int, target: int, unit: bool) -> None:
         self.store.rows[target] = self.store.rows[source]
         self.store.targets[target] = self.store.targets[source]
-        self.store.weights[target] = self.store.weights[source]
+        if not unit:
+            self.store.weights[target] = self.store.weights[source]
 
     def move_rows(self, target: int, unit: bool, renumbers: bool) -> None:
         """Write the children's entries from `target` on: where the node starts, if they fit there.
@@ -295,20 +275,20 @@ class Partitioner:
         """
         self.target = target
         if self.clean:
-            self._swap_rows(unit, renumbers)
+            self._move_rows_cleanly(unit, renumbers)
             return
         self._number_entries()
         spare = self.store.capacity
         for entry in range(self.size):
-            self._copy(self.start + entry, spare + entry)
+            self._copy(self.start + entry, spare + entry, False)
         for entry in range(self.size):
             branch = self.branches[entry]
             number = entry ^ self.moves[entry] >> 2
             if branch >= 0:
-                self._copy(spare + entry, target + self.starts[branch] + number)
+                self._copy(spare + entry, target + self.starts[branch] + number, False)
             elif branch == SHARE:
                 for each in range(self.n_branches):
-                    self._copy(spare + entry, target + self.starts[each] + number)
+                    self._copy(spare + entry, target + self.starts[each] + number, False)
                     self.store.weights[target + self.starts[each] + number] *= self.shares[each]
 
 

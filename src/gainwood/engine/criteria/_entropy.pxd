@@ -9,7 +9,7 @@ from gainwood.engine.criteria._criterion cimport BinSums, Criterion
 from gainwood.model.predict._walk cimport Index
 
 cdef double CHORD_SAG
-cdef const double BITS_A_NAT, NEAREST_START
+cdef const double BITS_A_NAT, CACHED_TERMS, NEAREST_START
 
 cdef class Entropy(BlockCriterion):
     cdef double scale, unscale

@@ -25,6 +25,7 @@ if not cython.compiled:
 
 BITS_A_NAT = 1.443  # rounded up, as a ceiling must be
 NEAREST_START = 0.339  # of a chord's length: if it starts nearer to 0, MAX_SAG is the tighter bound
+CACHED_TERMS = 16384.0  # with more, the table is slow to read
 
 
 @cython.final
@@ -98,8 +99,8 @@ class Entropy(BlockCriterion):
     def _pair_ceiling(self, one: float, two: float) -> float:
         """Return at least the gain of a left side with these weights of the only two classes."""
         low = one + two
-        if not self.whole:
-            # In nats, the gain is at most the chi-squared statistic, which needs no interpolation.
+        if not self.whole or self.weight > CACHED_TERMS:
+            # In nats, the gain is at most the chi-squared statistic, which needs no table.
             all_one = self.total[self.present[0]]
             all_two = self.total[self.present[1]]
             excess = two * all_one - one * all_two

@@ -375,7 +375,7 @@ class Grower:
         self.partitioner.open(start, size, n_children)
         self._route_missing(node, self._route_known(node))
         total = (
-            self.partitioner.count_two_ways()
+            self.partitioner.expect_two_ways()
             if self.params.missing == LEARNED_SIDE
             else self.partitioner.count()
         )
