@@ -23,12 +23,15 @@ from gainwood.engine.split._levels import as_struct
 from gainwood.engine.tolerances import ROUNDING
 
 if not cython.compiled:
+    from math import fabs
+
     from gainwood.engine._growing_tree import GrowingTree
     from gainwood.engine.columns._partitioner import Partitioner, RowStore
     from gainwood.engine.params import ENTRY_MASK, GROUPED, RANK_SHIFT, UNUSED
     from gainwood.model.tree import STOP
 
 MIN_ADJUSTED = 1e-10  # a smaller adjusted agreement is rounding: the test does no better than the majority
+MIN_SENT = 2  # rows, each way
 
 
 class Surrogates:
@@ -54,6 +57,8 @@ class Surrogates:
         self.growing = growing
         self.pulls: Array = np.empty(1)
         self.agreements: Array = np.empty(len(features))
+        self.cuts: Array = np.empty(len(features), np.intp)
+        self.is_reversed: Array = np.empty(len(features), np.intc)
 
     def attach(self, node: int) -> int:
         """Fill the slots after the node's test, and send rows that no test can to the heavier side."""
@@ -77,7 +82,10 @@ class Surrogates:
             adjusted = (self.agreements[best] - max(self.low, self.high)) / min(self.low, self.high)
             if adjusted <= MIN_ADJUSTED:
                 break
-            self._search(best, test)
+            if self.features[best].role == GROUPED:
+                self._search(best, test)
+            else:
+                self._write_threshold(best, test)
             self.growing.tests[test].feature = best
             self.growing.tests[test].gain = adjusted * self.growing.tests[primary].gain
             self.growing.tests[test].agreement = min(1.0, self.agreements[best] / (self.low + self.high))
@@ -87,8 +95,7 @@ class Surrogates:
 
     def _weigh(self) -> None:
         """Find the pulls, each side's weight, and which side is `second`: the one of higher mean target."""
-        self.low = self.high = 0.0
-        low_sum = high_sum = low_weight = high_weight = 0.0
+        low = high = low_sum = high_sum = low_weight = high_weight = 0.0
         for entry in range(self.partitioner.size):
             weight = self.store.weights[self.partitioner.start + entry]
             target = self.store.targets[self.partitioner.start + entry]
@@ -96,79 +103,90 @@ class Surrogates:
             plain_weight = weight * self.inverse_class_weight[label]
             if self.exposures.shape[0]:
                 plain_weight /= self.exposures[self.store.rows[self.partitioner.start + entry]]
-            self.pulls[entry] = 0.0
-            if self.partitioner.branches[entry] == 0:
-                self.pulls[entry] = plain_weight
-                self.low += self.pulls[entry]
-                low_sum += weight * target
-                low_weight += weight
-            elif self.partitioner.branches[entry] == 1:
-                self.pulls[entry] = -plain_weight
-                self.high -= self.pulls[entry]
-                high_sum += weight * target
-                high_weight += weight
+            # As numbers, so that there is no jump to guess.
+            is_sent = cython.cast(cython.int, self.partitioner.branches[entry] >= 0)
+            is_high = is_sent & self.partitioner.branches[entry]
+            is_low = is_sent - is_high
+            self.pulls[entry] = plain_weight * (is_low - is_high)
+            low += plain_weight * is_low
+            low_sum += weight * target * is_low
+            low_weight += weight * is_low
+            high += plain_weight * is_high
+            high_sum += weight * target * is_high
+            high_weight += weight * is_high
+        self.low = low
+        self.high = high
         self.second = 1 if low_sum / low_weight < high_sum / high_weight else 0
-        self.tolerance = ROUNDING * (self.low + self.high)
+        self.tolerance = ROUNDING * (low + high)
+
+    def _pull_at(self, position: int) -> float:
+        return self.pulls[self.store.words[position] & ENTRY_MASK]
 
     def _search(self, feature: int, test: int) -> float:
-        """Return a column's best agreement and, unless `test` is -1, write its test there."""
+        """Return a column's best agreement and, unless `test` is -1, write its test of levels there."""
         first = self.features[feature].slot * self.store.capacity + self.partitioner.start
-        n_known = self.store.count_known(first, self.partitioner.size)
+        end = first + self.store.count_known(first, self.partitioner.size)
+        low = self.low
+        high = self.high
+        for position in range(end, first + self.partitioner.size):
+            low -= max(self._pull_at(position), 0.0)
+            high -= max(-self._pull_at(position), 0.0)
         if self.features[feature].role == GROUPED:
-            return self._levels(first, n_known, test)
-        return self._threshold(feature, first, n_known, test)
+            return self._levels(first, end, low - high, test)
+        return self._threshold(feature, first, end, low, high)
 
-    def _threshold(self, feature: int, first: int, n_known: int, test: int) -> float:
-        low = high = 0.0
-        n_sent = 0
-        for position in range(first, first + n_known):
-            pull = self.pulls[self.store.words[position] & ENTRY_MASK]
-            low += max(pull, 0.0)
-            high += max(-pull, 0.0)
-            n_sent += pull != 0
-        best = balance = 0.0
-        n_left = cut = 0
-        reverse = False
-        for position in range(first + 1, first + n_known):
-            word = self.store.words[position - 1]
-            balance += self.pulls[word & ENTRY_MASK]
-            n_left += self.pulls[word & ENTRY_MASK] != 0
-            agreement = max(high + balance, low - balance)
-            if agreement > best + self.tolerance and 2 <= n_left <= n_sent - 2:
-                if word >> RANK_SHIFT != self.store.words[position] >> RANK_SHIFT:
+    def _threshold(self, feature: int, first: int, end: int, low: float, high: float) -> float:
+        """`low` and `high` are the sides' weights among the words. Note the best cut in `cuts`."""
+        last_cut = end
+        n_right = 0
+        while last_cut > first and n_right < MIN_SENT:
+            last_cut -= 1
+            n_right += self._pull_at(last_cut) != 0
+        first_cut = first
+        n_left = 0
+        while first_cut < end and n_left < MIN_SENT:
+            n_left += self._pull_at(first_cut) != 0
+            first_cut += 1
+        best = 0.0
+        balance = 0.0
+        for cut in range(first + 1, last_cut + 1):
+            balance += self._pull_at(cut - 1)
+            if (self.store.words[cut - 1] ^ self.store.words[cut]) >> RANK_SHIFT:
+                agreement = max(high + balance, low - balance)
+                if agreement > best + self.tolerance and cut >= first_cut:
                     best = agreement
-                    cut = position
-                    reverse = low - balance > high + balance
-        if test >= 0:
-            below = self.store.rows[self.partitioner.start + (self.store.words[cut - 1] & ENTRY_MASK)]
-            above = self.store.rows[self.partitioner.start + (self.store.words[cut] & ENTRY_MASK)]
-            self.growing.set_threshold(
-                test, self.values[below, feature], self.values[above, feature], self.params.placement
-            )
-            self.growing.tests[test].low_branch = reverse
+                    self.cuts[feature] = cut
+                    self.is_reversed[feature] = low - balance > high + balance
         return best
 
-    def _levels(self, first: int, n_known: int, test: int) -> float:
-        balance = agreement = 0.0
-        for position in range(first, first + n_known):
-            balance += self.pulls[self.store.words[position] & ENTRY_MASK]
+    def _write_threshold(self, feature: int, test: int) -> None:
+        cut = self.cuts[feature]
+        below = self.store.rows[self.partitioner.start + (self.store.words[cut - 1] & ENTRY_MASK)]
+        above = self.store.rows[self.partitioner.start + (self.store.words[cut] & ENTRY_MASK)]
+        self.growing.set_threshold(
+            test, self.values[below, feature], self.values[above, feature], self.params.placement
+        )
+        self.growing.tests[test].low_branch = self.is_reversed[feature]
+
+    def _levels(self, position: int, end: int, balance: float, test: int) -> float:
+        """`balance` is the sum of the words' pulls."""
         usual = self.second if abs(balance) <= self.tolerance else 0 if balance > 0 else 1
         if test >= 0:
             self.growing.tests[test].first_level = self.growing.n_levels
+        agreement = 0.0
         n_low = n_high = 0
-        position = first
-        while position < first + n_known:
+        while position < end:
             level = self.store.words[position] >> RANK_SHIFT
-            low = high = 0.0
+            balance = weight = 0.0
             n_rows = 0
-            while position < first + n_known and self.store.words[position] >> RANK_SHIFT == level:
-                pull = self.pulls[self.store.words[position] & ENTRY_MASK]
-                low += max(pull, 0.0)
-                high += max(-pull, 0.0)
-                n_rows += pull != 0
+            while position < end and self.store.words[position] >> RANK_SHIFT == level:
+                pull = self._pull_at(position)
+                balance += pull
+                weight += fabs(pull)
+                n_rows += fabs(pull) > 0
                 position += 1
-            branch = usual if abs(low - high) <= self.tolerance else 0 if low > high else 1
-            agreement += max(low, high)
+            branch = usual if abs(balance) <= self.tolerance else 0 if balance > 0 else 1
+            agreement += 0.5 * (weight + fabs(balance))
             n_low += n_rows * (1 - branch)
             n_high += n_rows * branch
             if test >= 0 and n_rows:
@@ -176,4 +194,4 @@ class Surrogates:
                 self.growing.levels[slot].level = level
                 self.growing.levels[slot].branch = branch
                 self.growing.tests[test].n_levels += 1
-        return agreement if min(n_low, n_high) >= 2 else 0.0
+        return agreement if min(n_low, n_high) >= MIN_SENT else 0.0
