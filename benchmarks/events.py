@@ -137,7 +137,11 @@ def accuracy(problem):
         ours.append(problem.score(tree.predict(problem.X[test]), test))
         theirs.append(problem.score(np.array(predicted), test))
     measure = "deviance" if problem.is_rate else "concordance"
-    print(f"{problem.name}, {measure}: the default {np.mean(ours):.5f}, rpart {np.mean(theirs):.5f}")
+    differences = np.subtract(ours, theirs)
+    print(
+        f"{problem.name}, {measure}: the default {np.mean(ours):.5f}, rpart {np.mean(theirs):.5f},"
+        f" a difference of {differences.mean():+.4f} ± {differences.std(ddof=1) / N_FOLDS**0.5:.4f}"
+    )
 
 
 def main():

@@ -19,17 +19,17 @@ from gainwood.model.tree import Tree
 DATE_STEPS = (86400, 3600, 60)  # seconds
 
 
-def without_chance_splits(tree: Tree, task: GrowthTask, strictness: float = 1.0) -> Tree:
+def without_chance_splits(tree: Tree, task: GrowthTask) -> Tree:
     """Cut off each subtree that gains no more than the best of many tests would by chance.
 
     A column offers a test between each two of its values. A split that won among n tests must make the rows
-    n times as likely, as in minimum description length; or n to the power of `strictness`.
+    n times as likely, as in minimum description length.
     """
     is_leaf = tree.nodes["n_children"] == 0
     surplus = np.zeros(len(is_leaf))
     for node in np.flatnonzero(~is_leaf)[::-1].tolist():
         n_tests = np.clip(task.presort.n_values - 1, 1, max(1, tree.counts[node].sum() - 1)).sum()
-        own = _log_likelihood_gain(tree, node, task) - strictness * math.log(n_tests)
+        own = _log_likelihood_gain(tree, node, task) - math.log(n_tests)
         surplus[node] = max(0.0, own + surplus[tree.children(node)].sum())
     is_leaf |= surplus == 0
     if task.params.first_split >= 0:

@@ -41,9 +41,7 @@ from gainwood.model.tree import Tree
 
 MIN_LEAF_ROWS = 3  # by default; a search would spend its last leaves on single odd rows
 MIN_LEAF_EVENTS = 10  # that a leaf's rows would have at the overall rate; its own rate is then within a third
-MAX_LEAF_SHARE = 0.1  # of the rows, that this may ask of a leaf
-# Survival tables are small. Once a tree is beyond chance, a split that half meets that test still ranks rows.
-SURVIVAL_STRICTNESS = 0.5
+MAX_LEAF_SHARE = 0.05  # of the rows, that this may ask of a leaf
 ENOUGH_TEST_ROWS = 5000  # the standard error of an error rate is then under one point
 FOLDS_SHARE = 0.25  # of the last search's work, which matters more
 USUAL_FOLDS = params.AUTO_CV.default
@@ -235,5 +233,5 @@ class Auto(CountingLearner):
         tree = recounted(tree, greedy.task, factors)
         trimmed = without_chance_splits(tree, greedy.task)
         if greedy.training_set.has_survival_times and trimmed.n_leaves > 1:
-            return without_chance_splits(tree, greedy.task, SURVIVAL_STRICTNESS)
+            return tree  # once it is beyond chance, even its weak splits rank rows better than ties do
         return trimmed
