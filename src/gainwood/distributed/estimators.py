@@ -156,3 +156,26 @@ class DaskCARTRegressor(_OnCluster, CARTRegressor):  # type: ignore[misc]
     -----
     {cluster_notes}
     """
+
+    def fit(self, X: Any, y: Any, sample_weight: Any = None, *, exposure: None = None) -> Self:
+        """Learn a tree from rows that stay on the cluster. They are computed twice.
+
+        Parameters
+        ----------
+        X : Dask frame or array of shape (n_samples, n_features)
+            Numbers, text, booleans, dates and categories, with or without missing values.
+        y : Dask series or array of shape (n_samples,)
+            The target, partitioned as `X` is.
+        sample_weight : Dask series or array of shape (n_samples,), default=None
+            Row weights, partitioned as `X` is.
+        exposure : None
+            A cluster cannot fit a rate.
+
+        Returns
+        -------
+        self : object
+            The fitted estimator.
+        """
+        if exposure is not None:
+            raise GainwoodError("a cluster cannot fit a rate: give the exposure to CARTRegressor")
+        return super().fit(X, y, sample_weight)

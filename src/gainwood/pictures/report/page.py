@@ -10,16 +10,16 @@ import numpy as np
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from gainwood import __version__
-from gainwood.analysis.evaluation.results import Evaluation, grids_of, ranking_of
+from gainwood.analysis.evaluation.results import grids_of
 from gainwood.analysis.leaves.segments import Segments
 from gainwood.analysis.leaves.table import Leaves
 from gainwood.analysis.leaves.tabulating import FEW_ROWS
 from gainwood.analysis.sizes import Sizes
 from gainwood.analysis.working.tree import Working
 from gainwood.model.model import Model
-from gainwood.model.text.conditions import bracketed, class_text, quote
+from gainwood.model.text.conditions import bracketed, quote
 from gainwood.model.text.numbers import counted, percent
-from gainwood.pictures.performance import Chart, chart_of
+from gainwood.pictures.report.charts import performance_charts, survival_chart
 from gainwood.pictures.report.subject import Subject
 from gainwood.pictures.report.summary import how_it_decides, summary
 from gainwood.pictures.report.tree import LongGroups, tree_data
@@ -27,7 +27,6 @@ from gainwood.pictures.report.tree import LongGroups, tree_data
 MAX_GROUPS = 300  # rows of the leaf table
 SHORT_TABLE = 20  # a longer one opens without its small groups, whose rates are mostly chance
 MAX_IMPORTANCES = 30
-CURVES = ("gains", "calibration", "roc", "precision_recall", "lift")
 RUNNING_TOTALS = "The columns “so far” add up all the groups in the order that the page opens with."
 # Each comes after those that it imports from, so that they can be joined into one.
 SCRIPTS = ("table", "nodes", "layout", "drawing", "outline", "panel", "view", "main")
@@ -45,9 +44,10 @@ def page_of(subject: Subject, working: Working | None) -> str:
         summary=list(summary(subject)),
         decides=list(how_it_decides(subject)),
         measured=[(each, *grids_of(each.evaluation)) for each in subject.measured[::-1]],
-        charts=_charts(subject.measured[-1].evaluation) if subject.measured else [],
+        charts=performance_charts(subject.measured[-1].evaluation) if subject.measured else [],
         sizes=sizes and sizes.grid(brief=True),
         leaves=leaves,
+        survival=subject.leaves and survival_chart(subject.leaves),
         tree=alone and tree_data(alone, subject.positive, working, groups),
         member=subject.member_title,
         importances=_importances(model),
@@ -138,31 +138,6 @@ def _rule(segments: Segments, place: int, groups: LongGroups) -> list[tuple[str,
         *((text, None) for text in segments.remarks[place]),
     ]
     return list(zip(bracketed([text for text, _ in parts]), (group for _, group in parts), strict=True))
-
-
-def _charts(evaluation: Evaluation) -> list[dict[str, Any]]:
-    ranking = ranking_of(evaluation)
-    if ranking is None or evaluation.positive is None:
-        return []
-    return [_drawn(chart_of(name, ranking, class_text(evaluation.positive))) for name in CURVES]
-
-
-def _drawn(chart: Chart) -> dict[str, Any]:
-    """In a square of 200, with y running down."""
-    top = 1.0 if chart.up_is_share else 2 * np.ceil(chart.y.max() / 2)
-    points = np.column_stack([200 * chart.x, 200 * (1 - chart.y / top)]).round(1).tolist()
-    return {
-        "chart": chart,
-        "line": " ".join(f"{x},{y}" for x, y in points),
-        "dots": []
-        if chart.sizes is None
-        else [
-            (*point, round(2 + 12 * size**0.5, 1))
-            for point, size in zip(points, chart.sizes.tolist(), strict=True)
-        ],
-        "reference": [round(200 * (1 - height / top), 1) for height in chart.reference],
-        "ticks": [percent(share) if chart.up_is_share else f"{share * top:g}" for share in (0, 0.5, 1)],
-    }
 
 
 def _importances(model: Model) -> dict[str, Any]:
