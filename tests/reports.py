@@ -25,6 +25,16 @@ def loans(name="loans"):
     return example(name, "status")
 
 
+def policies():
+    X, claims = example("policies", "claims")
+    return X.drop(columns="years"), claims, X["years"]
+
+
+def patients():
+    X, months = example("patients", "months")
+    return X.drop(columns="status"), pd.DataFrame({"months": months, "died": X["status"] == "died"})
+
+
 def noise(n_rows):
     values = np.random.default_rng(0).random((n_rows, 4))
     return values[:, :3], values[:, 3]
@@ -67,6 +77,9 @@ KINDS = {
     ),
     "edited": lambda: gw.report(overruled(), *loans()),
     "hundreds of leaves": lambda: gw.report(gw.CARTClassifier(max_leaf_nodes=300), *loans(), cv=None),
+    "deep": lambda: gw.report(gw.CARTRegressor(), np.arange(8.0)[:, None], 4.0 ** np.arange(8), cv=None),
+    "rate": lambda: gw.report(gw.CARTRegressor(max_depth=2), *policies()[:2], exposure=policies()[2], cv=3),
+    "survival": lambda: gw.report(gw.CARTSurvival(max_depth=2, min_samples_leaf=30), *patients(), cv=3),
     "long group": lambda: gw.report(gw.CARTClassifier(), *shops(), cv=2),
 }
 

@@ -422,3 +422,8 @@ def test_a_level_spelt_otherwise_in_another_file_is_refused(run, cluster, other,
         pd.DataFrame({"x": [level, "blue"] * 5, "y": ["p", "q"] * 5}).to_parquet(f"spelt/{number}.parquet")
     printed = run(f"fit spelt -t y {options} --scheduler {cluster.scheduler_address}", 1)
     assert "spell them alike" in printed.err
+
+
+def test_an_exposure_is_refused_with_the_way_out():
+    with pytest.raises(GainwoodError, match="give the exposure to CARTRegressor"):
+        DaskCARTRegressor().fit(da.ones((4, 1)), da.ones(4), exposure=da.ones(4))

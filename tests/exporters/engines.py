@@ -107,8 +107,17 @@ def fetched(dialect, database, query):
     return [column[0] for column in database.description], list(database.fetchall())
 
 
+def on_one_line(query):
+    """The query without its comments and line breaks. Names and text stay as they are."""
+    kept = r"'(?:[^']|'')*'|\[(?:[^]]|]])*]"
+    query = re.sub(rf"({kept})|--.*", lambda found: found[1] or "", query)
+    return re.sub(rf"({kept})|(\()\s*\n\s*|\s*\n\s*", lambda found: found[1] or found[2] or " ", query)
+
+
 def translated(dialect, query):
     """sqlglot does not translate how these engines name a collation or tell a column's type."""
+    if dialect == "sqlserver":
+        query = on_one_line(query)
     query = query.replace(" COLLATE Latin1_General_100_BIN2", "").replace("SYSTEM$TYPEOF(", "TYPEOF(")
     query = re.sub(r"\bNCHAR\(5[56]\d{3}\)", "CHAR(65535)", query)  # half of a UTF-16 pair
     query = re.sub(r"\bNCHAR\(", "CHAR(", query)
@@ -179,14 +188,14 @@ def module_of(model):
     return namespace
 
 
-def answers(target, model, frame, types=None):
+def answers(target, model, frame, types=None, **options):
     """Each row's prediction and its probabilities, from "python" or a dialect of SQL."""
     rows = [dict(zip(frame, row, strict=True)) for row in zip(*frame.values(), strict=True)]
     if target == "python":
         module = module_of(model)
         rates = [module["predict_proba"](row) for row in rows] if model.target.has_levels else None
         return [module["predict"](row) for row in rows], rates
-    query = to_sql(model, dialect=target, keys=["id"])
+    query = to_sql(model, dialect=target, keys=["id"], **options)
     found = sorted(run_sql(target, query, frame | {"id": list(range(len(rows)))}, types=types)[1])
     assert [row[0] for row in found] == list(range(len(rows)))
     return [row[1] for row in found], [row[2:] for row in found]

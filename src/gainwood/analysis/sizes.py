@@ -16,7 +16,7 @@ Figures = Mapping[str, float]
 
 @dataclass(frozen=True)
 class Sizes:
-    """Held-out figures under "max_leaves" and the `measures`."""
+    """Held-out figures under "max_leaves" and the `measures`, and the standard "error" of the main one."""
 
     measures: list[str]
     main_measure: str
@@ -37,7 +37,10 @@ class Sizes:
         main = measures[0] if is_for_decisions else measures[-1]
 
         def figures(recorded: Mapping[str, Any]) -> Figures:
-            return {name: float(recorded[name]) for name in ("max_leaves", *measures)}
+            error = recorded.get("standard_error" if main in ("cost", "accuracy") else "skill_error", 0.0)
+            return {name: float(recorded[name]) for name in ("max_leaves", *measures)} | {
+                "error": float(error)
+            }
 
         tried = [figures(each) for each in findings["tried"]]
         chosen = findings["chosen"]
@@ -51,6 +54,26 @@ class Sizes:
         return Sizes(measures, main, tried, chosen, model.n_leaves, baseline, larger, forest)
 
     def grid(self, brief: bool = False) -> Grid:
+        return [
+            ["held out", *(MEASURES[name].title for name in self.measures)],
+            *(
+                [title, *(figure_text(name, own[name]) for name in self.measures)]
+                for title, own in self._rows(brief)
+            ),
+        ]
+
+    def changes(self) -> Grid:
+        """What each of a few other sizes would add to the chosen one's figures."""
+        chosen = self.tried[self.chosen]
+        grid = [["instead", *(f"change in {MEASURES[name].title}" for name in self.measures)]]
+        for title, own in self._rows(brief=True):
+            if own["max_leaves"] not in (1, chosen["max_leaves"]):
+                grid.append(
+                    [title, *(_change_text(name, own[name] - chosen[name]) for name in self.measures)]
+                )
+        return grid if grid[1:] else []
+
+    def _rows(self, brief: bool) -> list[tuple[str, Figures]]:
         chosen = self.tried[self.chosen]
         rows = [("chosen: 1 leaf" if chosen["max_leaves"] == 1 else "baseline: 1 leaf", self.baseline)]
         for figures in self.tried:
@@ -67,10 +90,7 @@ class Sizes:
             rows.append((f"{self.larger['max_leaves']:,.0f} leaves", self.larger))
         if self.forest:
             rows.append(("a forest", self.forest))
-        return [
-            ["held out", *(MEASURES[name].title for name in self.measures)],
-            *([title, *(figure_text(name, own[name]) for name in self.measures)] for title, own in rows),
-        ]
+        return rows
 
     @property
     def shows_a_higher_score(self) -> bool:
@@ -90,6 +110,12 @@ class Sizes:
                 verb = "raise" if measure.higher_is_better else "lower"
                 return f"{verb} the {measure.title} from {before} to {after}"
         return "do a little better"
+
+
+def _change_text(measure: str, change: float) -> str:
+    if MEASURES[measure].pattern.endswith("%}"):
+        return f"{100 * change:+z.1f} points"
+    return f"{change:+z.3f}"
 
 
 def _is_better(one: Figures, other: Figures, measure: str) -> bool:

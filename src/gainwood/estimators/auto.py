@@ -76,7 +76,7 @@ class AutoTreeClassifier(Classifier, _AutoTree):
     cv_results_ : dict of ndarray
         An entry for each size, measured on held-out rows. The keys are `description`, `max_leaves`, `leaves`
         (the mean), `cost` (per row; without `costs`, the error rate), its `standard_error`, `accuracy`,
-        `brier_skill`, `cross_entropy` (in nats) and `chosen`.
+        `brier_skill`, its standard error `skill_error`, `cross_entropy` (in nats) and `chosen`.
 
     See Also
     --------
@@ -119,8 +119,9 @@ class AutoTreeRegressor(RateRegressor, _AutoTree):
     {attributes}
     cv_results_ : dict of ndarray
         An entry for each size, measured on held-out rows. The keys are `description`, `max_leaves`, `leaves`
-        (the mean), `cost` (the mean squared error), its `standard_error`, `r2` and `chosen`. With an
-        exposure, `cost` is the mean Poisson deviance, and `deviance_explained` takes the place of `r2`.
+        (the mean), `cost` (the mean squared error), its `standard_error`, `r2`, its standard error
+        `skill_error`, and `chosen`. With an exposure, `cost` is the mean Poisson deviance, and
+        `deviance_explained` takes the place of `r2`.
 
     See Also
     --------

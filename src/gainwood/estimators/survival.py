@@ -117,7 +117,7 @@ class AutoTreeSurvival(Survival, _AutoTree):
     cv_results_ : dict of ndarray
         An entry for each size, measured on held-out rows. The keys are `description`, `max_leaves`, `leaves`
         (the mean), `cost` (the mean Poisson deviance), its `standard_error`, `deviance_explained`,
-        `concordance`, by which the size is chosen, and `chosen`.
+        `concordance`, by which the size is chosen, its standard error `skill_error`, and `chosen`.
     """
 
 

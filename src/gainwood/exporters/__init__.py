@@ -61,9 +61,12 @@ def export(model: Any, format: str, **options: Any) -> str | bytes:
     - `reason=False`: add a `reason` column. It needs a single tree or rule set. A reason is the path to the
       row's leaf, or the narrowest rule for its class, followed by the row's missing values. A row that is
       shared among branches gets the path with its largest share.
+    - `plain=False`: take each column as it is, which makes a tree one short `CASE`. Numbers and dates must be
+      stored as such, missing values as NULL, and levels as they were spelt in training. A column of times is
+      still read in full.
 
-    "sql-check" takes `dialect`, `table` and `schema`. Its query counts the missing values, unseen levels and
-    unreadable cells in that table.
+    "sql-check" takes `dialect`, `table`, `schema` and `plain`. Its query counts the missing values, unseen
+    levels and unreadable cells in that table. With `plain`, the table qualifies if `not_plain` is 0 too.
 
     **Python.** A module that needs only the standard library. Its `predict(row)` and `predict_proba(row)`
     take a dict by column name. A missing value is None, and a date is a `date`, a `datetime` or ISO text.

@@ -32,10 +32,10 @@ def _node(node: int, figures: NodeFigures, colours: list[str]) -> str:
     summary = figures.summary(node)
     number = f"#{node}"
     if summary.test:
-        support = summary.support_lines[0]
+        lines = summary.inner_lines
         if summary.decision is not None:
-            support = f"{summary.outcome_beside_figure}: {support}"
-        return f"{node} [label={_label(number, summary.test, *summary.significance, support)}]"
+            lines = [f"{summary.outcome_beside_figure}: {summary.support_lines[0]}"]
+        return f"{node} [label={_label(number, summary.test, *summary.significance, *lines)}]"
     colour = PALETTE[0] if summary.decision is None else colours[summary.decision]
     label = _label(number, summary.outcome, *summary.support_lines)
     return f'{node} [label={label}, fillcolor="{colour}{LEAF_OPACITY}"]'

@@ -24,9 +24,11 @@ from gainwood.learners.training.folds import NO_KEYS, Fold, FoldKeys
 from gainwood.learners.training.projection import findings_by_input, project
 from gainwood.learners.training.recounting import end_statistics, survival_record
 from gainwood.learners.training.training_set import TrainingSet, weigh_rows
+from gainwood.model.ensemble import Ensemble
 from gainwood.model.findings import Findings
 from gainwood.model.model import Model
 from gainwood.model.roles import Roles
+from gainwood.model.rounding import round_thresholds
 from gainwood.model.targets import kind_of
 from gainwood.model.tree import Tree
 from gainwood.model.usage import members_of, used_features
@@ -103,7 +105,7 @@ class Learner(ABC):
                 training_set = replace(self.training_set(table, target, weights, pool), trace=trace)
                 training_set = keys.added_to(training_set)
             with pool.stage(0.1, 1.0):
-                model = self.as_model(training_set, self.learn(training_set, pool))
+                model = self.as_model(training_set, _with_rounding(self.learn(training_set, pool)))
             record = training_set.record(model.used_features) | end_statistics(model, table, training_set)
             model = replace(
                 model, roles=keys.roles().with_target(target), findings=model.findings | {"training": record}
@@ -207,6 +209,12 @@ class Learner(ABC):
             if self.first_split is None
             else training_set.position_of(self.first_split, str(params.FIRST_SPLIT)),
         }
+
+
+def _with_rounding(learned: Learned) -> Learned:
+    if isinstance(learned.predictor, Ensemble) or not (rounded := round_thresholds(learned.predictor.tests)):
+        return learned
+    return replace(learned, findings=learned.findings | {"round_thresholds": rounded})
 
 
 @cache

@@ -49,6 +49,7 @@ class SavedFindings(TypedDict, total=False):
     """Each learner gives only its own keys. They are saved in the model file, so JSON must hold them."""
 
     training: TrainingRecord  # from any learner on one machine
+    round_thresholds: list[tuple[Count, float]]  # by test, of a tree or rule set; see `rounding.py`
     edited: bool  # whether a person has changed the tree
 
     # CART

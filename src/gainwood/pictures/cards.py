@@ -50,9 +50,9 @@ class Cards:
         self.row = row
         self.numbers: Sequence[int] = range(len(self.tree.nodes))
         self.path = set() if row is None else set(predictor.router.visits(row.values)[1].tolist())
-        self.figures = (
-            predictor.figures.recounted(charts.counts, charts.weights) if charts else predictor.figures
-        )
+        self.worded_tree = self.tree  # whose thresholds label the edges
+        figures = predictor.figures.recounted(charts.counts, charts.weights) if charts else predictor.figures
+        self.figures = replace(figures, is_rounded=True)
 
     @cached_property
     def leaves_below(self) -> list[int]:
@@ -76,7 +76,7 @@ class Cards:
     def _lines(self, summary: NodeSummary, is_test: bool) -> list[Line]:
         if is_test:
             lines = wrapped(summary.test, NAME_ROOM, 12, bold=True) + self._small(summary.significance, INK)
-            support = [counted(summary.rows)]
+            support = summary.inner_lines
         else:
             lines = self._outcome_lines(summary.outcome)
             support = summary.support_lines

@@ -11,11 +11,13 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator, PercentFormatter, StrMethodFormatter
 from numpy.typing import ArrayLike
 
-from gainwood.analysis.evaluation.results import Evaluation, ranking_of
+from gainwood.analysis.evaluation.results import Evaluation, ranking_of, rows_text
 from gainwood.analysis.evaluation.scoring import round_of
-from gainwood.analysis.new_rows import as_pair, held_out_for, positive_of, training_answer
+from gainwood.analysis.leaves.recognising import was_trained_on
+from gainwood.analysis.new_rows import HeldOut, as_pair, held_out_for, positive_of, training_answer
 from gainwood.analysis.sizes import Sizes
 from gainwood.analysis.stability.results import Stability
+from gainwood.data import Table, Target
 from gainwood.data.table import quoted
 from gainwood.data.target import weights_of
 from gainwood.errors import GainwoodError, advice
@@ -121,7 +123,8 @@ def plot_curve(
         if model is None:
             (_entropy if name == "entropy" else _cross_entropy)(axes)
         elif name in CHARTS:
-            _performance(axes, chart_of(name, *_ranking(name, model, data, positive)))
+            chart = chart_of(name, *_ranking(name, model, data, positive))
+            _performance(axes, chart._replace(title=f"{chart.title}\n{_whose_rows(model, data)}"))
         elif name == "survival":
             draw_survival(axes, model_of(model))
         elif name == "thresholds":
@@ -181,6 +184,29 @@ def _ranking(name: str, source: Any, data: Any, positive: Any) -> tuple[Ranking,
     return ranking, short(class_text(label))
 
 
+def _whose_rows(source: Any, data: Any) -> str:
+    if isinstance(source, Evaluation):
+        return rows_text(source)
+    model = model_of(source)
+    if not model.has_classes:
+        rows = _held_out(model, data)
+    else:
+        values, targets, weights = labelled(model, data)
+        rows = HeldOut(Table(model.schema, values), Target(model.target, targets), weights)
+    n_rows = int(np.count_nonzero(weights_of(rows.target, rows.weights)))
+    if was_trained_on(model, rows):
+        return f"on its {counted(n_rows, 'training row', 'training rows')}, which flatter it"
+    return f"on {counted(n_rows, 'new row', 'new rows')}"
+
+
+def _held_out(model: Model, data: Any) -> HeldOut:
+    name = model.target.name
+    X, y = as_pair(data) if isinstance(data, tuple) else (data, column_named(data, name))
+    if y is None:
+        raise GainwoodError(f"the data has no column {name!r}")
+    return held_out_for(model, X, y)
+
+
 def _amount_ranking(source: Any, data: Any, positive: Any) -> tuple[Ranking, str]:
     """Return the rows in order of their predicted number or rate, and the target's name."""
     if isinstance(source, Evaluation):
@@ -190,10 +216,7 @@ def _amount_ranking(source: Any, data: Any, positive: Any) -> tuple[Ranking, str
         model = model_of(source)
         positive_of(model, positive)  # refuses one
         name = model.target.name
-        X, y = as_pair(data) if isinstance(data, tuple) else (data, column_named(data, name))
-        if y is None:
-            raise GainwoodError(f"the data has no column {name!r}")
-        rows = held_out_for(model, X, y)
+        rows = _held_out(model, data)
         rows = rows._replace(weights=weights_of(rows.target, rows.weights))
         scored = round_of(model, training_answer(model), rows, None, 1)
         ranking = scored.kind.details(scored.own.outcomes).get("_ranking")
@@ -302,8 +325,11 @@ def _pruning(axes: Axes, model: Model) -> None:
 def _sizes(axes: Axes, sizes: Sizes) -> None:
     leaves = [each["max_leaves"] for each in sizes.tried]
     name = sizes.main_measure
-    axes.plot(
-        leaves, [each[name] for each in sizes.tried], "o-", color=PALETTE[0], ms=4, label="the best tree"
+    errors = [each["error"] for each in sizes.tried]
+    label = "the best tree, ± one standard error" if any(errors) else "the best tree"
+    figures = [each[name] for each in sizes.tried]
+    axes.errorbar(
+        leaves, figures, errors, fmt="o-", color=PALETTE[0], ms=4, elinewidth=1, capsize=3, label=label
     )
     if sizes.forest:
         axes.axhline(sizes.forest[name], color=PALETTE[1], ls="--", label="a forest")

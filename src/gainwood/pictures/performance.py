@@ -7,6 +7,7 @@ import numpy as np
 
 from gainwood.arrays import Floats
 from gainwood.model.targets.ranking import AmountRanking, Ranking
+from gainwood.model.targets.scores import figure_text
 
 MAX_POINTS = 400  # beyond which a curve is thinned
 OF_AMOUNTS = ("gains", "lift", "calibration")  # the charts that need no classes
@@ -46,13 +47,11 @@ def _of_amounts(chart: Chart, unit: str) -> Chart:
 
 
 def _roc(ranking: Ranking, label: str) -> Chart:
-    curve = ranking.curve
     return Chart(
-        f"ROC curve of {label}",
+        f"ROC curve of {label}: AUC {figure_text('auc', ranking.area)}",
         "share of the others flagged",
         f"share of {label} flagged",
-        curve.false_alarms,
-        curve.recalls,
+        *ranking.roc,
         (0, 1),
     )
 

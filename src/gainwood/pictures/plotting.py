@@ -12,6 +12,7 @@ from gainwood.analysis.new_rows import positive_of
 from gainwood.analysis.stability.results import Stability
 from gainwood.errors import GainwoodError, option
 from gainwood.model.model import Model, require_single_tree
+from gainwood.model.rounding import with_round_thresholds
 from gainwood.model.text.labels import member_of
 from gainwood.model.unwrapping import model_of
 from gainwood.pictures.canvas import Destination, Frame, check_destination, house_style, inline_svg, saved
@@ -92,13 +93,14 @@ def plot(
     title = usual_title if title is None else str(title)
     palette = chosen_colours(model, colours)
     frame = Frame.of(size, ax)
+    rounded = model.findings.get("round_thresholds", [])
     with house_style():
         if (tree := predictor.only_tree) is None:
             if any(option is not None for option in (max_depth, row, data, positive)):
                 raise GainwoodError(
                     "a depth, a row, data and a positive class apply to trees, and this model has rules"
                 )
-            return saved(draw_rules(predictor, title, palette, frame), path)
+            return saved(draw_rules(predictor, rounded, title, palette, frame), path)
         charts = None if data is None else Histograms(tree, labelled(model, data), palette)
         parts = tree, palette, charts, None if row is None else one_row(model, row, data)
         position = None if positive is None else positive_of(model, positive)
@@ -111,6 +113,8 @@ def plot(
             cards = Cards(*parts)
         else:
             cards = RateCards(position, palette[position] if colours else None, *parts)
+        if row is None:  # a new row can lie between a threshold and its rounding
+            cards.worded_tree = with_round_thresholds(tree.tree, rounded, model.schema)
         return saved(draw_tree(cards, title, max_depth, frame), path)
 
 

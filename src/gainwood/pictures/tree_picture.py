@@ -8,10 +8,11 @@ from typing import NamedTuple
 from matplotlib.figure import Figure
 
 from gainwood.errors import GainwoodError
+from gainwood.model.rounding import ROUNDED
 from gainwood.model.text.conditions import Condition, Path, edge_conditions, extended
 from gainwood.model.text.labels import edge_label, tint
 from gainwood.model.text.listing import SHARED_ROWS
-from gainwood.model.text.numbers import stand_in_text
+from gainwood.model.text.numbers import stand_in_text, with_commas
 from gainwood.model.text.summary import MIN_COUNT
 from gainwood.pictures.canvas import FAINT, INK, SLIDE, Canvas, Frame, Point, extent, fitting_scale, wrapped
 from gainwood.pictures.cards import Cards
@@ -64,6 +65,12 @@ def _foldings(cards: Cards, max_depth: int | None, must_fit: bool) -> list[froze
     return sorted(foldings, key=lambda opened: -n_ends[opened])
 
 
+def _label(edge: Condition) -> str:
+    if edge.column.kind == "number" and not edge.column.form:
+        return with_commas(edge_label(edge))
+    return edge_label(edge)
+
+
 class Drawing:
     """An edge's label lies just before the node that it leads to, where no other edge or label can come."""
 
@@ -75,13 +82,13 @@ class Drawing:
         self.edges: dict[int, Condition] = {}  # by the node that each leads to
         paths: dict[int, Path] = {0: {}}
         for node in sorted(opened):
-            conditions = edge_conditions(self.tree, cards.predictor.schema, node, paths[node])
+            conditions = edge_conditions(cards.worded_tree, cards.predictor.schema, node, paths[node])
             for child, edge in zip(self.tree.children(node), conditions, strict=True):
                 self.edges[child] = edge
                 paths[child] = extended(paths[node], edge)
         self.boxes = {node: cards.card(node, node in opened) for node in paths}
         self.labels = {
-            node: wrapped(edge_label(edge), way.room, 10.5, bold=node in cards.path)
+            node: wrapped(_label(edge), way.room, 10.5, bold=node in cards.path)
             for node, edge in self.edges.items()
         }
         self.layout = arrange(self.tree, {node: self._slot(node) for node in self.boxes})
@@ -142,6 +149,9 @@ class Drawing:
         charts = self.cards.charts
         tests = self.tree.tests[nodes["first_test"]]
         notes = {
+            ROUNDED: (
+                self.cards.worded_tree.tests["threshold"][nodes["first_test"]] != tests["threshold"]
+            ).any(),
             SHARED_ROWS[-1]: self.cards.figures.counts_in_part(list(self.boxes)),
             "A row that lacks a tested value is sent on by other columns that agree with the test.": (
                 (nodes["n_tests"] > 1) & (nodes["saw_missing"] > 0)

@@ -100,7 +100,7 @@ def test_only_certainty_reads_as_certainty(rate, text):
 def test_close_numbers_read_differently(estimator, numbers):
     X, y = frame([0] * 10 + [1] * 10), np.repeat(list(map(float, numbers)), 10)
     for surface, words in surfaces(estimator, X, y).items():
-        assert all(number in words for number in numbers), surface
+        assert all(number in words.replace(",", "") for number in numbers), surface
 
 
 @pytest.mark.parametrize(

@@ -1,9 +1,16 @@
-"""A real browser for the report's tests."""
+"""Real browsers for the report's tests."""
 
 import shutil
 
 import pytest
 from reports import NARROW, WIDE
+
+MIDDLE_IN_SIGHT = """selector => {
+    const element = document.querySelector(selector);
+    element.scrollIntoView({ block: "center", inline: "center" });
+    const { x, y, width, height } = element.getBoundingClientRect();
+    return [x + width / 2, y + height / 2];
+}"""
 
 
 @pytest.fixture(scope="package")
@@ -59,3 +66,65 @@ def show(tab, tmp_path):
         for event, listener in listeners.items():
             page.remove_listener(event, listener)
     assert trouble == []
+
+
+class FirefoxTab:
+    """The few methods of Playwright's page that the tests of both browsers use."""
+
+    def __init__(self, driver):
+        self.driver = driver
+
+    def open(self, file, width):
+        self.driver.browsing_context.set_viewport(
+            self.driver.current_window_handle, {"width": width, "height": 850}
+        )
+        self.driver.get(file.as_uri())
+        return self
+
+    def evaluate(self, function, argument=None):
+        return self.driver.execute_script(f"return ({function})(arguments[0])", argument)
+
+    def eval_on_selector_all(self, selector, function):
+        return self.evaluate(f"selector => ({function})([...document.querySelectorAll(selector)])", selector)
+
+    def click(self, selector):
+        from selenium.webdriver import ActionChains
+
+        x, y = self.evaluate(MIDDLE_IN_SIGHT, selector)
+        actions = ActionChains(self.driver, duration=0)
+        actions.w3c_actions.pointer_action.move_to_location(x, y).click()
+        actions.perform()
+
+    def go_back(self):
+        self.driver.back()
+
+    def wait_for_function(self, function):
+        from selenium.webdriver.support.wait import WebDriverWait
+
+        WebDriverWait(self.driver, 15, 0.05).until(lambda _: self.evaluate(function))
+
+
+@pytest.fixture(scope="package")
+def firefox():
+    webdriver = pytest.importorskip("selenium.webdriver", reason="Selenium is not installed")
+    if not (geckodriver := shutil.which("geckodriver")):
+        pytest.skip("geckodriver is not on the PATH")
+    options = webdriver.FirefoxOptions()
+    options.add_argument("-headless")
+    options.enable_bidi = True  # for a view that is narrower than a window can be
+    with webdriver.Firefox(options, webdriver.FirefoxService(geckodriver)) as driver:
+        yield FirefoxTab(driver)
+
+
+@pytest.fixture(params=["chromium", "firefox"])
+def show_in_each(request, tmp_path):
+    if request.param == "chromium":
+        return request.getfixturevalue("show")
+    tab = request.getfixturevalue("firefox")
+
+    def show(html, width):
+        file = tmp_path / "report.html"
+        file.write_text(html, encoding="utf-8")
+        return tab.open(file, width)
+
+    return show

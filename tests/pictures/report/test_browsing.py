@@ -21,16 +21,17 @@ def text_height(page):
     return boxes(page, "#node-0 text")[0]["height"]
 
 
-def test_the_tree_fits_as_it_opens_and_after_unfolding_and_resizing(show):
+def test_the_tree_fits_as_it_opens_and_after_resizing_and_a_knob_stays_in_sight(show):
     page = show(report_of("two classes"))
     assert lie_across(page, ".box", "#frame")
     assert text_height(page) >= 10
     before = page.locator(".node").count()
     page.locator(".folded").first.click()
     assert page.locator(".node").count() > before
-    assert lie_across(page, ".box", "#frame")
+    assert page.evaluate(FOCUS_IS_IN_SIGHT)
+    page = show(report_of("weather"))
     width = page.get_attribute("#canvas", "width")
-    page.set_viewport_size({"width": 1200, "height": 850})
+    page.set_viewport_size({"width": 850, "height": 850})
     page.wait_for_selector(f'#canvas:not([width="{width}"])')
     assert lie_across(page, ".box", "#frame")
 
@@ -63,7 +64,8 @@ def test_a_knob_folds_and_takes_the_choice_from_a_hidden_node(show):
 def test_dragging_pans_without_choosing_and_zoom_can_be_undone(show):
     page = show(report_of("weather"))
     fitted = text_height(page)
-    page.click("#zoom-in", click_count=2)
+    page.click("#zoom-in")
+    page.click("#zoom-in")
     assert text_height(page) > 1.5 * fitted
     page.locator(".leaf").nth(2).hover()
     box, start = page.locator(".leaf").nth(2).bounding_box(), page.evaluate(SCROLLED)

@@ -79,7 +79,9 @@ def test_a_model_of_format_version_1(run, show, path):
     X.assign(**{model.target.name: y}).to_csv("t.csv", index=False)
     run(f"report t.csv --model '{path}' --test t.csv -o r.html")
     for html in (written(), gw.report(model, X if model.target.levels else X.to_numpy(), y)):
-        assert re.search(r"80 rows, it is (right for 100\.0%|off by 0(\.0+)? )", html)
+        assert re.search(
+            r"80 rows, (it is right for 100\.0%|its errors cost 0\.000|its typical .* is 0,)", html
+        )
     page = show(written())
     assert column(page, "if")
     assert not re.search(r"\b(nan|None|undefined)\b", page.inner_text("main"))

@@ -38,7 +38,7 @@ def test_axe_finds_nothing_serious(axe, show, kind, width):
 def test_on_a_phone_the_page_fits_and_its_controls_suit_a_finger(show, kind):
     page = show(report_of(kind), NARROW)
     assert page.evaluate("document.documentElement.scrollWidth") == NARROW
-    controls = boxes(page, "button, summary, label, nav a, [data-node], #to-step")
+    controls = boxes(page, "button, summary, label, nav a, [data-node]")
     assert min(min(box["width"], box["height"]) for box in controls) >= 44
 
 
@@ -48,8 +48,8 @@ def test_long_names_do_not_widen_the_page(show):
     assert show(html, NARROW).evaluate("document.documentElement.scrollWidth") == NARROW
 
 
-def test_a_swipe_on_the_tree_scrolls_the_page(show):
-    page = show(report_of("two classes"), NARROW)
+def test_a_swipe_on_a_tree_that_fits_scrolls_the_page(show):
+    page = show(report_of("edited"), NARROW)
     page.locator("#step-0").evaluate("step => step.scrollIntoView({ block: 'center' })")
     (box,), start = boxes(page, "#step-0"), page.evaluate("scrollY")
     session = page.context.new_cdp_session(page)
@@ -69,8 +69,8 @@ def test_on_a_phone_the_table_starts_short_and_leads_to_the_tree_and_back(show):
     assert page.evaluate("document.activeElement.id") == f"step-{leaf}"
     page.tap(f"#step-{leaf}")
     assert f"#{leaf} " in page.inner_text("#panel h3")
-    page.tap("#to-step")
-    assert page.evaluate("document.activeElement.id") == f"step-{leaf}"
+    page.tap("#to-table a")
+    assert page.evaluate("document.activeElement.id") == f"row-{leaf}"
 
 
 @pytest.mark.parametrize("kind", KINDS)

@@ -6,7 +6,7 @@ import pytest
 from reports import loans, nodes_in, noise, report_of
 
 import gainwood as gw
-from gainwood.pictures.report.page import MAX_GROUPS
+from gainwood.pictures.report.groups import MAX_GROUPS
 from gainwood.pictures.report.tree import MAX_NODES, MAX_WORKINGS
 
 pytestmark = pytest.mark.slow

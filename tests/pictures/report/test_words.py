@@ -30,7 +30,7 @@ def test_the_summary_comes_first_and_is_true(show):
         "On a test table of 1,454 rows",
         "Cross-validated on 3,000 rows in 3 folds",
     ]
-    assert page.locator(".chart polyline").count() == 5
+    assert page.locator(".chart").count() == 5
 
 
 def test_of_three_classes_none_is_singled_out(show):

@@ -22,8 +22,8 @@ class Evaluation:
     """The result of `evaluate`: how well a learner predicts held-out rows.
 
     It prints as a report, and displays in a notebook. A measure that does not apply is None. Measures are
-    weighted by the sample weights, never by class weights. AUC, KS and average precision are means over the
-    folds; the other measures pool the held-out rows.
+    weighted by the sample weights, never by class weights. AUC and average precision are means over the
+    folds, and KS is that of the folds' mean ROC curve. The other measures pool the held-out rows.
 
     Attributes
     ----------
@@ -144,6 +144,8 @@ class Evaluation:
     has_costs: bool = False
     warnings: list[str]
     _kind: TargetKind
+    _main_measure: str
+    _usual_answer: float  # the baseline's: a number, or the position of a class
     _ranking: Ranking | None = None
 
     def to_dict(self) -> dict[str, Any]:
@@ -181,7 +183,9 @@ def ranking_of(evaluation: Evaluation) -> Ranking | None:
 
 def performance_text(evaluation: Evaluation) -> str:
     scores = {name: getattr(evaluation, name) for name in _measured(evaluation)}
-    return evaluation._kind.performance_text(scores, evaluation.baseline)
+    return evaluation._kind.performance_text(
+        scores, evaluation.baseline, evaluation._main_measure, evaluation._usual_answer
+    )
 
 
 def heading(evaluation: Evaluation) -> str:
@@ -263,11 +267,15 @@ def comparison_text(evaluations: Sequence[Evaluation]) -> str:
 
 
 def _method(evaluation: Evaluation) -> str:
-    rows = counted(evaluation.n_rows)
     positive = "" if evaluation.positive is None else f"; the positive class is {quote(evaluation.positive)}"
+    return rows_text(evaluation) + positive
+
+
+def rows_text(evaluation: Evaluation) -> str:
+    rows = counted(evaluation.n_rows)
     if not evaluation.n_folds:
-        return f"tested on {rows}{positive}"
-    return f"cross-validated on {rows} in {counted(evaluation.n_folds, 'fold', 'folds')}{positive}"
+        return f"tested on {rows}"
+    return f"cross-validated on {rows} in {counted(evaluation.n_folds, 'fold', 'folds')}"
 
 
 def _measured(evaluation: Evaluation) -> list[str]:

@@ -3,6 +3,7 @@
 import math
 from collections import Counter
 from collections.abc import Iterator
+from dataclasses import replace
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -28,6 +29,7 @@ BY_ROWS = {
     "trials": 1,
     "winnow": False,
 }
+ROOT_CHANGES = "The root changes between folds"
 
 
 class Fold(NamedTuple):
@@ -98,11 +100,18 @@ def figures_of(rounds: list[Round], sampling: Sampling, are_counts: bool, row_wo
     warnings = [
         *_baseline_warnings(rounds[0], scores, baseline, outcomes, n_cases),
         *kind.score_warnings(outcomes, counts),
+        *_small_fold_warnings(rounds),
         *_root_warnings([each.root for each in rounds]),
     ]
+    details = kind.details(outcomes)
+    if "ks" in scores:  # each fold's own widest gap would be at its luckiest point
+        fold_sizes = tuple(len(each.own.outcomes.truth) for each in rounds)
+        details["_ranking"] = replace(details["_ranking"], fold_sizes=fold_sizes)
+        scores["ks"] = details["_ranking"].widest_gap
+    usual_answers = Counter(float(each.baseline.outcomes.predicted[0]) for each in rounds)
     return {
         **scores,
-        **kind.details(outcomes),
+        **details,
         "target": kind.column.name,
         "n_rows": round(counts.sum()),
         "intervals": _intervals(rounds, scores, outcomes, sampling),
@@ -114,6 +123,8 @@ def figures_of(rounds: list[Round], sampling: Sampling, are_counts: bool, row_wo
         "classes": kind.column.levels,
         "warnings": warnings,
         "_kind": kind,
+        "_main_measure": rounds[0].main_measure,
+        "_usual_answer": usual_answers.most_common(1)[0][0],
     }
 
 
@@ -168,11 +179,20 @@ def _baseline_warnings(
         yield f"The model does not beat the baseline, which gives every row the same answer: {comparison}."
 
 
+def _small_fold_warnings(rounds: list[Round]) -> Iterator[str]:
+    n_ranked = sum(bool(each.own.scores) for each in rounds)
+    if 0 < n_ranked < len(rounds):
+        yield (
+            f"Only {n_ranked} of the {len(rounds)} folds have rows that can be ranked against each other,"
+            " so the measures of ranking, and their baselines, rest on those alone."
+        )
+
+
 def _root_warnings(roots: list[str | None]) -> Iterator[str]:
     counts = Counter(filter(None, roots))
     if len(counts) > 1:
         listed = ", ".join(f"{root} in {count}" for root, count in counts.most_common())
-        yield f"The root changes between folds ({listed}), so the choice of first column is not stable."
+        yield f"{ROOT_CHANGES} ({listed}), so the choice of first column is not stable."
 
 
 def count_warnings(training: Training) -> Iterator[str]:

@@ -81,18 +81,20 @@ def tree_bias(
 
 
 def rule_bias(
-    kind: TargetKind, rule_set: RuleSet, schema: Schema, rules: Positions, covered: Tally, overall: float
+    kind: TargetKind, rule_set: RuleSet, schema: Schema, rules: Positions, covered: Tally, overall: Floats
 ) -> SelectionBias:
-    """A rule is one step from the `overall` rate, chosen among all the combinations of its tests."""
+    """A rule is one step from its events' `overall` rate, chosen among all the combinations of its tests."""
     bias = np.zeros(len(rules))
     variance = np.zeros(len(rules))
-    row_variances = kind.step_variances(covered.means, np.full(len(rules), overall), covered.variances)
+    row_variances = kind.step_variances(covered.means, overall, covered.variances)
     for place, rule in enumerate(rules):
         tests = rule_set.tests[rule_set.tests_of(rule)]
         n_effective = covered.effective_rows[place : place + 1]
         choices = _squared_noise(tests, 1, n_effective, len(schema.columns), schema).sum(keepdims=True)
         error = np.sqrt(row_variances[place] / n_effective)
-        (bias[place],), (variance[place],) = _split_bias(covered.means[place] - overall, error, choices)
+        (bias[place],), (variance[place],) = _split_bias(
+            covered.means[place] - overall[place], error, choices
+        )
     return SelectionBias(np.nan_to_num(bias), np.nan_to_num(variance))
 
 

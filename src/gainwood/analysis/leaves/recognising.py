@@ -4,9 +4,10 @@ from dataclasses import replace
 
 import numpy as np
 
-from gainwood.analysis.new_rows import training_answer
+from gainwood.analysis.new_rows import HeldOut, training_answer
 from gainwood.arrays import Floats
 from gainwood.data import Target
+from gainwood.data.target import weights_of
 from gainwood.model.model import Model
 from gainwood.model.predict.predictor import TreePredictor
 from gainwood.model.predict.routing import Router
@@ -34,6 +35,19 @@ def taking_part(
         None if target is None else target.take(kept),
         None if weights is None else weights[kept],
     )
+
+
+def was_trained_on(model: Model, rows: HeldOut) -> bool:
+    """By the leaves' counts; without those, by the number of rows and their classes or their mean."""
+    if model.n_leaves and len(model.answers.members) == 1:
+        values = model.reader.read(rows.table, warns=False).values
+        return is_training_table(model, values, rows.target, rows.weights)
+    weights = weights_of(rows.target, rows.weights)
+    if np.count_nonzero(weights) != model.training_record.get("rows"):
+        return False
+    # The fit may have had other weights, or none.
+    baselines = (model.target_kind.baseline_of(rows.target, each) for each in (weights, np.sign(weights)))
+    return any(np.allclose(baseline, training_answer(model), 1e-7, 1e-9) for baseline in baselines)
 
 
 def is_training_table(model: Model, values: Floats, target: Target | None, weights: Floats | None) -> bool:

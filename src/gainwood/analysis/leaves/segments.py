@@ -23,6 +23,7 @@ class Segments:
     conditions: list[list[Condition]]
     remarks: list[list[str]]  # what the conditions leave unsaid
     predictions: Array
+    decisions: Positions  # the same as positions among the classes; 0 for a number
     trained: Tally
     total_weight: float  # in training
     overlap: bool
@@ -37,17 +38,20 @@ class Segments:
             for conditions, remarks in zip(self.conditions, self.remarks, strict=True)
         ]
 
-    def by_training_rate(self) -> "Segments":
+    def by_training_rate(self, by_class_first: bool) -> "Segments":
         means = self.trained.means
         if self.predictions.dtype.kind == "f" and np.isnan(means).all():
             means = self.predictions
         order = np.lexsort((self.numbers, -means))
+        if by_class_first:
+            order = order[np.argsort(self.decisions[order], kind="stable")]
         return replace(
             self,
             numbers=self.numbers[order],
             conditions=[self.conditions[place] for place in order],
             remarks=[self.remarks[place] for place in order],
             predictions=self.predictions[order],
+            decisions=self.decisions[order],
             trained=self.trained.take(order),
         )
 
@@ -70,6 +74,7 @@ def tree_segments(
         [end.conditions for end in ends],
         [end.remarks for end in ends],
         model.classes[alone.node_decisions[nodes]] if kind.has_classes else tree.values[nodes, 0],
+        alone.node_decisions[nodes],
         kind.training_tally(sizes, figures, nodes, model.settings, model.training_record),
         total_weight=float(weights.sum()),
         overlap=False,
@@ -88,7 +93,8 @@ def _design_effects(model: Model, counts: Floats, weights: Floats) -> Floats:
     return np.full(len(counts), 1.0 if is_even else np.nan)
 
 
-def rule_segments(model: Model, positive: int) -> Segments:
+def rule_segments(model: Model, positive: int | None) -> Segments:
+    """Without a `positive` class, a rule's events are the rows of its own."""
     (rule_set,) = model.answers.rule_sets
     is_two = len(model.target.levels) == 2
     rules = rule_set.rules
@@ -96,13 +102,14 @@ def rule_segments(model: Model, positive: int) -> Segments:
     if not len(rules):
         raise GainwoodError("the rule set has no rules, so it has no leaf table")
     others = rules["rows"] - rules["correct_rows"] if is_two else unknown
-    events = np.where(rules["label"] == positive, rules["correct_rows"], others)
+    event_classes = rules["label"] if positive is None else positive
+    events = np.where(rules["label"] == event_classes, rules["correct_rows"], others)
     weights = rules["rows"]
     sums = events
     if rule_set.weights is not None:
         by_class = rule_set.weights / (1 if model.class_weights is None else model.class_weights)
         weights = by_class.sum(axis=1)
-        sums = by_class[:, positive]
+        sums = by_class[np.arange(len(rules)), event_classes]
         if np.allclose(weights, rules["rows"]):
             events = sums
     effects = _design_effects(model, rules["rows"], rules["cover"] if rule_set.weights is None else weights)
@@ -111,6 +118,7 @@ def rule_segments(model: Model, positive: int) -> Segments:
         [rule_conditions(rule_set, model.schema, rule) for rule in range(len(rules))],
         [[] for _ in rules],
         model.classes[rules["label"]],
+        rules["label"].astype(np.intp),
         Tally(rules["rows"], weights, rules["rows"] / effects, events, sums, unknown),
         total_weight=float(model.training_record.get("rows") or np.nan),
         overlap=True,

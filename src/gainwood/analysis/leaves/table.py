@@ -59,7 +59,7 @@ class LeafTable:
     heading : str
         A line that says what the table shows.
     positive : class label or None
-        The class whose rates it shows; None in regression.
+        The class whose rates it shows. It is None in regression, and if each leaf shows its own class.
     notes : list of str
         Remarks on the table, such as why a figure is null.
 

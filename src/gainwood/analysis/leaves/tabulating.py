@@ -9,7 +9,13 @@ from gainwood.analysis.leaves.intervals import SelectionBias, intervals, rule_bi
 from gainwood.analysis.leaves.recognising import is_training_table, taking_part
 from gainwood.analysis.leaves.segments import Segments, rule_segments, tree_segments
 from gainwood.analysis.leaves.table import LeafTable, Leaves, as_result
-from gainwood.analysis.new_rows import held_out_for, positive_of, rows_for, training_answer, weights_are_of
+from gainwood.analysis.new_rows import (
+    held_out_for,
+    positive_if_any,
+    rows_for,
+    training_answer,
+    weights_are_of,
+)
 from gainwood.arrays import Floats
 from gainwood.data import Table, Target, as_weights
 from gainwood.data.cells import Array
@@ -34,6 +40,7 @@ from gainwood.model.unwrapping import model_of
 
 OUT_OF_LINE = 3  # standard errors, which chance passes in about one leaf of 400
 FEW_ROWS = 30
+RUNNING_TOTALS_OF_RULES = "A row counts only once in the running totals."
 
 
 def leaf_table(
@@ -57,7 +64,8 @@ def leaf_table(
     y : array-like of shape (n_samples,), default=None
         Their targets. Rows without one are left out. Without `y`, new rows give only sizes.
     positive : class label, default=None
-        The class whose rows are the events. None picks the rarest in training.
+        The class whose rows are the events. None picks the rarer of two. Of more, each leaf then gives
+        the rate of the class that it predicts, and there are no running totals.
     sample_weight : array-like of shape (n_samples,), default=None
         Row weights for the shares, rates and means. `rows` and `events` stay unweighted counts. None takes
         the column of `X` that the model was weighted by.
@@ -103,7 +111,7 @@ def tabulate(
     n_threads: int = 1,
 ) -> Leaves:
     answers = model.answers
-    position = positive_of(model, positive)
+    position = positive_if_any(model, positive)
     kind = model.target_kind.with_positive(position)
     if len(answers.members) > 1:
         raise GainwoodError(
@@ -116,14 +124,22 @@ def tabulate(
         given, is_new = _given_rows(model, table, target, weights)
     with np.errstate(divide="ignore", invalid="ignore", over="ignore"):
         if alone := answers.members[0].only_tree:  # also the tree of a forest of one
-            counts = _count_leaves(model, alone, kind, given, n_threads)
+            counts = _count_leaves(model, alone, kind, position, given, n_threads)
         else:
-            counts = _count_rules(model, kind, position or 0, given)
+            counts = _count_rules(model, kind, position, given)
         segments, shown, disjoint, grouped = counts
         bias = None if is_new else _selection_bias(model, kind, segments, shown, position)
         low, high = intervals(kind, shown, bias)
         sums = LeafSums(
-            segments.numbers, segments.trained, shown, disjoint, grouped, low, high, training_answer(model)
+            segments.numbers,
+            segments.decisions,
+            segments.trained,
+            shown,
+            disjoint,
+            grouped,
+            low,
+            high,
+            training_answer(model),
         )
         columns = {
             "node": segments.numbers,
@@ -161,11 +177,24 @@ def _selection_bias(
     model: Model, kind: TargetKind, segments: Segments, trained: Tally, positive: int | None
 ) -> SelectionBias:
     member = model.answers.members[0]
-    if alone := member.only_tree:
-        is_root_fixed = model.settings.get("first_split") is not None
+    alone = member.only_tree
+    if alone is None:
+        event_classes = segments.decisions if positive is None else np.full(len(segments.numbers), positive)
+        overall = training_answer(model)[event_classes]
+        return rule_bias(kind, member.rule_sets[0], model.schema, segments.numbers - 1, trained, overall)
+    is_root_fixed = model.settings.get("first_split") is not None
+    if positive is not None or not kind.has_classes:
         return tree_bias(kind, alone.tree, model.schema, segments.numbers, trained, is_root_fixed)
-    overall = training_answer(model)[positive or 0]
-    return rule_bias(kind, member.rule_sets[0], model.schema, segments.numbers - 1, trained, overall)
+    bias = SelectionBias(np.zeros(len(segments.numbers)), np.zeros(len(segments.numbers)))
+    for label in np.unique(segments.decisions).tolist():  # a leaf's path is judged by the leaf's own class
+        of_class = kind.with_positive(label).training_tally(
+            segments.trained, alone.figures.stopped, segments.numbers, model.settings, model.training_record
+        )
+        own = tree_bias(kind, alone.tree, model.schema, segments.numbers, of_class, is_root_fixed)
+        is_own = segments.decisions == label
+        bias.shift[is_own] = own.shift[is_own]
+        bias.variance[is_own] = own.variance[is_own]
+    return bias
 
 
 class _Counts(NamedTuple):
@@ -184,24 +213,29 @@ def _tally(kind: TargetKind, grouped: GroupedRows) -> Tally:
 
 
 def _count_leaves(
-    model: Model, alone: TreePredictor, kind: TargetKind, given: GivenRows | None, n_threads: int
+    model: Model,
+    alone: TreePredictor,
+    kind: TargetKind,
+    positive: int | None,
+    given: GivenRows | None,
+    n_threads: int,
 ) -> _Counts:
     n_nodes = len(alone.tree.nodes)
     ends = alone.router.apply(given.values, n_threads) if given else np.empty(0, np.intp)
     is_reached = np.bincount(ends, minlength=n_nodes) > 0
-    segments = tree_segments(model, alone, kind, is_reached).by_training_rate()
+    segments = tree_segments(model, alone, kind, is_reached).by_training_rate(by_class_first=positive is None)
     if given is None:
         return _Counts(segments, segments.trained, segments.trained, None)
     positions = np.arange(len(segments.numbers))
     segment_of_node = np.zeros(n_nodes, np.intp)
     segment_of_node[segments.numbers] = positions
-    grouped = GroupedRows(given, segment_of_node.take(ends), len(positions) + 1)
+    grouped = GroupedRows(given, segment_of_node.take(ends), np.append(segments.decisions, 0))
     disjoint = _tally(kind, grouped)
     return _Counts(segments, disjoint.take(positions), disjoint, grouped)
 
 
-def _count_rules(model: Model, kind: TargetKind, positive: int, given: GivenRows | None) -> _Counts:
-    segments = rule_segments(model, positive).by_training_rate()
+def _count_rules(model: Model, kind: TargetKind, positive: int | None, given: GivenRows | None) -> _Counts:
+    segments = rule_segments(model, positive).by_training_rate(by_class_first=positive is None)
     if given is None:
         return _Counts(segments, segments.trained, None, None)
     n_rules = len(segments.numbers)
@@ -211,9 +245,11 @@ def _count_rules(model: Model, kind: TargetKind, positive: int, given: GivenRows
     for rule in reversed(range(n_rules)):
         applies = meets_all(segments.conditions[rule], values)
         first_rules[applies] = rule
-        outside_and_inside = _tally(kind, GroupedRows(given, applies.astype(np.intp), 2))
+        outside_and_inside = _tally(
+            kind, GroupedRows(given, applies.astype(np.intp), segments.decisions[[rule, rule]])
+        )
         covers.append([figures[1] for figures in vars(outside_and_inside).values()])
-    grouped = GroupedRows(given, first_rules, n_rules + 1)
+    grouped = GroupedRows(given, first_rules, np.append(segments.decisions, 0))
     return _Counts(segments, Tally(*np.array(covers[::-1]).T), _tally(kind, grouped), grouped)
 
 
@@ -260,10 +296,9 @@ def _notes(
 ) -> Iterator[str]:
     name = quote(kind.column.name)
     if segments.overlap:
-        yield (
-            "Rules overlap, so a row counts under each rule that applies to it, but only once in"
-            " the running totals."
-        )
+        yield "Rules overlap, so a row counts under each rule that applies to it."
+        if not np.isnan(columns["cumulative_share"]).all():
+            yield RUNNING_TOTALS_OF_RULES
     elif columns["train_rows"].dtype.kind == "f":
         yield "A training row that lacks a tested value was shared among branches, and counts in part."
     if not is_new:

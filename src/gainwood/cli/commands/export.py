@@ -44,6 +44,12 @@ class FormatOptions:
     reason: Annotated[
         bool | None, Option(help="Add a column 'reason' that explains the prediction.", panel="SQL")
     ] = None
+    plain: Annotated[
+        bool | None,
+        Option(
+            help="Write the bare CASE, for a table whose columns have their types and spellings.", panel="SQL"
+        ),
+    ] = None
     member: Annotated[
         int | None, Option(metavar="N", help="Which tree of an ensemble to draw; 1 by default.", panel="Dot")
     ] = None
@@ -103,7 +109,9 @@ def export(
             if engine_can_load and suffix_of(verify) in (".csv", ".tsv", ".parquet") and verify.is_file()
             else None
         )
-        sql = {"dialect": options.dialect or "sqlite", "file": file} if format == "sql" else {}
+        sql = {}
+        if format == "sql":
+            sql = {"dialect": options.dialect or "sqlite", "file": file, "plain": bool(options.plain)}
         _verify(model, format, verify, file_options.read(verify, model.schema, model.unused_names), sql)
     data = result if isinstance(result, bytes) else (result.removesuffix("\n") + "\n").encode()
     if output is None:

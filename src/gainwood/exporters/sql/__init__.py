@@ -11,12 +11,16 @@ from gainwood.exporters.sql.answers import AnswerWriter
 from gainwood.exporters.sql.engines import dialect_named
 from gainwood.exporters.sql.inputs import Inputs
 from gainwood.exporters.sql.members import add_members
+from gainwood.exporters.sql.plain import HEADER, is_one_case, nested_case
 from gainwood.exporters.sql.query import PastLimitError, Query, lookup, packed
 from gainwood.exporters.sql.reasons import reason_of
 from gainwood.exporters.sql.trees import TreeWriter
 from gainwood.exporters.sql.walk import add_walk
 from gainwood.model.model import Model, require_single_tree
 from gainwood.model.predict.predictor import TreePredictor
+from gainwood.model.tree import Tree
+
+PLAIN_DECIMALS = 10  # of a probability
 
 
 def to_sql(
@@ -28,6 +32,7 @@ def to_sql(
     keys: Sequence[str] = (),
     node: bool = False,
     reason: bool = False,
+    plain: bool = False,
 ) -> str:
     """One row for each of the table's: its `keys`, `prediction`, each `p_CLASS`, then `node` and `reason`."""
     if node or (reason and (model.answers.trees or model.answers.is_boosted)):
@@ -38,7 +43,7 @@ def to_sql(
     n_sharing = sum(len(tree.nodes) for tree in trees_of(model) if shares_rows(tree))
 
     def written(walks: bool) -> str:
-        return _written(Inputs(model, Query(engine, table, schema)), keys, node, reason, walks)
+        return _written(Inputs(model, Query(engine, table, schema), plain), keys, node, reason, walks)
 
     try:
         if engine.max_nodes is None or n_nodes == len(trees_of(model)) > 0:  # leaves alone take no step
@@ -57,13 +62,13 @@ def _written(inputs: Inputs, keys: list[str], node: bool, reason: bool, walks: b
     model = inputs.model
     query = inputs.query
     dialect = inputs.dialect
-    inputs.add(keys)
     kept = [f"key{index}" for index in range(len(keys))]
     labels = list(map(dialect.label, stored_levels(model.target)))
     is_tree = len(trees_of(model)) == 1
     if not walks and (predictor := whole_row_tree(model)):
-        answers = _looked_up(inputs, predictor, labels)
+        answers = _looked_up(inputs, predictor, labels, _add_ends(inputs, predictor.tree, keys, reason))
     else:
+        inputs.add(keys)
         if walks:
             cells = map(inputs.cell, inputs.features if reason else ())
             add_walk(inputs, [*kept, *cells], is_tree and (node or reason))
@@ -85,17 +90,37 @@ def _written(inputs: Inputs, keys: list[str], node: bool, reason: bool, walks: b
         for value, name in zip([*kept, *answers], [*keys, *names], strict=True)
     ]
     source = f"{query.last} ORDER BY row_id" if walks else query.last
-    return query.finish("SELECT\n  " + ",\n  ".join(packed(items)) + f"\nFROM {source}", walks)
+    return query.finish(
+        "SELECT\n  " + ",\n  ".join(packed(items)) + f"\nFROM {source}",
+        walks,
+        HEADER if inputs.is_plain else "",
+    )
 
 
-def _looked_up(inputs: Inputs, predictor: TreePredictor, labels: list[str]) -> list[str]:
+def _add_ends(inputs: Inputs, tree: Tree, keys: list[str], needs_cells: bool) -> list[int]:
+    """Add the column `node`, and return the nodes that it can hold."""
+    schema = inputs.model.schema
+    remark = "the node where a row ends"
+    if inputs.is_plain and not needs_cells and is_one_case(tree, schema, inputs.dialect.max_case_depth):
+        ends: list[int] = []
+        route = nested_case(tree, schema, inputs.plain_cells, 0, ends, "\n  ")
+        inputs.query.add("ends", remark, [inputs.key_columns(keys), {"node": route}], inputs.query.table)
+        return ends
+    inputs.add(keys)
+    route, ends = TreeWriter(inputs, tree, "").end_node()
+    inputs.query.add("ends", remark, [{"node": route}])
+    return ends
+
+
+def _looked_up(inputs: Inputs, predictor: TreePredictor, labels: list[str], ends: list[int]) -> list[str]:
     """A tree that shares no row has its answers ready at each node."""
-    route, ends = TreeWriter(inputs, predictor.tree, "").end_node()
-    inputs.query.add("ends", "the node where a row ends", [{"node": route}])
     if not labels:
         return [lookup("node", {end: inputs.leaf_number(predictor.tree, end) for end in ends})]
+    estimates = predictor.node_estimates[ends]
+    if inputs.is_plain:
+        estimates = estimates.round(PLAIN_DECIMALS)
     columns = [[labels[label] for label in predictor.node_decisions[ends]]]
-    columns += [list(map(inputs.dialect.rate, rates)) for rates in predictor.node_estimates[ends].T]
+    columns += [list(map(inputs.dialect.rate, rates)) for rates in estimates.T]
     return [lookup("node", dict(zip(ends, column, strict=True))) for column in columns]
 
 

@@ -14,6 +14,7 @@ from gainwood.errors import GainwoodError
 from gainwood.exporters.spellings import Ranges
 
 GROUP = 50  # operands in one bracket; SQLite allows a function 127, and an expression a depth of 1,000
+TEXT_PART = 60  # characters
 UNWRITABLE = "[\0\ud800-\udfff]"
 
 
@@ -47,9 +48,14 @@ class Dialect:
     is_real: str = ""  # whether the cell is a 4-byte float, if the engine has those
     reads_decimal: bool = False  # whether `number` takes a 4-byte float for the decimal that it prints as
 
+    # Reading a cell that has its type already
+    plain_text: str = "{x}"  # under a collation that tells all texts apart
+    day: str = "DATE {text}"  # from the literal of its ISO text
+
     # Writing
     quotes: str = '""'
     literal: Callable[[str], str] = doubled_quotes
+    has_escapes: bool = False  # whether a backslash in any literal takes the next character with it
     finite: Callable[[float], str] = with_exponent
     infinity: str = "CAST('Infinity' AS DOUBLE)"
     truths: tuple[str, str] = ("FALSE", "TRUE")
@@ -70,6 +76,13 @@ class Dialect:
     max_case_depth: int = 15
     max_nodes: int | None = None  # beyond which a recursive query serves better; None if it has none
     max_sharing_nodes: float = math.inf  # the same, for the nodes of trees that share rows
+
+    @property
+    def quoted_pattern(self) -> str:
+        """What matches a literal or a quoted name."""
+        opening, closing = map(re.escape, self.quotes)
+        character = r"\\[\s\S]|[^'\\]" if self.has_escapes else "[^']"
+        return f"'(?:{character}|'')*'|{opening}(?:[^{closing}]|{closing}{closing})*{closing}"
 
     def name(self, name: str) -> str:
         if re.search(f"{UNWRITABLE}|{self.bad_name}", name):
@@ -94,6 +107,11 @@ class Dialect:
         if found := re.search(UNWRITABLE, text):
             raise GainwoodError(f"SQL cannot hold {text!r}, which has the character {found[0]!r}; rename it")
         return self.literal(text)
+
+    def long_text(self, text: str) -> str:
+        """A text in parts, so that a line can break between them."""
+        parts = [self.text(part) for part in in_parts(text)]
+        return f"({self.concatenated(*parts)})" if parts[1:] else self.text(text)
 
     def double(self, value: float) -> str:
         """A literal that the engine reads as exactly this double."""
@@ -129,6 +147,11 @@ class Dialect:
         while len(operands) > 1:
             operands = [of(part) if part[1:] else part[0] for part in groups(operands)]
         return operands[0]
+
+
+def in_parts(text: str) -> list[str]:
+    """Short parts, which end at a space where they can."""
+    return re.findall(rf"(?s).{{1,{TEXT_PART}}}\Z|.{{1,{TEXT_PART}}} |.{{1,{TEXT_PART}}}", text)
 
 
 def groups(operands: Sequence[str]) -> list[Sequence[str]]:

@@ -36,21 +36,26 @@ def _for_sql_server(text: str) -> str:
     return f"CONCAT({', '.join(parts)})" if parts[1:] else parts[0]
 
 
+def _pattern(dialect: str, ranges: Ranges) -> str:
+    return DIALECTS[dialect].long_text(regex_class(ranges))
+
+
 def _has_any_in_sqlite(text: str, ranges: Ranges) -> str:
     points = [str(ord(character)) for ends in ranges for character in "-".join(dict.fromkeys(ends))]
-    characters = " || ".join(f"char({','.join(part)})" for part in groups(points))
+    characters = " || ".join(f"char({', '.join(part)})" for part in groups(points))
     return f"{text} GLOB '*[' || {characters} || ']*'"
 
 
 def _has_any_in_postgresql(text: str, ranges: Ranges) -> str:
     pattern = regex_class(ranges, r"\U{:08x}")
-    return f"{text} ~ {_for_postgresql(pattern)}"
+    return f"{text} ~ {DIALECTS['postgresql'].long_text(pattern)}"
 
 
 def _has_any_in_mysql(text: str, ranges: Ranges) -> str:
     """The column's collation may ignore case. The backslashes are the same with NO_BACKSLASH_ESCAPES."""
     pattern = regex_class(ranges, "/x{{{:x}}}")
-    return f"{text} REGEXP REPLACE('(?-i){pattern}', '/', CHAR(92 USING utf8mb4))"
+    literal = DIALECTS["mysql"].long_text(f"(?-i){pattern}")
+    return f"{text} REGEXP REPLACE({literal}, '/', CHAR(92 USING utf8mb4))"
 
 
 def _has_any_in_snowflake(text: str, ranges: Ranges) -> str:
@@ -92,6 +97,7 @@ DIALECTS = {
             "char({}, {})",
         ),
         has_any=_has_any_in_sqlite,
+        day="{text}",
         finite=without_misreading,
         infinity="9e999",
         extremes=("MIN({})", "MAX({})"),
@@ -114,7 +120,7 @@ DIALECTS = {
         fail="error({text})",
         is_text="typeof({x}) SIMILAR TO '(?s)VARCHAR.*|ENUM.*|UUID'",
         tidy=r"trim(regexp_replace({text}, '[\s\pZ]+', ' ', 'g'))",
-        has_any=lambda text, ranges: f"regexp_matches({text}, '{regex_class(ranges)}')",
+        has_any=lambda text, ranges: f"regexp_matches({text}, {_pattern('duckdb', ranges)})",
         exact='{text} COLLATE "C"',
         interval="epoch(TRY_CAST({text} AS INTERVAL))",
         is_real="typeof({x}) = 'FLOAT'",
@@ -163,6 +169,7 @@ DIALECTS = {
         tidy="TRIM(REGEXP_REPLACE({text}, '[[:space:]]+', ' '))",
         has_any=_has_any_in_mysql,
         exact="CAST({text} AS BINARY)",
+        plain_text="CAST(CONVERT({x} USING utf8mb4) AS BINARY)",
         is_real="CHARSET({x}) = 'binary' AND {x} = CAST({x} AS FLOAT)",
         quotes="``",
         literal=_for_mysql,
@@ -184,7 +191,7 @@ DIALECTS = {
         fail="raise_error({text})",
         is_text="typeof({x}) RLIKE 'string|char'",
         tidy=r"trim(regexp_replace({text}, '[\\s\\p{{Z}}]+', ' '))",
-        has_any=lambda text, ranges: f"{text} RLIKE {_backslashed(regex_class(ranges))}",
+        has_any=lambda text, ranges: f"{text} RLIKE {_pattern('spark', ranges)}",
         # Only the zone in which the table was loaded could tell what such a cell first said.
         zone_guard="CASE WHEN typeof({x}) = 'timestamp'"
         " AND current_timezone() NOT RLIKE '^((Etc/)?(UTC|GMT)|Z|[+]00:00)$'"
@@ -195,6 +202,7 @@ DIALECTS = {
         orders_nan=True,
         quotes="``",
         literal=_backslashed,
+        has_escapes=True,
         bad_name=r"^$|\$\{",
     ),
     "bigquery": Dialect(
@@ -206,9 +214,10 @@ DIALECTS = {
         fail="ERROR({text})",
         is_text="TYPEOF({x}) IN ('STRING', 'VARCHAR')",
         tidy=r"TRIM(REGEXP_REPLACE({text}, r'[\s\pZ]+', ' '))",
-        has_any=lambda text, ranges: f"REGEXP_CONTAINS({text}, r'{regex_class(ranges)}')",
+        has_any=lambda text, ranges: f"REGEXP_CONTAINS({text}, {_pattern('bigquery', ranges)})",
         quotes="``",
         literal=_backslashed,
+        has_escapes=True,
         infinity="CAST('inf' AS FLOAT64)",
         bad_name=r'^$|[!"$()*,./;?@\[\\\]^`{}~\n\r]',
         max_name_bytes=300,
@@ -225,6 +234,7 @@ DIALECTS = {
         is_text="SYSTEM$TYPEOF({x}) LIKE 'VARCHAR%'",
         has_any=_has_any_in_snowflake,
         literal=_backslashed,
+        has_escapes=True,
         finite=lambda value: f"'{value!r}'::DOUBLE",
         infinity="'inf'::DOUBLE",
         orders_nan=True,
@@ -247,6 +257,8 @@ DIALECTS = {
         " CAST(CAST({x} AS NVARCHAR(99)) AS VARBINARY(16)))",
         has_any=_has_any_in_sql_server,
         is_real="TRY_CAST({x} AS DOUBLE PRECISION) = TRY_CAST({x} AS REAL)",
+        plain_text="{x} COLLATE Latin1_General_100_BIN2",
+        day="CAST({text} AS DATE)",
         quotes="[]",
         literal=_for_sql_server,
         infinity="1.7976931348623157e308",

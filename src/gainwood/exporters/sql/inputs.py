@@ -13,6 +13,7 @@ import numpy as np
 from gainwood.errors import GainwoodError
 from gainwood.exporters.flow import Side
 from gainwood.exporters.sql.cells import CellReader, Reading, level_texts
+from gainwood.exporters.sql.plain import PlainCell
 from gainwood.exporters.sql.query import Query, among, case, one_each
 from gainwood.model.formulas import NUMBER
 from gainwood.model.model import Model
@@ -22,8 +23,9 @@ MAX_TERMS = 400  # a sum whose order matters cannot be bracketed, and engines li
 
 
 class Inputs:
-    def __init__(self, model: Model, query: Query) -> None:
+    def __init__(self, model: Model, query: Query, is_plain: bool = False) -> None:
         self.model = model
+        self.is_plain = is_plain
         self.query = query
         self.dialect = query.dialect
         self.columns = model.schema.columns
@@ -34,16 +36,20 @@ class Inputs:
         self.dialect.check_distinct(self.columns[feature].name for feature in given)
         self.readers = {at: CellReader(self.dialect, self.columns[at], self.cell(at)) for at in given}
         self.readings = {feature: reader.reading() for feature, reader in self.readers.items()}
+        self.plain_cells = {feature: PlainCell(reader) for feature, reader in self.readers.items()}
+
+    def key_columns(self, keys: Sequence[str]) -> dict[str, str]:
+        return {f"key{k}": f"t.{self.dialect.name(key)}" for k, key in enumerate(keys)}
 
     def _name(self, feature: int) -> str:
         return f"x{feature}_{re.sub('[^a-z0-9]+', '_', self.columns[feature].name.lower())[:30]}"
 
     def add(self, keys: Sequence[str]) -> None:
         """Read the keys and the columns that the model uses, and derive any others."""
-        steps = [[{f"key{k}": f"t.{self.dialect.name(key)}" for k, key in enumerate(keys)}]]
+        steps = [[self.key_columns(keys)]]
         for feature, reading in self.readings.items():
             steps.append(self._steps(feature, reading))
-        self.add_steps(steps, "each cell, or NULL for a gap or an unseen level")
+        self.add_steps(steps, "each cell, or NULL for a missing value or an unseen level")
         derived = {self.cell(at): self._derived(at) for at in self.features if at not in self.readers}
         self.query.add("components", "", one_each(derived))
 
@@ -58,6 +64,8 @@ class Inputs:
     def _steps(self, feature: int, reading: Reading) -> list[dict[str, str]]:
         reader = self.readers[feature]
         name = self.cell(feature)
+        if self.is_plain and (plain := self.plain_cells[feature].value()):
+            return [{name: plain}]
         value = reader.value(reading)
         if not self.dialect.is_real or reader.column.kind != "number" or reading.steps:
             return [*reading.steps, {name: value}]

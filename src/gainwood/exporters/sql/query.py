@@ -10,6 +10,7 @@ from typing import NamedTuple
 
 from gainwood.errors import GainwoodError
 from gainwood.exporters.sql.dialect import GROUP, Dialect, groups
+from gainwood.exporters.sql.layout import laid_out
 
 WIDTH = 110  # of a line of short items
 FEW_COLUMNS = 100  # up to here, a stage keeps all the earlier ones, which reads best
@@ -58,13 +59,13 @@ class Query:
         self._stages.append(Stage(self.name(stage), remark, [dict.fromkeys(columns, "")], body=body))
         return self.name(stage)
 
-    def finish(self, last: str, recursive: bool = False) -> str:
+    def finish(self, last: str, recursive: bool = False, header: str = "") -> str:
         """The whole query. `last` is its SELECT."""
         written = [
             self._written(stage, kept) for stage, kept in zip(self._stages, self._kept(last), strict=True)
         ]
         opening = "WITH RECURSIVE " if recursive else "WITH "
-        query = opening + ",\n".join(written) + f"\n{last}\n"
+        query = laid_out(header + opening + ",\n".join(written) + f"\n{last}\n", self.dialect)
         size = len(query.encode())
         if size > self.dialect.max_query_bytes:
             raise PastLimitError(

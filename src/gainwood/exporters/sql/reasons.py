@@ -17,7 +17,7 @@ def reason_of(inputs: Inputs, is_shared: bool) -> str:
     schema = model.schema
 
     def as_text(conditions: Iterable[Condition]) -> str:
-        return text(all_of([each.text() for each in conditions]) or "always")
+        return inputs.dialect.long_text(all_of([each.text() for each in conditions]) or "always")
 
     if answers.rule_sets:
         (rule_set,) = answers.rule_sets

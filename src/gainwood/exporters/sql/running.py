@@ -28,16 +28,22 @@ class Run(NamedTuple):
     where: str  # what ran, and on which copy of the rows
 
 
-def run_sql(model: Model, table: Table, dialect: str = "sqlite", file: Path | None = None) -> Run:
+def run_sql(
+    model: Model, table: Table, dialect: str = "sqlite", file: Path | None = None, plain: bool = False
+) -> Run:
     """`table` is in the model's schema. `file` holds its rows, if an engine's own loader could read that."""
     engine = dialect_named(dialect)
     module, run = next((each for name, each in LOADERS.items() if DIALECTS[name] is engine), ("", None))
     if run and file and find_spec(module):
-        rows = _guarded(engine.title, lambda: run(to_sql(model, dialect=dialect, keys=[ROW]), file))
+        rows = _guarded(
+            engine.title, lambda: run(to_sql(model, dialect=dialect, keys=[ROW], plain=plain), file)
+        )
         where = f"{engine.title}, on the table that its own loader made"
     else:
-        rows = _guarded("SQLite", lambda: _run_in_sqlite(to_sql(model, keys=[ROW]), table))
-        where = "SQLite, on a copy of the rows"
+        rows = _guarded(
+            "SQLite", lambda: _run_in_sqlite(to_sql(model, keys=[ROW], plain=plain), table, plain)
+        )
+        where = f"SQLite, on a {'typed copy' if plain else 'copy'} of the rows"
         if engine is not DIALECTS["sqlite"]:
             cause = "cannot load this file" if run and find_spec(module) else "is not available"
             where += f"; {engine.title} {cause}, so its own dialect was not run"
@@ -64,12 +70,15 @@ def _guarded(title: str, run: Callable[[], list[Any]]) -> list[Any]:
         ) from None
 
 
-def _run_in_sqlite(query: str, table: Table) -> list[Any]:
-    """A text file's cells go in as text, as the `.import` of SQLite's shell leaves them."""
+def _run_in_sqlite(query: str, table: Table, is_typed: bool) -> list[Any]:
+    """A text file's cells go in as text, as the `.import` of SQLite's shell leaves them.
+
+    If the copy `is_typed`, only levels that are text keep their spelling.
+    """
     columns: dict[str, Any] = {ROW: range(len(table))}
     for index, name in enumerate(table.schema.inputs.names):
         if f"t.{(quoted := DIALECTS['sqlite'].name(name))}" in query:
-            cells = table.as_spelt(index) or table.as_given(index)
+            cells = table.as_given(index) if is_typed else table.as_spelt(index) or table.as_given(index)
             columns[quoted] = [str(cell) if isinstance(cell, datetime) else cell for cell in cells]
     with closing(sqlite3.connect(":memory:")) as database:
         database.execute(f"CREATE TABLE data ({', '.join(columns)})")

@@ -174,8 +174,11 @@ class CVScorer:
             "cost": self.mean(losses.cost),
             "standard_error": self.standard_error(losses.cost),
         }
+        gains = baseline.squared_error - losses.squared_error
+        figures["skill_error"] = self.standard_error(gains) / spread if spread else 0.0
         if self._set.has_survival_times:
             figures["concordance"] = 1 - self.mean(losses.loss)
+            figures["skill_error"] = self.standard_error(losses.loss)
         if self._set.events is not None:
             return figures | {"deviance_explained": skill}
         if self._classes is None:

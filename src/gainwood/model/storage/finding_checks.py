@@ -42,6 +42,9 @@ def check_findings(findings: Findings, kind: TargetKind, predictor: Tree | RuleS
     _check_training(typed.get("training", {}), kind, predictor)
     if kind.roles.event is not None:
         _check_survival(typed.get("training", {}), predictor)
+    for test, threshold in typed.get("round_thresholds", ()):
+        if isinstance(predictor, Ensemble) or test >= len(predictor.tests) or not math.isfinite(threshold):
+            raise GainwoodError("its round thresholds must be numbers, each for one of its tests")
     if "cp_table" in typed:
         _check_cp_table(typed["cp_table"], typed.get("cp_row"))
     if "baseline" in typed:  # format 1 has none, and fewer figures in `tried`
@@ -121,6 +124,7 @@ def _check_sizes(findings: SavedFindings, kind: TargetKind) -> None:
 
 
 def _require_numbers(figures: SizeFigures, names: list[str]) -> None:
-    for name in names:
+    errors = [name for name in ("standard_error", "skill_error") if name in figures]
+    for name in names + errors:
         if not isinstance(figures.get(name), float):
             raise GainwoodError(f"a row of its table of sizes has no number for {name}")

@@ -160,8 +160,11 @@ class TargetKind(NodeWording):
         """Why a measure misleads or is absent. Each outcome stands for `counts` rows."""
 
     @abstractmethod
-    def performance_text(self, scores: Scores, baseline: Scores) -> str:
-        """The measures for a lay reader, starting in mid-sentence: "it is right for 80% of rows, ..."."""
+    def performance_text(self, scores: Scores, baseline: Scores, main_measure: str, usual: float) -> str:
+        """The measures for a lay reader, starting in mid-sentence: "it is right for 80% of rows, ...".
+
+        It leads with the `main_measure`. `usual` is what the baseline predicts.
+        """
 
     @abstractmethod
     def row_errors(self, truth: Target) -> Callable[[Floats], Floats]:

@@ -41,7 +41,7 @@ ROUNDING = 1e-9
 
 @dataclass(frozen=True, eq=False)
 class ClassTarget(TargetKind):
-    positive: int | None = None  # the class of interest, whose rows are the events. A leaf table needs one.
+    positive: int | None = None  # the class of interest, whose rows are the events
     costs: Floats | None = None  # [true class, predicted class]; without them, each error costs 1
     n_unseen: int = 0  # a test table's last classes, which training lacked
 
@@ -88,6 +88,9 @@ class ClassTarget(TargetKind):
 
     def phrases(self, figures: NodeFigures, node: int, short: bool) -> list[str]:
         return figures.support(node).phrases(short)
+
+    def inner_phrases(self, figures: NodeFigures, node: int) -> list[str]:
+        return []
 
     def decision(self, figures: NodeFigures, node: int) -> int | None:
         return int(figures.decisions[node])
@@ -173,10 +176,11 @@ class ClassTarget(TargetKind):
         scores = {}
         areas = []
         for label in present.tolist():
-            curve = Ranking(labels == label, probabilities[:, label], outcomes.weights).curve
-            areas.append(np.trapezoid(curve.recalls, curve.false_alarms))
+            ranking = Ranking(labels == label, probabilities[:, label], outcomes.weights)
+            areas.append(ranking.area)
             if label == self.positive:
-                scores["ks"] = float(np.abs(curve.recalls - curve.false_alarms).max())
+                curve = ranking.curve
+                scores["ks"] = ranking.widest_gap
                 scores["average_precision"] = float((np.diff(curve.recalls) * curve.precisions[1:]).sum())
         return {"auc": float(np.mean(areas)), **scores}
 
@@ -307,7 +311,7 @@ class ClassTarget(TargetKind):
         if n_impossible := counts[np.asarray(outcomes.true_probabilities) == 0].sum():
             yield (
                 f"The cross-entropy is infinite: in {counted(n_impossible)} of {counts.sum():,.0f}"
-                " the true class was given probability 0, as a pure leaf does."
+                " the true class was given probability 0."
             )
         if len(np.unique(outcomes.truth)) == 1:
             yield "The test rows are all of one class, so there is no AUC, and no other measure of ranking."
@@ -321,13 +325,17 @@ class ClassTarget(TargetKind):
             if len(absent := np.setdiff1d(range(len(classes)), positions)):
                 yield f"A class that is never {consequence} of 0: {quoted([classes[k] for k in absent])}."
 
-    def performance_text(self, scores: Scores, baseline: Scores) -> str:
+    def performance_text(self, scores: Scores, baseline: Scores, main_measure: str, usual: float) -> str:
+        own = figure_text(main_measure, scores[main_measure])
+        claim = {
+            "accuracy": f"it is right for {own} of rows",
+            "balanced_accuracy": f"it is right for {own} of a class's rows, on average over the classes",
+            "cost": f"its errors cost {own} a row",
+        }[main_measure]
         text = (
-            f"it is right for {table_percent(scores['accuracy'])} of rows, against"
-            f" {table_percent(baseline['accuracy'])} for giving every row the same answer."
+            f"{claim}, against {figure_text(main_measure, baseline[main_measure])} for always answering"
+            f" {quote(self.column.levels[int(usual)])}."
         )
-        if self.costs is not None:
-            text += f" Its errors cost {scores['cost']:.3g} a row, against {baseline['cost']:.3g}."
         if "auc" in scores and len(self.column.levels) == 2 and self.positive is not None:
             text += (
                 f" Given one row that is {class_text(self._positive_label)} and one that is not, it picks the"
@@ -343,12 +351,16 @@ class ClassTarget(TargetKind):
     # The leaf table
 
     def figure_title(self) -> str:
+        if self.positive is None:
+            return "rate of the predicted class"
         return f"rate of {class_text(self._positive_label)}"
 
     def figure_text(self, figure: float) -> str:
         return percent(figure)
 
     def table_title(self) -> str:
+        if self.positive is None:
+            return f"the rate of the {quote(self.column.name)} that each predicts"
         return f"the rate of {quote(self._positive_label)} in {quote(self.column.name)}"
 
     def prediction_text(self, prediction: Level) -> str:
@@ -357,13 +369,16 @@ class ClassTarget(TargetKind):
     def training_tally(
         self, sizes: Tally, ends: NodeFigures, nodes: Positions, settings: Settings, training: TrainingRecord
     ) -> Tally:
-        assert self.positive is not None
-        return replace(
-            sizes, events=ends.counts[nodes, self.positive], sums=ends.amounts[nodes, self.positive]
-        )
+        classes = self.event_classes(ends.decisions[nodes])
+        return replace(sizes, events=ends.counts[nodes, classes], sums=ends.amounts[nodes, classes])
+
+    def event_classes(self, decisions: Positions) -> Positions:
+        """Without a class of interest, a segment's events are the rows of the class that it predicts."""
+        return decisions if self.positive is None else np.full(len(decisions), self.positive)
 
     def tally(self, sizes: Tally, grouped: GroupedRows, targets: Target) -> Tally:
-        is_event = (targets.values == self.positive).astype(np.float64)
+        wanted = grouped.decisions[grouped.segments] if self.positive is None else self.positive
+        is_event = (targets.values == wanted).astype(np.float64)
         sums = grouped.weighted_total(is_event)
         events = sums if grouped.given.weights is None else grouped.total(is_event)
         return replace(sizes, events=events, sums=sums)
@@ -387,11 +402,10 @@ class ClassTarget(TargetKind):
 
     def leaf_columns(self, sums: LeafSums) -> LeafColumns:
         rates = sums.shown.means
-        if sums.disjoint is None:
-            overall = sums.baseline[self.positive]
+        overall = self._overall_rates(sums)[self.event_classes(sums.decisions)]
+        if sums.disjoint is None or self.positive is None:
             rows_so_far = events_so_far = np.full(len(rates), np.nan)
         else:
-            overall = sums.disjoint.sums.sum() / sums.disjoint.weights.sum()
             rows_so_far = _running_share(sums.disjoint.weights)[: len(rates)]
             events_so_far = _running_share(sums.disjoint.sums)[: len(rates)]
         return {
@@ -400,10 +414,18 @@ class ClassTarget(TargetKind):
             "rate": rates,
             "rate_low": sums.low,
             "rate_high": sums.high,
-            "lift": rates / (overall or np.nan),
+            "lift": rates / np.where(overall > 0, overall, np.nan),
             "cumulative_share": rows_so_far,
             "cumulative_events": events_so_far,
         }
+
+    def _overall_rates(self, sums: LeafSums) -> Floats:
+        """Of each class, among the rows that the table shows."""
+        if sums.grouped is None or sums.grouped.given.targets is None:
+            return sums.baseline
+        targets = sums.grouped.given.targets
+        weights = sums.grouped.given.weights
+        return self.baseline(targets.values, np.ones(len(targets)) if weights is None else weights)
 
     def leaf_cells(self, columns: LeafColumns, is_of_new_rows: bool) -> dict[str, list[str]]:
         return {
@@ -420,6 +442,12 @@ class ClassTarget(TargetKind):
             yield f"In {counted(n_unseen)} the class is unseen in training, and counts as no event."
         if not columns["events"].any() and np.isnan(columns["lift"]).all():
             yield "No row is an event, so there is no lift or capture."
+
+    def blank_notes(self, columns: LeafColumns, blank: list[str]) -> Iterator[str]:
+        if self.positive is None:  # the rates are of different classes, so nothing adds them up
+            blank = [name for name in blank if not name.startswith("cumulative")]
+        if blank:
+            yield from super().blank_notes(columns, blank)
 
 
 def rarest_class(rates: Floats) -> int:

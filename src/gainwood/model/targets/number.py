@@ -16,7 +16,7 @@ from gainwood.model.findings import TrainingRecord
 from gainwood.model.targets.base import Settings, TargetKind
 from gainwood.model.targets.ranking import AmountRanking
 from gainwood.model.targets.sampling import Intervals, Sampling
-from gainwood.model.targets.scores import Outcomes, Scores
+from gainwood.model.targets.scores import MEASURES, Outcomes, Scores, figure_text
 from gainwood.model.targets.tally import (
     Z_95,
     GroupedRows,
@@ -77,6 +77,10 @@ class NumberTarget(TargetKind):
             if mean_text != figures.number_text(answer):
                 phrases.append(f"their mean {mean_text}")
         return phrases
+
+    def inner_phrases(self, figures: NodeFigures, node: int) -> list[str]:
+        mean = figures.mean(node)
+        return [] if np.isnan(mean) else [f"mean {figures.number_text(mean)}"]
 
     def decision(self, figures: NodeFigures, node: int) -> int | None:
         return None
@@ -159,10 +163,11 @@ class NumberTarget(TargetKind):
         if not np.ptp(outcomes.truth):
             yield "The test rows all have the same target, so there is no R²."
 
-    def performance_text(self, scores: Scores, baseline: Scores) -> str:
-        own = estimate_text(scores["mae"], self.column, -2)
-        trivial = estimate_text(baseline["mae"], self.column, -2)
-        return f"it is off by {own} on average, against {trivial} for always answering the mean."
+    def performance_text(self, scores: Scores, baseline: Scores, main_measure: str, usual: float) -> str:
+        own = figure_text(main_measure, scores[main_measure])
+        trivial = figure_text(main_measure, baseline[main_measure])
+        title = MEASURES[main_measure].title
+        return f"its typical error ({title}) is {own}, against {trivial} for always answering the mean."
 
     def row_errors(self, truth: Target) -> Callable[[Floats], Floats]:
         return lambda estimates: (estimates[:, 0] - truth.values) ** 2

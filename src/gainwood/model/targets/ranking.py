@@ -1,6 +1,7 @@
 """Rows in order of their probability of one class: the curves, the cut-offs and the calibration."""
 
 from dataclasses import dataclass
+from itertools import accumulate, pairwise
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -33,6 +34,7 @@ class Ranking:
     is_event: NDArray[np.bool_]
     probabilities: Floats
     weights: Floats
+    fold_sizes: tuple[int, ...] = ()  # if one fold's rows come after another's
 
     @property
     def rate(self) -> float:
@@ -52,6 +54,38 @@ class Ranking:
         return Curve(
             cut_offs, shares, recalls, false_alarms, np.append(np.nan, self.rate * recalls[1:] / shares[1:])
         )
+
+    @cached_property
+    def roc(self) -> tuple[Floats, Floats]:
+        """The false alarms and the recalls. Models do not rank alike, so the folds' recalls are averaged.
+
+        The area under that curve is the mean of the folds' areas.
+        """
+        curves = []
+        for first, end in pairwise([0, *accumulate(self.fold_sizes)]):
+            is_event = self.is_event[first:end]
+            if is_event.any() and not is_event.all():
+                curves.append(Ranking(is_event, self.probabilities[first:end], self.weights[first:end]).curve)
+        if len(curves) < 2:
+            curve = curves[0] if curves else self.curve
+            return curve.false_alarms, curve.recalls
+        false_alarms = np.unique(np.concatenate([curve.false_alarms for curve in curves]))
+        recalls = np.zeros((len(false_alarms), 2))  # at the foot and the top of any upright step
+        for curve in curves:
+            recalls[:, 0] += np.interp(-false_alarms, -curve.false_alarms[::-1], curve.recalls[::-1])
+            recalls[:, 1] += np.interp(false_alarms, curve.false_alarms, curve.recalls)
+        return false_alarms.repeat(2), recalls.ravel() / len(curves)
+
+    @property
+    def area(self) -> float:
+        false_alarms, recalls = self.roc
+        return float(np.trapezoid(recalls, false_alarms))
+
+    @property
+    def widest_gap(self) -> float:
+        """Between the ROC curve and the diagonal: the Kolmogorov-Smirnov statistic."""
+        false_alarms, recalls = self.roc
+        return float(np.abs(recalls - false_alarms).max())
 
     def area_influences(self) -> Floats:
         """Each row's influence on the AUC, from the share of its pairs that are in order (DeLong 1988)."""

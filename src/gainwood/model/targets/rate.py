@@ -26,7 +26,7 @@ from gainwood.model.targets.event_measures import (
 from gainwood.model.targets.number import NumberTarget, log_mean_influences
 from gainwood.model.targets.ranking import AmountRanking
 from gainwood.model.targets.sampling import Intervals, Sampling
-from gainwood.model.targets.scores import Outcomes, Scores
+from gainwood.model.targets.scores import Outcomes, Scores, figure_text
 from gainwood.model.targets.tally import (
     GroupedRows,
     LeafColumns,
@@ -38,7 +38,7 @@ from gainwood.model.targets.tally import (
     whole_if_possible,
 )
 from gainwood.model.text.conditions import quote
-from gainwood.model.text.numbers import count_text, counted, estimate_text, percent
+from gainwood.model.text.numbers import count_text, counted, estimate_text
 from gainwood.model.text.summary import Extras, NodeFigures
 from gainwood.model.tree import Tree
 
@@ -98,6 +98,9 @@ class RateTarget(NumberTarget):
             return [counted(figures.rows(node))]
         exposure_text = f"{exposure:,.0f}" if exposure >= 100 else f"{exposure:.3g}"
         return [f"{counted(events, 'event', 'events')} in {exposure_text}{self._by_weight}"]
+
+    def inner_phrases(self, figures: NodeFigures, node: int) -> list[str]:
+        return [self.outcome(figures, node)]
 
     @property
     def _by_weight(self) -> str:
@@ -178,7 +181,9 @@ class RateTarget(NumberTarget):
         exposures = np.asarray(outcomes.exposures)
         weights = outcomes.weights * exposures
         return {
-            "_ranking": AmountRanking(outcomes.truth / exposures, outcomes.predicted, weights, "exposure")
+            "_ranking": AmountRanking(
+                outcomes.truth / exposures, outcomes.predicted, weights, unit="exposure"
+            )
         }
 
     def group_measures(self) -> list[str]:
@@ -207,12 +212,14 @@ class RateTarget(NumberTarget):
         elif outcomes.truth[outcomes.predicted == 0].any():
             yield "The deviance is infinite, since some events fell where the model predicts a rate of 0."
 
-    def performance_text(self, scores: Scores, baseline: Scores) -> str:
+    def performance_text(self, scores: Scores, baseline: Scores, main_measure: str, usual: float) -> str:
         if "deviance_explained" not in scores:
             return "the rows all have one rate, so there is nothing to explain."
-        text = f"it explains {scores['deviance_explained']:z.1%} of the Poisson deviance"
+        text = (
+            f"it explains {figure_text('deviance_explained', scores['deviance_explained'])} of the deviance"
+        )
         if "gini" in scores:
-            text += f", and ranks the exposure with a Gini of {percent(scores['gini'])}"
+            text += f", and ranks the exposure with a Gini of {figure_text('gini', scores['gini'])}"
         return f"{text}, where one rate for all would score about 0."
 
     def row_errors(self, truth: Target) -> Callable[[Floats], Floats]:

@@ -108,7 +108,9 @@ class Sampling:
         share = max(missed) if len(missed) == 2 else float(np.mean(missed))  # two classes have one AUC
         ends = [area, area + share * (0.5 - area)]
         margin = self.margin(influences)
-        if margin and 0 < area < 1:
+        if 0 < area < 1:
+            if margin < 1e-9:  # folds of one case a class show no variance, so take the most that it can be
+                margin = Z_95 * math.sqrt(area * (1 - area) / max(min(class_sizes), 1))
             factor = math.exp(-margin / (area * (1 - area)))
             ends += [area * factor / (area * factor + 1 - area), area / (area + (1 - area) * factor)]
         return min(ends), max(ends)

@@ -163,11 +163,14 @@ class SurvivalTarget(RateTarget):
         if not outcomes.truth.any():
             yield "The test rows have no events."
 
-    def performance_text(self, scores: Scores, baseline: Scores) -> str:
+    def performance_text(self, scores: Scores, baseline: Scores, main_measure: str, usual: float) -> str:
         if "concordance" not in scores:
             return "no row is known to have its event before another, so it cannot be measured."
         right = percent(scores["concordance"])
-        return f"it tells which of two rows has its event first {right} of the time, against 50% for a guess."
+        return (
+            f"it tells which of two rows has its event first {right} of the time (the concordance), against"
+            " 50% for a guess."
+        )
 
     # The leaf table
 

@@ -63,7 +63,11 @@ class GroupedRows(NamedTuple):
 
     given: GivenRows
     segments: Positions
-    n_segments: int
+    decisions: Positions  # by segment, the class that it predicts; 0 for a number
+
+    @property
+    def n_segments(self) -> int:
+        return len(self.decisions)
 
     def total(self, amounts: Floats | None) -> Floats:
         return np.bincount(self.segments, amounts, self.n_segments).astype(np.float64)
@@ -84,6 +88,7 @@ class LeafSums(NamedTuple):
     """All that the columns of a leaf table are made from."""
 
     numbers: Positions  # of the segments' nodes or rules
+    decisions: Positions  # as in `GroupedRows`
     trained: Tally
     shown: Tally  # of the given rows or, without any, of the training rows
     # With each row in its first segment only, and perhaps a last item for rows in none. None if not known.

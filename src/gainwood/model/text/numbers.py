@@ -16,6 +16,7 @@ from gainwood.model.text.conditions import quote, value_text
 from gainwood.model.tree import Tree
 
 DAY = 86400  # seconds
+MAX_DIGITS = 15
 USUAL_ALPHAS = (0.01, 0.05, 0.1)
 _LIKE_ARITHMETIC = re.compile(r"[*\[\]]|(^|\s)[-+]|^[\d.]+$")
 
@@ -92,6 +93,21 @@ def estimate_text(value: float, target: Column, more_digits: int = 0) -> str:
     """Five significant digits, but every digit before the point."""
     rounded = round(value, more_digits) if abs(value) >= 1e4 else float(f"{value:.{5 + more_digits}g}")
     return value_text(rounded, target)
+
+
+def rounded_text(value: float, neighbours: list[float], spread: float) -> str:
+    """Three significant digits, or as many as show two of the `spread` and tell it from its neighbours."""
+    digits = 3
+    if value and 0 < spread < math.inf:
+        digits = max(digits, 2 + math.floor(math.log10(abs(value))) - math.floor(math.log10(spread)))
+    while digits < MAX_DIGITS and any(f"{other:.{digits}g}" == f"{value:.{digits}g}" for other in neighbours):
+        digits += 1
+    return with_commas(value_text(float(f"{value:.{min(digits, MAX_DIGITS)}g}"), Column("")))
+
+
+def with_commas(text: str) -> str:
+    """Group the thousands of each number from 10,000 on. A smaller one may be a year."""
+    return re.sub(r"(?<![\d.])\d{5,}", lambda whole: f"{int(whole[0]):,}", text)
 
 
 def written_sum(terms: list[str], sign: str) -> str:

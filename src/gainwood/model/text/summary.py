@@ -24,7 +24,14 @@ from gainwood.model.roles import Roles
 from gainwood.model.rule_set import RuleSet
 from gainwood.model.survival import Curve, LifeTable
 from gainwood.model.text.conditions import class_text, quote
-from gainwood.model.text.numbers import count_text, counted, estimate_text, p_value_text, percent
+from gainwood.model.text.numbers import (
+    count_text,
+    counted,
+    estimate_text,
+    p_value_text,
+    percent,
+    rounded_text,
+)
 from gainwood.model.tree import Tree
 
 MIN_COUNT = 0.05  # less prints as no rows
@@ -124,6 +131,10 @@ class NodeWording(ABC):
         """What to say of the rows behind the answer. The first phrase gives their number."""
 
     @abstractmethod
+    def inner_phrases(self, figures: NodeFigures, node: int) -> list[str]:
+        """What a picture says of a test's rows, beside their number."""
+
+    @abstractmethod
     def decision(self, figures: NodeFigures, node: int) -> int | None:
         """The answer's position among the classes, if it is a class."""
 
@@ -141,6 +152,7 @@ class NodeFigures:
     counts: Floats
     weights: Floats  # without class weights; NaN if those are not known
     extras: Extras = NO_EXTRAS
+    is_rounded: bool = False  # whether numbers are written as on a slide
 
     def summary(self, node: int) -> NodeSummary:
         return NodeSummary(self, node)
@@ -248,6 +260,8 @@ class NodeFigures:
         first = numbers.searchsorted(value - noise)
         end = numbers.searchsorted(value + noise, "right")
         neighbours = [*numbers[:first][-1:].tolist(), *numbers[end:][:1].tolist()]
+        if self.is_rounded and not self.tree.formulas and self.target.kind == "number":
+            return rounded_text(value, neighbours, float(np.ptp(numbers)))
         for more in range(-fewer_digits if abs(value) < 1e3 else 0, MAX_MORE_DIGITS + 1):
             text = estimate_text(value, self.target, more)
             if all(text != estimate_text(other, self.target, more) for other in neighbours):
@@ -333,6 +347,11 @@ class NodeSummary:
     def support_lines(self) -> list[str]:
         """The same for a small box: "98% of 59 rows" and "probability 97%"."""
         return self.figures.wording.phrases(self.figures, self.node, short=True)
+
+    @property
+    def inner_lines(self) -> list[str]:
+        """For the box of a test: its rows, and then such as "mean 3.2"."""
+        return [counted(self.rows), *self.figures.wording.inner_phrases(self.figures, self.node)]
 
     def __str__(self) -> str:
         return f"{self.outcome} ({self.support})"

@@ -1,21 +1,24 @@
 """What a report is about: the model, the member that it shows, and the measures of it."""
 
+from collections.abc import Iterator
 from dataclasses import replace
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from gainwood.analysis.evaluation.results import Evaluation, notes_of
-from gainwood.analysis.leaves.recognising import is_training_table
+from gainwood.analysis.evaluation.results import Evaluation, grids_of, notes_of
+from gainwood.analysis.evaluation.scoring import ROOT_CHANGES
+from gainwood.analysis.leaves.recognising import was_trained_on
 from gainwood.analysis.leaves.table import Leaves
 from gainwood.analysis.leaves.tabulating import tabulate
-from gainwood.analysis.new_rows import HeldOut, positive_if_any, training_answer
+from gainwood.analysis.new_rows import HeldOut, positive_if_any
 from gainwood.caching import cached_property
 from gainwood.data.target import weights_of
 from gainwood.model.compact import in_full
 from gainwood.model.model import Model
 from gainwood.model.text.labels import member_of
 from gainwood.model.text.numbers import counted
+from gainwood.model.text.tables import Grid
 from gainwood.model.usage import members_of
 
 
@@ -23,11 +26,17 @@ class Measured(NamedTuple):
     title: str
     evaluation: Evaluation
     flatters: bool  # since the rows are those that the model was fitted on
+    notes: list[str]
 
     @property
-    def notes(self) -> list[str]:
-        """Training rows cannot have shifted, so of them only the warnings are worth reading."""
-        return [note for note in notes_of(self.evaluation) if not self.flatters or note.startswith("Warning")]
+    def grids(self) -> list[Grid]:
+        """Without the size, which the summary gives: the folds' trees have others."""
+        measures, *others = grids_of(self.evaluation)
+        measures = [row for row in measures if row[0] not in ("leaves", "depth")]
+        for row in measures:
+            if row[0] == "AUC" and len(self.evaluation.classes) > 2:
+                row[0] = "AUC, mean over the classes"
+        return [measures, *others]
 
 
 class Subject:
@@ -53,7 +62,16 @@ class Subject:
             title = f"On a test table of {size}"
         else:
             title = f"On a table of {size}"
-        self.measured.append(Measured(title, evaluation, flatters))
+        self.measured.append(Measured(title, evaluation, flatters, list(self._notes(evaluation, flatters))))
+
+    def _notes(self, evaluation: Evaluation, flatters: bool) -> Iterator[str]:
+        """Training rows cannot have shifted, so of them only the warnings are worth reading."""
+        for note in notes_of(evaluation):
+            if note.startswith(f"Warning: {ROOT_CHANGES}") and (alone := self.shown.only_tree):
+                root = alone.figures.summary(0).test
+                yield f"{note} The tree on this page {f'starts with {root}' if root else 'has no test'}."
+            elif not flatters or note.startswith("Warning"):
+                yield note
 
     @property
     def member_title(self) -> str | None:
@@ -85,14 +103,7 @@ class Subject:
         return tabulate(alone, rows.table, rows.target, rows.weights, label)
 
     def _trained_on(self, rows: HeldOut) -> bool:
-        """By the leaves' counts; without those, by the number of rows and their classes or their mean."""
-        if self.model.n_leaves and not self.is_ensemble:
-            values = self.model.reader.read(rows.table, warns=False).values
-            return is_training_table(self.model, values, rows.target, rows.weights)
-        weights = weights_of(rows.target, rows.weights)
-        if np.count_nonzero(weights) != round(self.n_training_rows or 0):
-            return False
-        if rows is self.rows and rows.weights is not None:
-            return True  # the fit may have weighted them otherwise, so their baseline says nothing
-        baseline = self.model.target_kind.baseline_of(rows.target, weights)
-        return np.allclose(baseline, training_answer(self.model), 1e-7, 1e-9)
+        if self.is_ensemble and rows is self.rows and rows.weights is not None:
+            # The fit may have weighted them otherwise, so their baseline says nothing.
+            return bool(np.count_nonzero(weights_of(rows.target, rows.weights)) == self.n_training_rows)
+        return was_trained_on(self.model, rows)

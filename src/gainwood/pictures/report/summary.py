@@ -131,7 +131,7 @@ def how_it_decides(subject: Subject) -> Iterator[str]:
             text += " That is why some counts are fractional."
         yield text
     elif len(inner):
-        yield "The tree says, for each test, where a row with a blank goes."
+        yield "A row with a blank still gets an answer. The tree says where it goes at each test."
     if tree.p_values is not None:
         yield (
             "Each p-value tests a column at its node, and is adjusted for the number of columns. It does not"
@@ -153,7 +153,7 @@ def _about_members(subject: Subject) -> str:
         " are of them all."
     )
     if model.settings.get("bootstrap"):
-        text += " Each tree saw a sample of the rows, and counts only those."
+        text += " Each tree saw a sample of the rows and counts only those. A row drawn twice weighs double."
     if not model.has_classes:
         return text
     n_others = (answers.decide(values, 1) != subject.shown.decide(values, 1)).sum()

@@ -17,6 +17,7 @@ from gainwood.model.predict.predictor import TreePredictor
 from gainwood.model.text.conditions import (
     MAX_LEVELS,
     Condition,
+    Passes,
     Path,
     class_text,
     edge_conditions,
@@ -35,6 +36,8 @@ MAX_WORKINGS = 200
 MAX_WORKING_CHARACTERS = 350_000
 MAX_LEVEL_CHARACTERS = 250_000
 
+BLANK_MARK = "†"  # after a condition that a blank meets too, where its words do not say so
+
 
 class LongGroups(dict[str, int]):
     """Each long set of levels is written out once, under a number."""
@@ -44,8 +47,10 @@ class LongGroups(dict[str, int]):
 
     def refer(self, condition: Condition) -> tuple[str, int | None]:
         """Return the short text, and the number of the long one if that says more."""
-        short = str(condition)
-        if len(condition.levels) <= MAX_LEVELS or (whole := condition.text(None)) == short:
+        text = str(condition)
+        is_unsaid = condition.missing == Passes.ALWAYS and not text.endswith(("missing", "is anything"))
+        short = f"{text}\N{NO-BREAK SPACE}{BLANK_MARK}" if is_unsaid else text
+        if len(condition.levels) <= MAX_LEVELS or (whole := condition.text(None)) == text:
             return short, None
         if whole not in self and not self.is_full:
             self[whole] = len(self) + 1
@@ -85,7 +90,7 @@ class _Colours:
             self.fills = list(map(scale, (values - values.min()) / (np.ptp(values) or 1)))
             self.title = "Prediction"
             self.legend = [
-                (figures.number_text(float(values[node])), self.fills[node])
+                (predictor.answer_text(float(values[node])), self.fills[node])
                 for node in (values.argmin(), values.argmax())
             ]
 
@@ -102,8 +107,10 @@ def tree_data(
         (each.node for each in drawn), key=lambda node: (node not in opened, -tree.counts[node].sum())
     )
     workings, is_bounded = _workings(working, predictor, by_interest, opened) if working else ({}, False)
+    nodes = [_node(predictor, each, each.node in opened, positive, colours, groups) for each in drawn]
     return {
-        "nodes": [_node(predictor, each, each.node in opened, positive, colours, groups) for each in drawn],
+        "nodes": nodes,
+        "has_blank_marks": any(node["merged"][0].endswith(BLANK_MARK) for node in nodes[1:]),
         "numbers": {each.node for each in drawn},
         "colours": colours,
         "n_nodes": len(tree.nodes),

@@ -79,5 +79,5 @@ export function layOut(visible) {
   }
   const edges = visible[0].sides.flat();
   const left = Math.min(...edges) - GAP;
-  return { x: left, y: -GAP, width: Math.max(...edges) + GAP - left, height: rows.at(-1).top + rows.at(-1).box + 3 * GAP };
+  return { x: left, y: -GAP, width: Math.max(...edges) + GAP - left, height: rows.at(-1).top + rows.at(-1).box + 6 * GAP };
 }

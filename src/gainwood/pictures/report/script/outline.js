@@ -5,7 +5,7 @@ export const element = (tag, properties) => Object.assign(document.createElement
 
 function itemOf(node, { select, toggle }) {
   const item = element("li");
-  const step = element("button", { id: `step-${node.id}`, className: "step", onclick: () => select(node, true) });
+  const step = element("button", { id: `step-${node.id}`, className: "step", onclick: () => select(node) });
   item.style.setProperty("--depth", node.depth);
   step.style.background = node.fill;
   step.append(element("b", { textContent: node.step }), node.lines.join(" · "));

@@ -14,8 +14,8 @@ export function describe(node) {
   // A later condition on a column already includes the earlier ones.
   const conditions = new Map(pathTo(node).slice(1).map((step) => [step.feature, step.merged]));
   panel.querySelector("h3").textContent = node.lines.join(" · ");
-  panel.querySelector("ul").replaceChildren(...[...conditions.values()].map(conditionItem));
-  document.getElementById("to-step").hash = `step-${node.id}`;
+  const rule = document.getElementById("rule");
+  rule.replaceChildren(...[...conditions.values()].map(conditionItem));
   document.getElementById("answer").textContent = node.answer;
   document.getElementById("gaps").textContent = node.gaps;
   const link = element("a", { href: `#row-${node.id}`, textContent: "Find it in the table of groups", onclick: showAll });
@@ -23,4 +23,6 @@ export function describe(node) {
   const working = document.getElementById(`working-${node.id}`) ?? document.getElementById("no-working");
   document.getElementById("working").replaceChildren(working.content.cloneNode(true));
   panel.scrollTop = 0;
+  const ruleHeight = rule.getBoundingClientRect().bottom - panel.getBoundingClientRect().top;
+  document.getElementById("window").style.setProperty("--rule-height", `${ruleHeight + 30}px`);
 }

@@ -1,4 +1,5 @@
 // Sorts and searches the leaf table.
+import { asksForNumber, matching } from "./search.js";
 
 const searchBox = document.getElementById("search");
 const hideFew = document.getElementById("hide-few");
@@ -27,22 +28,29 @@ function sortBy(table, heading) {
   filter();
 }
 
-function filter() {
-  const words = searchBox.value.trim();
-  const rows = [...document.getElementById("leaves").tBodies[0].rows];
-  for (const row of rows) {
-    const text = [...row.cells].map((cell) => cell.textContent).join(" ");
-    const whole = [...row.querySelectorAll('a[href^="#group-"]')].map((link) => document.querySelector(link.hash).textContent);
-    const matches = [text, ...whole].join(" ").toLowerCase().includes(words.toLowerCase());
-    row.hidden = !matches || (hideFew.checked && row.classList.contains("few"));
+function addUp(shown) {
+  const totals = [];
+  for (const cell of shown.flatMap((row) => [...row.querySelectorAll("[data-adds]")])) {
+    totals[cell.cellIndex] = (totals[cell.cellIndex] ?? 0) + Number(cell.dataset.adds);
+    const percent = 100 * totals[cell.cellIndex];
+    cell.textContent = `${percent > 0 && percent < 0.95 ? Number(percent.toPrecision(2)) : percent.toFixed(1)}%`;
   }
-  const shown = rows.filter((row) => !row.hidden);
+}
+
+function filter() {
+  const query = searchBox.value.trim();
+  const rows = [...document.getElementById("leaves").tBodies[0].rows];
+  const found = matching(rows, query);
+  const hidesFew = hideFew.checked && !asksForNumber(query);
+  const shown = found.filter((row) => !(hidesFew && row.classList.contains("few")));
+  for (const row of rows) row.hidden = !shown.includes(row);
   for (const [place, row] of shown.entries()) row.classList.toggle("further", place >= mostOnPhone);
   more.hidden = shown.length <= mostOnPhone;
+  addUp(shown);
   // Paper has no controls, so this says what they left out.
-  const without = rows.some((row) => row.hidden && row.classList.contains("few")) && hideFew.checked ? ", without small groups" : "";
-  const matching = words && `, matching “${words}”`;
-  document.getElementById("found").textContent = words || without ? `${shown.length} of ${rows.length} shown${matching}${without}` : "";
+  const without = shown.length < found.length ? ", without small groups" : "";
+  const searched = query && `, matching “${query}”`;
+  document.getElementById("found").textContent = query || without ? `${shown.length} of ${rows.length} shown${searched}${without}` : "";
 }
 
 function lengthen() {
@@ -57,6 +65,8 @@ export function showAll() {
 }
 
 export function startTable(table) {
+  const titles = [...table.tHead.rows[0].cells].map((heading) => heading.textContent);
+  for (const cell of table.tBodies[0].querySelectorAll("th, td")) cell.dataset.title = titles[cell.cellIndex]; // for a phone
   for (const heading of table.tHead.rows[0].cells) heading.firstChild.addEventListener("click", () => sortBy(table, heading));
   for (const control of [searchBox, hideFew]) control.addEventListener("input", filter);
   more.addEventListener("click", lengthen);
