@@ -26,6 +26,9 @@ OLDER = Peer("older", is_rival=False)  # another checkout of gainwood
 SCIKIT_LEARN = Peer("scikit-learn", programs.ScikitLearn)
 SCIKIT_LEARN_FOREST = Peer("scikit-learn", programs.ScikitLearnForest)
 YDF = Peer("YDF", programs.YDF)
+RPART = Peer("rpart", programs.Rpart)
+J48 = Peer("J48", programs.J48)
+C50 = Peer("C5.0", programs.C50)
 BINNED = [Peer("LightGBM", programs.LightGBM), Peer("XGBoost", programs.XGBoost)]
 
 ENTROPY = {"criterion": "entropy"}
@@ -39,6 +42,18 @@ def _yardstick(name, program=None, task=None):
 
 def _forest(table, n_trees=100, steps=("fit",)):
     return Task(table, "Forest", {"n_estimators": n_trees, "random_state": 0}, steps)
+
+
+def _full_tree(table):
+    if table.is_multiclass and table.has_categories:  # rpart would try every grouping of the levels
+        return Case(Task(table), [SCIKIT_LEARN])
+    return Case(Task(table), [SCIKIT_LEARN, RPART])
+
+
+def _c50_tree(table):
+    if table.n_rows < 10_000:  # C5.0 gives its time in tenths of a second
+        return Case(Task(table, "C50"), [OLDER])
+    return Case(Task(table, "C50"), [C50, OLDER])
 
 
 def _default(table):
@@ -55,13 +70,13 @@ def groups(real, most_rows):
     return {
         "real-default": {name: _default(table) for name, table in real.items()},
         "real-stump": {name: Case(Task(table, settings=STUMP), [OLDER]) for name, table in real.items()},
-        "real-tree": {name: Case(Task(table), [SCIKIT_LEARN]) for name, table in real.items()},
+        "real-tree": {name: _full_tree(table) for name, table in real.items()},
         "real-forest": {
             name: Case(_forest(table, steps=("fit", "predict")), forests) for name, table in real.items()
         },
         "real-depth-8": {name: Case(Task(table, settings=DEPTH_8), BINNED) for name, table in real.items()},
-        "real-c45": {name: Case(Task(table, "C45"), [OLDER]) for name, table in with_classes.items()},
-        "real-c50": {name: Case(Task(table, "C50"), [OLDER]) for name, table in with_classes.items()},
+        "real-c45": {name: Case(Task(table, "C45"), [J48, OLDER]) for name, table in with_classes.items()},
+        "real-c50": {name: _c50_tree(table) for name, table in with_classes.items()},
         "made-up": _beside_older(_made_up(tables)),
         "hard": _beside_older(_hard_and_real(real.values()) | _hard_and_made_up(tables)),
         "files": _beside_older(_files(tables)),
@@ -76,12 +91,11 @@ def _beside_older(cases):
 def _made_up(tables):
     numeric, mixed, multiclass = tables["numeric"], tables["mixed"], tables["multiclass"]
     entropy = Task(numeric, settings=ENTROPY)
-    j48, c50 = [Peer("J48", programs.J48)], [Peer("C5.0", programs.C50)]
     contree = [Peer("ConTree", programs.ConTree)]
     exact = [Peer("XGBoost-exact", programs.ExactXGBoost), YDF, _yardstick("sorting", programs.Sorting)]
     one_number = Task(tables["one-number"], settings=DEPTH_8)
     return {
-        "entropy": Case(entropy, [SCIKIT_LEARN, YDF, Peer("rpart", programs.Rpart)]),
+        "entropy": Case(entropy, [SCIKIT_LEARN, YDF, RPART]),
         "gini": Case(Task(numeric), [SCIKIT_LEARN]),
         "weights": Case(replace(entropy, weighted=True), [SCIKIT_LEARN]),
         "multiclass": Case(Task(multiclass, settings=ENTROPY), [SCIKIT_LEARN]),
@@ -89,11 +103,11 @@ def _made_up(tables):
         "wide": Case(Task(tables["wide"], settings=ENTROPY), [SCIKIT_LEARN]),
         "mixed": Case(Task(mixed, settings=ENTROPY), [SCIKIT_LEARN]),
         "depth-8": Case(Task(numeric, settings=ENTROPY | DEPTH_8), BINNED + exact),
-        "c45": Case(Task(numeric, "C45"), j48),
-        "c45-mixed": Case(Task(mixed, "C45"), j48),
-        "c50": Case(Task(numeric, "C50"), c50),
-        "c50-multiclass": Case(Task(multiclass, "C50"), c50),
-        "c50-mixed": Case(Task(mixed, "C50"), c50),
+        "c45": Case(Task(numeric, "C45"), [J48]),
+        "c45-mixed": Case(Task(mixed, "C45"), [J48]),
+        "c50": Case(Task(numeric, "C50"), [C50]),
+        "c50-multiclass": Case(Task(multiclass, "C50"), [C50]),
+        "c50-mixed": Case(Task(mixed, "C50"), [C50]),
         "forest": Case(_forest(numeric, 4), [SCIKIT_LEARN_FOREST]),
         "optimal": Case(Task(tables["two-classes"], "OptimalTree", {"max_depth": 3}), contree),
         "optimal-multiclass": Case(Task(tables["four-classes"], "OptimalTree", {"max_depth": 3}), contree),

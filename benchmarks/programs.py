@@ -427,8 +427,9 @@ class Rpart(R):
     package = "rpart"
 
     def fit(self):
+        split = "information" if self.task.settings.get("criterion") == "entropy" else "gini"
         return self.timed(
-            f"model <- rpart({TARGET} ~ ., rows, parms = list(split = 'information'), cp = -1, minsplit = 2,"
+            f"model <- rpart({TARGET} ~ ., rows, parms = list(split = '{split}'), cp = -1, minsplit = 2,"
             " minbucket = 1, maxdepth = 30, xval = 0, maxsurrogate = 0, maxcompete = 0)"
         )
 

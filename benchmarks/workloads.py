@@ -18,6 +18,7 @@ class Table:
     n_rows: int
     is_regression: bool = False
     has_categories: bool = False
+    is_multiclass: bool = False  # stated only for real tables
 
     def at_most(self, n_rows):
         return replace(self, n_rows=min(n_rows, self.n_rows))
@@ -35,8 +36,9 @@ def real_tables(folder):
         path, categories = folder / f"{name}.csv.gz", about["categorical"]
         is_regression = about["task"] == "regression"
         make = partial(_read, path, about["target"], categories, is_regression)
-        n_rows = len(pd.read_csv(path, usecols=[about["target"]]))
-        tables[name] = Table(make, n_rows, is_regression, bool(categories))
+        targets = pd.read_csv(path, usecols=[about["target"]])[about["target"]]
+        is_multiclass = not is_regression and targets.nunique() > 2
+        tables[name] = Table(make, len(targets), is_regression, bool(categories), is_multiclass)
     return tables
 
 

@@ -1,5 +1,6 @@
 """Help, one-line errors and a quick start."""
 
+import re
 import subprocess
 import sys
 from pathlib import Path
@@ -7,6 +8,9 @@ from pathlib import Path
 import pandas as pd
 import pytest
 from command_inputs import FIT
+
+from gainwood.cli import COMMANDS
+from gainwood.cli.command import COMMON_FLAGS
 
 
 @pytest.mark.parametrize(
@@ -68,6 +72,25 @@ def test_bad_usage_gives_one_line(run, command, word):
 def test_help_lists_the_commands_and_gives_an_example(run):
     assert "predict" in run("", status=2).out
     assert "Example" in run("fit --help").out
+
+
+@pytest.mark.parametrize("command", COMMANDS)
+def test_the_short_help_fits_on_a_screen(run, command, monkeypatch):
+    monkeypatch.setenv("COLUMNS", "80")
+    brief = run(f"{command} -h").out
+    assert len(brief.splitlines()) <= 50
+    assert "Example: " in brief
+    assert brief.endswith(f"gainwood {command} --help\n")
+    assert run(command, status=2).out == brief
+
+
+def test_the_short_help_has_the_usual_options_and_the_long_one_all(run):
+    def flags(command):
+        return set(re.findall(r"^  (?:-\w, )?(--[\w-]+)", run(command).out, re.M))
+
+    assert {"--target", "--output", "--max-leaves", "--algorithm"} < flags("fit -h") < flags("fit --help")
+    assert len(flags("fit --help")) > 70
+    assert set().union(*(flags(f"{command} -h") for command in COMMANDS)) >= COMMON_FLAGS
 
 
 @pytest.mark.parametrize(("command", "title"), [("", "Exit status"), ("fit", "The default algorithm")])

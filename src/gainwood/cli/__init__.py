@@ -54,8 +54,8 @@ def app() -> None:
 
     Usage notes
     -----------
-    Every command has --help. python -m gainwood is the same program. An option that sets a Python
-    parameter takes the same values, with none for None.
+    A command's -h gives its usual options, and --help all. python -m gainwood is the same program. An option
+    that sets a Python parameter takes the same values, with none for None.
 
     Output
     ------

@@ -15,6 +15,28 @@ from typing import Any, get_args, get_origin
 
 import click
 
+# What `-h` shows beside a command's own options.
+COMMON_FLAGS = {
+    "--target",
+    "--categorical",
+    "--ignore",
+    "--weight",
+    "--group",
+    "--algorithm",
+    "--max-depth",
+    "--max-leaves",
+    "--min-samples-leaf",
+    "--cost",
+    "--positive",
+    "--folds",
+    "--test",
+    "--curve",
+    "--dialect",
+    "--table",
+    "--key",
+    "--plain",
+}
+
 
 class Option:
     """Without flags, it is named after its parameter. A flag sets a bool to `flag_value`, True by default."""
@@ -24,6 +46,12 @@ class Option:
         self.help = help
         self.panel = panel
         self.details = details
+
+    def is_common(self, flags: list[str]) -> bool:
+        return self.panel == "Options" or not COMMON_FLAGS.isdisjoint(flags)
+
+    def first_sentence(self) -> str:
+        return re.split(r"(?<=\.) ", self.help, maxsplit=1)[0]
 
 
 class Options:
@@ -54,19 +82,36 @@ class Sectioned(click.Command):
 
 
 class _Command(Sectioned):
+    """`--help` prints all of its help. `-h`, or the command's bare name, prints one screen."""
+
     notes: dict[str | None, Option | Argument]
+    is_brief = False
+
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        self.is_brief = "--help" not in args
+        return super().parse_args(ctx, args)
 
     def format_options(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
         panels: dict[str, list[tuple[str, str]]] = {"Arguments": [], "Options": []}
         for parameter in self.get_params(ctx):
             note = self.notes.get(parameter.name)
+            record = parameter.get_help_record(ctx)
             if isinstance(note, Argument):
                 panels["Arguments"].append((note.metavar, note.help))
-            elif record := parameter.get_help_record(ctx):
+            elif record and not self.is_brief:
                 panels.setdefault(note.panel if note else "Options", []).append(record)
+            elif record and note and note.is_common(parameter.opts):
+                panels["Options"].append((record[0], note.first_sentence()))
         for title in filter(panels.get, panels):
             with formatter.section(title):
                 formatter.write_dl(panels[title], col_max=26)
+
+    def format_epilog(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        if self.is_brief:
+            formatter.write_paragraph()
+            formatter.write_text(f"For every option, and the details: {ctx.command_path} --help")
+        else:
+            super().format_epilog(ctx, formatter)
 
 
 def command(function: Callable[..., None]) -> click.Command:

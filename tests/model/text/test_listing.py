@@ -60,8 +60,8 @@ age > 3 -> good (9 of 9.5 rows, 95%; probability 91%)
 
 == Tree 2 of 2: 2 leaves, depth 1 ==
 
-job = fixed -> good (4 of 5.5 rows, 73%; probability 71%)
-job in {freelance, none, part-time} -> good (6 of 11.5 rows, 52%; probability 53%)
+job = fixed -> good (4 of 5.5 rows, 73%)
+job in {freelance, none, part-time} -> good (6 of 11.5 rows, 52%)
 
 A row that lacks a tested value is shared among the branches, and counts in part."""
 

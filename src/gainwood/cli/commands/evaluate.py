@@ -6,7 +6,7 @@ from typing import Annotated
 from gainwood.analysis.evaluation.evaluating import evaluation_of
 from gainwood.analysis.evaluation.results import comparison_text
 from gainwood.cli.command import Option
-from gainwood.cli.options.algorithms import ALGORITHMS, ANY_ALGORITHM, Settings, algorithms_for, setting_names
+from gainwood.cli.options.algorithms import ALGORITHMS, Settings, algorithms_for, setting_names
 from gainwood.cli.options.common import Format, Jobs, thread_count
 from gainwood.cli.options.folding import Folding
 from gainwood.cli.options.new_rows import read_test
@@ -75,5 +75,4 @@ def _rivals(settings: Settings, target: Target) -> list[Settings]:
     names = [name for name in ALGORITHMS if name in usual or name == settings.algorithm]
     if not settings.given.keys() <= set().union(*map(setting_names, names)):
         names.append(settings.learner(target.column).name)  # or it says whom the option is for
-    shared = {name: value for name, value in settings.given.items() if name in ANY_ALGORITHM}
-    return [Settings(name, settings.taken_by(name) | shared, settings.positive) for name in names]
+    return [settings.for_rival(name) for name in names]

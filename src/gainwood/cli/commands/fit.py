@@ -12,7 +12,7 @@ from gainwood.cli.options.cluster import ClusterOptions, fit_on_cluster, local_f
 from gainwood.cli.options.common import Jobs, thread_count
 from gainwood.cli.options.training import TrainingFile, describe
 from gainwood.cli.output.console import check_output, emit, note, progress_bar
-from gainwood.cli.output.findings import describe_balance, describe_findings
+from gainwood.cli.output.findings import describe_balance, describe_findings, describe_small_leaves
 from gainwood.cli.output.overview import describe_overview
 from gainwood.cli.output.sizes import describe_pruning
 from gainwood.io.files import naming
@@ -35,7 +35,8 @@ def fit(
     What is printed
     ---------------
     The type of each column, then the tree: only its top if it has over 100 nodes, and a summary for a
-    forest. Rows with a missing target are dropped and counted.
+    forest. Of over 12 columns, only those are named that have one level, over 50, or a fifth of their
+    values missing. Rows with a missing target are dropped and counted.
 
     auto also prints the held-out score of the chosen size, next to those of a single leaf and a few other
     sizes. Where a larger tree or a forest would clearly do better, it says by how much.
@@ -55,13 +56,13 @@ def fit(
 
     Some options list the algorithms that take them. If auto does not take an option that you give, the
     first of c50, cart, c45, forest, optimal and ctree that takes them all is used. With --algorithm, an
-    option    that it does not take is an error.
+    option that it does not take is an error.
 
     How cart is pruned
     ------------------
     By default, cart uses 10-fold cross-validation to keep the smallest tree within one standard error of
     the best. An option that limits the size, sets the pruning or names a preset turns this off; add --cv
-    or --cp-rule to keep it. A large table can give hundreds of leaves, and --max-leaf-nodes trades
+    or --cp-rule to keep it. A large table can give hundreds of leaves, and --max-leaves trades
     accuracy for a shorter tree.
 
     On a cluster
@@ -91,6 +92,8 @@ def fit(
     report()
     if "balanced" in settings.given and model.roles.weight:
         describe_balance(model, model.roles.weight)
+    if "min_samples_leaf" in settings.given:
+        describe_small_leaves(model)
     _show(model, "MODEL.json" if output is None else shlex.quote(str(output)), is_saved=output is not None)
     describe_pruning(model)
     describe_findings(model)

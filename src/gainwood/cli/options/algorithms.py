@@ -3,6 +3,7 @@
 To add an algorithm, name its learner in `learners.LEARNERS`. Its options come from `learners.params`.
 """
 
+import math
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Annotated, Any, cast
@@ -25,10 +26,12 @@ PREFERRED = ("auto", "c50", "cart", "c45", "forest", "optimal")
 MIN_ROWS = 50  # of classes; fewer are a textbook's, whose tree cross-validation could not confirm
 CART_EXTRAS = {"preset", "prune"}  # no parameters of CART: `_cart_settings` turns them into some
 ANY_ALGORITHM = {"weights_are"}  # evaluation takes it, whatever the learner
-LOOKALIKES = {"max_leaves": "max_leaf_nodes", "max_leaf_nodes": "max_leaves"}
+# The option that any algorithm takes if it can, and the name that some have for the same wish.
+SYNONYMS = {"max_leaves": "max_leaf_nodes", "min_samples_leaf": "min_cases"}
 CART_PRUNING = {"cp", "cp_rule", "cv", "ccp_alpha"}
 CART_SIZES = {
     "max_depth",
+    "max_leaves",
     "max_leaf_nodes",
     "min_samples_split",
     "min_samples_leaf",
@@ -46,9 +49,15 @@ FLAGS = {
 }
 
 
-def setting_names(algorithm: str) -> set[str]:
+def _own_names(algorithm: str) -> set[str]:
     names = {name for name, (param, _) in FLAGS.items() if param.name in ALGORITHMS[algorithm].parameters()}
     return names | CART_EXTRAS if algorithm == "cart" else names
+
+
+def setting_names(algorithm: str) -> set[str]:
+    """The options that the algorithm takes."""
+    names = _own_names(algorithm)
+    return names | {usual for usual, own in SYNONYMS.items() if own in names}
 
 
 def algorithms_for(target: Column, roles: Roles | None = None) -> list[str]:
@@ -81,7 +90,7 @@ class Settings:
             "--algorithm",
             "-a",
             help=(
-                "The algorithm. The default is auto, which picks a small tree by cross-validation,"
+                "The algorithm; by default auto, which picks a small tree by cross-validation,"
                 " unless the table is tiny or an option needs another."
             ),
             panel="Tree",
@@ -135,14 +144,16 @@ class Settings:
             if name not in setting_names(algorithm) | ANY_ALGORITHM:
                 others = ", ".join(other for other in ALGORITHMS if name in setting_names(other))
                 problem = f"--algorithm {algorithm} has no option {_flag(name)}; it is for {others}"
-                if LOOKALIKES.get(name) in setting_names(algorithm):
-                    problem += f". With {algorithm}, use {_flag(LOOKALIKES[name])}"
+                for usual, own in SYNONYMS.items():
+                    if name == own and usual in setting_names(algorithm):
+                        problem += f". With {algorithm}, use {_flag(usual)}"
                 raise GainwoodError(problem)
 
     def learner(self, target: Column, file_costs: Costs | None = None, n_rows: int = MIN_ROWS) -> Any:
         algorithm = self.algorithm or self._implied(target, n_rows)
         self._check_task(algorithm, target)
-        settings = param_values(self.taken_by(algorithm), target, self.positive)
+        given = _in_own_terms(self.taken_by(algorithm), algorithm, n_rows)
+        settings = param_values(given, target, self.positive)
         if file_costs and "costs" not in settings:
             warn("used the costs in the .costs file; --cost overrides them")
             settings["costs"] = file_costs
@@ -155,9 +166,10 @@ class Settings:
             ranked.append("auto")
         # One that cannot predict the target comes last, so that `_check_task` can say which option needs it.
         ranked.sort(key=lambda algorithm: not ALGORITHMS[algorithm].predicts(target))
-        for algorithm in ranked:
-            if self.given.keys() <= setting_names(algorithm) | ANY_ALGORITHM:
-                return algorithm
+        for names_of in (_own_names, setting_names):
+            for algorithm in ranked:
+                if self.given.keys() <= names_of(algorithm) | ANY_ALGORITHM:
+                    return algorithm
         own = [name for name in self.given if any(name not in setting_names(each) for each in ALGORITHMS)]
         takers = (
             f"{_flag(name)} is for {', '.join(each for each in ALGORITHMS if name in setting_names(each))}"
@@ -167,6 +179,16 @@ class Settings:
 
     def taken_by(self, algorithm: str) -> dict[str, Any]:
         return {name: value for name, value in self.given.items() if name in setting_names(algorithm)}
+
+    def for_rival(self, algorithm: str) -> "Settings":
+        """Those of the options that the algorithm takes. Of two synonyms, it takes its own."""
+        given = self.taken_by(algorithm)
+        for usual, own in SYNONYMS.items():
+            if own in given:
+                given.pop(usual, None)
+        for name in ANY_ALGORITHM & self.given.keys():
+            given[name] = self.given[name]
+        return Settings(algorithm, given, self.positive)
 
     def _check_task(self, algorithm: str, target: Column) -> None:
         criterion = self.given.get("criterion")
@@ -194,6 +216,22 @@ class Settings:
                 f"{for_classes[0]} is for classes, and {target.name!r} was read as a continuous number;"
                 " leave it out, or give --task classification"
             )
+
+
+def _in_own_terms(given: dict[str, Any], algorithm: str, n_rows: int) -> dict[str, Any]:
+    """The options under the algorithm's own names, and in its own units."""
+    settings = dict(given)
+    for usual, own in SYNONYMS.items():
+        if usual not in settings or own not in _own_names(algorithm):
+            continue
+        if own in settings:
+            raise GainwoodError(f"with {algorithm}, {_flag(usual)} means {_flag(own)}; give only one")
+        limit = settings.pop(usual)
+        params.PARAMS[usual].check(limit)
+        if isinstance(limit, float):  # a share of the rows
+            limit = math.ceil(limit * n_rows)
+        settings[own] = limit
+    return settings
 
 
 def _cart_settings(given: dict[str, Any]) -> dict[str, Any]:

@@ -2,6 +2,7 @@
 
 from gainwood.cli.output.console import note
 from gainwood.data.table import quoted
+from gainwood.errors import warn
 from gainwood.model.model import Model
 from gainwood.model.targets.scores import MEASURES
 from gainwood.model.text.numbers import counted, percent
@@ -52,6 +53,21 @@ def describe_balance(model: Model, weight_name: str) -> None:
         note(
             f"note: --balanced equalised the classes by their total weights in {weight_name!r},"
             " not by row count"
+        )
+
+
+def describe_small_leaves(model: Model) -> None:
+    """C4.5 and C5.0 hold only two branches of each test to the least size."""
+    if "min_cases" not in model.settings or model.settings.get("rules"):
+        return
+    least = model.settings["min_cases"]
+    leaves = [node for tree in model.tree_models for node in tree.nodes if not node.children]
+    n_small = sum(0 < round(leaf.rows) < least for leaf in leaves)
+    if n_small:
+        warn(
+            f"{counted(n_small, 'leaf has', 'leaves have')} under {counted(least)}, since"
+            f" {model.learner} asks for that many in only two branches of a test; --algorithm auto or cart"
+            " asks it of every leaf"
         )
 
 

@@ -1,11 +1,17 @@
 """What a command says of its training rows."""
 
+from collections import Counter
 from typing import NamedTuple
 
 from gainwood.cli.output.console import note
 from gainwood.data import Column
 from gainwood.model.roles import Roles
 from gainwood.model.text.numbers import counted
+
+MAX_LISTED = 12
+MANY_LEVELS = 50
+MANY_MISSING = 0.2
+PLURALS = {"category": "categories", "ordered": "ordered"}
 
 
 class Overview(NamedTuple):
@@ -23,8 +29,17 @@ def describe_overview(overview: Overview) -> None:
     """Say how each column was typed, and which rows were left out."""
     target = overview.target
     n_classes = len(overview.target.levels)
-    note(f"Read {counted(overview.n_rows)}:")
-    lines = [(column.name, _kind(column, n_known, overview.n_rows)) for column, n_known in overview.columns]
+    listed = overview.columns
+    if len(listed) <= MAX_LISTED:
+        note(f"Read {counted(overview.n_rows)}:")
+    else:
+        note(f"Read {counted(overview.n_rows)}, with {_summary(overview)}:")
+        listed = [each for each in listed if _needs_a_look(*each, overview.n_rows)]
+    lines = [
+        (column.name, _kind(column, n_known, overview.n_rows)) for column, n_known in listed[:MAX_LISTED]
+    ]
+    if len(listed) > MAX_LISTED:
+        lines.append(("...", f"{len(listed) - MAX_LISTED:,} more with many gaps, many levels or one level"))
     lines.append(
         (target.name, f"target, {counted(n_classes, 'class', 'classes') if n_classes else 'number'}")
     )
@@ -46,6 +61,21 @@ def describe_overview(overview: Overview) -> None:
         note(f"note: dropped {counted(overview.n_unlabelled)} with no {target.name!r}")
     if overview.n_weightless:
         note(f"note: dropped {counted(overview.n_weightless)} of weight 0")
+
+
+def _summary(overview: Overview) -> str:
+    """Such as "14 columns (6 numbers, 8 categories; 3 with gaps)"."""
+    counts = Counter(column.kind for column, _ in overview.columns)
+    kinds = ", ".join(counted(count, kind, PLURALS.get(kind, f"{kind}s")) for kind, count in counts.items())
+    n_with_gaps = sum(n_known < overview.n_rows for _, n_known in overview.columns)
+    gaps = f"; {n_with_gaps:,} with gaps" if n_with_gaps else ""
+    return f"{len(overview.columns):,} columns ({kinds}{gaps})"
+
+
+def _needs_a_look(column: Column, n_known: int, n_rows: int) -> bool:
+    if n_rows - n_known >= MANY_MISSING * n_rows:
+        return True
+    return column.has_levels and not 2 <= len(column.levels) <= MANY_LEVELS
 
 
 def _kind(column: Column, n_known: int, n_rows: int) -> str:

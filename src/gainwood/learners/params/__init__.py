@@ -227,14 +227,14 @@ MIN_SAMPLES_SPLIT = _cart(
         " For ctree it is a count, 20 by default."
     ),
 )
-MIN_SAMPLES_LEAF = _cart(
+MIN_SAMPLES_LEAF = _tree(
     "min_samples_leaf",
     1,
     (Whole(1), Share()),
     "The fewest rows on each side of a split. A float is a fraction of all the rows.",
     Flag(
-        "The fewest rows in a leaf, or a fraction of the rows; {default} by default, or 3 for"
-        " auto (fewer under 100 rows a class). For ctree it is a count, 7 by default."
+        "The fewest rows in a leaf, or a fraction of the rows. The default is {default}, 3 for auto (1 under"
+        " 9 rows a class), or 7 for ctree, which takes only a count. For c45 and c50 it sets --min-cases."
     ),
 )
 MIN_WEIGHT_FRACTION_LEAF = _cart(
@@ -360,13 +360,16 @@ MONOTONIC_CST = _cart(
     Flag("The prediction may only fall with this column.", "--decreasing", "COLUMN", repeats=True),
 )
 
-MAX_LEAVES = _beyond(
+MAX_LEAVES = _tree(
     "max_leaves",
     None,
     (Whole(2), None),
     """The most leaves; the size that does best on held-out rows wins. None allows 32, or three a class, and
     keeps only the leaves that add a clear part of the gain.""",
-    Flag("Find the best tree of at most this many leaves. Without it, the tree is kept small."),
+    Flag(
+        "The most leaves. auto finds the best tree within this limit, and without it keeps the tree small."
+        " For cart and forest it sets --max-leaf-nodes."
+    ),
 )
 OBJECTIVE = _beyond(
     "objective",

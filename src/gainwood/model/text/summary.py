@@ -2,7 +2,7 @@
 
 A count is unweighted. A share has the sample weights in it, and not the class weights. A probability is
 what `predict_proba` gives. In a tree whose rates are smoothed, shrunk or bounded, it is stated wherever it
-would not read as the share does. Likewise the rows' mean is stated wherever it is not the node's answer.
+is 3 points or more from the share. Likewise the rows' mean is stated wherever it is not the node's answer.
 """
 
 from __future__ import annotations
@@ -37,6 +37,7 @@ from gainwood.model.tree import Tree
 MIN_COUNT = 0.05  # less prints as no rows
 NOISE = 1e-13  # relative; means that are closer differ only by the order of a sum
 MAX_MORE_DIGITS = 10
+MIN_PROBABILITY_GAP = 0.03
 
 
 class Extras(NamedTuple):
@@ -70,7 +71,7 @@ class Support:
         return self.rows > 0 and self._percent(self.share) != self._percent(self.right / self.rows)
 
     def phrases(self, short: bool = False) -> list[str]:
-        """The rows with their share, and then any probability that differs from it."""
+        """The rows with their share, and then any probability that is far from it."""
         phrases = ["no rows"] if self.rows < MIN_COUNT else self._figure_phrases(short)
         if self.is_overruled:
             phrases.append("overruled")
@@ -84,7 +85,7 @@ class Support:
             phrases = [f"{rows}, {named_share} by weight"]
         else:
             phrases = [f"{named_share} of {rows}" if short else f"{self.fraction()}, {named_share}"]
-        if self.probability is not None and self._percent(self.probability) != share:
+        if self.probability is not None and abs(self.probability - self.share) >= MIN_PROBABILITY_GAP:
             phrases.append(f"probability {self._percent(self.probability)}")
         if self.positive_rate and not self.is_positive:
             phrases.append(self.positive_rate)
