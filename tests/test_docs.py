@@ -145,8 +145,8 @@ def test_the_lesson_tells_how_to_get_the_textbooks_tree(run):
     Path("t.csv").write_text("x,y\n" + "".join(f"{x},{y}\n" for x, y in enumerate("ppqpqpqqpq")))
     assert run("fit t.csv -t y").out.startswith("c50 model of y: 1 leaf")
     assert "\nx <= 1 -> p" in run("fit t.csv -t y -a id3").out
-    assert "1 leaf" in run("fit t.csv -t y -a cart").out
-    assert "1 leaf" not in run("fit t.csv -t y -a cart --no-prune").out
+    assert "2 leaves" in run("fit t.csv -t y -a cart").out
+    assert "8 leaves" in run("fit t.csv -t y -a cart --no-prune").out
 
 
 def test_the_figures_in_the_prose_about_the_loans(run_page):

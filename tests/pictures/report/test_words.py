@@ -182,3 +182,10 @@ def test_the_report_words_a_tree_of_one_leaf(show):
     assert page.locator(".node").count() == 1
     assert column(page, "if") == ["every row"]
     assert "does not beat the baseline" in page.inner_text("#evaluation")
+
+
+def test_a_lone_leaf_is_neither_the_highest_nor_the_lowest(show):
+    X, y = loans()
+    page = show(gw.report(gw.CARTClassifier(min_samples_leaf=2_000), X, y))
+    assert "tree of 1 leaf" in page.inner_text("#summary")
+    assert "highest" not in page.inner_text("#summary")

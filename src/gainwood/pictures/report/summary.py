@@ -83,10 +83,12 @@ def _extremes(subject: Subject, table: Leaves) -> Iterator[str]:
     known = np.flatnonzero(~np.isnan(figures) & (columns["rows"] > 0))
     large = known[columns["rows"][known] >= FEW_ROWS]
     ranked = sorted(large if len(large) > 1 else known, key=lambda place: -figures[place])
+    if len(ranked) < 2:
+        return
     what = kind.figure_title()
     if 1 < len(large) < len(known):
         what += f" in a group of {FEW_ROWS} rows or more"
-    for word, place in [("highest", 0), ("lowest", -1)][: len(ranked)]:
+    for word, place in [("highest", 0), ("lowest", -1)]:
         figure = kind.figure_text(figures[ranked[place]])
         yield f"The {word} {what} is {figure}, {_group(subject, table, ranked[place])}."
 
