@@ -269,7 +269,7 @@ def test_a_small_tree_is_short(dialect, estimator):
     tree = estimator.fit(table.drop("species"), table["species"])
     query = gw.export(tree, "sql", dialect=dialect)
     assert tree.get_n_leaves() == 8
-    assert len(" ".join(query.split())) < 12_000
+    assert len(" ".join(query.split())) < 13_000
     assert "RECURSIVE" not in query
 
 

@@ -146,7 +146,6 @@ def assert_true_support(text, data, rows, label):
     assert by_weight or int(right) == is_right.sum()
     rate = np.average(is_right, weights=data.weights[rows])
     assert reads_as(share or f"{100 * is_right.mean():.0f}", rate)
-    return share
 
 
 @pytest.mark.parametrize("seed", range(6))
@@ -160,11 +159,16 @@ def test_every_leafs_figures_are_those_of_its_rows(kind, seed):
     for row in np.flatnonzero(data.weights):
         reason = reasons[row]
         label = model.target.positions[reason.prediction]
-        share = assert_true_support(reason.support, data, ends == ends[row], label)
+        assert_true_support(reason.support, data, ends == ends[row], label)
         assert all(f"-> {reason.prediction} ({reason.support})" in text for text in texts)
         stated = reason.support.partition("probability ")[2].rstrip("%")
-        if stated or class_weight is None:
-            assert reads_as(stated or share, model.predict_proba(data.table.take([row]))[0, label])
+        probability = model.predict_proba(data.table.take([row]))[0, label]
+        if stated:
+            assert reads_as(stated, probability)
+        if class_weight is None:
+            in_leaf = ends == ends[row]
+            rate = np.average(data.labels[in_leaf] == label, weights=data.weights[in_leaf])
+            assert bool(stated) == (abs(probability - rate) >= 0.03)
 
 
 @pytest.mark.parametrize("seed", range(6))
