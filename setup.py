@@ -59,6 +59,7 @@ class BuildKernels(build_ext):
         sources = {extension.name: extension.sources for extension in translated}
         for extension in self.extensions:
             extension.sources = sources[extension.name]
+            extension.optional = False  # a plain kernel cannot call the C functions of a compiled one
         super().build_extensions()
 
     def compiler_works(self) -> bool:
