@@ -10,6 +10,7 @@ from itertools import zip_longest
 
 import numpy as np
 
+from gainwood.caching import cached_property
 from gainwood.errors import GainwoodError
 from gainwood.exporters.flow import Side
 from gainwood.exporters.sql.cells import CellReader, Reading, level_texts
@@ -36,7 +37,10 @@ class Inputs:
         self.dialect.check_distinct(self.columns[feature].name for feature in given)
         self.readers = {at: CellReader(self.dialect, self.columns[at], self.cell(at)) for at in given}
         self.readings = {feature: reader.reading() for feature, reader in self.readers.items()}
-        self.plain_cells = {feature: PlainCell(reader) for feature, reader in self.readers.items()}
+
+    @cached_property
+    def plain_cells(self) -> dict[int, PlainCell]:
+        return {feature: PlainCell(reader) for feature, reader in self.readers.items()}
 
     def key_columns(self, keys: Sequence[str]) -> dict[str, str]:
         return {f"key{k}": f"t.{self.dialect.name(key)}" for k, key in enumerate(keys)}

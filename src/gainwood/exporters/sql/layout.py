@@ -69,8 +69,11 @@ def _cut_before(pieces: list[_Piece], words: tuple[str, ...]) -> list[list[_Piec
     """Cut before each of these words, and after each comma if that is among them."""
     runs: list[list[_Piece]] = [[]]
     for piece in pieces:
-        if runs[-1] and ((piece.word in words and piece.word != ",") or runs[-1][-1].word == "," in words):
-            runs.append([])
+        if runs[-1]:
+            starts_run = piece.word != "," and piece.word in words
+            follows_comma = "," in words and runs[-1][-1].word == ","
+            if starts_run or follows_comma:
+                runs.append([])
         runs[-1].append(piece)
     return runs
 
